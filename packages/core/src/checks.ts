@@ -1,0 +1,171 @@
+import { isIP } from "node:net";
+import type { Problem, Provider, Providers } from "./contract/provider.ts";
+import { joinPlaceholders, render } from "./placeholders.ts";
+import type { Host, HostCluster, HostPool, HostProvider, Resource } from "./resources.ts";
+import { namePattern } from "./schema/common.ts";
+import type { HostSpec } from "./schema/host.ts";
+import { longestPoolName } from "./schema/host-pool.ts";
+import { blockOf, hostnameOf, namingValues } from "./subject.ts";
+
+/** The checks beyond the schema. The loader makes them, and so does the engine for objects that bypass it. */
+export interface Surroundings {
+  readonly providers: Providers;
+  readonly hostProviders: ReadonlyMap<string, HostProvider>;
+  readonly clusters: ReadonlyMap<string, HostCluster>;
+}
+
+export interface Finding extends Problem {
+  /** Set when the problem is a reference to nothing, so that the nearest name can be offered. */
+  readonly missing?: { readonly kind: "HostProvider" | "HostCluster"; readonly name: string };
+}
+
+const hostnameShape = new RegExp(namePattern);
+
+function at(path: string, message: string): Finding {
+  return { path: path.split("."), message };
+}
+
+function under(prefix: Problem["path"], findings: readonly Finding[]): Finding[] {
+  return findings.map((finding) => ({ ...finding, path: [...prefix, ...finding.path] }));
+}
+
+function missing(path: string, kind: "HostProvider" | "HostCluster", name: string): Finding {
+  return { ...at(path, `there is no ${kind} named "${name}"`), missing: { kind, name } };
+}
+
+export function providerOf(spec: HostSpec, around: Surroundings): Provider | undefined {
+  return around.providers.get(around.hostProviders.get(spec.provider)?.spec.type ?? "");
+}
+
+function* strayBlocks(spec: Readonly<Record<string, unknown>>, type: string, around: Surroundings): Iterable<Finding> {
+  for (const other of around.providers.keys()) {
+    if (other !== type && spec[other] !== undefined) yield at(other, `the provider's type is ${type}, not ${other}`);
+  }
+}
+
+function* checkBootData(name: string, spec: HostSpec, provider: Provider, rendered: boolean): Iterable<Finding> {
+  for (const field of ["userData", "networkData"] as const) {
+    const source = spec[field];
+    if (!source) continue;
+    if ((source.inline === undefined) === (source.secretRef === undefined)) {
+      yield at(field, "give one of inline and secretRef");
+    }
+    if (!rendered || !source.inline?.includes("@@")) continue;
+    const values = namingValues(name, spec, provider).set("hostname", name);
+    if (spec.node) for (const key of joinPlaceholders) values.set(key, "");
+    const result = render(source.inline, values);
+    if (result.kind === "invalid") yield at(`${field}.inline`, result.message);
+  }
+  if (spec.networkData && provider.kind === "cloud") yield at("networkData", "only physical hosts take network data");
+}
+
+function* checkHostname(name: string, spec: HostSpec, provider: Provider): Iterable<Finding> {
+  if (spec.hostname === undefined) return;
+  const hostname = hostnameOf(name, spec, provider);
+  if (hostname.kind === "invalid") yield at("hostname", hostname.message);
+  else if (!hostnameShape.test(hostname.text) || hostname.text.length > 63) {
+    yield at("hostname", `"${hostname.text}" is not a host name: use up to 63 lower-case letters, digits, '-' and '.'`);
+  }
+}
+
+/** @param whole False for a physical pool's template, which lacks what each claimed Host adds. */
+function* checkSpec(name: string, spec: HostSpec, around: Surroundings, whole: boolean): Iterable<Finding> {
+  if (spec.node && !around.clusters.has(spec.node.cluster))
+    yield missing("node.cluster", "HostCluster", spec.node.cluster);
+  if (!around.hostProviders.has(spec.provider)) yield missing("provider", "HostProvider", spec.provider);
+  const provider = providerOf(spec, around);
+  if (!provider) return;
+  yield* strayBlocks(spec, provider.type, around);
+  if (spec[provider.type] === undefined) {
+    yield at("provider", `"${spec.provider}" is of type ${provider.type}, so a block named ${provider.type} is needed`);
+    return;
+  }
+  yield* checkBootData(name, spec, provider, whole);
+  if (whole) yield* checkHostname(name, spec, provider);
+  const installs = (spec.state ?? "Provisioned") === "Provisioned" && !spec.adopt;
+  yield* under([provider.type], provider.check?.(blockOf(spec, provider), { installs, common: spec }) ?? []);
+}
+
+/** @param spec The Host's own, or that with its pool's template merged in. */
+export function checkHost(name: string, spec: HostSpec, around: Surroundings): Finding[] {
+  const findings = [...checkSpec(name, spec, around, true)];
+  if (providerOf(spec, around)?.kind === "cloud") {
+    if (spec.state === "Inspected" || spec.state === "Available") {
+      findings.push(at("state", `${spec.state} is for physical hosts; a cloud server is Provisioned or Absent`));
+    }
+    if (spec.adopt && spec.adopt.serverId === undefined) findings.push(at("adopt", "serverId is needed"));
+  }
+  if (spec.previousName === name) findings.push(at("previousName", "this is the Host's present name"));
+  if (spec.overwriteUntil !== undefined && Number.isNaN(Date.parse(spec.overwriteUntil))) {
+    findings.push(at("overwriteUntil", `"${spec.overwriteUntil}" is not a date`));
+  }
+  spec.addresses?.forEach((address, index) => {
+    if (!isIP(address)) findings.push({ path: ["addresses", index], message: `"${address}" is not an IP address` });
+  });
+  return under(["spec"], findings);
+}
+
+function* checkPool({ metadata, spec }: HostPool, around: Surroundings): Iterable<Finding> {
+  const template = spec.template.spec;
+  const kind = providerOf(template, around)?.kind;
+  yield* under(["spec", "template", "spec"], [...checkSpec(metadata.name, template, around, kind === "cloud")]);
+  if (metadata.name.length > longestPoolName) yield at("metadata.name", `use at most ${longestPoolName} characters`);
+  if (spec.maxSurge === 0 && spec.maxUnavailable === 0) {
+    yield at("spec.maxUnavailable", "with maxSurge 0 as well, no update could begin");
+  }
+  if (template.hostname !== undefined && !template.hostname.includes("@@")) {
+    yield at("spec.template.spec.hostname", "all members would share this name; use a placeholder");
+  }
+  if (kind === "physical" && !spec.hostSelector) yield at("spec", "a pool of physical hosts needs a hostSelector");
+  if (kind === "physical" && spec.spread?.locations)
+    yield at("spec.spread.locations", "physical pools spread by label");
+  if (kind !== "cloud") return;
+  if (spec.spread?.label) yield at("spec.spread.label", "cloud pools spread by locations");
+  for (const field of ["hostSelector", "reuseHosts"] as const) {
+    if (spec[field] !== undefined) yield at(`spec.${field}`, "this is for pools of physical hosts");
+  }
+}
+
+export function checkResource(resource: Resource, around: Surroundings): Finding[] {
+  switch (resource.kind) {
+    case "Host":
+      return checkHost(resource.metadata.name, resource.spec, around);
+    case "HostPool":
+      return [...checkPool(resource, around)];
+    case "HostProvider":
+      return under(["spec"], [...strayBlocks(resource.spec, resource.spec.type, around)]);
+    case "HostCluster":
+      return [];
+  }
+}
+
+export interface Identity {
+  readonly path: Problem["path"];
+  /** In words, and unique across the inventory. */
+  readonly value: string;
+}
+
+/** What no two Hosts may share. */
+export function identitiesOf({ metadata, spec }: Host, around: Surroundings): Identity[] {
+  const provider = providerOf(spec, around);
+  if (!provider || spec[provider.type] === undefined) return [];
+  const identities: Identity[] = (provider.identities?.(blockOf(spec, provider)) ?? []).map(({ path, value }) => ({
+    path: ["spec", provider.type, ...path],
+    value,
+  }));
+  if (spec.adopt?.serverId !== undefined) {
+    identities.push({
+      path: ["spec", "adopt", "serverId"],
+      value: `server ${spec.adopt.serverId} of ${spec.provider}`,
+    });
+  }
+  if (spec.previousName !== undefined) {
+    identities.push({ path: ["spec", "previousName"], value: `previous name ${spec.previousName}` });
+  }
+  const hostname = hostnameOf(metadata.name, spec, provider);
+  if (hostname.kind === "text") {
+    const path = spec.hostname === undefined ? ["metadata", "name"] : ["spec", "hostname"];
+    identities.push({ path, value: `host name ${hostname.text} in ${spec.node?.cluster ?? spec.provider}` });
+  }
+  return identities;
+}

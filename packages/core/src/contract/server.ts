@@ -1,0 +1,73 @@
+import type { Fault } from "@hostwright/errors";
+import type { Mark } from "../mark.ts";
+
+export interface Address {
+  readonly type: "InternalIP" | "ExternalIP";
+  readonly address: string;
+  /** The network that is routed to this server alone, such as Hetzner's IPv6 /64. */
+  readonly prefix?: string;
+}
+
+export interface Disk {
+  readonly name?: string;
+  readonly wwn?: string;
+  readonly serial?: string;
+  readonly model?: string;
+  readonly sizeBytes?: number;
+  readonly rotational?: boolean;
+}
+
+export interface Hardware {
+  readonly product?: string;
+  readonly architecture?: string;
+  readonly cpus?: number;
+  readonly memoryMiB?: number;
+  readonly firmware?: "BIOS" | "UEFI";
+  readonly disks?: readonly Disk[];
+  readonly nics?: readonly { readonly name?: string; readonly mac: string }[];
+}
+
+export type ServerState =
+  /** Created, and not yet through its first boot. */
+  | "building"
+  /** At rest, on or off, and ready for a request. */
+  | "settled"
+  /** Migrating, changing power, or any status that this provider does not know. */
+  | "busy"
+  /** The provider says that it is broken; `fault` has the reason. */
+  | "failed"
+  | "deleting";
+
+/** One server as the provider last showed it. It holds no secret and no user data. */
+export interface Server<Details = unknown> {
+  readonly id: string;
+  readonly name: string;
+  readonly mark?: Mark;
+  readonly state: ServerState;
+  /** The provider's own word for its state. */
+  readonly status: string;
+  readonly power: "on" | "off" | "unknown";
+  readonly fault?: Fault;
+  readonly addresses: readonly Address[];
+  /** As the vendor's cloud controller writes it on the Node. */
+  readonly providerID: string;
+  readonly location?: string;
+  /** Why the provider would refuse to destroy it. Hostwright reports this and never lifts it. */
+  readonly protection?: string;
+  /** Anything else that a person should know, such as a cancelled contract. */
+  readonly notice?: string;
+  /** Plain data for the provider's own pure functions. Keep it small: every server's is held in memory. */
+  readonly details: Details;
+}
+
+export interface Listing<Details = unknown> {
+  /** Every server of the account, marked or not. A listing that may be short is a fault instead. */
+  readonly servers: readonly Server<Details>[];
+  /** The vendor's id of the project, where it has one. */
+  readonly accountId?: string;
+}
+
+export type Reading<Details = unknown> =
+  | { readonly kind: "present"; readonly server: Server<Details> }
+  /** The vendor itself, not a proxy, said that there is no such server. `fault` says why, if it is known. */
+  | { readonly kind: "gone"; readonly fault?: Fault };

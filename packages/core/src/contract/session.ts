@@ -1,0 +1,106 @@
+import type { Fault, Result } from "@hostwright/errors";
+import type { Mark } from "../mark.ts";
+import type { Clock } from "./clock.ts";
+import type { Change, Subject } from "./provider.ts";
+import type { Secret } from "./secrets.ts";
+import type { Listing, Reading, Server } from "./server.ts";
+import type { Gate, Transport } from "./transport.ts";
+
+/** The types that one provider fills in. */
+export interface Shape {
+  /** The Host's block. */
+  readonly spec: object;
+  /** The HostProvider's block. */
+  readonly settings: object;
+  readonly details: unknown;
+  /** JSON that a physical provider keeps in the Host's record between steps. It is public: no secrets. */
+  readonly memory: unknown;
+  /** A physical provider's own union of steps. */
+  readonly step: unknown;
+}
+
+export interface Connection<Settings = object> {
+  readonly secret: Secret;
+  readonly settings: Settings | undefined;
+  readonly clock: Clock;
+  readonly gate: Gate;
+  readonly requestTimeoutMs: number;
+  /** Stands in for the network, in tests and simulations. */
+  readonly transport?: Transport;
+}
+
+export interface BootData {
+  readonly userData?: string;
+  readonly networkData?: string;
+}
+
+export interface Task<S extends Shape = Shape> {
+  readonly host: Subject<S>;
+  /** The mark that the server should carry once this task is done. */
+  readonly mark: Mark;
+  /** The secrets that `secretsOf` named for this host. */
+  readonly secrets: Readonly<Record<string, Secret>>;
+  /** Renders the boot data. It may issue a join token, so call it only in the step that sends it. */
+  bootData(): Promise<Result<BootData>>;
+}
+
+export interface CreateTask<S extends Shape = Shape> extends Task<S> {
+  /** Which of `placements` to use. 0 is the first choice. */
+  readonly placement: number;
+  /** The create request is not sent, or waited for, after this time. Pass it to the HTTP call. */
+  readonly deadline: number;
+}
+
+export interface ServerTask<S extends Shape = Shape> extends Task<S> {
+  readonly server: Server<S["details"]>;
+  readonly memory: S["memory"] | undefined;
+}
+
+export type Outcome<S extends Shape = Shape> = (
+  | {
+      readonly kind: "accepted";
+      /** The server as it is now, if the reply tells. Without it, the host waits for the next listing. */
+      readonly server?: Server<S["details"]>;
+    }
+  /** An expected obstacle, such as a lock or a reboot under way. Nothing changed, and it is no error. */
+  | { readonly kind: "waiting"; readonly message: string; readonly retryMs: number }
+  | { readonly kind: "failed"; readonly fault: Fault }
+) & {
+  /** Replaces the host's memory. It is stored before the next step begins. */
+  readonly memory?: S["memory"];
+};
+
+/** No method retries, sleeps or rejects, and each is safe to repeat except `create`. */
+interface CommonSession<S extends Shape> {
+  list(): Promise<Result<Listing<S["details"]>>>;
+  read(id: string): Promise<Result<Reading<S["details"]>>>;
+  /** Puts `task.mark` on the server in place of the present one, and keeps other people's labels. */
+  mark(task: ServerTask<S>): Promise<Outcome<S>>;
+  unmark(task: ServerTask<S>): Promise<Outcome<S>>;
+  power(task: ServerTask<S>, on: boolean): Promise<Outcome<S>>;
+  reboot(task: ServerTask<S>): Promise<Outcome<S>>;
+  /** Takes the next step towards changes that `diff` found. It is called again while any is left. */
+  update(task: ServerTask<S>, changes: readonly Change[]): Promise<Outcome<S>>;
+  /** Checks, by reads alone, that the types, images and sizes which a host names exist. For `plan`. */
+  verify?(host: Subject<S>): Promise<Result<void>>;
+  /** The Host block that describes a running server, for `import`. */
+  describe(server: Server<S["details"]>): Promise<Result<Partial<S["spec"]>>>;
+  close(): Promise<void>;
+}
+
+export interface CloudSession<S extends Shape = Shape> extends CommonSession<S> {
+  /** Sends one create request, with the mark in it. When accepted, the outcome has the `server`. */
+  create(task: CreateTask<S>): Promise<Outcome<S>>;
+  delete(task: ServerTask<S>): Promise<Outcome<S>>;
+  /** Installs anew on the same server and leaves the mark alone. Needed if any field's effect is `rebuild`. */
+  rebuild?(task: ServerTask<S>): Promise<Outcome<S>>;
+  /** Removes what was made beside a server, once that is gone for good. */
+  sweep?(task: Task<S>): Promise<Outcome<S>>;
+}
+
+export interface PhysicalSession<S extends Shape = Shape> extends CommonSession<S> {
+  /** Enrols a machine that the provider does not list, with the mark, and touches no disk. */
+  create?(task: CreateTask<S>): Promise<Outcome<S>>;
+  /** Carries out one step that `nextMove` chose. */
+  perform(task: ServerTask<S>, step: S["step"]): Promise<Outcome<S>>;
+}

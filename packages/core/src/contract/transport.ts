@@ -1,0 +1,48 @@
+import type { Fault } from "@hostwright/errors";
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly url: string;
+  /** Names are in lower case. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: string;
+  readonly timeoutMs: number;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  /** Names are in lower case. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
+}
+
+export type Exchange =
+  | { readonly kind: "answered"; readonly response: HttpResponse }
+  /** No connection was made, so the request had no effect. */
+  | { readonly kind: "unsent"; readonly reason: string }
+  /** The request may have arrived. */
+  | { readonly kind: "unanswered"; readonly reason: string };
+
+/** Carries one request. It never rejects, retries or follows a redirect. */
+export type Transport = (request: HttpRequest) => Promise<Exchange>;
+
+export interface Spend {
+  readonly operation: string;
+  readonly write: boolean;
+  /** Which allowance pays, where the vendor has several. */
+  readonly bucket?: string;
+}
+
+export interface Allowance {
+  readonly bucket?: string;
+  readonly perHour: number;
+  readonly remaining: number;
+}
+
+/** The engine's say over every request: its Lease, Observe mode, a paused account and the request budget. */
+export interface Gate {
+  /** Call just before sending. A fault means do not send, and is what the caller returns. */
+  admit(spend: Spend): Fault | undefined;
+  /** Passes on what the vendor's headers say is left. */
+  report(allowance: Allowance): void;
+}

@@ -1,0 +1,29 @@
+import { createHash } from "node:crypto";
+
+/** JSON with sorted keys, so that the order in which fields were written does not matter. */
+export function canonical(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) =>
+    item && typeof item === "object" && !Array.isArray(item)
+      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : item,
+  );
+}
+
+/** 96 bits of SHA-256 in hex, which fits a label. */
+export function digest(salt: string, value: unknown): string {
+  return createHash("sha256")
+    .update(`${salt}\n${canonical(value)}`)
+    .digest("hex")
+    .slice(0, 24);
+}
+
+/** Equality of JSON data, in which a field that is `undefined` is missing. */
+export function sameData(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (!a || !b || typeof a !== "object" || typeof b !== "object" || Array.isArray(a) !== Array.isArray(b)) return false;
+  const left = a as Record<string, unknown>;
+  const right = b as Record<string, unknown>;
+  for (const key in left) if (!sameData(left[key], right[key])) return false;
+  for (const key in right) if (right[key] !== undefined && left[key] === undefined) return false;
+  return true;
+}

@@ -1,0 +1,3 @@
+export interface HostRecord {
+  readonly format: number;
+}

@@ -1,0 +1,56 @@
+export const markFormat = 1;
+
+/** What a server carries to say whose it is. Each value fits a label: at most 63 of `a-z0-9.-`. */
+export interface Mark {
+  readonly format: number;
+  readonly fleet: string;
+  readonly host: string;
+  readonly pool?: string;
+  /** Names the create, install or wipe that last touched the server. A later token sorts after an earlier one. */
+  readonly token?: string;
+  /** A salted hash of the install-time fields as written. */
+  readonly hash?: string;
+}
+
+export const markKeys = ["format", "fleet", "host", "pool", "token", "hash"] as const;
+
+/** The mark as labels, each key behind a prefix that suits the vendor. */
+export function encodeMark(mark: Mark, prefix: string): Record<string, string> {
+  return Object.fromEntries(
+    markKeys.flatMap((key) => (mark[key] === undefined ? [] : [[prefix + key, `${mark[key]}`]])),
+  );
+}
+
+/** Reads a mark among other people's labels. A partial or later format still counts as somebody's mark. */
+export function decodeMark(labels: Readonly<Record<string, unknown>>, prefix: string): Mark | undefined {
+  const [format, fleet, host, pool, token, hash] = markKeys.map((key) => {
+    const value = labels[prefix + key];
+    return typeof value === "string" ? value : undefined;
+  });
+  if (format === undefined && fleet === undefined) return undefined;
+  return {
+    format: Number(format) || 0,
+    fleet: fleet ?? "",
+    host: host ?? "",
+    ...(pool && { pool }),
+    ...(token && { token }),
+    ...(hash && { hash }),
+  };
+}
+
+export function sameMark(a: Mark | undefined, b: Mark | undefined): boolean {
+  return markKeys.every((key) => a?.[key] === b?.[key]);
+}
+
+export function isOurs(mark: Mark | undefined, fleet: string): mark is Mark {
+  return mark?.format === markFormat && mark.fleet === fleet;
+}
+
+const timeDigits = 9;
+
+/** A token that sorts after `previous`, even if the clock has gone back. `entropy` is lower-case hex. */
+export function mintToken(now: number, entropy: string, previous?: string): string {
+  const previousTime = Number.parseInt(previous?.slice(0, timeDigits) ?? "", 36) || 0;
+  const time = Math.max(Math.floor(now), previousTime + 1);
+  return time.toString(36).padStart(timeDigits, "0") + entropy.slice(0, 11);
+}

@@ -1,0 +1,69 @@
+import { group } from "./schema/common.ts";
+import type { HostSpec } from "./schema/host.ts";
+import type { HostClusterSpec } from "./schema/host-cluster.ts";
+import type { HostPoolSpec } from "./schema/host-pool.ts";
+import type { HostProviderSpec } from "./schema/host-provider.ts";
+import type { HostClusterStatus, HostPoolStatus, HostProviderStatus, HostStatus } from "./status.ts";
+
+/** In the order in which they refer to one another. */
+export const kinds = ["HostProvider", "HostCluster", "HostPool", "Host"] as const;
+export type Kind = (typeof kinds)[number];
+
+export interface Metadata {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
+  // The rest are set by the store.
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly generation?: number;
+  readonly creationTimestamp?: string;
+  readonly deletionTimestamp?: string;
+  readonly finalizers?: readonly string[];
+}
+
+interface ResourceOf<K extends Kind, Spec, Status> {
+  readonly apiVersion: string;
+  readonly kind: K;
+  readonly metadata: Metadata;
+  readonly spec: Spec;
+  readonly status?: Status;
+}
+
+export type Host = ResourceOf<"Host", HostSpec, HostStatus>;
+export type HostPool = ResourceOf<"HostPool", HostPoolSpec, HostPoolStatus>;
+export type HostProvider = ResourceOf<"HostProvider", HostProviderSpec, HostProviderStatus>;
+export type HostCluster = ResourceOf<"HostCluster", HostClusterSpec, HostClusterStatus>;
+export type Resource = Host | HostPool | HostProvider | HostCluster;
+
+/** One manager serves one namespace, so a kind and a name are enough. */
+export interface Ref {
+  readonly kind: Kind;
+  readonly metadata: { readonly name: string };
+}
+
+export function keyOf({ kind, metadata }: Ref): string {
+  return `${kind}/${metadata.name}`;
+}
+
+export const finalizer = `${group}/destroy`;
+/** On the Hosts that a cloud pool made. */
+export const poolLabel = `${group}/pool`;
+/** The file that an object was read from, relative to the inventory. */
+export const sourceAnnotation = `${group}/source`;
+/** Blocks the drain of a host or, with the value `destroy`, only what comes after the drain. */
+export const holdPrefix = `hold.${group}/`;
+/** A person's one-off request. The engine notes it in the record and removes the annotation. */
+export const requestPrefix = `request.${group}/`;
+
+/**
+ * `approve` takes a hold's id; `maintain` takes `on`, `off` or `end`; `forget` takes `keep` or `unmark`.
+ * Text after a colon is ignored, and the others take any value. The same value twice in a row counts once.
+ */
+export const requestNames = ["approve", "retry", "forget", "maintain", "reboot", "replace"] as const;
+export type RequestName = (typeof requestNames)[number];
+
+export function hasFinalizer(resource: Resource): boolean {
+  return resource.metadata.finalizers?.includes(finalizer) ?? false;
+}

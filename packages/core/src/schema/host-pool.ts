@@ -1,0 +1,75 @@
+import * as Type from "typebox";
+import { closed, count, duration, flag, name, oneOf, text, textList, textMap, textOrInteger } from "./common.ts";
+import type { TemplateSpec } from "./host.ts";
+
+const requirement = closed({
+  key: text("The label."),
+  operator: oneOf(["In", "NotIn", "Exists", "DoesNotExist"], "How the label is compared."),
+  values: Type.Optional(textList("The values, for In and NotIn.")),
+});
+
+const labelSelector = closed(
+  {
+    matchLabels: Type.Optional(textMap("Labels that a host must have.")),
+    matchExpressions: Type.Optional(Type.Array(requirement, { description: "Further conditions on its labels." })),
+  },
+  "Which Available physical hosts the pool may claim.",
+);
+
+const spread = closed(
+  {
+    locations: Type.Optional(textList("Cloud pools: the locations to spread over.")),
+    label: Type.Optional(text("Physical pools: the Host label to spread over, such as a rack.")),
+  },
+  "Keep members evenly spread.",
+);
+
+const repair = closed(
+  {
+    after: duration("How long a member is unhealthy before it is rebooted, and again before it is replaced."),
+    maxUnhealthy: Type.Optional(
+      count("Repair stops while more are unhealthy. Default: 1, or a fifth of the pool if more."),
+    ),
+    quarantineAfter: Type.Optional(count("Failures of one physical server before it is set aside. Default 2.", 1)),
+  },
+  "Repair unhealthy members. Off unless set.",
+);
+
+const adoptee = closed({
+  name: name("The member's name: the server's and its Node's."),
+  serverId: textOrInteger("The provider's id of the server."),
+});
+
+/** The longest pool name that leaves room for a member's suffix. */
+export const longestPoolName = 57;
+
+/** All but `template`, whose schema depends on the providers. */
+export const hostPoolFields = {
+  replicas: Type.Optional(count("How many members. Left out: as many as it has, and at least one.")),
+  hostSelector: Type.Optional(labelSelector),
+  strategy: Type.Optional(
+    oneOf(
+      ["RollingUpdate", "OnDelete"],
+      "OnDelete replaces an outdated member only when asked. Default RollingUpdate.",
+    ),
+  ),
+  maxSurge: Type.Optional(count("Extra members during an update. Default 1, or 0 where no spare host exists.")),
+  maxUnavailable: Type.Optional(count("Members that may be out during an update. Default 0, or 1 without surge.")),
+  minReadySeconds: Type.Optional(count("How long a member is Ready before it counts as available. Default 0.")),
+  reuseHosts: flag("Physical pools: an update reinstalls each member on the same host, under the same name."),
+  spread: Type.Optional(spread),
+  repair: Type.Optional(repair),
+  paused: flag("Neither scale, update nor repair. Default false."),
+  adopt: Type.Optional(Type.Array(adoptee, { description: "Running servers to take over as current members." })),
+  previousName: Type.Optional(name("The name that this pool had before. Its members are marked anew and kept.")),
+  deletionPolicy: Type.Optional(
+    oneOf(["Retain", "Delete"], "What removing this pool does to its members' servers. Default Retain."),
+  ),
+};
+
+export const templateMetadata = closed({ labels: Type.Optional(textMap("Labels for the members of a cloud pool.")) });
+
+export type LabelSelector = Type.Static<typeof labelSelector>;
+export type HostPoolSpec = Type.Static<Type.TObject<typeof hostPoolFields>> & {
+  template: { metadata?: Type.Static<typeof templateMetadata>; spec: TemplateSpec };
+};

@@ -1,0 +1,2 @@
+export * from "./fault.ts";
+export * from "./retry.ts";

@@ -1,0 +1,2 @@
+export * from "./simulators/simulator.ts";
+export * from "./virtual-clock.ts";

@@ -1,0 +1,64 @@
+import type { Clock, HttpRequest, HttpResponse, Mark, Secret } from "@hostwright/core";
+
+export interface SimulatorOptions {
+  /** Simulators set no timers: each request first works out what the time since the last one has changed. */
+  readonly clock: Clock;
+  /** In [0, 1). It makes ids, so that a seeded run repeats exactly. */
+  readonly random?: () => number;
+  /** Turns the vendor's delays and request limits off, for benchmarks and demonstrations. */
+  readonly instant?: boolean;
+}
+
+/** What is really there, whatever the API shows. */
+export interface TrueServer {
+  readonly id: string;
+  readonly name: string;
+  readonly mark?: Mark;
+  readonly powered: boolean;
+  /** `system`: a finished install, ours or a stranger's. `partial`: one that is under way or failed, or a failed wipe. */
+  readonly disks: "system" | "partial" | "clean";
+  readonly image?: string;
+  readonly userData?: string;
+}
+
+/** Something that a request did to a server. */
+export interface Deed {
+  readonly at: number;
+  readonly kind: "create" | "delete" | "install" | "wipe" | "reset" | "power" | "edit";
+  readonly serverId: string;
+  /** As it was just before; for `create`, just after. */
+  readonly server: TrueServer;
+}
+
+/** A vendor's API, written from the vendor's documents, with the controls that tests need. */
+export interface Simulator {
+  handle(request: HttpRequest): HttpResponse;
+  /** The provider's secret for this simulator at `origin`: for our account, or a valid one for another project. */
+  secret(origin: string, account?: "ours" | "other"): Secret;
+  /** A valid block for the nth host. A physical simulator puts that machine in the rack, off and with used disks. */
+  hostBlock(n: number, image?: "first" | "second" | "broken"): Record<string, unknown>;
+  servers(): TrueServer[];
+  readonly deeds: readonly Deed[];
+  /** Anything made beside a server that has outlived it. */
+  leftovers(): string[];
+
+  /** The present credential stops working. `secret` gives a new one for the same account from then on. */
+  revoke(): void;
+  /** Every request gets the vendor's throttling reply for this long. */
+  throttle(ms: number): void;
+  /** New servers stay out of listings for this long. Vendors with consistent listings ignore it. */
+  lagListings(ms: number): void;
+  /** Caps the page size, where the vendor pages. */
+  limitPages(size: number): void;
+  /** Adds somebody else's running server, for a physical vendor on the nth machine. Returns its id. */
+  addStranger(name: string, n: number): string;
+  /** Adds a second server with the same mark. Returns its id, or undefined where the vendor has no labels. */
+  duplicate(id: string): string | undefined;
+  /** Deletes a cloud server by hand, or drops the vendor's record of a physical one, which keeps running. */
+  vanish(id: string): void;
+  powerByHand(id: string, on: boolean): void;
+  /** The server shows a status that no document lists, until this is called with undefined. */
+  setStatus(id: string, status: string | undefined): void;
+  /** The next creates, installs or wipes are accepted and then fail, in the vendor's way. */
+  failNext(what: "install" | "wipe", times: number): void;
+}

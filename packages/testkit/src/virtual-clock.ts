@@ -1,0 +1,51 @@
+import type { Clock } from "@hostwright/core";
+
+interface Timer {
+  readonly at: number;
+  readonly callback: () => void;
+}
+
+/** Lets every promise that can settle do so. */
+function settle(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
+/** Time that passes only when it is told to. Timers fire in order, and promises settle between them. */
+export class VirtualClock implements Clock {
+  #now: number;
+  /** Latest first, so that the next one is popped off the end. */
+  readonly #timers: Timer[] = [];
+
+  constructor(start: number = Date.UTC(2027, 0, 1)) {
+    this.#now = start;
+  }
+
+  now(): number {
+    return this.#now;
+  }
+
+  after(ms: number, callback: () => void): () => void {
+    const timer = { at: this.#now + Math.max(0, ms), callback };
+    this.#timers.splice(this.#timers.findLastIndex(({ at }) => at > timer.at) + 1, 0, timer);
+    return () => {
+      const index = this.#timers.lastIndexOf(timer);
+      if (index >= 0) this.#timers.splice(index, 1);
+    };
+  }
+
+  /** Lets `ms` pass, or less if `until` comes true first. Says whether it did. */
+  async advance(ms: number, until: () => boolean = () => false): Promise<boolean> {
+    const end = this.#now + ms;
+    for (await settle(); !until(); await settle()) {
+      const next = this.#timers.at(-1);
+      if (!next || next.at > end) {
+        this.#now = end;
+        return false;
+      }
+      this.#timers.pop();
+      this.#now = Math.max(this.#now, next.at);
+      next.callback();
+    }
+    return true;
+  }
+}

@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const roots = "{packages,apps,tools}/*/{src,test}/**";
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    // No test may fall through to the developer's own cluster.
+    env: { KUBECONFIG: "/dev/null" },
+    projects: [
+      {
+        extends: true,
+        test: { name: "unit", include: [`${roots}/*.test.ts`], exclude: ["**/*.real.test.ts"], testTimeout: 60_000 },
+      },
+      {
+        extends: true,
+        test: { name: "real", include: [`${roots}/*.real.test.ts`], testTimeout: 180_000, hookTimeout: 240_000 },
+      },
+    ],
+  },
+});
