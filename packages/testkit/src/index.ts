@@ -1,2 +1,10 @@
+export * from "./check.ts";
+export * from "./fault-injector.ts";
+export * from "./gate.ts";
+export * from "./loopback.ts";
+export type { Journey, PursueOptions } from "./pursue.ts";
+export * from "./random.ts";
+export * from "./rig.ts";
+export * from "./rig-host.ts";
 export * from "./simulators/simulator.ts";
 export * from "./virtual-clock.ts";

@@ -1,0 +1,4 @@
+import type { Gate } from "@hostwright/core";
+
+/** Admits every request. */
+export const openGate: Gate = { admit: () => undefined, report: () => undefined };

@@ -1,0 +1,11 @@
+/** Numbers in [0, 1) that repeat exactly for one seed. Not for anything secret. */
+export function seededRandom(seed: number): () => number {
+  let counter = seed | 0;
+  return () => {
+    // A Weyl sequence through MurmurHash3's finalizer.
+    counter = (counter + 0x9e3779b9) | 0;
+    let bits = Math.imul(counter ^ (counter >>> 16), 0x85ebca6b);
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+    return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
+  };
+}
