@@ -1,0 +1,5 @@
+export * from "./api.ts";
+export * from "./connect.ts";
+export * from "./list.ts";
+export { hasStatus, type KubeFailure, type KubeResult, type Refused, type Unanswered } from "./result.ts";
+export * from "./watch.ts";
