@@ -1,6 +1,9 @@
 import { STATUS_CODES } from "node:http";
 import type { Exchange, HttpRequest, HttpResponse, Transport } from "@hostwright/core";
 
+/** Takes a request in the service's place. `pass` hands it on. */
+export type Interceptor = (request: HttpRequest, pass: Transport) => Promise<Exchange>;
+
 export type Injection =
   /** Answers in the service's place. Default: an empty 500. */
   | ({ readonly kind: "fail" } & Partial<HttpResponse>)
@@ -15,7 +18,7 @@ export type Injection =
   /** Repeats the last answer to the same GET. Any other request passes. */
   | { readonly kind: "stale" }
   /** Anything else, such as a change just before the request or an altered reply. */
-  | { readonly kind: "custom"; readonly send: (request: HttpRequest, pass: Transport) => Promise<Exchange> };
+  | { readonly kind: "custom"; readonly send: Interceptor };
 
 export interface Trigger {
   /** Which requests count. Default: all. */

@@ -1,4 +1,5 @@
 export * from "./check.ts";
+export * from "./conformance/index.ts";
 export * from "./fault-injector.ts";
 export * from "./gate.ts";
 export * from "./loopback.ts";

@@ -41,8 +41,8 @@ export interface RigOptions {
   readonly transport?: Transport;
   readonly gate?: Gate;
   readonly settings?: object;
-  /** The secrets that hosts' blocks refer to. */
-  readonly secrets?: Readonly<Record<string, Secret>>;
+  /** The secrets that hosts' blocks refer to. A function is asked anew each time. */
+  readonly secrets?: Task["secrets"] | (() => Task["secrets"]);
   /** Default "test". */
   readonly fleet?: string;
   /** How long one wait may last. Default: six hours of virtual time, or two minutes of real time. */
@@ -123,7 +123,8 @@ export class Rig {
 
   task(host: RigHost): Task {
     const names = this.provider.secretsOf?.(host.subject.spec) ?? [];
-    const secrets = Object.entries(this.#options.secrets ?? {}).filter(([name]) => names.includes(name));
+    const { secrets: all = {} } = this.#options;
+    const secrets = Object.entries(typeof all === "function" ? all() : all).filter(([name]) => names.includes(name));
     const bootData: Task["bootData"] = async () => ok(host.bootData);
     return { host: host.subject, mark: host.mark, secrets: Object.fromEntries(secrets), bootData };
   }
