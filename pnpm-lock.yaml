@@ -429,6 +429,9 @@ importers:
         specifier: ^1.4.9
         version: 1.4.9
     devDependencies:
+      '@hostwright/lab':
+        specifier: workspace:^
+        version: link:../../tools/lab
       '@hostwright/testkit':
         specifier: workspace:^
         version: link:../testkit
@@ -545,7 +548,17 @@ importers:
         specifier: workspace:^
         version: link:../errors
 
-  tools/lab: {}
+  tools/lab:
+    dependencies:
+      '@hostwright/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      ajv:
+        specifier: 8.21.0
+        version: 8.21.0
+      ajv-formats:
+        specifier: ^3.0.1
+        version: 3.0.1(ajv@8.21.0)
 
 packages:
 
@@ -1381,6 +1394,14 @@ packages:
   agent-base@7.1.4:
     resolution: {integrity: sha512-MnA+YT8fwfJPgBx3m60MNqakm30XOkyIoH1y6huTQvC0PwZG7ki8NacLBcrPbNoo8vEZy7Jpuk7+jMO+CUovTQ==}
     engines: {node: '>= 14'}
+
+  ajv-formats@3.0.1:
+    resolution: {integrity: sha512-8iUql50EUR+uUcdRQ3HDqa6EVyo3docL8g5WJ3FNcWmu62IbkGUue/pEyLBW8VGKKucTPgqeks4fIU1DA4yowQ==}
+    peerDependencies:
+      ajv: ^8.0.0
+    peerDependenciesMeta:
+      ajv:
+        optional: true
 
   ajv@8.21.0:
     resolution: {integrity: sha512-Eyl0v5TPG03C86vR1zCZ0FWzVkgnLBKhjRcw9UgatB4nKgQtjdyJkfz2ZZtELcr8Mi/8hYgaHs8dDN5vRkwgTA==}
@@ -3023,6 +3044,10 @@ snapshots:
       tinyrainbow: 3.2.1
 
   agent-base@7.1.4: {}
+
+  ajv-formats@3.0.1(ajv@8.21.0):
+    optionalDependencies:
+      ajv: 8.21.0
 
   ajv@8.21.0:
     dependencies:

@@ -1,0 +1,87 @@
+import { type Outcome, sameMark, second } from "@hostwright/core";
+import { type Fault, fail, fault, type Result } from "@hostwright/errors";
+import { type Call, failed, path } from "@hostwright/provider-kit";
+import { type ActionBody, type Actions, shutDownServer, shutdownGraceMs } from "./actions.ts";
+import type { Catalog } from "./catalog.ts";
+import type { Client } from "./client.ts";
+import { type Labels, withMark } from "./labels.ts";
+import { type CloudServer, type CloudTask, type HetznerCloudShape, type ServerBody, toServer } from "./servers.ts";
+
+export type CloudOutcome = Outcome<HetznerCloudShape>;
+
+/** What one session's operations share. */
+export interface Account {
+  readonly client: Client;
+  readonly catalog: Catalog;
+  readonly actions: Actions;
+}
+
+const lockRetryMs = 3 * second;
+
+export function refused(refusal: Fault): CloudOutcome {
+  if (refusal.code !== "locked") return failed(refusal);
+  return { kind: "waiting", message: "another action is running on the server", retryMs: lockRetryMs };
+}
+
+function decodeServer(body: { server: ServerBody }): CloudServer {
+  return toServer(body.server);
+}
+
+export function readServer({ client }: Account, id: string): Promise<Result<CloudServer>> {
+  return client.send({ operation: "read server", method: "GET", path: path`/servers/${id}` }, decodeServer);
+}
+
+/** Sends a request that starts actions on a server, unless the same one has just failed late. */
+export async function act({ client, actions, catalog }: Account, serverId: string, call: Call): Promise<CloudOutcome> {
+  const late = actions.takeFault(serverId, call.operation);
+  if (late) return failed(late);
+  const started = await client.send(call, (body: { action: ActionBody; actions?: ActionBody[] }) =>
+    (body.actions ?? [body.action]).map(({ id, status, error }) => ({ id, status, error })),
+  );
+  if (!started.ok) {
+    if (started.fault.class === "InvalidSpec") catalog.expire();
+    return refused(started.fault);
+  }
+  actions.follow(serverId, call.operation, started.value);
+  return { kind: "accepted" };
+}
+
+export function serverAction(operation: string, serverId: string, command: string, json?: object): Call {
+  return { operation, method: "POST", path: path`/servers/${serverId}/actions/${command}`, json };
+}
+
+export function powerOn(account: Account, id: string): Promise<CloudOutcome> {
+  return act(account, id, serverAction("power on server", id, "poweron"));
+}
+
+/** Asks the operating system first, and cuts the power if that is ignored. */
+export async function powerOff(account: Account, id: string): Promise<CloudOutcome> {
+  const age = account.actions.shutdownAge(id);
+  if (age === undefined) return act(account, id, serverAction(shutDownServer, id, "shutdown"));
+  if (age >= shutdownGraceMs) return act(account, id, serverAction("power off server", id, "poweroff"));
+  return { kind: "waiting", message: "the server is shutting down", retryMs: lockRetryMs };
+}
+
+/** Hetzner replaces the whole set, so the labels are read afresh lest somebody's new one be lost. */
+export async function relabel(
+  account: Account,
+  { server, mark }: CloudTask,
+  edit: (labels: Labels) => Labels,
+): Promise<Result<CloudServer>> {
+  const operation = "label server";
+  const read = await readServer(account, server.id);
+  if (!read.ok) return read;
+  const present = read.value.mark;
+  if (present && !sameMark(present, server.mark) && !sameMark(present, mark)) {
+    return fail(fault("Conflict", operation, `it has just been marked for ${present.host} of fleet ${present.fleet}`));
+  }
+  const labels = edit(present ? withMark(read.value.details.labels, present) : read.value.details.labels);
+  return account.client.send(
+    { operation, method: "PUT", path: path`/servers/${server.id}`, json: { labels } },
+    (body: { server: ServerBody }) => account.actions.qualify(decodeServer(body)),
+  );
+}
+
+export function relabelled(result: Result<CloudServer>): CloudOutcome {
+  return result.ok ? { kind: "accepted", server: result.value } : refused(result.fault);
+}

@@ -1,0 +1,158 @@
+import { type Clock, hour, minute } from "@hostwright/core";
+import { describeFault, type Fault, fault } from "@hostwright/errors";
+import { type Client, isNotFound } from "./client.ts";
+import { actionFaultClass, createServer } from "./errors.ts";
+import type { CloudServer } from "./servers.ts";
+
+export interface ActionBody {
+  readonly id: number;
+  readonly status: string;
+  readonly error: { readonly code: string; readonly message: string } | null;
+}
+
+export const rebuildServer = "rebuild server";
+export const shutDownServer = "shut down server";
+/** How long an operating system has to obey a shutdown. */
+export const shutdownGraceMs = 2 * minute;
+
+/** The last request about one server, until its result is known and has been passed on. */
+interface Work {
+  readonly operation: string;
+  readonly at: number;
+  readonly running: Set<number>;
+  /** Whether its actions are worth a request. A create that is seen to progress needs none. */
+  inDoubt: boolean;
+  fault?: Fault;
+}
+
+/** The default page size, which is as many as one reply is sure to hold. */
+const batchSize = 25;
+const slowCreateMs = 3 * minute;
+const memoryMs = hour;
+
+function installs({ operation }: Work): boolean {
+  return operation === createServer || operation === rebuildServer;
+}
+
+/** Hetzner accepts a request and carries it out as actions, which can still fail. This follows them in batches. */
+export class Actions {
+  readonly #client: Client;
+  readonly #clock: Clock;
+  readonly #work = new Map<string, Work>();
+  #poll: Promise<void> | undefined;
+
+  constructor(client: Client, clock: Clock) {
+    this.#client = client;
+    this.#clock = clock;
+  }
+
+  follow(serverId: string, operation: string, actions: readonly ActionBody[]): void {
+    const running = new Set(actions.map(({ id }) => id));
+    const work = { operation, at: this.#clock.now(), running, inDoubt: operation !== createServer };
+    for (const action of actions) this.#note(work, action);
+    this.#work.set(serverId, work);
+  }
+
+  /** Call it before servers are read, so that they are never older than what is known of their actions. */
+  poll(): Promise<void> {
+    this.#poll ??= this.#pollBatches().finally(() => {
+      this.#poll = undefined;
+    });
+    return this.#poll;
+  }
+
+  /** Drops what is finished, and puts in doubt the creates that a listing shows no progress of. */
+  noteListing(servers: readonly CloudServer[]): void {
+    if (this.#work.size === 0) return;
+    const statuses = new Map(servers.map(({ id, status }) => [id, status]));
+    for (const [id, work] of this.#work) {
+      const status = statuses.get(id);
+      const progresses = (status === "initializing" || status === "starting") && this.#age(work) < slowCreateMs;
+      work.inDoubt ||= !progresses;
+      if (this.#isOver(work, status)) this.#work.delete(id);
+    }
+  }
+
+  /** The server as its actions qualify it. Its status alone can read `off` in the middle of a create. */
+  qualify(server: CloudServer): CloudServer {
+    const work = this.#work.get(server.id);
+    if (!work || server.state === "deleting" || this.#isOver(work, server.status)) return server;
+    if (work.fault && installs(work)) return { ...server, state: "failed", fault: work.fault };
+    if (work.fault) return { ...server, notice: describeFault(work.fault) };
+    if (work.operation === createServer) return { ...server, state: "building" };
+    const stopping = work.operation === shutDownServer && this.#age(work) < shutdownGraceMs;
+    return work.running.size > 0 || stopping ? { ...server, state: "busy" } : server;
+  }
+
+  /** Polls if one server's actions may still run. */
+  async catchUp(serverId: string): Promise<void> {
+    const work = this.#work.get(serverId);
+    if (!work) return;
+    work.inDoubt = true;
+    // A poll that is under way may not have asked about this server.
+    await this.#poll;
+    if (work.running.size > 0 && !work.fault) await this.poll();
+  }
+
+  /** Why the create of a server that is gone failed, if it did. */
+  async createFault(serverId: string): Promise<Fault | undefined> {
+    await this.catchUp(serverId);
+    const work = this.#work.get(serverId);
+    return work?.operation === createServer ? work.fault : undefined;
+  }
+
+  /** The late failure of the last such request. It is given once, so that the attempt after a back-off is sent. */
+  takeFault(serverId: string, operation: string): Fault | undefined {
+    const work = this.#work.get(serverId);
+    if (work?.operation !== operation || !work.fault || installs(work)) return undefined;
+    this.#work.delete(serverId);
+    return work.fault;
+  }
+
+  /** How long ago the server was asked to shut down, if that was the last request. */
+  shutdownAge(serverId: string): number | undefined {
+    const work = this.#work.get(serverId);
+    return work?.operation === shutDownServer ? this.#age(work) : undefined;
+  }
+
+  #age(work: Work): number {
+    return this.#clock.now() - work.at;
+  }
+
+  #isOver(work: Work, status: string | undefined): boolean {
+    if (work.operation === createServer && status === "running") return true;
+    // A failed install is reported for as long as it is the last thing that happened to the server.
+    if (work.fault && installs(work) && status !== undefined) return false;
+    if (this.#age(work) > memoryMs) return true;
+    if (work.operation === shutDownServer) return status === "off";
+    return work.running.size === 0 && !work.fault;
+  }
+
+  #note(work: Work, { id, status, error }: ActionBody): void {
+    if (status === "running") return;
+    work.running.delete(id);
+    if (status !== "error") return;
+    const code = this.#client.redact(error?.code ?? "action_failed");
+    const message = this.#client.redact(error?.message ?? "the action failed");
+    work.fault ??= { ...fault(actionFaultClass(code), work.operation, message), code };
+  }
+
+  async #pollBatches(): Promise<void> {
+    const doubtful = [...this.#work.values()].filter((work) => work.inDoubt && !work.fault);
+    const owners = new Map(doubtful.flatMap((work) => [...work.running].map((id) => [id, work] as const)));
+    const ids = [...owners.keys()];
+    for (let start = 0; start < ids.length; start += batchSize) {
+      const batch = ids.slice(start, start + batchSize);
+      const reply = await this.#client.send(
+        { operation: "read actions", method: "GET", path: "/actions", query: { id: batch } },
+        (body: { actions: ActionBody[] }) => body.actions.filter(({ id }) => owners.has(id)),
+      );
+      // The servers stay busy and the next poll asks again. A lasting fault shows in the listing that follows.
+      if (!reply.ok && !isNotFound(reply.fault)) return;
+      for (const action of reply.ok ? reply.value : []) {
+        const work = owners.get(action.id);
+        if (work) this.#note(work, action);
+      }
+    }
+  }
+}

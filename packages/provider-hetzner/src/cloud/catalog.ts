@@ -1,0 +1,90 @@
+import { type Clock, hour, second } from "@hostwright/core";
+import { fail, fault, ok, type Result } from "@hostwright/errors";
+import type { Client } from "./client.ts";
+import { isReferenceTo, type Reference } from "./schema.ts";
+
+interface Entry {
+  readonly id: number;
+  readonly name: string;
+}
+
+export interface ServerType extends Entry {
+  readonly architecture: string;
+  readonly disk: number;
+  readonly locations: readonly { readonly name: string; readonly available?: boolean }[];
+}
+
+interface Collections {
+  readonly ssh_keys: Entry;
+  readonly networks: Entry;
+  readonly firewalls: Entry;
+  readonly volumes: Entry;
+  readonly placement_groups: Entry;
+  readonly server_types: ServerType;
+  readonly images: Entry & { readonly architecture: string };
+}
+
+type Collection = keyof Collections;
+export type Resolved<Item = Entry> = Item & { readonly reference: Reference };
+
+const lifeMs = hour;
+/** How soon a name that was missing is looked for again. */
+const recentMs = 20 * second;
+
+/** Turns names into ids. A collection is read whole when it is first needed, and callers share that read. */
+export class Catalog {
+  readonly #client: Client;
+  readonly #clock: Clock;
+  readonly #reads = new Map<Collection, { readonly at: number; readonly entries: Promise<Result<Entry[]>> }>();
+
+  constructor(client: Client, clock: Clock) {
+    this.#client = client;
+    this.#clock = clock;
+  }
+
+  async resolve<Name extends Collection>(
+    collection: Name,
+    references: readonly Reference[] = [],
+  ): Promise<Result<Resolved<Collections[Name]>[]>> {
+    const resolved: Resolved<Collections[Name]>[] = [];
+    for (const reference of references) {
+      const found = await this.find(collection, reference);
+      if (!found.ok) return found;
+      if (!resolved.some(({ id }) => id === found.value.id)) resolved.push({ ...found.value, reference });
+    }
+    return ok(resolved);
+  }
+
+  async find<Name extends Collection>(
+    collection: Name,
+    reference: Reference,
+    fits: (entry: Collections[Name]) => boolean = () => true,
+  ): Promise<Result<Collections[Name]>> {
+    for (const oldestMs of [lifeMs, recentMs]) {
+      const entries = await this.#read(collection, oldestMs);
+      if (!entries.ok) return entries;
+      const entry = (entries.value as Collections[Name][]).find((item) => isReferenceTo(reference, item) && fits(item));
+      if (entry) return ok(entry);
+    }
+    const what = collection.slice(0, -1).replace("_", " ");
+    return fail(fault("InvalidSpec", `find ${what}`, `the project has no ${what} "${reference}"`));
+  }
+
+  /** For when an id may have gone stale, as when a network was made anew under its old name. */
+  expire(): void {
+    for (const [collection, { at }] of this.#reads) {
+      if (this.#clock.now() - at >= recentMs) this.#reads.delete(collection);
+    }
+  }
+
+  async #read(collection: Collection, oldestMs: number): Promise<Result<Entry[]>> {
+    const cached = this.#reads.get(collection);
+    if (cached && this.#clock.now() - cached.at < oldestMs) return cached.entries;
+    const query = collection === "images" ? { include_deprecated: true } : {};
+    const read = { at: this.#clock.now(), entries: this.#client.list(collection, (entry: Entry) => entry, query) };
+    this.#reads.set(collection, read);
+    const entries = await read.entries;
+    if (!entries.ok && this.#reads.get(collection) === read) this.#reads.delete(collection);
+    return entries;
+  }
+}

@@ -1,0 +1,57 @@
+import { type Change, type Machine, sameData } from "@hostwright/core";
+import { claimKey, claimValue, isOwnLabel, standsIn, withHostLabels, without } from "./labels.ts";
+import { type HetznerCloudSpec, idIn, isReferenceTo, type Reference } from "./schema.ts";
+import type { Attached, CloudServer, HetznerCloudDetails, HetznerCloudShape } from "./servers.ts";
+
+export const attachables = ["firewalls", "networks", "volumes"] as const;
+export type Attachable = (typeof attachables)[number];
+
+function attachedAs(details: HetznerCloudDetails, kind: Attachable, reference: Reference): Attached | undefined {
+  const claim = claimValue(reference);
+  return details[kind].find(({ id }) => id === idIn(reference) || details.labels[claimKey(kind, id)] === claim);
+}
+
+function* attachmentChanges(kind: Attachable, wanted: readonly Reference[], server: CloudServer): Iterable<Change> {
+  const { details } = server;
+  const found = wanted.map((reference) => attachedAs(details, kind, reference));
+  // Names are matched with what the server has when it is marked, so until then only ids can be compared.
+  const missing = wanted.filter((reference, index) => !found[index] && (server.mark || idIn(reference) !== undefined));
+  const from = details[kind].map((attached) => wanted[found.indexOf(attached)] ?? attached.id);
+  const surplus = details[kind].some((item) => claimKey(kind, item.id) in details.labels && !found.includes(item));
+  // What is missing comes first. It may be the surplus under another name, and then nothing has to go.
+  if (missing.length > 0) yield { field: kind, from, to: wanted, effect: "inPlace" };
+  // Taking a disk or an interface from a running system breaks what uses it.
+  else if (surplus) yield { field: kind, from, to: wanted, effect: kind === "firewalls" ? "inPlace" : "reboot" };
+}
+
+function* labelChanges(spec: HetznerCloudSpec, { labels }: HetznerCloudDetails): Iterable<Change> {
+  const wanted = withHostLabels(labels, spec.labels);
+  if (sameData(labels, wanted)) return;
+  const differs = (key: string): boolean => !isOwnLabel(key) && labels[key] !== wanted[key];
+  const [from, to] = [labels, wanted].map((side) => without(side, (key) => !differs(key)));
+  yield { field: "labels", from, to, effect: "inPlace" };
+}
+
+function* rebootChanges(spec: HetznerCloudSpec, { details, mark }: CloudServer): Iterable<Change> {
+  if (mark && !standsIn(details.labels, spec.serverType, details.serverType)) {
+    yield { field: "serverType", from: details.serverType, to: spec.serverType, effect: "reboot" };
+  }
+  const group = details.placementGroup;
+  if (spec.placementGroup !== undefined && !(group && isReferenceTo(spec.placementGroup, group))) {
+    yield { field: "placementGroup", from: group?.name, to: spec.placementGroup, effect: "reboot" };
+  }
+  const network = spec.networks?.[0];
+  if (spec.privateIP === undefined || network === undefined) return;
+  const joined = attachedAs(details, "networks", network);
+  if (joined && joined.ip !== spec.privateIP) {
+    yield { field: "privateIP", from: joined.ip, to: spec.privateIP, effect: "reboot" };
+  }
+}
+
+export function diff({ host: { spec }, server }: Machine<HetznerCloudShape>): Change[] {
+  return [
+    ...labelChanges(spec, server.details),
+    ...attachables.flatMap((kind) => (spec[kind] ? [...attachmentChanges(kind, spec[kind], server)] : [])),
+    ...rebootChanges(spec, server),
+  ];
+}

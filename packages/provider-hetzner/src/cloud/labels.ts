@@ -1,0 +1,71 @@
+import { digest, encodeMark, group, type Mark, markKeys } from "@hostwright/core";
+import type { Reference } from "./schema.ts";
+
+/*
+ * Besides the mark, a server's labels record what Hostwright put on it. So only that is ever taken off again, even
+ * after the state is lost, and a listing is compared with a Host's names without reading any catalog.
+ */
+
+export type Labels = Readonly<Record<string, string>>;
+
+export const markPrefix = `${group}/`;
+const markLabels = new Set(markKeys.map((key) => markPrefix + key));
+const standInLabel = `${markPrefix}stand-in`;
+
+export type Claimable = "networks" | "firewalls" | "volumes" | "primary-ips";
+
+export function isOwnLabel(key: string): boolean {
+  return key.startsWith(markPrefix) || key.includes(`.${markPrefix}`);
+}
+
+export function without(labels: Labels, drop: (key: string) => boolean): Labels {
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => !drop(key)));
+}
+
+export function withoutMark(labels: Labels): Labels {
+  return without(labels, (key) => markLabels.has(key));
+}
+
+export function withMark(labels: Labels, mark: Mark): Labels {
+  return { ...withoutMark(labels), ...encodeMark(mark, markPrefix) };
+}
+
+export function claimKey(kind: Claimable, id: number): string {
+  return `${kind}.${markPrefix}${id}`;
+}
+
+/** A digest, since a name may hold characters that a label cannot. */
+export function claimValue(reference: Reference): string {
+  return digest("", String(reference));
+}
+
+/** Records that the Host asked for these, and by which names. */
+export function claims(kind: Claimable, items: readonly { id: number; reference: Reference }[]): Labels {
+  return Object.fromEntries(items.map(({ id, reference }) => [claimKey(kind, id), claimValue(reference)]));
+}
+
+const labelClaimPrefix = `labels.${markPrefix}`;
+
+function labelClaim(key: string): string {
+  return labelClaimPrefix + digest("", key);
+}
+
+/** Sets the Host's labels, and removes those that we set and the Host no longer has. */
+export function withHostLabels(labels: Labels, wanted: Labels = {}): Labels {
+  const wantedClaims = new Set(Object.keys(wanted).map(labelClaim));
+  const dropped = new Set(
+    Object.keys(labels).filter((key) => key.startsWith(labelClaimPrefix) && !wantedClaims.has(key)),
+  );
+  const kept = dropped.size === 0 ? labels : without(labels, (key) => dropped.has(key) || dropped.has(labelClaim(key)));
+  const changed = Object.entries(wanted).filter(([key, value]) => labels[key] !== value);
+  return { ...kept, ...Object.fromEntries(changed.map(([key]) => [labelClaim(key), ""])), ...wanted };
+}
+
+/** Records that a server of the `actual` type, a fallback or an adopted one, is accepted for the `wanted` type. */
+export function standIn(wanted: string, actual: string): Labels {
+  return wanted === actual ? {} : { [standInLabel]: digest(wanted, actual) };
+}
+
+export function standsIn(labels: Labels, wanted: string, actual: string): boolean {
+  return wanted === actual || labels[standInLabel] === digest(wanted, actual);
+}

@@ -1,0 +1,132 @@
+import type { CloudSession, Connection, Listing, Reading } from "@hostwright/core";
+import { ok, type Result } from "@hostwright/errors";
+import { failed, path } from "@hostwright/provider-kit";
+import {
+  type Account,
+  act,
+  type CloudOutcome,
+  powerOff,
+  powerOn,
+  readServer,
+  relabel,
+  relabelled,
+  serverAction,
+} from "./account.ts";
+import { Actions, rebuildServer } from "./actions.ts";
+import { adoptedClaims } from "./attachments.ts";
+import { Catalog } from "./catalog.ts";
+import { isNotFound, openClient } from "./client.ts";
+import { create, userDataOf, verify } from "./create.ts";
+import { claims, isOwnLabel, standIn, withMark, without } from "./labels.ts";
+import { heldPrimaryIps, keepBeforeDelete } from "./primary-ips.ts";
+import type { HetznerCloudSpec } from "./schema.ts";
+import {
+  type CloudServer,
+  type CloudTask,
+  type HetznerCloudDetails,
+  type HetznerCloudShape,
+  toServer,
+} from "./servers.ts";
+import { update } from "./update.ts";
+
+async function list({ client, actions }: Account): Promise<Result<Listing<HetznerCloudDetails>>> {
+  await actions.poll();
+  // In order of id, a new server goes on the last page and shifts no other.
+  const servers = await client.list("servers", toServer, { sort: "id:asc" });
+  if (!servers.ok) return servers;
+  actions.noteListing(servers.value);
+  return ok({ servers: servers.value.map((server) => actions.qualify(server)) });
+}
+
+async function read(account: Account, id: string): Promise<Result<Reading<HetznerCloudDetails>>> {
+  const { actions } = account;
+  await actions.catchUp(id);
+  const server = await readServer(account, id);
+  if (server.ok) return ok({ kind: "present", server: actions.qualify(server.value) });
+  if (!isNotFound(server.fault)) return server;
+  const fault = await actions.createFault(id);
+  return ok({ kind: "gone", ...(fault && { fault }) });
+}
+
+async function mark(account: Account, task: CloudTask): Promise<CloudOutcome> {
+  const { host, server } = task;
+  if (server.mark) return relabelled(await relabel(account, task, (labels) => withMark(labels, task.mark)));
+  const attached = await adoptedClaims(account, task);
+  if (!attached.ok) return failed(attached.fault);
+  const ips = await heldPrimaryIps(account.client, task);
+  if (!ips.ok) return failed(ips.fault);
+  const adopted = {
+    ...attached.value,
+    ...claims("primary-ips", ips.value),
+    ...standIn(host.spec.serverType, server.details.serverType),
+  };
+  return relabelled(await relabel(account, task, (labels) => withMark({ ...labels, ...adopted }, task.mark)));
+}
+
+async function remove(account: Account, task: CloudTask): Promise<CloudOutcome> {
+  const { id } = task.server;
+  const kept = await keepBeforeDelete(account.client, task);
+  if (!kept.ok) return failed(kept.fault);
+  const outcome = await act(account, id, { operation: "delete server", method: "DELETE", path: path`/servers/${id}` });
+  return outcome.kind === "failed" && isNotFound(outcome.fault) ? { kind: "accepted" } : outcome;
+}
+
+async function rebuild(account: Account, task: CloudTask): Promise<CloudOutcome> {
+  const userData = await userDataOf(task, rebuildServer);
+  if (!userData.ok) return failed(userData.fault);
+  // If `user_data` were left out, the old one would run again.
+  const json = { image: String(task.host.spec.image), user_data: userData.value ?? "" };
+  const call = serverAction(rebuildServer, task.server.id, "rebuild", json);
+  return act(account, task.server.id, { ...call, sensitive: [userData.value] });
+}
+
+/** Volumes and labels are left out: other tools often manage them, and a Host would keep putting them back. */
+async function describe({ catalog }: Account, server: CloudServer): Promise<Result<Partial<HetznerCloudSpec>>> {
+  const { serverType, image, placementGroup, primaryIPv4, primaryIPv6 } = server.details;
+  const networks = await catalog.resolve(
+    "networks",
+    server.details.networks.map(({ id }) => id),
+  );
+  if (!networks.ok) return networks;
+  const firewalls = await catalog.resolve(
+    "firewalls",
+    server.details.firewalls.map(({ id }) => id),
+  );
+  if (!firewalls.ok) return firewalls;
+  return ok({
+    serverType,
+    ...(image !== undefined && { image }),
+    location: server.location,
+    ...(networks.value.length > 0 && { networks: networks.value.map(({ name }) => name) }),
+    ...(firewalls.value.length > 0 && { firewalls: firewalls.value.map(({ name }) => name) }),
+    ...(placementGroup && { placementGroup: placementGroup.name }),
+    ...(primaryIPv4 === undefined && { publicIPv4: false }),
+    ...(primaryIPv6 === undefined && { publicIPv6: false }),
+  });
+}
+
+export async function connect(connection: Connection): Promise<Result<CloudSession<HetznerCloudShape>>> {
+  const opened = openClient(connection);
+  if (!opened.ok) return opened;
+  const client = opened.value;
+  const account = {
+    client,
+    catalog: new Catalog(client, connection.clock),
+    actions: new Actions(client, connection.clock),
+  };
+  return ok({
+    list: () => list(account),
+    read: (id) => read(account, id),
+    create: (task) => create(account, task),
+    delete: (task) => remove(account, task),
+    rebuild: (task) => rebuild(account, task),
+    mark: (task) => mark(account, task),
+    unmark: async (task) => relabelled(await relabel(account, task, (labels) => without(labels, isOwnLabel))),
+    power: ({ server }, on) => (on ? powerOn : powerOff)(account, server.id),
+    reboot: ({ server }) => act(account, server.id, serverAction("reboot server", server.id, "reboot")),
+    update: (task, changes) => update(account, task, changes),
+    verify: (host) => verify(account, host),
+    describe: (server) => describe(account, server),
+    close: client.close,
+  });
+}

@@ -1,0 +1,20 @@
+import { vendorDocument } from "@hostwright/lab/openapi";
+import { HetznerCloudSimulator, Rig, seededRandom, VirtualClock } from "@hostwright/testkit";
+import { hetznerCloud } from "../src/cloud/provider.ts";
+
+// A trimmed copy of the document may lack these two collections. Where it has them, they are checked.
+export const openApi = vendorDocument("hetzner-cloud.openapi.json", { paths: /^\/v1\/(volumes|primary_ips)\b/ });
+
+export function checkedSimulator(options) {
+  const simulator = new HetznerCloudSimulator(options);
+  return openApi?.watch(simulator) ?? simulator;
+}
+
+export async function setUp(options = {}) {
+  const clock = new VirtualClock();
+  const simulator = checkedSimulator({ clock, random: seededRandom(1) });
+  const connect = () => Rig.simulate(hetznerCloud(), simulator, { clock, ...options });
+  const rig = await connect();
+  const host = (block = {}, name = "web-1") => rig.host(name, { ...simulator.hostBlock(1), ...block });
+  return { simulator, rig, host, connect };
+}

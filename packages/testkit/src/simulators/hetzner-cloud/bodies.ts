@@ -1,0 +1,99 @@
+import { epoch, locations, type ServerType } from "./catalog.ts";
+import type { Cloud, Machine, Project, Resource } from "./cloud.ts";
+
+/** Addresses come from the ranges for benchmarks and documentation, so that none is anybody's. */
+function addressOf({ id, family }: Resource): string {
+  if (family === "ipv4") return `198.${18 + ((id >> 16) & 1)}.${(id >> 8) & 255}.${id & 255}`;
+  return `2001:db8:${(id >> 12).toString(16)}:${(1 + (id & 0xfff)).toString(16)}::/64`;
+}
+
+export function serverTypeBody(cloud: Cloud, type: ServerType): object {
+  return {
+    ...type,
+    locations: locations.map(({ id, name }) => {
+      const available = !cloud.soldOut.has(`${type.name} in ${name}`);
+      return { id, name, deprecation: null, available, recommended: available };
+    }),
+  };
+}
+
+function members(project: Project, has: (machine: Machine) => boolean): number[] {
+  return [...project.machines.values()].filter(has).map(({ id }) => id);
+}
+
+export function resourceBody(project: Project, resource: Resource): object {
+  const { id, name, holder = null } = resource;
+  const common = { id, name, created: epoch, labels: {} };
+  const guarded = { ...common, protection: { delete: false } };
+  switch (resource.collection) {
+    case "ssh_keys":
+      return { ...common, fingerprint: `${"00:".repeat(15)}00`, public_key: `ssh-ed25519 AAAA ${name}` };
+    case "networks": {
+      const subnets = [{ type: "cloud", ip_range: "10.0.0.0/16", network_zone: "eu-central", gateway: "10.0.0.1" }];
+      const servers = members(project, ({ networks }) => networks.has(resource));
+      return { ...guarded, ip_range: "10.0.0.0/16", subnets, routes: [], servers, expose_routes_to_vswitch: false };
+    }
+    case "firewalls": {
+      const servers = members(project, ({ firewalls }) => firewalls.has(resource));
+      return { ...common, rules: [], applied_to: servers.map((id) => ({ type: "server", server: { id } })) };
+    }
+    case "placement_groups":
+      return { ...common, type: "spread", servers: members(project, (machine) => machine.placementGroup === resource) };
+    case "volumes": {
+      const device = `/dev/disk/by-id/scsi-0HC_Volume_${id}`;
+      return {
+        ...guarded,
+        server: holder,
+        size: 10,
+        format: null,
+        status: "available",
+        location: locations[0],
+        linux_device: device,
+      };
+    }
+    case "primary_ips":
+      return {
+        ...guarded,
+        type: resource.family,
+        ip: addressOf(resource),
+        assignee_id: holder,
+        assignee_type: "server",
+        auto_delete: resource.autoDelete,
+        blocked: false,
+        dns_ptr: [],
+        location: locations[0],
+      };
+  }
+}
+
+export function serverBody(cloud: Cloud, machine: Machine): object {
+  const { ipv4, ipv6 } = machine.primaryIps;
+  return {
+    id: machine.id,
+    name: machine.name,
+    status: machine.shownStatus ?? machine.status,
+    created: machine.created,
+    labels: machine.labels,
+    location: machine.location,
+    server_type: serverTypeBody(cloud, machine.type),
+    primary_disk_size: machine.diskGB,
+    image: machine.image,
+    locked: false,
+    protection: { delete: machine.protected, rebuild: machine.protected },
+    placement_group: machine.placementGroup ? resourceBody(machine.project, machine.placementGroup) : null,
+    volumes: [...machine.volumes].map(({ id }) => id),
+    private_net: [...machine.networks].map(([{ id }, ip]) => ({ network: id, ip, alias_ips: [] })),
+    public_net: {
+      ipv4: ipv4 ? { id: ipv4.id, ip: addressOf(ipv4), blocked: false, dns_ptr: "static.example" } : null,
+      ipv6: ipv6 ? { id: ipv6.id, ip: addressOf(ipv6), blocked: false, dns_ptr: [] } : null,
+      floating_ips: [],
+      firewalls: [...machine.firewalls].map(({ id }) => ({ id, status: "applied" })),
+    },
+    backup_window: null,
+    iso: null,
+    rescue_enabled: false,
+    included_traffic: 21_990_232_555_520,
+    ingoing_traffic: 0,
+    outgoing_traffic: 0,
+  };
+}

@@ -1,0 +1,174 @@
+import { brokenImage, type Image, imageFor, locations, named, serverTypes } from "./catalog.ts";
+import type { Action, ActionError, Cloud, Collection, Machine, Project, Resource } from "./cloud.ts";
+import { invalid, notFound, refuse } from "./refusal.ts";
+
+export interface CreateRequest {
+  readonly name: string;
+  readonly server_type: string;
+  readonly image: string;
+  readonly location?: string;
+  readonly labels?: Record<string, string>;
+  readonly user_data?: string;
+  readonly start_after_create?: boolean;
+  readonly ssh_keys?: readonly (string | number)[];
+  readonly networks?: readonly number[];
+  readonly firewalls?: readonly { readonly firewall: number }[];
+  readonly volumes?: readonly number[];
+  readonly placement_group?: number;
+  readonly public_net?: { enable_ipv4?: boolean; enable_ipv6?: boolean; ipv4?: number | null; ipv6?: number | null };
+}
+
+const hostname = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$/i;
+const labelPart = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
+const families = ["ipv4", "ipv6"] as const;
+
+export function checkLabels(labels: Record<string, string>): Record<string, string> {
+  for (const [key, value] of Object.entries(labels)) {
+    const [name = "", prefix, ...more] = key.split("/").reverse();
+    const goodPrefix = prefix === undefined || (hostname.test(prefix) && prefix !== "hetzner.cloud");
+    const goodValue = value === "" || (typeof value === "string" && labelPart.test(value));
+    if (more.length > 0 || !goodPrefix || !labelPart.test(name) || !goodValue) invalid("labels", "invalid label");
+  }
+  return labels;
+}
+
+export function checkUserData(userData: string | undefined): void {
+  if (Buffer.byteLength(userData ?? "") > 32_768) invalid("user_data", "Length must be between 0 and 32768.");
+}
+
+export function resourceOf(project: Project, collection: Collection, id: unknown): Resource {
+  const resource = project.resources.get(Number(id));
+  return resource?.collection === collection ? resource : notFound(collection.slice(0, -1));
+}
+
+export function freeVolume(project: Project, id: unknown): Resource {
+  const volume = resourceOf(project, "volumes", id);
+  if (volume.holder !== undefined) refuse(422, "volume_already_attached", "volume is already attached to a server");
+  return volume;
+}
+
+/** Reserves an address in a network. */
+export function takeAddress({ privateIps }: Project, network: Resource, wanted?: string): string {
+  let ip = wanted;
+  const taken = (): boolean => privateIps.has(`${network.id}/${ip}`);
+  if (ip !== undefined && (taken() || !ip.startsWith("10.0."))) refuse(422, "ip_not_available", "IP not available");
+  for (let n = privateIps.size + 2; ip === undefined || taken(); n++) ip = `10.0.${n >> 8}.${n & 255}`;
+  privateIps.add(`${network.id}/${ip}`);
+  return ip;
+}
+
+export function imageError({ name }: Image): ActionError | undefined {
+  return name === brokenImage ? { code: "action_failed", message: "Action failed" } : undefined;
+}
+
+function givenIps(project: Project, request: CreateRequest): Machine["primaryIps"] {
+  const given: Machine["primaryIps"] = {};
+  for (const family of families) {
+    if (!request.public_net?.[family]) continue;
+    const ip = resourceOf(project, "primary_ips", request.public_net[family]);
+    if (ip.holder !== undefined) refuse(422, "primary_ip_assigned", "primary IP is already assigned to a server");
+    if (ip.family !== family) refuse(422, "primary_ip_version_mismatch", "primary IP has the wrong IP version");
+    given[family] = ip;
+  }
+  return given;
+}
+
+function checkRequest(cloud: Cloud, project: Project, request: CreateRequest): void {
+  if (!hostname.test(request.name ?? "")) invalid("name", "Name must be a valid hostname.");
+  checkUserData(request.user_data);
+  for (const key of request.ssh_keys ?? []) {
+    const matches = ({ collection, id, name }: Resource): boolean =>
+      collection === "ssh_keys" && (id === key || name === key);
+    if (![...project.resources.values()].some(matches)) invalid("ssh_keys", "SSH key not found");
+  }
+  const isolated = families.every((family) => request.public_net?.[`enable_${family}`] === false);
+  if (isolated && !request.networks?.length && request.start_after_create !== false) {
+    invalid("public_net", "a server needs a network interface to start");
+  }
+  if (project.names.has(request.name)) {
+    refuse(409, "uniqueness_error", "server name is already used", { fields: [{ name: "name" }] });
+  }
+  if (project.machines.size >= cloud.serverLimit) {
+    refuse(403, "resource_limit_exceeded", "server limit reached", { limits: [{ name: "server_limit" }] });
+  }
+}
+
+/** Checks the whole request, and only then puts the server in the project. */
+export function addMachine(cloud: Cloud, project: Project, request: CreateRequest): Machine {
+  checkRequest(cloud, project, request);
+  const type = named(serverTypes, request.server_type) ?? invalid("server_type", "unknown server type");
+  const location = named(locations, request.location ?? "fsn1") ?? invalid("location", "unknown location");
+  const networks = (request.networks ?? []).map((id) => resourceOf(project, "networks", id));
+  const group = request.placement_group;
+  const machine: Machine = {
+    id: cloud.newId(),
+    project,
+    name: request.name,
+    type,
+    location,
+    image: imageFor(type, request.image) ?? invalid("image", "unknown image"),
+    created: new Date(cloud.clock.now()).toISOString(),
+    diskGB: type.disk,
+    labels: checkLabels(request.labels ?? {}),
+    status: "initializing",
+    listed: true,
+    disks: "partial",
+    userData: request.user_data,
+    protected: false,
+    ignoresShutdown: false,
+    lockedUntil: 0,
+    networks: new Map(),
+    firewalls: new Set(request.firewalls?.map(({ firewall }) => resourceOf(project, "firewalls", firewall))),
+    volumes: new Set(request.volumes?.map((id) => freeVolume(project, id))),
+    primaryIps: givenIps(project, request),
+    placementGroup: group === undefined ? undefined : resourceOf(project, "placement_groups", group),
+  };
+  cloud.requireStock(type, location);
+
+  for (const network of networks) machine.networks.set(network, takeAddress(project, network));
+  for (const family of families.filter((name) => request.public_net?.[`enable_${name}`] !== false)) {
+    const name = `primary_ip-${machine.id}-${family}`;
+    machine.primaryIps[family] ??= cloud.addResource(project, {
+      collection: "primary_ips",
+      name,
+      family,
+      autoDelete: true,
+      generated: true,
+    });
+  }
+  for (const held of [...machine.volumes, ...Object.values(machine.primaryIps)]) held.holder = machine.id;
+  project.machines.set(machine.id, machine);
+  project.names.add(machine.name);
+  project.listing = undefined;
+  return machine;
+}
+
+export function startServer(cloud: Cloud, machine: Machine): Action {
+  const succeed = (): void => {
+    machine.status = "running";
+  };
+  return cloud.start(machine, { command: "start_server", seconds: 5, status: "starting", succeed });
+}
+
+/** The create action, and those that follow it. A server whose create fails is removed again. */
+export function build(cloud: Cloud, machine: Machine, starts: boolean): Action[] {
+  cloud.record("create", machine);
+  if (cloud.listingLagMs > 0) {
+    machine.listed = false;
+    cloud.agenda.add(cloud.clock.now() + cloud.listingLagMs, () => {
+      machine.listed = true;
+      machine.project.listing = undefined;
+    });
+  }
+  const created = cloud.start(machine, {
+    command: "create_server",
+    seconds: 12,
+    error: imageError(machine.image) ?? cloud.doomed.get("install")?.shift(),
+    succeed: () => Object.assign(machine, { status: "off", disks: "system" }),
+    fail: () => cloud.remove(machine),
+  });
+  if (!starts) return [created];
+  // The server reads `off` for a moment between the two.
+  machine.lockedUntil = cloud.after(2, machine.lockedUntil);
+  return [created, startServer(cloud, machine)];
+}

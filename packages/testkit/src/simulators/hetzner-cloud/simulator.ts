@@ -1,0 +1,230 @@
+import type { HttpRequest, HttpResponse, Secret } from "@hostwright/core";
+import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
+import { serverBody } from "./bodies.ts";
+import { Budget } from "./budget.ts";
+import { brokenImage } from "./catalog.ts";
+import { type ActionError, Cloud, type Collection, type Machine, truthOf } from "./cloud.ts";
+import { addMachine } from "./create.ts";
+import { notFound, Refusal, refuse } from "./refusal.ts";
+import { routes } from "./routes.ts";
+
+type Account = "ours" | "other";
+
+const imageNames = { first: "ubuntu-24.04", second: "debian-12", broken: brokenImage };
+const plainFailure = { code: "action_failed", message: "Action failed" };
+
+function parseBody(body: string | undefined): object {
+  try {
+    return Object(JSON.parse(body || "{}"));
+  } catch {
+    return refuse(400, "json_error", "invalid JSON");
+  }
+}
+
+/** Hetzner Cloud's API, for two projects. The controls act on ours. */
+export class HetznerCloudSimulator implements Simulator {
+  readonly #cloud: Cloud;
+  readonly #budgets: Record<Account, Budget>;
+  #generation = 1;
+  #readOnly = false;
+  #throttledUntil = 0;
+  #largestPage = 50;
+  #requests = 0;
+
+  constructor({ clock, random = Math.random, instant = false }: SimulatorOptions) {
+    this.#cloud = new Cloud(clock, instant, random);
+    this.#budgets = { ours: new Budget(clock), other: new Budget(clock) };
+  }
+
+  get deeds(): readonly Deed[] {
+    return this.#cloud.deeds;
+  }
+
+  /** How many requests have arrived. */
+  get requests(): number {
+    return this.#requests;
+  }
+
+  handle(request: HttpRequest): HttpResponse {
+    this.#catchUp();
+    this.#requests++;
+    const account = (["ours", "other"] as const).find(
+      (name) => request.headers.authorization === `Bearer ${this.#token(name)}`,
+    );
+    const [status, body] = this.#answer(request, account);
+    const headers = {
+      "content-type": "application/json",
+      "x-correlation-id": this.#requests.toString(16).padStart(16, "0"),
+      ...(account && !this.#cloud.instant && this.#budgets[account].headers()),
+    };
+    return { status, headers, body: JSON.stringify(body) };
+  }
+
+  secret(origin: string, account: Account = "ours"): Secret {
+    return { token: this.#token(account), endpoint: `${origin}/v1` };
+  }
+
+  hostBlock(_n: number, image: keyof typeof imageNames = "first"): Record<string, unknown> {
+    return { serverType: "cx23", image: imageNames[image], location: "fsn1" };
+  }
+
+  servers(): TrueServer[] {
+    this.#catchUp();
+    return Object.values(this.#cloud.projects).flatMap(({ machines }) => [...machines.values()].map(truthOf));
+  }
+
+  leftovers(): string[] {
+    this.#catchUp();
+    const resources = [...this.#cloud.projects.ours.resources.values()];
+    return resources.filter(({ generated, holder }) => generated && holder === undefined).map(({ name }) => name);
+  }
+
+  revoke(): void {
+    this.#generation++;
+  }
+
+  throttle(ms: number): void {
+    this.#throttledUntil = this.#cloud.clock.now() + ms;
+  }
+
+  lagListings(ms: number): void {
+    this.#cloud.listingLagMs = ms;
+  }
+
+  limitPages(size: number): void {
+    this.#largestPage = size;
+  }
+
+  addStranger(name: string): string {
+    return this.#addRunning(name, {});
+  }
+
+  /** Names are unique in a project, so the copy has another. */
+  duplicate(id: string): string {
+    const { name, labels } = this.#machine(id);
+    return this.#addRunning(`${name.slice(0, 40)}-copy-${this.#cloud.newId()}`, { ...labels });
+  }
+
+  vanish(id: string): void {
+    this.#cloud.remove(this.#machine(id));
+  }
+
+  powerByHand(id: string, on: boolean): void {
+    this.#machine(id).status = on ? "running" : "off";
+  }
+
+  setStatus(id: string, status: string | undefined): void {
+    this.#machine(id).shownStatus = status;
+  }
+
+  /** A cloud server is never wiped. */
+  failNext(what: "install" | "wipe", times: number): void {
+    if (what === "install") this.#cloud.doomed.set(what, Array(times).fill(plainFailure));
+  }
+
+  /** The next action of this command, such as "start_server", is accepted and then fails. */
+  failAction(command: string, error: ActionError = plainFailure): void {
+    this.#cloud.doomed.set(command, [...(this.#cloud.doomed.get(command) ?? []), error]);
+  }
+
+  /** Adds something for servers to refer to, and returns its id. */
+  add(collection: Exclude<Collection, "primary_ips">, name: string): number {
+    return this.#cloud.addResource(this.#cloud.projects.ours, { collection, name }).id;
+  }
+
+  addPrimaryIp(name: string, family: "ipv4" | "ipv6", autoDelete: boolean): number {
+    return this.#cloud.addResource(this.#cloud.projects.ours, { collection: "primary_ips", name, family, autoDelete })
+      .id;
+  }
+
+  /** Whether something that was added is still in the project. */
+  has(id: number): boolean {
+    this.#catchUp();
+    return this.#cloud.projects.ours.resources.has(id);
+  }
+
+  /** The server as the API shows it. */
+  show(id: string): object {
+    return serverBody(this.#cloud, this.#machine(id));
+  }
+
+  setStock(serverType: string, location: string, available: boolean): void {
+    this.#cloud.soldOut[available ? "delete" : "add"](`${serverType} in ${location}`);
+  }
+
+  limitServers(count: number): void {
+    this.#cloud.serverLimit = count;
+  }
+
+  makeReadOnly(readOnly: boolean): void {
+    this.#readOnly = readOnly;
+  }
+
+  /** Another tool spends some of the project's requests. */
+  spendRequests(count: number): void {
+    this.#budgets.ours.spend(Math.min(count, this.#budgets.ours.remaining));
+  }
+
+  protect(id: string, on: boolean): void {
+    this.#machine(id).protected = on;
+  }
+
+  labelByHand(id: string, labels: Record<string, string>): void {
+    Object.assign(this.#machine(id).labels, labels);
+  }
+
+  ignoreShutdown(id: string): void {
+    this.#machine(id).ignoresShutdown = true;
+  }
+
+  #token(account: Account): string {
+    return `simulated-${account}-${account === "ours" ? this.#generation : 1}-`.padEnd(64, "x");
+  }
+
+  #catchUp(): void {
+    this.#cloud.agenda.runUntil(this.#cloud.clock.now());
+  }
+
+  #machine(id: string): Machine {
+    this.#catchUp();
+    return this.#cloud.projects.ours.machines.get(Number(id)) ?? notFound(`server ${id}`);
+  }
+
+  #addRunning(name: string, labels: Record<string, string>): string {
+    this.#catchUp();
+    const request = { name, labels, server_type: "cx23", image: imageNames.first };
+    const machine = addMachine(this.#cloud, this.#cloud.projects.ours, request);
+    Object.assign(machine, { status: "running", disks: "system" });
+    return String(machine.id);
+  }
+
+  #admit(method: string, account: Account): void {
+    const { clock, instant } = this.#cloud;
+    if (clock.now() < this.#throttledUntil || !(instant || this.#budgets[account].spend(1))) {
+      refuse(429, "rate_limit_exceeded", "limit of 3600 requests per hour reached");
+    }
+    if (this.#readOnly && method !== "GET") refuse(401, "token_readonly", "the token is read-only");
+  }
+
+  #answer({ method, url, body }: HttpRequest, account: Account | undefined): readonly [number, object] {
+    try {
+      if (!account) refuse(401, "unauthorized", "unable to authenticate");
+      this.#admit(method, account);
+      const { pathname, searchParams: query } = new URL(url);
+      const [, collection, id, rest] = /^\/v1\/(\w+)(?:\/([^/]+)(.*))?$/.exec(pathname) ?? [];
+      const route = routes.get(`${method} /${collection}${id ? `/{id}${rest}` : ""}`) ?? notFound("route");
+      const project = this.#cloud.projects[account];
+      return route({
+        cloud: this.#cloud,
+        project,
+        query,
+        largestPage: this.#largestPage,
+        id: Number(id),
+        body: parseBody(body),
+      });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return [error.status, { error: { code: error.code, message: error.message, details: error.details } }];
+    }
+  }
+}
