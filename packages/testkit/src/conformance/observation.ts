@@ -23,7 +23,8 @@ function classOf(result: Result<unknown>): FaultClass | string {
 }
 
 function assertWholeOrFault(result: Result<Listing>, ids: readonly string[], when: string): void {
-  if (!result.ok) return assert.notEqual(result.fault.class, "Credentials", when);
+  assert.notEqual(classOf(result), "Credentials", when);
+  if (!result.ok) return;
   const listed = result.value.servers.map(({ id }) => id);
   assert.deepEqual(
     ids.filter((id) => !listed.includes(id)),

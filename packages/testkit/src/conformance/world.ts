@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import type { CloudSession, HttpRequest, PhysicalSession, Provider, Secret, Server } from "@hostwright/core";
+import type {
+  CloudSession,
+  Connection,
+  HttpRequest,
+  PhysicalSession,
+  Provider,
+  Secret,
+  Server,
+} from "@hostwright/core";
 import { ok } from "@hostwright/errors";
 import type { FaultInjector } from "../fault-injector.ts";
 import type { PursueOptions } from "../pursue.ts";
@@ -91,8 +99,8 @@ export class World {
           return (...args: unknown[]) => this.around(method, async () => this.#note(await member.apply(session, args)));
         },
       });
-    const connect = async (...args: Parameters<Provider["connect"]>): Promise<unknown> => {
-      const result = await this.provider.connect(...args);
+    const connect = async (connection: Connection): Promise<unknown> => {
+      const result = await this.provider.connect(connection);
       return result.ok ? ok(watch(result.value)) : this.#note(result);
     };
     return Object.create(this.provider, { connect: { value: connect } });
