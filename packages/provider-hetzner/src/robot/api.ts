@@ -1,0 +1,151 @@
+import type { Connection, Listing, Reading } from "@hostwright/core";
+import { ok, type Result } from "@hostwright/errors";
+import { type Call, createHttp, type Http, path, type Reply } from "@hostwright/provider-kit";
+import { classify } from "./errors.ts";
+import type { RobotSettings } from "./schema.ts";
+import { type RobotServer, toServer } from "./server.ts";
+import type { Reboot, RobotDetails } from "./shape.ts";
+import type { SshKey } from "./shell.ts";
+
+/** Listings and reads by number draw on one allowance. */
+export const hourlyLimits = {
+  server: 200,
+  rename: 200,
+  key: 500,
+  "key-upload": 200,
+  "rescue-on": 500,
+  "rescue-off": 500,
+  "reset-options": 500,
+  reset: 50,
+} as const;
+
+type RobotCall = Call & { readonly bucket: keyof typeof hourlyLimits };
+
+export interface Account {
+  readonly endpoint: string;
+  readonly username: string;
+  readonly password: string;
+}
+
+export interface ResetOptions {
+  readonly types: readonly string[];
+  /** True only where Robot can tell. */
+  readonly off: boolean;
+}
+
+/** Robot says "there are none" and "it is there already" with errors. */
+function unless<T>(code: string, value: T, result: Result<T>): Result<T> {
+  return !result.ok && result.fault.code === code ? ok(value) : result;
+}
+
+function holds(key: string): (reply: Reply) => true | undefined {
+  return ({ json }) => (key in (json as object) ? true : undefined);
+}
+
+/** The calls that Hostwright makes. Cancelling a contract is not among them. */
+export class RobotApi {
+  readonly #http: Http;
+  readonly #settings: RobotSettings | undefined;
+  #uploading: Promise<Result<unknown>> | undefined;
+
+  constructor(connection: Connection<RobotSettings>, { endpoint, username, password }: Account) {
+    const login = `${username}:${password}`;
+    this.#settings = connection.settings;
+    this.#http = createHttp(connection, {
+      baseUrl: endpoint,
+      headers: { authorization: `Basic ${Buffer.from(login).toString("base64")}` },
+      sensitive: [login, password],
+      classify,
+    });
+  }
+
+  #send<T>(call: RobotCall, decode: (reply: Reply) => T | undefined): Promise<Result<T>> {
+    return this.#http.send(call, decode);
+  }
+
+  async list(): Promise<Result<Listing<RobotDetails>>> {
+    const result = await this.#send(
+      { operation: "list servers", method: "GET", path: "/server", bucket: "server" },
+      ({ json }) => ({ servers: (json as unknown[]).map((item) => toServer(item, this.#settings)) }),
+    );
+    return unless("SERVER_NOT_FOUND", { servers: [] }, result);
+  }
+
+  async read(id: string): Promise<Result<Reading<RobotDetails>>> {
+    const result = await this.#send<Reading<RobotDetails>>(
+      { operation: "read server", method: "GET", path: path`/server/${id}`, bucket: "server" },
+      ({ json }) => ({ kind: "present", server: toServer(json, this.#settings) }),
+    );
+    return unless("SERVER_NOT_FOUND", { kind: "gone" }, result);
+  }
+
+  rename(id: string, name: string): Promise<Result<RobotServer>> {
+    const form = { server_name: name };
+    return this.#send(
+      { operation: "rename server", method: "POST", path: path`/server/${id}`, form, bucket: "rename" },
+      ({ json }) => toServer(json, this.#settings),
+    );
+  }
+
+  /** By fingerprint, since the key may be there under any name. */
+  async #upload({ fingerprint, publicKey }: SshKey): Promise<Result<unknown>> {
+    const found = await this.#send(
+      { operation: "read SSH key", method: "GET", path: `/key/${fingerprint}`, bucket: "key" },
+      holds("key"),
+    );
+    if (found.ok || found.fault.code !== "NOT_FOUND") return found;
+    const form = { name: `hostwright-${fingerprint.replaceAll(":", "").slice(0, 8)}`, data: publicKey };
+    const call = { operation: "upload SSH key", method: "POST", path: "/key", form, bucket: "key-upload" } as const;
+    return unless("KEY_ALREADY_EXISTS", true, await this.#send(call, holds("key")));
+  }
+
+  disarmRescue(id: string): Promise<Result<unknown>> {
+    return this.#send(
+      { operation: "deactivate rescue system", method: "DELETE", path: path`/boot/${id}/rescue`, bucket: "rescue-off" },
+      holds("rescue"),
+    );
+  }
+
+  /** For the next boot only. An earlier activation, which may let other keys in, is removed first. */
+  async armRescue(id: string, key: SshKey): Promise<Result<unknown>> {
+    this.#uploading ??= this.#upload(key).finally(() => {
+      this.#uploading = undefined;
+    });
+    const uploaded = await this.#uploading;
+    const disarmed = uploaded.ok ? await this.disarmRescue(id) : uploaded;
+    if (!disarmed.ok) return disarmed;
+    const form = { os: "linux", "authorized_key[]": key.fingerprint };
+    return this.#send(
+      {
+        operation: "activate rescue system",
+        method: "POST",
+        path: path`/boot/${id}/rescue`,
+        form,
+        bucket: "rescue-on",
+      },
+      holds("rescue"),
+    );
+  }
+
+  async resetOptions(id: string): Promise<Result<ResetOptions>> {
+    const result = await this.#send<ResetOptions>(
+      { operation: "read reset options", method: "GET", path: path`/reset/${id}`, bucket: "reset-options" },
+      ({ json }) => {
+        const { reset } = json as { reset: { type: string[]; operating_status?: string } };
+        return { types: [...reset.type], off: reset.operating_status === "shut off" };
+      },
+    );
+    return unless("RESET_NOT_AVAILABLE", { types: [], off: false }, result);
+  }
+
+  reset(id: string, type: Exclude<Reboot, "ssh">): Promise<Result<unknown>> {
+    return this.#send(
+      { operation: "reset server", method: "POST", path: path`/reset/${id}`, form: { type }, bucket: "reset" },
+      holds("reset"),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#http.close();
+  }
+}

@@ -1,0 +1,44 @@
+import { isIP } from "node:net";
+import type { HostSpec, Problem } from "@hostwright/core";
+import { fileNameOf, tarNameProblem } from "./image.ts";
+import { layoutProblems } from "./layout.ts";
+import type { Image, RobotSpec } from "./schema.ts";
+
+export const noPowerControl =
+  "Robot cannot tell on every server whether it is on, so Hostwright never switches one off";
+
+function* rawProblems(spec: Partial<RobotSpec>, image: Image, common: HostSpec): Iterable<Problem> {
+  for (const field of ["partitions", "logicalVolumes", "raidLevel", "postInstall"] as const) {
+    if (spec[field] !== undefined) yield { path: [field], message: "a raw image is written as it is" };
+  }
+  if (/\.(qcow2|iso|vmdk|zip|tar|tgz)(\.(gz|bz2|xz|zst))?$/.test(fileNameOf(image.url))) {
+    yield { path: ["image", "url"], message: "give a raw disk image, plain or as .gz, .bz2, .xz or .zst" };
+  }
+  if (!common.node && spec.readyPort === undefined) {
+    yield { path: ["image", "format"], message: "set readyPort or node, so that a raw image can show that it booted" };
+  }
+  if (image.seed === "ignition" && common.networkData) {
+    yield { path: ["image", "seed"], message: "Ignition takes no networkData; put it in the user data" };
+  }
+}
+
+function* imageProblems(spec: Partial<RobotSpec>, image: Image, common: HostSpec): Iterable<Problem> {
+  if (image.format === "raw") return yield* rawProblems(spec, image, common);
+  const message = tarNameProblem(image.url);
+  if (message) yield { path: ["image", "url"], message };
+  if (image.seed) yield { path: ["image", "seed"], message: "this is for raw images" };
+}
+
+export function check(
+  spec: Partial<RobotSpec>,
+  use: { readonly installs: boolean; readonly common: HostSpec },
+): Problem[] {
+  const problems = layoutProblems(spec);
+  if (spec.ip !== undefined && !isIP(spec.ip))
+    problems.push({ path: ["ip"], message: `"${spec.ip}" is not an IP address` });
+  if (use.common.powered === false)
+    problems.push({ path: [], message: `powered: false is refused. ${noPowerControl}` });
+  if (spec.image) problems.push(...imageProblems(spec, spec.image, use.common));
+  else if (use.installs) problems.push({ path: [], message: "image is needed to install this host" });
+  return problems;
+}

@@ -1,0 +1,95 @@
+import { digest } from "@hostwright/core";
+import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
+import type { DiskHint, RobotSpec } from "./schema.ts";
+import type { RobotMemory } from "./shape.ts";
+import type { SeenDisk } from "./shell.ts";
+
+const gibibyte = 2 ** 30;
+const operation = "choose disks";
+
+type Pin = NonNullable<RobotMemory["root"]>;
+
+export function sizeGiB(disk: SeenDisk): number {
+  return Math.floor((disk.sizeBytes ?? 0) / gibibyte);
+}
+
+function inWords(disks: readonly SeenDisk[]): string {
+  const one = (disk: SeenDisk): string =>
+    `${disk.wwn ? "wwn" : "serial"} ${disk.id} (${disk.model ?? "no model"}, ${sizeGiB(disk)} GiB)`;
+  return disks.map(one).join(", ") || "none";
+}
+
+function refuse(problem: string, disks: readonly SeenDisk[]): Failure {
+  return fail(fault("InvalidSpec", operation, `${problem}. The server's disks: ${inWords(disks)}`));
+}
+
+function matches(hint: DiskHint, disk: SeenDisk): boolean {
+  const size = sizeGiB(disk);
+  return (
+    (hint.wwn === undefined || hint.wwn.toLowerCase() === disk.wwn?.toLowerCase()) &&
+    (hint.serial === undefined || hint.serial === disk.serial) &&
+    (hint.model === undefined || (disk.model ?? "").toLowerCase().includes(hint.model.toLowerCase())) &&
+    (hint.rotational === undefined || hint.rotational === disk.rotational) &&
+    size >= (hint.minSizeGiB ?? 0) &&
+    size <= (hint.maxSizeGiB ?? Infinity)
+  );
+}
+
+function resolveHints(hints: readonly DiskHint[] | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
+  if (!hints) return refuse("rootDevices is not set", disks);
+  const chosen: SeenDisk[] = [];
+  for (const [index, hint] of hints.entries()) {
+    const found = disks.filter((disk) => matches(hint, disk));
+    const which = `rootDevices[${index}] ${JSON.stringify(hint)}`;
+    if (found.length === 0) return refuse(`${which} matches no disk`, disks);
+    if (found.length > 1 && !hint.all) return refuse(`${which} matches ${found.length} disks`, disks);
+    if (found.some((disk) => chosen.includes(disk))) return refuse(`${which} matches a disk already chosen`, disks);
+    chosen.push(...found);
+  }
+  return ok(chosen);
+}
+
+export function pinOf(spec: RobotSpec, chosen: readonly SeenDisk[]): Pin {
+  return { hints: digest("rootDevices", spec.rootDevices), disks: chosen.map(({ id }) => id) };
+}
+
+/** The pinned disks for as long as the hints stay as they were, so that a disk added later is never taken. */
+function rootDisks(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
+  if (pin?.hints !== pinOf(spec, []).hints) return resolveHints(spec.rootDevices, disks);
+  const chosen = pin.disks.flatMap((id) => disks.filter((disk) => disk.id === id));
+  if (chosen.length === pin.disks.length) return ok(chosen);
+  return refuse(
+    `rootDevices chose ${pin.disks.join(", ")}, which is not what is there now; name the disks anew`,
+    disks,
+  );
+}
+
+export function disksToInstall(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
+  const chosen = rootDisks(spec, pin, disks);
+  if (!chosen.ok) return chosen;
+  const failing = chosen.value.filter((disk) => disk.failing && spec.checkDiskHealth !== false);
+  if (failing.length > 0) {
+    return fail(fault("Conflict", operation, `SMART reports a failing disk: ${inWords(failing)}; have it replaced`));
+  }
+  const rivals = disks.filter((disk) => disk.bootable && !chosen.value.includes(disk));
+  if (rivals.length === 0) return chosen;
+  const message = `another disk holds a system that the server might boot instead: ${inWords(rivals)}; add it to rootDevices or erase it`;
+  return fail(fault("Conflict", operation, message));
+}
+
+/** The system is where it was installed, whatever the hints say by now. */
+export function disksToWipe(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
+  if (spec.wipe?.scope === "all") return disks.length > 0 ? ok([...disks]) : refuse("there is nothing to wipe", disks);
+  const used = disks.filter(({ id }) => pin?.disks.includes(id));
+  if (used.length === pin?.disks.length) return ok(used);
+  if (!spec.rootDevices) return refuse("set rootDevices, or wipe.scope: all, to say what a wipe erases", disks);
+  const named = rootDisks(spec, pin, disks);
+  return named.ok ? ok([...new Set([...used, ...named.value])]) : named;
+}
+
+export function wipeScope(spec: RobotSpec, memory: RobotMemory | undefined): string {
+  const how = spec.wipe?.method === "quick" ? "signatures removed and blocks discarded" : "overwritten with zeros";
+  if (spec.wipe?.scope === "all") return `every disk (${how})`;
+  const which = memory?.root ? `the system disks ${memory.root.disks.join(", ")}` : "the disks that rootDevices names";
+  return `${which} (${how}); other disks keep their data`;
+}

@@ -1,0 +1,74 @@
+import { formatDuration, minute } from "@hostwright/core";
+import { fault } from "@hostwright/errors";
+import { redact } from "@hostwright/provider-kit";
+import { shutdownMs } from "./judge-rescue.ts";
+import { belongsTo } from "./ownership.ts";
+import { changedHostKey, inPhase, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
+import type { RescueSighting, Sighting, SystemSighting } from "./shell.ts";
+
+const firstBootMs = 15 * minute;
+const operation = "boot the installed system";
+
+/** The Node is Ready or `readyPort` answers, on a machine that we cannot log in to. */
+export type BootSighting = Sighting | { readonly kind: "alive" };
+
+function stillInRescue(at: Situation, { job, hostKey }: RescueSighting): Progress {
+  const { run, rescueKey, mark } = at.memory;
+  const trusted = trusts(at, [rescueKey], hostKey);
+  if (!trusted && job) return { memory: at.memory, fault: changedHostKey("rescue system", hostKey) };
+  if (run.phase === "leaving" && at.now - run.since < shutdownMs) {
+    return { memory: at.memory, waiting: "waiting for the rescue system to shut down" };
+  }
+  const memory = inPhase(at, "written", { tried: run.phase === "leaving" || run.phase === "written" ? run.tried : [] });
+  const systemKeys = job?.systemKeys ?? memory.systemKeys;
+  return { memory: { ...memory, content: "dirty", systemKeys, mark: job ? takenOver(at.mark, job.mark) : mark } };
+}
+
+/**
+ * For a server with the booting name. It gets its real name as soon as the rescue system has gone down: the cloud
+ * controller needs that before the kubelet starts, and from then on the server is never reset.
+ */
+export function judgeLeaving(at: Situation, sighting: BootSighting): Progress {
+  if (sighting.kind === "rescue") return stillInRescue(at, sighting);
+  const { phase } = at.memory.run;
+  const unsure = sighting.kind === "silent" || sighting.kind === "rejected";
+  if (unsure && phase !== "leaving") return { memory: inPhase(at, "written") };
+  const name = at.host.hostname;
+  // Without an earlier record, nothing says what was installed.
+  const mark = at.memory.mark ?? { ...at.mark, hash: undefined };
+  return {
+    memory: { ...inPhase(at, "booting"), mark, name, content: "installed", rescueKey: undefined },
+    rename: name,
+  };
+}
+
+function inSystem(at: Situation, { hostKey, mark: found, cloudInit, log }: SystemSighting): Progress {
+  const { systemKeys = [] } = at.memory;
+  if (!trusts(at, systemKeys, hostKey))
+    return { memory: at.memory, fault: changedHostKey("installed system", hostKey) };
+  if (!belongsTo(at.host, found)) {
+    const message = "the server booted another system than the one that was installed; check its boot order";
+    return { memory: at.memory, fault: fault("Conflict", operation, message) };
+  }
+  const memory = { ...inPhase(at, cloudInit === "done" ? "done" : "booting"), mark: takenOver(at.mark, found) };
+  if (cloudInit === "failed") return { memory, fault: fault("OperationFailed", "run cloud-init", redact(log, [])) };
+  return cloudInit === "done" ? { memory } : { memory, waiting: "cloud-init is running" };
+}
+
+const symptoms = {
+  silent: "does not answer",
+  rejected: "refuses the SSH key; if it is meant to, set readyPort",
+  rescue: "is in the rescue system",
+};
+
+/** For a server with our name. Whatever it shows, it is only watched. */
+export function judgeFirstBoot(before: Situation, sighting: BootSighting): Progress {
+  const named = { name: before.server.name, content: "installed", rescueKey: undefined } as const;
+  const at = { ...before, memory: { ...inPhase(before, "booting"), ...named } };
+  if (sighting.kind === "alive") return { memory: inPhase(at, "done") };
+  if (sighting.kind === "system" && at.host.spec.image?.format !== "raw") return inSystem(at, sighting);
+  if (at.now - at.memory.run.since < firstBootMs) return { memory: at.memory, waiting: "waiting for the first boot" };
+  const symptom = symptoms[sighting.kind === "system" ? "silent" : sighting.kind];
+  const message = `${formatDuration(firstBootMs)} after the reboot the server ${symptom}. It may be in use, so it is not reset: look at its console, or reset it in Robot`;
+  return { memory: at.memory, fault: fault("OperationFailed", operation, message) };
+}

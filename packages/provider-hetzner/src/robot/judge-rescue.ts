@@ -1,0 +1,128 @@
+import { formatDuration, type Mark, minute } from "@hostwright/core";
+import { fail, fault, type Result } from "@hostwright/errors";
+import { redact } from "@hostwright/provider-kit";
+import { disksToInstall, disksToWipe, pinOf } from "./disks.ts";
+import { misfit } from "./layout.ts";
+import { belongsTo, bootingName, hasBootingName, hasOurName } from "./ownership.ts";
+import { changedHostKey, inPhase, isLater, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
+import type { Phase } from "./shape.ts";
+import type { JobReport, RescueSighting, SeenDisk, Sighting } from "./shell.ts";
+
+/** A system that still answers this long after a reboot was sent has ignored it. */
+export const shutdownMs = 3 * minute;
+export const bootMs = 10 * minute;
+/** Longer than an install takes, since the job may be running behind a broken network. */
+const lostMs = 30 * minute;
+
+const reached: readonly Phase[] = ["rescue", "ready", "working", "written", "leaving", "booting"];
+
+export function chooseDisks({ host: { spec }, memory }: Situation, seen: readonly SeenDisk[]): Result<SeenDisk[]> {
+  if (memory.run.goal === "wipe") return disksToWipe(spec, memory.root, seen);
+  const chosen = disksToInstall(spec, memory.root, seen);
+  const problem = chosen.ok ? misfit(spec, chosen.value) : undefined;
+  return problem ? fail(fault("InvalidSpec", "choose disks", problem)) : chosen;
+}
+
+/** The mark of this host's finished install, if the machine shows one. */
+function installOn({ host }: Situation, sighting: Sighting): Mark | undefined {
+  const job = sighting.kind === "rescue" ? sighting.job : undefined;
+  const written = job?.kind === "install" && job.state === "done" ? job.mark : undefined;
+  const mark = sighting.kind === "system" ? sighting.mark : written;
+  return belongsTo(host, mark) ? mark : undefined;
+}
+
+/** Stamps the mark before any disk is written, so that a crash cannot leave them recorded as clean. */
+function prepare(at: Situation, seen: readonly SeenDisk[]): Progress {
+  const chosen = chooseDisks(at, seen);
+  if (!chosen.ok) return { memory: inPhase(at, "rescue"), fault: chosen.fault };
+  const root = at.memory.run.goal === "install" ? pinOf(at.host.spec, chosen.value) : at.memory.root;
+  return { memory: { ...inPhase(at, "ready"), root, mark: at.mark, content: "dirty", systemKeys: undefined } };
+}
+
+function afterJob(at: Situation, job: JobReport): Progress | undefined {
+  const { goal, token, phase } = at.memory.run;
+  if (job.state === "running") {
+    const memory = { ...inPhase(at, "working"), mark: at.memory.mark ?? at.mark, content: "dirty" } as const;
+    return { memory, waiting: `the ${job.kind} is running in the rescue system` };
+  }
+  if (job.kind !== goal) return undefined;
+  if (job.state === "done" && goal === "wipe" && job.mark.token === token) {
+    return { memory: { ...inPhase(at, "done"), mark: at.mark, content: "clean" } };
+  }
+  if (job.state === "done" || phase !== "working") return undefined;
+  return { memory: inPhase(at, "rescue", { fault: fault("OperationFailed", goal, redact(job.log, [])) }) };
+}
+
+function inRescue(before: Situation, sighting: RescueSighting): Progress {
+  const disks = sighting.disks.map(({ wwn, serial, model, sizeBytes, rotational }) => ({
+    wwn,
+    serial,
+    model,
+    sizeBytes,
+    rotational,
+  }));
+  const memory = { ...before.memory, rescueKey: sighting.hostKey, hardware: { ...sighting.hardware, disks } };
+  const at = { ...before, memory };
+  if (memory.run.goal === "inspect") return { memory: inPhase(at, "done") };
+  return (sighting.job && afterJob(at, sighting.job)) ?? prepare(at, sighting.disks);
+}
+
+function awaitRescue(at: Situation, sighting: Sighting): Progress {
+  const { since, tried } = at.memory.run;
+  if (at.now - since < (sighting.kind === "silent" ? bootMs : shutdownMs)) {
+    return { memory: at.memory, waiting: `waiting for the rescue system after a reboot by ${tried?.at(-1)}` };
+  }
+  return { memory: inPhase(at, "outside", { tried }) };
+}
+
+function lostRescue(at: Situation, sighting: Sighting): Progress {
+  const { goal, phase, lostAt = at.now } = at.memory.run;
+  const left = sighting.kind === "system";
+  if (!left && at.now - lostAt < lostMs) {
+    return { memory: inPhase(at, phase, { lostAt }), waiting: "the rescue system has stopped answering" };
+  }
+  const how = left
+    ? "the server left the rescue system"
+    : `the rescue system was out of reach for ${formatDuration(lostMs)}`;
+  const failure = fault("OperationFailed", goal, `${how} before the ${goal} was seen to end`);
+  return { memory: { ...inPhase(at, "outside", { fault: failure }), rescueKey: undefined } };
+}
+
+function atRescue(at: Situation, sighting: RescueSighting): Progress {
+  const { run, rescueKey } = at.memory;
+  if (run.phase === "entering" && run.keyBefore === sighting.hostKey) return awaitRescue(at, sighting);
+  if (trusts(at, [rescueKey], sighting.hostKey)) return inRescue(at, sighting);
+  const outdated = sighting.job !== undefined && isLater(sighting.job.mark, run.token);
+  if (reached.includes(run.phase) && !outdated) {
+    return { memory: at.memory, fault: changedHostKey("rescue system", sighting.hostKey) };
+  }
+  // Not the rescue system that we left. A fresh one is booted through Robot, but never over a job.
+  const memory = inPhase(at, "outside");
+  return sighting.job?.state === "running" ? { memory, waiting: "an earlier job is still running" } : { memory };
+}
+
+function finishedInstall(at: Situation, sighting: Sighting, found: Mark): Progress | undefined {
+  const { goal, token } = at.memory.run;
+  if (goal === "install") {
+    const memory = { ...inPhase(at, "written"), mark: takenOver(at.mark, found), content: "dirty" } as const;
+    return { memory, rename: bootingName(at.host) };
+  }
+  if (goal === "inspect") return sighting.kind === "system" ? { memory: inPhase(at, "done") } : undefined;
+  if (!isLater(found, token)) return undefined;
+  const message = "the server holds an install that was made after this wipe was asked for, so it is left alone";
+  return { memory: { mark: found, content: "installed" }, fault: fault("Conflict", "wipe", message) };
+}
+
+/** The way into the rescue system and through its job. */
+export function judgeRescue(at: Situation, sighting: Sighting): Progress {
+  const { run, mark } = at.memory;
+  const found = installOn(at, sighting);
+  const finished = found && finishedInstall(at, sighting, found);
+  if (finished) return finished;
+  if (run.goal === "wipe" && (hasOurName(at) || hasBootingName(at))) {
+    return { memory: { ...at.memory, mark: mark ?? at.mark, name: at.server.name } };
+  }
+  if (sighting.kind === "rescue") return atRescue(at, sighting);
+  if (run.phase === "entering") return awaitRescue(at, sighting);
+  return reached.includes(run.phase) ? lostRescue(at, sighting) : { memory: inPhase(at, "outside") };
+}

@@ -1,0 +1,73 @@
+import {
+  type Assessment,
+  type Change,
+  isOurs,
+  type Machine,
+  type Mark,
+  markFormat,
+  type Subject,
+} from "@hostwright/core";
+import type { RobotShape } from "./shape.ts";
+
+type Named = Pick<Machine<RobotShape>, "host" | "server" | "memory">;
+
+// Robot's only free text is the server's name. Host names are in lower case, so these two can never be one.
+export const freeName = "Unassigned";
+
+/** Says, even after all state is lost, that the disks hold a finished install which has yet to be booted. */
+export function bootingName(host: Subject): string {
+  return `Booting-${host.hostname}`;
+}
+
+export function hasBootingName({ host, server }: Named): boolean {
+  return server.name === bootingName(host);
+}
+
+export function hasOurName({ host, server, memory }: Named): boolean {
+  return [host.hostname, host.common.previousName, memory?.name].includes(server.name);
+}
+
+/** Whether a mark that was found on the machine is this host's. */
+export function belongsTo(host: Subject, mark: Mark | undefined): mark is Mark {
+  return isOurs(mark, host.fleet) && (mark.host === host.name || mark.host === host.common.previousName);
+}
+
+function markByName({ host, server, memory }: Named): Mark {
+  const { previousName } = host.common;
+  const owner = server.name === previousName && server.name !== host.hostname ? previousName : host.name;
+  const { pool, token, hash } = memory?.mark ?? {};
+  // A memory from before the server was named knows nothing of what is installed now.
+  const current = memory?.content === "installed";
+  return {
+    format: markFormat,
+    fleet: host.fleet,
+    host: owner,
+    ...(pool && { pool }),
+    ...(token && { token }),
+    ...(hash && current && { hash }),
+  };
+}
+
+function contentOf(machine: Named): Omit<Assessment, "hardware"> {
+  if (hasOurName(machine)) return { content: "installed", mark: markByName(machine) };
+  if (hasBootingName(machine)) return { content: "dirty", mark: markByName(machine) };
+  const { content, mark, run } = machine.memory ?? {};
+  if (content === "dirty" || content === "clean") return { content, mark };
+  // Otherwise a person has renamed the server, and with that taken it away.
+  const unnamedForWipe = run?.goal === "wipe" && machine.server.name === freeName;
+  return unnamedForWipe ? { content: "dirty", mark } : { content: "unknown" };
+}
+
+export function assess(machine: Machine<RobotShape>): Assessment {
+  const hardware = machine.memory?.hardware;
+  return {
+    ...contentOf(machine),
+    ...(hardware && { hardware: { product: machine.server.details.product, ...hardware } }),
+  };
+}
+
+export function diff(machine: Machine<RobotShape>): Change[] {
+  const { host, server } = machine;
+  if (server.name === host.hostname || !hasOurName(machine)) return [];
+  return [{ field: "hostname", from: server.name, to: host.hostname, effect: "inPlace" }];
+}

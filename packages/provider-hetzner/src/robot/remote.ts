@@ -1,0 +1,77 @@
+import type { Connection, ServerTask } from "@hostwright/core";
+import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { redact } from "@hostwright/provider-kit";
+import type { ResetOptions, RobotApi } from "./api.ts";
+import type { RobotSpec } from "./schema.ts";
+import type { Reboot, RobotShape } from "./shape.ts";
+import type { Delivery, Job, Login, PinnedLogin, Shell, Sighting, SshKey } from "./shell.ts";
+
+export interface Contact {
+  readonly sighting: Sighting;
+  /** The way back to whatever answered. */
+  readonly login?: PinnedLogin;
+}
+
+/** The gentlest reboot that is on offer and has not been tried. `power` toggles, so it needs a machine known to be off. */
+export function nextReboot(options: ResetOptions, tried: readonly Reboot[], overSsh: boolean): Reboot | undefined {
+  const ladder: Reboot[] = options.off ? ["power", "hw"] : ["ssh", "sw", "hw"];
+  return ladder.find((way) => !tried.includes(way) && (way === "ssh" ? overSsh : options.types.includes(way)));
+}
+
+/** One account's ways to reach its machines: Robot's API, and SSH behind the engine's gate. */
+export class Remote {
+  readonly api: RobotApi;
+  readonly key: SshKey;
+  readonly #shell: Shell;
+  readonly #connection: Connection<unknown>;
+
+  constructor(connection: Connection<unknown>, api: RobotApi, shell: Shell, key: SshKey) {
+    this.#connection = connection;
+    this.api = api;
+    this.#shell = shell;
+    this.key = key;
+  }
+
+  now(): number {
+    return this.#connection.clock.now();
+  }
+
+  #login(spec: RobotSpec, port: number): Login {
+    return { host: spec.ip, port, key: this.key, timeoutMs: this.#connection.requestTimeoutMs };
+  }
+
+  async contact(spec: RobotSpec): Promise<Contact> {
+    let unanswered: Sighting = { kind: "silent" };
+    for (const port of new Set([spec.ssh?.rescuePort ?? 22, spec.ssh?.port ?? 22])) {
+      const login = this.#login(spec, port);
+      const sighting = await this.#shell.survey(login);
+      if ("hostKey" in sighting) return { sighting, login: { ...login, hostKey: sighting.hostKey } };
+      if (sighting.kind === "rejected") unanswered = sighting;
+    }
+    return { sighting: unanswered };
+  }
+
+  async portAnswers(spec: RobotSpec): Promise<boolean> {
+    return spec.readyPort !== undefined && this.#shell.knock(this.#login(spec, spec.readyPort));
+  }
+
+  async #write(operation: string, deliver: () => Promise<Delivery>): Promise<Result<void>> {
+    const refusal = this.#connection.gate.admit({ operation, write: true, bucket: "ssh" });
+    if (refusal) return fail(refusal);
+    const delivery = await deliver();
+    if (delivery.kind === "done") return ok(undefined);
+    return fail(
+      fault(delivery.kind === "refused" ? "Transient" : "OutcomeUnknown", operation, redact(delivery.reason, [])),
+    );
+  }
+
+  start(login: PinnedLogin, job: Job): Promise<Result<void>> {
+    return this.#write(`start ${job.kind}`, () => this.#shell.start(login, job));
+  }
+
+  reboot({ server }: ServerTask<RobotShape>, way: Reboot, login: PinnedLogin | undefined): Promise<Result<unknown>> {
+    if (way !== "ssh") return this.api.reset(server.id, way);
+    const unreached = { kind: "refused", reason: "the machine does not answer" } as const;
+    return this.#write("reboot over SSH", async () => (login ? this.#shell.reboot(login) : unreached));
+  }
+}

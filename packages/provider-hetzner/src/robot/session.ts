@@ -1,0 +1,55 @@
+import type { Connection, Outcome, PhysicalSession, Secret, ServerTask } from "@hostwright/core";
+import { fault, ok, type Result } from "@hostwright/errors";
+import { endpointOf, failed, requiredLine } from "@hostwright/provider-kit";
+import { type Account, RobotApi } from "./api.ts";
+import { noPowerControl } from "./check.ts";
+import { nextReboot, Remote } from "./remote.ts";
+import type { RobotSettings } from "./schema.ts";
+import type { RobotShape } from "./shape.ts";
+import type { Shell } from "./shell.ts";
+import { readKey } from "./ssh/key.ts";
+import { mark, perform, release, rename } from "./steps.ts";
+
+export function accountOf(secret: Secret): Result<Account> {
+  const username = requiredLine(secret, "username");
+  if (!username.ok) return username;
+  const password = requiredLine(secret, "password");
+  if (!password.ok) return password;
+  const endpoint = endpointOf(secret, "https://robot-ws.your-server.de");
+  return endpoint.ok ? ok({ endpoint: endpoint.value, username: username.value, password: password.value }) : endpoint;
+}
+
+async function reboot(remote: Remote, task: ServerTask<RobotShape>): Promise<Outcome<RobotShape>> {
+  const options = await remote.api.resetOptions(task.server.id);
+  if (!options.ok) return failed(options.fault);
+  const { login } = await remote.contact(task.host.spec);
+  const verified = login !== undefined && task.memory?.systemKeys?.includes(login.hostKey) === true;
+  const way = nextReboot(options.value, [], verified);
+  if (!way) return failed(fault("Conflict", "reboot", "Robot offers no automatic reset for this server"));
+  const sent = await remote.reboot(task, way, login);
+  return sent.ok ? { kind: "accepted", server: task.server } : failed(sent.fault);
+}
+
+export async function connect(
+  connection: Connection<RobotSettings>,
+  shell: Shell,
+): Promise<Result<PhysicalSession<RobotShape>>> {
+  const account = accountOf(connection.secret);
+  if (!account.ok) return account;
+  const key = await readKey(connection.secret);
+  if (!key.ok) return key;
+  const api = new RobotApi(connection, account.value);
+  const remote = new Remote(connection, api, shell, key.value);
+  return ok({
+    list: () => api.list(),
+    read: (id) => api.read(id),
+    mark: (task) => mark(remote, task),
+    unmark: (task) => release(remote, task),
+    update: (task) => rename(remote, task),
+    perform: (task, step) => perform(remote, task, step),
+    power: async () => failed(fault("InvalidSpec", "switch power", noPowerControl)),
+    reboot: (task) => reboot(remote, task),
+    describe: async ({ id, addresses }) => ok({ serverNumber: Number(id), ip: addresses[0]?.address }),
+    close: () => api.close(),
+  });
+}

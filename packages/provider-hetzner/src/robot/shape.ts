@@ -1,0 +1,77 @@
+import type { Hardware, Mark } from "@hostwright/core";
+import type { Fault } from "@hostwright/errors";
+import type { RobotSettings, RobotSpec } from "./schema.ts";
+
+/** The goals that lead through the rescue system. */
+export type RescueGoal = "inspect" | "install" | "wipe";
+
+/** `power` presses the button of a machine that is off. `man`, which calls out a technician, is never used. */
+export type Reboot = "ssh" | "sw" | "hw" | "power";
+
+export type Phase =
+  /** Not in the rescue system, and no reboot is under way. */
+  | "outside"
+  | "entering"
+  /** In the rescue system, whose host key is pinned. */
+  | "rescue"
+  /** The disks are chosen and the intent is recorded. */
+  | "ready"
+  | "working"
+  /** The install is on the disks, and has not been booted. */
+  | "written"
+  | "leaving"
+  | "booting"
+  | "done";
+
+/** How far one goal has come. It is only a hint: each step looks at the machine before it acts. */
+export interface Run {
+  readonly goal: RescueGoal;
+  readonly token: string;
+  readonly phase: Phase;
+  readonly since: number;
+  /** The reboots that were sent to get into the rescue system, or out of it. */
+  readonly tried?: readonly Reboot[];
+  /** The host key that answered before the last of them. */
+  readonly keyBefore?: string;
+  /** When the rescue system stopped answering. */
+  readonly lostAt?: number;
+  /** To be reported and waited out before the run goes on. */
+  readonly fault?: Fault;
+}
+
+export interface RobotMemory {
+  readonly mark?: Mark;
+  readonly content?: "dirty" | "clean" | "installed";
+  /** The name in Robot that stands for the mark, which outlasts a change of the Host's `hostname`. */
+  readonly name?: string;
+  readonly hardware?: Hardware;
+  /** The disks that were installed on, and a digest of the hints that chose them. */
+  readonly root?: { readonly hints: string; readonly disks: readonly string[] };
+  readonly rescueKey?: string;
+  readonly systemKeys?: readonly string[];
+  readonly run?: Run;
+}
+
+export type RobotStep =
+  /** Looks at the machine over SSH, and records what that proves. */
+  | { readonly kind: "look"; readonly goal: RescueGoal; readonly nodeReady: boolean }
+  | { readonly kind: "enterRescue"; readonly goal: RescueGoal }
+  | { readonly kind: "start"; readonly goal: "install" | "wipe" }
+  | { readonly kind: "leaveRescue"; readonly nodeReady: boolean }
+  /** Takes our name off the server before a wipe. */
+  | { readonly kind: "unname" }
+  | { readonly kind: "retry" }
+  | { readonly kind: "adopt" }
+  | { readonly kind: "release" };
+
+export interface RobotDetails {
+  readonly product: string;
+}
+
+export interface RobotShape {
+  readonly spec: RobotSpec;
+  readonly settings: RobotSettings;
+  readonly details: RobotDetails;
+  readonly memory: RobotMemory;
+  readonly step: RobotStep;
+}

@@ -1,0 +1,138 @@
+import { encodeMark, type Mark } from "@hostwright/core";
+import { fileNameOf } from "../image.ts";
+import type { InstallJob } from "../shell.ts";
+import { jobDir, markFile, quote, seedDir, writeFile } from "./bash.ts";
+
+export const hostKeyLine = "hostwright-host-key";
+const finishedLine = "hostwright-post-install-finished";
+
+export function markText(mark: Mark): string {
+  return `${JSON.stringify(encodeMark(mark, ""))}\n`;
+}
+
+/** installimage would download without verifying TLS, and only after it has partitioned the disks. */
+function fetchImage({ url, checksum }: InstallJob["image"]): string {
+  const hex = checksum?.replace(/^sha\d+:/, "").toLowerCase();
+  const curl = "curl --fail --silent --show-error --location --globoff --proto =http,https --retry 3";
+  const fetch = url.startsWith("/")
+    ? `image=${quote(url)}
+[ -f "$image" ] || fail "the rescue system has no file $image"`
+    : `mkdir image
+image=${jobDir}/image/${quote(fileNameOf(url) || "image")}
+${curl} --connect-timeout 30 --speed-limit 1024 --speed-time 120 --output "$image" --url ${quote(url)} ||
+  fail "the image could not be downloaded"`;
+  if (!hex) return fetch;
+  return `${fetch}
+sum=$(sha${hex.length * 4}sum <"$image" | cut -d ' ' -f 1)
+[ "$sum" = ${quote(hex)} ] || fail "the image's checksum is $sum, which is not the one in the Host"`;
+}
+
+function seedCloudInit(seed: InstallJob["seed"]): string {
+  if (!seed["meta-data"]) return "";
+  const settings = [
+    "datasource_list: [NoCloud, None]",
+    // The host keys are pinned before the first boot, and root's login is how its result is read.
+    "ssh_deletekeys: false",
+    "disable_root: false",
+    ...(seed["network-config"] === undefined ? ["network: {config: disabled}"] : []),
+  ];
+  return `if ! command -v cloud-init >/dev/null; then
+  if command -v apt-get >/dev/null; then
+    apt-get update -q
+    DEBIAN_FRONTEND=noninteractive apt-get install -qy cloud-init
+  else
+    dnf install -y cloud-init
+  fi
+fi
+rm -rf /etc/cloud/cloud-init.disabled /var/lib/cloud
+mkdir -p /etc/cloud/cloud.cfg.d ${seedDir}
+chmod 700 ${seedDir}
+${writeFile("/etc/cloud/cloud.cfg.d/99_hostwright.cfg", `${settings.join("\n")}\n`)}
+${Object.entries(seed)
+  .map(([name, content]) => writeFile(`${seedDir}/${name}`, content))
+  .join("\n")}`;
+}
+
+function runUsersScript(script: string | undefined): string {
+  if (script === undefined) return "";
+  const file = "/root/hostwright-post-install";
+  return `${writeFile(file, script)}
+chmod 700 ${file}
+${file} </dev/null
+rm ${file}`;
+}
+
+/** Runs inside the new system. It holds the user data, so it removes itself. */
+function postInstallScript({ seed, mark }: InstallJob, usersScript: string | undefined): string {
+  return `#!/bin/bash
+set -euo pipefail
+rm -f "$0"
+${runUsersScript(usersScript)}
+${seedCloudInit(seed)}
+ssh-keygen -A
+echo
+for key in /etc/ssh/ssh_host_*_key.pub; do echo "${hostKeyLine} $(cat "$key")"; done
+mkdir -p "$(dirname ${markFile})"
+${writeFile(markFile, markText(mark))}
+echo ${finishedLine}
+`;
+}
+
+function runInstallimage(job: InstallJob, config: string, usersScript: string | undefined): string {
+  return `${writeFile("autosetup", config)}
+echo "IMAGE $image" >>autosetup
+${writeFile("post-install", postInstallScript(job, usersScript))}
+chmod 700 post-install
+# installimage shows its objections in a dialog and then opens an editor, where it would wait for ever.
+dialog() { printf '%s\\n' "$*" >>${jobDir}/log; }
+mcedit() { exit 1; }
+export -f dialog mcedit
+umask 022
+# The x skips its countdown.
+TERM=xterm timeout --kill-after 1m 1h /root/.oldroot/nfs/install/installimage \\
+  -a -c ${jobDir}/autosetup -x ${jobDir}/post-install <<<x || fail "installimage ended with status $?"
+# It announces success even when the post-install script has failed.
+grep -qa '^${finishedLine}' log || fail "the post-install script failed"`;
+}
+
+const unpackers = new Map([
+  ["gz", "gzip -dc"],
+  ["bz2", "bzip2 -dc"],
+  ["xz", "xz -dc"],
+  ["zst", "zstd -dc"],
+]);
+
+const placeSeed = {
+  nocloud: `sgdisk --new=0:-16M:0 --change-name=0:CIDATA "$disk"
+find_partition CIDATA
+mkfs.vfat -n CIDATA "$partition"
+mount "$partition" mnt
+cp seed/* mnt/`,
+  ignition: `find_partition OEM
+mount "$partition" mnt
+cp seed/user-data mnt/config.ign`,
+};
+
+function writeRaw({ image, seed }: InstallJob, place: keyof typeof placeSeed): string {
+  const unpack = unpackers.get(fileNameOf(image.url).split(".").at(-1) ?? "") ?? "cat";
+  return `disk=\${disks[0]}
+find_partition() {
+  blockdev --rereadpt "$disk" || true
+  udevadm settle
+  partition=$(lsblk --noheadings --raw --paths --output NAME,PARTLABEL "$disk" | awk -v label="$1" '$2 == label { print $1 }')
+  [ -n "$partition" ] || fail "the image has no partition named $1"
+}
+release_disks
+remove_signatures "$disk"
+${unpack} <"$image" | dd of="$disk" bs=4M iflag=fullblock conv=fsync,notrunc status=none || fail "the image could not be written"
+${seed["meta-data"] ? `sgdisk --move-second-header "$disk"\nmkdir mnt\n${placeSeed[place]}\numount mnt` : ""}`;
+}
+
+export function installScript(job: InstallJob): string {
+  const { method } = job;
+  const write =
+    method.kind === "installimage"
+      ? runInstallimage(job, method.config, method.postInstall)
+      : writeRaw(job, method.kind);
+  return `${fetchImage(job.image)}\n${write}`;
+}
