@@ -12,6 +12,7 @@ export const contentTypes = {
   jsonPatch: "application/json-patch+json",
   strategicPatch: "application/strategic-merge-patch+json",
   apply: "application/apply-patch+yaml",
+  metadataOnly: "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
 } as const;
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
@@ -26,6 +27,8 @@ export interface KubeRequest {
   readonly body?: unknown;
   /** Default: a merge patch for PATCH, otherwise JSON. */
   readonly contentType?: string;
+  /** Default JSON. `contentTypes.metadataOnly` spares the rest of a large object. */
+  readonly accept?: string;
   /** From sending to the end of the answer. Default 30 s. */
   readonly timeoutMs?: number;
   /** Sent at once, however many other requests wait for their turn. */
@@ -135,7 +138,7 @@ export class KubeApi {
       path: this.#url.pathname.replace(/\/$/, "") + request.path + queryString(request.query),
       headers: {
         ...headers,
-        accept: "application/json",
+        accept: request.accept ?? "application/json",
         "user-agent": "hostwright",
         "content-type": request.contentType ?? (method === "PATCH" ? contentTypes.mergePatch : "application/json"),
         "content-length": Buffer.byteLength(body),

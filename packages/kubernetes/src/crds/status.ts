@@ -1,0 +1,109 @@
+import type { Kind } from "@hostwright/core";
+import type { Schema } from "./structural.ts";
+
+function field(type: string, description: string): Schema {
+  return { type, description };
+}
+
+const opaque = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+
+function data(description: string): Schema {
+  return { ...opaque, description };
+}
+
+const hold = data("What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.");
+
+const fields: Readonly<Record<Kind, Schema>> = {
+  Host: {
+    phase: field("string", "Where the host is in its life. The conditions say what is wrong, if anything."),
+    serverId: field("string", "The provider's id of the server."),
+    providerID: field("string", "The providerID of its Node."),
+    hostname: field("string", "The name of the server and of its Node."),
+    addresses: { ...field("array", "The server's addresses."), items: opaque },
+    location: field("string", "Where the server is."),
+    power: field("string", "on, off or unknown."),
+    pool: field("string", "The pool that this host is a member of."),
+    hardware: data("What inspection found."),
+    hold,
+    record: data("The manager's own notes."),
+  },
+  HostPool: {
+    replicas: field("integer", "How many members it has."),
+    readyReplicas: field("integer", "How many of them are Ready."),
+    updatedReplicas: field("integer", "How many of them match the template."),
+    selector: field("string", "The members' label selector."),
+  },
+  HostProvider: { orphanCount: field("integer", "Servers that have this fleet's mark and no Host."), hold },
+  HostCluster: {
+    unavailable: { ...field("array", "The named hosts that may be out of service."), items: { type: "string" } },
+  },
+};
+
+export const unobserved = -1;
+
+/** It keeps unknown fields, so that a manager that is newer than its CRDs loses no part of a record. */
+export function statusSchema(kind: Kind): Schema {
+  return {
+    ...data("What the manager has observed."),
+    // One writer replaces it whole. Tracking an owner for each field would double the object's size.
+    "x-kubernetes-map-type": "atomic",
+    // Without this, Flux takes an object that no manager has seen for a healthy one.
+    default: { observedGeneration: unobserved },
+    properties: {
+      observedGeneration: { ...field("integer", "The generation that this status is about."), default: unobserved },
+      conditions: { ...field("array", "Ready, Reconciling, Stalled and Drifted."), items: opaque },
+      ...fields[kind],
+    },
+  };
+}
+
+export interface Column {
+  readonly name: string;
+  readonly type: string;
+  readonly jsonPath: string;
+  /** 1 shows it only with `-o wide`. */
+  readonly priority: number;
+}
+
+function column(name: string, jsonPath: string, type = "string", priority = 0): Column {
+  return { name, type, jsonPath, priority };
+}
+
+function wide(name: string, jsonPath: string): Column {
+  return column(name, jsonPath, "string", 1);
+}
+
+const columns: Readonly<Record<Kind, readonly Column[]>> = {
+  Host: [
+    column("Provider", ".spec.provider"),
+    column("Phase", ".status.phase"),
+    column("Address", ".status.addresses[0].address"),
+    wide("Server", ".status.serverId"),
+    wide("Pool", ".status.pool"),
+    wide("Power", ".status.power"),
+  ],
+  HostPool: [
+    column("Provider", ".spec.template.spec.provider"),
+    column("Desired", ".spec.replicas", "integer"),
+    column("Current", ".status.replicas", "integer"),
+    column("Available", ".status.readyReplicas", "integer"),
+    column("Updated", ".status.updatedReplicas", "integer"),
+  ],
+  HostProvider: [
+    column("Type", ".spec.type"),
+    column("Fleet", ".spec.fleet"),
+    column("Orphans", ".status.orphanCount", "integer"),
+  ],
+  HostCluster: [],
+};
+
+export function printerColumns(kind: Kind): Column[] {
+  const ready = '.status.conditions[?(@.type=="Ready")]';
+  return [
+    ...columns[kind],
+    column("Ready", `${ready}.status`),
+    column("Reason", `${ready}.reason`),
+    column("Age", ".metadata.creationTimestamp", "date"),
+    wide("Message", `${ready}.message`),
+  ];
+}

@@ -1,0 +1,44 @@
+import type { Store } from "@hostwright/core";
+import type { KubeApi } from "@hostwright/kube-watch";
+import type { OpenOptions } from "../options.ts";
+import { applyRevision } from "./apply.ts";
+import { EventQueue } from "./events.ts";
+import { Mirror } from "./mirror.ts";
+import { listResources, toWritten } from "./objects.ts";
+import { fieldManagers } from "./ownership.ts";
+import { readSource, saveSource } from "./source.ts";
+import { terminationCheck } from "./terminating.ts";
+import { Writer } from "./writer.ts";
+
+/** The store as the custom resources of one namespace. It sends nothing until it is used, and leaves `api` open. */
+export function openKubernetesStore(api: KubeApi, { namespace = api.namespace, onProblem }: OpenOptions = {}): Store {
+  const place = { api, namespace };
+  const mirror = new Mirror(place, onProblem);
+  const writer = new Writer(place, mirror);
+  const events = new EventQueue(place, onProblem);
+
+  return {
+    trickles: true,
+    list: () => listResources(place),
+    subscribe: (listener) => mirror.subscribe(listener),
+    isCurrent: () => mirror.isCurrent(),
+    isTerminating: terminationCheck(place),
+    saveStatus: (resource, status) => writer.saveStatus(resource, status).then(toWritten),
+    setFinalizer: (resource, present) => writer.setFinalizer(resource, present).then(toWritten),
+    annotate: (ref, annotations) => writer.patchMetadata(ref, { annotations }, fieldManagers.requests).then(toWritten),
+    putMember: (member) =>
+      (member.metadata.resourceVersion
+        ? writer.replace(member, { "/spec": member.spec, "/metadata/labels": member.metadata.labels ?? {} })
+        : writer.createMember(member)
+      ).then(toWritten),
+    remove: (resource) => writer.remove(resource).then(toWritten),
+    apply: (revision) => applyRevision(place, writer, mirror, revision),
+    readSource: () => readSource(place),
+    saveSource: (status) => saveSource(place, status),
+    emit: (resource, event) => events.add(resource, event),
+    async close(): Promise<void> {
+      mirror.stop();
+      await events.close();
+    },
+  };
+}

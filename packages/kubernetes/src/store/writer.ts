@@ -1,0 +1,90 @@
+import { apiVersion, finalizer, type Host, type Ref, type Resource } from "@hostwright/core";
+import { contentTypes, type KubeRequest, type KubeResult } from "@hostwright/kube-watch";
+import { collectionPath } from "../paths.ts";
+import type { Mirror } from "./mirror.ts";
+import { objectPath, type Place } from "./objects.ts";
+import { fieldManagers } from "./ownership.ts";
+
+export type Sent = Promise<KubeResult<Resource>>;
+
+/** Each method is one request, whose answer goes to the mirror before it is returned. */
+export class Writer {
+  readonly #place: Place;
+  readonly #mirror: Mirror;
+
+  constructor(place: Place, mirror: Mirror) {
+    this.#place = place;
+    this.#mirror = mirror;
+  }
+
+  saveStatus(resource: Resource, status: Resource["status"]): Sent {
+    const { name, uid, resourceVersion } = resource.metadata;
+    // The status subresource ignores the spec, so it need not travel.
+    const body = { apiVersion, kind: resource.kind, metadata: { name, uid, resourceVersion }, status };
+    return this.#send(resource, { method: "PUT", path: `${objectPath(this.#place, resource)}/status`, body });
+  }
+
+  setFinalizer(resource: Resource, present: boolean): Sent {
+    const others = resource.metadata.finalizers?.filter((name) => name !== finalizer) ?? [];
+    const finalizers = present ? [...others, finalizer] : others;
+    return this.patchMetadata(resource, { resourceVersion: resource.metadata.resourceVersion, finalizers });
+  }
+
+  patchMetadata(ref: Ref, metadata: object, fieldManager: string = fieldManagers.engine): Sent {
+    return this.#send(ref, { method: "PATCH", query: { fieldManager }, body: { metadata } });
+  }
+
+  createMember(member: Host): Sent {
+    const { name, labels, annotations, finalizers } = member.metadata;
+    const body = {
+      apiVersion,
+      kind: member.kind,
+      metadata: { name, labels, annotations, finalizers },
+      spec: member.spec,
+    };
+    return this.#send(member, { method: "POST", path: collectionPath(this.#place.namespace, member.kind), body });
+  }
+
+  /** Compare-and-swap. Each value takes the place of what is at its JSON pointer. */
+  replace(resource: Resource, values: Readonly<Record<string, unknown>>): Sent {
+    const all = { "/metadata/resourceVersion": resource.metadata.resourceVersion, ...values };
+    const body = Object.entries(all).map(([path, value]) => ({ op: "add", path, value }));
+    return this.#send(resource, { method: "PATCH", contentType: contentTypes.jsonPatch, body });
+  }
+
+  apply(manifest: Resource): Sent {
+    return this.#send(manifest, applying(manifest));
+  }
+
+  rehearse(manifest: Resource): Promise<KubeResult<unknown>> {
+    return this.#place.api.request({ ...applying(manifest, "All"), path: objectPath(this.#place, manifest) });
+  }
+
+  async remove(resource: Resource): Promise<KubeResult<unknown>> {
+    const body = { preconditions: { uid: resource.metadata.uid } };
+    const path = objectPath(this.#place, resource);
+    const result = await this.#place.api.request<Resource | { kind: "Status" }>({ method: "DELETE", path, body });
+    if (result.kind !== "ok") return result;
+    if (result.body.kind !== "Status" && result.body.metadata.finalizers?.length) this.#mirror.wrote(result.body);
+    else this.#mirror.wroteRemoval(resource);
+    return result;
+  }
+
+  async #send(ref: Ref, request: Partial<KubeRequest>): Sent {
+    const result = await this.#place.api.request<Resource>({
+      path: objectPath(this.#place, ref),
+      ...request,
+      query: { fieldManager: fieldManagers.engine, fieldValidation: "Strict", ...request.query },
+    });
+    if (result.kind !== "ok") return result;
+    const { deletionTimestamp, finalizers } = result.body.metadata;
+    if (deletionTimestamp && !finalizers?.length) this.#mirror.wroteRemoval(result.body);
+    else this.#mirror.wrote(result.body);
+    return result;
+  }
+}
+
+function applying(body: Resource, dryRun?: "All"): Partial<KubeRequest> {
+  const query = { fieldManager: fieldManagers.inventory, force: true, dryRun };
+  return { method: "PATCH", contentType: contentTypes.apply, query, body };
+}
