@@ -531,10 +531,16 @@ importers:
       '@hostwright/core':
         specifier: workspace:^
         version: link:../core
+      '@hostwright/errors':
+        specifier: workspace:^
+        version: link:../errors
       libsql:
         specifier: ^0.5.29
         version: 0.5.29
     devDependencies:
+      '@hostwright/lab':
+        specifier: workspace:^
+        version: link:../../tools/lab
       '@hostwright/testkit':
         specifier: workspace:^
         version: link:../testkit

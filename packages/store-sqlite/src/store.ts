@@ -1,0 +1,189 @@
+import { randomUUID } from "node:crypto";
+import {
+  Draft,
+  type EntryChange,
+  LocalStore,
+  type Resource,
+  type SourceStatus,
+  type StoreChange,
+  sameData,
+} from "@hostwright/core";
+import { type Database, inodeOf, isBusy, whenFree } from "./sqlite.ts";
+import { StoreError } from "./store-error.ts";
+import { Tables } from "./tables.ts";
+
+const pollMs = 250;
+
+interface Queued {
+  /** Returns what tells the caller, once the transaction is durable. */
+  work(draft: Draft): () => void;
+  reject(error: unknown): void;
+}
+
+/** What other processes have done. */
+interface News {
+  readonly version: number;
+  readonly changes: readonly EntryChange[];
+  readonly source: SourceStatus | undefined;
+  readonly retired: string | undefined;
+}
+
+/** Every object is held in memory, and brought up to date at the start of each transaction. */
+export class SqliteStore extends LocalStore {
+  readonly trickles = false;
+  readonly #file: string;
+  readonly #inode: bigint | undefined;
+  readonly #db: Database;
+  readonly #tables: Tables;
+  readonly #readOnly: boolean;
+  #version = 0;
+  #source: SourceStatus | undefined;
+  #retired: string | undefined;
+  #queue: Queued[] = [];
+  #flushed = Promise.resolve();
+  #poll: NodeJS.Timeout | undefined;
+  #current = true;
+  #closed = false;
+
+  constructor(file: string, db: Database, readOnly: boolean) {
+    super();
+    this.#file = file;
+    this.#inode = inodeOf(file);
+    this.#db = db;
+    this.#tables = new Tables(db);
+    this.#readOnly = readOnly;
+    this.#take(this.#tables.transaction("read", () => this.#readNews()));
+    this.#refuseIfRetired();
+  }
+
+  #readNews(): News {
+    // Writes to a file that was unlinked would succeed, and be lost.
+    if (inodeOf(this.#file) !== this.#inode) {
+      throw new StoreError("unusable", `${this.#file} was removed or replaced while in use. Restart Hostwright.`);
+    }
+    const version = this.#tables.fact<number>("version") ?? 0;
+    const changes = version === this.#version ? [] : this.#tables.changesSince(this.#version, this.entries);
+    return { version, changes, source: this.#tables.fact("source"), retired: this.#tables.fact("retired") };
+  }
+
+  #take({ version, changes, source, retired }: News): void {
+    this.#version = version;
+    this.#source = source;
+    this.#retired = retired;
+    this.publish(changes);
+  }
+
+  #refuseIfRetired(): void {
+    if (this.#retired === undefined) return;
+    throw new StoreError("retired", `${this.#file} is no longer in use: ${this.#retired}`);
+  }
+
+  async #catchUp(): Promise<void> {
+    if (this.#readOnly) return;
+    await whenFree(() => {
+      if (!this.#closed) this.#take(this.#tables.transaction("read", () => this.#readNews()));
+    });
+  }
+
+  #pollOnce(): void {
+    let news: News | undefined;
+    try {
+      news = this.#tables.transaction("read", () => this.#readNews());
+      this.#current = true;
+    } catch (error) {
+      // The next write meets the same error, and reports it.
+      if (!isBusy(error)) this.#current = false;
+    }
+    if (news) this.#take(news);
+  }
+
+  /** Writes that are asked for in one turn of the event loop share a transaction, and so one wait for the disk. */
+  protected transact<T>(work: (draft: Draft) => T): Promise<T> {
+    if (this.#readOnly || this.#closed) {
+      return Promise.reject(new Error(`${this.#file} is ${this.#closed ? "closed" : "open for reading only"}`));
+    }
+    return new Promise((resolve, reject) => {
+      const queued: Queued = { work: (draft) => resolve.bind(undefined, work(draft)), reject };
+      if (this.#queue.push(queued) === 1) this.#flushed = this.#flushed.then(() => this.#flush());
+    });
+  }
+
+  async #flush(): Promise<void> {
+    await new Promise(setImmediate);
+    const batch = this.#queue;
+    this.#queue = [];
+    try {
+      await whenFree(() => this.#commit(batch));
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    }
+  }
+
+  #commit(batch: readonly Queued[]): void {
+    const { draft, answers } = this.#tables.transaction("write", () => {
+      this.#take(this.#readNews());
+      this.#refuseIfRetired();
+      const draft = new Draft(this.entries, this.#version, { now: Date.now(), uid: randomUUID });
+      const answers = batch.map(({ work }) => work(draft));
+      this.#tables.save(draft.changes, this.entries);
+      if (draft.changes.length > 0) this.#tables.setFact("version", draft.version);
+      return { draft, answers };
+    });
+    this.#version = draft.version;
+    this.publish(draft.changes);
+    for (const answer of answers) answer();
+  }
+
+  override async list(): Promise<Resource[]> {
+    await this.#catchUp();
+    return super.list();
+  }
+
+  override async subscribe(listener: (change: StoreChange) => void): Promise<() => void> {
+    await this.#catchUp();
+    if (!this.#readOnly && !this.#closed) this.#poll ??= setInterval(() => this.#pollOnce(), pollMs);
+    return super.subscribe(listener);
+  }
+
+  isCurrent(): boolean {
+    return this.#current && !this.#closed && this.#retired === undefined;
+  }
+
+  async isTerminating(): Promise<boolean> {
+    await this.#catchUp();
+    this.#refuseIfRetired();
+    return false;
+  }
+
+  async readSource(): Promise<SourceStatus | undefined> {
+    await this.#catchUp();
+    return this.#source;
+  }
+
+  saveSource(status: SourceStatus): Promise<void> {
+    return this.transact(() => {
+      if (!sameData(this.#tables.fact("source"), status)) this.#tables.setFact("source", status);
+    });
+  }
+
+  emit(): void {}
+
+  /**
+   * Ends this store's service for every process: writes fail and opening is refused, both with `reason`, which
+   * says where the state went. Until it is closed, this handle can still `list` the final state.
+   */
+  async retire(reason: string): Promise<void> {
+    await this.transact(() => this.#tables.setFact("retired", reason));
+    this.#retired = reason;
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    clearInterval(this.#poll);
+    await this.#flushed;
+    // libsql really closes only when its statements are collected, so the log is folded in here.
+    if (!this.#readOnly && this.#current) this.#db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    this.#db.close();
+  }
+}

@@ -1,0 +1,122 @@
+import { type Entry, type EntryChange, keyOf } from "@hostwright/core";
+import type { Database } from "./sqlite.ts";
+import { StoreError } from "./store-error.ts";
+
+/** "Host" in ASCII. */
+const applicationId = 0x486f7374;
+const format = 1;
+
+// SQLite rewrites whole rows, so the large and quiet specs are kept apart from the statuses.
+const schema = `
+  CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE specs (key TEXT PRIMARY KEY, spec TEXT NOT NULL) STRICT;
+  CREATE TABLE objects (key TEXT PRIMARY KEY, version INTEGER NOT NULL, entry TEXT NOT NULL) STRICT;
+  CREATE INDEX objects_by_version ON objects (version);
+  PRAGMA application_id = ${applicationId};
+  PRAGMA user_version = ${format};
+`;
+
+/** `version` counts the changes to objects. `retired` says where the state went. */
+type Fact = "version" | "source" | "retired";
+
+export function damaged(file: string, cause: string): StoreError {
+  const advice = "Restore it from a backup, or move the folder aside: bindings are rebuilt from the servers' marks.";
+  return new StoreError("damaged", `${file} is damaged or is no Hostwright store (${cause}). ${advice}`);
+}
+
+/** The SQL. Callers put each use inside `transaction`. */
+export class Tables {
+  readonly #db: Database;
+  readonly #statements = new Map<string, ReturnType<Database["prepare"]>>();
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  #prepared(sql: string): ReturnType<Database["prepare"]> {
+    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #rows<Row>(sql: string, ...values: (string | number)[]): Iterable<Row> {
+    return this.#prepared(sql).raw().iterate(values) as Iterable<Row>;
+  }
+
+  #value(sql: string, ...values: string[]): unknown {
+    return [...this.#rows<[unknown]>(sql, ...values)][0]?.[0];
+  }
+
+  transaction<T>(access: "read" | "write", work: () => T): T {
+    this.#db.exec(access === "write" ? "BEGIN IMMEDIATE" : "BEGIN");
+    try {
+      const result = work();
+      this.#db.exec("COMMIT");
+      return result;
+    } finally {
+      if (this.#db.inTransaction) this.#db.exec("ROLLBACK");
+    }
+  }
+
+  /** Whether the file holds a store, or nothing yet. It throws for anything else. */
+  exist(file: string): boolean {
+    if (this.#value("SELECT count(*) FROM sqlite_schema") === 0) return false;
+    if (this.#value("PRAGMA application_id") !== applicationId) throw damaged(file, "another program made it");
+    const found = Number(this.#value("PRAGMA user_version"));
+    if (found > format) {
+      throw new StoreError("newer", `${file} has format ${found}, and this Hostwright reads ${format}. Upgrade it.`);
+    }
+    const verdict = String(this.#value("PRAGMA quick_check(1)"));
+    if (verdict !== "ok") throw damaged(file, verdict.replaceAll("\n", " "));
+    return true;
+  }
+
+  create(): void {
+    this.#db.exec(schema);
+  }
+
+  fact<T>(name: Fact): T | undefined {
+    const value = this.#value("SELECT value FROM facts WHERE name = ?", name);
+    return typeof value === "string" ? JSON.parse(value) : undefined;
+  }
+
+  setFact(name: Fact, value: unknown): void {
+    this.#prepared("INSERT OR REPLACE INTO facts VALUES (?, ?)").run([name, JSON.stringify(value)]);
+  }
+
+  /** What has happened since `known` was up to date, at `version`. */
+  changesSince(version: number, known: ReadonlyMap<string, Entry>): EntryChange[] {
+    const changes: EntryChange[] = [];
+    let expected = known.size;
+    const sql = "SELECT key, entry, spec FROM objects LEFT JOIN specs USING (key) WHERE version > ? ORDER BY version";
+    for (const [key, text, spec] of this.#rows<[string, string, string | null]>(sql, version)) {
+      const bare: Entry = JSON.parse(text);
+      const entry = { ...bare, resource: { ...bare.resource, spec: JSON.parse(spec ?? "") } };
+      const old = known.get(key);
+      if (!old) expected++;
+      else if (old.resource.metadata.uid !== entry.resource.metadata.uid) changes.push({ kind: "removed", entry: old });
+      changes.push({ kind: "put", entry });
+    }
+    if (this.#value("SELECT count(*) FROM objects") === expected) return changes;
+    const present = new Set(Array.from(this.#rows<[string]>("SELECT key FROM objects"), ([key]) => key));
+    for (const [key, entry] of known) if (!present.has(key)) changes.push({ kind: "removed", entry });
+    return changes;
+  }
+
+  save(changes: readonly EntryChange[], known: ReadonlyMap<string, Entry>): void {
+    const newest = new Map(changes.map((change) => [keyOf(change.entry.resource), change]));
+    for (const [key, { kind, entry }] of newest) {
+      if (kind === "removed") {
+        this.#prepared("DELETE FROM objects WHERE key = ?").run([key]);
+        this.#prepared("DELETE FROM specs WHERE key = ?").run([key]);
+        continue;
+      }
+      const { spec, ...resource } = entry.resource;
+      this.#prepared(
+        "INSERT INTO objects VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET version = excluded.version, entry = excluded.entry",
+      ).run([key, Number(resource.metadata.resourceVersion), JSON.stringify({ ...entry, resource })]);
+      if (spec === known.get(key)?.resource.spec) continue;
+      this.#prepared("INSERT OR REPLACE INTO specs VALUES (?, ?)").run([key, JSON.stringify(spec)]);
+    }
+  }
+}
