@@ -1,0 +1,39 @@
+import type { Variables } from "./run.ts";
+
+export interface Settings {
+  readonly config?: Readonly<Record<string, string>>;
+  readonly env?: Variables;
+}
+
+/** Git's other variables could point it at another repository, as they do inside a hook, or make it trace secrets. */
+const inherited = /^(?!GIT_)|^GIT_(EXEC_PATH|SSL_CAINFO|SSL_CAPATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
+
+const fixedConfig = {
+  "core.hooksPath": "/dev/null",
+  "gc.autoDetach": "false",
+  "maintenance.autoDetach": "false",
+  "http.sslVerify": "true",
+};
+
+const fixedEnv = {
+  GIT_ALLOW_PROTOCOL: "file:http:https:ssh",
+  GIT_NO_REPLACE_OBJECTS: "1",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS_REQUIRE: "never",
+  LC_ALL: "C",
+};
+
+/** Configuration goes through the environment, since any user of the machine can read a command line. */
+export function gitEnvironment(base: Variables, { config, env }: Settings): Variables {
+  const entries = Object.entries({ ...fixedConfig, ...config });
+  return {
+    ...Object.fromEntries(Object.entries(base).filter(([name]) => inherited.test(name))),
+    ...fixedEnv,
+    ...env,
+    GIT_CONFIG_COUNT: String(entries.length),
+    ...Object.fromEntries(entries.map(([key], index) => [`GIT_CONFIG_KEY_${index}`, key])),
+    ...Object.fromEntries(entries.map(([, value], index) => [`GIT_CONFIG_VALUE_${index}`, value])),
+  };
+}

@@ -1,0 +1,145 @@
+import {
+  checkResource,
+  type Finding,
+  type HostCluster,
+  type HostProvider,
+  type Identity,
+  identitiesOf,
+  type Kind,
+  keyOf,
+  type Providers,
+  type Resource,
+  type Surroundings,
+} from "@hostwright/core";
+import { append } from "../data.ts";
+import { type Complaint, complaintOf, type Entry, spotOf } from "../entry.ts";
+import { quote } from "../problem.ts";
+import { suggestion } from "./nearest.ts";
+
+type Index = ReadonlyMap<string, Entry>;
+
+interface Dangling {
+  readonly entry: Entry;
+  readonly finding: Finding;
+}
+
+const namePath = ["metadata", "name"];
+/** A deleted provider is one mistake, however many hosts name it. */
+const mostReportsOfOneName = 10;
+
+function clash(entry: Entry, own: Identity, first: Entry, firstPath = own.path): Complaint {
+  return { ...complaintOf(entry, { path: own.path, message: own.value }), other: spotOf(first, firstPath) };
+}
+
+function surroundingsOf(index: Index, providers: Providers): Surroundings {
+  const hostProviders = new Map<string, HostProvider>();
+  const clusters = new Map<string, HostCluster>();
+  for (const { resource, valid } of index.values()) {
+    if (valid && resource.kind === "HostProvider") hostProviders.set(resource.metadata.name, resource);
+    if (valid && resource.kind === "HostCluster") clusters.set(resource.metadata.name, resource);
+  }
+  return { providers, hostProviders, clusters };
+}
+
+function* reportDangling(references: readonly Dangling[], around: Surroundings): Iterable<Complaint> {
+  for (const [position, { entry, finding }] of references.slice(0, mostReportsOfOneName).entries()) {
+    const known = finding.missing?.kind === "HostProvider" ? around.hostProviders : around.clusters;
+    const more = position === mostReportsOfOneName - 1 ? references.length - mostReportsOfOneName : 0;
+    const advice = suggestion(finding.missing?.name ?? "", [...known.keys()]);
+    const message = `${finding.message}${more > 0 ? ` (${more} more objects name it)` : ""}${advice}`;
+    yield complaintOf(entry, { path: finding.path, message });
+  }
+}
+
+function* checkEach(index: Index, around: Surroundings, obscured: ReadonlySet<Kind>): Iterable<Complaint> {
+  const dangling = new Map<string, Dangling[]>();
+  for (const entry of index.values()) {
+    for (const finding of checkResource(entry.resource, around)) {
+      if (!finding.missing) {
+        if (entry.valid) yield complaintOf(entry, finding);
+        continue;
+      }
+      const { kind, name } = finding.missing;
+      const key = keyOf({ kind, metadata: { name } });
+      // Where the object is there but broken, or may be, its own error says enough.
+      if (name !== "" && !index.has(key) && !obscured.has(kind)) append(dangling, key, { entry, finding });
+    }
+  }
+  for (const references of dangling.values()) yield* reportDangling(references, around);
+}
+
+function identitiesOfAny(resource: Resource, around: Surroundings): Identity[] {
+  if (resource.kind === "Host") return identitiesOf(resource, around);
+  if (resource.kind !== "HostPool") return [];
+  const { adopt = [], previousName, template } = resource.spec;
+  const { provider, node } = template.spec;
+  // Worded as a Host's are, so that a pool and a Host cannot claim the same server.
+  const adopted = adopt.flatMap(({ name, serverId }, position) => [
+    { path: ["spec", "adopt", position, "serverId"], value: `server ${serverId} of ${provider}` },
+    { path: ["spec", "adopt", position, "name"], value: `host name ${name} in ${node?.cluster ?? provider}` },
+  ]);
+  if (previousName === undefined) return adopted;
+  return [...adopted, { path: ["spec", "previousName"], value: `previous pool name ${previousName}` }];
+}
+
+function* checkIdentities(index: Index, around: Surroundings): Iterable<Complaint> {
+  const owners = new Map<string, { entry: Entry; path: Identity["path"] }>();
+  for (const entry of index.values()) {
+    if (!entry.valid) continue;
+    for (const { path, value } of identitiesOfAny(entry.resource, around)) {
+      const first = owners.get(value);
+      if (!first) owners.set(value, { entry, path });
+      else {
+        const owner = `${first.entry.resource.kind} ${quote(first.entry.resource.metadata.name)}`;
+        yield clash(entry, { path, value: `${value} is already used by ${owner}` }, first.entry, first.path);
+      }
+    }
+  }
+}
+
+function* checkRenames(index: Index): Iterable<Complaint> {
+  for (const entry of index.values()) {
+    const { kind, spec } = entry.resource;
+    if ((kind !== "Host" && kind !== "HostPool") || spec.previousName === undefined) continue;
+    const holder = index.get(keyOf({ kind, metadata: { name: spec.previousName } }));
+    // Core reports a Host that names itself.
+    if (!holder || (holder === entry && kind === "Host")) continue;
+    const value = `a ${kind} named ${quote(spec.previousName)} is still defined`;
+    yield clash(entry, { path: ["spec", "previousName"], value }, holder, namePath);
+  }
+}
+
+/** The namespace that most objects have counts as the right one, so that one slip is one error. */
+function* checkNamespaces(index: Index): Iterable<Complaint> {
+  const groups = new Map<string, Entry[]>();
+  for (const entry of index.values()) {
+    const { namespace } = entry.resource.metadata;
+    if (namespace !== undefined) append(groups, namespace, entry);
+  }
+  const [usual, ...others] = [...groups].sort(([, a], [, b]) => b.length - a.length);
+  for (const entry of others.flatMap(([, entries]) => entries)) {
+    const message = `an inventory is for one namespace, and other objects are in ${quote(usual?.[0] ?? "")}`;
+    yield complaintOf(entry, { path: ["metadata", "namespace"], message });
+  }
+}
+
+/** The checks that need more than one document. */
+export function* checkAcross(
+  entries: readonly Entry[],
+  providers: Providers,
+  obscured: ReadonlySet<Kind>,
+): Iterable<Complaint> {
+  const index = new Map<string, Entry>();
+  for (const entry of entries) {
+    const { kind, metadata } = entry.resource;
+    const first = index.get(keyOf(entry.resource));
+    if (!first) index.set(keyOf(entry.resource), entry);
+    else
+      yield clash(entry, { path: namePath, value: `duplicate ${kind} ${quote(metadata.name)}, first defined` }, first);
+  }
+  const around = surroundingsOf(index, providers);
+  yield* checkEach(index, around, obscured);
+  yield* checkIdentities(index, around);
+  yield* checkRenames(index);
+  yield* checkNamespaces(index);
+}

@@ -1,0 +1,90 @@
+import {
+  apiVersion,
+  blockOf,
+  type Kind,
+  kinds,
+  type Providers,
+  type Resource,
+  sourceAnnotation,
+} from "@hostwright/core";
+import type { Ajv, ValidateFunction } from "ajv";
+import { type Fields, textAt } from "../data.ts";
+import { quote } from "../problem.ts";
+import { documentSchema } from "./document-schema.ts";
+import { explainErrors, type FieldProblem } from "./explain.ts";
+import { asWritten, checkMetadata } from "./metadata.ts";
+import { nearest, suggestion } from "./nearest.ts";
+
+export type Validated =
+  | { readonly kind: "valid"; readonly resource: Resource }
+  /** `meant` is the kind that the document has, or most likely should have. */
+  | { readonly kind: "invalid"; readonly meant: Kind | undefined; readonly problems: readonly FieldProblem[] };
+
+function* checkKind(document: Fields): Iterable<FieldProblem> {
+  const written = textAt(document, "kind");
+  if (written === undefined) yield { path: ["kind"], message: `this field is required: ${kinds.join(", ")}` };
+  else if (!kinds.some((kind) => kind === written)) {
+    yield { path: ["kind"], message: `there is no kind ${quote(written)}${suggestion(written, kinds)}` };
+  }
+}
+
+/** Checks one document by itself. */
+export class Validator {
+  readonly #ajv: Ajv;
+  readonly #providers: Providers;
+  readonly #compiled = new Map<Kind, ValidateFunction>();
+
+  static async create(providers: Providers): Promise<Validator> {
+    // Ajv is CommonJS, and a bundle that is split into chunks offers only its default export.
+    const { default: ajv } = await import("ajv");
+    // The schemas are our own, so checking and optimising them would only slow every start.
+    const trusting = { strict: false, meta: false, validateSchema: false, validateFormats: false };
+    return new Validator(
+      new ajv.Ajv({ ...trusting, allErrors: true, verbose: true, code: { optimize: false } }),
+      providers,
+    );
+  }
+
+  private constructor(ajv: Ajv, providers: Providers) {
+    this.#ajv = ajv;
+    this.#providers = providers;
+  }
+
+  validate(raw: Fields, file: string): Validated {
+    const document = asWritten(raw);
+    const meant = kinds.find((kind) => kind === document.kind) ?? nearest(textAt(document, "kind") ?? "", kinds);
+    const problems = [...checkKind(document), ...checkMetadata(document.metadata)];
+    if (!meant) return { kind: "invalid", meant, problems };
+    const check = this.#compile(meant);
+    const subject = { ...document, kind: meant };
+    const errors = check(subject) ? [] : explainErrors(subject, check.errors ?? []);
+    if (problems.length + errors.length > 0) return { kind: "invalid", meant, problems: [...problems, ...errors] };
+    return { kind: "valid", resource: this.#finish({ spec: {}, ...subject } as Resource, file) };
+  }
+
+  #compile(kind: Kind): ValidateFunction {
+    const check = this.#compiled.get(kind) ?? this.#ajv.compile(documentSchema(kind, this.#providers));
+    this.#compiled.set(kind, check);
+    return check;
+  }
+
+  #normalize<Spec extends Parameters<typeof blockOf>[0]>(spec: Spec): Spec {
+    const present = [...this.#providers.values()].filter(({ type }) => spec[type] !== undefined);
+    return { ...spec, ...Object.fromEntries(present.map((provider) => [provider.type, blockOf(spec, provider)])) };
+  }
+
+  #specOf({ kind, spec }: Resource): object {
+    if (kind === "Host") return this.#normalize(spec);
+    if (kind !== "HostPool") return spec;
+    return { ...spec, template: { ...spec.template, spec: this.#normalize(spec.template.spec) } };
+  }
+
+  #finish(resource: Resource, file: string): Resource {
+    const metadata = {
+      ...resource.metadata,
+      annotations: { ...resource.metadata.annotations, [sourceAnnotation]: file },
+    };
+    // The copy shares nothing through aliases, and its strings are no longer slices that keep the file in memory.
+    return JSON.parse(JSON.stringify({ apiVersion, kind: resource.kind, metadata, spec: this.#specOf(resource) }));
+  }
+}
