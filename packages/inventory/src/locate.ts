@@ -30,11 +30,17 @@ export async function locate(
       await pause();
     }
   }
-  return complaints.map((complaint) => {
-    const other = complaint.other && found.get(complaint.other);
-    const message = other ? `${complaint.message} at ${other.file}:${other.line}:${other.column}` : complaint.message;
-    return { ...fileProblem(complaint.file, message), ...found.get(complaint) };
-  });
+  // A value that YAML misreads often fails its schema too, with advice that would mislead.
+  const where = (spot: Spot): string => JSON.stringify(found.get(spot));
+  const isFlaw = ({ place }: Spot): boolean => typeof place === "number";
+  const flawed = new Set(complaints.filter(isFlaw).map(where));
+  return complaints
+    .filter((complaint) => isFlaw(complaint) || !flawed.has(where(complaint)))
+    .map((complaint) => {
+      const other = complaint.other && found.get(complaint.other);
+      const message = other ? `${complaint.message} at ${other.file}:${other.line}:${other.column}` : complaint.message;
+      return { ...fileProblem(complaint.file, message), ...found.get(complaint) };
+    });
 }
 
 /** In reading order. A slip in an anchor is found once for each alias and reported once. */

@@ -20,12 +20,19 @@ const kindsByMode: Readonly<Record<string, Entry["kind"]>> = {
 const mostLinksFollowed = 40;
 const longestLink = 4096;
 
+/** Last step first, to be used as a stack. */
+function stepsOf(path: string): string[] {
+  return path
+    .split("/")
+    .filter((name) => name !== "" && name !== ".")
+    .reverse();
+}
+
 function resolve(path: string, entries: CommitTree["entries"], links: ReadonlyMap<string, string>): Target {
-  const ahead = path.split("/").reverse();
+  const ahead = stepsOf(path);
   const behind: string[] = [];
   let followed = 0;
   for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
-    if (name === "" || name === ".") continue;
     if (name === "..") {
       if (behind.pop() === undefined) return { kind: "outside" };
       continue;
@@ -41,7 +48,7 @@ function resolve(path: string, entries: CommitTree["entries"], links: ReadonlyMa
     const target = links.get(entry.version);
     if (target === undefined || ++followed > mostLinksFollowed) return { kind: "missing" };
     if (target.startsWith("/")) return { kind: "outside" };
-    ahead.push(...target.split("/").reverse());
+    ahead.push(...stepsOf(target));
   }
   const real = behind.join("/");
   return { kind: entries.get(real)?.kind === "file" ? "file" : "folder", path: real };
