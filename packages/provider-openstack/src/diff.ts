@@ -1,0 +1,74 @@
+import type { Change, Machine } from "@hostwright/core";
+import { isUuid } from "./catalog.ts";
+import { isLoadBalancersGroup } from "./ports.ts";
+import type { OpenStackSpec } from "./schema.ts";
+import type { OpenStackDetails, OpenStackServer, OpenStackShape } from "./servers.ts";
+
+type Group = OpenStackDetails["securityGroups"][number];
+
+function floatingAddresses({ addresses }: OpenStackServer): string[] {
+  return addresses.filter(({ type }) => type === "ExternalIP").map(({ address }) => address);
+}
+
+function metadataChange({ metadata = {} }: OpenStackSpec, { details }: OpenStackServer): Change | undefined {
+  const differing = Object.entries(metadata).filter(([key, value]) => details.metadata[key] !== value);
+  if (differing.length === 0) return undefined;
+  const from = differing
+    .filter(([key]) => Object.hasOwn(details.metadata, key))
+    .map(([key]) => [key, details.metadata[key]]);
+  return { field: "metadata", from: Object.fromEntries(from), to: Object.fromEntries(differing), effect: "inPlace" };
+}
+
+function securityGroupsChange(
+  { securityGroups: wanted }: OpenStackSpec,
+  { details }: OpenStackServer,
+): Change | undefined {
+  const present = details.securityGroups;
+  if (wanted === undefined || (wanted.some(isUuid) && present.some(({ ids }) => ids === undefined))) return undefined;
+  const names = (reference: string, { name, ids }: Group): boolean => name === reference || !!ids?.includes(reference);
+  const same =
+    wanted.every((reference) => present.some((group) => names(reference, group))) &&
+    present.every((group) => isLoadBalancersGroup(group.name) || wanted.some((reference) => names(reference, group)));
+  return same
+    ? undefined
+    : { field: "securityGroups", from: present.map(({ name }) => name), to: wanted, effect: "inPlace" };
+}
+
+function floatingIpChange({ floatingIP }: OpenStackSpec, server: OpenStackServer): Change | undefined {
+  if (floatingIP === undefined) return undefined;
+  const present = floatingAddresses(server);
+  const same =
+    floatingIP.address === undefined
+      ? present.length > 0 && server.details.floatingNetwork === floatingIP.network
+      : present.includes(floatingIP.address);
+  return same ? undefined : { field: "floatingIP", from: present, to: floatingIP, effect: "inPlace" };
+}
+
+/** A Host that names another image is the business of the mark's hash. */
+function imageDrift({ image }: OpenStackSpec, { details }: OpenStackServer): Change | undefined {
+  const { imageName, imageId, currentImageId } = details;
+  if (imageName !== image || currentImageId === undefined || currentImageId === imageId) return undefined;
+  return { field: "image", from: imageId, to: currentImageId, effect: "drift" };
+}
+
+export function diff({ host, server }: Machine<OpenStackShape>): Change[] {
+  const comparisons = [securityGroupsChange, metadataChange, floatingIpChange, imageDrift];
+  return comparisons.flatMap((compare) => compare(host.spec, server) ?? []);
+}
+
+/** A block against which `diff` finds nothing. Nova does not name the image of a server that boots from a volume. */
+export function blockFor(server: OpenStackServer): Partial<OpenStackSpec> {
+  const { flavor, imageId, networks, securityGroups, keyPair, metadata } = server.details;
+  const groups = securityGroups.map(({ name }) => name).filter((name) => !isLoadBalancersGroup(name));
+  const [address] = floatingAddresses(server);
+  return {
+    ...(flavor && { flavor }),
+    ...(imageId && { image: imageId }),
+    networks: [...networks],
+    ...(groups.length > 0 && { securityGroups: groups }),
+    ...(keyPair && { keyPair }),
+    ...(server.location && { availabilityZone: server.location }),
+    ...(address && { floatingIP: { address } }),
+    ...(Object.keys(metadata).length > 0 && { metadata }),
+  };
+}

@@ -1,0 +1,145 @@
+import { type Address, decodeMark, type Server, type ServerState, type Shape } from "@hostwright/core";
+import type { Named } from "./catalog.ts";
+import { serverFault } from "./errors.ts";
+import { type Metadata, notes, prefix, withoutOurs } from "./metadata.ts";
+import type { OpenStackSettings, OpenStackSpec } from "./schema.ts";
+
+export interface OpenStackDetails {
+  readonly flavor?: string;
+  readonly imageId?: string;
+  /** The image as the Host had it at the create. An adopted server has none. */
+  readonly imageName?: string;
+  /** The id that `imageName` has now, if it has exactly one. */
+  readonly currentImageId?: string;
+  readonly networks: readonly string[];
+  /** Nova shows only names. `ids` is missing if Neutron has not answered. */
+  readonly securityGroups: readonly { readonly name: string; readonly ids?: readonly string[] }[];
+  readonly keyPair?: string;
+  readonly floatingNetwork?: string;
+  /** Without Hostwright's own keys. */
+  readonly metadata: Metadata;
+}
+
+export interface OpenStackShape extends Shape {
+  readonly spec: OpenStackSpec;
+  readonly settings: OpenStackSettings;
+  readonly details: OpenStackDetails;
+}
+
+export type OpenStackServer = Server<OpenStackDetails>;
+
+/** As Nova sends it. A server in a cell that is down has little but `id` and `status`. */
+export interface NovaServer {
+  readonly id: string;
+  readonly name?: string;
+  readonly status: string;
+  readonly tenant_id?: string;
+  readonly metadata?: Metadata;
+  readonly flavor?: { readonly original_name?: string };
+  /** Empty text for a server that boots from a volume. */
+  readonly image?: { readonly id?: string } | "";
+  readonly addresses?: Readonly<Record<string, readonly { addr: string; "OS-EXT-IPS:type"?: string }[]>>;
+  readonly security_groups?: readonly { readonly name: string }[];
+  readonly key_name?: string | null;
+  readonly locked?: boolean;
+  readonly fault?: { readonly message?: string };
+  readonly "OS-EXT-AZ:availability_zone"?: string;
+  readonly "OS-EXT-STS:task_state"?: string | null;
+  readonly "OS-SRV-USG:launched_at"?: string | null;
+}
+
+/** What is known beyond Nova's reply. */
+export interface Surroundings {
+  /** Empty unless providerIDs are regional. */
+  readonly region: string;
+  readonly currentImageIds?: ReadonlyMap<string, string>;
+  readonly securityGroups?: readonly Named[];
+}
+
+/** A status that is not here is busy: migrations, reboots, resizes and whatever a later Nova adds. */
+const states = new Map<string, ServerState>([
+  ["BUILD", "building"],
+  ["ACTIVE", "settled"],
+  ["SHUTOFF", "settled"],
+  ["ERROR", "failed"],
+]);
+
+const powers = new Map<string, Server["power"]>([
+  ["ACTIVE", "on"],
+  ["SHUTOFF", "off"],
+]);
+
+/** Busy states that last until a person ends them. */
+const notices = new Map([
+  ["PAUSED", "paused; `openstack server unpause` ends that"],
+  ["SUSPENDED", "suspended; `openstack server resume` ends that"],
+  ["RESCUE", "in rescue mode; `openstack server unrescue` ends that"],
+  ["SHELVED", "shelved; `openstack server unshelve` ends that"],
+  ["SHELVED_OFFLOADED", "shelved; `openstack server unshelve` ends that"],
+  ["VERIFY_RESIZE", "resized or moved; `openstack server resize confirm` completes that"],
+]);
+
+export function isDeleted({ status }: NovaServer): boolean {
+  return status === "SOFT_DELETED" || status === "DELETED";
+}
+
+/** Such a record has no metadata, so there is no telling whose server it is. */
+export function isInDownCell({ name, metadata }: NovaServer): boolean {
+  return name === undefined || metadata === undefined;
+}
+
+function stateOf({ status, "OS-EXT-STS:task_state": task }: NovaServer): ServerState {
+  if (task === "deleting" || task === "soft-deleting") return "deleting";
+  const state = states.get(status) ?? "busy";
+  return state === "settled" && task ? "busy" : state;
+}
+
+function addressesOf({ addresses = {} }: NovaServer): Address[] {
+  return Object.values(addresses)
+    .flat()
+    .map((entry) => ({
+      type: entry["OS-EXT-IPS:type"] === "floating" ? "ExternalIP" : "InternalIP",
+      address: entry.addr,
+    }));
+}
+
+function detailsOf(raw: NovaServer, { currentImageIds, securityGroups }: Surroundings): OpenStackDetails {
+  const metadata = raw.metadata ?? {};
+  const imageName = metadata[notes.image];
+  const groupNames = [...new Set(raw.security_groups?.map(({ name }) => name))].sort();
+  return {
+    flavor: raw.flavor?.original_name,
+    imageId: (raw.image ? raw.image.id : undefined) ?? metadata[notes.imageId],
+    imageName,
+    currentImageId: imageName === undefined ? undefined : currentImageIds?.get(imageName),
+    networks: Object.keys(raw.addresses ?? {}),
+    securityGroups: groupNames.map((name) => ({
+      name,
+      ids: securityGroups?.filter((group) => group.name === name).map(({ id }) => id),
+    })),
+    keyPair: raw.key_name ?? undefined,
+    floatingNetwork: metadata[notes.floatingNetwork],
+    metadata: withoutOurs(metadata),
+  };
+}
+
+export function toServer(raw: NovaServer, surroundings: Surroundings): OpenStackServer {
+  const { id, status, "OS-EXT-STS:task_state": task } = raw;
+  const state = stateOf(raw);
+  const notice = notices.get(status);
+  return {
+    id,
+    name: raw.name ?? "",
+    mark: decodeMark(raw.metadata ?? {}, prefix),
+    state,
+    status: task && state !== "building" ? `${status} (${task})` : status,
+    power: powers.get(status) ?? "unknown",
+    ...(state === "failed" && { fault: serverFault(raw.fault?.message, Boolean(raw["OS-SRV-USG:launched_at"])) }),
+    addresses: addressesOf(raw),
+    providerID: `openstack://${surroundings.region}/${id}`,
+    location: raw["OS-EXT-AZ:availability_zone"] || undefined,
+    ...(raw.locked && { protection: "the server is locked; `openstack server unlock` lifts that" }),
+    ...(notice && { notice: `the server is ${notice}` }),
+    details: detailsOf(raw, surroundings),
+  };
+}

@@ -1,0 +1,59 @@
+import type { Change, CloudSession, Connection, ServerTask } from "@hostwright/core";
+import { ok, type Result } from "@hostwright/errors";
+import { failed } from "@hostwright/provider-kit";
+import { type Done, mergeMetadata, power, reboot, refusedByLock, remove, removeOurMetadata } from "./actions.ts";
+import { Catalog } from "./catalog.ts";
+import { openClient } from "./client.ts";
+import { create, verify } from "./create.ts";
+import { blockFor } from "./diff.ts";
+import { attachFloatingIp, handOver, sweep } from "./floating-ips.ts";
+import { markUpdate } from "./metadata.ts";
+import { type Context, list, read } from "./observe.ts";
+import { setSecurityGroups } from "./ports.ts";
+import type { OpenStackSettings } from "./schema.ts";
+import type { OpenStackShape } from "./servers.ts";
+
+type Task = ServerTask<OpenStackShape>;
+
+/** The addresses go first: once the server's mark has changed, nothing tells whose they were. */
+async function remark(context: Context, task: Task, mark: Task["mark"] | undefined): Promise<Done> {
+  const { server } = task;
+  const refusal = refusedByLock(server, "set metadata");
+  if (refusal) return refusal;
+  const handed = await handOver(context, task, mark);
+  if (!handed.ok) return failed(handed.fault);
+  return mark ? mergeMetadata(context, server, markUpdate(mark, server.mark)) : removeOurMetadata(context, server);
+}
+
+/** Security groups come before the floating IP, so that a server is never exposed with its old rules. */
+async function update(context: Context, task: Task, changes: readonly Change[]): Promise<Done> {
+  const { server, host } = task;
+  const due = (field: string): boolean => changes.some((change) => change.field === field);
+  const refusal = refusedByLock(server, "update server");
+  if (refusal) return refusal;
+  if (due("securityGroups")) return setSecurityGroups(context, server.id, host.spec.securityGroups ?? []);
+  if (due("metadata")) return mergeMetadata(context, server, host.spec.metadata ?? {});
+  return due("floatingIP") ? attachFloatingIp(context, task) : { kind: "accepted" };
+}
+
+export function openSession(connection: Connection<OpenStackSettings>): Result<CloudSession<OpenStackShape>> {
+  const client = openClient(connection);
+  if (!client.ok) return client;
+  const catalog = new Catalog(client.value, connection.clock);
+  const context: Context = { ...client.value, catalog, settings: connection.settings };
+  return ok({
+    list: () => list(context),
+    read: (id) => read(context, id),
+    create: (task) => create(context, task),
+    delete: ({ server }) => remove(context, server),
+    sweep: (task) => sweep(context, task),
+    mark: (task) => remark(context, task, task.mark),
+    unmark: (task) => remark(context, task, undefined),
+    power: ({ server }, on) => power(context, server, on),
+    reboot: ({ server }) => reboot(context, server),
+    update: (task, changes) => update(context, task, changes),
+    verify: (host) => verify(context, host),
+    describe: async (server) => ok(blockFor(server)),
+    close: context.close,
+  });
+}
