@@ -21,6 +21,14 @@ export interface Finding extends Problem {
 
 const hostnameShape = new RegExp(namePattern);
 
+export function isHostname(text: string): boolean {
+  return text.length <= 63 && hostnameShape.test(text);
+}
+
+export function describeProblem({ path, message }: Problem): string {
+  return `${path.join(".")}: ${message}.`;
+}
+
 function at(path: string, message: string): Finding {
   return { path: path.split("."), message };
 }
@@ -63,7 +71,7 @@ function* checkHostname(name: string, spec: HostSpec, provider: Provider): Itera
   if (spec.hostname === undefined) return;
   const hostname = hostnameOf(name, spec, provider);
   if (hostname.kind === "invalid") yield at("hostname", hostname.message);
-  else if (!hostnameShape.test(hostname.text) || hostname.text.length > 63) {
+  else if (!isHostname(hostname.text)) {
     yield at("hostname", `"${hostname.text}" is not a host name: use up to 63 lower-case letters, digits, '-' and '.'`);
   }
 }
@@ -119,6 +127,8 @@ function* checkPool({ metadata, spec }: HostPool, around: Surroundings): Iterabl
   if (kind === "physical" && !spec.hostSelector) yield at("spec", "a pool of physical hosts needs a hostSelector");
   if (kind === "physical" && spec.spread?.locations)
     yield at("spec.spread.locations", "physical pools spread by label");
+  if (kind === "physical" && spec.adopt)
+    yield at("spec.adopt", "a physical pool adopts the Available Hosts that say `adopt`");
   if (kind !== "cloud") return;
   if (spec.spread?.label) yield at("spec.spread.label", "cloud pools spread by locations");
   for (const field of ["hostSelector", "reuseHosts"] as const) {

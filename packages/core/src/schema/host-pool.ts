@@ -60,7 +60,7 @@ export const hostPoolFields = {
   spread: Type.Optional(spread),
   repair: Type.Optional(repair),
   paused: flag("Neither scale, update nor repair. Default false."),
-  adopt: Type.Optional(Type.Array(adoptee, { description: "Running servers to take over as current members." })),
+  adopt: Type.Optional(Type.Array(adoptee, { description: "Cloud pools: running servers to take over as members." })),
   previousName: Type.Optional(name("The name that this pool had before. Its members are marked anew and kept.")),
   deletionPolicy: Type.Optional(
     oneOf(["Retain", "Delete"], "What removing this pool does to its members' servers. Default Retain."),

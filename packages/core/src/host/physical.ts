@@ -1,0 +1,334 @@
+import { describeFault, retryPolicies } from "@hostwright/errors";
+import type { Goal, Move, PhysicalProvider } from "../contract/provider.ts";
+import type { Mark } from "../mark.ts";
+import type { HostPhase } from "../status.ts";
+import {
+  act,
+  actOnFreshRead,
+  awaitSlot,
+  awaitSupplies,
+  binding,
+  freshMark,
+  joinPlan,
+  newIntent,
+  presentMark,
+} from "./acting.ts";
+import { awaitEarlierCreate, createServer } from "./create.ts";
+import { awaitPermit, awaitRecreation, hold, mayOverwrite } from "./holds.ts";
+import { inService, runningHostname } from "./learn.ts";
+import { deleteStaleNode, revokeJoinToken } from "./node.ts";
+import { dropping, type Intent, latestToken, outOfService, type RecordPatch } from "./record.ts";
+import { noteFault } from "./setbacks.ts";
+import { takeOut } from "./take-out.ts";
+import { markServer } from "./tend.ts";
+import {
+  blocked,
+  hasServer,
+  milestone,
+  type Note,
+  note,
+  type Purpose,
+  ready,
+  restingPhase,
+  type ServerTurn,
+  type Standing,
+  type Step,
+  type Turn,
+  wait,
+  warning,
+  working,
+} from "./turn.ts";
+
+const phases: Readonly<Record<Goal, HostPhase>> = {
+  verify: "Enrolling",
+  inspect: "Inspecting",
+  adopt: "Adopting",
+  install: "Provisioning",
+  wipe: "Wiping",
+  release: "Deleting",
+  abandon: "Deleting",
+};
+
+/** Wipes that may fail before a host that is being deleted is let go with its disks as they are. */
+const wipeAttemptsBeforeAbandon = 3;
+
+function markFor(turn: Turn, goal: Goal | "enrol", token: string | undefined): Mark {
+  const installs = goal === "install" || (!turn.record.installed && (goal === "adopt" || goal === "enrol"));
+  return installs && token && turn.wanted.state === "Provisioned" ? freshMark(turn, token) : presentMark(turn, token);
+}
+
+function follow(turn: ServerTurn, goal: Goal, move: Exclude<Move, { kind: "done" }>, mark: Mark): Step {
+  const { record, now } = turn;
+  const phase = phases[goal];
+  const paced = goal !== "adopt" && phase !== "Deleting";
+  const standing = (message: string): Standing => ({ ...working(phase, phase, message), inFlight: paced });
+  if (move.kind === "blocked") {
+    return blocked(
+      phase,
+      move.fault.class,
+      `${describeFault(move.fault).replace(/\.$/, "")}. ${retryPolicies[move.fault.class].advice}`,
+    );
+  }
+  if (move.kind === "wait") {
+    return wait(
+      standing(move.message),
+      move.on === "listing" ? { listingAt: now + move.pollMs } : { until: now + move.pollMs },
+    );
+  }
+  if (move.after && record.failure?.retryAt === undefined) {
+    // It was tried and it failed, whatever the cause, so it counts.
+    return noteFault(
+      turn,
+      retryPolicies[move.after.class].passes ? { ...move.after, class: "OperationFailed" } : move.after,
+    );
+  }
+  const { intent } = record;
+  const accepted = phase === "Deleting" && intent ? { intent: { ...intent, accepted: true } } : undefined;
+  const before = goal === "install" && intent ? joinPlan(turn, intent.token) : undefined;
+  const attempt = {
+    action: { kind: "step", step: move.step },
+    mark,
+    before,
+    accepted,
+    writeFirst: goal !== "verify",
+    settleMs: 50,
+  } as const;
+  const step = (move.destructive ? actOnFreshRead : act)(turn, standing(move.summary), attempt);
+  return (paced && step.kind === "act" && awaitSlot(turn, record.intent ? phase : "Pending")) || step;
+}
+
+/** The provider's next move towards a goal, or undefined once it is reached. */
+function pursue(turn: ServerTurn, provider: PhysicalProvider, goal: Goal): Step | undefined {
+  const { wanted, found, record, node, secretsDigest, now } = turn;
+  const mark = markFor(turn, goal, latestToken(record));
+  const move = provider.nextMove({
+    host: wanted.subject,
+    server: found.server,
+    memory: record.memory,
+    secretsDigest,
+    goal,
+    mark,
+    startedAt: record.intent?.at ?? now,
+    now,
+    nodeReady: node.kind === "present" && node.node.ready,
+  });
+  return move.kind === "done" ? undefined : follow(turn, goal, move, mark);
+}
+
+function open(turn: ServerTurn, goal: Goal, purpose: Purpose): Note {
+  const { record, found, now } = turn;
+  const keepsToken =
+    (record.tokenUnspent && goal !== "inspect") || (goal === "adopt" && record.ran) || phases[goal] === "Deleting";
+  const fresh = newIntent(turn, goal);
+  const intent: Intent = keepsToken ? { ...fresh, token: latestToken(record) ?? fresh.token } : fresh;
+  const patch: RecordPatch = {
+    ...binding(turn),
+    ...dropping(record, ["tokenUnspent", "hold", "sent"]),
+    ...(goal !== "adopt" && { cleared: true }),
+    ...(goal === "install" && { began: { at: now }, replace: undefined }),
+    serverId: found.server.id,
+    intent,
+  };
+  return note(
+    patch,
+    phases[goal] === "Deleting" ? undefined : milestone(phases[goal], `Begun because ${purpose.reason}.`),
+  );
+}
+
+/** Opens the goal if it is not open, works towards it, and returns undefined once it is reached. */
+function reach(turn: ServerTurn, provider: PhysicalProvider, goal: Goal, purpose: Purpose): Step | undefined {
+  return turn.record.intent?.kind === goal ? pursue(turn, provider, goal) : open(turn, goal, purpose);
+}
+
+function closed({ record }: Turn): RecordPatch {
+  return { intent: undefined, token: latestToken(record), failure: undefined };
+}
+
+/** Rule 4: a machine that may be somebody's is left alone. Returns undefined once it may be overwritten. */
+function awaitClearance(turn: ServerTurn, provider: PhysicalProvider, what: string): Step | undefined {
+  const { record, found } = turn;
+  const advice = "To keep what is on it, set `adopt` on its Host.";
+  if (record.unexplained) {
+    return hold(
+      turn,
+      "Provisioned",
+      "UnknownMachine",
+      `Server ${found.server.id} runs a system that no pool claims, and would be ${what}.`,
+    );
+  }
+  if (mayOverwrite(turn)) return undefined;
+  const verifying = pursue(turn, provider, "verify");
+  if (verifying) return verifying;
+  // Switching it off later does not make its disks ours.
+  if (found.server.power === "off" && record.hold?.reason !== "UnknownMachine")
+    return note({ cleared: true, failure: undefined });
+  return hold(
+    turn,
+    "Pending",
+    "UnknownMachine",
+    `Server ${found.server.id} may be running something, and would be ${what}. ${advice}`,
+  );
+}
+
+function strike({ record }: Turn): RecordPatch {
+  const limit = record.retire?.quarantineAt;
+  const strikes = (record.strikes ?? 0) + 1;
+  return limit === undefined ? {} : { strikes, quarantined: strikes >= limit || undefined };
+}
+
+function wipe(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step {
+  const { record, found } = turn;
+  if (record.intent?.kind !== "wipe") {
+    const { protection, id } = found.server;
+    if (protection)
+      return blocked(
+        restingPhase(turn),
+        "Protected",
+        `Server ${id} is protected: ${protection}. Lift that at the provider to go on.`,
+      );
+    const waiting = awaitClearance(turn, provider, "wiped") ?? awaitPermit(turn, purpose) ?? takeOut(turn);
+    if (waiting) return waiting;
+  }
+  const step =
+    reach(turn, provider, "wipe", purpose) ?? deleteStaleNode(turn, "Wiping") ?? revokeJoinToken(turn, "Wiping");
+  if (step) return step;
+  const released = (record.retire || turn.wanted.poolRemoved) && {
+    ...strike(turn),
+    claim: undefined,
+    retire: undefined,
+  };
+  return note(
+    { ...outOfService(record, found.server.providerID), ...closed(turn), ...released },
+    milestone("Wiped", "The disks are clean."),
+  );
+}
+
+function released(turn: Turn): Note {
+  const { record, wanted } = turn;
+  const patch = {
+    ...outOfService(record, undefined),
+    ...closed(turn),
+    ...dropping(record, ["bound", "serverId", "memory", "cleared", "inspection", "tokenUnspent", "claim", "retire"]),
+    adopted: wanted.spec.adopt && (wanted.spec.adopt.serverId?.toString() ?? ""),
+  };
+  if (record.intent?.kind !== "abandon") return note(patch);
+  return note(
+    patch,
+    warning("DisksNotWiped", `Wiping kept failing, so server ${record.serverId} was let go. Its disks are not wiped.`),
+  );
+}
+
+function remove(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step {
+  const { record, found, wanted } = turn;
+  const { intent, failure } = record;
+  const hopeless =
+    intent?.kind === "wipe" &&
+    failure?.fault.class === "OperationFailed" &&
+    failure.attempts >= wipeAttemptsBeforeAbandon;
+  if (wanted.removing && hopeless) return note({ ...open(turn, "abandon", purpose).patch, failure: undefined });
+  if (intent?.kind === "abandon" || intent?.kind === "release")
+    return pursue(turn, provider, intent.kind) ?? released(turn);
+  return found.content === "clean" && intent?.kind !== "wipe"
+    ? open(turn, "release", purpose)
+    : wipe(turn, provider, purpose);
+}
+
+function install(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step {
+  const { record, wanted } = turn;
+  if (record.intent?.kind === "wipe") return wipe(turn, provider, purpose);
+  const waiting =
+    record.intent?.kind === "install"
+      ? undefined
+      : (awaitClearance(turn, provider, "wiped and installed") ??
+        awaitSupplies(turn, "Pending") ??
+        deleteStaleNode(turn, "Pending"));
+  return (
+    waiting ??
+    reach(turn, provider, "install", purpose) ??
+    note({ ...inService(turn, wanted.subject.hostname), ...closed(turn) })
+  );
+}
+
+function enrol(turn: Turn, provider: PhysicalProvider): Step {
+  const { record, wanted } = turn;
+  const standing = { ...working("Enrolling", "Enrolling", "Enrolling the machine."), inFlight: true };
+  if (wanted.state === "Absent") {
+    const dirty = record.ran || record.intent?.kind === "wipe" || record.intent?.kind === "install";
+    if (!dirty) return awaitEarlierCreate(turn, standing) ?? released(turn);
+  }
+  if (!provider.enrols) {
+    const message = `${provider.title} does not list server ${provider.locate?.(wanted.subject.spec)} in this account.`;
+    return blocked(restingPhase(turn), "ServerNotFound", `${message} Check the Host and the credentials.`);
+  }
+  if (record.serverId !== undefined) {
+    const event = warning(
+      "NodeLost",
+      `${provider.title} no longer knows server ${record.serverId}. It will be enrolled again.`,
+    );
+    return note({ serverId: undefined, intent: undefined, token: latestToken(record) }, event);
+  }
+  return (
+    awaitEarlierCreate(turn, standing) ??
+    createServer(turn, { standing, markWith: (token) => markFor(turn, "enrol", token) })
+  );
+}
+
+function withServer(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step | undefined {
+  const { record, found } = turn;
+  // An adopted machine that is not taken into service as it is still gets the mark before anything else.
+  if (provider.enrols && !found.mark && purpose.verb !== "adopt") {
+    return record.token ? markServer(turn, "Adopting") : note({ token: newIntent(turn, "adopt").token });
+  }
+  switch (purpose.verb) {
+    case "adopt":
+      return (
+        reach(turn, provider, "adopt", purpose) ?? note({ ...inService(turn, runningHostname(turn)), ...closed(turn) })
+      );
+    case "inspect":
+      return (
+        awaitClearance(turn, provider, "rebooted for inspection") ??
+        reach(turn, provider, "inspect", purpose) ??
+        note({ ...closed(turn), inspection: "done" })
+      );
+    case "create":
+      return install(turn, provider, purpose);
+    case "recreate":
+      return (
+        awaitRecreation(
+          turn,
+          purpose,
+          `The system on server ${found.server.id} was removed: it is ${found.server.status}.`,
+        ) ?? note({ ...outOfService(record, found.server.providerID), cleared: true })
+      );
+    case "replace":
+      return (
+        (record.intent?.kind === "wipe" ? undefined : awaitSupplies(turn, restingPhase(turn))) ??
+        wipe(turn, provider, purpose)
+      );
+    case "wipe":
+      return wipe(turn, provider, purpose);
+    case "delete":
+      return remove(turn, provider, purpose);
+    default:
+      return record.intent ? note(closed(turn)) : deleteStaleNode(turn, restingPhase(turn));
+  }
+}
+
+/** The next step for a physical host, or undefined if its machine only needs tending. */
+export function physicalStep(turn: Turn, provider: PhysicalProvider, purpose: Purpose): Step | undefined {
+  const { wanted, supplies, record, found } = turn;
+  if (wanted.state === "Absent" && purpose.verb === "none") {
+    return (
+      deleteStaleNode(turn, "Deleting") ?? revokeJoinToken(turn, "Deleting") ?? ready("Absent", "It has no machine.")
+    );
+  }
+  if (supplies.secretProblem && purpose.verb !== "none" && purpose.verb !== "update") {
+    const advice = wanted.removing ? " Put it back, or run `hostwright forget` to let the host go untouched." : "";
+    return blocked(restingPhase(turn), "SecretMissing", supplies.secretProblem + advice);
+  }
+  if (!provider.enrols && record.ran && found?.content === "unknown" && !wanted.spec.adopt && !record.intent) {
+    const message = `Server ${found.server.id} was renamed to "${found.server.name}". Name it ${wanted.subject.hostname} again, or set \`adopt\`.`;
+    return blocked("Provisioned", "Conflict", message);
+  }
+  return hasServer(turn) ? withServer(turn, provider, purpose) : enrol(turn, provider);
+}

@@ -1,0 +1,30 @@
+import { hasFinalizer, type Resource, second } from "@hostwright/core";
+import type { Context, Reviewed } from "./context.ts";
+
+/** Keeps a HostProvider or HostCluster for as long as a removal that destroys may need it. */
+export class FinalizerKeeper {
+  readonly #context: Context;
+  readonly #owner: Reviewed;
+  busy = false;
+
+  constructor(context: Context, owner: Reviewed) {
+    this.#context = context;
+    this.#owner = owner;
+  }
+
+  /** @param leads Whether this engine holds the lease. Letting go in a terminating namespace needs none. */
+  keep(resource: Resource, needed: boolean, leads: boolean): void {
+    const { store, clock } = this.#context;
+    const removed = resource.metadata.deletionTimestamp !== undefined;
+    const retained = removed && this.#context.removal() === "retain";
+    const present = needed && !retained;
+    if (this.busy || present === hasFinalizer(resource) || (present && removed) || !(leads || retained)) return;
+    this.busy = true;
+    void store.setFinalizer(resource, present).then(({ kind }) => {
+      clock.after(kind === "failed" ? second : 0, () => {
+        this.busy = false;
+        this.#context.reviewSoon(this.#owner);
+      });
+    });
+  }
+}

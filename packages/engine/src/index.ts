@@ -1,0 +1,5 @@
+export { connect, type Session } from "./connection.ts";
+export { Engine } from "./engine.ts";
+export type { AccountState, HostView, Overview, Progress } from "./overview.ts";
+export type { Ports, Report } from "./ports.ts";
+export { systemClock, systemEntropy } from "./system-clock.ts";

@@ -1,0 +1,48 @@
+import type {
+  Clock,
+  Cluster,
+  HostCluster,
+  HostEvent,
+  Leases,
+  Providers,
+  Ref,
+  Secret,
+  Secrets,
+  Store,
+  Transport,
+} from "@hostwright/core";
+import type { Result } from "@hostwright/errors";
+
+/** What the engine tells of its work, for logs and metrics. */
+export type Report =
+  | { readonly kind: "event"; readonly about: Ref; readonly event: HostEvent }
+  /** A host, pool, provider or cluster has another reason for its state than before. */
+  | {
+      readonly kind: "state";
+      readonly about: Ref;
+      readonly tone: string;
+      readonly reason: string;
+      readonly message: string;
+    }
+  | { readonly kind: "request"; readonly provider: string; readonly write: boolean }
+  | { readonly kind: "action"; readonly provider: string; readonly action: string; readonly outcome: string }
+  /** A fault in Hostwright or in a provider's code. */
+  | { readonly kind: "defect"; readonly about: Ref; readonly error: unknown };
+
+/** All that the engine is handed. It reads no environment and names no provider. */
+export interface Ports {
+  readonly providers: Providers;
+  readonly store: Store;
+  readonly secrets: Secrets;
+  readonly leases: Leases;
+  readonly clock: Clock;
+  /** At least 16 random hex digits. */
+  readonly entropy: () => string;
+  /** @param secret Undefined for the cluster that the manager runs in. */
+  readonly openCluster?: (cluster: HostCluster, secret: Secret | undefined) => Promise<Result<Cluster>>;
+  readonly report?: (report: Report) => void;
+  /** Stands in for the network, in tests and simulations. */
+  readonly transport?: Transport;
+  /** Decide and read, but write nothing outside the store, which is then a scratch copy. For `plan`. */
+  readonly dryRun?: boolean;
+}
