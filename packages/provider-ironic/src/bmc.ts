@@ -1,0 +1,95 @@
+import type { Task } from "@hostwright/core";
+import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { optionalLine, requiredLine } from "@hostwright/provider-kit";
+import type { IronicShape } from "./shape.ts";
+
+/** A value of undefined removes what an earlier address set. */
+type Entries = Record<string, unknown>;
+
+export interface DriverInfo {
+  readonly entries: Entries;
+  readonly sensitive: readonly string[];
+}
+
+interface Login {
+  readonly url: URL;
+  readonly username: string;
+  readonly password: string;
+}
+
+const settingPrefix = "driverInfo.";
+
+function entriesFor(prefix: string, address: string, { username, password }: Login): Entries {
+  return { [`${prefix}_address`]: address, [`${prefix}_username`]: username, [`${prefix}_password`]: password };
+}
+
+function byHost(prefix: string, portKey: string, login: Login): Entries {
+  const host = login.url.hostname.replace(/^\[|\]$/g, "");
+  return { ...entriesFor(prefix, host, login), [portKey]: Number(login.url.port) || undefined };
+}
+
+function redfish(login: Login): Entries {
+  const { protocol, host, pathname } = login.url;
+  const system = /\/Systems\/./i.test(pathname) ? pathname : undefined;
+  const origin = `${protocol === "http:" ? "http" : "https"}://${host}`;
+  return { ...entriesFor("redfish", origin, login), redfish_system_id: system };
+}
+
+function loginEntries(driver: string, login: Login): Entries {
+  switch (driver) {
+    case "ipmi":
+    case "intel-ipmi":
+      return byHost("ipmi", "ipmi_port", login);
+    case "redfish":
+      return redfish(login);
+    case "idrac":
+      return { ...byHost("drac", "drac_port", login), ...redfish(login) };
+    case "ilo":
+    case "ilo5":
+      return byHost("ilo", "client_port", login);
+    case "ibmc":
+      return entriesFor("ibmc", `https://${login.url.host}`, login);
+    default: {
+      const prefix = driver.replaceAll("-", "_");
+      return byHost(prefix, `${prefix}_port`, login);
+    }
+  }
+}
+
+function parseAddress(address: string): URL | undefined {
+  // A scheme without a default port keeps any port that is written.
+  const written = address.includes("://") ? address : `bmc://${address}`;
+  const url = URL.canParse(written) ? new URL(written) : undefined;
+  return url?.hostname && !url.username && !url.password ? url : undefined;
+}
+
+/** The node's `driver_info`: the Host's settings, then everything that the BMC's secret says. */
+export function driverInfoOf({ host, secrets }: Task<IronicShape>, driver: string): Result<DriverInfo> {
+  const { bmcSecretRef, driverInfo = {} } = host.spec;
+  if (!bmcSecretRef) return ok({ entries: driverInfo, sensitive: [] });
+  // Not Credentials: that would pause every host of the account.
+  const refuse = (why: string): Result<never> => fail(fault("InvalidSpec", `read secret ${bmcSecretRef.name}`, why));
+  const secret = secrets[bmcSecretRef.name];
+  if (!secret) return refuse("there is no such secret");
+  const address = requiredLine(secret, "address");
+  if (!address.ok) return refuse(address.fault.message);
+  const username = requiredLine(secret, "username");
+  if (!username.ok) return refuse(username.fault.message);
+  const password = requiredLine(secret, "password");
+  if (!password.ok) return refuse(password.fault.message);
+  const url = parseAddress(address.value.trim());
+  if (!url) return refuse('the key "address" is not a host, host:port or URL without a login (IPv6 goes in brackets)');
+
+  const login = loginEntries(driver, { url, username: username.value, password: password.value });
+  const settings = Object.keys(secret)
+    .filter((key) => key.startsWith(settingPrefix))
+    .map((key) => [key.slice(settingPrefix.length), optionalLine(secret, key) ?? ""] as const);
+  const system = login.redfish_system_id === undefined ? {} : { redfish_system_id: login.redfish_system_id };
+  return ok({
+    entries: { ...login, ...driverInfo, ...system, ...Object.fromEntries(settings) },
+    sensitive: [
+      password.value,
+      ...settings.flatMap(([key, value]) => (/password|key|community/.test(key) ? [value] : [])),
+    ],
+  });
+}

@@ -1,0 +1,3 @@
+export { ironic } from "./provider.ts";
+export type { IronicSpec } from "./schema.ts";
+export type { IronicShape } from "./shape.ts";

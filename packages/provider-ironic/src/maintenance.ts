@@ -1,0 +1,21 @@
+import { describeMaintenance } from "./node.ts";
+import type { Details, Memory } from "./shape.ts";
+
+export const removalReason = "Hostwright is removing this node";
+
+const ironicsReasons = /^(Node \S+ failed step|During sync_power_state|Timeout reached while cleaning)/;
+
+/**
+ * Says so if a person has the node in maintenance. `fault` alone does not tell: it stays when a person writes a reason
+ * of their own over Ironic's, and Ironic sets it on a node that a person had put in maintenance before.
+ */
+export function personsMaintenance(
+  { maintenance, lastError }: Details,
+  memory: Memory | undefined,
+): string | undefined {
+  if (!maintenance || maintenance.reason === removalReason) return undefined;
+  const { fault, reason } = maintenance;
+  const ironics =
+    fault && reason && (reason === lastError || reason === memory?.failure?.words || ironicsReasons.test(reason));
+  return ironics ? undefined : describeMaintenance(maintenance);
+}

@@ -1,0 +1,51 @@
+import { decodeMark, encodeMark, type Mark, markKeys } from "@hostwright/core";
+import { type Patch, setAll } from "./json-patch.ts";
+
+const prefix = "hostwright.";
+
+/** What Hostwright keeps in a node's `extra` beside the mark. Unlike memory, it is lost only with the node. */
+export interface Notes {
+  /** The digest of the ports and driver settings that the node was given. */
+  readonly access?: string;
+  /** The digest of its driver, interfaces and boot mode. */
+  readonly setup?: string;
+  /** The digest of the wipe's scope. It is never written in `available`, so there it proves that cleaning ran. */
+  readonly cleans?: string;
+  /** Set once the disks are ours to overwrite, and raised after each failed clean. */
+  readonly round?: string;
+  /** The node was marked only to tear down somebody else's system. */
+  readonly foreign?: string;
+}
+
+const noteKeys = ["access", "setup", "cleans", "round", "foreign"] as const;
+
+export function readExtra(extra: Readonly<Record<string, unknown>>): { mark: Mark | undefined; notes: Notes } {
+  const notes = noteKeys.flatMap((key) =>
+    typeof extra[prefix + key] === "string" ? [[key, extra[prefix + key]]] : [],
+  );
+  return { mark: decodeMark(extra, prefix), notes: Object.fromEntries(notes) };
+}
+
+function prefixed(values: object): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [prefix + key, value]));
+}
+
+function unset(keys: readonly string[]): Record<string, unknown> {
+  return Object.fromEntries(keys.map((key) => [prefix + key, undefined]));
+}
+
+export function extraOf(mark: Mark, notes: Notes): Record<string, unknown> {
+  return { ...encodeMark(mark, prefix), ...prefixed(notes) };
+}
+
+export function markPatch(mark: Mark): Patch {
+  return setAll("/extra", { ...unset(markKeys), ...encodeMark(mark, prefix) });
+}
+
+export function notePatch(notes: Notes): Patch {
+  return setAll("/extra", prefixed(notes));
+}
+
+export function unmarkPatch(): Patch {
+  return setAll("/extra", unset([...markKeys, ...noteKeys]));
+}

@@ -1,0 +1,65 @@
+import { type ServerTask, sameMark } from "@hostwright/core";
+import { type Patch, setAll } from "./json-patch.ts";
+import { markPatch, notePatch } from "./notes.ts";
+import { cleans, interfaceFields, scopeDigest, setupDigest, skippedBy, withBootMode } from "./settings.ts";
+import type { IronicShape, Step } from "./shape.ts";
+import { stageOf } from "./states.ts";
+
+type Task = ServerTask<IronicShape>;
+
+const outOfService = ["enroll", "manageable", "available"];
+
+function setupIsDue({ host, server }: Task): boolean {
+  return outOfService.includes(server.status) && server.details.notes.setup !== setupDigest(host.spec);
+}
+
+function setupPatch({ host: { spec }, server: { details } }: Task): Patch {
+  const capabilities = spec.bootMode && { capabilities: withBootMode(details.capabilities, spec.bootMode) };
+  return [
+    ...setAll("", { ...(spec.driver !== details.driver && { driver: spec.driver }), ...interfaceFields(spec) }),
+    ...setAll("/properties", capabilities ?? {}),
+    ...notePatch({ setup: setupDigest(spec) }),
+  ];
+}
+
+/** Only for the verbs that lead through cleaning: in `available` it would pass used disks for clean ones. */
+function cleaningPatch({ host: { spec }, server }: Task, { kind }: Step): Patch {
+  if ((kind !== "provide" && kind !== "undeploy") || cleans(spec, server.details)) return [];
+  return [
+    ...setAll("", { automated_clean: true }),
+    ...setAll("/properties", spec.wipe ? { skip_block_devices: skippedBy(spec) } : {}),
+    ...notePatch({ cleans: scopeDigest(spec) }),
+  ];
+}
+
+/** Steps that end in `manageable` leave a note, since that state says nothing about the disks. */
+function roundPatch({ server }: Task, { kind }: Step, overwrites: boolean): Patch {
+  const round = Number(server.details.notes.round) || 0;
+  if (server.status === "clean failed" && server.mark) return notePatch({ round: `${Math.max(round, 1) + 1}` });
+  const begins = kind === "configure" || kind === "inspect" || (kind === "manage" && server.status === "available");
+  return overwrites && begins && round === 0 ? notePatch({ round: "1" }) : [];
+}
+
+/** Without the note, a crash between the mark and the teardown would pass a stranger's system for our install. */
+function foreignPatch({ server }: Task, { kind }: Step): Patch {
+  if (kind === "undeploy" && !server.mark && stageOf(server.status) === "running")
+    return notePatch({ foreign: "true" });
+  const ends = kind === "deploy" || kind === "claim" || kind === "adopt";
+  return ends && server.details.notes.foreign ? notePatch({ foreign: undefined }) : [];
+}
+
+/** What the node needs before a step, as far as a listing can tell. Usually nothing. */
+export function patchBefore(task: Task, step: Step): Patch {
+  const { server, mark } = task;
+  const overwrites = step.goal === "install" || step.goal === "wipe" || step.goal === "release";
+  const stamps = (overwrites || step.goal === "adopt") && !sameMark(server.mark, mark);
+  return [
+    ...(stamps ? markPatch(mark) : []),
+    // No step is chosen while a person has the node in maintenance.
+    ...(server.details.maintenance ? setAll("", { maintenance: false }) : []),
+    ...(setupIsDue(task) ? setupPatch(task) : []),
+    ...cleaningPatch(task, step),
+    ...roundPatch(task, step, overwrites),
+    ...foreignPatch(task, step),
+  ];
+}

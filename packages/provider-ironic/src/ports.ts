@@ -1,0 +1,96 @@
+import type { Clock } from "@hostwright/core";
+import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
+import type { Api, ListedPort } from "./api.ts";
+import { hasCode } from "./errors.ts";
+import { setAll } from "./json-patch.ts";
+import type { IronicSpec, Port } from "./schema.ts";
+import { portsOf } from "./settings.ts";
+
+const listingLifeMs = 60_000;
+
+export function macConflict({ mac, nodeId }: ListedPort): Fault {
+  const advice = "adopt that node, remove it from Ironic, or correct the Host";
+  return fault("Conflict", "enrol node", `the MAC address ${mac} belongs to node ${nodeId}: ${advice}`);
+}
+
+export class Ports {
+  readonly #api: Api;
+  readonly #clock: Clock;
+  #taken: { readonly at: number; readonly macs: Promise<Result<Set<string>>> } | undefined;
+
+  constructor(api: Api, clock: Clock) {
+    this.#api = api;
+    this.#clock = clock;
+  }
+
+  /** The first port that has one of the Host's addresses. A port too new to be seen makes `ensure` fail instead. */
+  async findTaken(spec: IronicSpec): Promise<Result<ListedPort | undefined>> {
+    const taken = await this.#takenMacs();
+    if (!taken.ok) return taken;
+    for (const { mac } of portsOf(spec).filter(({ mac }) => taken.value.has(mac))) {
+      const found = await this.#find(mac);
+      if (!found.ok || found.value) return found;
+    }
+    return ok(undefined);
+  }
+
+  /** Gives the node the Host's ports. Others, such as those that inspection found, stay. */
+  async ensure(nodeId: string, spec: IronicSpec): Promise<Result<void>> {
+    const listed = await this.#api.listPorts({ node_uuid: nodeId });
+    if (!listed.ok) return listed;
+    if (listed.value.length > 0 && !listed.value.some(({ mac }) => mac === spec.bootMac)) {
+      const macs = listed.value.map(({ mac }) => mac).join(", ");
+      return fail(
+        fault("Conflict", "check ports", `node ${nodeId} is another machine: it has ${macs}, not ${spec.bootMac}`),
+      );
+    }
+    return this.add(nodeId, spec, listed.value);
+  }
+
+  async add(nodeId: string, spec: IronicSpec, present: readonly ListedPort[] = []): Promise<Result<void>> {
+    for (const wanted of portsOf(spec)) {
+      const port = present.find(({ mac }) => mac === wanted.mac);
+      const result = await (port ? this.#align(port, wanted) : this.#create(nodeId, wanted));
+      if (!result.ok) return result;
+    }
+    return ok(undefined);
+  }
+
+  async #create(nodeId: string, wanted: Port): Promise<Result<unknown>> {
+    const created = await this.#api.createPort(nodeId, wanted);
+    if (created.ok || !hasCode(created.fault, "Duplicate")) return created;
+    const owner = await this.#find(wanted.mac);
+    return owner.ok && owner.value ? fail(macConflict(owner.value)) : created;
+  }
+
+  async #align(
+    port: ListedPort,
+    { pxe = port.pxe, physicalNetwork = port.physicalNetwork }: Port,
+  ): Promise<Result<unknown>> {
+    const patch = setAll("", {
+      ...(pxe !== port.pxe && { pxe_enabled: pxe }),
+      ...(physicalNetwork !== port.physicalNetwork && { physical_network: physicalNetwork }),
+    });
+    return patch.length === 0 ? ok(undefined) : this.#api.patchPort(port.id, patch);
+  }
+
+  async #find(address: string): Promise<Result<ListedPort | undefined>> {
+    const found = await this.#api.listPorts({ address });
+    return found.ok ? ok(found.value.find(({ mac }) => mac === address)) : found;
+  }
+
+  /** One listing serves every enrolment of the next minute. */
+  async #takenMacs(): Promise<Result<Set<string>>> {
+    const now = this.#clock.now();
+    if (!this.#taken || now - this.#taken.at > listingLifeMs) {
+      const listing = this.#api.listPorts({});
+      this.#taken = {
+        at: now,
+        macs: listing.then((all) => (all.ok ? ok(new Set(all.value.map(({ mac }) => mac))) : all)),
+      };
+    }
+    const macs = await this.#taken.macs;
+    if (!macs.ok) this.#taken = undefined;
+    return macs;
+  }
+}

@@ -1,0 +1,329 @@
+import type { Clock } from "@hostwright/core";
+import { Agenda } from "../agenda.ts";
+import type { Deed } from "../simulator.ts";
+import { inventoryOf, type Json, type NodeRecord, Refusal, timestamp, truthOf } from "./model.ts";
+
+export type IronicStep = "verify" | "inspect" | "adopt" | "clean" | "configure" | "deploy" | "teardown" | "power";
+
+/** `hold` keeps the node's lock until the script changes. `wait` leaves a clean or deploy waiting for its agent. */
+export type IronicBehaviour = "fail" | "hold" | "wait";
+
+interface Work {
+  readonly step: IronicStep;
+  /** The state in which the lock is given up while the agent works. */
+  readonly waitState?: string;
+  succeed(): void;
+  fail(reason: string): void;
+}
+
+const lockedMs = 2000;
+const agentMs: Partial<Record<IronicStep, number>> = {
+  inspect: 90_000,
+  clean: 120_000,
+  configure: 120_000,
+  deploy: 240_000,
+};
+
+const statesByVerb = new Map([
+  ["manage", ["enroll", "available", "clean failed", "inspect failed", "adopt failed"]],
+  ["provide", ["manageable"]],
+  ["clean", ["manageable"]],
+  ["inspect", ["manageable", "inspect failed"]],
+  ["adopt", ["manageable", "adopt failed"]],
+  ["active", ["available", "deploy failed"]],
+  ["rebuild", ["active", "deploy failed", "error"]],
+  ["deleted", ["active", "wait call-back", "deploy failed", "error"]],
+  ["abort", ["clean wait"]],
+]);
+
+export function requireUnlocked({ fields: { uuid, reservation } }: NodeRecord): void {
+  if (!reservation) return;
+  const advice = "please retry after the current operation is completed.";
+  throw new Refusal(409, `Node ${uuid} is locked by host ${reservation}, ${advice}`);
+}
+
+export function requireUnprotected({ fields }: NodeRecord): void {
+  if (!fields.protected) return;
+  throw new Refusal(403, `Node ${fields.uuid} is protected and cannot be undeployed, rebuilt or deleted`);
+}
+
+function wrongState(action: string, { fields }: NodeRecord): Refusal {
+  const where = `on node "${fields.uuid}" while it is in state "${fields.provision_state}".`;
+  return new Refusal(400, `The requested action "${action}" can not be performed ${where}`);
+}
+
+function admit(node: NodeRecord, verb: string): void {
+  const { fields } = node;
+  const refuse = (why: string): Refusal =>
+    new Refusal(400, `The provisioning operation can't be performed on node ${fields.uuid} because ${why}.`);
+  if (fields.maintenance && ["active", "rebuild", "clean"].includes(verb)) throw refuse("it's in maintenance mode");
+  requireUnlocked(node);
+  if (node.shownState || !statesByVerb.get(verb)?.includes(fields.provision_state)) throw wrongState(verb, node);
+  if (verb === "deleted" || verb === "rebuild") requireUnprotected(node);
+  if (verb === "provide" && fields.retired) throw refuse("it is retired");
+}
+
+function bmcProblem({ fields, machine }: NodeRecord): string | undefined {
+  const entry = (suffix: string): unknown =>
+    Object.entries(fields.driver_info).find(([key]) => key.endsWith(suffix))?.[1];
+  if (fields.driver !== "fake-hardware" && !entry("_address")) return "the BMC's address is missing from driver_info";
+  const refused = machine?.bmcPassword !== undefined && machine.bmcPassword !== entry("_password");
+  return refused ? "the BMC refused the login" : undefined;
+}
+
+/** Ironic's state machine, and the work behind each verb. */
+export class Conductor {
+  readonly deeds: Deed[] = [];
+  readonly failures = { deploy: 0, clean: 0 };
+  readonly #agenda = new Agenda();
+  readonly #scripts = new Map<string, IronicBehaviour | undefined>();
+  readonly #held: (() => void)[] = [];
+  readonly #clock: Clock;
+  readonly #pace: number;
+  /** The time of the event that is being caught up on. */
+  #eventAt: number | undefined;
+
+  constructor(clock: Clock, instant: boolean) {
+    this.#clock = clock;
+    this.#pace = instant ? 0 : 1;
+  }
+
+  get now(): number {
+    return this.#eventAt ?? this.#clock.now();
+  }
+
+  catchUp(): void {
+    this.#agenda.runUntil(this.#clock.now());
+    this.#eventAt = undefined;
+  }
+
+  record(kind: Deed["kind"], node: NodeRecord): void {
+    this.deeds.push({ at: this.now, kind, serverId: node.fields.uuid, server: truthOf(node) });
+  }
+
+  script(key: string, step: IronicStep, behaviour: IronicBehaviour | undefined): void {
+    this.catchUp();
+    this.#scripts.set(`${step} ${key}`, behaviour);
+    for (const resume of this.#held.splice(0)) resume();
+  }
+
+  provision(node: NodeRecord, body: Json): void {
+    const verb = String(body.target);
+    admit(node, verb);
+    if (verb === "manage" && node.fields.provision_state !== "enroll") this.#enter(node, "manageable");
+    else if (verb === "manage") this.#verify(node);
+    else if (verb === "provide") this.#clean(node, "clean");
+    else if (verb === "clean") this.#clean(node, "configure");
+    else if (verb === "inspect") this.#inspect(node);
+    else if (verb === "adopt") this.#adopt(node);
+    else if (verb === "deleted") this.#tearDown(node);
+    else if (verb === "abort") this.#failIn(node, "clean failed", "By request, the clean operation was aborted");
+    else this.#deploy(node, body.configdrive as Json | undefined);
+  }
+
+  power(node: NodeRecord, target: string): void {
+    const { fields } = node;
+    const known = /^(soft )?(power on|power off|rebooting)$/.test(target);
+    if (!known || /^clean(ing| wait)$/.test(fields.provision_state)) throw wrongState(target, node);
+    requireUnlocked(node);
+    const on = !target.endsWith("off");
+    Object.assign(fields, { target_power_state: on ? "power on" : "power off", last_error: null });
+    this.#run(node, {
+      step: "power",
+      succeed: () => {
+        this.record(target.endsWith("rebooting") ? "reset" : "power", node);
+        this.setPower(node, on);
+        node.fields.target_power_state = null;
+      },
+      fail: (reason) => {
+        node.fields.last_error = `Failed to change power state to '${fields.target_power_state}' by '${target}': ${reason}`;
+        node.fields.target_power_state = null;
+      },
+    });
+  }
+
+  setPower(node: NodeRecord, on: boolean): void {
+    if (node.machine) node.machine.powered = on;
+    node.fields.power_state = on ? "power on" : "power off";
+  }
+
+  #enter(node: NodeRecord, state: string, target: string | null = null): void {
+    node.epoch++;
+    const changes = {
+      provision_state: state,
+      target_provision_state: target,
+      provision_updated_at: timestamp(this.now),
+    };
+    Object.assign(node.fields, changes);
+  }
+
+  #begin(node: NodeRecord, state: string, target: string, work: Work): void {
+    this.#enter(node, state, target);
+    node.fields.last_error = null;
+    this.#run(node, work);
+  }
+
+  #failIn(node: NodeRecord, state: string, error: string): void {
+    this.#enter(node, state, state.endsWith("failed") ? node.fields.target_provision_state : null);
+    node.fields.last_error = error;
+  }
+
+  #after(node: NodeRecord, ms: number, happen: () => void): void {
+    const { epoch } = node;
+    const at = this.now + ms * this.#pace;
+    this.#agenda.add(at, () => {
+      this.#eventAt = at;
+      if (node.epoch === epoch && !node.removed) happen();
+    });
+  }
+
+  #behaviour({ fields, machine }: NodeRecord, step: IronicStep): IronicBehaviour | undefined {
+    if (this.#scripts.size === 0) return undefined;
+    return [fields.uuid, fields.name, machine?.mac].map((key) => this.#scripts.get(`${step} ${key}`)).find(Boolean);
+  }
+
+  #problem(node: NodeRecord, step: IronicStep): string | undefined {
+    if (this.#behaviour(node, step) === "fail") return `scripted ${step} failure`;
+    if ((step === "deploy" || step === "clean") && this.failures[step] > 0) {
+      this.failures[step]--;
+      return `scripted ${step} failure`;
+    }
+    if (step === "deploy" && !node.fields.instance_info.image_source) return "instance_info has no image_source";
+    if (step === "deploy" && /broken/.test(String(node.fields.instance_info.image_source))) {
+      return "the image does not match its checksum";
+    }
+    if (step in agentMs && !node.machine) return `Node ${node.fields.uuid} does not have any port associated with it`;
+    return step === "adopt" ? undefined : bmcProblem(node);
+  }
+
+  #run(node: NodeRecord, work: Work): void {
+    const finish = (): void => {
+      const problem = this.#problem(node, work.step);
+      if (problem) work.fail(problem);
+      else work.succeed();
+    };
+    const proceed = (): void => {
+      const behaviour = this.#behaviour(node, work.step);
+      if (behaviour === "hold") {
+        this.#held.push(proceed);
+        return;
+      }
+      node.fields.reservation = null;
+      if (work.waitState === undefined) {
+        finish();
+        return;
+      }
+      this.#enter(node, work.waitState, node.fields.target_provision_state);
+      if (behaviour !== "wait") this.#after(node, agentMs[work.step] ?? 0, finish);
+    };
+    node.fields.reservation = "conductor-1";
+    this.#after(node, lockedMs, proceed);
+  }
+
+  /** Boots the agent, which begins to write. */
+  #overwrite(node: NodeRecord, kind: "wipe" | "install"): void {
+    this.record(kind, node);
+    if (node.machine) Object.assign(node.machine, { disks: "partial", image: undefined, userData: undefined });
+    this.setPower(node, true);
+  }
+
+  #verify(node: NodeRecord): void {
+    this.#begin(node, "verifying", "manageable", {
+      step: "verify",
+      succeed: () => {
+        this.setPower(node, node.machine?.powered ?? false);
+        this.#enter(node, "manageable");
+      },
+      fail: (reason) =>
+        this.#failIn(node, "enroll", `Failed to get power state for node ${node.fields.uuid}. Error: ${reason}`),
+    });
+  }
+
+  #inspect(node: NodeRecord): void {
+    this.record("reset", node);
+    this.setPower(node, true);
+    Object.assign(node.fields, { inspection_started_at: timestamp(this.now), inspection_finished_at: null });
+    this.#begin(node, "inspecting", "manageable", {
+      step: "inspect",
+      waitState: "inspect wait",
+      succeed: () => {
+        node.inventory = inventoryOf(node.machine?.mac ?? "");
+        Object.assign(node.fields, { inspection_started_at: null, inspection_finished_at: timestamp(this.now) });
+        this.setPower(node, false);
+        this.#enter(node, "manageable");
+      },
+      fail: (reason) => {
+        node.fields.inspection_started_at = null;
+        this.setPower(node, false);
+        this.#failIn(node, "inspect failed", reason);
+      },
+    });
+  }
+
+  #adopt(node: NodeRecord): void {
+    this.#begin(node, "adopting", "active", {
+      step: "adopt",
+      succeed: () => this.#enter(node, "active"),
+      fail: (reason) => {
+        node.fields.power_state = null;
+        this.#failIn(node, "adopt failed", `Error while attempting to adopt node ${node.fields.uuid}: ${reason}.`);
+      },
+    });
+  }
+
+  #clean(node: NodeRecord, step: "clean" | "configure"): void {
+    const end = step === "configure" || node.fields.retired ? "manageable" : "available";
+    if (step === "clean" && node.fields.automated_clean === false) {
+      this.#enter(node, end);
+      return;
+    }
+    this.#overwrite(node, "wipe");
+    this.#begin(node, "cleaning", end, {
+      step,
+      waitState: "clean wait",
+      succeed: () => {
+        if (node.machine && step === "clean") node.machine.disks = "clean";
+        this.setPower(node, false);
+        this.#enter(node, end);
+      },
+      // Ironic leaves the machine on, in case it is writing firmware.
+      fail: (reason) => {
+        const error = `Node ${node.fields.uuid} failed step {'step': '${step}'}: ${reason}`;
+        const maintenance_reason = node.fields.maintenance_reason ?? error;
+        Object.assign(node.fields, { maintenance: true, fault: "clean failure", maintenance_reason });
+        this.#failIn(node, "clean failed", error);
+      },
+    });
+  }
+
+  #deploy(node: NodeRecord, configdrive: Json | undefined): void {
+    this.#overwrite(node, "install");
+    const image = node.fields.instance_info.image_source;
+    if (configdrive) node.fields.instance_info.configdrive = configdrive;
+    this.#begin(node, "deploying", "active", {
+      step: "deploy",
+      waitState: "wait call-back",
+      succeed: () => {
+        if (node.machine) Object.assign(node.machine, { disks: "system", image, userData: configdrive?.user_data });
+        this.setPower(node, true);
+        this.#enter(node, "active");
+      },
+      fail: (reason) => {
+        this.setPower(node, false);
+        this.#failIn(node, "deploy failed", `Deploy step deploy.write_image failed: ${reason}`);
+      },
+    });
+  }
+
+  #tearDown(node: NodeRecord): void {
+    Object.assign(node.fields, { instance_info: {}, instance_uuid: null });
+    this.#begin(node, "deleting", "available", {
+      step: "teardown",
+      succeed: () => {
+        this.#clean(node, "clean");
+        if (!node.fields.reservation) this.setPower(node, false);
+      },
+      fail: (reason) => this.#failIn(node, "error", `Failed to tear down: ${reason}`),
+    });
+  }
+}

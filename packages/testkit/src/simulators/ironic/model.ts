@@ -1,0 +1,135 @@
+import { decodeMark } from "@hostwright/core";
+import type { TrueServer } from "../simulator.ts";
+
+export type Json = Record<string, unknown>;
+
+/** The metal, which outlives Ironic's record of it. */
+export interface Machine {
+  readonly mac: string;
+  powered: boolean;
+  disks: TrueServer["disks"];
+  image?: string;
+  userData?: string;
+  /** Undefined accepts any. */
+  bmcPassword?: string;
+  /** The node that last stood for it. */
+  node?: NodeRecord;
+}
+
+/** The fields that the API shows. */
+export interface NodeFields extends Json {
+  uuid: string;
+  name: string | null;
+  driver: string;
+  provision_state: string;
+  target_provision_state: string | null;
+  power_state: string | null;
+  target_power_state: string | null;
+  last_error: string | null;
+  reservation: string | null;
+  maintenance: boolean;
+  maintenance_reason: string | null;
+  fault: string | null;
+  automated_clean: boolean | null;
+  driver_info: Json;
+  instance_info: Json;
+  properties: Json;
+  extra: Json;
+}
+
+export interface PortRecord extends Json {
+  uuid: string;
+  address: string;
+  node_uuid: string;
+}
+
+export interface NodeRecord {
+  fields: NodeFields;
+  readonly ports: PortRecord[];
+  machine?: Machine;
+  inventory?: Json;
+  /** Shown in place of the provision state. */
+  shownState?: string;
+  /** Counts changes of state, so that work which was cut short does not carry on. */
+  epoch: number;
+  removed?: boolean;
+}
+
+/** An error reply in the shape of Ironic's own exceptions. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const interfaces = ["bios", "boot", "deploy", "inspect", "management", "network", "power", "raid", "vendor"];
+
+export const writableFields = [
+  ...interfaces.map((name) => `${name}_interface`),
+  ...["name", "driver", "driver_info", "instance_info", "instance_uuid", "properties", "extra", "resource_class"],
+  ...["automated_clean", "maintenance", "protected", "protected_reason", "retired", "description", "owner"],
+];
+
+const unsetFields = Object.fromEntries(
+  [
+    ...writableFields,
+    ...["target_provision_state", "provision_updated_at", "power_state", "target_power_state", "last_error"],
+    ...["reservation", "maintenance_reason", "fault", "inspection_started_at", "inspection_finished_at"],
+    ...["target_raid_config", "created_at"],
+  ].map((name) => [name, null]),
+);
+
+export const allFields = ["uuid", "provision_state", ...Object.keys(unsetFields)];
+
+export function timestamp(ms: number): string {
+  return `${new Date(ms).toISOString().slice(0, 19)}+00:00`;
+}
+
+export function newNode(given: Json, now: number): NodeRecord {
+  const flags = { maintenance: false, protected: false, retired: false };
+  const objects = { driver_info: {}, instance_info: {}, properties: {}, extra: {} };
+  const start = { provision_state: "enroll", created_at: timestamp(now) };
+  return { fields: { ...unsetFields, ...flags, ...objects, ...start, ...given } as NodeFields, ports: [], epoch: 0 };
+}
+
+export function truthOf({ fields, machine, removed }: NodeRecord): TrueServer {
+  return {
+    id: fields.uuid,
+    name: fields.name ?? fields.uuid,
+    mark: removed ? undefined : decodeMark(fields.extra, "hostwright."),
+    powered: machine?.powered ?? false,
+    disks: machine?.disks ?? "system",
+    image: machine?.image,
+    userData: machine?.userData,
+  };
+}
+
+function masked(values: Json): Json {
+  const secret = /password|configdrive/;
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, secret.test(key) ? "******" : value]));
+}
+
+export function show({ fields, shownState }: NodeRecord, names: readonly string[]): Json {
+  const shown: Json = {};
+  for (const name of names) {
+    shown[name] = name === "driver_info" || name === "instance_info" ? masked(fields[name]) : fields[name];
+  }
+  if (shownState && "provision_state" in shown) shown.provision_state = shownState;
+  return shown;
+}
+
+export function inventoryOf(mac: string): Json {
+  const disk = { name: "/dev/sda", model: "SIM SSD", size: 480 * 2 ** 30, rotational: false };
+  const digits = mac.replaceAll(":", "");
+  return {
+    cpu: { architecture: "x86_64", count: 32 },
+    memory: { physical_mb: 131_072 },
+    boot: { current_boot_mode: "uefi" },
+    system_vendor: { manufacturer: "Simulated", product_name: "R1" },
+    disks: [{ ...disk, wwn: `0x5000${digits}`, serial: `S${digits}` }],
+    interfaces: [{ name: "eno1", mac_address: mac }],
+  };
+}

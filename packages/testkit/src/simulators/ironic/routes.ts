@@ -1,0 +1,133 @@
+import { type Conductor, requireUnlocked } from "./conductor.ts";
+import { applyPatch, type Database, type PatchOperation } from "./database.ts";
+import { allFields, type Json, type NodeRecord, Refusal, show } from "./model.ts";
+
+export interface Site {
+  readonly database: Database;
+  readonly conductor: Conductor;
+  readonly pageSize: number;
+}
+
+export interface Asked {
+  readonly method: string;
+  readonly url: URL;
+  readonly body: unknown;
+}
+
+export type Answer = readonly [status: number, body?: unknown];
+
+const briefFields = ["uuid", "name", "instance_uuid", "maintenance", "power_state", "provision_state"];
+
+function fieldsOf(url: URL, standard: readonly string[]): readonly string[] {
+  const names = url.searchParams.get("fields")?.split(",") ?? standard;
+  const unknown = names.find((name) => !allFields.includes(name));
+  if (unknown) throw new Refusal(400, `Field(s) "${unknown}" are not valid`);
+  return names;
+}
+
+/** A full last page still has `next`, and the link drops every filter. */
+function pageOf<Item>(site: Site, url: URL, all: Item[], uuidOf: (item: Item) => string): [Item[], { next?: string }] {
+  const marker = url.searchParams.get("marker");
+  const start = marker === null ? 0 : all.findIndex((item) => uuidOf(item) === marker) + 1;
+  const kind = url.pathname.includes("ports") ? "Port" : "Node";
+  if (marker !== null && start === 0) throw new Refusal(404, `${kind} ${marker} could not be found.`);
+  const limit = Math.min(Number(url.searchParams.get("limit")) || site.pageSize, site.pageSize);
+  const items = all.slice(start, start + limit);
+  const last = items[limit - 1];
+  return [items, last ? { next: `${url.origin}${url.pathname}?limit=${limit}&marker=${uuidOf(last)}` } : {}];
+}
+
+function listNodes(site: Site, url: URL): Answer {
+  const names = fieldsOf(url, briefFields);
+  const [nodes, next] = pageOf(site, url, [...site.database.nodes.values()], ({ fields }) => fields.uuid);
+  return [200, { nodes: nodes.map((node) => show(node, names)), ...next }];
+}
+
+function listPorts(site: Site, url: URL): Answer {
+  const { database } = site;
+  const nodeId = url.searchParams.get("node_uuid");
+  const address = url.searchParams.get("address");
+  const addressed =
+    address === null ? [...(nodeId ? [] : database.ports.values())] : (database.ports.get(address) ?? []);
+  const [ports, next] = pageOf(
+    site,
+    url,
+    nodeId ? database.node(nodeId).ports : [addressed].flat(),
+    ({ uuid }) => uuid,
+  );
+  return [200, { ports, ...next }];
+}
+
+function setMaintenance({ conductor }: Site, node: NodeRecord, changes: Json): Answer {
+  requireUnlocked(node);
+  conductor.record("edit", node);
+  Object.assign(node.fields, changes);
+  return [202];
+}
+
+function onNode(site: Site, node: NodeRecord, route: string, { url, body }: Asked): Answer | undefined {
+  const { database, conductor } = site;
+  const json = body as Json;
+  switch (route) {
+    case "GET ":
+      return [200, show(node, fieldsOf(url, allFields))];
+    case "PATCH ":
+      database.patchNode(node, body as PatchOperation[]);
+      return [200, show(node, allFields)];
+    case "DELETE ":
+      database.deleteNode(node);
+      return [204];
+    case "PUT states/provision":
+      conductor.provision(node, json);
+      return [202];
+    case "PUT states/power":
+      conductor.power(node, String(json.target));
+      return [202];
+    case "PUT states/raid":
+      requireUnlocked(node);
+      node.fields.target_raid_config = json;
+      return [204];
+    case "PUT maintenance":
+      return setMaintenance(site, node, { maintenance: true, maintenance_reason: json?.reason ?? null });
+    case "DELETE maintenance":
+      return setMaintenance(site, node, { maintenance: false, maintenance_reason: null, fault: null });
+    case "GET inventory":
+      if (node.inventory) return [200, { inventory: node.inventory, plugin_data: {} }];
+      throw new Refusal(404, `Node inventory record for node ${node.fields.uuid} could not be found.`);
+    default:
+      return undefined;
+  }
+}
+
+function patchPort({ database }: Site, uuid: string, patch: unknown): Answer {
+  const port = [...database.ports.values()].find((found) => found.uuid === uuid);
+  if (!port) throw new Refusal(404, `Port ${uuid} could not be found.`);
+  applyPatch(port, patch as PatchOperation[]);
+  return [200, port];
+}
+
+/** Undefined for a path that Ironic does not have. Throws a Refusal. */
+export function route(site: Site, asked: Asked): Answer | undefined {
+  const { method, url, body } = asked;
+  const [version, collection, ident, ...rest] = url.pathname.split("/").filter(Boolean).map(decodeURIComponent);
+  if (version !== "v1") return undefined;
+  if (ident !== undefined) {
+    if (collection === "nodes") return onNode(site, site.database.node(ident), `${method} ${rest.join("/")}`, asked);
+    return collection === "ports" && method === "PATCH" ? patchPort(site, ident, body) : undefined;
+  }
+  switch (`${method} ${collection}`) {
+    case "GET nodes":
+      return listNodes(site, url);
+    case "GET ports":
+      return listPorts(site, url);
+    case "POST nodes": {
+      const node = site.database.addNode(body as Json);
+      site.conductor.record("create", node);
+      return [201, show(node, allFields)];
+    }
+    case "POST ports":
+      return [201, site.database.addPort(body as Json)];
+    default:
+      return undefined;
+  }
+}
