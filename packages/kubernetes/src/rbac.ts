@@ -14,7 +14,7 @@ const plurals = kinds.map(pluralOf);
 export const rbacRules: { readonly namespaced: readonly Rule[]; readonly cluster: readonly Rule[] } = {
   namespaced: [
     { apiGroups: [group], resources: plurals, verbs: ["list", "watch", "create", "patch", "delete"] },
-    { apiGroups: [group], resources: plurals.map((plural) => `${plural}/status`), verbs: ["update"] },
+    { apiGroups: [group], resources: plurals.map((plural) => `${plural}/status`), verbs: ["patch"] },
     { apiGroups: [""], resources: ["events"], verbs: ["create"] },
     { apiGroups: [""], resources: ["secrets"], verbs: ["list", "watch"] },
     { apiGroups: [""], resources: ["configmaps"], resourceNames: [sourceConfigMap], verbs: ["get", "create", "patch"] },

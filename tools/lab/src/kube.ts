@@ -148,8 +148,11 @@ function describeKube(sandbox: Sandbox, bin: string, port: number): Kube {
     return { token, kubeconfig, kubeconfigText };
   };
   const admin = login(randomUUID());
-  const kubectl: Kube["kubectl"] = (args, stdin) =>
-    run(dir, join(bin, "kubectl"), [`--kubeconfig=${admin.kubeconfig}`, "--cache-dir=kubectl-cache", ...args], stdin);
+  const kubectl: Kube["kubectl"] = (args, stdin) => {
+    // A cache that is shared between calls would miss new CRDs.
+    const flags = [`--kubeconfig=${admin.kubeconfig}`, `--cache-dir=kubectl-cache/${randomUUID()}`];
+    return run(dir, join(bin, "kubectl"), [...flags, ...args], stdin);
+  };
   const serviceAccount: Kube["serviceAccount"] = async (namespace, name) => {
     const items = [
       { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },

@@ -4,7 +4,7 @@ import { hasStatus, type KubeApi, type KubeResult } from "@hostwright/kube-watch
 import { Listeners } from "../listeners.ts";
 import type { OpenOptions } from "../options.ts";
 import { nextHandOver } from "./balance.ts";
-import { claimed, replicaPrefix, wantsAnnotation } from "./lease.ts";
+import { claimed, type Lease, replicaPrefix, wantsAnnotation } from "./lease.ts";
 import { LeaseTable } from "./table.ts";
 
 export interface LeaseOptions extends OpenOptions {
@@ -25,7 +25,7 @@ class KubernetesLeases implements Leases {
   readonly #listeners = new Listeners<string>();
   /** When the last renewal that succeeded was sent. Nobody can have seen it, and begun to count, before that. */
   readonly #renewedAt = new Map<string, number>();
-  /** Leases that wait for the next tick, after a failure. */
+  /** Leases that wait for the next tick, or for news, after a failure. */
   readonly #resting = new Set<string>();
   readonly #writes = new Map<string, Promise<void>>();
   readonly #announced = new Set<string>();
@@ -47,7 +47,10 @@ class KubernetesLeases implements Leases {
       namespace,
       clock,
       timeoutMs: durationMs / 3,
-      onChange: (name) => this.#step(name),
+      onChange: (name) => {
+        this.#resting.delete(name);
+        this.#step(name);
+      },
       onProblem: (message) => this.#report(message),
     });
     this.#cancelTick = this.#scheduleTick();
@@ -101,12 +104,17 @@ class KubernetesLeases implements Leases {
     this.#announce(name);
     if (this.#writes.has(name) || this.#resting.has(name)) return;
     const free = !seen?.holder || this.#clock.now() >= seen.expiresAt;
-    if (name === this.#presence ? this.#wanted.size > 0 : this.#wanted.has(name)) {
-      if (mine ? this.#age(name) >= this.#durationMs / 5 : free) this.#begin(name, this.#claim(name, this.#me));
-    } else if (!seen?.lease) {
+    const wanted = name === this.#presence ? this.#wanted.size > 0 : this.#wanted.has(name);
+    if (!wanted) this.#tidy(name, seen?.lease, { mine, free });
+    else if (mine ? this.#age(name) >= this.#durationMs / 5 : free) this.#begin(name, this.#claim(name, this.#me));
+  }
+
+  /** Gives up a Lease that we do not want, and clears away what dead replicas left. */
+  #tidy(name: string, lease: Lease | undefined, { mine, free }: { mine: boolean; free: boolean }): void {
+    if (!lease) {
       if (free) this.table.sightings.delete(name);
     } else if (name.startsWith(replicaPrefix)) {
-      if (mine || free) this.#begin(name, this.table.remove(seen.lease));
+      if (mine || free) this.#begin(name, this.table.remove(lease));
     } else if (mine) this.#begin(name, this.#claim(name, ""));
   }
 
@@ -152,10 +160,11 @@ class KubernetesLeases implements Leases {
   }
 
   #begin(name: string, write: Promise<KubeResult<unknown>>): void {
+    const seen = this.table.sightings.get(name);
     const settled = write.then((result) => {
       this.#writes.delete(name);
       if (result.kind === "ok") this.#reported.clear();
-      else this.#resting.add(name);
+      else if (this.table.sightings.get(name) === seen) this.#resting.add(name);
       if (result.kind !== "ok" && !hasStatus(result, 409) && !name.startsWith(replicaPrefix))
         this.#report(`cannot write the Lease for ${name}: ${result.message}`);
       this.#step(name);

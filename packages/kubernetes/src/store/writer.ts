@@ -17,11 +17,9 @@ export class Writer {
     this.#mirror = mirror;
   }
 
+  /** A patch, since a PUT without the spec makes the server forget who applied the spec. */
   saveStatus(resource: Resource, status: Resource["status"]): Sent {
-    const { name, uid, resourceVersion } = resource.metadata;
-    // The status subresource ignores the spec, so it need not travel.
-    const body = { apiVersion, kind: resource.kind, metadata: { name, uid, resourceVersion }, status };
-    return this.#send(resource, { method: "PUT", path: `${objectPath(this.#place, resource)}/status`, body });
+    return this.replace(resource, { "/status": status }, "/status");
   }
 
   setFinalizer(resource: Resource, present: boolean): Sent {
@@ -46,10 +44,11 @@ export class Writer {
   }
 
   /** Compare-and-swap. Each value takes the place of what is at its JSON pointer. */
-  replace(resource: Resource, values: Readonly<Record<string, unknown>>): Sent {
+  replace(resource: Resource, values: Readonly<Record<string, unknown>>, subresource = ""): Sent {
     const all = { "/metadata/resourceVersion": resource.metadata.resourceVersion, ...values };
     const body = Object.entries(all).map(([path, value]) => ({ op: "add", path, value }));
-    return this.#send(resource, { method: "PATCH", contentType: contentTypes.jsonPatch, body });
+    const path = objectPath(this.#place, resource) + subresource;
+    return this.#send(resource, { method: "PATCH", path, contentType: contentTypes.jsonPatch, body });
   }
 
   apply(manifest: Resource): Sent {
