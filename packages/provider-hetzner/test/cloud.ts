@@ -2,8 +2,11 @@ import { vendorDocument } from "@hostwright/lab/openapi";
 import { HetznerCloudSimulator, Rig, seededRandom, VirtualClock } from "@hostwright/testkit";
 import { hetznerCloud } from "../src/cloud/provider.ts";
 
-// A trimmed copy of the document may lack these two collections. Where it has them, they are checked.
-export const openApi = vendorDocument("hetzner-cloud.openapi.json", { paths: /^\/v1\/(volumes|primary_ips)\b/ });
+// A trimmed copy of the document may lack the two collections. Where it has them, they are checked.
+export const openApi = vendorDocument("hetzner-cloud.openapi.json", {
+  paths: /^\/v1\/(volumes|primary_ips)\b/,
+  madeUp: { defragmenting: "unknown" },
+});
 
 export function checkedSimulator(options) {
   const simulator = new HetznerCloudSimulator(options);

@@ -26,11 +26,13 @@ export interface OpenApiDocument {
   readonly components?: { readonly schemas?: object; readonly parameters?: Readonly<Record<string, Parameter>> };
 }
 
-/** What the API really does and its document leaves out. */
+/** What may happen although the document leaves it out. */
 export interface Gaps {
   readonly paths?: RegExp;
   /** Any operation may answer with these. */
   readonly statuses?: readonly number[];
+  /** Values that a test makes up on purpose, each with the listed value that it is checked as. */
+  readonly madeUp?: Readonly<Record<string, string>>;
 }
 
 interface Handler {
@@ -119,7 +121,9 @@ export class OpenApi {
 
   *#bodyProblems(what: string, content: Content | undefined, body: string | undefined): Iterable<string> {
     const schema = content?.["application/json"]?.schema;
-    if (schema) yield* this.#mismatches(what, schema, body ? JSON.parse(body) : undefined);
+    const madeUp = new Map<unknown, string>(Object.entries(this.#gaps.madeUp ?? {}));
+    const json: unknown = body ? JSON.parse(body, (_key, value) => madeUp.get(value) ?? value) : undefined;
+    if (schema) yield* this.#mismatches(what, schema, json);
     else if (body) yield `the ${what} should have no body`;
   }
 

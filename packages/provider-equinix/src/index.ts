@@ -1,0 +1,3 @@
+export type { EquinixDetails, EquinixShape } from "./devices.ts";
+export { equinix } from "./provider.ts";
+export type { EquinixSpec } from "./schema.ts";

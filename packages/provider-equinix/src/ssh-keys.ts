@@ -1,0 +1,55 @@
+import { type Clock, minute } from "@hostwright/core";
+import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { path } from "@hostwright/provider-kit";
+import type { Project } from "./project.ts";
+
+interface Key {
+  readonly id: string;
+  readonly label?: string;
+}
+
+const lifeMs = minute;
+
+/** Turns labels into the ids of the project's SSH keys. Creates that run together share one read. */
+export class SshKeys {
+  readonly #project: Project;
+  readonly #clock: Clock;
+  #cached: { readonly at: number; readonly keys: Promise<Result<Key[]>> } | undefined;
+
+  constructor(project: Project, clock: Clock) {
+    this.#project = project;
+    this.#clock = clock;
+  }
+
+  async resolve(references: readonly string[] = []): Promise<Result<string[]>> {
+    if (references.length === 0) return ok([]);
+    const keys = await this.#read();
+    if (!keys.ok) return keys;
+    const ids = new Set<string>();
+    for (const reference of references) {
+      const [key, ...others] = keys.value.filter(({ id, label }) => id === reference || label === reference);
+      if (!key || others.length > 0) {
+        const message = key
+          ? `several SSH keys have the label "${reference}"; give an id`
+          : `the project has no SSH key "${reference}"`;
+        return fail(fault("InvalidSpec", "find SSH key", message));
+      }
+      ids.add(key.id);
+    }
+    return ok([...ids]);
+  }
+
+  async #read(): Promise<Result<Key[]>> {
+    const now = this.#clock.now();
+    if (!this.#cached || now - this.#cached.at >= lifeMs) {
+      const keys = this.#project.http.send(
+        { operation: "list SSH keys", method: "GET", path: path`/projects/${this.#project.id}/ssh-keys` },
+        ({ json }) => (json as { ssh_keys: Key[] }).ssh_keys.map(({ id, label }) => ({ id, label })),
+      );
+      this.#cached = { at: now, keys };
+    }
+    const keys = await this.#cached.keys;
+    if (!keys.ok) this.#cached = undefined;
+    return keys;
+  }
+}
