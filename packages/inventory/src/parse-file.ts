@@ -83,7 +83,7 @@ class FileReader {
     const { entries, complaints, obscured } = this.parsed;
     const result = this.#validator.validate(document, this.#file);
     if (result.kind === "valid") {
-      entries.push({ ...origin, resource: result.resource, valid: true });
+      entries.push({ file: origin.file, span: origin.span, base: origin.base, resource: result.resource, valid: true });
       return;
     }
     for (const problem of result.problems) complaints.push(complaintOf(origin, problem));

@@ -98,6 +98,7 @@ export class Reader {
 
   /** An edit to one host of a file leaves the file's other hosts the objects that they were. */
   #keepIdentities(parsed: ParsedFile): ParsedFile {
+    if (this.#lastGood.size === 0) return parsed;
     const entries = parsed.entries.map((entry) => {
       const before = this.#lastGood.get(keyOf(entry.resource));
       return before && sameData(before, entry.resource) ? { ...entry, resource: before } : entry;

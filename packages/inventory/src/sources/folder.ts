@@ -53,24 +53,41 @@ function workTreeOf(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : workTreeOf(dirname(folder));
 }
 
-function inspect(path: string, absolute: string, before: DiskFile | undefined): DiskFile {
-  const { ino, size, mtimeMs, ctimeMs } = statSync(absolute);
-  const stamp = `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
-  if (before?.stamp === stamp && before.absolute === absolute) return before;
-  const settled = Date.now() - ctimeMs > settlingMs;
-  const version = size > largestFile ? "too large" : fingerprint(readFileSync(absolute));
-  return { path, size, version, absolute, stamp: settled ? stamp : undefined };
-}
+/** One look at the files of a folder. */
+class Survey {
+  readonly files = new Map<string, DiskFile>();
+  /** What was read for a digest is about to be parsed, so it is kept while there is room. */
+  readonly #kept = new Map<string, Buffer>();
+  #room = largestFile;
 
-function* readFiles(wanted: readonly SourceFile[], files: ReadonlyMap<string, DiskFile>): Iterable<Content> {
-  for (const file of wanted) {
-    const bytes = readFileSync(files.get(file.path)?.absolute ?? "");
-    if (fingerprint(bytes) !== file.version) throw new Error(`${file.path} changed while it was being read`);
-    yield [file, bytes];
+  add(path: string, absolute: string, before: DiskFile | undefined): void {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(absolute);
+    const stamp = `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
+    if (before?.stamp === stamp && before.absolute === absolute) {
+      this.files.set(path, before);
+      return;
+    }
+    const settled = Date.now() - ctimeMs > settlingMs;
+    const bytes = size > largestFile ? undefined : readFileSync(absolute);
+    const version = bytes ? fingerprint(bytes) : "too large";
+    this.files.set(path, { path, size, version, absolute, stamp: settled ? stamp : undefined });
+    if (!bytes || size > this.#room) return;
+    this.#room -= size;
+    this.#kept.set(path, bytes);
+  }
+
+  *read(wanted: readonly SourceFile[]): Iterable<Content> {
+    for (const file of wanted) yield [file, this.#kept.get(file.path) ?? this.#readAgain(file)];
+  }
+
+  #readAgain({ path, version }: SourceFile): Buffer {
+    const bytes = readFileSync(this.files.get(path)?.absolute ?? "");
+    if (fingerprint(bytes) !== version) throw new Error(`${path} changed while it was being read`);
+    return bytes;
   }
 }
 
-/** A folder or one file. The calls are synchronous because thousands of small files take a tenth of the time so. */
+/** A folder or one file. The calls are synchronous, which is far quicker for thousands of small files. */
 export function folderSource(location: string, subPath: string): Source {
   let known = new Map<string, DiskFile>();
 
@@ -80,13 +97,14 @@ export function folderSource(location: string, subPath: string): Source {
     const folder = statSync(real).isDirectory() ? real : dirname(real);
     const root = workTreeOf(folder) ?? folder;
     const { files: found, refused } = walk(diskTree(root), inTree(root, join(real, subPath)));
-    const files = found.map(({ path, real: own }) =>
-      inspect(folder === real ? path : basename(location), join(root, own), known.get(path)),
-    );
-    const byPath = new Map(files.map((file) => [file.path, file]));
-    known = byPath;
+    const survey = new Survey();
+    for (const { path, real: own } of found) {
+      survey.add(folder === real ? path : basename(location), `${root}/${own}`, known.get(path));
+    }
+    known = survey.files;
+    const files = [...known.values()];
     const revision = fingerprint(JSON.stringify([files.map(({ path, version }) => [path, version]), refused]));
-    return { revision, files, refused, read: (wanted) => readFiles(wanted, byPath) };
+    return { revision, files, refused, read: (wanted) => survey.read(wanted) };
   }
 
   return { description: subPath === "" ? location : join(location, subPath), snapshot };

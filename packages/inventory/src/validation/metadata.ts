@@ -2,6 +2,7 @@ import { poolLabel, requestPrefix, sourceAnnotation } from "@hostwright/core";
 import { dig, type Fields, isFields } from "../data.ts";
 import type { FieldProblem } from "./explain.ts";
 
+const reported = new Set(["status"]);
 const setByServer = new Set([
   "creationTimestamp",
   "deletionGracePeriodSeconds",
@@ -18,16 +19,23 @@ const setByServer = new Set([
 const setByTools = new Set(["kubectl.kubernetes.io/last-applied-configuration", sourceAnnotation]);
 const annotationKibibytes = 256;
 
-function without(fields: Fields, keys: ReadonlySet<string>): Record<string, unknown> {
+function without(fields: Fields, keys: ReadonlySet<string>): Fields {
+  if (!Object.keys(fields).some((key) => keys.has(key))) return fields;
   return Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.has(key)));
 }
 
+/** The same object if nothing changes: most documents need no copy, and copies are a large part of a load's time. */
+function edited(fields: Fields, key: string, edit: (inner: Fields) => Fields): Fields {
+  const inner = fields[key];
+  const result = isFields(inner) ? edit(inner) : inner;
+  return result === inner ? fields : { ...fields, [key]: result };
+}
+
 /** The document without what `kubectl get -o yaml` adds to it. */
-export function asWritten({ status: _status, ...document }: Fields): Fields {
-  if (!isFields(document.metadata)) return document;
-  const metadata = without(document.metadata, setByServer);
-  if (isFields(metadata.annotations)) metadata.annotations = without(metadata.annotations, setByTools);
-  return { ...document, metadata };
+export function asWritten(document: Fields): Fields {
+  return edited(without(document, reported), "metadata", (metadata) =>
+    edited(without(metadata, setByServer), "annotations", (annotations) => without(annotations, setByTools)),
+  );
 }
 
 /** What the schema of `metadata` cannot say. */

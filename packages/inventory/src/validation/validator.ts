@@ -1,12 +1,4 @@
-import {
-  apiVersion,
-  blockOf,
-  type Kind,
-  kinds,
-  type Providers,
-  type Resource,
-  sourceAnnotation,
-} from "@hostwright/core";
+import { type Kind, kinds, type Providers, type Resource, sourceAnnotation } from "@hostwright/core";
 import type { Ajv, ValidateFunction } from "ajv";
 import { type Fields, textAt } from "../data.ts";
 import { quote } from "../problem.ts";
@@ -19,6 +11,13 @@ export type Validated =
   | { readonly kind: "valid"; readonly resource: Resource }
   /** `meant` is the kind that the document has, or most likely should have. */
   | { readonly kind: "invalid"; readonly meant: Kind | undefined; readonly problems: readonly FieldProblem[] };
+
+/** A document that its schema has accepted, and that is still ours to change. */
+interface Draft {
+  kind: Kind;
+  metadata: { annotations?: Record<string, string> };
+  spec?: Record<string, unknown> & { template?: { spec: Record<string, unknown> } };
+}
 
 function* checkKind(document: Fields): Iterable<FieldProblem> {
   const written = textAt(document, "kind");
@@ -56,10 +55,10 @@ export class Validator {
     const problems = [...checkKind(document), ...checkMetadata(document.metadata)];
     if (!meant) return { kind: "invalid", meant, problems };
     const check = this.#compile(meant);
-    const subject = { ...document, kind: meant };
+    const subject = meant === document.kind ? document : { ...document, kind: meant };
     const errors = check(subject) ? [] : explainErrors(subject, check.errors ?? []);
     if (problems.length + errors.length > 0) return { kind: "invalid", meant, problems: [...problems, ...errors] };
-    return { kind: "valid", resource: this.#finish({ spec: {}, ...subject } as Resource, file) };
+    return { kind: "valid", resource: this.#finish(subject, file) };
   }
 
   #compile(kind: Kind): ValidateFunction {
@@ -68,23 +67,17 @@ export class Validator {
     return check;
   }
 
-  #normalize<Spec extends Parameters<typeof blockOf>[0]>(spec: Spec): Spec {
-    const present = [...this.#providers.values()].filter(({ type }) => spec[type] !== undefined);
-    return { ...spec, ...Object.fromEntries(present.map((provider) => [provider.type, blockOf(spec, provider)])) };
-  }
-
-  #specOf({ kind, spec }: Resource): object {
-    if (kind === "Host") return this.#normalize(spec);
-    if (kind !== "HostPool") return spec;
-    return { ...spec, template: { ...spec.template, spec: this.#normalize(spec.template.spec) } };
-  }
-
-  #finish(resource: Resource, file: string): Resource {
-    const metadata = {
-      ...resource.metadata,
-      annotations: { ...resource.metadata.annotations, [sourceAnnotation]: file },
-    };
+  #finish(document: Fields, file: string): Resource {
     // The copy shares nothing through aliases, and its strings are no longer slices that keep the file in memory.
-    return JSON.parse(JSON.stringify({ apiVersion, kind: resource.kind, metadata, spec: this.#specOf(resource) }));
+    const copy: Draft = JSON.parse(JSON.stringify(document));
+    copy.spec ??= {};
+    copy.metadata.annotations ??= {};
+    copy.metadata.annotations[sourceAnnotation] = file;
+    const hostSpec = copy.kind === "Host" ? copy.spec : copy.spec.template?.spec;
+    for (const provider of this.#providers.values()) {
+      const block = hostSpec?.[provider.type];
+      if (hostSpec && block && provider.normalize) hostSpec[provider.type] = provider.normalize(block);
+    }
+    return copy as Resource;
   }
 }
