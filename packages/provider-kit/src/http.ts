@@ -76,17 +76,10 @@ function encode(query: Query): string {
   return new URLSearchParams(pairs).toString();
 }
 
-function parseJson(text: string): unknown {
+/** Code that reads a reply may assume the vendor's shape, and throws on any other. */
+function unlessThrown<T>(read: () => T | undefined): T | undefined {
   try {
-    return text === "" ? undefined : JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-function tryDecode<T>(reply: Reply, decode: (reply: Reply) => T | undefined): T | undefined {
-  try {
-    return decode(reply);
+    return read();
   } catch {
     return undefined;
   }
@@ -155,15 +148,18 @@ export function createHttp(connection: Connection<unknown>, options: HttpOptions
       const faultClass = exchange.kind === "unsent" ? "Transient" : serverFaultClass(call);
       return fail(fault(faultClass, call.operation, clean(call, exchange.reason)));
     }
-    const reply = { ...exchange.response, json: parseJson(exchange.response.body) };
-    const allowance = options.allowance?.(reply);
+    const reply = { ...exchange.response, json: unlessThrown<unknown>(() => JSON.parse(exchange.response.body)) };
+    const allowance = unlessThrown(() => options.allowance?.(reply));
     if (allowance) gate.report(allowance);
 
     const succeeded = reply.status >= 200 && reply.status < 300;
-    const value = succeeded ? tryDecode(reply, decode) : undefined;
+    const value = succeeded ? unlessThrown(() => decode(reply)) : undefined;
     if (value !== undefined) return ok(value);
-    const verdict = succeeded ? undefined : options.classify(call, reply);
-    return fail(faultOf(call, reply, verdict ?? strangersVerdict(call, reply)));
+    const classified = unlessThrown(() => {
+      const verdict = succeeded ? undefined : options.classify(call, reply);
+      return verdict && faultOf(call, reply, verdict);
+    });
+    return fail(classified ?? faultOf(call, reply, strangersVerdict(call, reply)));
   }
 
   return { send, close: network.close };

@@ -1,6 +1,6 @@
-import type { Exchange, HttpRequest, Transport } from "@hostwright/core";
+import type { Exchange, HttpRequest, HttpResponse, Transport } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
-import type { Agent } from "undici";
+import type { Agent, Dispatcher } from "undici";
 
 export interface Tls {
   /** PEM. It replaces the system's authorities. */
@@ -16,56 +16,74 @@ export interface Network {
 
 const largestReplyBytes = 64 * 1024 * 1024;
 
-async function createAgent(tls: Tls, failedToConnect: WeakSet<object>): Promise<Agent> {
+async function createAgent(tls: Tls): Promise<Agent> {
   // Loaded late, so that commands which make no request start faster.
-  const { Agent, buildConnector } = await import("undici");
-  const connect = buildConnector(tls);
-  return new Agent({
-    maxResponseSize: largestReplyBytes,
-    connect: (options, done) =>
-      connect(options, (...result) => {
-        if (result[0]) failedToConnect.add(result[0]);
-        done(...result);
-      }),
+  const { Agent } = await import("undici");
+  return new Agent({ maxResponseSize: largestReplyBytes, connect: tls });
+}
+
+/** Dispatches by hand, since only a handler learns the moment from which a request may have had an effect. */
+function exchange(agent: Agent, { method, url, headers, body, timeoutMs }: HttpRequest): Promise<Exchange> {
+  const { origin, pathname, search } = new URL(url);
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let head: Omit<HttpResponse, "body">;
+    let started: Dispatcher.DispatchController | undefined;
+    let overdue: Error | undefined;
+    const giveUp = (error: unknown): void => {
+      clearTimeout(timer);
+      resolve({ kind: started ? "unanswered" : "unsent", reason: reasonOf(error) });
+    };
+    const timer = setTimeout(() => {
+      overdue = new Error(`no answer within ${Math.ceil(timeoutMs / 1000)}s`);
+      giveUp(overdue);
+      started?.abort(overdue);
+    }, timeoutMs);
+    agent.dispatch(
+      { origin, path: pathname + search, method, headers, body },
+      {
+        onRequestStart(controller) {
+          started = controller;
+          if (overdue) controller.abort(overdue);
+        },
+        onResponseStart(_controller, status, received) {
+          const pairs = Object.entries(received).map(([name, value]) => [name, String(value)]);
+          head = { status, headers: Object.fromEntries(pairs) };
+        },
+        onResponseData: (_controller, chunk) => void chunks.push(chunk),
+        onResponseEnd() {
+          clearTimeout(timer);
+          resolve({ kind: "answered", response: { ...head, body: new TextDecoder().decode(Buffer.concat(chunks)) } });
+        },
+        onResponseError: (_controller, error) => giveUp(error),
+      },
+    );
   });
+}
+
+function reasonOf(error: unknown): string {
+  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }
 
 /** The real network: pooled connections, verified TLS, and no redirects. */
 export function openNetwork(tls: Tls): Network {
-  const failedToConnect = new WeakSet<object>();
   let agent: Promise<Agent> | undefined;
+  let closed: Promise<void> | undefined;
 
-  async function send({ method, url, headers, body, timeoutMs }: HttpRequest): Promise<Exchange> {
-    agent ??= createAgent(tls, failedToConnect);
-    const abort = new AbortController();
-    const timer = setTimeout(
-      () => abort.abort(new Error(`no answer within ${Math.ceil(timeoutMs / 1000)}s`)),
-      timeoutMs,
-    );
+  async function send(request: HttpRequest): Promise<Exchange> {
+    const start = performance.now();
+    agent ??= createAgent(tls);
     try {
-      const { origin, pathname, search } = new URL(url);
-      const reply = await (await agent).request({
-        origin,
-        path: pathname + search,
-        method,
-        headers,
-        body,
-        signal: abort.signal,
-      });
-      const replyHeaders = Object.fromEntries(
-        Object.entries(reply.headers).map(([name, value]) => [name, String(value)]),
-      );
-      return {
-        kind: "answered",
-        response: { status: reply.statusCode, headers: replyHeaders, body: await reply.body.text() },
-      };
+      return await exchange(await agent, { ...request, timeoutMs: request.timeoutMs - (performance.now() - start) });
     } catch (error) {
-      const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-      return { kind: failedToConnect.has(error as object) ? "unsent" : "unanswered", reason };
-    } finally {
-      clearTimeout(timer);
+      return { kind: "unsent", reason: reasonOf(error) };
     }
   }
 
-  return { send, close: async () => (await agent)?.close() };
+  async function close(): Promise<void> {
+    closed ??= agent?.then((pool) => pool.close());
+    await closed;
+  }
+
+  return { send, close };
 }

@@ -17,9 +17,11 @@ export function requiredLine(secret: Secret, key: string): Result<string> {
 
 /** The secret's `endpoint`, or the vendor's own. */
 export function endpointOf(secret: Secret, standard?: string): Result<string> {
-  const written = optionalLine(secret, "endpoint")?.trim() ?? standard;
+  // An empty key is a mistake. Falling back would send a private endpoint's credential to the vendor.
+  const written = secret.endpoint?.trim() ?? standard;
   if (written === undefined) return requiredLine(secret, "endpoint");
   const url = URL.canParse(written) ? new URL(written) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return ok(url.href);
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !/[?#]/.test(url.href))
+    return ok(url.href);
   return fail(fault("Credentials", operation, 'the key "endpoint" is not an http(s) URL without a login or a query'));
 }
