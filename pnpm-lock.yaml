@@ -184,6 +184,10 @@ settings:
 importers:
 
   .:
+    dependencies:
+      libsql:
+        specifier: ^0.5.29
+        version: 0.5.29
     devDependencies:
       '@biomejs/biome':
         specifier: 2.6.12
@@ -285,6 +289,22 @@ importers:
       '@hostwright/lab':
         specifier: workspace:^
         version: link:../../tools/lab
+
+  examples/custom-provider:
+    dependencies:
+      '@hostwright/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@hostwright/errors':
+        specifier: workspace:^
+        version: link:../../packages/errors
+      '@hostwright/provider-kit':
+        specifier: workspace:^
+        version: link:../../packages/provider-kit
+    devDependencies:
+      '@hostwright/testkit':
+        specifier: workspace:^
+        version: link:../../packages/testkit
 
   packages/core:
     dependencies:
