@@ -1,4 +1,4 @@
-import type { Connection, Listing, Reading } from "@hostwright/core";
+import type { Connection, Listing, Reading, Server } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { type Call, createHttp, type Http, path, type Reply } from "@hostwright/provider-kit";
 import { classify } from "./errors.ts";
@@ -29,9 +29,14 @@ export interface Account {
 
 export interface ResetOptions {
   readonly types: readonly string[];
-  /** True only where Robot can tell. */
-  readonly off: boolean;
+  /** Known only where Robot can both read and switch it. */
+  readonly power: Server["power"];
 }
+
+const powerStates = new Map<string, Server["power"]>([
+  ["running", "on"],
+  ["shut off", "off"],
+]);
 
 /** Robot says "there are none" and "it is there already" with errors. */
 function unless<T>(code: string, value: T, result: Result<T>): Result<T> {
@@ -132,13 +137,14 @@ export class RobotApi {
       { operation: "read reset options", method: "GET", path: path`/reset/${id}`, bucket: "reset-options" },
       ({ json }) => {
         const { reset } = json as { reset: { type: string[]; operating_status?: string } };
-        return { types: [...reset.type], off: reset.operating_status === "shut off" };
+        const power = reset.type.includes("power") ? powerStates.get(reset.operating_status ?? "") : undefined;
+        return { types: [...reset.type], power: power ?? "unknown" };
       },
     );
-    return unless("RESET_NOT_AVAILABLE", { types: [], off: false }, result);
+    return unless("RESET_NOT_AVAILABLE", { types: [], power: "unknown" }, result);
   }
 
-  reset(id: string, type: Exclude<Reboot, "ssh">): Promise<Result<unknown>> {
+  reset(id: string, type: Exclude<Reboot, "ssh"> | "power_long"): Promise<Result<unknown>> {
     return this.#send(
       { operation: "reset server", method: "POST", path: path`/reset/${id}`, form: { type }, bucket: "reset" },
       holds("reset"),

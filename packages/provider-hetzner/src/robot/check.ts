@@ -4,8 +4,7 @@ import { fileNameOf, tarNameProblem } from "./image.ts";
 import { layoutProblems } from "./layout.ts";
 import type { Image, RobotSpec } from "./schema.ts";
 
-export const noPowerControl =
-  "Robot cannot tell on every server whether it is on, so Hostwright never switches one off";
+const noPowerControl = "powered: false cannot be kept, since Robot's listing does not tell whether a server is on";
 
 function* rawProblems(spec: Partial<RobotSpec>, image: Image, common: HostSpec): Iterable<Problem> {
   for (const field of ["partitions", "logicalVolumes", "raidLevel", "postInstall"] as const) {
@@ -36,8 +35,7 @@ export function check(
   const problems = layoutProblems(spec);
   if (spec.ip !== undefined && !isIP(spec.ip))
     problems.push({ path: ["ip"], message: `"${spec.ip}" is not an IP address` });
-  if (use.common.powered === false)
-    problems.push({ path: [], message: `powered: false is refused. ${noPowerControl}` });
+  if (use.common.powered === false) problems.push({ path: [], message: noPowerControl });
   if (spec.image) problems.push(...imageProblems(spec, spec.image, use.common));
   else if (use.installs) problems.push({ path: [], message: "image is needed to install this host" });
   return problems;

@@ -79,7 +79,7 @@ function adopt(pursuit: RobotPursuit): RobotMove {
 }
 
 function release(pursuit: RobotPursuit): RobotMove {
-  return assess(pursuit).mark ? harmless({ kind: "release" }, "releasing the server") : done;
+  return assess(pursuit).mark ? destructive({ kind: "release" }, "releasing the server") : done;
 }
 
 const goals = { install, wipe, inspect, adopt, release, abandon: release };
@@ -93,6 +93,6 @@ export function nextMove(pursuit: RobotPursuit): RobotMove {
   }
   if (goal === "verify") return done;
   const move = goals[goal](pursuit);
-  if (move.kind !== "step" || !move.destructive || server.state === "settled") return move;
+  if (move.kind !== "step" || server.state === "settled") return move;
   return { kind: "wait", message: `Robot shows the server as "${server.status}"`, pollMs: 120_000, on: "listing" };
 }

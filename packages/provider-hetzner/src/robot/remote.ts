@@ -14,7 +14,8 @@ export interface Contact {
 
 /** The gentlest reboot that is on offer and has not been tried. `power` toggles, so it needs a machine known to be off. */
 export function nextReboot(options: ResetOptions, tried: readonly Reboot[], overSsh: boolean): Reboot | undefined {
-  const ladder: Reboot[] = options.off ? ["power", "hw"] : ["ssh", "sw", "hw"];
+  if (options.power === "off") return tried.filter((way) => way === "power").length < 2 ? "power" : undefined;
+  const ladder = ["ssh", "sw", "hw"] as const;
   return ladder.find((way) => !tried.includes(way) && (way === "ssh" ? overSsh : options.types.includes(way)));
 }
 

@@ -1,14 +1,13 @@
 import type { Connection, Outcome, PhysicalSession, Secret, ServerTask } from "@hostwright/core";
 import { fault, ok, type Result } from "@hostwright/errors";
-import { endpointOf, failed, requiredLine } from "@hostwright/provider-kit";
+import { accepted, endpointOf, failed, requiredLine } from "@hostwright/provider-kit";
 import { type Account, RobotApi } from "./api.ts";
-import { noPowerControl } from "./check.ts";
 import { nextReboot, Remote } from "./remote.ts";
 import type { RobotSettings } from "./schema.ts";
 import type { RobotShape } from "./shape.ts";
 import type { Shell } from "./shell.ts";
 import { readKey } from "./ssh/key.ts";
-import { mark, perform, release, rename } from "./steps.ts";
+import { mark, perform, rename, unmark } from "./steps.ts";
 
 export function accountOf(secret: Secret): Result<Account> {
   const username = requiredLine(secret, "username");
@@ -30,6 +29,15 @@ async function reboot(remote: Remote, task: ServerTask<RobotShape>): Promise<Out
   return sent.ok ? { kind: "accepted", server: task.server } : failed(sent.fault);
 }
 
+/** The button toggles, so it is pressed only where Robot tells that the machine is in the other state. */
+async function power(api: RobotApi, { server }: ServerTask<RobotShape>, on: boolean): Promise<Outcome<RobotShape>> {
+  const options = await api.resetOptions(server.id);
+  if (!options.ok) return failed(options.fault);
+  const state = options.value.power;
+  if (state === "unknown") return failed(fault("Conflict", "switch power", "Robot cannot tell if this server is on"));
+  return accepted<RobotShape>(state === (on ? "on" : "off") ? options : await api.reset(server.id, "power"));
+}
+
 export async function connect(
   connection: Connection<RobotSettings>,
   shell: Shell,
@@ -44,10 +52,10 @@ export async function connect(
     list: () => api.list(),
     read: (id) => api.read(id),
     mark: (task) => mark(remote, task),
-    unmark: (task) => release(remote, task),
+    unmark: (task) => unmark(remote, task),
     update: (task) => rename(remote, task),
     perform: (task, step) => perform(remote, task, step),
-    power: async () => failed(fault("InvalidSpec", "switch power", noPowerControl)),
+    power: (task, on) => power(api, task, on),
     reboot: (task) => reboot(remote, task),
     describe: async ({ id, addresses }) => ok({ serverNumber: Number(id), ip: addresses[0]?.address }),
     close: () => api.close(),

@@ -82,7 +82,7 @@ async function pass(
   const options = await remote.api.resetOptions(task.server.id);
   if (!options.ok) return failed(options.fault);
   const patience = run.since + passage.patienceMs - at.now;
-  if (sighting.kind === "silent" && tried.length === 0 && !options.value.off && patience > 0) {
+  if (sighting.kind === "silent" && tried.length === 0 && options.value.power !== "off" && patience > 0) {
     const waiting = "the server does not answer over SSH; it is reset unless it does so soon";
     return conclude(remote, task, { memory: at.memory, waiting }, Math.min(patience, patienceMs));
   }
@@ -146,9 +146,11 @@ function named({ host, mark, memory }: RobotTask): Progress {
   return { memory: { ...memory, mark, name, content: "installed", run }, rename: name };
 }
 
-/** Only an installed server carries the name. For any other, the mark is in the memory alone. */
+/** The name says "installed", so a machine that is wiped or half written has its mark in the memory alone. */
 export function mark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
-  return conclude(remote, task, hasOurName(task) ? named(task) : { memory: { ...task.memory, mark: task.mark } });
+  const { content } = task.memory ?? {};
+  const unfinished = !hasOurName(task) && (hasBootingName(task) || content === "dirty" || content === "clean");
+  return conclude(remote, task, unfinished ? { memory: { ...task.memory, mark: task.mark } } : named(task));
 }
 
 export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
@@ -157,9 +159,17 @@ export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
 }
 
 /** Anybody may use the machine from now on, so what it holds is forgotten too. */
-export function release(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
-  const { hardware, root, rescueKey } = task.memory ?? {};
-  return conclude(remote, task, { memory: { hardware, root, rescueKey }, rename: withoutOurName(task) });
+export function unmark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const { hardware, rescueKey } = task.memory ?? {};
+  return conclude(remote, task, { memory: { hardware, rescueKey }, rename: withoutOurName(task) });
+}
+
+/** A server that Robot could not switch on again stays on. */
+async function release(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const options = await remote.api.resetOptions(task.server.id);
+  const switchable = options.ok && options.value.power === "on" && options.value.types.includes("power_long");
+  const off = switchable ? await remote.api.reset(task.server.id, "power_long") : options;
+  return off.ok ? unmark(remote, task) : failed(off.fault);
 }
 
 export function perform(remote: Remote, task: RobotTask, step: RobotStep): Promise<RobotOutcome> {
@@ -181,7 +191,7 @@ export function perform(remote: Remote, task: RobotTask, step: RobotStep): Promi
     case "retry":
       return conclude(remote, task, { memory: { ...memory, run: memory?.run && { ...memory.run, fault: undefined } } });
     case "adopt":
-      return conclude(remote, task, named({ ...task, memory: { hardware: memory?.hardware, root: memory?.root } }));
+      return conclude(remote, task, named({ ...task, memory: { hardware: memory?.hardware } }));
     case "release":
       return release(remote, task);
   }
