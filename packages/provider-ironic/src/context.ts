@@ -19,7 +19,9 @@ export interface Context {
 
 export type IronicOutcome = Outcome<IronicShape>;
 
-const obstacleRetryMs = 1000;
+export function waiting(message: string, retryMs = 1000): IronicOutcome {
+  return { kind: "waiting", message, retryMs };
+}
 
 export function take(digests: Map<string, string>, id: string): string | undefined {
   const value = digests.get(id);
@@ -31,5 +33,5 @@ export function take(digests: Map<string, string>, id: string): string | undefin
 export function outcomeOf(result: Result<IronicServer | true>): IronicOutcome {
   if (result.ok) return result.value === true ? { kind: "accepted" } : { kind: "accepted", server: result.value };
   const { fault } = result;
-  return isObstacle(fault) ? { kind: "waiting", message: fault.message, retryMs: obstacleRetryMs } : failed(fault);
+  return isObstacle(fault) ? waiting(fault.message) : failed(fault);
 }

@@ -59,5 +59,6 @@ export function step(pursuit: IronicPursuit, action: Action, after?: Fault): Iro
     const message = lockedBy ? `Node ${server.id} is locked by host ${lockedBy}` : "the node is changing power";
     return wait(message, Math.min(pollMs(pursuit), longestLockPollMs));
   }
-  return { kind: "step", step: { ...action, goal, secretsDigest }, ...actions[action.kind], ...(after && { after }) };
+  const chosen = { ...action, goal, from: server.status, secretsDigest };
+  return { kind: "step", step: chosen, ...actions[action.kind], ...(after && { after }) };
 }

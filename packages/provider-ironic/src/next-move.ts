@@ -22,11 +22,17 @@ function recoverClean(pursuit: IronicPursuit): IronicMove {
   return step(pursuit, { kind: "manage" }, known ? fault("OperationFailed", "clean node", known.words) : server.fault);
 }
 
+/** Ironic inspects only a node that is out of service, and from these states the way there leads through a wipe. */
+function isInspectable(status: string): boolean {
+  return stageOf(status) !== "running" && stageOf(status) !== "teardownDue";
+}
+
 function inspection({ server, memory }: IronicPursuit): "due" | "unread" | "known" {
   const { inspectedAt } = server.details;
   if (memory?.inspectionDue) return "due";
   if (inspectedAt !== undefined && inspectedAt !== memory?.inspectedAt) return "unread";
-  return memory?.hardware ? "known" : "due";
+  // What is read from a node in service that was never inspected is only a stopgap.
+  return memory?.hardware && (memory.inspectedAt !== undefined || !isInspectable(server.status)) ? "known" : "due";
 }
 
 /** What must happen, in this order, before a machine is cleaned for use. */
@@ -36,7 +42,8 @@ function preparation(pursuit: IronicPursuit): "configure" | "inspect" | "readInv
   if (goal !== "install" && host.common.state !== "Available") return undefined;
   // An error in `manageable` is left by a failed clean that a person answered with `manage`.
   const failed = server.status === "manageable" && server.details.lastError !== undefined;
-  const configured = !failed && memory?.configured === configurationDigest(spec, server.details);
+  const begun = server.details.notes.round !== undefined;
+  const configured = begun && !failed && memory?.configured === configurationDigest(spec, server.details);
   if (!configured && cleanStepsOf(spec).length > 0) return "configure";
   const found = inspection(pursuit);
   const needed = spec.inspect || (spec.rootDevice && !identityOf(spec.rootDevice));
@@ -122,10 +129,7 @@ function inspect(pursuit: IronicPursuit): IronicMove {
   if (stage === "inspectFailed") return step(pursuit, { kind: "inspect" }, server.fault);
   const found = inspection(pursuit);
   if (found === "known") return done;
-  // Ironic inspects only a node that is out of service, and the way there leads through a wipe.
-  if (found === "unread" || stage === "running" || stage === "teardownDue") {
-    return step(pursuit, { kind: "readInventory" });
-  }
+  if (found === "unread" || !isInspectable(server.status)) return step(pursuit, { kind: "readInventory" });
   return stage === "manageable" ? step(pursuit, { kind: "inspect" }) : manage(pursuit);
 }
 

@@ -24,7 +24,6 @@ export interface Node {
   readonly protected_reason: string | null;
   readonly retired: boolean;
   readonly automated_clean: boolean | null;
-  readonly created_at: string | null;
   readonly inspection_started_at: string | null;
   readonly inspection_finished_at: string | null;
   readonly extra: Readonly<Record<string, unknown>> | null;
@@ -50,7 +49,6 @@ export const nodeFields = (
     "protected_reason",
     "retired",
     "automated_clean",
-    "created_at",
     "inspection_started_at",
     "inspection_finished_at",
     "extra",
@@ -80,7 +78,6 @@ function detailsOf(node: Node, notes: Details["notes"]): Details {
     automatedClean: node.automated_clean === true,
     notes,
     ...(node.provision_updated_at && { since: Date.parse(node.provision_updated_at) || 0 }),
-    ...(node.created_at && { enrolledAt: node.created_at.slice(0, 19) }),
     ...(inspectedAt && { inspectedAt }),
     ...(node.last_error && { lastError: words(node.last_error) }),
     ...(node.reservation && { lockedBy: words(node.reservation) }),

@@ -2,11 +2,11 @@ import { digest, type ServerTask } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { secretIsStale } from "./assess.ts";
 import { configDriveOf } from "./config-drive.ts";
-import { type Context, type IronicOutcome, outcomeOf, take } from "./context.ts";
+import { type Context, type IronicOutcome, outcomeOf, take, waiting } from "./context.ts";
 import { hasCode } from "./errors.ts";
 import { hardwareOf } from "./hardware.ts";
 import { type Patch, setAll } from "./json-patch.ts";
-import { removalReason } from "./maintenance.ts";
+import { personsMaintenance, removalReason } from "./maintenance.ts";
 import type { IronicServer, Node } from "./node.ts";
 import { patchBefore } from "./patches.ts";
 import { hintsDigest, identityOf } from "./root-device.ts";
@@ -123,7 +123,7 @@ async function remove({ api, sent }: Context, { server: { id } }: Task): Promise
   return !removed.ok && hasCode(removed.fault, "NodeNotFound") ? ok(true) : removed;
 }
 
-export async function perform(context: Context, task: Task, step: Step): Promise<IronicOutcome> {
+async function carryOut(context: Context, task: Task, step: Step): Promise<IronicOutcome> {
   switch (step.kind) {
     case "deploy":
       return deploy(context, task, step);
@@ -142,4 +142,14 @@ export async function perform(context: Context, task: Task, step: Step): Promise
     default:
       return sendVerb(context, task, step, step.kind);
   }
+}
+
+/** A step may have waited out a back-off, in which the node can move on, or a person can take its maintenance over. */
+export async function perform(context: Context, task: Task, step: Step): Promise<IronicOutcome> {
+  const read = task.server.details.maintenance ? await context.api.readNode(task.server.id) : undefined;
+  if (read && !read.ok) return outcomeOf(read);
+  const server = read?.value.kind === "present" ? read.value.server : task.server;
+  const moved = server.status === step.from ? undefined : `the node has moved on to "${server.status}"`;
+  const obstacle = moved ?? personsMaintenance(server.details, task.memory);
+  return obstacle ? waiting(obstacle) : carryOut(context, { ...task, server }, step);
 }

@@ -3,7 +3,7 @@ import { ok, type Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
 import { Api } from "./api.ts";
 import { openClient } from "./client.ts";
-import { type Context, type IronicOutcome, outcomeOf } from "./context.ts";
+import { type Context, type IronicOutcome, outcomeOf, waiting } from "./context.ts";
 import { describe } from "./describe.ts";
 import { enrol } from "./enrol.ts";
 import { hasCode } from "./errors.ts";
@@ -26,7 +26,7 @@ async function unlessInMaintenance(
   act: () => Promise<IronicOutcome>,
 ): Promise<IronicOutcome> {
   const message = personsMaintenance(server.details, memory);
-  return message ? { kind: "waiting", message, retryMs: maintenanceRetryMs } : act();
+  return message ? waiting(message, maintenanceRetryMs) : act();
 }
 
 /** A running system is asked to shut down. If it cannot be asked, or did not listen last time, its power is cut. */

@@ -86,7 +86,7 @@ export function cleanStepsOf({ raid, bios = {} }: IronicSpec): object[] {
   ];
 }
 
-/** Names one manual clean. It changes when the node is enrolled anew and after each failed clean. */
-export function configurationDigest({ raid, bios }: IronicSpec, { enrolledAt, notes }: Details): string {
-  return digest("configuration", { raid, bios, enrolledAt, round: notes.round ?? "1" });
+/** Names one manual clean. It changes after each failed clean. */
+export function configurationDigest({ raid, bios }: IronicSpec, { notes }: Details): string {
+  return digest("configuration", { raid, bios, round: notes.round ?? "1" });
 }

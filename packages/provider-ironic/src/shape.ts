@@ -6,7 +6,6 @@ export interface Details {
   readonly driver: string;
   /** When the provision state last changed, by Ironic's clock. */
   readonly since?: number;
-  readonly enrolledAt?: string;
   readonly inspectedAt?: string;
   readonly lastError?: string;
   /** The conductor that holds the node's lock. */
@@ -44,7 +43,12 @@ export type Action =
   | { readonly kind: "deploy"; readonly root?: RootDisk }
   | { readonly kind: "claim" | "readInventory" | "powerOff" | "quarantine" | "remove" };
 
-export type Step = Action & { readonly goal: Goal; readonly secretsDigest: string };
+export type Step = Action & {
+  readonly goal: Goal;
+  /** The provision state that the step was chosen for. */
+  readonly from: string;
+  readonly secretsDigest: string;
+};
 
 export interface IronicShape {
   readonly spec: IronicSpec;

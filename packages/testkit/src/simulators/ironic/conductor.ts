@@ -126,12 +126,12 @@ export class Conductor {
     const known = /^(soft )?(power on|power off|rebooting)$/.test(target);
     if (!known || /^clean(ing| wait)$/.test(fields.provision_state)) throw wrongState(target, node);
     requireUnlocked(node);
+    this.record(target.endsWith("rebooting") ? "reset" : "power", node);
     const on = !target.endsWith("off");
     Object.assign(fields, { target_power_state: on ? "power on" : "power off", last_error: null });
     this.#run(node, {
       step: "power",
       succeed: () => {
-        this.record(target.endsWith("rebooting") ? "reset" : "power", node);
         this.setPower(node, on);
         node.fields.target_power_state = null;
       },

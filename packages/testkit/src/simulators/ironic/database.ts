@@ -75,7 +75,7 @@ export class Database {
     requireKnown(Object.keys(given), given.driver);
     this.#requireFreeName(given.name);
     if (this.nodes.has(String(uuid))) throw new Refusal(409, `A node with UUID ${uuid} already exists.`);
-    const node = newNode({ ...given, uuid }, this.#conductor.now);
+    const node = newNode({ ...given, uuid });
     this.nodes.set(node.fields.uuid, node);
     if (given.name) this.#byName.set(given.name, node);
     return node;

@@ -73,12 +73,12 @@ export const writableFields = [
   ...["automated_clean", "maintenance", "protected", "protected_reason", "retired", "description", "owner"],
 ];
 
-const unsetFields = Object.fromEntries(
+const unsetFields: Json = Object.fromEntries(
   [
     ...writableFields,
     ...["target_provision_state", "provision_updated_at", "power_state", "target_power_state", "last_error"],
     ...["reservation", "maintenance_reason", "fault", "inspection_started_at", "inspection_finished_at"],
-    ...["target_raid_config", "created_at"],
+    ...["target_raid_config"],
   ].map((name) => [name, null]),
 );
 
@@ -88,11 +88,11 @@ export function timestamp(ms: number): string {
   return `${new Date(ms).toISOString().slice(0, 19)}+00:00`;
 }
 
-export function newNode(given: Json, now: number): NodeRecord {
+export function newNode(given: Json): NodeRecord {
   const flags = { maintenance: false, protected: false, retired: false };
   const objects = { driver_info: {}, instance_info: {}, properties: {}, extra: {} };
-  const start = { provision_state: "enroll", created_at: timestamp(now) };
-  return { fields: { ...unsetFields, ...flags, ...objects, ...start, ...given } as NodeFields, ports: [], epoch: 0 };
+  const fields: Json = { ...unsetFields, ...flags, ...objects, provision_state: "enroll", ...given };
+  return { fields: fields as NodeFields, ports: [], epoch: 0 };
 }
 
 export function truthOf({ fields, machine, removed }: NodeRecord): TrueServer {

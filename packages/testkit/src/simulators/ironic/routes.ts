@@ -21,7 +21,7 @@ const briefFields = ["uuid", "name", "instance_uuid", "maintenance", "power_stat
 function fieldsOf(url: URL, standard: readonly string[]): readonly string[] {
   const names = url.searchParams.get("fields")?.split(",") ?? standard;
   const unknown = names.find((name) => !allFields.includes(name));
-  if (unknown) throw new Refusal(400, `Field(s) "${unknown}" are not valid`);
+  if (unknown) throw new Refusal(400, `Field ${unknown} is not a valid field.`);
   return names;
 }
 

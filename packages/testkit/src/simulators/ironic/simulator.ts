@@ -137,6 +137,13 @@ export class IronicSimulator implements Simulator {
     this.#conductor.script(key, step, behaviour);
   }
 
+  /** The machine with this MAC address, once it has had a node. */
+  machineAt(mac: string): TrueServer | undefined {
+    this.#conductor.catchUp();
+    const node = this.#database.rack.get(mac)?.node;
+    return node && truthOf(node);
+  }
+
   /** From now on the machine's BMC takes only this password. */
   setBmcPassword(mac: string, password: string): void {
     this.#conductor.catchUp();
