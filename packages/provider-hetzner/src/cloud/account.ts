@@ -56,9 +56,12 @@ export function powerOn(account: Account, id: string): Promise<CloudOutcome> {
 
 /** Asks the operating system first, and cuts the power if that is ignored. */
 export async function powerOff(account: Account, id: string): Promise<CloudOutcome> {
+  const operation = "power off server";
+  const late = account.actions.takeFault(id, operation);
+  if (late) return failed(late);
   const age = account.actions.shutdownAge(id);
   if (age === undefined) return act(account, id, serverAction(shutDownServer, id, "shutdown"));
-  if (age >= shutdownGraceMs) return act(account, id, serverAction("power off server", id, "poweroff"));
+  if (age >= shutdownGraceMs) return act(account, id, serverAction(operation, id, "poweroff"));
   return { kind: "waiting", message: "the server is shutting down", retryMs: lockRetryMs };
 }
 

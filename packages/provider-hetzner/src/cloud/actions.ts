@@ -18,17 +18,22 @@ export const shutdownGraceMs = 2 * minute;
 /** The last request about one server, until its result is known and has been passed on. */
 interface Work {
   readonly operation: string;
-  readonly at: number;
+  /** When it was sent, or when it was found to have failed. */
+  at: number;
   readonly running: Set<number>;
   /** Whether its actions are worth a request. A create that is seen to progress needs none. */
   inDoubt: boolean;
   fault?: Fault;
+  /** The server's status when the fault was first shown. */
+  failedIn?: string;
 }
 
 /** The default page size, which is as many as one reply is sure to hold. */
 const batchSize = 25;
 const slowCreateMs = 3 * minute;
 const memoryMs = hour;
+/** After this long, a shutdown is asked for anew before the power is cut. */
+const shutdownLapseMs = 15 * minute;
 
 function installs({ operation }: Work): boolean {
   return operation === createServer || operation === rebuildServer;
@@ -77,7 +82,10 @@ export class Actions {
   qualify(server: CloudServer): CloudServer {
     const work = this.#work.get(server.id);
     if (!work || server.state === "deleting" || this.#isOver(work, server.status)) return server;
-    if (work.fault && installs(work)) return { ...server, state: "failed", fault: work.fault };
+    if (work.fault && installs(work)) {
+      work.failedIn ??= server.status;
+      return { ...server, state: "failed", fault: work.fault };
+    }
     if (work.fault) return { ...server, notice: describeFault(work.fault) };
     if (work.operation === createServer) return { ...server, state: "building" };
     const stopping = work.operation === shutDownServer && this.#age(work) < shutdownGraceMs;
@@ -121,10 +129,12 @@ export class Actions {
 
   #isOver(work: Work, status: string | undefined): boolean {
     if (work.operation === createServer && status === "running") return true;
-    // A failed install is reported for as long as it is the last thing that happened to the server.
-    if (work.fault && installs(work) && status !== undefined) return false;
+    // A failed install is reported until somebody starts or rebuilds the server.
+    if (work.fault && installs(work) && status !== undefined) {
+      return (status === "running" || status === "rebuilding") && (work.failedIn ?? status) !== status;
+    }
     if (this.#age(work) > memoryMs) return true;
-    if (work.operation === shutDownServer) return status === "off";
+    if (work.operation === shutDownServer) return status === "off" || this.#age(work) > shutdownLapseMs;
     return work.running.size === 0 && !work.fault;
   }
 
@@ -134,6 +144,7 @@ export class Actions {
     if (status !== "error") return;
     const code = this.#client.redact(error?.code ?? "action_failed");
     const message = this.#client.redact(error?.message ?? "the action failed");
+    work.at = this.#clock.now();
     work.fault ??= { ...fault(actionFaultClass(code), work.operation, message), code };
   }
 

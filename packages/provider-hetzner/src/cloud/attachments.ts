@@ -55,7 +55,8 @@ export async function attachNext(account: Account, task: CloudTask, kind: Attach
     return relabelled(await relabel(account, task, (labels) => ({ ...labels, ...claimed })));
   }
   const missing = wanted.value.find(({ id }) => !details[kind].some((attached) => attached.id === id));
-  if (!missing) return detachNext(account, task, kind);
+  // Only a firewall can be taken off a running server.
+  if (!missing) return kind === "firewalls" ? detachNext(account, task, kind) : { kind: "accepted" };
   const outcome = await act(account, task.server.id, attachCall(kind, missing, task));
   return hasCode(outcome, "server_already_attached", "firewall_already_applied") ? { kind: "accepted" } : outcome;
 }

@@ -1,5 +1,5 @@
 import { type Clock, hour, second } from "@hostwright/core";
-import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
 import type { Client } from "./client.ts";
 import { isReferenceTo, type Reference } from "./schema.ts";
 
@@ -31,6 +31,11 @@ const lifeMs = hour;
 /** How soon a name that was missing is looked for again. */
 const recentMs = 20 * second;
 
+function invalid(collection: Collection, say: (what: string) => string): Failure {
+  const what = collection.slice(0, -1).replace("_", " ").replace("ssh", "SSH");
+  return fail(fault("InvalidSpec", `find ${what}`, say(what)));
+}
+
 /** Turns names into ids. A collection is read whole when it is first needed, and callers share that read. */
 export class Catalog {
   readonly #client: Client;
@@ -50,7 +55,9 @@ export class Catalog {
     for (const reference of references) {
       const found = await this.find(collection, reference);
       if (!found.ok) return found;
-      if (!resolved.some(({ id }) => id === found.value.id)) resolved.push({ ...found.value, reference });
+      const twin = resolved.find(({ id }) => id === found.value.id);
+      if (twin) return invalid(collection, (what) => `"${twin.reference}" and "${reference}" are the same ${what}`);
+      resolved.push({ ...found.value, reference });
     }
     return ok(resolved);
   }
@@ -66,8 +73,7 @@ export class Catalog {
       const entry = (entries.value as Collections[Name][]).find((item) => isReferenceTo(reference, item) && fits(item));
       if (entry) return ok(entry);
     }
-    const what = collection.slice(0, -1).replace("_", " ");
-    return fail(fault("InvalidSpec", `find ${what}`, `the project has no ${what} "${reference}"`));
+    return invalid(collection, (what) => `the project has no ${what} "${reference}"`);
   }
 
   /** For when an id may have gone stale, as when a network was made anew under its old name. */

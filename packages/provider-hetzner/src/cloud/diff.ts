@@ -1,5 +1,16 @@
 import { type Change, type Machine, sameData } from "@hostwright/core";
-import { claimKey, claimValue, isOwnLabel, standsIn, withHostLabels, without } from "./labels.ts";
+import {
+  claimedId,
+  claimKey,
+  claimValue,
+  isOwnLabel,
+  type Labels,
+  standIn,
+  standInLabel,
+  standsIn,
+  withHostLabels,
+  without,
+} from "./labels.ts";
 import { type HetznerCloudSpec, idIn, isReferenceTo, type Reference } from "./schema.ts";
 import type { Attached, CloudServer, HetznerCloudDetails, HetznerCloudShape } from "./servers.ts";
 
@@ -24,11 +35,32 @@ function* attachmentChanges(kind: Attachable, wanted: readonly Reference[], serv
   else if (surplus) yield { field: kind, from, to: wanted, effect: kind === "firewalls" ? "inPlace" : "reboot" };
 }
 
-function* labelChanges(spec: HetznerCloudSpec, { labels }: HetznerCloudDetails): Iterable<Change> {
-  const wanted = withHostLabels(labels, spec.labels);
+/** A record of ours that no longer holds. Left there, it would claim what somebody else attaches later. */
+function isLapsed(key: string, spec: HetznerCloudSpec, details: HetznerCloudDetails): boolean {
+  const value = details.labels[key];
+  if (key === standInLabel) return value !== standIn(spec.serverType, details.serverType)[key];
+  return attachables.some((kind) => {
+    const id = claimedId(kind, key);
+    if (id === undefined || details[kind].some((attached) => attached.id === id)) return false;
+    return !spec[kind]?.some((reference) => claimValue(reference) === value);
+  });
+}
+
+/** The labels that a server should have, apart from the mark. */
+export function wantedLabels(spec: HetznerCloudSpec, details: HetznerCloudDetails): Labels {
+  return withHostLabels(
+    without(details.labels, (key) => isLapsed(key, spec, details)),
+    spec.labels,
+  );
+}
+
+function* labelChanges(spec: HetznerCloudSpec, details: HetznerCloudDetails): Iterable<Change> {
+  const { labels } = details;
+  const wanted = wantedLabels(spec, details);
   if (sameData(labels, wanted)) return;
-  const differs = (key: string): boolean => !isOwnLabel(key) && labels[key] !== wanted[key];
-  const [from, to] = [labels, wanted].map((side) => without(side, (key) => !differs(key)));
+  const differing = Object.keys({ ...labels, ...wanted }).filter((key) => labels[key] !== wanted[key]);
+  const shown = differing.every(isOwnLabel) ? differing : differing.filter((key) => !isOwnLabel(key));
+  const [from, to] = [labels, wanted].map((side) => without(side, (key) => !shown.includes(key)));
   yield { field: "labels", from, to, effect: "inPlace" };
 }
 

@@ -10,7 +10,7 @@ export type Labels = Readonly<Record<string, string>>;
 
 export const markPrefix = `${group}/`;
 const markLabels = new Set(markKeys.map((key) => markPrefix + key));
-const standInLabel = `${markPrefix}stand-in`;
+export const standInLabel = `${markPrefix}stand-in`;
 
 export type Claimable = "networks" | "firewalls" | "volumes" | "primary-ips";
 
@@ -32,6 +32,12 @@ export function withMark(labels: Labels, mark: Mark): Labels {
 
 export function claimKey(kind: Claimable, id: number): string {
   return `${kind}.${markPrefix}${id}`;
+}
+
+/** The id that a label claims, if it is a claim of this kind. */
+export function claimedId(kind: Claimable, key: string): number | undefined {
+  const prefix = `${kind}.${markPrefix}`;
+  return key.startsWith(prefix) ? Number(key.slice(prefix.length)) : undefined;
 }
 
 /** A digest, since a name may hold characters that a label cannot. */

@@ -13,8 +13,7 @@ import {
 } from "./account.ts";
 import { attachNext, detachCall, detachNext } from "./attachments.ts";
 import type { ServerType } from "./catalog.ts";
-import { attachables } from "./diff.ts";
-import { withHostLabels } from "./labels.ts";
+import { attachables, wantedLabels } from "./diff.ts";
 import type { CloudServer, CloudTask } from "./servers.ts";
 
 const resizeServer = "resize server";
@@ -82,7 +81,9 @@ export async function update(account: Account, task: CloudTask, changes: readonl
   if (kind) return whileOff(account, task, () => detachNext(account, task, kind));
   switch (change?.field) {
     case "labels":
-      return relabelled(await relabel(account, task, (labels) => withHostLabels(labels, task.host.spec.labels)));
+      return relabelled(
+        await relabel(account, task, (labels) => wantedLabels(task.host.spec, { ...task.server.details, labels })),
+      );
     case "serverType":
       return resize(account, task);
     case "placementGroup":

@@ -112,20 +112,20 @@ export class Metal {
     return `xxxxxxxx-xxxx-4xxx-8xxx-${serial}`.replace(/x/g, () => Math.floor(this.#random() * 16).toString(16));
   }
 
-  later(seconds: number, happen: () => void): void {
-    this.agenda.add(this.clock.now() + (this.#instant ? 0 : seconds * second), happen);
+  later(seconds: number, happen: (at: number) => void, from: number = this.clock.now()): void {
+    this.agenda.add(from + (this.#instant ? 0 : seconds * second), happen);
   }
 
   record(kind: Deed["kind"], device: Device): void {
     this.deeds.push({ at: this.clock.now(), kind, serverId: device.id, server: truthOf(device) });
   }
 
-  remove(device: Device): void {
+  remove(device: Device, at: number = this.clock.now()): void {
     if (!device.project.devices.delete(device.id)) return;
     device.project.listing = undefined;
     const { reservation } = device;
     // Reserved hardware is wiped before it can be used again.
-    if (reservation) this.later(600, () => Object.assign(reservation, { provisionable: true }));
+    if (reservation) this.later(600, () => Object.assign(reservation, { provisionable: true }), at);
   }
 
   withdraw(device: Device): void {

@@ -100,7 +100,7 @@ const deleteDevice: Route = (visit) => {
   metal.record("delete", device);
   begin(metal, device, "deprovisioning");
   metal.later(45, () => Object.assign(device, { state: "deleted" }));
-  metal.later(75, () => metal.remove(device));
+  metal.later(75, (at) => metal.remove(device, at));
   return [204];
 };
 

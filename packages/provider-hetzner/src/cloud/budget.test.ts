@@ -1,0 +1,34 @@
+import { hour, second } from "@hostwright/core";
+import { expect, test } from "vitest";
+import { setUp } from "../../test/cloud.ts";
+
+test("500 new hosts cost under 1.2 requests each, and a listing at rest costs its pages", async () => {
+  const { simulator, rig, host, connect } = await setUp();
+  for (const collection of ["ssh_keys", "networks", "firewalls"]) simulator.add(collection, "main");
+  const block = { sshKeys: ["main"], networks: ["main"], firewalls: ["main"] };
+  const hosts = Array.from({ length: 500 }, (_, n) => host(block, `web-${n}`));
+  await Promise.all(hosts.map((each) => rig.create(each)));
+  expect(simulator.requests).toBe(503);
+  while ((await rig.list()).some(({ state }) => state !== "settled")) await rig.wait(5 * second);
+  expect(simulator.requests).toBeLessThan(600);
+
+  await rig.wait(2 * hour);
+  for (const session of [rig, await connect()]) {
+    const before = simulator.requests;
+    const servers = await session.list();
+    expect(simulator.requests - before).toBe(10);
+    expect(servers).toHaveLength(500);
+    expect(servers.flatMap((server) => session.diff(hosts[0], server))).toEqual([]);
+  }
+});
+
+test("what the headers say is left reaches the gate, also when nothing is", async () => {
+  const reports = [];
+  const { simulator, rig } = await setUp({ gate: { admit: () => undefined, report: (left) => reports.push(left) } });
+  simulator.spendRequests(3598);
+  const results = [await rig.session.list(), await rig.session.list(), await rig.session.list()];
+  expect(results.map(({ fault }) => fault?.class)).toEqual([undefined, undefined, "RateLimited"]);
+  expect(reports).toEqual([1, 0, 0].map((remaining) => ({ perHour: 3600, remaining })));
+  await rig.wait(second);
+  expect((await rig.session.list()).ok).toBe(true);
+});
