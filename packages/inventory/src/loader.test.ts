@@ -78,9 +78,10 @@ describe.each([
 });
 
 it("reads one file of any name, and no folder that is missing", async () => {
-  const dir = folder({ fleet: documents(accounts, host("a")), "other.yaml": "[" });
+  const dir = folder({ fleet: documents(accounts, host("a")), "other.yaml": "[", "empty.yaml": "" });
   expect(hostNames(await load({ location: join(dir, "fleet") }))).toEqual(["a"]);
   expect(whyUnreadable(await load({ location: join(dir, "gone") }))).toContain("no such folder or file");
+  expect(whyUnreadable(await load({ location: join(dir, "empty.yaml") }))).toContain("it is empty");
   expect(whyUnreadable(await load({ location: dir, ref: "main" }))).toContain("needs a Git URL");
 });
 

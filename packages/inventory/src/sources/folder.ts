@@ -94,7 +94,10 @@ export function folderSource(location: string, subPath: string): Source {
   async function snapshot(): Promise<Snapshot> {
     if (!existsSync(location)) throw new Error("there is no such folder or file");
     const real = realpathSync.native(location);
-    const folder = statSync(real).isDirectory() ? real : dirname(real);
+    const stats = statSync(real);
+    // This is what a failed command leaves of a file that its output was sent to.
+    if (stats.isFile() && stats.size === 0) throw new Error("it is empty");
+    const folder = stats.isDirectory() ? real : dirname(real);
     const root = workTreeOf(folder) ?? folder;
     const { files: found, refused } = walk(diskTree(root), inTree(root, join(real, subPath)));
     const survey = new Survey();

@@ -1,4 +1,4 @@
-import { Composer, type Document, type ErrorCode, Lexer, Parser, type YAMLError } from "yaml";
+import { Composer, type Document, type ErrorCode, Lexer, Parser, Schema, type YAMLError } from "yaml";
 import { deepestNesting, mostTokensInDocument } from "../limits.ts";
 import type { Flaw } from "./text.ts";
 
@@ -15,8 +15,13 @@ export type Parsed =
 export const tooDeep = `this is nested more than ${deepestNesting} levels deep`;
 const tooLong = `this document has more than ${mostTokensInDocument / 1e6} million tokens; split it with ---`;
 
-// The library's search for duplicate keys is quadratic, so that is done as values are made.
-const options = { schema: "core", resolveKnownTags: false, merge: false, uniqueKeys: false } as const;
+const options = {
+  // One for all documents, whatever version of YAML they declare.
+  schema: new Schema({ schema: "core", resolveKnownTags: false, merge: false }),
+  // Keys are judged as values are made. The library's search for duplicates is quadratic.
+  uniqueKeys: false,
+  stringKeys: true,
+};
 
 /** The library's other messages may quote the file. */
 const fixedTexts: ReadonlySet<ErrorCode> = new Set(["BAD_INDENT", "MISSING_CHAR", "KEY_OVER_1024_CHARS"]);
@@ -37,7 +42,7 @@ function flawOf({ code, message, pos }: YAMLError): Flaw {
 function parsedFrom(document: Document.Parsed, start: number): Parsed {
   const span = { start, end: document.range[2] };
   // Later errors mostly follow from the first.
-  const [error] = document.errors;
+  const error = document.errors.find(({ code }) => code !== "NON_STRING_KEY");
   return error ? { kind: "flawed", span, flaw: flawOf(error) } : { kind: "document", span, document };
 }
 

@@ -63,6 +63,7 @@ describe("refusals", () => {
     [`a0: &a0 x\n${chain}`, "nested more than 100 levels"],
     ["[".repeat(1_000_000), "nested more than 100 levels"],
     ["- ".repeat(1_000_000), "nested more than 100 levels"],
+    [host("a", "vars: {{ name }}"), "7:10: a key must be text"],
     [host("a", "hostname: !env NAME"), "YAML tags are not read"],
   ])("%#", async (content, expected) => {
     const location = folder({ "f.yaml": content, "accounts.yaml": accounts });
