@@ -30,7 +30,7 @@ const forbidden: Readonly<Record<string, string>> = {
 };
 
 async function connect({ cluster, user, namespace }: Target, options: KubeApiOptions): Promise<KubeApi> {
-  const { KubeConfig } = await import("./client-node.ts");
+  const { KubeConfig } = await import("./libraries.ts");
   // KubeConfig knows `tokenFile` only as an auth provider, and takes plain HTTP only with verification off.
   const tokenFile = user.tokenFile ? { "auth-provider": { config: { tokenFile: user.tokenFile } } } : {};
   const plain = String(cluster.server).startsWith("http:") ? { "insecure-skip-tls-verify": true } : {};
@@ -79,7 +79,7 @@ export async function connectDefault({
   if (env.KUBECONFIG) throw new Error(`no Kubernetes cluster is configured in KUBECONFIG (${env.KUBECONFIG})`);
   if (!env.KUBERNETES_SERVICE_HOST)
     throw new Error("no Kubernetes cluster is configured: set KUBECONFIG, write ~/.kube/config, or run in a pod");
-  const { KubeConfig } = await import("./client-node.ts");
+  const { KubeConfig } = await import("./libraries.ts");
   const inCluster = new KubeConfig();
   inCluster.loadFromCluster();
   return new KubeApi(inCluster, options);

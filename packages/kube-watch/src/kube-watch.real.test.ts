@@ -84,8 +84,7 @@ describe.skipIf(!kubeAvailable())("against a real API server", () => {
   test("a rotated token file is read again at the first 401", async () => {
     const KUBECONFIG = join(kube.dir, "rotating");
     writeFileSync(KUBECONFIG, kube.kubeconfigText.replace(`"token":"${kube.token}"`, '"tokenFile":"token"'));
-    const account = await kube.serviceAccount("rotation", "old");
-    writeFileSync(join(kube.dir, "token"), `${account.token}x\n`);
+    writeFileSync(join(kube.dir, "token"), "expired\n");
     const api = await connectDefault({ env: { KUBECONFIG } });
     onTestFinished(() => api.close());
     expect(await api.request({ path: "/api/v1/nodes" })).toMatchObject({ status: 401 });

@@ -32,7 +32,7 @@ function byName(list: unknown, key: string): Map<string, Fields> {
 
 /** No message here or in `selectTarget` quotes the text, which holds credentials. */
 export async function parseKubeconfig(text: string, label: string): Promise<Kubeconfig> {
-  const { parse, YAMLParseError } = await import("yaml");
+  const { parse, YAMLParseError } = await import("./libraries.ts");
   let root: Fields;
   try {
     root = fieldsOf(parse(text, { logLevel: "error", merge: true }));
