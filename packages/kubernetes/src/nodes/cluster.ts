@@ -1,0 +1,72 @@
+import type { Clock, Cluster, NodeFacts } from "@hostwright/core";
+import { ok, type Result } from "@hostwright/errors";
+import type { KubeApi } from "@hostwright/kube-watch";
+import type { OpenOptions } from "../options.ts";
+import { drainRound } from "./drain.ts";
+import { failed, isConflict, isMissing } from "./failure.ts";
+import { type Node, type NodePatch, nodePath } from "./node.ts";
+import { cordonPatch, settingsPatch, uncordonPatch } from "./settings.ts";
+import { issueToken, revokeToken } from "./tokens.ts";
+import { NodeView } from "./view.ts";
+
+export interface ClusterOptions extends Pick<OpenOptions, "onProblem"> {
+  readonly clock?: Pick<Clock, "now">;
+}
+
+/** The kubelet and several controllers write to a young Node, so losing a race is routine. */
+const mostRaces = 5;
+
+function done(result: Result<unknown>): Result<void> {
+  return result.ok ? ok(undefined) : result;
+}
+
+/** Returns at once: Nodes are `unknown` until they have been listed. Closing it leaves `api` open. */
+export function openCluster(api: KubeApi, { clock = Date, onProblem }: ClusterOptions = {}): Cluster {
+  const view = new NodeView(api, onProblem);
+
+  /** Compare-and-swap. Gives the Node as it then is, or nothing if it is gone or its name is a successor's. */
+  async function change(
+    verb: string,
+    { name, uid }: NodeFacts,
+    plan: (node: Node) => Result<NodePatch | undefined>,
+  ): Promise<Result<Node | undefined>> {
+    const path = nodePath(name);
+    for (let race = 1; ; race++) {
+      const read = await api.request<Node>({ path });
+      if (read.kind !== "ok") return isMissing(read) ? ok(undefined) : failed(`${verb} Node ${name}`, read);
+      if (read.body.metadata.uid !== uid) return ok(undefined);
+      const patch = plan(read.body);
+      if (!patch.ok) return patch;
+      if (!patch.value) return ok(read.body);
+      const metadata = { ...patch.value.metadata, resourceVersion: read.body.metadata.resourceVersion };
+      const written = await api.request<Node>({ method: "PATCH", path, body: { ...patch.value, metadata } });
+      if (written.kind === "ok") {
+        view.wrote(written.body);
+        return ok(written.body);
+      }
+      if (isMissing(written)) return ok(undefined);
+      if (!isConflict(written) || race === mostRaces) return failed(`${verb} Node ${name}`, written);
+    }
+  }
+
+  return {
+    observe: (name, providerID) => view.observe(name, providerID),
+    subscribe: (listener) => view.listeners.add(listener),
+    configure: (node, providerID, settings) =>
+      change("configure", node, (present) => settingsPatch(present, providerID, settings)).then(done),
+    async drain(node) {
+      const cordoned = await change("cordon", node, (present) => ok(cordonPatch(present)));
+      if (!cordoned.ok) return cordoned;
+      return cordoned.value ? drainRound(api, cordoned.value, clock.now()) : ok({ kind: "drained" });
+    },
+    uncordon: (node) => change("uncordon", node, (present) => ok(uncordonPatch(present))).then(done),
+    async deleteNode({ name, uid }) {
+      const result = await api.request({ method: "DELETE", path: nodePath(name), body: { preconditions: { uid } } });
+      if (result.kind === "ok" || isMissing(result) || isConflict(result)) return ok(undefined);
+      return failed(`delete Node ${name}`, result);
+    },
+    issueToken: (id, host, expiresAt) => issueToken(api, id, host, expiresAt),
+    revokeToken: (id) => revokeToken(api, id),
+    close: async () => view.stop(),
+  };
+}
