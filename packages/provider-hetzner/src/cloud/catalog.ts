@@ -1,7 +1,7 @@
 import { type Clock, hour, second } from "@hostwright/core";
 import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
 import type { Client } from "./client.ts";
-import { isReferenceTo, type Reference } from "./schema.ts";
+import type { Reference } from "./schema.ts";
 
 interface Entry {
   readonly id: number;
@@ -31,6 +31,20 @@ const lifeMs = hour;
 /** How soon a name that was missing is looked for again. */
 const recentMs = 20 * second;
 
+/** By name and by id. Images share a name across architectures. */
+type Index = ReadonlyMap<string, readonly Entry[]>;
+
+function indexed(entries: Result<Entry[]>): Result<Index> {
+  if (!entries.ok) return entries;
+  const index = new Map<string, Entry[]>();
+  for (const entry of entries.value) {
+    // A snapshot has no name.
+    for (const key of [String(entry.id), entry.name].filter(Boolean))
+      index.set(key, [...(index.get(key) ?? []), entry]);
+  }
+  return ok(index);
+}
+
 function invalid(collection: Collection, say: (what: string) => string): Failure {
   const what = collection.slice(0, -1).replace("_", " ").replace("ssh", "SSH");
   return fail(fault("InvalidSpec", `find ${what}`, say(what)));
@@ -40,7 +54,7 @@ function invalid(collection: Collection, say: (what: string) => string): Failure
 export class Catalog {
   readonly #client: Client;
   readonly #clock: Clock;
-  readonly #reads = new Map<Collection, { readonly at: number; readonly entries: Promise<Result<Entry[]>> }>();
+  readonly #reads = new Map<Collection, { readonly at: number; readonly entries: Promise<Result<Index>> }>();
 
   constructor(client: Client, clock: Clock) {
     this.#client = client;
@@ -70,7 +84,7 @@ export class Catalog {
     for (const oldestMs of [lifeMs, recentMs]) {
       const entries = await this.#read(collection, oldestMs);
       if (!entries.ok) return entries;
-      const entry = (entries.value as Collections[Name][]).find((item) => isReferenceTo(reference, item) && fits(item));
+      const entry = (entries.value.get(String(reference)) as Collections[Name][] | undefined)?.find(fits);
       if (entry) return ok(entry);
     }
     return invalid(collection, (what) => `the project has no ${what} "${reference}"`);
@@ -83,11 +97,14 @@ export class Catalog {
     }
   }
 
-  async #read(collection: Collection, oldestMs: number): Promise<Result<Entry[]>> {
+  async #read(collection: Collection, oldestMs: number): Promise<Result<Index>> {
     const cached = this.#reads.get(collection);
     if (cached && this.#clock.now() - cached.at < oldestMs) return cached.entries;
     const query = collection === "images" ? { include_deprecated: true } : {};
-    const read = { at: this.#clock.now(), entries: this.#client.list(collection, (entry: Entry) => entry, query) };
+    const read = {
+      at: this.#clock.now(),
+      entries: this.#client.list(collection, (entry: Entry) => entry, query).then(indexed),
+    };
     this.#reads.set(collection, read);
     const entries = await read.entries;
     if (!entries.ok && this.#reads.get(collection) === read) this.#reads.delete(collection);

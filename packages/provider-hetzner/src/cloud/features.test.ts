@@ -121,6 +121,14 @@ describe("create", () => {
     expect((await rig.converge(web)).details.serverType).toBe("cx43");
   });
 
+  test("a fallback's type that the Host has taken up is no longer a stand-in", async () => {
+    const { rig, host } = await setUp();
+    const web = host({ fallbacks: [{ serverType: "cx33" }] });
+    await rig.create(web, { placement: 1 });
+    web.block = host({ serverType: "cx33" }).block;
+    expect(effects(rig.diff(host(), await rig.converge(web)))).toEqual(["serverType: reboot"]);
+  });
+
   test("verify names what does not exist", async () => {
     const { rig, host } = await setUp();
     const words = async (block) => (await rig.session.verify(host(block).subject)).fault?.message;

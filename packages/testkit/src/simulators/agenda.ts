@@ -4,7 +4,13 @@ export class Agenda {
   readonly #events: { readonly at: number; readonly happen: (at: number) => void }[] = [];
 
   add(at: number, happen: (at: number) => void): void {
-    this.#events.splice(this.#events.findLastIndex((event) => event.at <= at) + 1, 0, { at, happen });
+    let [low, high] = [0, this.#events.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#events[middle]?.at ?? 0) <= at) low = middle + 1;
+      else high = middle;
+    }
+    this.#events.splice(low, 0, { at, happen });
   }
 
   runUntil(now: number): void {

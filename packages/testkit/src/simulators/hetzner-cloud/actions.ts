@@ -106,11 +106,11 @@ const addToPlacementGroup: Command = (cloud, machine, request) => {
   requireOff(machine);
   const placementGroup = resourceOf(machine.project, "placement_groups", request.placement_group);
   if (machine.placementGroup) refuse(422, "already_in_placement_group", "server is already in a placement group");
-  return edit(cloud, machine, "add_to_placement_group", () => Object.assign(machine, { placementGroup }));
+  return edit(cloud, machine, "add_to_placement_group", () => cloud.place(machine, placementGroup));
 };
 
 const removeFromPlacementGroup: Command = (cloud, machine) =>
-  edit(cloud, machine, "remove_from_placement_group", () => Object.assign(machine, { placementGroup: undefined }));
+  edit(cloud, machine, "remove_from_placement_group", () => cloud.place(machine, undefined));
 
 export const serverCommands = new Map<string, Command>([
   ["poweron", poweron],

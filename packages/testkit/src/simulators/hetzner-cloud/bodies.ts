@@ -38,7 +38,7 @@ export function resourceBody(project: Project, resource: Resource): object {
       return { ...common, rules: [], applied_to: servers.map((id) => ({ type: "server", server: { id } })) };
     }
     case "placement_groups":
-      return { ...common, type: "spread", servers: members(project, (machine) => machine.placementGroup === resource) };
+      return { ...common, type: "spread", servers: [...resource.members] };
     case "volumes": {
       const device = `/dev/disk/by-id/scsi-0HC_Volume_${id}`;
       return {

@@ -15,6 +15,8 @@ export interface Resource {
   readonly collection: Collection;
   /** The server that has this volume or primary IP. */
   holder?: number;
+  /** The servers in this placement group. */
+  readonly members: Set<number>;
   family?: "ipv4" | "ipv6";
   autoDelete?: boolean;
   /** Set on a primary IP that was made for a server. */
@@ -52,6 +54,8 @@ export class Project {
   readonly machines = new Map<number, Machine>();
   readonly names = new Set<string>();
   readonly resources = new Map<number, Resource>();
+  /** The SSH keys' names and ids. */
+  readonly sshKeys = new Set<string | number>();
   readonly actions = new Map<number, Action>();
   /** Each private address that is in use, as "network/address". */
   readonly privateIps = new Set<string>();
@@ -124,9 +128,10 @@ export class Cloud {
     this.deeds.push({ at: this.clock.now(), kind, serverId: String(machine.id), server: truthOf(machine) });
   }
 
-  addResource(project: Project, fields: Omit<Resource, "id">): Resource {
-    const resource = { ...fields, id: this.newId() };
+  addResource(project: Project, fields: Omit<Resource, "id" | "members">): Resource {
+    const resource = { ...fields, id: this.newId(), members: new Set<number>() };
     project.resources.set(resource.id, resource);
+    if (resource.collection === "ssh_keys") project.sshKeys.add(resource.id).add(resource.name);
     return resource;
   }
 
@@ -171,6 +176,12 @@ export class Cloud {
     return action;
   }
 
+  place(machine: Machine, group: Resource | undefined): void {
+    machine.placementGroup?.members.delete(machine.id);
+    machine.placementGroup = group;
+    group?.members.add(machine.id);
+  }
+
   leave(machine: Machine, network: Resource): void {
     machine.project.privateIps.delete(`${network.id}/${machine.networks.get(network)}`);
     machine.networks.delete(network);
@@ -181,6 +192,7 @@ export class Cloud {
     const { project } = machine;
     if (!project.machines.delete(machine.id)) return;
     project.names.delete(machine.name);
+    this.place(machine, undefined);
     project.listing = undefined;
     for (const network of machine.networks.keys()) this.leave(machine, network);
     for (const held of [...machine.volumes, ...Object.values(machine.primaryIps)]) {

@@ -76,11 +76,7 @@ function givenIps(project: Project, request: CreateRequest): Machine["primaryIps
 function checkRequest(cloud: Cloud, project: Project, request: CreateRequest): void {
   if (!hostname.test(request.name ?? "")) invalid("name", "Name must be a valid hostname.");
   checkUserData(request.user_data);
-  for (const key of request.ssh_keys ?? []) {
-    const matches = ({ collection, id, name }: Resource): boolean =>
-      collection === "ssh_keys" && (id === key || name === key);
-    if (![...project.resources.values()].some(matches)) invalid("ssh_keys", "SSH key not found");
-  }
+  if (request.ssh_keys?.some((key) => !project.sshKeys.has(key))) invalid("ssh_keys", "SSH key not found");
   const isolated = families.every((family) => request.public_net?.[`enable_${family}`] === false);
   if (isolated && !request.networks?.length && request.start_after_create !== false) {
     invalid("public_net", "a server needs a network interface to start");
@@ -137,6 +133,7 @@ export function addMachine(cloud: Cloud, project: Project, request: CreateReques
     });
   }
   for (const held of [...machine.volumes, ...Object.values(machine.primaryIps)]) held.holder = machine.id;
+  cloud.place(machine, machine.placementGroup);
   project.machines.set(machine.id, machine);
   project.names.add(machine.name);
   project.listing = undefined;
