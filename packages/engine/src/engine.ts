@@ -104,8 +104,8 @@ export class Engine {
     this.overview = new Overview(context, { ...around, pools: this.#pools, quiet });
   }
 
-  /** Reads the store, and then acts. With `first`, that is done before anything is decided. */
-  async start(first?: () => Promise<void>): Promise<void> {
+  /** Reads the store, and then acts. `first` runs before anything is decided, and says whether to go on. */
+  async start(first?: () => Promise<boolean>): Promise<void> {
     const { store, secrets, leases } = this.#context;
     const rewire = (): void => {
       this.#rewire = true;
@@ -117,8 +117,7 @@ export class Engine {
       leases.subscribe(rewire),
     );
     this.#wantLeases();
-    await first?.();
-    this.#release();
+    if ((await first?.()) !== false) this.#release();
   }
 
   /** Decides nothing while a revision is applied, so that it is judged as a whole. */

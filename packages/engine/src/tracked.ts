@@ -31,8 +31,8 @@ export class Tracked<R extends Resource> {
   epoch = 0;
   readonly #writer: StatusWriter;
   readonly #mayWrite: () => boolean;
-  #local: R["status"];
-  #attempted: R["status"];
+  #local: R["status"] | undefined;
+  #attempted: R["status"] | undefined;
   #saving: Promise<boolean> | undefined;
   #alarm: Alarm | undefined;
   #failures = 0;

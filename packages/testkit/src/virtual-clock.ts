@@ -15,6 +15,7 @@ export class VirtualClock implements Clock {
   #now: number;
   /** Latest first, so that the next one is popped off the end. */
   readonly #timers: Timer[] = [];
+  readonly #realWork: Promise<unknown>[] = [];
 
   constructor(start: number = Date.UTC(2027, 0, 1)) {
     this.#now = start;
@@ -33,10 +34,21 @@ export class VirtualClock implements Clock {
     };
   }
 
+  /** Time stands still until this real work, such as loading a module, has ended. */
+  standStillFor<T>(work: Promise<T>): Promise<T> {
+    this.#realWork.push(work);
+    return work;
+  }
+
+  async #settle(): Promise<void> {
+    await settle();
+    while (this.#realWork.length > 0) await Promise.allSettled(this.#realWork.splice(0)).then(settle);
+  }
+
   /** Lets `ms` pass, or less if `until` comes true first. Says whether it did. */
   async advance(ms: number, until: () => boolean = () => false): Promise<boolean> {
     const end = this.#now + ms;
-    for (await settle(); !until(); await settle()) {
+    for (await this.#settle(); !until(); await this.#settle()) {
       const next = this.#timers.at(-1);
       if (!next || next.at > end) {
         this.#now = end;

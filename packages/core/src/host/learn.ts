@@ -1,6 +1,7 @@
 import { isHostname } from "../checks.ts";
 import { sameData } from "../digest.ts";
 import { matchesSelector } from "../labels.ts";
+import type { Mark } from "../mark.ts";
 import { claimedSpec, hostnameOf } from "../subject.ts";
 import { binding } from "./acting.ts";
 import { secretDataDigest } from "./boot-data.ts";
@@ -44,8 +45,33 @@ export function runningHostname({ wanted: { spec, subject, provider }, found }: 
   return !declared && isHostname(found.server.name) ? found.server.name : subject.hostname;
 }
 
-function learnBinding(turn: ServerTurn): Note | undefined {
+function boundTo(turn: ServerTurn, mark: Mark): RecordPatch {
+  const bound = { ...binding(turn), serverId: turn.found.server.id, token: mark.token, intent: undefined };
+  if (turn.wanted.provider.kind === "physical") return bound;
+  return { ...bound, hostname: runningHostname(turn), installed: mark.hash ? { hash: mark.hash } : undefined };
+}
+
+/** Rule 4: the record is missing or older than the mark, so the mark wins. */
+function rebuildFrom(turn: ServerTurn, mark: Mark): Note {
   const { record, found, wanted, host } = turn;
+  const { server } = found;
+  const cloud = wanted.provider.kind === "cloud";
+  // Unless it is plainly new or going, the server may hold data.
+  const ran = cloud && server.state !== "building" && server.state !== "deleting";
+  const claim = mark.pool ?? (server.mark ? undefined : record.claim);
+  const patch = {
+    ...outOfService(record, undefined),
+    ...dropping(record, ["failure", "hiccup", "memory", "cleared", "retire", "tokenUnspent"]),
+    ...boundTo(turn, mark),
+    ran: ran || undefined,
+    staleNode: undefined,
+    claim: host.spec.state === "Available" ? claim : undefined,
+  };
+  return note(patch, milestone("Bound", `Found server ${server.id} by its mark.`));
+}
+
+function learnBinding(turn: ServerTurn): Note | undefined {
+  const { record, found, wanted } = turn;
   const { mark, server } = found;
   if (!mark) return undefined;
   const known = latestToken(record);
@@ -53,33 +79,11 @@ function learnBinding(turn: ServerTurn): Note | undefined {
   if (record.serverId === server.id && record.bound && !newer) return undefined;
 
   const physical = wanted.provider.kind === "physical";
-  const bound: RecordPatch = { ...binding(turn), serverId: server.id, token: mark.token };
-  const cloudFacts: RecordPatch = physical
-    ? {}
-    : { hostname: runningHostname(turn), installed: mark.hash ? { hash: mark.hash } : undefined };
   if (record.intent?.kind === "create" && record.intent.token === mark.token) {
-    const patch = { ...bound, ...cloudFacts, intent: undefined, tokenUnspent: (physical && !record.ran) || undefined };
+    const patch = { ...boundTo(turn, mark), tokenUnspent: (physical && !record.ran) || undefined };
     return note(patch, milestone(physical ? "Enrolled" : "Created", `Server ${server.id}.`));
   }
-  if (physical && record.bound && !newer) return note({ serverId: server.id });
-
-  // The record is missing or older than the mark. Unless it is plainly new or going, the server may hold data.
-  const ran = !physical && server.state !== "building" && server.state !== "deleting";
-  return note(
-    {
-      ...outOfService(record, undefined),
-      ...dropping(record, ["intent", "failure", "hiccup", "memory", "cleared", "retire", "tokenUnspent"]),
-      ...bound,
-      ...cloudFacts,
-      ran: ran || undefined,
-      staleNode: undefined,
-      claim:
-        physical && host.spec.state === "Available"
-          ? (mark.pool ?? (server.mark ? undefined : record.claim))
-          : undefined,
-    },
-    milestone("Bound", `Found server ${server.id} by its mark.`),
-  );
+  return physical && record.bound && !newer ? note({ serverId: server.id }) : rebuildFrom(turn, mark);
 }
 
 /** Once a wipe has really begun, there is no system left to protect or to keep. */

@@ -82,15 +82,14 @@ function provisionedPurpose(turn: Turn, chores: Chores | undefined): Purpose {
   return changes.length > 0 || record.replace ? { verb: "replace", reason: "its install failed", changes } : install;
 }
 
+function hasMachine({ wanted, record, found }: Turn): boolean {
+  const adoptee = found !== undefined && wanted.spec.adopt !== undefined && record.adopted === undefined;
+  return found?.mark !== undefined || record.bound !== undefined || adoptee;
+}
+
 function physicalPurpose(turn: Turn, chores: Chores | undefined): Purpose {
   const { wanted, record, found } = turn;
-  if (wanted.state === "Absent") {
-    const ours =
-      found?.mark !== undefined ||
-      record.bound !== undefined ||
-      (found !== undefined && wanted.spec.adopt !== undefined && record.adopted === undefined);
-    return ours ? destruction(turn, "delete") : none;
-  }
+  if (wanted.state === "Absent") return hasMachine(turn) ? destruction(turn, "delete") : none;
   const inspection: Purpose = { verb: "inspect", reason: "its hardware is not known" };
   if (wanted.state === "Inspected" && !record.ran && found?.content !== "installed") {
     return record.inspection === "done" && found ? upkeep(turn, chores) : inspection;

@@ -1,0 +1,58 @@
+import { Option } from "commander";
+import type { Define } from "./define.ts";
+import { addressFlag, durationFlag, sourceHelp, withExamples, withSourceFlags, withStateFlags } from "./flags.ts";
+
+export const defineConvergeCommands: Define = (program, bind) => {
+  program.commandsGroup("Make the fleet match the inventory:");
+
+  const validate = program
+    .command("validate")
+    .description("check an inventory, offline")
+    .argument("<source>", sourceHelp);
+  withSourceFlags(validate).option("--secrets <dir>", "secrets as files, for --git-secret and --signers-secret");
+  withExamples(validate, "hostwright validate ./inventory", "kustomize build overlays/prod | hostwright validate -");
+  bind(validate, async () => (await import("../commands/validate.ts")).validate);
+
+  const sync = program
+    .command("sync")
+    .summary("converge once")
+    .description(
+      "Converge once. Exits 0 when converged, 1 on a bad inventory, flag or store, and 2 when something is left.",
+    )
+    .argument("<source>", sourceHelp)
+    .option("--timeout <duration>", "how long to wait for the fleet", durationFlag, "90s");
+  withExamples(withStateFlags(withSourceFlags(sync)), "hostwright sync ./inventory --secrets ./secrets --timeout 30m");
+  bind(sync, async () => (await import("../commands/sync.ts")).sync);
+
+  const run = program
+    .command("run")
+    .summary("run the manager until a signal")
+    .description("Run the manager until a signal. Without a source it follows the custom resources.")
+    .argument("[source]", "a folder or a Git URL")
+    .option(
+      "--interval <duration>",
+      "how often the source is polled (default: 30s for Git, 2s for a folder)",
+      durationFlag,
+    )
+    .option(
+      "--metrics-address <address>",
+      "where /healthz, /readyz and /metrics are served (default: 127.0.0.1:9464)",
+      addressFlag,
+    )
+    .addOption(
+      new Option("--log-level <level>", "the least level logged")
+        .choices(["debug", "info", "warn", "error"])
+        .default("info"),
+    );
+  withStateFlags(withSourceFlags(run));
+  withExamples(
+    run,
+    "hostwright run https://git.example.com/fleet.git --ref main --secrets ./secrets",
+    "hostwright run --kubernetes",
+  );
+  bind(run, async () => (await import("../commands/run.ts")).run);
+
+  const crds = program.command("crds").description("print the CustomResourceDefinitions");
+  withExamples(crds, "hostwright crds | kubectl apply --server-side -f -");
+  bind(crds, async () => (await import("../commands/crds.ts")).printCrds);
+};

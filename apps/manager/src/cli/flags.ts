@@ -1,0 +1,71 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+export interface StateFlags {
+  readonly state: string;
+  readonly secrets?: string;
+  readonly kubernetes?: boolean;
+  readonly context?: string;
+  readonly namespace?: string;
+}
+
+export interface SourceFlags {
+  readonly ref?: string;
+  readonly path?: string;
+  readonly gitSecret?: string;
+  readonly signersSecret?: string;
+}
+
+export const sourceHelp = "a folder, a file, a Git URL, or - for standard input";
+
+export function withStateFlags(command: Command): Command {
+  return command
+    .optionsGroup("State:")
+    .addOption(
+      new Option("--state <dir>", "the embedded store's folder").default(".hostwright").env("HOSTWRIGHT_STATE"),
+    )
+    .addOption(
+      new Option("--secrets <dir>", "secrets as files, <dir>/<name>/<key> (default: <state>/secrets)").env(
+        "HOSTWRIGHT_SECRETS",
+      ),
+    )
+    .option("--kubernetes", "keep state and secrets in the cluster that KUBECONFIG names")
+    .option("--context <name>", "the kubeconfig's context")
+    .option("-n, --namespace <name>", "the namespace (default: the context's)")
+    .optionsGroup("Options:");
+}
+
+export function withSourceFlags(command: Command): Command {
+  return command
+    .optionsGroup("Source:")
+    .option("--ref <ref>", "a branch, tag or commit (default: the remote's default branch)")
+    .option("--path <path>", "the inventory's folder inside SOURCE")
+    .option("--git-secret <name>", "a secret with `token` or `sshPrivateKey` for the Git server")
+    .option(
+      "--signers-secret <name>",
+      "a secret with `allowed_signers` or `*.asc` keys; the commit must be signed by one",
+    )
+    .optionsGroup("Options:");
+}
+
+/** It stays text: commands turn it into milliseconds, so that the help needs nothing loaded. */
+export function durationFlag(value: string): string {
+  if (!/^(\d+(ms|s|m|h))+$/.test(value)) throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m.");
+  return value;
+}
+
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+/** `host:port`, `[ipv6]:port`, or a port alone, which means loopback. */
+export function addressFlag(value: string): Address {
+  const [, host, port] = /^(?:\[?(.+?)\]?:)?(\d{1,5})$/.exec(value) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new InvalidArgumentError("Give a port, or an address such as 0.0.0.0:9464.");
+  return { host: host ?? "127.0.0.1", port: Number(port) };
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText("after", `\nExample:\n${examples.map((example) => `  ${example}`).join("\n")}`);
+}

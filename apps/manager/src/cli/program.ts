@@ -1,0 +1,40 @@
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import type { App } from "./app.ts";
+import { defineConvergeCommands } from "./converge-commands.ts";
+import type { Bind } from "./define.ts";
+import { withExamples } from "./flags.ts";
+import { printable } from "./style.ts";
+
+export async function runProgram(args: readonly string[], app: App): Promise<number> {
+  const { stdout, stderr, env } = app.terminal;
+  // A reader such as `head` may close the pipe early.
+  stdout.on?.("error", (error) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+  let status = 0;
+  const bind: Bind = (command, load) => {
+    command.action(async () => {
+      const handler = await load();
+      status = await handler(app, command.opts() as never, ...(command.processedArgs as never));
+    });
+  };
+  const program = new Command("hostwright")
+    .description("Keeps servers, and the Kubernetes Nodes on them, as a Git repository describes them.")
+    .version(manifest.version)
+    .exitOverride()
+    .showHelpAfterError("Add --help for the usage and an example.")
+    .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) });
+  withExamples(program, "hostwright demo");
+  defineConvergeCommands(program, bind);
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode;
+    const shown = error instanceof Error ? (env.HOSTWRIGHT_DEBUG ? error.stack : error.message) : undefined;
+    stderr.write(`error: ${(shown ?? String(error)).split("\n").map(printable).join("\n")}\n`);
+    return 1;
+  }
+}

@@ -1,0 +1,59 @@
+import { conditionOf, type HostProvider, keyOf, providerLease } from "@hostwright/core";
+import type { HostView } from "@hostwright/engine";
+import { type Paint, plural, printable } from "../cli/style.ts";
+import type { Assembly } from "../runtime/manager.ts";
+
+/** More names than this with one and the same message are only counted. */
+const namesShown = 5;
+
+/** Such as "6 Provisioned, 2 Provisioning". */
+export function phaseCounts(hosts: readonly HostView[]): string {
+  const counts = new Map<string, number>();
+  for (const { host } of hosts) {
+    const phase = host.status?.phase ?? "Pending";
+    counts.set(phase, (counts.get(phase) ?? 0) + 1);
+  }
+  return [...counts].map(([phase, count]) => `${count} ${phase}`).join(", ");
+}
+
+function grouped(entries: readonly (readonly [name: string, text: string])[], paint: Paint): string[] {
+  const groups = new Map<string, string[]>();
+  for (const [name, text] of entries) if (!groups.get(text)?.push(name)) groups.set(text, [name]);
+  return [...groups].map(([text, names]) => {
+    const more = names.length > namesShown ? ` and ${names.length - namesShown} more` : "";
+    return `  ${paint("bold", names.slice(0, namesShown).join(", ") + more)}: ${printable(text)}`;
+  });
+}
+
+function orphanLines({ metadata, status }: HostProvider): [string, string][] {
+  const advice = `has no Host and keeps running at ${metadata.name}. Put the Host back to adopt it, or with \`state: Absent\` to destroy it.`;
+  return (status?.orphans ?? []).map(({ host, serverId }) => [`${host} (${serverId})`, advice]);
+}
+
+/** What is not as wanted, each with its reason, and what is worth knowing though it is. */
+export function findings({ engine, leases }: Pick<Assembly, "engine" | "leases">, paint: Paint): string[] {
+  const hosts = engine.overview.hosts();
+  const others = engine.overview.others();
+  const left = [
+    ...others.flatMap(({ resource, outlook }): [string, string][] => {
+      if (resource.kind === "HostProvider" && !leases.holds(providerLease(resource.metadata.name)))
+        return [[keyOf(resource), "Another manager has its lease."]];
+      return !outlook || outlook.tone === "ready" ? [] : [[keyOf(resource), `${outlook.reason}: ${outlook.message}`]];
+    }),
+    ...hosts.flatMap(({ host, standing }): [string, string][] =>
+      !standing || standing.tone === "ready" ? [] : [[host.metadata.name, `${standing.reason}: ${standing.message}`]],
+    ),
+  ];
+  const drifted = hosts.flatMap(({ host }): [string, string][] => {
+    const drift = conditionOf(host.status, "Drifted");
+    return drift ? [[host.metadata.name, drift.message]] : [];
+  });
+  const orphans = others.flatMap(({ resource }) => (resource.kind === "HostProvider" ? orphanLines(resource) : []));
+  const section = (title: string, entries: [string, string][]): string[] =>
+    entries.length > 0 ? [title, ...grouped(entries, paint)] : [];
+  return [
+    ...section(paint("yellow", "Not ready:"), left),
+    ...section("Drift, reported and left as it is:", drifted),
+    ...section(`${plural(orphans.length, "orphan")}:`, orphans),
+  ];
+}

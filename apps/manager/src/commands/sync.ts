@@ -1,0 +1,103 @@
+import { durationMs, inventoryLease, second } from "@hostwright/core";
+import { type Engine, type Progress, systemClock } from "@hostwright/engine";
+import type { App, Handler, Output } from "../cli/app.ts";
+import type { SourceFlags, StateFlags } from "../cli/flags.ts";
+import { painter, plural } from "../cli/style.ts";
+import { createLog } from "../runtime/log.ts";
+import { type Assembly, assemble } from "../runtime/manager.ts";
+import { pause, untilSignal } from "../runtime/signals.ts";
+import { findings, phaseCounts } from "./sync-report.ts";
+
+export interface SyncFlags extends StateFlags, SourceFlags {
+  readonly timeout: string;
+}
+
+/** A Lease that a killed manager left behind runs out within this time. */
+const leasePatienceMs = 20 * second;
+const clearLine = "\r\x1b[K";
+
+async function takeLease({ leases, state }: Assembly, signal: AbortSignal): Promise<void> {
+  leases.want([inventoryLease]);
+  const deadline = systemClock.now() + (state.api ? leasePatienceMs : 0);
+  while (!leases.holds(inventoryLease)) {
+    if (systemClock.now() >= deadline || signal.aborted) {
+      throw new Error(
+        `another manager is working on ${state.description}. Stop it first, or let it pick the change up.`,
+      );
+    }
+    await pause(10, signal);
+  }
+}
+
+async function converge(
+  engine: Engine,
+  deadline: number,
+  signal: AbortSignal,
+  live: Output | undefined,
+): Promise<Progress> {
+  const startedAt = systemClock.now();
+  let shownAt = 0;
+  for (;;) {
+    const { progress } = engine.overview;
+    const now = systemClock.now();
+    if (progress !== "working" || now >= deadline || signal.aborted) return progress;
+    if (live && now - shownAt > 200) {
+      const line = `${Math.floor((now - startedAt) / second)}s  ${phaseCounts(engine.overview.hosts())}`;
+      live.write(clearLine + line.slice(0, (live.columns ?? 80) - 1));
+      shownAt = now;
+    }
+    await pause(20, signal);
+  }
+}
+
+async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly, signal: AbortSignal): Promise<number> {
+  const { stdout, stderr, env } = terminal;
+  const { engine, follower } = assembly;
+  const startedAt = systemClock.now();
+  const [inventory] = await Promise.all([follower?.load(signal), takeLease(assembly, signal)]);
+  let problems: readonly string[] | undefined;
+  await engine.start(async () => {
+    problems = inventory && (await follower?.apply(inventory, engine))?.problems;
+    return problems === undefined;
+  });
+  if (problems) {
+    stderr.write(`${problems.join("\n")}\nThe inventory was not applied, and no server was touched.\n`);
+    return 1;
+  }
+
+  const live = stderr.isTTY ? stderr : undefined;
+  const progress = await converge(engine, systemClock.now() + durationMs(flags.timeout, 0), signal, live);
+  live?.write(clearLine);
+  const { storeProblem } = engine.overview;
+  if (storeProblem) throw new Error(`the store cannot be written: ${storeProblem}`);
+
+  const paint = painter(stdout, env);
+  const hosts = engine.overview.hosts();
+  const verdicts = {
+    converged: paint("green", "Converged"),
+    blocked: paint("yellow", "Stopped, as what is left needs a person,"),
+    working: paint(
+      "yellow",
+      signal.aborted ? "Interrupted" : "Timed out with work left, which the next sync takes up,",
+    ),
+  };
+  const took = ((systemClock.now() - startedAt) / second).toFixed(1);
+  const summary = `${verdicts[progress]} after ${took}s: ${plural(hosts.length, "host")}${hosts.length > 0 ? ` (${phaseCounts(hosts)})` : ""}.`;
+  stdout.write(`${[...findings(assembly, paint), summary].join("\n")}\n`);
+  return progress === "converged" ? 0 : 2;
+}
+
+export const sync: Handler<SyncFlags, [string]> = async (app, flags, location) => {
+  const { stderr, env } = app.terminal;
+  // Warnings go above the line of progress.
+  const output = { isTTY: true, write: (text: string) => stderr.write(stderr.isTTY ? clearLine + text : text) };
+  const log = createLog(output, stderr.isTTY ? env : { NO_COLOR: "1" }, "warn");
+  const assembly = await assemble(app, flags, { location, log });
+  const { signal, release } = untilSignal();
+  try {
+    return await syncWith(app, flags, assembly, signal);
+  } finally {
+    await assembly.stop();
+    release();
+  }
+};

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import type { Leases, Secrets } from "@hostwright/core";
+import { Engine, type Report, systemClock, systemEntropy } from "@hostwright/engine";
+import { createLoader } from "@hostwright/inventory";
+import type { App } from "../cli/app.ts";
+import type { SourceFlags, StateFlags } from "../cli/flags.ts";
+import { clusterOpener } from "./clusters.ts";
+import { Follower } from "./follower.ts";
+import { type Logger, logReport } from "./log.ts";
+import { sourceFrom } from "./source.ts";
+import { openState, type State } from "./state.ts";
+
+/** An engine with all that it is handed, not yet started. */
+export interface Assembly {
+  readonly engine: Engine;
+  readonly state: State;
+  readonly secrets: Secrets;
+  readonly leases: Leases;
+  readonly follower?: Follower;
+  /** Lets actions under way finish, stores what is known, and hands the leases over. */
+  stop(): Promise<void>;
+}
+
+export interface AssemblyOptions {
+  readonly location?: string;
+  readonly log: Logger;
+  readonly report?: (report: Report) => void;
+}
+
+export async function assemble(
+  app: App,
+  flags: StateFlags & SourceFlags,
+  { location, log, report }: AssemblyOptions,
+): Promise<Assembly> {
+  const [providers, state] = await Promise.all([
+    app.providers(),
+    openState(app, flags, { onProblem: (message) => log.info(message) }),
+  ]);
+  try {
+    const [secrets, leases] = await Promise.all([state.openSecrets(), state.openLeases(systemClock)]);
+    const engine: Engine = new Engine({
+      providers,
+      store: state.store,
+      secrets,
+      leases,
+      clock: systemClock,
+      entropy: systemEntropy,
+      openCluster: clusterOpener(app, flags),
+      report(news) {
+        logReport(log, news);
+        report?.(news);
+      },
+    });
+    const source =
+      location === undefined
+        ? undefined
+        : sourceFrom(app, flags, { location, cacheDir: join(flags.state, "git"), secrets });
+    const follower = source && new Follower(source, createLoader(providers), state.store);
+    const stop = (): Promise<void> => engine.stop().finally(state.close);
+    return { engine, state, secrets, leases, follower, stop };
+  } catch (error) {
+    await state.close();
+    throw error;
+  }
+}

@@ -1,0 +1,62 @@
+import { inventoryLease, sameData } from "@hostwright/core";
+import { messageOf } from "@hostwright/errors";
+import type { Followed, Follower } from "./follower.ts";
+import type { Logger } from "./log.ts";
+import type { Assembly } from "./manager.ts";
+import { pause } from "./signals.ts";
+
+/** Follows the source for as long as the manager runs. Only the holder of the inventory's lease applies it. */
+export class Poller {
+  /** The outcome of the last round. */
+  last: Followed | undefined;
+  readonly #assembly: Assembly;
+  readonly #follower: Follower;
+  readonly #log: Logger;
+  #nudged = new AbortController();
+
+  constructor(assembly: Assembly, follower: Follower, log: Logger) {
+    this.#assembly = assembly;
+    this.#follower = follower;
+    this.#log = log;
+  }
+
+  /** Fetches now, or straight after the fetch under way. */
+  nudge(): void {
+    this.#nudged.abort();
+  }
+
+  async pollOnce(signal: AbortSignal): Promise<void> {
+    const { leases, engine } = this.#assembly;
+    if (signal.aborted || !leases.holds(inventoryLease)) return;
+    try {
+      const inventory = await this.#follower.load(signal);
+      if (signal.aborted || !leases.holds(inventoryLease)) return;
+      this.#tell(await this.#follower.apply(inventory, engine));
+    } catch (error) {
+      this.#log.warn({ reason: "StoreRefused" }, `The inventory could not be applied: ${messageOf(error)}`);
+    }
+  }
+
+  async poll(intervalMs: number, signal: AbortSignal): Promise<void> {
+    const unsubscribe = this.#assembly.leases.subscribe((name) => name === inventoryLease && this.nudge());
+    signal.addEventListener("abort", () => this.nudge());
+    if (!this.last) this.nudge();
+    while (!signal.aborted) {
+      await pause(intervalMs, this.#nudged.signal);
+      this.#nudged = new AbortController();
+      await this.pollOnce(signal);
+    }
+    unsubscribe();
+  }
+
+  #tell(followed: Followed): void {
+    const { revision, problems, changes } = followed;
+    if (problems && !sameData(problems, this.last?.problems)) {
+      const kept = revision ? `Revision ${revision} stays in force` : "Nothing is in force yet";
+      this.#log.warn({ reason: "BadRevision", revision }, `${kept}: ${problems.slice(0, 20).join("; ")}`);
+    } else if (!problems && (changes > 0 || revision !== this.last?.revision || this.last?.problems)) {
+      this.#log.info({ reason: "Applied", revision, changes }, `Revision ${revision} is in force.`);
+    }
+    this.last = followed;
+  }
+}

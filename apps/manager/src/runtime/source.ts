@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Secret, Secrets } from "@hostwright/core";
+import { createLoader, formatProblem, type Inventory, openSource, type Source } from "@hostwright/inventory";
+import type { App } from "../cli/app.ts";
+import type { SourceFlags } from "../cli/flags.ts";
+
+export type Loaded = Extract<Inventory, { kind: "loaded" }>;
+
+export interface SourcePlace {
+  readonly location: string;
+  readonly cacheDir: string;
+  readonly secrets: Secrets | undefined;
+}
+
+export function sourceFrom(
+  { terminal }: App,
+  flags: SourceFlags,
+  { location, cacheDir, secrets }: SourcePlace,
+): Source {
+  const reader = (name: string | undefined): (() => Secret | undefined) | undefined =>
+    name === undefined ? undefined : () => secrets?.get(name);
+  const { ref, path, gitSecret, signersSecret } = flags;
+  return openSource({
+    location,
+    ref,
+    path,
+    cacheDir,
+    credentials: reader(gitSecret),
+    signatures: reader(signersSecret),
+    env: terminal.env,
+  });
+}
+
+/** Why an inventory is not in force, a line for each cause. */
+export function problemsOf(inventory: Exclude<Inventory, Loaded>): string[] {
+  return inventory.kind === "invalid" ? inventory.problems.map(formatProblem) : [inventory.message];
+}
+
+/** Reads an inventory for a command that leaves nothing behind. A Git URL is fetched into a scratch folder. */
+export async function loadOnce(app: App, flags: SourceFlags, location: string, secrets?: Secrets): Promise<Inventory> {
+  const local = location === "-" || (existsSync(location) && flags.ref === undefined);
+  const cacheDir = local ? "" : await mkdtemp(join(tmpdir(), "hostwright-"));
+  try {
+    return await createLoader(await app.providers()).load(sourceFrom(app, flags, { location, cacheDir, secrets }));
+  } finally {
+    if (!local) await rm(cacheDir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,88 @@
+import { hostname } from "node:os";
+import { join } from "node:path";
+import type { Clock, Leases, Secrets, Store } from "@hostwright/core";
+import type { KubeApi } from "@hostwright/kube-watch";
+import type { App } from "../cli/app.ts";
+import type { StateFlags } from "../cli/flags.ts";
+
+/** The store that the flags name, and what goes with it. */
+export interface State {
+  /** For messages. */
+  readonly description: string;
+  readonly store: Store;
+  /** The cluster that the state is in, if it is in one. */
+  readonly api?: KubeApi;
+  openSecrets(): Promise<Secrets>;
+  openLeases(clock: Clock): Promise<Leases>;
+  /** Closes the secrets and the leases too. */
+  close(): Promise<void>;
+}
+
+export interface StateOptions {
+  /** `existing` and `readOnly` give undefined where there is no embedded store yet. */
+  readonly mode?: "create" | "existing" | "readOnly";
+  readonly onProblem?: (message: string) => void;
+}
+
+type Closer = () => void | Promise<void>;
+
+export async function fileSecrets({
+  secrets,
+  state,
+}: Pick<StateFlags, "secrets" | "state">): Promise<Secrets & { close(): void }> {
+  const { openFileSecrets } = await import("@hostwright/store-sqlite");
+  return openFileSecrets(secrets ?? join(state, "secrets"));
+}
+
+function closing(): { keep: <T extends { close: Closer }>(opened: T) => T; close: () => Promise<void> } {
+  const opened: { close: Closer }[] = [];
+  return {
+    keep(item) {
+      opened.unshift(item);
+      return item;
+    },
+    async close() {
+      for (const item of opened.splice(0)) await item.close();
+    },
+  };
+}
+
+async function openEmbedded(flags: StateFlags, { mode }: StateOptions): Promise<State | undefined> {
+  const { lockManager, openSqliteStore } = await import("@hostwright/store-sqlite");
+  const store = await openSqliteStore(flags.state, { mode });
+  if (!store) return undefined;
+  const { keep, close } = closing();
+  return {
+    description: flags.state,
+    store: keep(store),
+    openSecrets: async () => keep(await fileSecrets(flags)),
+    openLeases: async () => keep(await lockManager(flags.state)),
+    close,
+  };
+}
+
+export async function connectOwnCluster({ terminal }: App, { context, namespace }: StateFlags): Promise<KubeApi> {
+  const { connectDefault } = await import("@hostwright/kube-watch");
+  return connectDefault({ context, namespace, env: terminal.env });
+}
+
+async function openInCluster(app: App, flags: StateFlags, { onProblem }: StateOptions): Promise<State> {
+  const { openKubernetesLeases, openKubernetesSecrets, openKubernetesStore } = await import("@hostwright/kubernetes");
+  const { keep, close } = closing();
+  const api = keep(await connectOwnCluster(app, flags));
+  return {
+    description: `namespace ${api.namespace} at ${api.server}`,
+    store: keep(openKubernetesStore(api, { onProblem })),
+    api,
+    openSecrets: async () =>
+      keep(flags.secrets ? await fileSecrets(flags) : await openKubernetesSecrets(api, { onProblem })),
+    openLeases: async (clock) => keep(await openKubernetesLeases(api, { identity: hostname(), clock, onProblem })),
+    close,
+  };
+}
+
+export function openState(app: App, flags: StateFlags, options?: StateOptions & { mode?: "create" }): Promise<State>;
+export function openState(app: App, flags: StateFlags, options: StateOptions): Promise<State | undefined>;
+export function openState(app: App, flags: StateFlags, options: StateOptions = {}): Promise<State | undefined> {
+  return flags.kubernetes ? openInCluster(app, flags, options) : openEmbedded(flags, options);
+}

@@ -1,0 +1,37 @@
+import type { MemoryCluster, TrueServer } from "@hostwright/testkit";
+
+/** User data that makes a simulated server join the cluster. */
+export const joiningUserData = "#!/bin/sh\njoin @@hostwright.hostname@@ @@hostwright.join.token@@\n";
+
+/** What runs on simulated servers: each joins with the token in its user data, and its Node follows its power. */
+export class Kubelets {
+  /** Nodes that say NotReady although their server runs. */
+  readonly unwell = new Set<string>();
+  readonly #cluster: MemoryCluster;
+  /** The user data that each Node joined with. */
+  readonly #joined = new Map<string, string>();
+
+  constructor(cluster: MemoryCluster) {
+    this.#cluster = cluster;
+  }
+
+  beat(servers: readonly TrueServer[], now: number): void {
+    const alive = new Set<string>();
+    for (const { powered, disks, userData = "" } of servers) {
+      const [, name, token] = /^join (\S+) (\S+)$/m.exec(userData) ?? [];
+      if (!name || !token || !powered || disks !== "system") continue;
+      if (this.#joined.get(name) !== userData) {
+        const issued = this.#cluster.tokens.get(token.slice(0, 6));
+        if (issued?.token !== token || issued.expiresAt < now) continue;
+        this.#joined.set(name, userData);
+        this.unwell.delete(name);
+        if (!this.#cluster.node(name)) this.#cluster.addNode(name);
+      }
+      alive.add(name);
+    }
+    for (const { name, ready } of this.#cluster.nodes()) {
+      const well = alive.has(name) && !this.unwell.has(name);
+      if (this.#joined.has(name) && ready !== well) this.#cluster.setReady(name, well);
+    }
+  }
+}

@@ -1,0 +1,266 @@
+import {
+  apiVersion,
+  byType,
+  type Condition,
+  type Connection,
+  conditionOf,
+  type Host,
+  type HostCluster,
+  type HostPoolSpec,
+  type HostProviderSpec,
+  type HostSpec,
+  hour,
+  type Kind,
+  keyOf,
+  type Provider,
+  type RequestName,
+  type Resource,
+  requestPrefix,
+  second,
+} from "@hostwright/core";
+import type { Progress, Report } from "@hostwright/engine";
+import {
+  FaultInjector,
+  MemoryCluster,
+  MemoryLeases,
+  MemorySecrets,
+  MemoryStore,
+  type Simulator,
+  seededRandom,
+  VirtualClock,
+} from "@hostwright/testkit";
+import { Kubelets } from "./kubelets.ts";
+import { type Boundary, ManagerProcess, type Mishap } from "./process.ts";
+import { type SimulatorOf, type Vendor, type VendorType, vendors } from "./vendors.ts";
+
+export interface WorldOptions {
+  readonly seed?: number;
+  /** Whether the store behaves as a cluster under Flux or Argo CD does. */
+  readonly trickles?: boolean;
+  /** Turns the vendors' delays and limits off. */
+  readonly instant?: boolean;
+  /** Changes a provider before a manager gets it. */
+  readonly tamper?: (provider: Provider) => Provider;
+}
+
+export interface Account<S extends Simulator = Simulator> extends Vendor<S> {
+  readonly name: string;
+  readonly type: VendorType;
+  /** Never dialled: requests go straight to the simulator. */
+  readonly origin: string;
+}
+
+type Image = Parameters<Simulator["hostBlock"]>[1];
+
+/** Real managers and providers among simulated vendors, on a virtual clock. A seed fixes the whole run. */
+export class World {
+  readonly clock = new VirtualClock();
+  readonly store: MemoryStore;
+  readonly secrets = new MemorySecrets();
+  readonly cluster = new MemoryCluster();
+  readonly kubelets = new Kubelets(this.cluster);
+  readonly network: FaultInjector;
+  readonly accounts = new Map<string, Account>();
+  /** What Git holds. `commit` puts it in force. */
+  readonly inventory = new Map<string, Resource>();
+  readonly processes: ManagerProcess[] = [];
+  readonly reports: Report[] = [];
+  /** Asked at every provider call and store write. */
+  mishapAt: (boundary: Boundary) => Mishap | undefined = () => undefined;
+  /** Called after every request that reaches a vendor. */
+  afterRequest: () => void = () => {};
+  readonly #options: WorldOptions;
+  readonly #random: () => number;
+  readonly #leases = new MemoryLeases(this.clock);
+  readonly #machines = new Map<string, number>();
+
+  constructor(options: WorldOptions = {}) {
+    this.#options = options;
+    this.#random = seededRandom(options.seed ?? 1);
+    this.store = new MemoryStore({ clock: this.clock, trickles: options.trickles });
+    this.network = new FaultInjector(async (request) => {
+      const account = [...this.accounts.values()].find(({ origin }) => request.url.startsWith(`${origin}/`));
+      if (!account) return { kind: "unsent", reason: "connect ECONNREFUSED" };
+      const response = account.simulator.handle(request);
+      this.afterRequest();
+      return { kind: "answered", response };
+    });
+  }
+
+  get manager(): ManagerProcess {
+    const running = this.processes.find(({ state }) => state === "running");
+    if (!running) throw new Error("no manager is running");
+    return running;
+  }
+
+  /** Opens an account at a simulated vendor, with its secret and its HostProvider. */
+  addAccount<T extends VendorType>(
+    type: T,
+    spec: Partial<HostProviderSpec> = {},
+    name: string = type.toLowerCase(),
+  ): Account<SimulatorOf<T>> {
+    const vendor = vendors[type]({ clock: this.clock, random: this.#random, instant: this.#options.instant });
+    const account = { ...vendor, name, type, origin: `http://127.0.0.1:${1 + this.accounts.size}` };
+    this.accounts.set(name, account);
+    this.secrets.set(name, account.simulator.secret(account.origin));
+    this.write("HostProvider", name, { type, fleet: "prod", secretRef: { name }, ...spec });
+    return account as Account<SimulatorOf<T>>;
+  }
+
+  addCluster(spec: HostCluster["spec"] = {}): void {
+    this.write("HostCluster", "main", spec);
+    const beat = (): void => {
+      this.kubelets.beat(
+        [...this.accounts.values()].flatMap(({ simulator }) => simulator.servers()),
+        this.clock.now(),
+      );
+      this.clock.after(10 * second, beat);
+    };
+    beat();
+  }
+
+  /** The number of the machine that a host of this name stands on. */
+  machineOf(name: string): number {
+    const number = this.#machines.get(name) ?? this.#machines.size + 1;
+    this.#machines.set(name, number);
+    return number;
+  }
+
+  writeHost(
+    account: Account,
+    name: string,
+    spec: Partial<HostSpec> = {},
+    { image, labels }: { image?: Image; labels?: Record<string, string> } = {},
+  ): void {
+    const block = { ...account.simulator.hostBlock(this.machineOf(name), image), ...(spec[account.type] as object) };
+    this.write("Host", name, { provider: account.name, ...spec, [account.type]: block }, labels);
+  }
+
+  writePool(
+    account: Account,
+    name: string,
+    spec: Partial<HostPoolSpec>,
+    { image, template }: { image?: Image; template?: Partial<HostSpec> } = {},
+  ): void {
+    const { provider, simulator, type } = account;
+    const physical = provider.kind === "physical";
+    const fields = Object.entries(simulator.hostBlock(0, image)).filter(
+      ([field]) => !physical || provider.poolFields.includes(field),
+    );
+    const block = { ...Object.fromEntries(fields), ...(template?.[type] as object) };
+    this.write("HostPool", name, {
+      ...(physical && { hostSelector: {} }),
+      ...spec,
+      template: { spec: { provider: account.name, ...template, [type]: block } },
+    });
+  }
+
+  write(kind: Kind, name: string, spec: object, labels?: Record<string, string>): void {
+    const resource = JSON.parse(JSON.stringify({ apiVersion, kind, metadata: { name, labels }, spec })) as Resource;
+    this.inventory.set(keyOf(resource), resource);
+  }
+
+  edit(kind: Kind, name: string, changes: object): void {
+    const resource = this.inventory.get(`${kind}/${name}`);
+    if (!resource) throw new Error(`the inventory has no ${kind} ${name}`);
+    this.write(kind, name, { ...resource.spec, ...changes }, resource.metadata.labels);
+  }
+
+  erase(kind: Kind, name: string): void {
+    this.inventory.delete(`${kind}/${name}`);
+  }
+
+  async commit(): Promise<void> {
+    const apply = (): Promise<unknown> => this.store.apply([...this.inventory.values()]);
+    await (this.processes.find(({ state }) => state === "running")?.engine.whileApplying(apply) ?? apply());
+  }
+
+  /** What `hostwright approve`, `retry` and the like do. */
+  async request(kind: Kind, name: string, request: RequestName, word = ""): Promise<void> {
+    await this.store.annotate(
+      { kind, metadata: { name } },
+      { [requestPrefix + request]: `${word}:${this.#entropy()}` },
+    );
+  }
+
+  async start(dryRun = false): Promise<ManagerProcess> {
+    const { clock, store, secrets, cluster } = this;
+    const process = new ManagerProcess(
+      {
+        clock,
+        store,
+        secrets,
+        cluster,
+        network: this.network.send,
+        entropy: () => this.#entropy(),
+        providers: (owner) => byType([...this.accounts.values()].map((account) => this.#providerFor(account, owner))),
+        mishapAt: (boundary) => this.mishapAt(boundary),
+        report: (report) => void (report.kind === "request" || this.reports.push(report)),
+      },
+      this.#leases.join(),
+      dryRun,
+    );
+    this.processes.push(process);
+    await process.engine.start();
+    return process;
+  }
+
+  async stop(process = this.manager): Promise<void> {
+    void process.stop();
+    await this.clock.advance(hour, () => process.state === "dead");
+  }
+
+  async pass(ms: number): Promise<void> {
+    await this.clock.advance(ms);
+  }
+
+  /** Lets time pass until the condition holds, and starts a new manager whenever none is left. Says whether it did. */
+  async until(condition: () => boolean, withinMs = 2 * hour): Promise<boolean> {
+    const end = this.clock.now() + withinMs;
+    const leaderless = (): boolean => !this.processes.some(({ state }) => state === "running");
+    for (;;) {
+      if (leaderless()) await this.start();
+      const stopped = await this.clock.advance(end - this.clock.now(), () => leaderless() || condition());
+      if (!stopped || !leaderless()) return stopped;
+    }
+  }
+
+  /** Commits, and lets time pass until the manager has converged or needs a person. */
+  async sync(withinMs?: number): Promise<Progress> {
+    await this.commit();
+    await this.until(() => this.manager.engine.overview.progress !== "working", withinMs);
+    const { progress } = this.manager.engine.overview;
+    // Statuses are stored a moment after they are decided.
+    await this.until(() => false, second);
+    return progress;
+  }
+
+  /** As stored. */
+  host(name: string): Host | undefined {
+    return this.store.get("Host", name);
+  }
+
+  hosts(): Host[] {
+    return this.store.snapshot().entries.flatMap(({ resource }) => (resource.kind === "Host" ? [resource] : []));
+  }
+
+  condition(kind: Kind, name: string, type: Condition["type"] = "Ready"): Condition | undefined {
+    return conditionOf(this.store.get(kind, name)?.status, type);
+  }
+
+  #providerFor({ provider, overShell }: Account, owner: ManagerProcess): Provider {
+    const own = overShell?.((shell) => owner.remote("ssh", shell)) ?? provider;
+    const connect = (connection: Connection): Promise<unknown> =>
+      this.clock.standStillFor<unknown>(own.connect(connection));
+    const patient = { ...own, connect } as Provider;
+    return this.#options.tamper?.(patient) ?? patient;
+  }
+
+  #entropy(): string {
+    const word = (): string =>
+      Math.floor(this.#random() * 2 ** 32)
+        .toString(16)
+        .padStart(8, "0");
+    return word() + word();
+  }
+}

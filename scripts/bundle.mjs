@@ -1,0 +1,29 @@
+// Bundles the command into dist/, split so that each subcommand loads only what it uses.
+import { chmodSync, rmSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const outdir = process.argv[2] ?? `${root}dist`;
+
+rmSync(outdir, { recursive: true, force: true });
+await build({
+  absWorkingDir: root,
+  entryPoints: { hostwright: "apps/manager/src/main.ts" },
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  minifyWhitespace: true,
+  minifySyntax: true,
+  chunkNames: "chunks/[name]-[hash]",
+  // libsql is a native addon. The others are optional accelerators of ssh2 and ws.
+  external: ["libsql", "cpu-features", "*.node", "bufferutil", "utf-8-validate"],
+  banner: {
+    js: 'import { createRequire as bundleRequire } from "node:module"; const require = bundleRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+});
+chmodSync(`${outdir}/hostwright.js`, 0o755);
