@@ -91,10 +91,12 @@ export const lifecycleCases: readonly Case[] = [
     async run(world) {
       const { rig } = world;
       const { host } = await world.running();
-      const deeds = await world.deedsDuring(() => rig.act(host, (task) => rig.session.reboot(task)));
+      const deeds = await world.deedsDuring(async () => {
+        await rig.act(host, (task) => rig.session.reboot(task));
+        await rig.wait(15 * minute);
+        await assertRunning(world, host);
+      });
       assert.ok(deeds.includes("reset") || deeds.includes("power"), "the server was not restarted");
-      await rig.wait(15 * minute);
-      await assertRunning(world, host);
     },
   },
   {

@@ -5,10 +5,10 @@ import type { RigHost } from "../rig-host.ts";
 import { blockProblems } from "./declaration.ts";
 import { type Case, creates, minute, type World } from "./world.ts";
 
-/** Somebody else's running server, with the name of a host of ours. */
-async function stranger(world: World): Promise<{ host: RigHost; server: Server }> {
+/** Somebody else's running server, and a host of ours that points at it. */
+async function stranger(world: World, name: string): Promise<{ host: RigHost; server: Server }> {
   const host = world.host(1);
-  host.serverId = world.simulator.addStranger(host.name, 1);
+  host.serverId = world.simulator.addStranger(name, 1);
   return { host, server: await world.rig.until(host) };
 }
 
@@ -78,11 +78,10 @@ export const ownershipCases: readonly Case[] = [
     },
   },
   {
-    name: "a stranger's server with our host's name is listed without a mark",
+    name: "a stranger's server has no mark, and is not disturbed to find out",
     async run(world) {
       const { rig } = world;
-      const { host, server } = await stranger(world);
-      assert.equal(server.name, host.name);
+      const { host, server } = await stranger(world, "billing");
       assert.equal(rig.markOf(host, server), undefined);
       if (world.provider.kind === "cloud") return;
       assert.match(rig.assess(host, server).content, /^(unknown|installed)$/);
@@ -90,10 +89,23 @@ export const ownershipCases: readonly Case[] = [
     },
   },
   {
+    name: "a stranger's server with our host's name is not taken for one that we made",
+    async run(world) {
+      const { rig } = world;
+      const { host, server } = await stranger(world, "web-1");
+      assert.equal(server.name, host.name);
+      const mark = rig.markOf(host, server);
+      if (!mark) return;
+      // Where the name is the only mark there is, such a server is in service, and so safe from an install.
+      assert.ok(!creates(world.provider) && !server.mark, "a name passed for a mark");
+      assert.deepEqual([rig.assess(host, server).content, mark.token, mark.hash], ["installed", undefined, undefined]);
+    },
+  },
+  {
     name: "a running server is adopted as it is",
     async run(world) {
       const { rig } = world;
-      const { host, server } = await stranger(world);
+      const { host, server } = await stranger(world, creates(world.provider) ? "web-1" : "billing");
       host.common = { adopt: { serverId: server.id } };
       const deeds = await world.deedsDuring(async () => {
         if (world.provider.kind === "physical") await rig.reach(host, "adopt", world.watching());
