@@ -3,7 +3,7 @@ export type Patch = readonly { readonly op: "add" | "remove"; readonly path: str
 /** Sets keys of the object at `parent`, removes those that are undefined, and leaves the rest. It can be repeated. */
 export function setAll(parent: string, values: Readonly<Record<string, unknown>>): Patch {
   return Object.entries(values).flatMap(([key, value]): Patch => {
-    const path = `${parent}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+    const path = `${parent}/${key}`;
     if (value !== undefined) return [{ op: "add", path, value }];
     // Removing a key that is not there is an error.
     return [

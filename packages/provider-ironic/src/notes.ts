@@ -1,7 +1,8 @@
 import { decodeMark, encodeMark, type Mark, markKeys } from "@hostwright/core";
 import { type Patch, setAll } from "./json-patch.ts";
 
-const prefix = "hostwright.";
+/** Ironic takes only letters, digits, `_` and `-` in the path of a patch. */
+const prefix = "hostwright_";
 
 /** What Hostwright keeps in a node's `extra` beside the mark. Unlike memory, it is lost only with the node. */
 export interface Notes {

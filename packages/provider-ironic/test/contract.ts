@@ -16,6 +16,13 @@ export async function scene(site: Site, block = {}, common = {}) {
   const connect = () => Rig.connect(ironic(), { ...site.connection, secrets });
   const rig = await connect();
   const host = rig.host(`host-${n}`, { driver: "fake-hardware", bootMac: mac, image, ...block }, common);
+  // Tests run side by side, and each polling the whole listing would keep a real Ironic busy.
+  const findByListing = rig.find.bind(rig);
+  rig.find = async (sought) => {
+    if (sought.serverId === undefined) return findByListing(sought);
+    const reading = await rig.read(sought.serverId);
+    return reading.kind === "present" ? reading.server : undefined;
+  };
   const http = createHttp(
     { ...site.connection, clock: rig.clock, settings: undefined, gate: openGate, requestTimeoutMs: 60_000 },
     { baseUrl: `${site.connection.secret.endpoint}/v1`, sensitive: [], classify },
@@ -53,7 +60,7 @@ export async function scene(site: Site, block = {}, common = {}) {
 
   /** The message of the first wait on the way to a goal. */
   async function firstWait(goal: "install" | "wipe") {
-    let message;
+    let message: string | undefined;
     const stop = new Error("waiting");
     const onMove = (move: { kind: string; message?: string }) => {
       message = move.message;

@@ -30,10 +30,8 @@ function requireKnown(names: readonly string[], driver: unknown): void {
 /** For paths of one or two segments, which is as deep as a node's fields are patched. */
 export function applyPatch(document: Json, patch: readonly PatchOperation[]): void {
   for (const { op, path, value } of patch) {
-    const [field = "", key] = path
-      .split("/")
-      .slice(1)
-      .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+    if (!/^(\/[\w-]+)+$/.test(path)) throw new Refusal(400, `Schema error for patch: '${path}' does not match`);
+    const [, field = "", key] = path.split("/");
     const parent = key === undefined ? document : (document[field] as Json);
     if (op !== "add" && !((key ?? field) in parent)) {
       throw new Refusal(400, `Couldn't apply patch '${op} ${path}'. Reason: can't ${op} a non-existent object`);

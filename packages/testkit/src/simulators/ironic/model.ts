@@ -99,7 +99,7 @@ export function truthOf({ fields, machine, removed }: NodeRecord): TrueServer {
   return {
     id: fields.uuid,
     name: fields.name ?? fields.uuid,
-    mark: removed ? undefined : decodeMark(fields.extra, "hostwright."),
+    mark: removed ? undefined : decodeMark(fields.extra, "hostwright_"),
     powered: machine?.powered ?? false,
     disks: machine?.disks ?? "system",
     image: machine?.image,
