@@ -1,10 +1,8 @@
-import type { BootData, ServerTask } from "@hostwright/core";
+import type { BootData } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { installimageConfig } from "./layout.ts";
-import type { RobotShape } from "./shape.ts";
+import type { RobotTask } from "./shape.ts";
 import type { InstallJob, Job, RescueSighting, SeenDisk } from "./shell.ts";
-
-type RobotTask = ServerTask<RobotShape>;
 
 function seedOf({ host, mark }: RobotTask, { userData, networkData }: BootData): InstallJob["seed"] {
   if (userData === undefined && networkData === undefined) return {};

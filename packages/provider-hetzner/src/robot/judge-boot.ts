@@ -3,7 +3,7 @@ import { fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
 import { shutdownMs } from "./judge-rescue.ts";
 import { belongsTo } from "./ownership.ts";
-import { changedHostKey, inPhase, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
+import { changedHostKey, inPhase, isLater, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
 import type { RescueSighting, Sighting, SystemSighting } from "./shell.ts";
 
 const firstBootMs = 15 * minute;
@@ -12,16 +12,16 @@ const operation = "boot the installed system";
 /** The Node is Ready or `readyPort` answers, on a machine that we cannot log in to. */
 export type BootSighting = Sighting | { readonly kind: "alive" };
 
-function stillInRescue(at: Situation, { job, hostKey }: RescueSighting): Progress {
-  const { run, rescueKey, mark } = at.memory;
-  const trusted = trusts(at, [rescueKey], hostKey);
-  if (!trusted && job) return { memory: at.memory, fault: changedHostKey("rescue system", hostKey) };
+function stillInRescue(at: Situation, sighting: RescueSighting): Progress {
+  const { run, rescueKey } = at.memory;
   if (run.phase === "leaving" && at.now - run.since < shutdownMs) {
     return { memory: at.memory, waiting: "waiting for the rescue system to shut down" };
   }
-  const memory = inPhase(at, "written", { tried: run.phase === "leaving" || run.phase === "written" ? run.tried : [] });
-  const systemKeys = job?.systemKeys ?? memory.systemKeys;
-  return { memory: { ...memory, content: "dirty", systemKeys, mark: job ? takenOver(at.mark, job.mark) : mark } };
+  const tried = run.phase === "leaving" || run.phase === "written" ? run.tried : undefined;
+  const memory = { ...inPhase(at, "written", { tried }), content: "dirty" } as const;
+  // A rescue system with another host key is not believed, and is left through Robot.
+  const job = trusts(at, [rescueKey], sighting.hostKey) ? sighting.job : undefined;
+  return { memory: job ? { ...memory, systemKeys: job.systemKeys, mark: takenOver(at.mark, job.mark) } : memory };
 }
 
 /**
@@ -43,7 +43,8 @@ export function judgeLeaving(at: Situation, sighting: BootSighting): Progress {
 }
 
 function inSystem(at: Situation, { hostKey, mark: found, cloudInit, log }: SystemSighting): Progress {
-  const { systemKeys = [] } = at.memory;
+  // The pins of a memory that is older than this install are another system's.
+  const systemKeys = found && isLater(found, at.memory.mark?.token) ? [] : (at.memory.systemKeys ?? []);
   if (!trusts(at, systemKeys, hostKey))
     return { memory: at.memory, fault: changedHostKey("installed system", hostKey) };
   if (!belongsTo(at.host, found)) {

@@ -101,26 +101,33 @@ function atRescue(at: Situation, sighting: RescueSighting): Progress {
   return sighting.job?.state === "running" ? { memory, waiting: "an earlier job is still running" } : { memory };
 }
 
-function finishedInstall(at: Situation, sighting: Sighting, found: Mark): Progress | undefined {
-  const { goal, token } = at.memory.run;
-  if (goal === "install") {
-    const memory = { ...inPhase(at, "written"), mark: takenOver(at.mark, found), content: "dirty" } as const;
-    return { memory, rename: bootingName(at.host) };
-  }
-  if (goal === "inspect") return sighting.kind === "system" ? { memory: inPhase(at, "done") } : undefined;
-  if (!isLater(found, token)) return undefined;
+/** Stops a wipe that is older than the install which it would erase. */
+export function laterInstall(at: Situation, sighting: Sighting): Progress | undefined {
+  const found = installOn(at, sighting);
+  if (!found || !isLater(found, at.memory.run.token)) return undefined;
   const message = "the server holds an install that was made after this wipe was asked for, so it is left alone";
   return { memory: { mark: found, content: "installed" }, fault: fault("Conflict", "wipe", message) };
+}
+
+function finishedInstall(at: Situation, sighting: Sighting): Progress | undefined {
+  const { goal } = at.memory.run;
+  if (goal === "wipe") return laterInstall(at, sighting);
+  const found = installOn(at, sighting);
+  if (!found) return undefined;
+  if (goal === "inspect") return sighting.kind === "system" ? { memory: inPhase(at, "done") } : undefined;
+  const memory = { ...inPhase(at, "written"), mark: takenOver(at.mark, found), systemKeys: undefined };
+  return { memory: { ...memory, content: "dirty" }, rename: bootingName(at.host) };
 }
 
 /** The way into the rescue system and through its job. */
 export function judgeRescue(at: Situation, sighting: Sighting): Progress {
   const { run, mark } = at.memory;
-  const found = installOn(at, sighting);
-  const finished = found && finishedInstall(at, sighting, found);
+  const finished = finishedInstall(at, sighting);
   if (finished) return finished;
   if (run.goal === "wipe" && (hasOurName(at) || hasBootingName(at))) {
-    return { memory: { ...at.memory, mark: mark ?? at.mark, name: at.server.name } };
+    return {
+      memory: { ...at.memory, mark: mark ?? at.mark, name: hasOurName(at) ? at.server.name : at.host.hostname },
+    };
   }
   if (sighting.kind === "rescue") return atRescue(at, sighting);
   if (run.phase === "entering") return awaitRescue(at, sighting);

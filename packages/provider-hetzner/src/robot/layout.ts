@@ -67,7 +67,7 @@ function* mountProblems({ partitions, logicalVolumes = [], raidLevel = 1 }: Layo
   }
 }
 
-/** installimage answers a bad config by opening an editor, so its rules are checked before it ever runs. */
+/** installimage's own rules, so that a bad layout is refused before any server is rebooted. */
 export function layoutProblems(layout: Layout): Problem[] {
   return [...partitionProblems(layout), ...volumeProblems(layout), ...mountProblems(layout)];
 }

@@ -1,11 +1,11 @@
-import { type Mark, type ServerTask, second } from "@hostwright/core";
+import { type Mark, second } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
-import type { Phase, RescueGoal, RobotMemory, RobotShape, Run } from "./shape.ts";
+import type { Phase, RescueGoal, RobotMemory, RobotTask, Run } from "./shape.ts";
 
 export type Tracked = RobotMemory & { readonly run: Run };
 
 /** All that a sighting is judged against. */
-export interface Situation extends Pick<ServerTask<RobotShape>, "host" | "server" | "mark"> {
+export interface Situation extends Pick<RobotTask, "host" | "server" | "mark"> {
   readonly memory: Tracked;
   readonly now: number;
 }
@@ -25,7 +25,7 @@ export const pollMs = 10 * second;
 const underWay: readonly Phase[] = ["entering", "ready", "working"];
 const booting: readonly Phase[] = ["written", "leaving", "booting"];
 
-export function situationOf(task: ServerTask<RobotShape>, goal: RescueGoal, now: number): Situation {
+export function situationOf(task: RobotTask, goal: RescueGoal, now: number): Situation {
   const token = task.mark.token ?? "";
   const last = task.memory?.run;
   const goesOn =
@@ -62,4 +62,11 @@ export function changedHostKey(system: string, hostKey: string): Fault {
     operation: "verify SSH host key",
     message: `the host key of the ${system} has changed, so nothing is sent to it; if you know why, set ssh.acceptHostKey to ${hostKey}`,
   };
+}
+
+/** The situation after a sighting, if the step that was asked for is still the right one. */
+export function stillIn(phase: Phase, at: Situation, progress: Progress): Situation | undefined {
+  const { run } = progress.memory;
+  const diverted = progress.fault ?? progress.waiting ?? progress.rename ?? run?.fault;
+  return run?.phase === phase && !diverted ? { ...at, memory: { ...progress.memory, run } } : undefined;
 }

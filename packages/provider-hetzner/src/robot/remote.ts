@@ -1,9 +1,10 @@
-import type { Connection, ServerTask } from "@hostwright/core";
+import type { Connection } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
 import type { ResetOptions, RobotApi } from "./api.ts";
+import type { BootSighting } from "./judge-boot.ts";
 import type { RobotSpec } from "./schema.ts";
-import type { Reboot, RobotShape } from "./shape.ts";
+import type { Reboot, RobotTask } from "./shape.ts";
 import type { Delivery, Job, Login, PinnedLogin, Shell, Sighting, SshKey } from "./shell.ts";
 
 export interface Contact {
@@ -17,6 +18,11 @@ export function nextReboot(options: ResetOptions, tried: readonly Reboot[], over
   if (options.power === "off") return tried.filter((way) => way === "power").length < 2 ? "power" : undefined;
   const ladder = ["ssh", "sw", "hw"] as const;
   return ladder.find((way) => !tried.includes(way) && (way === "ssh" ? overSsh : options.types.includes(way)));
+}
+
+/** Then a knock could be answered by the rescue system, and only SSH can tell the two apart. */
+export function sharesRescuePort({ readyPort, ssh }: RobotSpec): boolean {
+  return readyPort === (ssh?.rescuePort ?? 22);
 }
 
 /** One account's ways to reach its machines: Robot's API, and SSH behind the engine's gate. */
@@ -52,8 +58,15 @@ export class Remote {
     return { sighting: unanswered };
   }
 
-  async portAnswers(spec: RobotSpec): Promise<boolean> {
+  async #portAnswers(spec: RobotSpec, seen: Sighting): Promise<boolean> {
+    if (sharesRescuePort(spec)) return seen.kind === "system" || seen.kind === "rejected";
     return spec.readyPort !== undefined && this.#shell.knock(this.#login(spec, spec.readyPort));
+  }
+
+  /** Falls back on the Node and `readyPort` for a system that cannot be asked how its boot went. */
+  async signOfLife(spec: RobotSpec, seen: Sighting, nodeReady: boolean): Promise<BootSighting> {
+    if (seen.kind === "rescue" || (seen.kind === "system" && spec.image?.format !== "raw")) return seen;
+    return nodeReady || (await this.#portAnswers(spec, seen)) ? { kind: "alive" } : seen;
   }
 
   async #write(operation: string, deliver: () => Promise<Delivery>): Promise<Result<void>> {
@@ -70,7 +83,7 @@ export class Remote {
     return this.#write(`start ${job.kind}`, () => this.#shell.start(login, job));
   }
 
-  reboot({ server }: ServerTask<RobotShape>, way: Reboot, login: PinnedLogin | undefined): Promise<Result<unknown>> {
+  reboot({ server }: RobotTask, way: Reboot, login: PinnedLogin | undefined): Promise<Result<unknown>> {
     if (way !== "ssh") return this.api.reset(server.id, way);
     const unreached = { kind: "refused", reason: "the machine does not answer" } as const;
     return this.#write("reboot over SSH", async () => (login ? this.#shell.reboot(login) : unreached));

@@ -1,13 +1,14 @@
-import type { Connection, Outcome, PhysicalSession, Secret, ServerTask } from "@hostwright/core";
+import type { Connection, PhysicalSession, Secret } from "@hostwright/core";
 import { fault, ok, type Result } from "@hostwright/errors";
 import { accepted, endpointOf, failed, requiredLine } from "@hostwright/provider-kit";
 import { type Account, RobotApi } from "./api.ts";
+import { mark, rename, unmark } from "./naming.ts";
 import { nextReboot, Remote } from "./remote.ts";
 import type { RobotSettings } from "./schema.ts";
-import type { RobotShape } from "./shape.ts";
+import type { RobotOutcome, RobotShape, RobotTask } from "./shape.ts";
 import type { Shell } from "./shell.ts";
 import { readKey } from "./ssh/key.ts";
-import { mark, perform, rename, unmark } from "./steps.ts";
+import { perform } from "./steps.ts";
 
 export function accountOf(secret: Secret): Result<Account> {
   const username = requiredLine(secret, "username");
@@ -18,7 +19,7 @@ export function accountOf(secret: Secret): Result<Account> {
   return endpoint.ok ? ok({ endpoint: endpoint.value, username: username.value, password: password.value }) : endpoint;
 }
 
-async function reboot(remote: Remote, task: ServerTask<RobotShape>): Promise<Outcome<RobotShape>> {
+async function reboot(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   const options = await remote.api.resetOptions(task.server.id);
   if (!options.ok) return failed(options.fault);
   const { login } = await remote.contact(task.host.spec);
@@ -30,7 +31,7 @@ async function reboot(remote: Remote, task: ServerTask<RobotShape>): Promise<Out
 }
 
 /** The button toggles, so it is pressed only where Robot tells that the machine is in the other state. */
-async function power(api: RobotApi, { server }: ServerTask<RobotShape>, on: boolean): Promise<Outcome<RobotShape>> {
+async function power(api: RobotApi, { server }: RobotTask, on: boolean): Promise<RobotOutcome> {
   const options = await api.resetOptions(server.id);
   if (!options.ok) return failed(options.fault);
   const state = options.value.power;

@@ -1,4 +1,4 @@
-import type { Hardware, Mark } from "@hostwright/core";
+import type { Hardware, Mark, Outcome, ServerTask } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
 import type { RobotSettings, RobotSpec } from "./schema.ts";
 
@@ -75,3 +75,6 @@ export interface RobotShape {
   readonly memory: RobotMemory;
   readonly step: RobotStep;
 }
+
+export type RobotTask = ServerTask<RobotShape>;
+export type RobotOutcome = Outcome<RobotShape>;

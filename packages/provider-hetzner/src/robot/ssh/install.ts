@@ -83,14 +83,15 @@ function runInstallimage(job: InstallJob, config: string, usersScript: string | 
 echo "IMAGE $image" >>autosetup
 ${writeFile("post-install", postInstallScript(job, usersScript))}
 chmod 700 post-install
-# installimage shows its objections in a dialog and then opens an editor, where it would wait for ever.
-dialog() { printf '%s\\n' "$*" >>${jobDir}/log; }
-mcedit() { exit 1; }
-export -f dialog mcedit
 umask 022
 # The x skips its countdown.
 TERM=xterm timeout --kill-after 1m 1h /root/.oldroot/nfs/install/installimage \\
-  -a -c ${jobDir}/autosetup -x ${jobDir}/post-install <<<x || fail "installimage ended with status $?"
+  -a -c ${jobDir}/autosetup -x ${jobDir}/post-install <<<x || {
+  status=$?
+  # Its reasons are in its own log alone.
+  grep -aiE 'error|failed' /root/debug.txt | tail -n 4 || true
+  fail "installimage ended with status $status"
+}
 # It announces success even when the post-install script has failed.
 grep -qa '^${finishedLine}' log || fail "the post-install script failed"`;
 }
@@ -125,7 +126,7 @@ find_partition() {
 release_disks
 remove_signatures "$disk"
 ${unpack} <"$image" | dd of="$disk" bs=4M iflag=fullblock conv=fsync,notrunc status=none || fail "the image could not be written"
-${seed["meta-data"] ? `sgdisk --move-second-header "$disk"\nmkdir mnt\n${placeSeed[place]}\numount mnt` : ""}`;
+${seed["meta-data"] ? `sgdisk --move-second-header "$disk"\nmkdir mnt\ntrap 'umount mnt || true' EXIT\n${placeSeed[place]}\numount mnt\ntrap - EXIT` : ""}`;
 }
 
 export function installScript(job: InstallJob): string {

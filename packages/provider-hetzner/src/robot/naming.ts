@@ -1,0 +1,56 @@
+import { failed } from "@hostwright/provider-kit";
+import { conclude } from "./conclude.ts";
+import { laterInstall } from "./judge-rescue.ts";
+import { freeName, hasBootingName, hasOurName } from "./ownership.ts";
+import { type Progress, situationOf } from "./progress.ts";
+import type { Remote } from "./remote.ts";
+import type { RobotOutcome, RobotTask } from "./shape.ts";
+
+function withoutOurName(task: RobotTask): string | undefined {
+  return hasOurName(task) || hasBootingName(task) ? freeName : undefined;
+}
+
+function named({ host, mark, memory }: RobotTask): Progress {
+  const name = host.hostname;
+  const run = memory?.content === "installed" ? memory.run : undefined;
+  return { memory: { ...memory, mark, name, content: "installed", run }, rename: name };
+}
+
+/** The name says "installed", so a machine that is wiped or half written has its mark in the memory alone. */
+export function mark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const { content } = task.memory ?? {};
+  const unfinished = !hasOurName(task) && (hasBootingName(task) || content === "dirty" || content === "clean");
+  return conclude(remote, task, unfinished ? { memory: { ...task.memory, mark: task.mark } } : named(task));
+}
+
+export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const name = task.host.hostname;
+  return conclude(remote, task, { memory: { ...task.memory, name }, rename: name });
+}
+
+/** Anybody may use the machine from now on, so what it holds is forgotten too. */
+export function unmark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const { hardware, rescueKey } = task.memory ?? {};
+  return conclude(remote, task, { memory: { hardware, rescueKey }, rename: withoutOurName(task) });
+}
+
+/** A server that Robot could not switch on again stays on. */
+export async function release(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const options = await remote.api.resetOptions(task.server.id);
+  const switchable = options.ok && options.value.power === "on" && options.value.types.includes("power_long");
+  const off = switchable ? await remote.api.reset(task.server.id, "power_long") : options;
+  return off.ok ? unmark(remote, task) : failed(off.fault);
+}
+
+export function adopt(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  return conclude(remote, task, named({ ...task, memory: { hardware: task.memory?.hardware } }));
+}
+
+/** It looks once more, since a restored record can ask to wipe a server that has been installed anew. */
+export async function unname(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const { sighting } = await remote.contact(task.host.spec);
+  const later = laterInstall(situationOf(task, "wipe", remote.now()), sighting);
+  if (later) return conclude(remote, task, later);
+  const memory = { ...task.memory, name: undefined, mark: task.mark, content: "dirty" } as const;
+  return conclude(remote, task, { memory, rename: withoutOurName(task) });
+}
