@@ -42,6 +42,7 @@ export class SqliteStore extends LocalStore {
   #queue: Queued[] = [];
   #flushed = Promise.resolve();
   #poll: NodeJS.Timeout | undefined;
+  #polledVersion: unknown;
   #current = true;
   #closed = false;
 
@@ -88,7 +89,10 @@ export class SqliteStore extends LocalStore {
   #pollOnce(): void {
     let news: News | undefined;
     try {
+      const dataVersion = this.#tables.dataVersion();
+      if (this.#current && dataVersion === this.#polledVersion && inodeOf(this.#file) === this.#inode) return;
       news = this.#tables.transaction("read", () => this.#readNews());
+      this.#polledVersion = dataVersion;
       this.#current = true;
     } catch (error) {
       // The next write meets the same error, and reports it.

@@ -58,6 +58,11 @@ export class Tables {
     }
   }
 
+  /** It changes when another connection commits, and needs no transaction. */
+  dataVersion(): unknown {
+    return this.#value("PRAGMA data_version");
+  }
+
   /** Whether the file holds a store, or nothing yet. It throws for anything else. */
   exist(file: string): boolean {
     if (this.#value("SELECT count(*) FROM sqlite_schema") === 0) return false;
