@@ -80,6 +80,6 @@ export async function enrol(context: Context, task: CreateTask<IronicShape>): Pr
 
   if (spec.image) sent.instanceInfo.set(uuid, digest(uuid, instanceInfo));
   // The node exists either way. If a port is missing, the step out of `enroll` makes it or says why it cannot.
-  if ((await ports.add(uuid, spec)).ok) sent.access.set(uuid, digest(uuid, info.value.entries));
+  if (await ports.createAll(uuid, spec)) sent.access.set(uuid, digest(uuid, info.value.entries));
   return created;
 }

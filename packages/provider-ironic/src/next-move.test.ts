@@ -6,13 +6,13 @@ import { nextMove } from "./next-move.ts";
 import { type Node, serverOf } from "./node.ts";
 import { extraOf } from "./notes.ts";
 import type { IronicSpec } from "./schema.ts";
-import { accessDigest, configurationDigest, scopeDigest } from "./settings.ts";
+import { accessDigest, configurationDigest, scopeDigest, setupDigest } from "./settings.ts";
 
 const start = Date.UTC(2027, 0, 1);
 const mark = { format: 1, fleet: "prod", host: "web", token: "t1" };
 const image = { url: "http://127.0.0.1/os.qcow2", checksum: "5a".repeat(32) };
 const plain = { driver: "redfish", bootMac: "52:54:00:00:00:01", image };
-const notes = { access: accessDigest(plain), cleans: scopeDigest(plain) };
+const notes = { access: accessDigest(plain), setup: setupDigest(plain), cleans: scopeDigest(plain) };
 
 function pursuit(goal: Goal, state: string, node: Partial<Node> = {}, spec: Partial<IronicSpec> = {}): IronicPursuit {
   const server = serverOf({
@@ -109,6 +109,7 @@ describe("the state table", () => {
     ["a stranger's node", pursuit("release", "available", { extra: {} }), "done"],
     ["a half-wiped machine", pursuit("adopt", "manageable", { extra: extraOf(mark, { round: "2" }) }), "blocked"],
     ["a retired node", pursuit("wipe", "manageable", { retired: true }), "blocked"],
+    ["another boot mode", pursuit("install", "available", {}, { bootMode: "BIOS" }), "manage"],
     ["no image", pursuit("install", "manageable", {}, { image: undefined }), "blocked"],
     ["a machine that is on", pursuit("release", "available", on), "powerOff"],
     ["one that stays on", pursuit("release", "available", powerFailed), "powerOff!"],

@@ -4,7 +4,7 @@ import { contentOf, secretIsStale } from "./assess.ts";
 import { conflict, done, type IronicMove, type IronicPursuit, step, waitForState } from "./moves.ts";
 import { powerFailure } from "./node.ts";
 import { chooseRoot, identityOf } from "./root-device.ts";
-import { accessDigest, cleanStepsOf, cleans, configurationDigest, hasScope } from "./settings.ts";
+import { accessDigest, cleanStepsOf, cleans, configurationDigest, hasScope, setupDiffers } from "./settings.ts";
 import { isMoving, stageOf } from "./states.ts";
 
 /** The way to `manageable` from `enroll`, and from a failure that is not this goal's to repeat. */
@@ -74,6 +74,7 @@ function fromAvailable(pursuit: IronicPursuit): IronicMove {
   const { host, server, memory, goal } = pursuit;
   if (!cleans(host.spec, server.details)) return refusalToWipe(pursuit) ?? manage(pursuit);
   if (goal !== "install") return done;
+  if (setupDiffers(host.spec, server.details)) return manage(pursuit);
   const kind = preparation(pursuit);
   if (kind) return kind === "readInventory" ? step(pursuit, { kind }) : manage(pursuit);
   const root = chooseRoot(host.spec, memory);

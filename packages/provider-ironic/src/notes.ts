@@ -8,7 +8,7 @@ const prefix = "hostwright_";
 export interface Notes {
   /** The digest of the ports and driver settings that the node was given. */
   readonly access?: string;
-  /** The digest of its driver, interfaces and boot mode. */
+  /** The digest of its driver, interfaces, boot mode and ports' settings. */
   readonly setup?: string;
   /** The digest of the wipe's scope. It is never written in `available`, so there it proves that cleaning ran. */
   readonly cleans?: string;

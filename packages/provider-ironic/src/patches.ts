@@ -1,17 +1,20 @@
 import { type ServerTask, sameMark } from "@hostwright/core";
 import { type Patch, setAll } from "./json-patch.ts";
 import { markPatch, notePatch } from "./notes.ts";
-import { cleans, interfaceFields, scopeDigest, setupDigest, skippedBy, withBootMode } from "./settings.ts";
+import {
+  cleans,
+  interfaceFields,
+  scopeDigest,
+  setupDiffers,
+  setupDigest,
+  skippedBy,
+  takesSetup,
+  withBootMode,
+} from "./settings.ts";
 import type { IronicShape, Step } from "./shape.ts";
 import { stageOf } from "./states.ts";
 
 type Task = ServerTask<IronicShape>;
-
-const outOfService = ["enroll", "manageable", "available"];
-
-function setupIsDue({ host, server }: Task): boolean {
-  return outOfService.includes(server.status) && server.details.notes.setup !== setupDigest(host.spec);
-}
 
 function setupPatch({ host: { spec }, server: { details } }: Task): Patch {
   const capabilities = spec.bootMode && { capabilities: withBootMode(details.capabilities, spec.bootMode) };
@@ -57,7 +60,7 @@ export function patchBefore(task: Task, step: Step): Patch {
     ...(stamps ? markPatch(mark) : []),
     // No step is chosen while a person has the node in maintenance.
     ...(server.details.maintenance ? setAll("", { maintenance: false }) : []),
-    ...(setupIsDue(task) ? setupPatch(task) : []),
+    ...(takesSetup(server.status) && setupDiffers(task.host.spec, server.details) ? setupPatch(task) : []),
     ...cleaningPatch(task, step),
     ...roundPatch(task, step, overwrites),
     ...foreignPatch(task, step),

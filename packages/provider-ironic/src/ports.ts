@@ -3,8 +3,9 @@ import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import type { Api, ListedPort } from "./api.ts";
 import { hasCode } from "./errors.ts";
 import { setAll } from "./json-patch.ts";
+import type { IronicServer } from "./node.ts";
 import type { IronicSpec, Port } from "./schema.ts";
-import { portsOf } from "./settings.ts";
+import { portsOf, takesSetup } from "./settings.ts";
 
 const listingLifeMs = 60_000;
 
@@ -35,7 +36,7 @@ export class Ports {
   }
 
   /** Gives the node the Host's ports. Others, such as those that inspection found, stay. */
-  async ensure(nodeId: string, spec: IronicSpec): Promise<Result<void>> {
+  async ensure({ id: nodeId, status }: IronicServer, spec: IronicSpec): Promise<Result<void>> {
     const listed = await this.#api.listPorts({ node_uuid: nodeId });
     if (!listed.ok) return listed;
     if (listed.value.length > 0 && !listed.value.some(({ mac }) => mac === spec.bootMac)) {
@@ -44,16 +45,19 @@ export class Ports {
         fault("Conflict", "check ports", `node ${nodeId} is another machine: it has ${macs}, not ${spec.bootMac}`),
       );
     }
-    return this.add(nodeId, spec, listed.value);
-  }
-
-  async add(nodeId: string, spec: IronicSpec, present: readonly ListedPort[] = []): Promise<Result<void>> {
     for (const wanted of portsOf(spec)) {
-      const port = present.find(({ mac }) => mac === wanted.mac);
+      const port = listed.value.find(({ mac }) => mac === wanted.mac);
+      if (port && !takesSetup(status)) continue;
       const result = await (port ? this.#align(port, wanted) : this.#create(nodeId, wanted));
       if (!result.ok) return result;
     }
     return ok(undefined);
+  }
+
+  /** For a node that has none yet. Says whether all were made. */
+  async createAll(nodeId: string, spec: IronicSpec): Promise<boolean> {
+    for (const port of portsOf(spec)) if (!(await this.#api.createPort(nodeId, port)).ok) return false;
+    return true;
   }
 
   async #create(nodeId: string, wanted: Port): Promise<Result<unknown>> {

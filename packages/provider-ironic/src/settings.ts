@@ -12,9 +12,17 @@ export function accessDigest({ bootMac, ports, driverInfo }: IronicSpec): string
   return digest("access", { bootMac, ports, driverInfo });
 }
 
-/** Covers what a node takes only while it is out of service. */
-export function setupDigest({ driver, interfaces, bootMode }: IronicSpec): string {
-  return digest("setup", { driver, interfaces, bootMode });
+/** Covers what a node takes only in `enroll` and `manageable`, such as changes to a port that exists. */
+export function setupDigest({ driver, interfaces, bootMode, ports }: IronicSpec): string {
+  return digest("setup", { driver, interfaces, bootMode, ports });
+}
+
+export function takesSetup(status: string): boolean {
+  return status === "enroll" || status === "manageable";
+}
+
+export function setupDiffers(spec: IronicSpec, { notes }: Details): boolean {
+  return notes.setup !== setupDigest(spec);
 }
 
 export function interfaceFields({ interfaces = {} }: IronicSpec): Record<string, string> {

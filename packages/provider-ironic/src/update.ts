@@ -5,7 +5,7 @@ import { type Context, take } from "./context.ts";
 import { type Patch, setAll } from "./json-patch.ts";
 import type { IronicServer } from "./node.ts";
 import { notePatch } from "./notes.ts";
-import { accessDigest } from "./settings.ts";
+import { accessDigest, setupDiffers, takesSetup } from "./settings.ts";
 import type { IronicShape } from "./shape.ts";
 
 export interface Update {
@@ -25,9 +25,10 @@ export async function updateNode(
   const enrolledWith = take(sent.access, id);
   const access = accessDigest(spec);
   const accessChanged = details.notes.access !== access;
+  const setupIsDue = takesSetup(status) && setupDiffers(spec, details);
   // No node leaves `enroll` without its ports, so a crash in the middle of an enrolment heals here.
-  if (accessChanged || (status === "enroll" && enrolledWith === undefined)) {
-    const ensured = await ports.ensure(id, spec);
+  if (accessChanged || setupIsDue || (status === "enroll" && enrolledWith === undefined)) {
+    const ensured = await ports.ensure(task.server, spec);
     if (!ensured.ok) return ensured;
   }
 

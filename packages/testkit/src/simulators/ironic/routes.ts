@@ -102,6 +102,13 @@ function onNode(site: Site, node: NodeRecord, route: string, { url, body }: Aske
 function patchPort({ database }: Site, uuid: string, patch: unknown): Answer {
   const port = [...database.ports.values()].find((found) => found.uuid === uuid);
   if (!port) throw new Refusal(404, `Port ${uuid} could not be found.`);
+  const { maintenance, provision_state: state } = database.node(port.node_uuid).fields;
+  if (!maintenance && !["enroll", "inspecting", "inspect wait", "manageable"].includes(state)) {
+    throw new Refusal(
+      409,
+      `Port ${uuid} can not have any connectivity attributes updated. The current state is ${state}.`,
+    );
+  }
   applyPatch(port, patch as PatchOperation[]);
   return [200, port];
 }
