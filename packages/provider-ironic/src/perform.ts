@@ -108,7 +108,8 @@ async function readInventory({ api }: Context, task: Task): Promise<IronicOutcom
 async function quarantine({ api }: Context, { server, memory }: Task): Promise<IronicOutcome> {
   const outcome = outcomeOf(await api.setPower(server.id, { target: "power off" }));
   const failure = { at: server.details.since, words: server.fault?.message ?? server.status };
-  return outcome.kind === "waiting" ? outcome : { ...outcome, memory: { ...memory, failure } };
+  const tried = outcome.kind === "accepted" || (outcome.kind === "failed" && outcome.fault.class === "InvalidSpec");
+  return tried ? { ...outcome, memory: { ...memory, failure } } : outcome;
 }
 
 /** Ironic removes a node in most states only while it is in maintenance. */
