@@ -51,7 +51,7 @@ function imageDrift({ image }: OpenStackSpec, { details }: OpenStackServer): Cha
   return { field: "image", from: imageId, to: currentImageId, effect: "drift" };
 }
 
-export function diff({ host, server }: Machine<OpenStackShape>): Change[] {
+export function diff({ host, server }: Pick<Machine<OpenStackShape>, "host" | "server">): Change[] {
   const comparisons = [securityGroupsChange, metadataChange, floatingIpChange, imageDrift];
   return comparisons.flatMap((compare) => compare(host.spec, server) ?? []);
 }

@@ -5,7 +5,7 @@ import { type Done, mergeMetadata, power, reboot, refusedByLock, remove, removeO
 import { Catalog } from "./catalog.ts";
 import { openClient } from "./client.ts";
 import { create, verify } from "./create.ts";
-import { blockFor } from "./diff.ts";
+import { blockFor, diff } from "./diff.ts";
 import { attachFloatingIp, handOver, sweep } from "./floating-ips.ts";
 import { markUpdate } from "./metadata.ts";
 import { type Context, list, read } from "./observe.ts";
@@ -28,7 +28,9 @@ async function remark(context: Context, task: Task, mark: Task["mark"] | undefin
 /** Security groups come before the floating IP, so that a server is never exposed with its old rules. */
 async function update(context: Context, task: Task, changes: readonly Change[]): Promise<Done> {
   const { server, host } = task;
-  const due = (field: string): boolean => changes.some((change) => change.field === field);
+  // The server may be newer than the changes.
+  const left = diff(task);
+  const due = (name: string): boolean => [changes, left].every((some) => some.some(({ field }) => field === name));
   const refusal = refusedByLock(server, "update server");
   if (refusal) return refusal;
   if (due("securityGroups")) return setSecurityGroups(context, server.id, host.spec.securityGroups ?? []);

@@ -1,0 +1,43 @@
+import {
+  FaultInjector,
+  OpenStackSimulator,
+  Rig,
+  seededRandom,
+  simulatedOrigin,
+  transportTo,
+  VirtualClock,
+} from "@hostwright/testkit";
+import { beforeEach, describe } from "vitest";
+import { contractTests, type Stage } from "../test/contract.ts";
+import { openstack } from "./index.ts";
+
+describe("against the simulator", () => {
+  let stage: Stage;
+
+  beforeEach(() => {
+    const clock = new VirtualClock();
+    const simulator = new OpenStackSimulator({ clock, random: seededRandom(1) });
+    const faults = new FaultInjector(transportTo(simulator));
+    simulator.limitPages(2);
+    stage = {
+      faults,
+      connect: (project, options) =>
+        Rig.connect(openstack(), {
+          secret: simulator.secret(simulatedOrigin, project),
+          clock,
+          transport: faults.send,
+          ...options,
+        }),
+      add: async (kind, name) => simulator.add(kind, name),
+      addKeyPair: async (name) => simulator.addKeyPair(name),
+      addFloatingIp: async () => simulator.addFloatingIp(),
+      floatingIps: async () => simulator.floatingIps(),
+      republishImage: async (name) => simulator.republishImage(name),
+      setLocked: async (id, locked) => simulator.setLocked(id, locked),
+      vanish: async (id) => simulator.vanish(id),
+      limitInstances: async (limit) => simulator.setQuota({ instances: limit ?? Infinity }),
+    };
+  });
+
+  contractTests(() => stage);
+});

@@ -1,0 +1,72 @@
+import type { HttpResponse } from "@hostwright/core";
+import { type ApiRequest, answer, refuse } from "./api.ts";
+import { type Blueprint, type Cloud, type Named, zones } from "./cloud.ts";
+
+interface CreateBody {
+  readonly server: {
+    readonly name: string;
+    readonly flavorRef: string;
+    readonly imageRef?: string;
+    readonly networks?: "none" | readonly { readonly uuid: string }[];
+    readonly security_groups?: readonly { readonly name: string }[];
+    readonly metadata?: Record<string, string>;
+    readonly user_data?: string;
+    readonly key_name?: string;
+    readonly availability_zone?: string;
+    readonly block_device_mapping_v2?: readonly { readonly uuid: string; readonly delete_on_termination?: boolean }[];
+  };
+  readonly "os:scheduler_hints"?: { readonly group?: string };
+}
+
+function invalid(attribute: string): never {
+  refuse(400, `Invalid input for field/attribute ${attribute}.`);
+}
+
+function byId(items: readonly Named[], id: string | undefined, kind: string): Named {
+  return items.find((item) => item.id === id) ?? refuse(400, `${kind} ${id} could not be found.`);
+}
+
+export function checkedMetadata(metadata: Record<string, string>): Record<string, string> {
+  const entries = Object.entries(metadata);
+  if (entries.some(([key, value]) => !/^[-\w:. ]{1,255}$/.test(key) || value.length > 255)) invalid("metadata");
+  if (entries.length > 128) refuse(403, "Maximum number of metadata items exceeds 128");
+  return metadata;
+}
+
+function blueprintOf(cloud: Cloud, project: string, server: CreateBody["server"]): Blueprint {
+  const { networks = invalid("networks"), user_data, key_name, availability_zone: zone = "nova" } = server;
+  const [volume] = server.block_device_mapping_v2 ?? [];
+  if ((user_data?.length ?? 0) > 65_535) invalid("user_data");
+  if (key_name !== undefined && !cloud.keyPairs.has(key_name)) refuse(400, "Invalid key_name provided.");
+  if (!zones.includes(zone)) refuse(400, "The requested availability zone is not available");
+  const groups = (server.security_groups ?? [{ name: "default" }]).map(
+    ({ name }) =>
+      cloud.securityGroups.find((group) => group.name === name || group.id === name) ??
+      refuse(400, `Unable to find security_group with name or id '${name}'`),
+  );
+  return {
+    project,
+    name: server.name,
+    flavor: byId(cloud.flavors, server.flavorRef, "Flavor"),
+    image: byId(cloud.images, volume?.uuid ?? server.imageRef, "Image"),
+    networks: networks === "none" ? [] : networks.map(({ uuid }) => byId(cloud.networks, uuid, "Network")),
+    groups,
+    zone,
+    keyName: key_name,
+    userData: user_data && Buffer.from(user_data, "base64").toString(),
+    bootVolume: volume && { outlivesServer: volume.delete_on_termination !== true },
+    metadata: checkedMetadata(server.metadata ?? {}),
+  };
+}
+
+export function createServer(cloud: Cloud, { body, project }: ApiRequest): HttpResponse {
+  const { server, "os:scheduler_hints": hints } = body as CreateBody;
+  const blueprint = blueprintOf(cloud, project, server);
+  if (hints?.group !== undefined) byId(cloud.serverGroups, hints.group, "Instance group");
+  const { instances: limit } = cloud.quota;
+  const used = limit === Infinity ? 0 : cloud.live(project).length;
+  if (used >= limit) {
+    refuse(403, `Quota exceeded for instances: Requested 1, but already used ${used} of ${limit} instances`);
+  }
+  return answer(202, { server: { id: cloud.build(blueprint).id, links: [], adminPass: "simulated" } });
+}

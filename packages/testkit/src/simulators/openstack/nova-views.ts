@@ -1,0 +1,63 @@
+import type { HttpResponse } from "@hostwright/core";
+import { type ApiRequest, answer, refuse } from "./api.ts";
+import { type Cloud, type Instance, isGone, type Port } from "./cloud.ts";
+
+const statuses = {
+  building: "BUILD",
+  active: "ACTIVE",
+  stopped: "SHUTOFF",
+  error: "ERROR",
+  "soft-delete": "SOFT_DELETED",
+  deleted: "DELETED",
+};
+const taskStatuses: Readonly<Record<string, string>> = { rebooting: "REBOOT", rebooting_hard: "HARD_REBOOT" };
+
+/** From this microversion on, Nova owns up to the servers of a cell that is down. */
+export const downCellMinor = 69;
+
+function addressesOf({ address, floatingIp }: Port): object[] {
+  const fixed = { addr: address, version: 4, "OS-EXT-IPS:type": "fixed" };
+  return floatingIp ? [fixed, { addr: floatingIp.address, version: 4, "OS-EXT-IPS:type": "floating" }] : [fixed];
+}
+
+export function view(server: Instance): object {
+  const { id, project, ports, vmState, task } = server;
+  if (server.cellDown) return { id, status: "UNKNOWN", tenant_id: project };
+  const groups = ports.flatMap((port) => port.groups.map(({ name }) => ({ name })));
+  return {
+    id,
+    name: server.name,
+    status: server.shownStatus ?? (vmState === "active" ? taskStatuses[task ?? ""] : undefined) ?? statuses[vmState],
+    tenant_id: project,
+    metadata: server.metadata,
+    flavor: { original_name: server.flavor.name },
+    image: server.bootVolume ? "" : { id: server.image.id },
+    addresses: Object.fromEntries(ports.map((port) => [port.network.name, addressesOf(port)])),
+    ...(groups.length > 0 && { security_groups: groups }),
+    key_name: server.keyName ?? null,
+    locked: server.locked === true,
+    ...(vmState === "error" && { fault: { code: 500, message: server.fault } }),
+    "OS-EXT-AZ:availability_zone": server.zone,
+    "OS-EXT-STS:vm_state": vmState,
+    "OS-EXT-STS:task_state": task ?? null,
+    "OS-SRV-USG:launched_at": server.launchedAt === undefined ? null : new Date(server.launchedAt).toISOString(),
+  };
+}
+
+/** Newest first. A full page has a `next` link even if nothing follows. */
+export function listServers(cloud: Cloud, { query, project }: ApiRequest, minor: number): HttpResponse {
+  const marker = query.get("marker");
+  const after =
+    marker === null ? undefined : (cloud.instances.get(marker) ?? refuse(400, `marker [${marker}] not found`));
+  const showsDownCells = minor >= downCellMinor && query.size === 0;
+  const page = showsDownCells ? cloud.live(project).filter(({ cellDown }) => cellDown) : [];
+  const { pageSize } = cloud.settings;
+  const now = cloud.clock.now();
+  for (let at = (after?.position ?? cloud.history.length) - 1; at >= 0 && page.length < pageSize; at--) {
+    const server = cloud.history[at] as Instance;
+    if (server.project === project && !isGone(server) && !server.cellDown && server.listedFrom <= now)
+      page.push(server);
+  }
+  const next = { rel: "next", href: `/servers/detail?marker=${page.at(-1)?.id}` };
+  return answer(200, { servers: page.map(view), ...(page.length >= pageSize && { servers_links: [next] }) });
+}
