@@ -427,6 +427,9 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
     devDependencies:
+      '@hostwright/csr-approver':
+        specifier: workspace:^
+        version: link:../csr-approver
       '@hostwright/lab':
         specifier: workspace:^
         version: link:../../tools/lab

@@ -13,6 +13,8 @@ export interface ClusterOptions extends Pick<OpenOptions, "onProblem"> {
   readonly clock?: Pick<Clock, "now">;
 }
 
+type Plan = (node: Node) => Result<NodePatch | undefined>;
+
 /** The kubelet and several controllers write to a young Node, so losing a race is routine. */
 const mostRaces = 5;
 
@@ -25,28 +27,22 @@ export function openCluster(api: KubeApi, { clock = Date, onProblem }: ClusterOp
   const view = new NodeView(api, onProblem);
 
   /** Compare-and-swap. Gives the Node as it then is, or nothing if it is gone or its name is a successor's. */
-  async function change(
-    verb: string,
-    { name, uid }: NodeFacts,
-    plan: (node: Node) => Result<NodePatch | undefined>,
-  ): Promise<Result<Node | undefined>> {
-    const path = nodePath(name);
-    for (let race = 1; ; race++) {
-      const read = await api.request<Node>({ path });
-      if (read.kind !== "ok") return isMissing(read) ? ok(undefined) : failed(`${verb} Node ${name}`, read);
-      if (read.body.metadata.uid !== uid) return ok(undefined);
-      const patch = plan(read.body);
-      if (!patch.ok) return patch;
-      if (!patch.value) return ok(read.body);
-      const metadata = { ...patch.value.metadata, resourceVersion: read.body.metadata.resourceVersion };
-      const written = await api.request<Node>({ method: "PATCH", path, body: { ...patch.value, metadata } });
-      if (written.kind === "ok") {
-        view.wrote(written.body);
-        return ok(written.body);
-      }
-      if (isMissing(written)) return ok(undefined);
-      if (!isConflict(written) || race === mostRaces) return failed(`${verb} Node ${name}`, written);
-    }
+  async function change(verb: string, node: NodeFacts, plan: Plan, race = 1): Promise<Result<Node | undefined>> {
+    const path = nodePath(node.name);
+    const operation = `${verb} Node ${node.name}`;
+    const read = await api.request<Node>({ path });
+    if (read.kind !== "ok") return isMissing(read) ? ok(undefined) : failed(operation, read);
+    if (read.body.metadata.uid !== node.uid) return ok(undefined);
+    const patch = plan(read.body);
+    if (!patch.ok) return patch;
+    if (!patch.value) return ok(read.body);
+    const metadata = { ...patch.value.metadata, resourceVersion: read.body.metadata.resourceVersion };
+    const written = await api.request<Node>({ method: "PATCH", path, body: { ...patch.value, metadata } });
+    if (isMissing(written)) return ok(undefined);
+    if (isConflict(written) && race < mostRaces) return change(verb, node, plan, race + 1);
+    if (written.kind !== "ok") return failed(operation, written);
+    view.wrote(written.body);
+    return ok(written.body);
   }
 
   return {
