@@ -1,14 +1,14 @@
-import { openStackAvailable, startOpenStack } from "@hostwright/lab/openstack";
-import { faultProxy, unwrap } from "@hostwright/testkit";
+import { type OpenStack, openStackAvailable, startOpenStack } from "@hostwright/lab/openstack";
+import { type FaultProxy, faultProxy, unwrap } from "@hostwright/testkit";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { block, contractTests } from "../test/contract.ts";
+import { block, contractTests, type Stage } from "../test/contract.ts";
 import { realStage } from "../test/real-stage.ts";
 
 describe.skipIf(!openStackAvailable())("against real Keystone, Nova, Glance and Neutron", () => {
   const rigs = [];
-  let lab;
-  let proxy;
-  let stage;
+  let lab: OpenStack;
+  let proxy: FaultProxy;
+  let stage: Stage;
 
   beforeAll(async () => {
     lab = await startOpenStack({

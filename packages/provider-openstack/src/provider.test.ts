@@ -1,0 +1,210 @@
+import { OpenStackSimulator, Rig, seededRandom, unwrap, VirtualClock } from "@hostwright/testkit";
+import { describe, expect, test } from "vitest";
+import { block, floatingOf } from "../test/contract.ts";
+import { openstack } from "./index.ts";
+
+const minute = 60_000;
+const floating = { ...block, floatingIP: { network: "public" } };
+const to = (method, part) => (request) => request.method === method && request.url.includes(part);
+
+async function setUp() {
+  const clock = new VirtualClock();
+  const simulator = new OpenStackSimulator({ clock, random: seededRandom(2) });
+  return { simulator, rig: await Rig.simulate(openstack(), simulator, { clock }) };
+}
+
+async function running(fields = block) {
+  const { simulator, rig } = await setUp();
+  const host = rig.host("web-1", fields);
+  return { simulator, rig, host, server: await rig.provision(host) };
+}
+
+describe("observing", () => {
+  test("a cell that is down makes the listing and the read unknown", async () => {
+    const { simulator, rig, server } = await running();
+    simulator.setCellDown(server.id, true);
+    const fault = { class: "Transient", message: expect.stringContaining(`cell that holds server ${server.id}`) };
+    expect(await rig.session.list()).toMatchObject({ fault });
+    expect(await rig.session.read(server.id)).toMatchObject({ fault });
+  });
+
+  test("an older Nova is spoken to at its newest microversion, and one that is too old is refused", async () => {
+    const { simulator, rig } = await setUp();
+    simulator.configure({ newestMinor: 60 });
+    await rig.provision(rig.host("web-1", block));
+    expect(rig.faults.count(({ exchange }) => exchange.response.status === 406)).toBe(1);
+    simulator.configure({ newestMinor: 42 });
+    expect((await rig.session.list()).fault.message).toMatch(/maximum is 2.42. Hostwright needs 2.47/);
+  });
+
+  test.each(["MIGRATING", "VERIFY_RESIZE", "SHELVED_OFFLOADED", "UNKNOWN"])(
+    "%s is busy, with unknown power",
+    async (status) => {
+      const { simulator, rig, host, server } = await running();
+      simulator.setStatus(server.id, status);
+      expect(await rig.find(host)).toMatchObject({ state: "busy", status, power: "unknown" });
+    },
+  );
+
+  test("a quota that is hit after the create shows in the server's fault", async () => {
+    const { simulator, rig } = await setUp();
+    simulator.failNext("install", 1, "Quota exceeded for cores: Requested 4");
+    const host = rig.host("web-1", block);
+    await rig.create(host);
+    const { fault } = await rig.until(host, ({ state }) => state === "failed");
+    expect(fault).toMatchObject({ class: "Quota", message: "Quota exceeded for cores: Requested 4" });
+  });
+
+  test("servers are listed, and drift stays as it was, while Glance is down", async () => {
+    const { simulator, rig, host } = await running();
+    simulator.republishImage("first");
+    await rig.wait(6 * minute);
+    const drift = rig.diff(host, await rig.until(host));
+    expect(drift).toMatchObject([{ field: "image", effect: "drift" }]);
+    simulator.breakService("glance", 503);
+    await rig.wait(6 * minute);
+    const before = rig.faults.count(to("GET", "/image/"));
+    for (const _ of [1, 2, 3]) expect(rig.diff(host, await rig.until(host))).toEqual(drift);
+    expect(rig.faults.count(to("GET", "/image/"))).toBe(before + 1);
+  });
+
+  test("an adopted server with another image and flavor shows no change", async () => {
+    const { simulator, rig } = await setUp();
+    const host = rig.host("web-1", { ...block, image: "second", flavor: "large" });
+    host.serverId = simulator.addStranger("web-1");
+    expect(rig.diff(host, await rig.converge(host))).toEqual([]);
+  });
+});
+
+describe("creating", () => {
+  test("concurrent creates share each look-up", async () => {
+    const { rig } = await setUp();
+    await Promise.all(Array.from({ length: 50 }, (_, n) => rig.create(rig.host(`web-${n}`, block))));
+    expect([rig.faults.count(to("POST", "/servers")), rig.faults.count()]).toEqual([50, 54]);
+  });
+
+  test("a network that was made a moment ago is found", async () => {
+    const { simulator, rig } = await running();
+    simulator.add("networks", "new");
+    expect(await rig.create(rig.host("web-2", { ...block, networks: ["new"] }))).toMatchObject({ kind: "accepted" });
+  });
+
+  test("a fallback inherits what it leaves out", async () => {
+    const { simulator, rig } = await setUp();
+    const host = rig.host("web-1", {
+      ...block,
+      availabilityZone: "nova",
+      fallbacks: [{ flavor: 2 }, { availabilityZone: "annex" }],
+    });
+    expect(openstack().placements(host.block)).toEqual(["small in nova", "2 in nova", "small in annex"]);
+    simulator.sellOut("small", "nova");
+    await rig.create(host, { placement: 2 });
+    expect(await rig.until(host)).toMatchObject({ location: "annex", details: { flavor: "small" } });
+  });
+
+  test("user data past Nova's limit is refused before the call", async () => {
+    const { rig } = await setUp();
+    const host = rig.host("web-1", block);
+    host.bootData = { userData: "é".repeat(24_575) };
+    expect((await rig.create(host)).fault).toMatchObject({
+      class: "InvalidSpec",
+      message: expect.stringContaining("49150 bytes"),
+    });
+    expect(rig.faults.count(to("POST", "/servers"))).toBe(0);
+  });
+
+  test("a boot volume goes with its server, and the server's image is still known", async () => {
+    const { simulator, rig, host, server } = await running({ ...block, bootVolume: { sizeGiB: 20, type: "ssd" } });
+    const sent = JSON.parse(rig.faults.requests.find(to("POST", "/servers")).body).server;
+    expect(sent.block_device_mapping_v2).toMatchObject([{ volume_size: 20, volume_type: "ssd", boot_index: 0 }]);
+    expect(unwrap(await rig.session.describe(server)).image).toBe(sent.block_device_mapping_v2[0].uuid);
+    await rig.destroy(host);
+    expect(simulator.leftovers()).toEqual([]);
+  });
+});
+
+describe("floating IPs", () => {
+  test("an allocation whose reply is lost is not repeated", async () => {
+    const { simulator, rig } = await setUp();
+    rig.faults.inject({ kind: "lost" }, { when: to("POST", "/floatingips") });
+    expect(simulator.floatingIps()).toEqual([]);
+    const server = await rig.provision(rig.host("web-1", floating));
+    expect([simulator.floatingIps(), rig.faults.count(to("POST", "/floatingips"))]).toEqual([floatingOf(server), 1]);
+  });
+
+  test("an address that was never swept is reused", async () => {
+    const { simulator, rig, host, server } = await running(floating);
+    simulator.vanish(server.id);
+    expect(simulator.leftovers()).toHaveLength(1);
+    expect(floatingOf(await rig.provision(host))).toEqual(floatingOf(server));
+  });
+
+  test("a soft-deleted server is gone, and its address is released", async () => {
+    const { simulator, rig, host, server } = await running(floating);
+    simulator.configure({ softDelete: true });
+    await rig.destroy(host);
+    expect(await rig.read(server.id)).toMatchObject({
+      kind: "gone",
+      fault: { message: expect.stringContaining("restore") },
+    });
+    expect(simulator.floatingIps()).toEqual([]);
+  });
+
+  test("our address makes way for a named one, and a named one makes way for nothing", async () => {
+    const { simulator, rig, host } = await running(floating);
+    const [address, another] = [simulator.addFloatingIp(), simulator.addFloatingIp()];
+    host.block = { ...block, floatingIP: { address } };
+    expect(floatingOf(await rig.converge(host))).toEqual([address]);
+    expect(simulator.floatingIps()).toEqual([address, another]);
+    host.block = { ...block, floatingIP: { address: another } };
+    await expect(rig.converge(host)).rejects.toThrow(/Conflict.*detach it first/);
+  });
+
+  test("a server that is let go keeps its address for good", async () => {
+    const { simulator, rig, host, server } = await running(floating);
+    await rig.act(host, (task) => rig.session.unmark(task));
+    simulator.vanish(server.id);
+    await rig.cloud.sweep(rig.task(host));
+    expect(simulator.floatingIps()).toEqual(floatingOf(server));
+  });
+
+  test("a full quota is Quota", async () => {
+    const { simulator, rig } = await setUp();
+    simulator.setQuota({ floatingIps: 0 });
+    await expect(rig.provision(rig.host("web-1", floating))).rejects.toThrow(/^Quota: allocate floating IP/);
+  });
+
+  test("a sweep that cannot look fails, unless the cloud has no floating IPs and the host wants none", async () => {
+    const { simulator, rig } = await setUp();
+    const sweep = async (fields) => (await rig.cloud.sweep(rig.task(rig.host("web-1", fields)))).kind;
+    simulator.breakService("neutron", 503);
+    expect(await sweep(block)).toBe("failed");
+    const body = JSON.stringify({
+      NeutronError: { type: "HTTPNotFound", message: "The resource could not be found." },
+    });
+    rig.faults.inject({ kind: "fail", status: 404, body }, { times: 2 });
+    expect([await sweep(block), await sweep(floating)]).toEqual(["accepted", "failed"]);
+  });
+});
+
+test("a load balancer's security group is left on the server", async () => {
+  const { simulator, rig } = await setUp();
+  for (const name of ["lb-sg-123", "web"]) simulator.add("securityGroups", name);
+  const host = rig.host("web-1", { ...block, securityGroups: ["default", "lb-sg-123"] });
+  await rig.provision(host);
+  host.block = { ...block, securityGroups: ["web"] };
+  expect((await rig.converge(host)).details.securityGroups.map(({ name }) => name)).toEqual(["lb-sg-123", "web"]);
+});
+
+test.each([
+  [{ metadata: { "a/b": "c" } }, ["metadata", "a/b"]],
+  [{ metadata: { "Hostwright:fleet": "c" } }, ["metadata", "Hostwright:fleet"]],
+  [{ floatingIP: {} }, ["floatingIP"]],
+  [{ floatingIP: { network: "public", address: "203.0.113.1" } }, ["floatingIP"]],
+  [{ floatingIP: { address: "public" } }, ["floatingIP"]],
+  [{ ...floating, networks: [] }, ["floatingIP"]],
+  [{ securityGroups: ["web"], networks: [] }, ["securityGroups"]],
+  [{ fallbacks: [{}] }, ["fallbacks", 0]],
+])("check refuses %j", (fields, path) => {
+  expect(openstack().check({ ...block, ...fields }, { common: {} })).toMatchObject([{ path }]);
+});
