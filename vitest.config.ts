@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-const roots = "{packages,apps,tools}/*/{src,test}/**";
+const roots = "{packages,apps,tools,examples}/*/{src,test}/**";
 
 export default defineConfig({
   test: {
