@@ -7,7 +7,7 @@ import { csrPath, startCluster } from "../test/cluster.ts";
 import { kubeletRequest, kubernetesNodes, kubernetesRequests, memoryFacts, startApprover } from "./index.ts";
 
 describe.skipIf(!kubeAvailable())("against a real API server", () => {
-  let cluster;
+  let cluster: Awaited<ReturnType<typeof startCluster>>;
   beforeAll(async () => {
     cluster = await startCluster();
   });

@@ -20,9 +20,9 @@ const daemonSet = {
 const readiness = (status, more) => ({ status: { conditions: [{ type: "Ready", status, ...more }] } });
 
 describe.skipIf(!kubeAvailable())("Nodes on a real API server", () => {
-  let lab;
-  let cluster;
-  let call;
+  let lab: Awaited<ReturnType<typeof startNodeLab>>;
+  let cluster: typeof lab.cluster;
+  let call: typeof lab.call;
   beforeAll(async () => {
     lab = await startNodeLab();
     ({ cluster, call } = lab);
