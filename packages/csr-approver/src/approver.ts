@@ -183,7 +183,7 @@ class Controller implements Approver {
       if (until !== undefined) this.#later(entry, until - now);
       this.#report(entry, verdict);
     } else if (mayAct(host)) await this.#answer(entry, verdict);
-    else this.#report(entry, { ...verdict, ...wait("NotActing", `host ${host.name} is another approver's for now`) });
+    else this.#report(entry, { ...verdict, ...wait("NotActing", `this approver may not act for host ${host.name}`) });
   }
 
   async #answer(entry: Pending, verdict: Verdict): Promise<void> {

@@ -18,6 +18,11 @@ export interface SourceOptions {
   readonly onProblem?: (message: string) => void;
 }
 
+export interface KubernetesRequests extends RequestSource {
+  /** Whether the requests are still being listed, and nothing has gone wrong with that. */
+  isStarting(): boolean;
+}
+
 const csrPath = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 
 function stateOf({ status }: Csr): SigningRequest["state"] {
@@ -62,9 +67,10 @@ function watchSigner(api: KubeApi, signer: string, listener: RequestListener, op
 }
 
 /** A cluster's CertificateSigningRequests. */
-export function kubernetesRequests(api: KubeApi, options: SourceOptions = {}): RequestSource {
+export function kubernetesRequests(api: KubeApi, options: SourceOptions = {}): KubernetesRequests {
   const watches = new Map<string, Watch<Csr>>();
   return {
+    isStarting: () => [...watches.values()].some((watch) => !watch.isCurrent() && !watch.problem()),
     subscribe(signerNames, listener) {
       for (const signer of signerNames) watches.set(signer, watchSigner(api, signer, listener, options));
       return () => {

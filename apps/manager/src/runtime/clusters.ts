@@ -1,8 +1,10 @@
-import type { Cluster, HostCluster, Secret } from "@hostwright/core";
-import { fail, fault, messageOf, ok, type Result } from "@hostwright/errors";
+import type { Secret } from "@hostwright/core";
+import type { Ports } from "@hostwright/engine";
+import { fail, fault, messageOf, ok } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
 import type { App } from "../cli/app.ts";
 import type { StateFlags } from "../cli/flags.ts";
+import type { Certificates } from "./certificates.ts";
 import { connectOwnCluster } from "./state.ts";
 
 async function connectTo(app: App, flags: StateFlags, secret: Secret | undefined): Promise<KubeApi> {
@@ -18,27 +20,20 @@ async function connectTo(app: App, flags: StateFlags, secret: Secret | undefined
   return connectUntrusted(secret.kubeconfig);
 }
 
-/** More to run on a cluster's connection. It returns how to stop. */
-export type Companion = (
-  hostCluster: HostCluster,
-  api: KubeApi,
-  cluster: Cluster,
-) => Promise<() => void | Promise<void>>;
-
-export function clusterOpener(app: App, flags: StateFlags, companion?: Companion) {
-  return async (hostCluster: HostCluster, secret: Secret | undefined): Promise<Result<Cluster>> => {
+/** @param certificates Left out where nothing may be written, as in `plan`. */
+export function clusterOpener(app: App, flags: StateFlags, certificates?: Certificates): Ports["openCluster"] {
+  return async (hostCluster, secret) => {
     try {
-      const api = await connectTo(app, flags, secret);
       const { openCluster } = await import("@hostwright/kubernetes");
+      const api = await connectTo(app, flags, secret);
       const cluster = openCluster(api);
-      const stopCompanion = await companion?.(hostCluster, api, cluster);
-      const closeCluster = cluster.close.bind(cluster);
-      cluster.close = async (): Promise<void> => {
-        await stopCompanion?.();
-        await closeCluster();
+      const stopApprover = await certificates?.serveCluster(hostCluster, api, cluster);
+      const close = async (): Promise<void> => {
+        await stopApprover?.();
+        await cluster.close();
         api.close();
       };
-      return ok(cluster);
+      return ok({ ...cluster, close });
     } catch (error) {
       return fail(fault("Credentials", "connect", messageOf(error)));
     }

@@ -4,6 +4,7 @@ import { Engine, type Report, systemClock, systemEntropy } from "@hostwright/eng
 import { createLoader } from "@hostwright/inventory";
 import type { App } from "../cli/app.ts";
 import type { SourceFlags, StateFlags } from "../cli/flags.ts";
+import { Certificates } from "./certificates.ts";
 import { clusterOpener } from "./clusters.ts";
 import { Follower } from "./follower.ts";
 import { type Logger, logReport } from "./log.ts";
@@ -16,6 +17,7 @@ export interface Assembly {
   readonly state: State;
   readonly secrets: Secrets;
   readonly leases: Leases;
+  readonly certificates: Pick<Certificates, "waiting" | "onVerdict">;
   readonly follower?: Follower;
   /** Lets actions under way finish, stores what is known, and hands the leases over. */
   stop(): Promise<void>;
@@ -38,6 +40,7 @@ export async function assemble(
   ]);
   try {
     const [secrets, leases] = await Promise.all([state.openSecrets(), state.openLeases(systemClock)]);
+    const certificates = new Certificates({ engine: () => engine, store: state.store, clock: systemClock, log });
     const engine: Engine = new Engine({
       providers,
       store: state.store,
@@ -45,7 +48,7 @@ export async function assemble(
       leases,
       clock: systemClock,
       entropy: systemEntropy,
-      openCluster: clusterOpener(app, flags),
+      openCluster: clusterOpener(app, flags, certificates),
       report(news) {
         logReport(log, news);
         report?.(news);
@@ -56,8 +59,12 @@ export async function assemble(
         ? undefined
         : sourceFrom(app, flags, { location, cacheDir: join(flags.state, "git"), secrets });
     const follower = source && new Follower(source, createLoader(providers), state.store);
-    const stop = (): Promise<void> => engine.stop().finally(state.close);
-    return { engine, state, secrets, leases, follower, stop };
+    const stop = (): Promise<void> =>
+      certificates
+        .finish()
+        .then(() => engine.stop())
+        .finally(state.close);
+    return { engine, state, secrets, leases, certificates, follower, stop };
   } catch (error) {
     await state.close();
     throw error;
