@@ -2,15 +2,15 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { durationMs, inventoryLease, second } from "@hostwright/core";
 import type { Handler } from "../cli/app.ts";
-import type { Address, SourceFlags, StateFlags } from "../cli/flags.ts";
-import { createLog } from "../runtime/log.ts";
-import { assemble } from "../runtime/manager.ts";
+import type { SourceFlags, StateFlags } from "../cli/flags.ts";
+import { Served, type ServeFlags } from "../http/served.ts";
+import { createLog, type Logger } from "../runtime/log.ts";
+import { type Assembly, assemble } from "../runtime/manager.ts";
 import { Poller } from "../runtime/poller.ts";
 import { untilSignal } from "../runtime/signals.ts";
 
-export interface RunFlags extends StateFlags, SourceFlags {
+export interface RunFlags extends StateFlags, SourceFlags, ServeFlags {
   readonly interval?: string;
-  readonly metricsAddress?: Address;
   readonly logLevel: string;
 }
 
@@ -18,29 +18,39 @@ export const run: Handler<RunFlags, [string | undefined]> = async (app, flags, l
   if (location === undefined && !flags.kubernetes)
     throw new Error("give a source to follow, or --kubernetes to follow the custom resources");
   const log = createLog(app.terminal.stdout, app.terminal.env, flags.logLevel);
-  const assembly = await assemble(app, flags, { location, log });
+  const usualMs = location !== undefined && existsSync(location) ? 2 * second : 30 * second;
+  const served = new Served(flags, log);
+  try {
+    await served.openHealth();
+    const assembly = await assemble(app, flags, { location, log, report: (report) => served.metrics.count(report) });
+    await manage(assembly, served, log, durationMs(flags.interval, usualMs));
+    return 0;
+  } finally {
+    await served.close();
+  }
+};
+
+async function manage(assembly: Assembly, served: Served, log: Logger, intervalMs: number): Promise<void> {
   const { engine, follower, leases, state } = assembly;
   const { signal, release } = untilSignal();
   try {
     const poller = follower && new Poller(assembly, follower, log);
+    await served.attach(assembly, poller);
     await engine.start(async () => {
       await poller?.pollOnce(signal);
       return true;
     });
+    served.stage = "running";
     const standingBy = !state.api && !leases.holds(inventoryLease);
     log.info(
       { reason: "Started" },
       standingBy ? `Another manager has ${state.description}. Standing by.` : `Managing ${state.description}.`,
     );
-    const usualMs = location !== undefined && existsSync(location) ? 2 * second : 30 * second;
-    await Promise.all([
-      poller?.poll(durationMs(flags.interval, usualMs), signal),
-      signal.aborted || once(signal, "abort"),
-    ]);
+    await Promise.all([poller?.poll(intervalMs, signal), signal.aborted || once(signal, "abort")]);
     log.info({ reason: "Stopping" }, "Finishing the actions under way.");
-    return 0;
   } finally {
+    served.stage = "stopping";
     await assembly.stop();
     release();
   }
-};
+}

@@ -1,0 +1,110 @@
+import {
+  conditionOf,
+  type Host,
+  type HostPool,
+  inventoryLease,
+  type Leases,
+  providerLease,
+  type Resource,
+  type SourceStatus,
+  type Store,
+  second,
+} from "@hostwright/core";
+import type { AccountState } from "@hostwright/engine";
+import { type Certificates, type FleetOverview, providerOf, wantedReplicas } from "./observed.ts";
+
+export interface Measured {
+  readonly overview: FleetOverview;
+  readonly leases: Pick<Leases, "holds">;
+  readonly store: Pick<Store, "isCurrent">;
+  /** The outcome of this manager's last look at the source. */
+  readonly source: () => SourceStatus | undefined;
+  readonly certificates?: Certificates;
+  readonly now: () => number;
+}
+
+/** Each gauge's help and labels, by its name after `hostwright_`. No label names a host. */
+export const gauges = {
+  hosts: ["Hosts, by phase and the status of their Ready condition.", "provider", "phase", "ready"],
+  hosts_stalled: ["Hosts that have failed and are being retried, or that need a person.", "provider"],
+  hosts_drifted: ["Hosts whose server differs from the inventory in a way that needs a new server.", "provider"],
+  hosts_held: ["Hosts that wait for hostwright approve.", "provider"],
+  hosts_in_flight: ["Hosts that take one of the provider's maxInFlight.", "provider"],
+  hosts_queued: ["Hosts with an action that waits for a worker.", "provider"],
+  orphans: ["Servers with this fleet's mark and no Host.", "provider"],
+  provider_ready: ["1 if the account can be listed and acted on.", "provider", "type"],
+  listing_age_seconds: ["Time since the newest complete listing began.", "provider"],
+  budget_remaining_requests: ["Requests left of the account's hourly allowance.", "provider", "bucket"],
+  budget_hourly_requests: ["The account's hourly allowance.", "provider", "bucket"],
+  pool_replicas: ["A pool's members: wanted, current, ready and updated.", "pool", "state"],
+  cluster_ready: ["1 if the cluster's Nodes can be seen.", "cluster"],
+  csrs_waiting: ["Kubelet certificate requests that wait for their host's facts.", "cluster"],
+  source_healthy: ["1 if the newest revision is in force, 0 if it is unreadable or invalid."],
+  lease_held: ["1 if this manager holds the lease.", "lease"],
+  store_healthy: ["1 if the view of the store is current and the last write to it succeeded."],
+} as const;
+
+export type GaugeName = keyof typeof gauges;
+
+/** Adds to a series. The labels' values come in the order of `gauges`. */
+export type Add = (name: GaugeName, value: number | boolean, ...labels: string[]) => void;
+
+function isReady({ status }: Resource): boolean {
+  return conditionOf(status, "Ready")?.status === "True";
+}
+
+function measureHost(host: Host, add: Add): void {
+  const { status } = host;
+  const provider = providerOf(host);
+  const ready = conditionOf(status, "Ready")?.status ?? "Unknown";
+  add("hosts", 1, provider, status?.phase ?? "Pending", ready.toLowerCase());
+  if (conditionOf(status, "Stalled")) add("hosts_stalled", 1, provider);
+  if (conditionOf(status, "Drifted")) add("hosts_drifted", 1, provider);
+  if (status?.hold) add("hosts_held", 1, provider);
+}
+
+function measureAccount({ hostProvider, listedAt, allowances, ...account }: AccountState, now: number, add: Add): void {
+  const { name } = hostProvider.metadata;
+  for (const gauge of ["hosts_stalled", "hosts_drifted", "hosts_held"] as const) add(gauge, 0, name);
+  add("hosts_in_flight", account.inFlight, name);
+  add("hosts_queued", account.queued, name);
+  add("orphans", hostProvider.status?.orphanCount ?? 0, name);
+  add("provider_ready", isReady(hostProvider), name, hostProvider.spec.type);
+  if (listedAt !== undefined) add("listing_age_seconds", (now - listedAt) / second, name);
+  for (const { bucket, perHour, remaining } of allowances) {
+    add("budget_remaining_requests", Math.max(0, remaining), name, bucket || "all");
+    add("budget_hourly_requests", perHour, name, bucket || "all");
+  }
+}
+
+function measurePool(pool: HostPool, add: Add): void {
+  const { metadata, status } = pool;
+  add("pool_replicas", wantedReplicas(pool), metadata.name, "wanted");
+  add("pool_replicas", status?.replicas ?? 0, metadata.name, "current");
+  add("pool_replicas", status?.readyReplicas ?? 0, metadata.name, "ready");
+  add("pool_replicas", status?.updatedReplicas ?? 0, metadata.name, "updated");
+}
+
+/** A replica reports only what it leads, so that a sum over replicas counts everything once. */
+export function measure({ overview, leases, store, source, certificates, now }: Measured, add: Add): void {
+  const accounts = overview.accounts();
+  const leading = new Map(accounts.map(({ hostProvider, leads }) => [hostProvider.metadata.name, leads]));
+  const leadsInventory = leases.holds(inventoryLease);
+  const leads = (provider: string): boolean => leading.get(provider) ?? leadsInventory;
+
+  for (const { host } of overview.hosts()) if (leads(providerOf(host))) measureHost(host, add);
+  for (const account of accounts) if (account.leads) measureAccount(account, now(), add);
+  for (const { resource, outlook } of overview.others()) {
+    if (resource.kind === "HostPool" && leads(resource.spec.template.spec.provider)) measurePool(resource, add);
+    if (resource.kind !== "HostCluster") continue;
+    add("cluster_ready", outlook ? outlook.tone === "ready" : isReady(resource), resource.metadata.name);
+    add("csrs_waiting", 0, resource.metadata.name);
+  }
+  for (const { cluster } of certificates?.waiting() ?? []) add("csrs_waiting", 1, cluster);
+
+  const followed = source();
+  if (followed && leadsInventory) add("source_healthy", !followed.problems?.length);
+  for (const lease of [inventoryLease, ...[...leading.keys()].map(providerLease)])
+    add("lease_held", leases.holds(lease), lease);
+  add("store_healthy", store.isCurrent() && overview.storeProblem === undefined);
+}
