@@ -1,0 +1,6 @@
+# Without a secretRef, this is the cluster that the manager runs in.
+apiVersion: hostwright.dev/v1alpha1
+kind: HostCluster
+metadata: { name: main }
+spec:
+  maxUnavailable: 1

@@ -1,0 +1,34 @@
+# The numbers, addresses and disks are the simulator's. With `state: Inspected`, a server's status lists its disks.
+apiVersion: hostwright.dev/v1alpha1
+kind: Host
+metadata: { name: db-1 }
+spec:
+  provider: robot
+  # Robot cannot show that a server is unused, so a first install needs this or `hostwright approve`.
+  # Give a real server a day or two.
+  overwriteUntil: "2030-12-31"
+  userData:
+    inline: |
+      #cloud-config
+      packages: [postgresql]
+  hetznerRobot:
+    serverNumber: 100001
+    ip: 127.77.0.2
+    image: { url: /root/.oldroot/nfs/images/Ubuntu-2404-noble-amd64-base.tar.zst }
+    rootDevices: [{ wwn: eui.000000000186a100 }, { wwn: eui.000000000186a101 }]
+---
+apiVersion: hostwright.dev/v1alpha1
+kind: Host
+metadata: { name: db-2 }
+spec:
+  provider: robot
+  overwriteUntil: "2030-12-31"
+  userData:
+    inline: |
+      #cloud-config
+      packages: [postgresql]
+  hetznerRobot:
+    serverNumber: 100002
+    ip: 127.77.0.3
+    image: { url: /root/.oldroot/nfs/images/Ubuntu-2404-noble-amd64-base.tar.zst }
+    rootDevices: [{ wwn: eui.000000000186a200 }, { wwn: eui.000000000186a201 }]
