@@ -20,6 +20,10 @@ export function markUpdate(mark: Mark, present: Mark | undefined): Metadata {
   return { ...Object.fromEntries(stale), ...encodeMark(mark, prefix) };
 }
 
+export function hasMark(metadata: Metadata | undefined): boolean {
+  return metadata?.[`${prefix}fleet`] !== undefined;
+}
+
 export function withoutOurs(metadata: Metadata): Metadata {
   return Object.fromEntries(Object.entries(metadata).filter(([key]) => !key.startsWith(prefix)));
 }

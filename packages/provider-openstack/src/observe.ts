@@ -5,7 +5,7 @@ import { path } from "@hostwright/provider-kit";
 import { type Catalog, isUuid } from "./catalog.ts";
 import { type Client, listAll, one } from "./client.ts";
 import { codes, listServers } from "./errors.ts";
-import { notes, prefix } from "./metadata.ts";
+import { hasMark, notes } from "./metadata.ts";
 import type { OpenStackSettings } from "./schema.ts";
 import {
   isDeleted,
@@ -19,11 +19,13 @@ import {
 
 export interface Context extends Client {
   readonly catalog: Catalog;
+  withReasons(raws: readonly NovaServer[]): Promise<NovaServer[]>;
   readonly settings: OpenStackSettings | undefined;
 }
 
-export interface Project extends Scope, Pick<Surroundings, "region"> {
+interface Project extends Scope {
   readonly projectId: string;
+  /** As providerIDs have it: empty unless they are regional. */
   readonly region: string;
 }
 
@@ -47,7 +49,7 @@ async function surroundingsOf(
   raws: readonly NovaServer[],
   region: string,
 ): Promise<Surroundings> {
-  const marked = raws.filter(({ metadata }) => metadata?.[`${prefix}fleet`] !== undefined);
+  const marked = raws.filter(({ metadata }) => hasMark(metadata));
   const imageNames = new Set(marked.flatMap(({ metadata }) => metadata?.[notes.image] ?? []));
   const currentImageIds = new Map<string, string>();
   async function lookUp(name: string): Promise<void> {
@@ -72,15 +74,15 @@ async function convert(context: Context, raws: NovaServer[], region: string): Pr
 }
 
 export async function list(context: Context): Promise<Result<Listing<OpenStackDetails>>> {
-  // With any filter, limit or sort order, Nova leaves out the servers of a cell that is down, and says nothing.
-  const call = { operation: listServers, path: "/v2.1/servers/detail" };
   const project = await projectOf(context);
   if (!project.ok) return project;
+  // With any filter, limit or sort order, Nova leaves out the servers of a cell that is down, and says nothing.
+  const call = { operation: listServers, path: "/v2.1/servers/detail" };
   const raws = await listAll<NovaServer>(context.nova, "servers", call);
   if (!raws.ok) return raws;
   const hidden = raws.value.find(isInDownCell);
   if (hidden) return cellDown(listServers, hidden.id);
-  const live = raws.value.filter((raw) => !isDeleted(raw));
+  const live = await context.withReasons(raws.value.filter((raw) => !isDeleted(raw)));
   const servers = await convert(context, live, project.value.region);
   return servers.ok ? ok({ servers: servers.value, accountId: project.value.accountId }) : servers;
 }

@@ -55,6 +55,15 @@ describe("observing", () => {
     expect(fault).toMatchObject({ class: "Quota", message: "Quota exceeded for cores: Requested 4" });
   });
 
+  test("a reason that the listing lacks is read by id, once for each server", async () => {
+    const { rig } = await setUp();
+    for (let n = 0; n < 25; n++) await rig.create(rig.host(`big-${n}`, { ...block, flavor: "huge" }));
+    await rig.wait(minute);
+    for (const _ of [1, 2])
+      expect((await rig.list()).map(({ fault }) => fault.class)).toEqual(Array(25).fill("Capacity"));
+    expect(rig.faults.count(({ url }) => /servers\/[-0-9a-f]{36}$/.test(url))).toBe(25);
+  });
+
   test("servers are listed, and drift stays as it was, while Glance is down", async () => {
     const { simulator, rig, host } = await running();
     simulator.republishImage("first");

@@ -33,6 +33,7 @@ export interface NovaServer {
   readonly id: string;
   readonly name?: string;
   readonly status: string;
+  readonly updated?: string;
   readonly tenant_id?: string;
   readonly metadata?: Metadata;
   readonly flavor?: { readonly original_name?: string };

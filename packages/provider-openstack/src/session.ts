@@ -8,8 +8,9 @@ import { create, verify } from "./create.ts";
 import { blockFor, diff } from "./diff.ts";
 import { attachFloatingIp, handOver, sweep } from "./floating-ips.ts";
 import { markUpdate } from "./metadata.ts";
-import { type Context, list, read } from "./observe.ts";
+import { type Context, list, read, readRaw } from "./observe.ts";
 import { setSecurityGroups } from "./ports.ts";
+import { reasonFiller } from "./reasons.ts";
 import type { OpenStackSettings } from "./schema.ts";
 import type { OpenStackShape } from "./servers.ts";
 
@@ -42,7 +43,8 @@ export function openSession(connection: Connection<OpenStackSettings>): Result<C
   const client = openClient(connection);
   if (!client.ok) return client;
   const catalog = new Catalog(client.value, connection.clock);
-  const context: Context = { ...client.value, catalog, settings: connection.settings };
+  const withReasons = reasonFiller((id) => readRaw(client.value, id));
+  const context: Context = { ...client.value, catalog, withReasons, settings: connection.settings };
   return ok({
     list: () => list(context),
     read: (id) => read(context, id),

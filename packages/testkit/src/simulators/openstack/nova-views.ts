@@ -44,6 +44,11 @@ export function view(server: Instance): object {
   };
 }
 
+/** A server that found no hypervisor is kept in a cell of its own, where the listing does not look for faults. */
+function listedView(server: Instance): object {
+  return server.fault?.startsWith("No valid host") ? { ...view(server), fault: undefined } : view(server);
+}
+
 /** Newest first. A full page has a `next` link even if nothing follows. */
 export function listServers(cloud: Cloud, { query, project }: ApiRequest, minor: number): HttpResponse {
   const marker = query.get("marker");
@@ -59,5 +64,5 @@ export function listServers(cloud: Cloud, { query, project }: ApiRequest, minor:
       page.push(server);
   }
   const next = { rel: "next", href: `/servers/detail?marker=${page.at(-1)?.id}` };
-  return answer(200, { servers: page.map(view), ...(page.length >= pageSize && { servers_links: [next] }) });
+  return answer(200, { servers: page.map(listedView), ...(page.length >= pageSize && { servers_links: [next] }) });
 }
