@@ -17,17 +17,6 @@ export interface CloudConfig {
   readonly tlsAdvice: string;
 }
 
-/** The keys of a secret that holds a clouds.yaml, in the form of a provider's `secretKeys`. */
-export const cloudSecretKeys = [
-  { key: "clouds.yaml", required: true, description: "The file that the `openstack` command reads." },
-  { key: "cloud", required: false, description: "Which entry to use, if the file has several." },
-  { key: "region", required: false, description: "Overrides the entry's `region_name`." },
-  { key: "secure.yaml", required: false, description: "Merged over clouds.yaml, if passwords are kept apart." },
-  { key: "ca.crt", required: false, description: "PEM authorities to trust, in place of `cacert`." },
-  { key: "tls.crt", required: false, description: "A PEM client certificate, in place of `cert`." },
-  { key: "tls.key", required: false, description: "Its PEM key, in place of `key`." },
-] as const;
-
 /** The URL without a trailing slash, if it is a plain http(s) one. */
 export function plainUrl(written: string): string | undefined {
   const url = URL.canParse(written) ? new URL(written) : undefined;

@@ -1,6 +1,6 @@
 import type { Connection } from "@hostwright/core";
 import { fail, ok, type Result } from "@hostwright/errors";
-import { openCloud, type Service } from "@hostwright/keystone";
+import type { Service } from "@hostwright/keystone";
 import { type Call, type Http, type Page, type Reply, readAllPages } from "@hostwright/provider-kit";
 import { classifyGlance, classifyNeutron, classifyNova, codes } from "./errors.ts";
 
@@ -34,7 +34,9 @@ function negotiating(nova: Service): Service {
   };
 }
 
-export function openClient(connection: Connection<unknown>): Result<Client> {
+export async function openClient(connection: Connection<unknown>): Promise<Result<Client>> {
+  // Loaded late, with its YAML parser, so that commands which connect to nothing start faster.
+  const { openCloud } = await import("@hostwright/keystone");
   const cloud = openCloud(connection);
   if (!cloud.ok) return cloud;
   const { service, close } = cloud.value;

@@ -1,5 +1,4 @@
 import type { CloudProvider } from "@hostwright/core";
-import { cloudSecretKeys } from "@hostwright/keystone";
 import { check } from "./check.ts";
 import { placementsOf } from "./create.ts";
 import { diff } from "./diff.ts";
@@ -29,7 +28,15 @@ export function openstack(): CloudProvider<OpenStackShape> {
       fallbacks: "none",
     },
     bootDataEffect: "replace",
-    secretKeys: cloudSecretKeys,
+    secretKeys: [
+      { key: "clouds.yaml", required: true, description: "The file that the `openstack` command reads." },
+      { key: "cloud", required: false, description: "Which entry to use, if the file has several." },
+      { key: "region", required: false, description: "Overrides the entry's `region_name`." },
+      { key: "secure.yaml", required: false, description: "Merged over clouds.yaml, if passwords are kept apart." },
+      { key: "ca.crt", required: false, description: "PEM authorities to trust, in place of `cacert`." },
+      { key: "tls.crt", required: false, description: "A PEM client certificate, in place of `cert`." },
+      { key: "tls.key", required: false, description: "Its PEM key, in place of `key`." },
+    ],
     example: { flavor: "m1.small", image: "ubuntu-24.04", networks: ["private"] },
     consistentListing: false,
     locationField: "availabilityZone",
@@ -39,6 +46,6 @@ export function openstack(): CloudProvider<OpenStackShape> {
       floatingIP?.address ? [{ path: ["floatingIP", "address"], value: `floating IP ${floatingIP.address}` }] : [],
     check,
     diff,
-    connect: async (connection) => openSession(connection),
+    connect: openSession,
   };
 }

@@ -39,8 +39,10 @@ async function update(context: Context, task: Task, changes: readonly Change[]):
   return due("floatingIP") ? attachFloatingIp(context, task) : { kind: "accepted" };
 }
 
-export function openSession(connection: Connection<OpenStackSettings>): Result<CloudSession<OpenStackShape>> {
-  const client = openClient(connection);
+export async function openSession(
+  connection: Connection<OpenStackSettings>,
+): Promise<Result<CloudSession<OpenStackShape>>> {
+  const client = await openClient(connection);
   if (!client.ok) return client;
   const catalog = new Catalog(client.value, connection.clock);
   const withReasons = reasonFiller((id) => readRaw(client.value, id));
