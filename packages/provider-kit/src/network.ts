@@ -17,9 +17,9 @@ export interface Network {
 const largestReplyBytes = 64 * 1024 * 1024;
 
 async function createAgent(tls: Tls): Promise<Agent> {
-  // Loaded late, so that commands which make no request start faster.
-  const { Agent } = await import("undici");
-  return new Agent({ maxResponseSize: largestReplyBytes, connect: tls });
+  // Loaded late, so that commands which make no request start faster. A bundle keeps only its default export.
+  const { default: undici } = await import("undici");
+  return new undici.Agent({ maxResponseSize: largestReplyBytes, connect: tls });
 }
 
 /** Dispatches by hand, since only a handler learns the moment from which a request may have had an effect. */
