@@ -1,0 +1,33 @@
+import { Option } from "commander";
+import type { Define } from "./define.ts";
+import { withExamples } from "./flags.ts";
+
+export const scenarioNames = [
+  "vanished-device",
+  "early-csr",
+  "sticky-failure",
+  "blind-lookup",
+  "failed-teardown",
+] as const;
+
+export type ScenarioName = (typeof scenarioNames)[number];
+
+export interface DemoFlags {
+  readonly scenario?: ScenarioName;
+}
+
+export const defineDemoCommands: Define = (program, bind) => {
+  program.commandsGroup("Try it:");
+
+  const demo = program
+    .command("demo")
+    .summary("play five well-known faults against simulated hardware")
+    .description(
+      "Play five well-known faults through the real engine and providers, against simulated hardware. " +
+        "It needs no account and no network. Exits 1 if an outcome is not the promised one.",
+    )
+    .argument("[source]", "first converge this inventory: a folder, a file, or - for standard input")
+    .addOption(new Option("--scenario <name>", "play only this one").choices(scenarioNames));
+  withExamples(demo, "hostwright demo", "hostwright demo ./inventory --scenario blind-lookup");
+  bind(demo, async () => (await import("../demo/demo.ts")).demo);
+};

@@ -1,0 +1,137 @@
+import {
+  byType,
+  type Connection,
+  type Provider,
+  type Resource,
+  type Secret,
+  type Store,
+  second,
+  type TemplateSpec,
+} from "@hostwright/core";
+import { Engine, type Ports, systemEntropy } from "@hostwright/engine";
+import { ok } from "@hostwright/errors";
+import { type Deed, MemoryCluster, MemorySecrets, VirtualClock } from "@hostwright/testkit";
+import { type Vendor, type VendorType, vendorTypes } from "../simulation/vendors.ts";
+import { stocked } from "./stock.ts";
+
+function specsOf(resources: readonly Resource[]): TemplateSpec[] {
+  return resources.flatMap((it) =>
+    it.kind === "Host" ? it.spec : it.kind === "HostPool" ? it.spec.template.spec : [],
+  );
+}
+
+function isSimulated(type: string): type is VendorType {
+  return (vendorTypes as string[]).includes(type);
+}
+
+/** Never dialled. */
+function originOf(type: VendorType): string {
+  return `http://127.0.0.1:${1 + vendorTypes.indexOf(type)}`;
+}
+
+/**
+ * Simulated vendors, clusters and secrets that match an inventory, on a virtual clock. Requests are handed to the
+ * simulators in memory, so whatever the inventory names, nothing is dialled.
+ */
+export class Site {
+  readonly clock = new VirtualClock(Date.now());
+  readonly secrets = new MemorySecrets();
+  /** How many requests the vendors have had. */
+  requests = 0;
+  readonly #vendors = new Map<VendorType, Vendor>();
+  readonly #clusters = new Map<string, MemoryCluster>();
+
+  constructor(resources: readonly Resource[]) {
+    const specs = specsOf(resources);
+    for (const { kind, metadata, spec } of resources) {
+      if (kind === "HostProvider") this.#openAccount(spec.type, spec.secretRef.name, specs);
+      if (kind !== "HostCluster") continue;
+      this.#clusters.set(metadata.name, new MemoryCluster());
+      if (spec.secretRef) this.#supply(spec.secretRef.name, { kubeconfig: "" });
+    }
+    for (const spec of specs) this.#supplyHost(spec);
+  }
+
+  get titles(): string[] {
+    return [...this.#vendors.values()].map(({ provider }) => provider.title);
+  }
+
+  get deeds(): Deed[] {
+    return [...this.#vendors.values()].flatMap(({ simulator }) => simulator.deeds);
+  }
+
+  engineOn(store: Store, ports: Pick<Ports, "leases" | "report">): Engine {
+    const { clock, secrets } = this;
+    return new Engine({
+      ...ports,
+      providers: byType([...this.#vendors.values()].map(({ provider }) => this.#patient(provider))),
+      store: this.#timeless(store),
+      secrets,
+      clock,
+      entropy: systemEntropy,
+      openCluster: async ({ metadata }) => ok(this.#clusters.get(metadata.name) ?? new MemoryCluster()),
+      transport: async (request) => {
+        this.requests++;
+        const [, vendor] = [...this.#vendors].find(([type]) => request.url.startsWith(`${originOf(type)}/`)) ?? [];
+        await new Promise<void>((resolve) => clock.after(second / 50, resolve));
+        if (!vendor) return { kind: "unsent", reason: "the demo has no network" };
+        return { kind: "answered", response: vendor.simulator.handle(request) };
+      },
+    });
+  }
+
+  /** No user data is run: a server that is up with a system on it simply gets its Node. */
+  registerNodes({ overview }: Engine): void {
+    if (this.#clusters.size === 0) return;
+    for (const { simulator } of this.#vendors.values()) {
+      for (const { mark, powered, disks } of simulator.servers()) {
+        const name = powered && disks === "system" && overview.host(mark?.host ?? "")?.host.status?.hostname;
+        if (!name) continue;
+        for (const [clusterName, cluster] of this.#clusters)
+          if (!cluster.node(name) && overview.hostsNamed(clusterName, name).length > 0) cluster.addNode(name);
+      }
+    }
+  }
+
+  #openAccount(type: string, secretName: string, specs: readonly TemplateSpec[]): void {
+    if (!isSimulated(type)) throw new Error(`the demo has no simulator for the provider type "${type}"`);
+    const blocks = specs.flatMap((spec) => (spec[type] as object | undefined) ?? []);
+    const vendor = this.#vendors.get(type) ?? stocked[type]({ clock: this.clock }, blocks);
+    this.#vendors.set(type, vendor);
+    this.#supply(secretName, vendor.simulator.secret(originOf(type)));
+  }
+
+  #supplyHost(spec: TemplateSpec): void {
+    for (const source of [spec.userData, spec.networkData]) {
+      const { name, key = "value" } = source?.secretRef ?? {};
+      if (name) this.#supply(name, { [key]: source === spec.userData ? "#cloud-config\n" : "{}" });
+    }
+    const bmcs = this.#vendors.get("ironic")?.provider.secretsOf?.(spec.ironic ?? {}) ?? [];
+    for (const name of bmcs) this.#supply(name, { address: "127.0.0.1", username: "demo", password: "simulated" });
+  }
+
+  #supply(name: string, secret: Secret): void {
+    this.secrets.set(name, { ...this.secrets.get(name), ...secret });
+  }
+
+  /** Connecting loads modules, which takes real time. */
+  #patient(provider: Provider): Provider {
+    const connect = (connection: Connection): Promise<unknown> =>
+      this.clock.standStillFor<unknown>(provider.connect(connection));
+    return { ...provider, connect } as Provider;
+  }
+
+  /** So does writing to a real disk. */
+  #timeless(store: Store): Store {
+    return new Proxy(store, {
+      get: (_store, name) => {
+        const member: unknown = Reflect.get(store, name);
+        if (typeof member !== "function") return member;
+        return (...args: unknown[]) => {
+          const result: unknown = member.apply(store, args);
+          return result instanceof Promise ? this.clock.standStillFor(result) : result;
+        };
+      },
+    });
+  }
+}
