@@ -3,7 +3,11 @@ import manifest from "../../package.json" with { type: "json" };
 import type { App } from "./app.ts";
 import { defineConvergeCommands } from "./converge-commands.ts";
 import type { Bind } from "./define.ts";
+import { defineDemoCommands } from "./demo-commands.ts";
 import { withExamples } from "./flags.ts";
+import { defineInspectCommands } from "./inspect-commands.ts";
+import { defineRequestCommands } from "./request-commands.ts";
+import { defineSetupCommands } from "./setup-commands.ts";
 import { printable } from "./style.ts";
 
 export async function runProgram(args: readonly string[], app: App): Promise<number> {
@@ -27,6 +31,10 @@ export async function runProgram(args: readonly string[], app: App): Promise<num
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) });
   withExamples(program, "hostwright demo");
   defineConvergeCommands(program, bind);
+  defineSetupCommands(program, bind);
+  defineInspectCommands(program, bind);
+  defineRequestCommands(program, bind);
+  defineDemoCommands(program, bind);
 
   try {
     await program.parseAsync(args, { from: "user" });

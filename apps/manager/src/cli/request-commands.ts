@@ -1,0 +1,61 @@
+import { type Command, Option } from "commander";
+import type { Define } from "./define.ts";
+import { durationFlag, withExamples, withStateFlags } from "./flags.ts";
+
+function asRequest(command: Command, ...examples: string[]): Command {
+  command.option("--wait <duration>", "how long to wait for a running manager to take the request", durationFlag, "2s");
+  return withExamples(withStateFlags(command), ...examples);
+}
+
+function withConfirmation(command: Command): Command {
+  return command
+    .option("-y, --yes", "do not ask")
+    .option("--digest <digest>", "do not ask, provided that the list is still the one that showed this digest");
+}
+
+export const defineRequestCommands: Define = (program, bind) => {
+  program.commandsGroup("Ask for something, without a commit:");
+  const requests = (): Promise<typeof import("../commands/requests/host-requests.ts")> =>
+    import("../commands/requests/host-requests.ts");
+
+  const approve = program
+    .command("approve")
+    .description("show what is held for a person, and release exactly that")
+    .argument("[names...]", "only the holds of these Hosts or HostProviders")
+    .option("--provider <name>", "only the holds at this HostProvider");
+  asRequest(withConfirmation(approve), "hostwright approve", "hostwright approve --provider cloud --yes");
+  bind(approve, async () => (await import("../commands/requests/approve.ts")).approve);
+
+  const retry = program
+    .command("retry")
+    .description("skip a host's back-off, or manage a forgotten host again")
+    .argument("<host>");
+  bind(asRequest(retry, "hostwright retry web-1"), async () => (await requests()).retry);
+
+  const forget = program
+    .command("forget")
+    .description("let go of a stuck host, or cancel a held delete; the server keeps running")
+    .argument("<name>", "a Host, or a HostPool that is being removed (pool/NAME if a Host has that name too)")
+    .option("--unmark", "remove Hostwright's mark from the server too");
+  asRequest(forget, "hostwright forget web-1", "hostwright forget pool/workers");
+  bind(forget, async () => (await requests()).forget);
+
+  const maintain = program
+    .command("maintain")
+    .description("drain a host, and keep repair and pools away from it")
+    .argument("<host>")
+    .addOption(new Option("--off", "power it off too").conflicts("end"))
+    .option("--end", "put it back into service, lift a quarantine and read the hardware again");
+  asRequest(maintain, "hostwright maintain metal-3 --off", "hostwright maintain metal-3 --end");
+  bind(maintain, async () => (await requests()).maintain);
+
+  const reboot = program.command("reboot").description("drain a host and reboot it").argument("<host>");
+  bind(asRequest(reboot, "hostwright reboot web-1"), async () => (await requests()).reboot);
+
+  const replace = program
+    .command("replace")
+    .description("drain a host, destroy what is on its server, and install it anew")
+    .argument("<host>");
+  asRequest(withConfirmation(replace), "hostwright replace web-1");
+  bind(replace, async () => (await requests()).replace);
+};

@@ -1,0 +1,120 @@
+import {
+  durationMs,
+  type HistoryEntry,
+  keyOf,
+  type RequestName,
+  type Resource,
+  requestPrefix,
+  type Store,
+  sameData,
+} from "@hostwright/core";
+import { systemEntropy } from "@hostwright/engine";
+import type { App } from "../../cli/app.ts";
+import type { StateFlags } from "../../cli/flags.ts";
+import { plural, printable } from "../../cli/style.ts";
+import { pause } from "../../runtime/signals.ts";
+import { openState } from "../../runtime/state.ts";
+import { noState, sorted } from "../status/stored.ts";
+
+export interface RequestFlags extends StateFlags {
+  readonly wait: string;
+}
+
+export interface Request {
+  readonly resource: Resource;
+  readonly name: RequestName;
+  readonly word?: string;
+  /** An earlier request that this one takes back, if it still waits. */
+  readonly withdraws?: RequestName;
+}
+
+/** What a command wants sent, and what it says once that is stored. */
+export interface Petition {
+  readonly requests: readonly Request[];
+  readonly promise: string;
+}
+
+const writesAtOnce = 200;
+
+/** Stores the requests, and gives a line for each that could not be. */
+async function send(store: Store, requests: readonly Request[], nonce: string): Promise<string[]> {
+  const sendOne = async ({ resource, name, word = "", withdraws }: Request): Promise<string[]> => {
+    const written = await store.annotate(resource, {
+      [requestPrefix + name]: `${word}:${nonce}`,
+      ...(withdraws && { [requestPrefix + withdraws]: null }),
+    });
+    if (written.kind === "saved") return [];
+    return [`${keyOf(resource)}: ${written.kind === "stale" ? "it was removed meanwhile" : written.message}`];
+  };
+  const failures: string[] = [];
+  for (let start = 0; start < requests.length; start += writesAtOnce)
+    failures.push(...(await Promise.all(requests.slice(start, start + writesAtOnce).map(sendOne))).flat());
+  return failures;
+}
+
+function historyOf(resource: Resource | undefined): readonly HistoryEntry[] {
+  return (resource?.kind === "Host" && resource.status?.record?.history) || [];
+}
+
+function refusalsOf({ resource }: Request, now: Resource | undefined): string[] {
+  return historyOf(now)
+    .filter((entry) => entry.reason === "RequestIgnored" && !historyOf(resource).some((old) => sameData(old, entry)))
+    .map(({ message }) => `${keyOf(resource)}: ${printable(message)}`);
+}
+
+/** The engine removes a request's annotation once it has noted it. Gives the number that are still there. */
+async function awaitTaken(
+  requests: readonly Request[],
+  current: ReadonlyMap<string, Resource>,
+  waitMs: number,
+): Promise<number> {
+  const waits = ({ resource, name }: Request): boolean =>
+    current.get(keyOf(resource))?.metadata.annotations?.[requestPrefix + name] !== undefined;
+  const deadline = AbortSignal.timeout(Math.min(waitMs, 2 ** 31 - 1));
+  while (waitMs > 0 && !deadline.aborted && requests.some(waits)) await pause(25, deadline);
+  return requests.filter(waits).length;
+}
+
+async function deliver(
+  store: Store,
+  current: ReadonlyMap<string, Resource>,
+  petition: Petition,
+  waitMs: number,
+): Promise<string> {
+  const { requests, promise } = petition;
+  const failures = await send(store, requests, systemEntropy());
+  if (failures.length > 0) {
+    const title = `${failures.length} of ${plural(requests.length, "request")} could not be stored:`;
+    throw new Error([title, ...failures.slice(0, 10)].join("\n"));
+  }
+  const waiting = await awaitTaken(requests, current, waitMs);
+  const refusals = requests.flatMap((request) => refusalsOf(request, current.get(keyOf(request.resource))));
+  if (refusals.length > 0) throw new Error(refusals.join("\n"));
+  const when =
+    waiting === 0
+      ? "The manager has taken the request."
+      : "No manager has taken the request yet. It is stored, and takes effect with the next `hostwright sync` or `run`.";
+  return `${printable(promise)}\n${when}\n`;
+}
+
+/** Shows a command the stored objects, and delivers what it asks for. It never takes a manager's lease. */
+export async function request(
+  app: App,
+  flags: RequestFlags,
+  compose: (resources: readonly Resource[]) => Promise<Petition | undefined> | Petition,
+): Promise<number> {
+  const state = await openState(app, flags, { mode: "existing" });
+  if (!state) throw new Error(noState(flags));
+  try {
+    const current = new Map<string, Resource>();
+    await state.store.subscribe(({ kind, resource }) => {
+      if (kind === "put") current.set(keyOf(resource), resource);
+      else current.delete(keyOf(resource));
+    });
+    const petition = await compose(sorted(current.values()));
+    if (petition) app.terminal.stdout.write(await deliver(state.store, current, petition, durationMs(flags.wait, 0)));
+    return 0;
+  } finally {
+    await state.close();
+  }
+}

@@ -1,0 +1,109 @@
+import { conditionOf, formatDuration, type Host, type Kind, type Resource } from "@hostwright/core";
+import { type Paint, printable } from "../../cli/style.ts";
+import { type Of, readinessOf } from "./stored.ts";
+
+type Cell = string | number | undefined;
+
+interface Column<R> {
+  readonly title: string;
+  readonly wide?: boolean;
+  cell(resource: R, now: number): Cell;
+}
+
+function reasonOf(resource: Resource): Cell {
+  const { ready, reason } = readinessOf(resource);
+  if (ready !== "True") return reason;
+  if (resource.kind === "Host" && resource.status?.record?.quarantined) return "Quarantined";
+  return conditionOf(resource.status, "Drifted") && "Drifted";
+}
+
+function messageOf(resource: Resource): Cell {
+  const { ready, message } = readinessOf(resource);
+  return (ready === "True" && conditionOf(resource.status, "Drifted")?.message) || message;
+}
+
+function addressOf({ status }: Host): Cell {
+  const addresses = status?.addresses ?? [];
+  return (addresses.find(({ type }) => type === "ExternalIP") ?? addresses[0])?.address;
+}
+
+function around<R extends Resource>(own: Column<R>[]): Column<R>[] {
+  return [
+    { title: "NAME", cell: ({ metadata }) => metadata.name },
+    ...own,
+    { title: "READY", cell: (resource) => readinessOf(resource).ready },
+    {
+      title: "SINCE",
+      cell(resource, now) {
+        const { since } = readinessOf(resource);
+        return since && formatDuration(Math.max(0, now - Date.parse(since)));
+      },
+    },
+    { title: "REASON", cell: reasonOf },
+    { title: "MESSAGE", wide: true, cell: messageOf },
+  ];
+}
+
+const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
+  Host: around([
+    { title: "PROVIDER", cell: ({ spec }) => spec.provider },
+    { title: "POOL", cell: ({ status }) => status?.pool },
+    { title: "SERVER", wide: true, cell: ({ status }) => status?.serverId },
+    { title: "LOCATION", wide: true, cell: ({ status }) => status?.location },
+    { title: "POWER", wide: true, cell: ({ status }) => status?.power },
+    { title: "ADDRESS", cell: addressOf },
+    { title: "PHASE", cell: ({ status }) => status?.phase ?? "Pending" },
+  ]),
+  HostPool: around([
+    { title: "PROVIDER", cell: ({ spec }) => spec.template.spec.provider },
+    { title: "WANTED", cell: ({ spec, status }) => spec.replicas ?? status?.assumedReplicas },
+    { title: "MEMBERS", cell: ({ status }) => status?.replicas },
+    { title: "SERVING", cell: ({ status }) => status?.readyReplicas },
+    { title: "UP-TO-DATE", cell: ({ status }) => status?.updatedReplicas },
+  ]),
+  HostProvider: around([
+    { title: "TYPE", cell: ({ spec }) => spec.type },
+    { title: "FLEET", cell: ({ spec }) => spec.fleet },
+    { title: "MODE", cell: ({ spec }) => spec.mode },
+    { title: "ORPHANS", cell: ({ status }) => status?.orphanCount },
+  ]),
+  HostCluster: around([{ title: "OUT-OF-SERVICE", cell: ({ status }) => status?.unavailable?.length ?? 0 }]),
+};
+
+/** One kind's table. Columns only ever widen, so that the rows of a watch stay under the heading. */
+export class Table {
+  readonly #columns: Column<Resource>[];
+  readonly #widths: number[];
+  readonly #paint: Paint;
+
+  constructor(kind: Kind, wide: boolean, paint: Paint) {
+    this.#columns = (columns[kind] as Column<Resource>[]).filter((column) => wide || !column.wide);
+    this.#widths = this.#columns.map(({ title }) => title.length);
+    this.#paint = paint;
+  }
+
+  cells(resource: Resource, now: number): string[] {
+    return this.#columns.map((column, index) => {
+      const text = printable(String(column.cell(resource, now) ?? "-"));
+      this.#widths[index] = Math.max(this.#widths[index] ?? 0, text.length);
+      return text;
+    });
+  }
+
+  heading(): string {
+    return this.#paint("dim", this.#line(this.#columns.map(({ title }) => title)));
+  }
+
+  rows(resources: readonly Resource[], now: number): string[] {
+    const rows = resources.map((resource) => ({ resource, cells: this.cells(resource, now) }));
+    return rows.map(({ resource, cells }) =>
+      conditionOf(resource.status, "Stalled") ? this.#paint("yellow", this.#line(cells)) : this.#line(cells),
+    );
+  }
+
+  #line(cells: readonly string[]): string {
+    return cells
+      .map((cell, index) => (index < cells.length - 1 ? cell.padEnd(this.#widths[index] ?? 0) : cell))
+      .join("  ");
+  }
+}

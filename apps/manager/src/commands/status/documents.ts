@@ -1,0 +1,22 @@
+import type { HostSpec, Resource } from "@hostwright/core";
+
+/** People put tokens and passwords into inline boot data, and output ends up in logs and tickets. */
+export function withoutInlineData<Spec extends HostSpec>(spec: Spec): Spec {
+  const hidden = (["userData", "networkData"] as const).flatMap((field) => {
+    const inline = spec[field]?.inline;
+    return inline === undefined ? [] : [[field, { inline: `(${Buffer.byteLength(inline)} bytes, not shown)` }]];
+  });
+  return { ...spec, ...Object.fromEntries(hidden) };
+}
+
+export function fitToShow(resource: Resource): Resource {
+  if (resource.kind === "Host") return { ...resource, spec: withoutInlineData(resource.spec) };
+  if (resource.kind !== "HostPool") return resource;
+  const { template } = resource.spec;
+  return { ...resource, spec: { ...resource.spec, template: { ...template, spec: withoutInlineData(template.spec) } } };
+}
+
+export async function toYaml(value: unknown): Promise<string> {
+  const { default: yaml } = await import("yaml");
+  return yaml.stringify(value, { aliasDuplicateObjects: false, lineWidth: 0, compat: "yaml-1.1" });
+}

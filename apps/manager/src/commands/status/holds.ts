@@ -1,0 +1,48 @@
+import type { Hold, Host, HostProvider, Resource } from "@hostwright/core";
+import { type Paint, printable } from "../../cli/style.ts";
+import { ofKind } from "./stored.ts";
+
+export interface Held {
+  readonly resource: Host | HostProvider;
+  readonly hold: Hold;
+}
+
+export function holdsOf(resources: readonly Resource[]): Held[] {
+  return ofKind(resources, "Host", "HostProvider").flatMap((resource) =>
+    resource.status?.hold ? [{ resource, hold: resource.status.hold }] : [],
+  );
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The first `most` names, and a count of the rest. */
+export function someOf(names: readonly string[], most: number): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+function labelOf({ resource }: Held): string {
+  const { name } = resource.metadata;
+  if (resource.kind === "HostProvider") return `HostProvider ${name}`;
+  const serverId = resource.status?.serverId;
+  return serverId === undefined ? name : `${name} (server ${serverId})`;
+}
+
+/** Each message once, under those that it holds. */
+export function holdLines(holds: readonly Held[], paint: Paint, most = Infinity): string[] {
+  const groups = [...groupBy(holds, ({ hold }) => `${hold.reason}: ${hold.message}`)];
+  const lines = groups
+    .slice(0, most)
+    .flatMap(([message, alike]) => [
+      `  ${paint("bold", printable(someOf(alike.map(labelOf), most)))}`,
+      `    ${printable(message)}`,
+    ]);
+  const unshown = groups.slice(most).flatMap(([, alike]) => alike).length;
+  return unshown > 0 ? [...lines, `  and ${unshown} more`] : lines;
+}

@@ -1,0 +1,67 @@
+import { conditionOf, type Kind, kinds, type Resource, type SourceStatus } from "@hostwright/core";
+import { suggestion } from "@hostwright/inventory";
+import type { StateFlags } from "../../cli/flags.ts";
+import { printable } from "../../cli/style.ts";
+import type { State } from "../../runtime/state.ts";
+
+/** What a store holds at one moment. */
+export interface Stored {
+  readonly resources: readonly Resource[];
+  readonly source?: SourceStatus;
+}
+
+export type Of<K extends Kind> = Extract<Resource, { kind: K }>;
+
+/** web-2 comes before web-10. */
+export const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+export function sorted(resources: Iterable<Resource>): Resource[] {
+  return [...resources].sort(
+    (a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || byName(a.metadata.name, b.metadata.name),
+  );
+}
+
+export async function readStored({ store }: State): Promise<Stored> {
+  const [resources, source] = await Promise.all([store.list(), store.readSource()]);
+  return { resources: sorted(resources), source };
+}
+
+export function ofKind<K extends Kind>(resources: readonly Resource[], ...wanted: K[]): Of<K>[] {
+  return resources.filter((resource): resource is Of<K> => wanted.includes(resource.kind as K));
+}
+
+/** The first object of this name. It throws with the nearest name if there is none. */
+export function named<R extends Resource>(candidates: readonly R[], name: string, noun: string): R {
+  const found = candidates.find(({ metadata }) => metadata.name === name);
+  if (found) return found;
+  const names = candidates.map(({ metadata }) => metadata.name);
+  throw new Error(`there is no ${noun} named "${printable(name)}"${suggestion(name, names)}`);
+}
+
+/** The objects of these names, each of which has to exist. No names means all. */
+export function allNamed<R extends Resource>(candidates: readonly R[], names: readonly string[], noun: string): R[] {
+  const known = new Set(candidates.map(({ metadata }) => metadata.name));
+  for (const name of names) if (!known.has(name)) named(candidates, name, noun);
+  const wanted = new Set(names);
+  return candidates.filter(({ metadata }) => wanted.size === 0 || wanted.has(metadata.name));
+}
+
+export function noState({ state }: StateFlags): string {
+  return `there is no state in ${state} yet. Run \`hostwright sync\`, or name the state with --state or --kubernetes.`;
+}
+
+export interface Readiness {
+  readonly ready: "True" | "False" | "Unknown";
+  readonly reason: string;
+  readonly message: string;
+  readonly since?: string;
+}
+
+/** A condition that is about an earlier spec says nothing of this one. */
+export function readinessOf({ metadata, status }: Resource): Readiness {
+  const condition = conditionOf(status, "Ready");
+  if (!condition || status?.observedGeneration !== metadata.generation)
+    return { ready: "Unknown", reason: "NotObserved", message: "No manager has reported on this spec yet." };
+  const { reason, message, lastTransitionTime } = condition;
+  return { ready: condition.status, reason, message, since: lastTransitionTime };
+}
