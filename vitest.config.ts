@@ -10,11 +10,20 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: [`${roots}/*.test.ts`], exclude: ["**/*.real.test.ts"], testTimeout: 60_000 },
+        test: {
+          name: "unit",
+          include: [`${roots}/*.test.ts`],
+          exclude: ["**/*.{real,ship}.test.ts"],
+          testTimeout: 60_000,
+        },
       },
       {
         extends: true,
         test: { name: "real", include: [`${roots}/*.real.test.ts`], testTimeout: 180_000, hookTimeout: 240_000 },
+      },
+      {
+        extends: true,
+        test: { name: "ship", include: [`${roots}/*.ship.test.ts`], testTimeout: 600_000, hookTimeout: 600_000 },
       },
     ],
   },

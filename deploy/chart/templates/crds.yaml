@@ -1,0 +1,3 @@
+{{- if .Values.crds.install }}
+{{ .Files.Get "definitions/crds.yaml" }}
+{{- end }}

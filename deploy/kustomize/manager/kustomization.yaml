@@ -1,0 +1,4 @@
+# The manager, its account and its rights.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [manifests.yaml]
