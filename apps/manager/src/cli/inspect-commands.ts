@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { Define } from "./define.ts";
-import { withExamples, withStateFlags } from "./flags.ts";
+import { durationFlag, sourceHelp, withExamples, withSourceFlags, withStateFlags } from "./flags.ts";
 
 function outputOption(usual: string, ...others: string[]): Option {
   return new Option("-o, --output <format>", "how to print it").choices([usual, ...others]).default(usual);
@@ -8,6 +8,26 @@ function outputOption(usual: string, ...others: string[]): Option {
 
 export const defineInspectCommands: Define = (program, bind) => {
   program.commandsGroup("Look, and change nothing:");
+
+  const plan = program
+    .command("plan")
+    .summary("show what sync would do")
+    .description("Show what sync would do, and write nothing. Exits 0, or 1 on an error.")
+    .argument("<source>", sourceHelp)
+    .addOption(outputOption("text", "json", "markdown"))
+    .option(
+      "--base <ref>",
+      "the revision before: a Git ref, a folder or a file; without credentials the two are compared offline",
+    )
+    .option("--offline", "compare with --base even where there are credentials")
+    .option("--detailed-exitcode", "exit 0 with no changes, 1 on an error, and 2 with changes")
+    .option("--timeout <duration>", "how long to wait for the providers", durationFlag, "5m");
+  withExamples(
+    withStateFlags(withSourceFlags(plan)),
+    "hostwright plan ./inventory --secrets ./secrets",
+    "hostwright plan ./inventory --base origin/main -o markdown",
+  );
+  bind(plan, async () => (await import("../commands/plan/plan.ts")).plan);
 
   const status = program
     .command("status")
@@ -27,4 +47,13 @@ export const defineInspectCommands: Define = (program, bind) => {
     "hostwright status --kind pools -o json",
   );
   bind(status, async () => (await import("../commands/status/status.ts")).status);
+
+  const explain = program
+    .command("explain")
+    .description("say why a host is as it is, and what a person can do")
+    .argument("<host>")
+    .option("--offline", "use the stored status alone, and do not ask the provider")
+    .option("--timeout <duration>", "how long to wait for the provider", durationFlag, "20s");
+  withExamples(withStateFlags(explain), "hostwright explain web-1");
+  bind(explain, async () => (await import("../commands/explain/explain.ts")).explain);
 };

@@ -1,0 +1,42 @@
+import { conditionOf, emptyRecord, type Host, type HostProvider, requestPrefix } from "@hostwright/core";
+import { retryPolicies } from "@hostwright/errors";
+import { readinessOf } from "../status/stored.ts";
+
+/** What a person can do about a host now, the likeliest first. */
+export function adviceFor(host: Host, provider: HostProvider | undefined): string[] {
+  const { metadata, spec, status } = host;
+  const record = status?.record ?? emptyRecord;
+  const run = (command: string, flag = ""): string => `\`hostwright ${command} ${metadata.name}${flag}\``;
+  const setback = record.failure ?? record.hiccup;
+  const { ready, reason } = readinessOf(host);
+  const requested = Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith(requestPrefix));
+  const account = provider && readinessOf(provider);
+  const stalled = conditionOf(status, "Stalled") !== undefined;
+  const advice = [
+    (reason === "NotObserved" || requested) && "Run `hostwright sync` or `hostwright run`, if no manager is running.",
+    provider?.status?.hold
+      ? `Put the secret of ${spec.provider} right, or accept it with \`hostwright approve ${spec.provider}\`.`
+      : account &&
+        account.ready !== "True" &&
+        account.reason !== "NotObserved" &&
+        `Mend its HostProvider first: ${account.message}`,
+    status?.hold && `${run("approve")} lets what is held happen. Undoing the change that caused it withdraws the hold.`,
+    setback && retryPolicies[setback.fault.class].advice,
+    setback?.retryAt !== undefined && `${run("retry")} tries again without the wait.`,
+    record.forgotten && `Remove the Host, or have it managed again with ${run("retry")}.`,
+    (record.maintenance || record.quarantined) && `${run("maintain", " --end")} puts it back into service.`,
+    spec.paused && "Remove `paused` from the Host to let the manager act.",
+    provider?.spec.mode === "Observe" && `Remove \`mode: Observe\` from ${spec.provider} to let the manager act.`,
+    conditionOf(status, "Drifted") && `${run("replace")} installs it anew as it is wanted, and loses what is on it.`,
+    stalled &&
+      !setback &&
+      !status?.hold &&
+      !record.forgotten &&
+      "Remove the cause that the status names. The condition then clears by itself.",
+    stalled && !record.forgotten && `${run("forget")} lets go of it and leaves its server as it is.`,
+  ].filter((line) => typeof line === "string");
+  if (advice.length > 0) return advice;
+  return [
+    ready === "True" ? "Nothing is needed." : "Wait. Nothing has failed; `hostwright status --watch` follows it.",
+  ];
+}

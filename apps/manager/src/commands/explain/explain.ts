@@ -1,0 +1,38 @@
+import type { Handler } from "../../cli/app.ts";
+import { type Paint, painter, printable } from "../../cli/style.ts";
+import { openState } from "../../runtime/state.ts";
+import { fleetOf } from "../plan/fleet.ts";
+import { named, noState, ofKind, readinessOf, readStored } from "../status/stored.ts";
+import { paragraphs } from "../status/summary.ts";
+import { type Section, sectionsOf } from "./sections.ts";
+import { look, type SightFlags } from "./sighting.ts";
+
+function sectionLines({ title, rows }: Section, paint: Paint): string[] {
+  const shown = rows.filter(([, value]) => value !== undefined && value !== false && value !== "");
+  const width = Math.max(...shown.map(([label]) => label.length));
+  const lines = shown.map(
+    ([label, value]) => `  ${paint("dim", printable(label).padEnd(width))}  ${printable(`${value}`)}`,
+  );
+  return lines.length > 0 ? [paint("bold", title), ...lines] : [];
+}
+
+export const explain: Handler<SightFlags, [string]> = async (app, flags, name) => {
+  const { stdout, env } = app.terminal;
+  const state = await openState(app, flags, { mode: "readOnly" });
+  if (!state) throw new Error(noState(flags));
+  try {
+    const { resources, source } = await readStored(state);
+    const host = named(ofKind(resources, "Host"), name, "Host");
+    const sighting = await look(app, flags, state, resources, host);
+    const fleet = fleetOf(resources, await app.providers());
+    const sections = sectionsOf({ host, fleet, source, sighting, now: Date.now() });
+    const paint = painter(stdout, env);
+    const { ready, reason } = readinessOf(host);
+    const verdict = ready === "True" ? paint("green", "ready") : paint("yellow", `not ready (${printable(reason)})`);
+    const headline = `Host ${name} is ${host.status?.phase ?? "Pending"}, and ${verdict}.`;
+    stdout.write(paragraphs([[headline], ...sections.map((section) => sectionLines(section, paint))]));
+    return 0;
+  } finally {
+    await state.close();
+  }
+};

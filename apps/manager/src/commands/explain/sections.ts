@@ -1,0 +1,177 @@
+import {
+  conditionOf,
+  describeDifference,
+  emptyRecord,
+  type Fleet,
+  formatDuration,
+  type Host,
+  holdPrefix,
+  isoTime,
+  provisioningTimeoutMs,
+  requestPrefix,
+  type Setback,
+  type SourceStatus,
+  sourceAnnotation,
+  type Wanted,
+  want,
+} from "@hostwright/core";
+import type { HostView } from "@hostwright/engine";
+import { withoutInlineData } from "../status/documents.ts";
+import { readinessOf } from "../status/stored.ts";
+import { adviceFor } from "./advice.ts";
+import type { Sighting } from "./sighting.ts";
+
+/** A row whose value is missing is left out. */
+export type Row = readonly [label: string, value: string | number | false | undefined];
+
+export interface Section {
+  readonly title: string;
+  readonly rows: readonly Row[];
+}
+
+export interface Story {
+  readonly host: Host;
+  readonly fleet: Fleet;
+  readonly source: SourceStatus | undefined;
+  readonly sighting: Sighting;
+  readonly now: number;
+}
+
+function when(at: number, now: number): string {
+  return `${isoTime(at)} (${at > now ? `in ${formatDuration(at - now)}` : `${formatDuration(now - at)} ago`})`;
+}
+
+function fieldRows(fields: object): Row[] {
+  return Object.entries(fields).map(([field, value]) => [
+    field,
+    typeof value === "string" ? value : JSON.stringify(value),
+  ]);
+}
+
+function wantedRows({ host, fleet, source }: Story, wanted: Wanted | undefined): Row[] {
+  const pool = fleet.pools.get(wanted?.pool ?? "");
+  const files = [host, pool].flatMap((resource) => resource?.metadata.annotations?.[sourceAnnotation] ?? []);
+  const {
+    provider,
+    state: _state,
+    [wanted?.provider.type ?? ""]: block = {},
+    ...rest
+  } = withoutInlineData(wanted?.spec ?? host.spec);
+  const removed = host.metadata.deletionTimestamp;
+  return [
+    [
+      "state",
+      `${wanted?.state ?? host.spec.state ?? "Provisioned"}${removed ? `, since the Host was removed at ${removed}` : ""}`,
+    ],
+    ["file", [...new Set(files)].join(", ") || "not recorded, as Hostwright did not apply it"],
+    ["revision", source?.revision && `${source.revision} of ${source.source}`],
+    ["newer revision", source?.problems?.[0] && `not in force: ${source.problems[0]}`],
+    ["provider", `${provider}${wanted ? ` (${wanted.provider.title})` : ""}`],
+    ["pool", wanted?.pool],
+    ...fieldRows(block as object),
+    ...fieldRows(rest),
+  ];
+}
+
+function seenSection({ host, sighting, now }: Story): Section {
+  const { status } = sighting.kind === "live" ? sighting.view.host : host;
+  const server = sighting.kind === "live" ? sighting.view.server : undefined;
+  const facts: Row[] = [
+    ["its status", server?.status],
+    ["its fault", server?.fault?.message],
+    ["protection", server?.protection],
+    ["notice", server?.notice],
+    ["power", status?.power],
+    ["addresses", status?.addresses?.map(({ address }) => address).join(", ")],
+    ["location", status?.location],
+    ["providerID", status?.providerID],
+  ];
+  if (sighting.kind === "live") {
+    const missing = status?.serverId === undefined ? "none is known to be its own" : `${status.serverId} is not listed`;
+    return {
+      title: "Last seen, live at the provider",
+      rows: [["at", when(sighting.at, now)], ["server", server?.id ?? missing], ...facts],
+    };
+  }
+  const times = [
+    ...(status?.conditions ?? []).map(({ lastTransitionTime }) => lastTransitionTime),
+    status?.record?.history?.at(-1)?.at,
+  ];
+  const changedAt = times
+    .filter((time) => time !== undefined)
+    .sort()
+    .at(-1);
+  return {
+    title: "Last seen, from the stored status",
+    rows: [
+      ["not live", sighting.why],
+      ["last changed", changedAt && when(Date.parse(changedAt), now)],
+      ["server", status?.serverId ?? "none"],
+      ...facts,
+    ],
+  };
+}
+
+function annotationsUnder({ metadata }: Host, prefix: string): string {
+  return Object.keys(metadata.annotations ?? {})
+    .flatMap((key) => (key.startsWith(prefix) ? [key.slice(prefix.length)] : []))
+    .join(", ");
+}
+
+function waitRows({ host, sighting, now }: Story, wanted: Wanted | undefined): Row[] {
+  const { ready, reason, message, since } = readinessOf(host);
+  const { wait, drain, quarantined, strikes } = host.status?.record ?? emptyRecord;
+  const { purpose, standing, host: live }: HostView = sighting.kind === "live" ? sighting.view : { host };
+  const changes = purpose?.changes?.map(describeDifference).join("; ");
+  return [
+    [ready === "True" ? "ready" : "waits for", `${reason}: ${message}`],
+    ["since", wait ? when(wait.since, now) : since && when(Date.parse(since), now)],
+    ["deadline", wait && wanted && when(wait.since + provisioningTimeoutMs(wanted), now)],
+    ["hold", host.status?.hold && `${host.status.hold.reason}, id ${host.status.hold.id}`],
+    ["drain", drain && `at the stage "${drain.stage}" since ${when(drain.since, now)}`],
+    ["held by others", annotationsUnder(host, holdPrefix)],
+    ["quarantined", quarantined && `after ${strikes} repairs`],
+    ["requests waiting", annotationsUnder(host, requestPrefix)],
+    ["drift", conditionOf(live.status, "Drifted")?.message],
+    [
+      "to do",
+      purpose &&
+        purpose.verb !== "none" &&
+        `${purpose.verb}, because ${purpose.reason}${changes ? ` (${changes})` : ""}`,
+    ],
+    ["a manager now", standing && standing.reason !== reason && `${standing.reason}: ${standing.message}`],
+  ];
+}
+
+function faultRows({ fault, attempts, retryAt }: Setback, now: number): Row[] {
+  const due = retryAt !== undefined && retryAt <= now ? ", so it is due" : "";
+  return [
+    ["class", fault.class],
+    ["operation", fault.operation],
+    ["in its words", fault.message],
+    ["HTTP status", fault.status],
+    ["code", fault.code],
+    ["request id", fault.requestId],
+    ["failed attempts", attempts],
+    ["next attempt", retryAt === undefined ? "under way" : when(retryAt, now) + due],
+  ];
+}
+
+/** Everything that is known of one host, in the order in which a person asks. */
+export function sectionsOf(story: Story): Section[] {
+  const { host, fleet, now } = story;
+  const record = host.status?.record ?? emptyRecord;
+  const wanted = want(host, record, fleet);
+  return [
+    { title: "Wanted", rows: wantedRows(story, wanted) },
+    seenSection(story),
+    { title: "Status", rows: waitRows(story, wanted) },
+    { title: "Error", rows: record.failure ? faultRows(record.failure, now) : [] },
+    { title: "Passing error", rows: record.hiccup ? faultRows(record.hiccup, now) : [] },
+    { title: "History", rows: (record.history ?? []).map(({ at, reason, message }) => [at, `${reason}: ${message}`]) },
+    {
+      title: "What you can do",
+      rows: adviceFor(host, fleet.hostProviders.get(host.spec.provider)).map((line) => ["-", line]),
+    },
+  ];
+}

@@ -1,0 +1,65 @@
+import { execFile } from "node:child_process";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, posix } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import type { Secrets } from "@hostwright/core";
+import type { Inventory } from "@hostwright/inventory";
+import type { App } from "../../cli/app.ts";
+import type { SourceFlags } from "../../cli/flags.ts";
+import { printable } from "../../cli/style.ts";
+import { loadOnce } from "../../runtime/source.ts";
+
+export interface BaseCase {
+  readonly base: string;
+  readonly location: string;
+  readonly flags: SourceFlags;
+  readonly secrets: Secrets | undefined;
+}
+
+/** The lines that `git rev-parse` prints, or undefined if it fails. */
+async function revParse({ terminal }: App, cwd: string, ...args: string[]): Promise<string[] | undefined> {
+  const run = promisify(execFile)("git", ["rev-parse", ...args], { cwd, env: terminal.env });
+  return run.then(
+    ({ stdout }) => stdout.split("\n"),
+    () => undefined,
+  );
+}
+
+/** The same folder or file at another commit of the repository that it is in. */
+async function fromWorkTree(app: App, { base, location, flags }: BaseCase): Promise<Inventory | undefined> {
+  const [dir, file] = statSync(location).isDirectory() ? [location, ""] : [dirname(location), basename(location)];
+  const found = await revParse(
+    app,
+    dir,
+    "--show-toplevel",
+    "--show-prefix",
+    "--verify",
+    "--end-of-options",
+    `${base}^{commit}`,
+  );
+  const [top, prefix = "", commit] = found ?? [];
+  if (top === undefined || commit === undefined) return undefined;
+  const path = posix.join(prefix, file, flags.path ?? "").replace(/^\.$|\/$/, "");
+  // The pull request that adds the inventory has nothing to compare it with.
+  if (!(await revParse(app, top, "--verify", `${commit}:${path}`)))
+    return { kind: "loaded", revision: commit, resources: [], skipped: 0 };
+  return loadOnce(app, { ref: commit, path }, pathToFileURL(top).href);
+}
+
+function fromGit(app: App, baseCase: BaseCase): Promise<Inventory | undefined> | undefined {
+  const { base, location, flags, secrets } = baseCase;
+  if (location === "-") return undefined;
+  return existsSync(location) ? fromWorkTree(app, baseCase) : loadOnce(app, { ...flags, ref: base }, location, secrets);
+}
+
+/** The revision that `--base` names: a Git ref or, failing that, a folder or a file. */
+export async function loadBase(app: App, baseCase: BaseCase): Promise<Inventory> {
+  const { base, flags } = baseCase;
+  const inGit = /^\.{0,2}\//.test(base) ? undefined : await fromGit(app, baseCase);
+  if (inGit && (inGit.kind !== "unreadable" || !existsSync(base))) return inGit;
+  if (existsSync(base)) return loadOnce(app, statSync(base).isDirectory() ? { path: flags.path } : {}, base);
+  throw new Error(
+    `--base ${printable(base)} is no folder or file, and no commit of a Git repository that holds the source. A shallow clone has to fetch it first.`,
+  );
+}

@@ -1,0 +1,148 @@
+import { type Fleet, type Host, keyOf, type Resource, sameData } from "@hostwright/core";
+import { type DryCase, type DryPorts, dryRun, type Rehearsal, resourcesOf } from "../../runtime/dry-run.ts";
+import { groupBy, someOf } from "../status/holds.ts";
+import { ofKind } from "../status/stored.ts";
+import { policyChanges } from "./fields.ts";
+import { fleetOf } from "./fleet.ts";
+import { about, type Decided, decided, hostItems } from "./host-items.ts";
+import { inOrder, type Plan, type PlanItem } from "./items.ts";
+import { type DecidedPool, isRolled, poolItems } from "./pool-items.ts";
+import { verifySpecs } from "./verify.ts";
+
+export interface LiveCase extends Pick<DryCase, "inCluster" | "timeoutMs"> {
+  /** Undefined where there is no state. */
+  readonly stored: readonly Resource[] | undefined;
+  /** Stands in for the last applied revision where there is no state. */
+  readonly base?: readonly Resource[];
+  readonly revision: readonly Resource[];
+}
+
+function serverKey(provider: string, serverId: string | undefined): string {
+  return `${provider}/${serverId}`;
+}
+
+/** The servers whose Hosts this revision lets go of. A renamed or adopting Host keeps its server. */
+function orphanItems(before: readonly Resource[], after: Fleet): PlanItem[] {
+  const kept = new Set([...after.hosts.values()].map(({ spec, status }) => serverKey(spec.provider, status?.serverId)));
+  const listed = new Set<string>();
+  const listedInFull = new Set<string>();
+  for (const [name, { status }] of after.hostProviders) {
+    for (const { serverId } of status?.orphans ?? []) listed.add(serverKey(name, serverId));
+    if (status?.orphanCount === (status?.orphans?.length ?? 0)) listedInFull.add(name);
+  }
+  const isOrphaned = ({ metadata, spec, status }: Host): boolean => {
+    const key = serverKey(spec.provider, status?.serverId);
+    if (after.hosts.has(metadata.name) || status?.serverId === undefined || kept.has(key)) return false;
+    return listedInFull.has(spec.provider) ? listed.has(key) : status.phase !== "Vanished";
+  };
+  return ofKind(before, "Host")
+    .filter(isOrphaned)
+    .map((host) => ({
+      ...about(host),
+      action: "orphan",
+      reason: "it is removed, and its server keeps running",
+      changes: [],
+    }));
+}
+
+function oldOrphanNotes(after: Fleet, items: readonly PlanItem[]): string[] {
+  const fresh = groupBy(
+    items.filter(({ action }) => action === "orphan"),
+    ({ provider = "" }) => provider,
+  );
+  return [...after.hostProviders].flatMap(([name, { status }]) => {
+    const planned = new Set(fresh.get(name)?.map(({ serverId }) => serverId));
+    const count = (status?.orphanCount ?? 0) - planned.size;
+    const names = (status?.orphans ?? []).filter(({ serverId }) => !planned.has(serverId)).map(({ host }) => host);
+    return count > 0 ? [`Orphans at ${name} that stay as they are (${count}): ${someOf(names, 10)}.`] : [];
+  });
+}
+
+function policyItems(before: readonly Resource[], revision: readonly Resource[]): PlanItem[] {
+  const earlier = new Map(before.map((resource) => [keyOf(resource), resource]));
+  return revision.flatMap((resource): PlanItem[] => {
+    const was = earlier.get(keyOf(resource));
+    const changes = was && !sameData(was.spec, resource.spec) ? policyChanges(was, resource) : [];
+    const { kind, metadata } = resource;
+    return changes.length > 0
+      ? [{ action: "record", kind, name: metadata.name, reason: "a policy changes", changes }]
+      : [];
+  });
+}
+
+/** Rule 1 holds for a plan too: what could not be seen is never taken for unchanged. */
+function blindSpots({ hosts, others }: Rehearsal): Pick<Plan, "errors" | "notes"> {
+  const unready = others.filter(({ outlook }) => outlook?.tone === "unknown" || outlook?.tone === "blocked");
+  const accounts = unready.filter(({ resource }) => resource.kind === "HostProvider");
+  const blind = new Set(accounts.map(({ resource }) => resource.metadata.name));
+  const unseen = hosts.filter(
+    ({ host, purpose, standing }) =>
+      !purpose &&
+      standing?.tone !== "ready" &&
+      standing?.tone !== "blocked" &&
+      standing?.reason !== "Renaming" &&
+      !blind.has(host.spec.provider),
+  );
+  const names = someOf(
+    unseen.map(({ host }) => host.metadata.name),
+    5,
+  );
+  const { hiccup, failure } = unseen[0]?.host.status?.record ?? {};
+  return {
+    errors: [
+      ...accounts.map(
+        ({ resource, outlook }) => `Nothing is known of the hosts at ${resource.metadata.name}. ${outlook?.message}`,
+      ),
+      ...(unseen.length > 0
+        ? [`Nothing is known of ${names}. ${(hiccup ?? failure)?.fault.message ?? unseen[0]?.standing?.message ?? ""}`]
+        : []),
+    ],
+    notes: unready
+      .filter(({ resource }) => resource.kind === "HostCluster")
+      .map(
+        ({ resource, outlook }) =>
+          `Changes to the Nodes of ${resource.metadata.name} are left out: ${outlook?.message}.`,
+      ),
+  };
+}
+
+function poolsOf({ others }: Rehearsal, hosts: readonly Decided[]): DecidedPool[] {
+  const members = groupBy(hosts, ({ host }) => host.status?.pool ?? "");
+  return others.flatMap(({ resource: pool, outlook }) =>
+    pool.kind === "HostPool" ? [{ pool, outlook, members: members.get(pool.metadata.name) ?? [] }] : [],
+  );
+}
+
+/** What the engine would do to reach a revision, by its own decisions on live observations. */
+export async function planLive(ports: DryPorts, { stored, base, revision, ...rest }: LiveCase): Promise<Plan> {
+  const before = stored ?? (base ? resourcesOf(await dryRun(ports, { ...rest, stored: [], revision: base })) : []);
+  const rehearsal = await dryRun(ports, { ...rest, stored: before, revision });
+  const after = fleetOf(resourcesOf(rehearsal), ports.providers);
+  const hosts = rehearsal.hosts.filter(({ standing }) => !standing?.unseen).map((view) => decided(view, after));
+  const pools = poolsOf(rehearsal, hosts);
+  const pooled = new Set(pools.flatMap(({ members }) => members));
+  const items = inOrder([
+    ...hosts.filter((host) => !pooled.has(host)).flatMap(hostItems),
+    ...pools.flatMap(poolItems),
+    ...orphanItems(before, after),
+    ...policyItems(before, revision),
+  ]);
+
+  const installed = [
+    ...hosts.filter(({ purpose }) => ["create", "recreate", "replace"].includes(purpose?.verb ?? "")),
+    ...pools.flatMap((pool) =>
+      pool.members.filter((member) => isRolled(pool, member) && member.purpose?.verb !== "replace"),
+    ),
+  ];
+  const refused = await verifySpecs(
+    ports,
+    installed.flatMap(({ wanted }) => wanted ?? []),
+  );
+  const { errors, notes } = blindSpots(rehearsal);
+  return {
+    basis: stored ? "state" : "providers",
+    items,
+    notes: [...notes, ...oldOrphanNotes(after, items)],
+    errors: [...errors, ...refused],
+  };
+}
