@@ -30,3 +30,5 @@ const { metafile } = await build({
 });
 chmodSync(`${outdir}/hostwright.js`, 0o755);
 writeFileSync(`${outdir}/THIRD-PARTY-NOTICES.txt`, thirdPartyNotices(root, metafile));
+// The web page's files are served as they are, from beside the chunk that serves them.
+cpSync(`${root}apps/manager/src/web/page`, `${outdir}/chunks/page`, { recursive: true });

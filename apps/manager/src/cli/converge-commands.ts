@@ -1,6 +1,32 @@
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import type { Define } from "./define.ts";
-import { addressFlag, durationFlag, sourceHelp, withExamples, withSourceFlags, withStateFlags } from "./flags.ts";
+import {
+  type Address,
+  addressFlag,
+  durationFlag,
+  sourceHelp,
+  withExamples,
+  withSourceFlags,
+  withStateFlags,
+} from "./flags.ts";
+
+function withServeFlags(command: Command): Command {
+  return command
+    .optionsGroup("Serving:")
+    .option(
+      "--metrics-address <address>",
+      "where /healthz, /readyz and /metrics are served (default: 127.0.0.1:9464)",
+      addressFlag,
+    )
+    .option(
+      "--web-address <address>",
+      "where the read-only web page is served, or `off` (default: 127.0.0.1:9465)",
+      (value): Address | "off" => (value === "off" ? value : addressFlag(value)),
+    )
+    .option("--webhook-secret <name>", "a secret with the key `secret`; it turns the push webhook on")
+    .option("--webhook-address <address>", "where the push webhook is served (default: 127.0.0.1:9466)", addressFlag)
+    .optionsGroup("Options:");
+}
 
 export const defineConvergeCommands: Define = (program, bind) => {
   program.commandsGroup("Make the fleet match the inventory:");
@@ -34,17 +60,12 @@ export const defineConvergeCommands: Define = (program, bind) => {
       "how often the source is polled (default: 30s for Git, 2s for a folder)",
       durationFlag,
     )
-    .option(
-      "--metrics-address <address>",
-      "where /healthz, /readyz and /metrics are served (default: 127.0.0.1:9464)",
-      addressFlag,
-    )
     .addOption(
       new Option("--log-level <level>", "the least level logged")
         .choices(["debug", "info", "warn", "error"])
         .default("info"),
     );
-  withStateFlags(withSourceFlags(run));
+  withStateFlags(withServeFlags(withSourceFlags(run)));
   withExamples(
     run,
     "hostwright run https://git.example.com/fleet.git --ref main --secrets ./secrets",

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { durationMs, inventoryLease, second } from "@hostwright/core";
 import type { Handler } from "../cli/app.ts";
 import type { SourceFlags, StateFlags } from "../cli/flags.ts";
-import { Served, type ServeFlags } from "../http/served.ts";
+import { checkServeFlags, Served, type ServeFlags } from "../http/served.ts";
 import { createLog, type Logger } from "../runtime/log.ts";
 import { type Assembly, assemble } from "../runtime/manager.ts";
 import { Poller } from "../runtime/poller.ts";
@@ -17,6 +17,7 @@ export interface RunFlags extends StateFlags, SourceFlags, ServeFlags {
 export const run: Handler<RunFlags, [string | undefined]> = async (app, flags, location) => {
   if (location === undefined && !flags.kubernetes)
     throw new Error("give a source to follow, or --kubernetes to follow the custom resources");
+  checkServeFlags(flags, location !== undefined);
   const log = createLog(app.terminal.stdout, app.terminal.env, flags.logLevel);
   const usualMs = location !== undefined && existsSync(location) ? 2 * second : 30 * second;
   const served = new Served(flags, log);

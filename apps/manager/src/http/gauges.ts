@@ -11,15 +11,16 @@ import {
   second,
 } from "@hostwright/core";
 import type { AccountState } from "@hostwright/engine";
-import { type Certificates, type FleetOverview, providerOf, wantedReplicas } from "./observed.ts";
+import type { Certificates } from "../runtime/certificates.ts";
+import { type FleetOverview, providerOf, wantedReplicas } from "./observed.ts";
 
 export interface Measured {
   readonly overview: FleetOverview;
   readonly leases: Pick<Leases, "holds">;
   readonly store: Pick<Store, "isCurrent">;
-  /** The outcome of this manager's last look at the source. */
+  /** The outcome of the last look at the source, if this manager is the one that follows it. */
   readonly source: () => SourceStatus | undefined;
-  readonly certificates?: Certificates;
+  readonly certificates: Pick<Certificates, "waiting" | "onVerdict">;
   readonly now: () => number;
 }
 
@@ -100,10 +101,10 @@ export function measure({ overview, leases, store, source, certificates, now }: 
     add("cluster_ready", outlook ? outlook.tone === "ready" : isReady(resource), resource.metadata.name);
     add("csrs_waiting", 0, resource.metadata.name);
   }
-  for (const { cluster } of certificates?.waiting() ?? []) add("csrs_waiting", 1, cluster);
+  for (const { cluster } of certificates.waiting()) add("csrs_waiting", 1, cluster);
 
   const followed = source();
-  if (followed && leadsInventory) add("source_healthy", !followed.problems?.length);
+  if (followed) add("source_healthy", !followed.problems?.length);
   for (const lease of [inventoryLease, ...[...leading.keys()].map(providerLease)])
     add("lease_held", leases.holds(lease), lease);
   add("store_healthy", store.isCurrent() && overview.storeProblem === undefined);

@@ -30,7 +30,7 @@ export class Metrics {
   /** Until this is called there are only counters and the process's own figures. */
   watch(measured: Measured): void {
     this.#measured = measured;
-    measured.certificates?.onVerdict(({ cluster, verdict }) => this.#verdicts.inc({ cluster, verdict }));
+    measured.certificates.onVerdict(({ cluster, verdict }) => this.#verdicts.inc({ cluster, verdict: verdict.kind }));
   }
 
   count(report: Report): void {
@@ -66,8 +66,9 @@ export class Metrics {
     for (const { resource } of overview.others()) {
       const { name } = resource.metadata;
       if (resource.kind === "HostCluster") this.#verdicts.inc({ cluster: name, verdict: "deny" }, 0);
-      if (resource.kind === "HostProvider")
-        for (const faultClass of faultClasses) this.#faults.inc({ provider: name, class: faultClass }, 0);
+      if (resource.kind !== "HostProvider") continue;
+      for (const faultClass of faultClasses) this.#faults.inc({ provider: name, class: faultClass }, 0);
+      this.#warnings.inc({ provider: name, reason: "DisksNotWiped" }, 0);
     }
   }
 

@@ -1,3 +1,4 @@
+import { inventoryLease, type SourceStatus, type Store, second } from "@hostwright/core";
 import type { Address } from "../cli/flags.ts";
 import type { Logger } from "../runtime/log.ts";
 import type { Assembly } from "../runtime/manager.ts";
@@ -9,20 +10,34 @@ import { Metrics } from "./metrics.ts";
 
 export interface ServeFlags {
   readonly metricsAddress?: Address;
+  readonly webAddress?: Address | "off";
+  readonly webhookSecret?: string;
+  readonly webhookAddress?: Address;
 }
 
 const host = "127.0.0.1";
 const metricsPort: Port = { what: "health and metrics", flag: "--metrics-address", usual: { host, port: 9464 } };
+const webPort: Port = { what: "the web page", flag: "--web-address", usual: { host, port: 9465 } };
+const webhookPort: Port = { what: "the push webhook", flag: "--webhook-address", usual: { host, port: 9466 } };
 
-/** All that a running manager serves over HTTP. */
+export function checkServeFlags({ webhookSecret, webhookAddress }: ServeFlags, hasSource: boolean): void {
+  if (webhookAddress && webhookSecret === undefined)
+    throw new Error("--webhook-address needs --webhook-secret: the webhook is off until it has a secret");
+  if (webhookSecret !== undefined && !hasSource)
+    throw new Error("--webhook-secret needs a source to fetch; with Flux or Argo CD, send the webhook to them");
+}
+
+/** All that a running manager serves over HTTP. Each part has a port of its own, so that it can be exposed alone. */
 export class Served {
   stage: Stage = "starting";
   readonly metrics = new Metrics();
   readonly #flags: ServeFlags;
+  readonly #log: Logger;
   readonly #listeners: Listeners;
 
   constructor(flags: ServeFlags, log: Logger) {
     this.#flags = flags;
+    this.#log = log;
     this.#listeners = new Listeners(log);
   }
 
@@ -32,12 +47,50 @@ export class Served {
     return this.#listeners.open(metricsPort, this.#flags.metricsAddress, (address) => listen(address, () => app));
   }
 
-  async attach({ engine, leases, state }: Assembly, poller: Poller | undefined): Promise<void> {
-    const { overview } = engine;
-    this.metrics.watch({ overview, leases, store: state.store, source: () => poller?.last, now: Date.now });
+  async attach(assembly: Assembly, poller: Poller | undefined): Promise<void> {
+    const { engine, leases, state, certificates } = assembly;
+    const followed = (): SourceStatus | undefined => (leases.holds(inventoryLease) ? poller?.last : undefined);
+    const observed = { overview: engine.overview, certificates, now: Date.now };
+    this.metrics.watch({ ...observed, leases, store: state.store, source: followed });
+    if (poller) await this.#openWebhook(assembly, poller);
+
+    const { webAddress } = this.#flags;
+    if (webAddress === "off") return;
+    const { serveWebPage } = await import("../web/serve.ts");
+    const stored = storedSource(state.store);
+    await this.#listeners.open(webPort, webAddress, (address) =>
+      serveWebPage({ ...observed, address, source: () => followed() ?? stored() }),
+    );
   }
 
   close(): Promise<void> {
     return this.#listeners.close();
   }
+
+  async #openWebhook({ secrets }: Assembly, poller: Poller): Promise<void> {
+    const { webhookSecret: secretName, webhookAddress } = this.#flags;
+    if (secretName === undefined) return;
+    const { webhookApp } = await import("./webhook.ts");
+    const app = webhookApp({ secrets, secretName, log: this.#log, nudge: () => poller.nudge() });
+    await this.#listeners.open(webhookPort, webhookAddress, (address) => listen(address, () => app));
+  }
+}
+
+/** What another manager wrote of the source. An open page asks every second, which is too often for an API server. */
+function storedSource(store: Store): () => SourceStatus | undefined {
+  let status: SourceStatus | undefined;
+  let readAt = -Infinity;
+  return () => {
+    if (performance.now() - readAt > 10 * second) {
+      readAt = performance.now();
+      // The page does not wait for the store, and says by itself when the store is in trouble.
+      store.readSource().then(
+        (read) => {
+          status = read;
+        },
+        () => undefined,
+      );
+    }
+    return status;
+  };
 }

@@ -1,0 +1,92 @@
+import type { SourceStatus } from "@hostwright/core";
+import { type FleetOverview, wantedReplicas } from "../http/observed.ts";
+import { concernsOf, type Judged } from "./concerns.ts";
+import type { Certificate, FleetView, HostRow, PoolCard, ProviderCard, Tally } from "./model.ts";
+import { inOrder, type Listed, rowOf, verdictOf } from "./rows.ts";
+import { matcher } from "./search.ts";
+
+/** All that the page shows comes from these. */
+export interface Sights {
+  readonly overview: FleetOverview;
+  /** Undefined where no source is followed, or none has been read yet. */
+  readonly source: () => SourceStatus | undefined;
+  readonly certificates?: { waiting(): readonly Certificate[] };
+  readonly now: () => number;
+}
+
+const pageSize = 50;
+const certificatesShown = 10;
+
+function emptyTally(): Tally {
+  return { blocked: 0, stalled: 0, unknown: 0, working: 0, ready: 0 };
+}
+
+function tallies(hosts: readonly Listed[], keyOf: (row: HostRow) => string | undefined): (key: string) => Tally {
+  const byKey = new Map<string | undefined, Tally>();
+  for (const { row } of hosts) {
+    const tally = byKey.get(keyOf(row)) ?? emptyTally();
+    tally[row.tone]++;
+    byKey.set(keyOf(row), tally);
+  }
+  return (key) => byKey.get(key) ?? emptyTally();
+}
+
+function phasesOf(hosts: readonly Listed[]): FleetView["phases"] {
+  const counts = new Map<string, number>();
+  for (const { row } of hosts) counts.set(row.phase, (counts.get(row.phase) ?? 0) + 1);
+  return [...counts].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+function providerCards(overview: FleetOverview, others: readonly Judged[], hosts: readonly Listed[]): ProviderCard[] {
+  const tallyOf = tallies(hosts, ({ provider }) => provider);
+  const accounts = new Map(overview.accounts().map((account) => [account.hostProvider.metadata.name, account]));
+  return others.flatMap(({ resource: { kind, metadata, spec }, verdict }) => {
+    if (kind !== "HostProvider") return [];
+    const { name } = metadata;
+    const { leads = false, listedAt, allowances: budgets = [] } = accounts.get(name) ?? {};
+    return { ...verdict, name, type: spec.type, hosts: tallyOf(name), leads, listedAt, budgets };
+  });
+}
+
+function poolCards(others: readonly Judged[], hosts: readonly Listed[]): PoolCard[] {
+  const tallyOf = tallies(hosts, ({ pool }) => pool);
+  return others.flatMap(({ resource, verdict }) => {
+    if (resource.kind !== "HostPool") return [];
+    const { name } = resource.metadata;
+    const ready = resource.status?.readyReplicas ?? 0;
+    return { ...verdict, name, hosts: tallyOf(name), wanted: wantedReplicas(resource), ready };
+  });
+}
+
+/** A page past the end gives the last one, since a live list shrinks under its reader. */
+function find(hosts: readonly Listed[], query: string, askedPage: number): FleetView["found"] {
+  const matching = inOrder(hosts.filter(matcher(query)));
+  const page = Math.max(1, Math.min(askedPage, Math.ceil(matching.length / pageSize)));
+  const rows = matching.slice((page - 1) * pageSize, page * pageSize).map(({ row }) => row);
+  return { count: matching.length, page, pageSize, rows };
+}
+
+/** Its size does not depend on the number of hosts. */
+export function fleetView({ overview, now, ...sights }: Sights, query: string, page: number): FleetView {
+  const hosts = overview.hosts().map((view) => ({ host: view.host, row: rowOf(view) }));
+  const others = overview
+    .others()
+    .map(({ resource, outlook }) => ({ resource, verdict: verdictOf(resource, outlook) }))
+    .sort((a, b) => (a.resource.metadata.name < b.resource.metadata.name ? -1 : 1));
+  const source = sights.source();
+  const waiting = (sights.certificates?.waiting() ?? []).toSorted((a, b) => a.since - b.since);
+  return {
+    now: now(),
+    source: source && { location: source.source, revision: source.revision, healthy: !source.problems?.length },
+    hosts: tallies(hosts, () => "all")("all"),
+    phases: phasesOf(hosts),
+    concerns: concernsOf({ hosts, others, source, storeProblem: overview.storeProblem }),
+    providers: providerCards(overview, others, hosts),
+    pools: poolCards(others, hosts),
+    clusters: others
+      .filter(({ resource }) => resource.kind === "HostCluster")
+      .map(({ resource, verdict }) => ({ ...verdict, name: resource.metadata.name })),
+    certificates: { count: waiting.length, oldest: waiting.slice(0, certificatesShown) },
+    found: find(hosts, query, page),
+  };
+}

@@ -1,0 +1,52 @@
+import { conditionOf, type Host, type Outlook, type Resource } from "@hostwright/core";
+import type { HostView } from "@hostwright/engine";
+import { providerOf } from "../http/observed.ts";
+import type { HostRow, Tone, Verdict } from "./model.ts";
+
+/** The most pressing first. */
+export const tones: readonly Tone[] = ["blocked", "stalled", "unknown", "working", "ready"];
+
+export interface Listed {
+  readonly host: Host;
+  readonly row: HostRow;
+}
+
+function storedTone({ status }: Resource): Tone {
+  if (conditionOf(status, "Stalled")) return status && "hold" in status && status.hold ? "blocked" : "stalled";
+  const ready = conditionOf(status, "Ready")?.status;
+  return ready === "True" ? "ready" : ready === "False" ? "working" : "unknown";
+}
+
+/** What another replica leads has no outlook here, and is told from its stored conditions. */
+export function verdictOf(resource: Resource, outlook: Outlook | undefined): Verdict {
+  const { reason = "Pending", message = "It has not been looked at yet." } =
+    outlook ?? conditionOf(resource.status, "Ready") ?? {};
+  return { tone: outlook?.tone ?? storedTone(resource), reason, message };
+}
+
+export function rowOf({ host, standing }: HostView): HostRow {
+  const { metadata, status } = host;
+  const { tone, reason, message } = verdictOf(host, standing);
+  return {
+    name: metadata.name,
+    provider: providerOf(host),
+    pool: status?.pool,
+    phase: status?.phase ?? "Pending",
+    tone,
+    reason,
+    message,
+    address: status?.addresses?.[0]?.address,
+    held: status?.hold !== undefined,
+    drifted: conditionOf(status, "Drifted") !== undefined,
+  };
+}
+
+/** Trouble first, then by name with web-2 before web-10. */
+export function inOrder(listed: readonly Listed[]): Listed[] {
+  const keyOf = ({ tone, name }: HostRow): string =>
+    tones.indexOf(tone) + name.replace(/\d+/g, (digits) => digits.padStart(10, "0"));
+  return listed
+    .map((item) => ({ item, key: keyOf(item.row) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ item }) => item);
+}
