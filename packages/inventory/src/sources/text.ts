@@ -3,7 +3,7 @@ import { fingerprint, type Snapshot, type Source } from "./source.ts";
 
 export type Text = string | AsyncIterable<Uint8Array | string>;
 
-async function collect(text: Text): Promise<Buffer> {
+export async function collect(text: Text): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of typeof text === "string" ? [text] : text) {
