@@ -20,6 +20,7 @@ export * from "./host/fingerprint.ts";
 export * from "./host/observe.ts";
 export * from "./host/record.ts";
 export * from "./host/report.ts";
+export { inputsDigest } from "./host/setbacks.ts";
 export { afterDrainRound } from "./host/take-out.ts";
 export type {
   Action,

@@ -1,6 +1,8 @@
 export { type Crd, crds } from "./crds/crds.ts";
 export { installCrds } from "./crds/install.ts";
+export { claimed, type Lease } from "./leases/lease.ts";
 export { type LeaseOptions, openKubernetesLeases } from "./leases/leases.ts";
+export { LeaseTable } from "./leases/table.ts";
 export { type ClusterOptions, openCluster } from "./nodes/cluster.ts";
 export { nodeRbacRules } from "./nodes/rbac.ts";
 export type { OpenOptions } from "./options.ts";

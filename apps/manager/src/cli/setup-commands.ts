@@ -1,0 +1,64 @@
+import { Option } from "commander";
+import type { Define } from "./define.ts";
+import { sourceHelp, withExamples, withSourceFlags, withStateFlags } from "./flags.ts";
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export const defineSetupCommands: Define = (program, bind) => {
+  program.commandsGroup("Set a fleet up:");
+
+  const init = program
+    .command("init")
+    .summary("write a starter repository")
+    .description("Write a starter repository. A file that exists is kept as it is.")
+    .argument("[dir]", "the repository's folder", ".")
+    .option("--provider <type>", "the type of provider; leave it out to see the choices");
+  withExamples(init, "hostwright init fleet --provider hetznerCloud");
+  bind(init, async () => (await import("../commands/init/init.ts")).init);
+
+  const importer = program
+    .command("import")
+    .summary("print Hosts that adopt running servers")
+    .description(
+      "Print documents that adopt an account's unmanaged servers, or convert Metal3's and CAPH's hosts. It changes nothing. Exits 2 when a machine could not be imported.",
+    )
+    .argument("[source]", sourceHelp)
+    .option("--provider <name>", "the HostProvider that the Hosts name")
+    .option("--pool <name>", "adopt the servers as members of a new pool")
+    .option("--match <pattern>", "only servers with this id or name, where * is any text; can be repeated", collect)
+    .addOption(
+      new Option(
+        "--from <file>",
+        "convert BareMetalHost and HetznerBareMetalHost manifests; - is standard input",
+      ).conflicts(["pool", "match"]),
+    );
+  withExamples(
+    withStateFlags(withSourceFlags(importer)),
+    "hostwright import . --provider hetzner-cloud >> imported.yaml",
+    "hostwright import . --provider hetzner-cloud --pool workers --match 'worker-*' >> workers.yaml",
+    "kubectl get baremetalhosts -o yaml | hostwright import --from - --provider ironic",
+  );
+  bind(importer, async () => (await import("../commands/import/import.ts")).importHosts);
+
+  const move = program
+    .command("move-state")
+    .summary("move the state between the embedded store and a cluster")
+    .description(
+      "Move the state between the embedded store and a cluster. Stop the managers first. No provider is called, and the old store then refuses to act. If it is interrupted, run it again.",
+    )
+    .addOption(
+      new Option("--to <store>", "where the state goes").choices(["kubernetes", "embedded"]).makeOptionMandatory(),
+    )
+    .option("--copy-secrets", "copy the secrets that the objects name and the new place lacks");
+  withStateFlags(move)
+    .options.find(({ long }) => long === "--kubernetes")
+    ?.hideHelp();
+  withExamples(move, "hostwright move-state --to kubernetes --namespace hostwright --copy-secrets");
+  bind(move, async () => (await import("../commands/move/move.ts")).moveState);
+
+  const schema = program.command("schema").description("print the JSON Schema of an inventory, for editors");
+  withExamples(schema, "hostwright schema > hostwright.schema.json");
+  bind(schema, async () => (await import("../commands/schema.ts")).printSchema);
+};

@@ -1,0 +1,145 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { hour, keyOf } from "@hostwright/core";
+import { serve } from "@hostwright/testkit";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { documents, hostwright, writeFiles } from "../../../test/command.ts";
+import { converge, types, usable } from "../../../test/system/support.ts";
+import { World } from "../../simulation/world.ts";
+
+/** The command reaches the simulator over loopback. The manager then syncs what it printed, on the virtual clock. */
+async function setUp(type, names = []) {
+  const world = new World({ instant: true });
+  const account = world.addAccount(type, {}, "main");
+  const { simulator } = account;
+  const ids = names.map((name, index) => {
+    const machine = world.machineOf(`stranger ${index}`);
+    simulator.hostBlock(machine);
+    return simulator.addStranger(name, machine);
+  });
+  const dir = mkdtempSync(join(tmpdir(), "import-"));
+  const served = await serve(simulator);
+  onTestFinished(() => served.close().then(() => rmSync(dir, { recursive: true })));
+  writeFiles(join(dir, "secrets", "main"), simulator.secret(served.origin));
+
+  const inventory = join(dir, "inventory");
+  function run(...args) {
+    writeFiles(inventory, { "fleet.yaml": documents([...world.inventory.values()]) });
+    return hostwright(["import", inventory, "--provider", "main", "--secrets", join(dir, "secrets"), ...args]);
+  }
+  async function adopt(...args) {
+    const before = simulator.deeds.length;
+    const result = await run(...args);
+    expect(simulator.deeds.length).toBe(before);
+    writeFiles(inventory, { "imported.yaml": result.stdout });
+    expect(await hostwright(["validate", inventory])).toMatchObject({ status: 0, stderr: "" });
+    rmSync(join(inventory, "imported.yaml"));
+    const printed = parseAllDocuments(result.stdout, { version: "1.1" }).map((document) => document.toJS());
+    for (const resource of printed) world.inventory.set(keyOf(resource), resource);
+    await converge(world, 12 * hour);
+    await world.pass(hour / 6);
+    expect(simulator.deeds.slice(before).filter(({ kind }) => kind !== "edit")).toEqual([]);
+    expect(
+      world.hosts().filter(({ metadata }) => world.condition("Host", metadata.name, "Drifted")?.status === "True"),
+    ).toEqual([]);
+    return { ...result, printed };
+  }
+  return { world, account, simulator, ids, dir, run, adopt };
+}
+
+describe.each(types)("on %s", (type) => {
+  test("the Hosts adopt what runs and what is off, and a second import finds nothing", async () => {
+    const { world, account, simulator, ids, run, adopt } = await setUp(type, ["no", "1e3", "Old-Box-1", "asleep"]);
+    world.writeHost(account, "ours", usable(account));
+    await converge(world, 12 * hour);
+    simulator.powerByHand(ids[3], false);
+    await world.pass(hour / 6);
+    const powers = simulator.servers().map(({ powered }) => powered);
+
+    const { status, stderr, printed } = await adopt();
+    expect(status, stderr).toBe(0);
+    expect(stderr).toMatch(/Left out 1 server .*ours/);
+    expect(printed.map(({ metadata }) => metadata.name).sort()).toEqual(["1e3", "asleep", "no", "old-box-1"]);
+    expect(["no", "1e3", "old-box-1", "asleep"].map((name) => world.host(name).status.serverId)).toEqual(ids);
+    expect(simulator.servers().map(({ powered }) => powered)).toEqual(powers);
+    expect(await run()).toMatchObject({ status: 0, stdout: "", stderr: expect.stringContaining("nothing to import") });
+  });
+
+  test("a pool takes the chosen servers as current members", async () => {
+    const { world, ids, adopt } = await setUp(type, ["w-1", "w-2", "other", "db"]);
+    const { status, stderr } = await adopt("--pool", "workers", "--match", "w-*", "--match", ids[2]);
+    expect(status, stderr).toBe(0);
+    const members = world.hosts().map(({ status }) => [status.serverId, status.pool, status.phase]);
+    expect(members.sort()).toEqual(
+      ids
+        .slice(0, 3)
+        .map((id) => [id, "workers", "Provisioned"])
+        .sort(),
+    );
+    expect(world.store.get("HostPool", "workers").status).toMatchObject({ readyReplicas: 3, updatedReplicas: 3 });
+  });
+});
+
+test("servers of one name get a Host each", async () => {
+  const { world, ids, adopt } = await setUp("equinix", ["twin", "twin", "twin-2"]);
+  await adopt();
+  expect(
+    world
+      .hosts()
+      .map(({ status }) => status.serverId)
+      .sort(),
+  ).toEqual(ids.toSorted());
+  expect(world.host("twin-2").status.serverId).toBe(ids[2]);
+});
+
+test("a server keeps its name where a Host at another provider has it", async () => {
+  const { world, adopt } = await setUp("hetznerCloud", ["web"]);
+  world.writeHost(world.addAccount("equinix"), "web");
+  const { printed } = await adopt();
+  expect(printed).toMatchObject([{ metadata: { name: "web-2" }, spec: { hostname: "web" } }]);
+});
+
+test("what a sync would disturb is left out, with the reason", async () => {
+  const { world, account, simulator, ids, run } = await setUp("hetznerCloud", ["busy", "off", "wanted", "fine"]);
+  simulator.setStatus(ids[0], "migrating");
+  simulator.powerByHand(ids[1], false);
+  world.writeHost(account, "wanted");
+  const { status, stdout, stderr } = await run("--pool", "workers");
+  expect(status).toBe(2);
+  expect(stdout).toContain("replicas: 1");
+  for (const why of [/busy .*it is migrating/, /off .*would switch it on/, /wanted .*Give that Host `adopt/])
+    expect(stderr).toMatch(why);
+});
+
+test("servers that differ are refused as a pool, by kind", async () => {
+  const { world, account, simulator, run } = await setUp("hetznerCloud", ["a"]);
+  world.writeHost(account, "b", { hetznerCloud: { location: "nbg1" } });
+  await converge(world);
+  await world.request("Host", "b", "forget", "unmark");
+  await world.pass(hour / 6);
+  expect(simulator.servers().map(({ mark }) => mark)).toEqual([undefined, undefined]);
+  world.erase("Host", "b");
+  const { status, stdout, stderr } = await run("--pool", "workers");
+  expect([status, stdout]).toEqual([1, ""]);
+  expect(stderr).toMatch(/differ in .*location.*\n.*fsn1.*: a .*\n.*nbg1.*: b .*\n.*--match/);
+});
+
+test("mistakes are answered with the fix", async () => {
+  const { world, account, simulator, dir, run } = await setUp("ironic", ["a"]);
+  const refusal = async (...args) => {
+    const { status, stdout, stderr } = await run(...args);
+    expect([status, stdout]).toEqual([1, ""]);
+    return stderr;
+  };
+  expect(await refusal("--provider", "nope")).toContain("one of: main");
+  expect(await refusal("--match", "z*")).toContain('matches "z*"');
+  expect(await refusal("--pool", "Big")).toContain("cannot name a pool");
+  expect(await refusal("--secrets", join(dir, "none"))).toContain("with these keys: endpoint");
+  world.writePool(account, "all", { replicas: 0 });
+  expect(await refusal("--pool", "all")).toContain("already");
+  expect(await refusal("--pool", "new")).toContain("hostSelector of pool all");
+  simulator.revoke();
+  expect(await refusal()).toContain("cannot read the account");
+});

@@ -1,0 +1,51 @@
+import type { Provider } from "@hostwright/core";
+
+/** @param name The HostProvider's, and its secret's. */
+export function readme({ title, secretKeys }: Provider, name: string): string {
+  const keys = secretKeys.map(
+    ({ key, required, description }) => `| \`${key}\` | ${required ? "yes" : "no"} | ${description} |`,
+  );
+  return `# Fleet
+
+The servers at ${title}, as Hostwright keeps them. Every YAML file here is part of the inventory.
+
+## Next steps
+
+1. Make the secret: one file for each key, in \`.hostwright/secrets/${name}/\`. Git ignores that folder.
+
+   | Key | Needed | What it is |
+   |---|---|---|
+   ${keys.join("\n   ")}
+
+2. Adopt the servers that you have, or edit the sample in \`hosts.yaml\`. Adoption reboots and reinstalls nothing.
+
+   \`\`\`sh
+   hostwright import . --provider ${name} >> hosts.yaml
+   \`\`\`
+
+3. Check the files, see what would change, and make it so.
+
+   \`\`\`sh
+   hostwright validate .
+   hostwright plan .
+   hostwright sync . --timeout 30m
+   \`\`\`
+
+4. Run \`hostwright status\` to see the fleet, and \`hostwright explain HOST\` to learn what a host waits for.
+   \`hostwright run .\` keeps the fleet in step until you stop it.
+
+## Pull requests
+
+The job in \`.github/workflows/hostwright.yaml\` validates each pull request, and writes what it changes to the job's
+summary. It uses no secrets. Set the repository variable \`HOSTWRIGHT_PACKAGE\` (Settings, Secrets and variables,
+Actions, Variables) to what \`npm install\` should fetch, such as the URL of Hostwright's tarball.
+
+## Editors
+
+The first line of each file points editors at \`hostwright.schema.json\`. After an upgrade, renew it:
+
+\`\`\`sh
+hostwright schema > hostwright.schema.json
+\`\`\`
+`;
+}

@@ -1,0 +1,47 @@
+import type { Provider, Providers } from "@hostwright/core";
+import { documentOf, resourceOf, usualName } from "../import/documents.ts";
+import { schemaText } from "../schema.ts";
+import { readme } from "./readme.ts";
+import { workflow } from "./workflow.ts";
+
+const schemaFile = "hostwright.schema.json";
+
+function inventoryFile(comment: readonly string[], document: string): string {
+  return [`yaml-language-server: $schema=./${schemaFile}`, ...comment].map((line) => `# ${line}\n`).join("") + document;
+}
+
+/** The files of a new repository, by path. */
+export function starterFiles(provider: Provider, providers: Providers): Record<string, string> {
+  const name = usualName(provider);
+  const hostProvider = resourceOf(
+    "HostProvider",
+    { name },
+    { type: provider.type, fleet: "prod", secretRef: { name } },
+  );
+  const host = resourceOf(
+    "Host",
+    { name: "example" },
+    { provider: name, state: "Absent", [provider.type]: provider.example },
+  );
+  const outcome =
+    provider.kind === "cloud" ? "to have the server made, and billed" : "to have the machine wiped and installed";
+  return {
+    "provider.yaml": inventoryFile(
+      ["`fleet` marks the servers as yours. It cannot change once hosts are bound."],
+      documentOf(hostProvider),
+    ),
+    "hosts.yaml": inventoryFile(
+      [
+        "With `state: Absent` this sample has no server. Put your own values in, then remove that line",
+        `${outcome}. Putting it back destroys what is on the server.`,
+      ],
+      documentOf(host),
+    ),
+    [schemaFile]: schemaText(providers),
+    ".gitignore": "# The state and the secrets.\n/.hostwright/\n/secrets/\n",
+    // It holds even where the repository has a .gitignore of its own, which is kept.
+    ".hostwright/.gitignore": "*\n",
+    "README.md": readme(provider, name),
+    ".github/workflows/hostwright.yaml": workflow,
+  };
+}

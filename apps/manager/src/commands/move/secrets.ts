@@ -1,0 +1,69 @@
+import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { blockOf, type Fleet, type HostSpec, providerOf, type Secret, type Secrets, sameData } from "@hostwright/core";
+import type { KubeApi } from "@hostwright/kube-watch";
+
+export interface SecretPlace {
+  readonly secrets: Secrets;
+  create(name: string, secret: Secret): Promise<void>;
+}
+
+export function secretsInCluster(api: KubeApi, secrets: Secrets): SecretPlace {
+  return {
+    secrets,
+    async create(name, stringData) {
+      const path = `/api/v1/namespaces/${encodeURIComponent(api.namespace)}/secrets`;
+      const result = await api.request({ method: "POST", path, body: { metadata: { name }, stringData } });
+      if (result.kind !== "ok") throw new Error(`cannot make ${secrets.locate(name)}: ${result.message}`);
+    },
+  };
+}
+
+export function secretsInFolder(dir: string, secrets: Secrets): SecretPlace {
+  return {
+    secrets,
+    // It gets its name once it is whole, or a second run would take half a secret for a different one.
+    async create(name, secret) {
+      await mkdir(dir, { recursive: true, mode: 0o700 });
+      const draft = await mkdtemp(join(dir, ".new-"));
+      for (const [key, value] of Object.entries(secret))
+        await writeFile(join(draft, key), value, { mode: 0o600, flush: true });
+      await rename(draft, join(dir, name));
+    },
+  };
+}
+
+function namedBy(spec: HostSpec, fleet: Fleet): (string | undefined)[] {
+  const provider = providerOf(spec, fleet);
+  return [
+    spec.userData?.secretRef?.name,
+    spec.networkData?.secretRef?.name,
+    ...(provider?.secretsOf?.(blockOf(spec, provider)) ?? []),
+  ];
+}
+
+function secretNames(fleet: Fleet): string[] {
+  const names = [
+    ...[...fleet.hostProviders.values(), ...fleet.clusters.values()].map(({ spec }) => spec.secretRef?.name),
+    ...[...fleet.pools.values()].flatMap(({ spec }) => namedBy(spec.template.spec, fleet)),
+    ...[...fleet.hosts.values()].flatMap(({ spec }) => namedBy(spec, fleet)),
+  ];
+  return [...new Set(names.filter((name) => name !== undefined))].sort();
+}
+
+/** Says what the new place lacks of the secrets that the objects name, and copies those if asked. It overwrites none. */
+export async function tendSecrets(fleet: Fleet, from: Secrets, to: SecretPlace, copy: boolean): Promise<string[]> {
+  const lines: string[] = [];
+  for (const name of secretNames(fleet)) {
+    const [old, present] = [from.get(name), to.secrets.get(name)];
+    const where = to.secrets.locate(name);
+    if (present) {
+      if (old && !sameData(old, present))
+        lines.push(`${where} differs from ${from.locate(name)}, and is kept as it is.`);
+    } else if (old && copy) {
+      await to.create(name, old);
+      lines.push(`Copied ${from.locate(name)} to ${where}.`);
+    } else lines.push(`${where} is missing. Make it${old ? ", or run this again with --copy-secrets" : ""}.`);
+  }
+  return lines;
+}
