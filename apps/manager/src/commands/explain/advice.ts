@@ -2,6 +2,15 @@ import { conditionOf, emptyRecord, type Host, type HostProvider, requestPrefix }
 import { retryPolicies } from "@hostwright/errors";
 import { readinessOf } from "../status/stored.ts";
 
+function adviceForAccount(provider: HostProvider): string | undefined {
+  const { name } = provider.metadata;
+  const { ready, reason, message } = readinessOf(provider);
+  if (provider.status?.hold)
+    return `Put the secret of ${name} right, or accept it with \`hostwright approve ${name}\`.`;
+  if (ready !== "True" && reason !== "NotObserved") return `Mend its HostProvider first: ${message}`;
+  return provider.spec.mode === "Observe" ? `Remove \`mode: Observe\` from ${name} to let the manager act.` : undefined;
+}
+
 /** What a person can do about a host now, the likeliest first. */
 export function adviceFor(host: Host, provider: HostProvider | undefined): string[] {
   const { metadata, spec, status } = host;
@@ -10,23 +19,16 @@ export function adviceFor(host: Host, provider: HostProvider | undefined): strin
   const setback = record.failure ?? record.hiccup;
   const { ready, reason } = readinessOf(host);
   const requested = Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith(requestPrefix));
-  const account = provider && readinessOf(provider);
   const stalled = conditionOf(status, "Stalled") !== undefined;
   const advice = [
     (reason === "NotObserved" || requested) && "Run `hostwright sync` or `hostwright run`, if no manager is running.",
-    provider?.status?.hold
-      ? `Put the secret of ${spec.provider} right, or accept it with \`hostwright approve ${spec.provider}\`.`
-      : account &&
-        account.ready !== "True" &&
-        account.reason !== "NotObserved" &&
-        `Mend its HostProvider first: ${account.message}`,
+    provider && adviceForAccount(provider),
     status?.hold && `${run("approve")} lets what is held happen. Undoing the change that caused it withdraws the hold.`,
     setback && retryPolicies[setback.fault.class].advice,
     setback?.retryAt !== undefined && `${run("retry")} tries again without the wait.`,
     record.forgotten && `Remove the Host, or have it managed again with ${run("retry")}.`,
     (record.maintenance || record.quarantined) && `${run("maintain", " --end")} puts it back into service.`,
     spec.paused && "Remove `paused` from the Host to let the manager act.",
-    provider?.spec.mode === "Observe" && `Remove \`mode: Observe\` from ${spec.provider} to let the manager act.`,
     conditionOf(status, "Drifted") && `${run("replace")} installs it anew as it is wanted, and loses what is on it.`,
     stalled &&
       !setback &&

@@ -14,8 +14,8 @@ import type { FieldChange } from "./items.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
 
-/** Written in a Host's own words, so that a pool's template and a Host compare alike. */
-export interface Written extends Pick<Wanted, "provider" | "spec" | "subject"> {}
+/** A Host's spec or a pool's template, as its provider sees it. */
+export type Written = Pick<Wanted, "provider" | "spec" | "subject">;
 
 export function writtenOf(name: string, spec: HostSpec, fleet: Fleet): Written | undefined {
   const provider = providerOf(spec, fleet);

@@ -12,7 +12,7 @@ import {
 import type { HostView } from "@hostwright/engine";
 import { newFields } from "./fields.ts";
 import { disksOf } from "./fleet.ts";
-import type { FieldChange, PlanAction, PlanItem } from "./items.ts";
+import { erasing, type FieldChange, type PlanAction, type PlanItem } from "./items.ts";
 
 /** A host that the engine has decided on. */
 export interface Decided extends HostView {
@@ -61,7 +61,6 @@ const actionOf: Readonly<Record<Exclude<Purpose["verb"], "none">, PlanAction>> =
   wipe: "wipe",
   delete: "delete",
 };
-const erasing: readonly PlanAction[] = ["create", "replace", "wipe", "delete"];
 
 /** Whether a machine is on shows only once it is enrolled and its BMC has been asked, which a plan may not do. */
 function mayTurnOutInUse({ host, wanted }: Decided, action: PlanAction): boolean {

@@ -2,7 +2,7 @@ import { type Difference, type Hold, type Kind, kinds } from "@hostwright/core";
 import { byName } from "../status/stored.ts";
 
 /** The gravest first. */
-export const actions = [
+const actions = [
   "delete",
   "wipe",
   "replace",
@@ -19,6 +19,9 @@ export const actions = [
   "drift",
 ] as const;
 export type PlanAction = (typeof actions)[number];
+
+/** On a physical host, these write to disks. */
+export const erasing: readonly PlanAction[] = ["create", "replace", "wipe", "delete"];
 
 export type FieldChange = Omit<Difference, "effect">;
 

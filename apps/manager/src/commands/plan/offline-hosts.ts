@@ -10,7 +10,7 @@ import {
 } from "@hostwright/core";
 import { installChanges, newFields, specChanges, type Written } from "./fields.ts";
 import { disksOf } from "./fleet.ts";
-import type { FieldChange, PlanAction, PlanItem } from "./items.ts";
+import { erasing, type FieldChange, type PlanAction, type PlanItem } from "./items.ts";
 
 /** A Host in one of the two revisions. */
 export interface Version {
@@ -18,9 +18,9 @@ export interface Version {
   readonly wanted: Wanted;
 }
 
-export function versionOf(host: Host | undefined, fleet: Fleet): Version | undefined {
-  const wanted = host && want(host, emptyRecord, fleet);
-  return host && wanted && { host, wanted };
+export function versionOf(host: Host, fleet: Fleet): Version | undefined {
+  const wanted = want(host, emptyRecord, fleet);
+  return wanted && { host, wanted };
 }
 
 export function blockChanges(before: Written, after: Written, effect: Effect): FieldChange[] {
@@ -28,8 +28,7 @@ export function blockChanges(before: Written, after: Written, effect: Effect): F
 }
 
 function item({ host, wanted }: Version, action: PlanAction, reason: string, changes: FieldChange[] = []): PlanItem {
-  const erases = ["create", "replace", "wipe", "delete"].includes(action);
-  const disks = erases ? disksOf(wanted, emptyRecord) : undefined;
+  const disks = erasing.includes(action) ? disksOf(wanted, emptyRecord) : undefined;
   return { action, kind: "Host", name: host.metadata.name, provider: host.spec.provider, reason, changes, disks };
 }
 

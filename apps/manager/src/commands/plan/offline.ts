@@ -1,117 +1,35 @@
-import {
-  type Fleet,
-  type HostPool,
-  judgeDestruction,
-  keyOf,
-  type Providers,
-  type Resource,
-  sameData,
-} from "@hostwright/core";
+import { type Fleet, judgeDestruction, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
 import { groupBy } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
-import { installChanges, newFields, specChanges, writtenOf } from "./fields.ts";
+import { specChanges } from "./fields.ts";
 import { fleetOf } from "./fleet.ts";
-import { type FieldChange, inOrder, type Plan, type PlanAction, type PlanItem } from "./items.ts";
-import { blockChanges, changedHost, removedHost, versionOf } from "./offline-hosts.ts";
+import { inOrder, type Plan, type PlanItem } from "./items.ts";
+import { changedHost, removedHost, versionOf } from "./offline-hosts.ts";
+import { changedPool, type Revisions, removedPool, sizeOf } from "./offline-pools.ts";
 
-interface Revisions {
-  readonly before: Fleet;
-  readonly after: Fleet;
+function changedSettings(was: Resource, now: Resource): PlanItem {
+  const changes = specChanges(was, now);
+  const item = { kind: now.kind, name: now.metadata.name, changes };
+  return changes.some(({ field }) => field === "type" || field === "fleet")
+    ? { ...item, action: "blocked", reason: "type and fleet cannot change while it has hosts" }
+    : { ...item, action: "record", reason: "its settings change" };
 }
 
-function sizeOf({ spec }: HostPool): number {
-  return spec.replicas ?? Math.max(1, spec.adopt?.length ?? 0);
+function recorded({ kind, metadata }: Resource, reason: string): PlanItem {
+  return { action: "record", kind, name: metadata.name, reason, changes: [] };
 }
 
-function poolItem(
-  pool: HostPool,
-  action: PlanAction,
-  count: number,
-  reason: string,
-  changes: FieldChange[] = [],
-): PlanItem[] {
-  const { provider } = pool.spec.template.spec;
-  const item = { action, kind: "HostPool", name: pool.metadata.name, provider, reason, changes } as const;
-  if (action === "record" || action === "blocked") return changes.length > 0 ? [item] : [];
-  return count > 0 ? [{ ...item, count }] : [];
+function changedItems(was: Resource | undefined, now: Resource, revisions: Revisions): PlanItem[] {
+  if (now.kind === "HostPool") return changedPool(was?.kind === "HostPool" ? was : undefined, now, revisions);
+  if (now.kind !== "Host") return [was ? changedSettings(was, now) : recorded(now, "it is new")];
+  const after = versionOf(now, revisions.after);
+  return after ? changedHost(was?.kind === "Host" ? versionOf(was, revisions.before) : undefined, after) : [];
 }
 
-function shrinking({ spec }: HostPool): PlanAction {
-  return spec.hostSelector ? "wipe" : "delete";
-}
-
-function removedPool(pool: HostPool): PlanItem[] {
-  return pool.spec.deletionPolicy === "Delete"
-    ? poolItem(pool, shrinking(pool), sizeOf(pool), "the pool is removed, with deletionPolicy Delete")
-    : poolItem(pool, "orphan", sizeOf(pool), "the pool is removed, and its members keep running");
-}
-
-function changedPool(was: HostPool | undefined, pool: HostPool, { before, after }: Revisions): PlanItem[] {
-  const template = writtenOf(pool.metadata.name, pool.spec.template.spec, after);
-  const earlier = was && writtenOf(pool.metadata.name, was.spec.template.spec, before);
-  if (!template) return [];
-  const known = new Set(was?.spec.adopt?.map(({ serverId }) => `${serverId}`));
-  const adopted = pool.spec.adopt?.filter(({ serverId }) => !known.has(`${serverId}`)).length ?? 0;
-  const adoptions = poolItem(pool, "adopt", adopted, "they are taken over as they are");
-  if (!was || !earlier)
-    return [...adoptions, ...poolItem(pool, "create", sizeOf(pool) - adopted, "the pool is new", newFields(template))];
-
-  const all = specChanges(was, pool);
-  const moved = all.filter(({ field }) => field === "template.spec.provider");
-  if (moved.length > 0) return poolItem(pool, "blocked", 0, "this cannot change while the pool has members", moved);
-  const [from, to] = [sizeOf(was), pool.spec.replicas ?? sizeOf(was)];
-  const kept = Math.min(from, to);
-  const scaling = all.filter(({ field }) => field === "replicas");
-  const locations = all.filter(({ field, from, to }) => field === "spread.locations" && losesSome(from, to));
-  const outdated = [...installChanges(earlier, template), ...blockChanges(earlier, template, "reboot"), ...locations];
-  const inPlace = all.filter(({ field }) => field.startsWith("template.") || field === "previousName");
-  const rolls = pool.spec.strategy !== "OnDelete";
-  const members =
-    outdated.length > 0
-      ? poolItem(
-          pool,
-          rolls ? "replace" : "drift",
-          kept,
-          rolls ? "the pool's rolling update replaces them" : "the pool's strategy is OnDelete",
-          outdated,
-        )
-      : poolItem(pool, "update", inPlace.length > 0 ? kept : 0, "they can change in place", inPlace);
-  const listed = new Set([...scaling, ...locations, ...inPlace]);
-  return [
-    ...adoptions,
-    ...members,
-    ...poolItem(pool, "create", to - from - adopted, "the pool is scaled up", scaling),
-    ...poolItem(pool, shrinking(pool), from + adopted - to, "the pool is scaled down", scaling),
-    ...poolItem(
-      pool,
-      "record",
-      0,
-      "no server changes for this",
-      all.filter((change) => !listed.has(change)),
-    ),
-  ];
-}
-
-function losesSome(from: unknown, to: unknown): boolean {
-  return Array.isArray(from) && from.some((location) => !Array.isArray(to) || !to.includes(location));
-}
-
-function compare(was: Resource | undefined, now: Resource | undefined, revisions: Revisions): PlanItem[] {
-  if (was?.kind === "Host" || now?.kind === "Host") {
-    const before = versionOf(was?.kind === "Host" ? was : undefined, revisions.before);
-    const after = versionOf(now?.kind === "Host" ? now : undefined, revisions.after);
-    return after ? changedHost(before, after) : before ? [removedHost(before)] : [];
-  }
-  if (now?.kind === "HostPool") return changedPool(was?.kind === "HostPool" ? was : undefined, now, revisions);
-  if (was?.kind === "HostPool") return removedPool(was);
-  const resource = now ?? was;
-  const reason = !was ? "it is new" : now ? "its settings change" : "it is removed";
-  const changes = was && now ? specChanges(was, now) : [];
-  const pinned = changes.some(({ field }) => field === "type" || field === "fleet");
-  const verdict = pinned
-    ? ({ action: "blocked", reason: "type and fleet cannot change while it has hosts" } as const)
-    : ({ action: "record", reason } as const);
-  return resource ? [{ ...verdict, kind: resource.kind, name: resource.metadata.name, changes }] : [];
+function removedItems(was: Resource, before: Fleet): PlanItem[] {
+  if (was.kind === "HostPool") return removedPool(was);
+  const version = was.kind === "Host" ? versionOf(was, before) : undefined;
+  return [version ? removedHost(version) : recorded(was, "it is removed")];
 }
 
 /** A paused object, or one at a provider that only observes, changes no server. */
@@ -174,9 +92,9 @@ export function planOffline(base: readonly Resource[], revision: readonly Resour
     const key = unmatched.has(keyOf(now)) ? keyOf(now) : (renamed.get(now) ?? "");
     const was = unmatched.get(key);
     unmatched.delete(key);
-    return sameData(was?.spec, now.spec) ? [] : compare(was, now, revisions);
+    return sameData(was?.spec, now.spec) ? [] : changedItems(was, now, revisions);
   });
-  const removed = [...unmatched.values()].flatMap((was) => compare(was, undefined, revisions));
+  const removed = [...unmatched.values()].flatMap((was) => removedItems(was, revisions.before));
   const items = [...changed, ...removed].map((item) => withStandBy(item, revisions.after));
   return { basis: "revision", items: inOrder(withHolds(items, revisions)), notes: [], errors: [] };
 }
