@@ -12,7 +12,7 @@ export interface Tenant {
   /** Whether hosts are waiting for a worker, so that a listing would only slow them. */
   hasBacklog(): boolean;
   /** A listing has ended, well or badly. */
-  listed(changed: readonly Server[]): void;
+  listed(changed: readonly Server[], failure?: Fault): void;
 }
 
 /** The code of a fault that the engine made up in order not to send a request. */
@@ -151,7 +151,8 @@ export class Account {
       if (this.#cost.requests < lastCost.requests) this.#cost = lastCost;
       this.#failed(result.fault);
     }
-    for (const each of this.tenants) each.listed(changed);
+    const failure = result.ok || result.fault.code === withheld ? undefined : result.fault;
+    for (const each of this.tenants) each.listed(changed, failure);
     this.reschedule();
   }
 

@@ -12,6 +12,7 @@ import {
   type StoreChange,
   sameData,
   second,
+  type TemplateSpec,
 } from "@hostwright/core";
 import type { Account } from "./account.ts";
 import { Alarm } from "./alarm.ts";
@@ -176,6 +177,11 @@ export class Engine {
     for (const pool of this.#pools.values()) if (pool.providerName === provider) this.#context.reviewSoon(pool);
   }
 
+  #reviewOwners({ provider, node }: TemplateSpec): void {
+    for (const owner of [this.#providers.get(provider), this.#clusters.get(node?.cluster ?? "")])
+      if (owner) this.#context.reviewSoon(owner);
+  }
+
   #pass(): void {
     if (this.#holds > 0) return;
     if (this.#rewire) {
@@ -253,7 +259,7 @@ export class Engine {
   }
 
   #takeHost(host: Host, gone: boolean): void {
-    const { wake, reviewSoon, writer } = this.#context;
+    const { wake, writer } = this.#context;
     const { name, uid } = host.metadata;
     let entry = this.#catalog.entries.get(name);
     const was = entry?.stored;
@@ -262,9 +268,8 @@ export class Engine {
       this.#dropHost(entry);
       entry = undefined;
     }
-    const owners = [this.#providers.get(host.spec.provider), this.#clusters.get(host.spec.node?.cluster ?? "")];
     const countsForOwners = gone || !was || hasFinalizer(was) !== hasFinalizer(host);
-    if (countsForOwners) for (const owner of owners) if (owner) reviewSoon(owner);
+    if (countsForOwners) this.#reviewOwners(host.spec);
     if (gone) return;
 
     const tracked: HostEntry =
@@ -312,6 +317,7 @@ export class Engine {
     this.#noteRemoval(was?.stored, pool, gone);
     const changed = gone || specChanged(was?.stored, pool);
     const replaced = gone || was?.stored.metadata.uid !== pool.metadata.uid;
+    const before = was?.stored;
     const members = changed && was ? this.#catalog.membersOf(was.stored) : [];
     if (replaced) {
       was?.stop();
@@ -324,10 +330,9 @@ export class Engine {
         new PoolRuntime(pool, this.#context, { providers: this.#providers, clusters: this.#clusters }),
       );
     this.#catalog.filePools([...this.#pools.values()].map(({ stored }) => stored));
-    const { provider, node } = pool.spec.template.spec;
-    this.#reviewPools(provider);
-    for (const owner of [this.#providers.get(provider), this.#clusters.get(node?.cluster ?? "")])
-      if (owner) this.#context.reviewSoon(owner);
+    this.#reviewPools(pool.spec.template.spec.provider);
+    if (changed || hasFinalizer(pool) !== (before !== undefined && hasFinalizer(before)))
+      this.#reviewOwners(pool.spec.template.spec);
     if (changed || replaced) this.#context.wake([...members, ...this.#catalog.membersOf(pool)]);
   }
 

@@ -31,6 +31,9 @@ interface Result {
 const storeActions: readonly Action["kind"][] = ["finalizer", "clearRequests"];
 const harmless: readonly Action["kind"][] = [...storeActions, "read", "verify"];
 
+/** That these were accepted is stored at once, so that a successor does not send them again. */
+const notRepeated: readonly Action["kind"][] = ["delete", "rebuild", "unmark"];
+
 export function isErrand(action: Action): boolean {
   return "cluster" in action || storeActions.includes(action.kind);
 }
@@ -107,7 +110,7 @@ export class HostWorker {
     const { record, event } = conclude(given, decision, attempt, outcome);
     this.#reconciler.takeEvents(entry, event ? [event] : []);
     const urgent =
-      outcome.memory !== undefined || (outcome.kind === "accepted" && attempt.accepted?.sent !== undefined);
+      outcome.memory !== undefined || (outcome.kind === "accepted" && notRepeated.includes(attempt.action.kind));
     entry.report({ observedGeneration: -1, ...entry.status, record }, urgent ? 0 : 10 * second);
     return outcome;
   }

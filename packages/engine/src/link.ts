@@ -8,7 +8,7 @@ import {
   type Server,
   timingOf,
 } from "@hostwright/core";
-import { fail, fault, messageOf, type Result } from "@hostwright/errors";
+import { type Fault, fail, fault, messageOf, type Result } from "@hostwright/errors";
 import { Account, type Tenant } from "./account.ts";
 import { connect, credentialOf, type Session } from "./connection.ts";
 import type { Ports } from "./ports.ts";
@@ -17,7 +17,7 @@ export interface LinkOwner {
   /** The engine's objection to a write, if it has one. */
   refusal: Gate["admit"];
   hasBacklog(): boolean;
-  listed(changed: readonly Server[]): void;
+  listed: Tenant["listed"];
 }
 
 /** One HostProvider's session with an account, for as long as its secret and settings stay the same. */
@@ -78,8 +78,8 @@ export class Link implements Tenant {
     return this.#owner.hasBacklog();
   }
 
-  listed(changed: readonly Server[]): void {
-    this.#owner.listed(changed);
+  listed(changed: readonly Server[], failure?: Fault): void {
+    this.#owner.listed(changed, failure);
   }
 
   /** @param quiet Resolves when the session is no longer in use. */

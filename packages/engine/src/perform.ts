@@ -16,6 +16,7 @@ import {
   second,
   type Task,
   type Turn,
+  tokenIdTaken,
 } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import type { Session } from "./connection.ts";
@@ -39,7 +40,8 @@ async function bootData(turn: Turn, record: HostRecord, cluster: Cluster | undef
       : undefined;
   if (supplies.needsJoinToken && !join?.ok) {
     // Whatever the cluster said, it says nothing of the provider's account.
-    return fail(fault("Transient", "issue join token", join?.fault.message ?? "the cluster is not connected"));
+    const cause = fault("Transient", "issue join token", join?.fault.message ?? "the cluster is not connected");
+    return fail(join?.fault.class === "Conflict" ? { ...cause, code: tokenIdTaken } : cause);
   }
   const rendered = renderBootData(wanted, supplies, join?.ok ? join.value : undefined);
   return rendered.kind === "rendered"

@@ -163,7 +163,8 @@ export class PoolRuntime extends Tracked<HostPool> {
         message: trouble.message,
         minor: true,
       });
-    if (trouble) this.#notBefore = this.#context.clock.now() + (trouble.kind === "failed" ? 2 * second : 100);
+    const restMs = { saved: 5, stale: 100, failed: 2 * second }[trouble?.kind ?? "saved"];
+    this.#notBefore = Math.max(this.#notBefore, this.#context.clock.now() + restMs);
     this.#state = "due";
     this.#context.reviewSoon(this);
   }

@@ -18,7 +18,7 @@ import {
   sameData,
   second,
 } from "@hostwright/core";
-import type { Fault } from "@hostwright/errors";
+import { describeFault, type Fault } from "@hostwright/errors";
 import { type Account, withhold } from "./account.ts";
 import { Alarm } from "./alarm.ts";
 import { type Context, emit, reportState } from "./context.ts";
@@ -112,7 +112,7 @@ export class ProviderRuntime extends Tracked<HostProvider> {
       const owner = {
         refusal: (spend: Spend) => this.#refusal(spend),
         hasBacklog: () => this.#hasBacklog(),
-        listed: (changed: readonly Server[]) => this.#listed(changed),
+        listed: (changed: readonly Server[], failure?: Fault) => this.#listed(changed, failure),
       };
       this.link = new Link(this.#context, this.#accounts, this.stored, { provider, secret, owner });
       const lockout = this.status?.lockout;
@@ -150,7 +150,7 @@ export class ProviderRuntime extends Tracked<HostProvider> {
     const outlook = providerOutlook(this.sight, this.stored);
     reportState(this.#context, this.stored, this.outlook, outlook);
     if (outlook.tone === "blocked" && this.outlook?.reason !== outlook.reason)
-      emit(this.#context, this.stored, { ...outlook, type: "Warning" });
+      store.emit(this.stored, { type: "Warning", reason: outlook.reason, message: outlook.message });
     this.outlook = outlook;
 
     const index = this.sight.kind === "known" ? this.link?.account.index : undefined;
@@ -270,8 +270,16 @@ export class ProviderRuntime extends Tracked<HostProvider> {
     this.#context.accountChanged(this.name);
   }
 
-  #listed(changed: readonly Server[]): void {
+  #listed(changed: readonly Server[], fault?: Fault): void {
     const { clock, wake, reviewSoon } = this.#context;
+    if (fault)
+      emit(this.#context, this.stored, {
+        type: "Warning",
+        minor: true,
+        reason: fault.class,
+        message: describeFault(fault),
+        fault,
+      });
     this.#look();
     this.link?.account.index.forgetGone(
       clock.now(),

@@ -42,6 +42,11 @@ export function available(present: boolean, howToGet: string): boolean {
   return false;
 }
 
+/** By default a signal ends the process without its exit handlers, which would leave the services running. */
+function exitOnSignal(): void {
+  process.exit(143);
+}
+
 /** A scratch folder and the processes started in it, which end together. */
 export class Sandbox {
   readonly dir: string;
@@ -52,7 +57,7 @@ export class Sandbox {
 
   constructor(name: string) {
     this.dir = mkdtempSync(join(tmpdir(), `hostwright-${name}-`));
-    process.once("exit", this.#kill);
+    process.once("exit", this.#kill).once("SIGTERM", exitOnSignal);
   }
 
   /** Its output goes to `<name>.log`. */
@@ -72,7 +77,7 @@ export class Sandbox {
     const running = this.#children.filter((child) => child.exitCode === null && child.signalCode === null);
     this.#kill();
     await Promise.all(running.map((child) => once(child, "exit")));
-    process.off("exit", this.#kill);
+    process.off("exit", this.#kill).off("SIGTERM", exitOnSignal);
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
   }
 }

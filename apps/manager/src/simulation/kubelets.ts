@@ -8,8 +8,9 @@ export class Kubelets {
   /** Nodes that say NotReady although their server runs. */
   readonly unwell = new Set<string>();
   readonly #cluster: MemoryCluster;
-  /** The user data that each Node joined with. */
-  readonly #joined = new Map<string, string>();
+  readonly #joined = new Set<string>();
+  /** The user data that each server's present system joined with. */
+  readonly #booted = new Map<string, string>();
 
   constructor(cluster: MemoryCluster) {
     this.#cluster = cluster;
@@ -17,13 +18,15 @@ export class Kubelets {
 
   beat(servers: readonly TrueServer[], now: number): void {
     const alive = new Set<string>();
-    for (const { powered, disks, userData = "" } of servers) {
+    for (const { id, powered, disks, userData = "" } of servers) {
+      if (disks !== "system") this.#booted.delete(id);
       const [, name, token] = /^join (\S+) (\S+)$/m.exec(userData) ?? [];
       if (!name || !token || !powered || disks !== "system") continue;
-      if (this.#joined.get(name) !== userData) {
+      if (this.#booted.get(id) !== userData) {
         const issued = this.#cluster.tokens.get(token.slice(0, 6));
         if (issued?.token !== token || issued.expiresAt < now) continue;
-        this.#joined.set(name, userData);
+        this.#booted.set(id, userData);
+        this.#joined.add(name);
         this.unwell.delete(name);
         if (!this.#cluster.node(name)) this.#cluster.addNode(name);
       }

@@ -144,7 +144,7 @@ export class World {
   ): void {
     const { provider, simulator, type } = account;
     const physical = provider.kind === "physical";
-    const fields = Object.entries(simulator.hostBlock(0, image)).filter(
+    const fields = Object.entries(simulator.hostBlock(1, image)).filter(
       ([field]) => !physical || provider.poolFields.includes(field),
     );
     const block = { ...Object.fromEntries(fields), ...(template?.[type] as object) };
@@ -183,11 +183,12 @@ export class World {
     );
   }
 
-  async start(dryRun = false): Promise<ManagerProcess> {
+  /** @param skewMs How far this manager's clock is ahead. */
+  async start(dryRun = false, skewMs = 0): Promise<ManagerProcess> {
     const { clock, store, secrets, cluster } = this;
     const process = new ManagerProcess(
       {
-        clock,
+        clock: { now: () => clock.now() + skewMs, after: (ms, callback) => clock.after(ms, callback) },
         store,
         secrets,
         cluster,
@@ -226,13 +227,16 @@ export class World {
   }
 
   /** Commits, and lets time pass until the manager has converged or needs a person. */
-  async sync(withinMs?: number): Promise<Progress> {
+  async sync(withinMs = 2 * hour): Promise<Progress> {
     await this.commit();
-    await this.until(() => this.manager.engine.overview.progress !== "working", withinMs);
-    const { progress } = this.manager.engine.overview;
-    // Statuses are stored a moment after they are decided.
-    await this.until(() => false, second);
-    return progress;
+    const end = this.clock.now() + withinMs;
+    const working = (): boolean => this.manager.engine.overview.progress === "working";
+    do {
+      await this.until(() => !working(), end - this.clock.now());
+      // Statuses are stored a moment after they are decided.
+      await this.until(() => false, second);
+    } while (working() && this.clock.now() < end);
+    return this.manager.engine.overview.progress;
   }
 
   /** As stored. */

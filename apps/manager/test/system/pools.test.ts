@@ -227,6 +227,7 @@ describe.each(physicals)("claims on %s", (type) => {
     expect(await world.sync(12 * hour)).toBe("blocked");
     expect(world.condition("HostPool", "others").reason).toBe("NoFreeHost");
     world.writeHost(account, "late", { state: "Available", ...usable(account) });
+    await world.pass(2 * minute);
     await converge(world, 12 * hour);
     expect(
       world

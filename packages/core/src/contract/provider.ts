@@ -119,7 +119,7 @@ export interface Assessment {
 }
 
 export type Goal =
-  /** Reach the machine and read its power state. It changes nothing on the machine. */
+  /** Reach the machine and read its power state, and its mark if that is on its disk. It changes nothing. */
   | "verify"
   /** Read the hardware. It may reboot the machine, and never writes to a disk. */
   | "inspect"

@@ -1,5 +1,4 @@
 import { fault } from "@hostwright/errors";
-import { digest } from "../digest.ts";
 import { formatDuration, minute, second } from "../duration.ts";
 import { type Mark, markFormat, mintToken } from "../mark.ts";
 import type { HostPhase } from "../status.ts";
@@ -101,10 +100,12 @@ export function freshMark(turn: Turn, token: string): Mark {
 }
 
 /** The join token's id is in the record before the token exists, so that it can always be revoked. */
-export function joinPlan({ wanted, supplies, record }: Turn, token: string): RecordPatch {
+export function joinPlan({ wanted, supplies, record, entropy }: Turn): RecordPatch {
   const cluster = wanted.spec.node?.cluster;
   if (!supplies.needsJoinToken || cluster === undefined || record.join?.cluster === cluster) return {};
-  return { join: { cluster, tokenId: digest("join", token).slice(0, 6) } };
+  return {
+    join: { cluster, tokenId: Number.parseInt(entropy.slice(0, 12), 16).toString(36).padStart(6, "0").slice(-6) },
+  };
 }
 
 /** Why an install cannot begin. It is asked before anything is destroyed to make room for one, too. */

@@ -82,7 +82,8 @@ export function choresOf(turn: ServerTurn): Chores {
   const seen = comparable
     ? wanted.provider.diff({ host: wanted.subject, server, memory: record.memory, secretsDigest })
     : [];
-  const provisioned = wanted.state === "Provisioned";
+  // A member that is told to leave is still compared, so that its pool can tell whether to call it back.
+  const provisioned = wanted.state === "Provisioned" || (record.retire !== undefined && !wanted.poolRemoved);
   const mayReboot = allowsReplacement(turn);
   const power = wantedPower(turn);
   const installDifferences = provisioned ? installDrift(wanted, record.installed) : [];

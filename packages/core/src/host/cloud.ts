@@ -16,7 +16,7 @@ import {
 import { awaitEarlierCreate, createServer } from "./create.ts";
 import { awaitPermit, awaitRecreation } from "./holds.ts";
 import { deleteStaleNode, revokeJoinToken } from "./node.ts";
-import { dropping, type Intent, outOfService } from "./record.ts";
+import { dropping, type Intent, nodeLeftBehind, outOfService } from "./record.ts";
 import { inputsDigest, noteFault } from "./setbacks.ts";
 import { takeOut } from "./take-out.ts";
 import { markServer } from "./tend.ts";
@@ -137,6 +137,10 @@ function rebuild(turn: ServerTurn, provider: CloudProvider): Step {
   if (found.server.state !== "settled" && found.server.state !== "failed") {
     return wait(standing, { listingAt: pollTime(now, intent.at, provider.usualMs.create) });
   }
+  // The new system would register under the old Node, so that goes first.
+  const leftBehind = nodeLeftBehind(record, found.server.providerID);
+  const nodeStep = leftBehind ? note(leftBehind) : deleteStaleNode(turn, "Provisioning");
+  if (nodeStep) return nodeStep;
   const accepted = {
     ...outOfService(record, found.server.providerID),
     hostname: record.hostname,
@@ -148,7 +152,7 @@ function rebuild(turn: ServerTurn, provider: CloudProvider): Step {
   };
   return actOnFreshRead(turn, standing, {
     action: { kind: "rebuild" },
-    before: joinPlan(turn, intent.token),
+    before: joinPlan(turn),
     accepted,
     settleMs: 250,
   });

@@ -4,6 +4,9 @@ import { amend, type HostRecord } from "./record.ts";
 import { noteFault } from "./setbacks.ts";
 import type { Attempt, Circumstances, HostEvent } from "./turn.ts";
 
+/** The code of the fault that another host, or another tool, has a bootstrap token with the same id. */
+export const tokenIdTaken = "token id taken";
+
 export interface Conclusion {
   readonly record: HostRecord;
   readonly event?: HostEvent;
@@ -15,12 +18,15 @@ export function conclude(given: Circumstances, { wanted }: Decision, attempt: At
   if (outcome.kind === "waiting") return { record: amend(record, { ...attempt.refused, hiccup: undefined }) };
   if (outcome.kind === "accepted") {
     const { failure } = record;
+    const unmarked = attempt.action.kind === "create" && !outcome.server?.mark ? outcome.server : undefined;
+    const found = unmarked && { adoptee: unmarked.id, intent: undefined };
     // A read is not the retry that a failure waits for.
     const retried = failure?.retryAt !== undefined && attempt.action.kind !== "read";
     return {
       record: amend(record, {
         hiccup: undefined,
         ...(retried && { failure: { ...failure, retryAt: undefined } }),
+        ...found,
         ...attempt.accepted,
       }),
     };
@@ -29,7 +35,15 @@ export function conclude(given: Circumstances, { wanted }: Decision, attempt: At
   const { patch, event } = noteFault({ ...given, record, wanted }, fault);
   const noEffect = fault.class !== "OutcomeUnknown" && fault.class !== "OperationFailed";
   return {
-    record: withNote(record, { kind: "note", patch: { ...patch, ...(noEffect && attempt.refused) }, event }, given.now),
+    record: withNote(
+      record,
+      {
+        kind: "note",
+        patch: { ...patch, ...(noEffect && attempt.refused), ...(fault.code === tokenIdTaken && { join: undefined }) },
+        event,
+      },
+      given.now,
+    ),
     event,
   };
 }

@@ -33,7 +33,7 @@ export function createServer(turn: Turn, { standing, markWith, placement }: Crea
   const fresh = newIntent(turn, "create");
   const intent: Intent = { ...fresh, token: kept ?? fresh.token, placement: placement?.key };
   const deadline = now + timingOf(wanted.hostProvider, wanted.provider).requestTimeoutMs;
-  const installs = placement && { began: { at: now, placement: placement.key }, ...joinPlan(turn, intent.token) };
+  const installs = placement && { began: { at: now, placement: placement.key }, ...joinPlan(turn) };
   return act(turn, standing, {
     action: { kind: "create", placement: placement?.index ?? 0, deadline },
     mark: markWith(intent.token),

@@ -162,7 +162,9 @@ function turnOf(given: Circumstances, wanted: Wanted, view: Turn["view"], seen: 
 
 /** A permit, a hold or an approval lapses with the destruction that it was for. */
 function withdraw({ record }: Turn, purpose: Purpose): Note | undefined {
-  const lapsed = purpose.counted ? undefined : dropping(record, ["permitted", "approved"]);
+  const lapsed = purpose.counted
+    ? undefined
+    : dropping(record, purpose.verb === "none" ? ["permitted", "approved", "verified"] : ["permitted", "approved"]);
   const staleHold =
     record.hold &&
     (record.hold.reason === "UnknownMachine" ? ["none", "update", "adopt"].includes(purpose.verb) : !purpose.counted);

@@ -61,7 +61,9 @@ function rebuildFrom(turn: ServerTurn, mark: Mark): Note {
   const claim = mark.pool ?? (server.mark ? undefined : record.claim);
   const patch = {
     ...outOfService(record, undefined),
-    ...dropping(record, ["failure", "hiccup", "memory", "cleared", "retire", "tokenUnspent"]),
+    ...dropping(record, ["failure", "hiccup", "cleared", "retire", "tokenUnspent"]),
+    // Without labels, the newer mark came from the memory.
+    memory: server.mark ? undefined : record.memory,
     ...boundTo(turn, mark),
     ran: ran || undefined,
     staleNode: undefined,

@@ -77,9 +77,13 @@ function observeAdoptee(wanted: Wanted, id: string, view: AccountView, fleet: Fl
 }
 
 function observeWithoutMark(wanted: Wanted, record: HostRecord, view: AccountView, fleet: Fleet): Observation {
-  const adoptee = wanted.spec.adopt?.serverId?.toString();
+  const { adopt } = wanted.spec;
+  const adoptee = adopt?.serverId?.toString() ?? (adopt && record.adoptee);
   const recorded = record.serverId === undefined ? undefined : view.servers.get(record.serverId);
-  if (adoptee !== undefined && (record.adopted !== adoptee || recorded?.server.id === adoptee)) {
+  if (
+    adoptee !== undefined &&
+    (record.adopted !== (adopt?.serverId?.toString() ?? "") || recorded?.server.id === adoptee)
+  ) {
     return observeAdoptee(wanted, adoptee, view, fleet);
   }
   const lettingGo = record.intent?.kind === "release" || record.intent?.kind === "abandon";
@@ -91,7 +95,9 @@ function observeWithoutMark(wanted: Wanted, record: HostRecord, view: AccountVie
   const namesake = sightings(view, view.named.get(wanted.subject.hostname), record).find(
     ({ server }) => server.state !== "deleting" && (!server.mark || server.mark.fleet === wanted.subject.fleet),
   )?.server;
-  if (namesake && wanted.state !== "Absent") {
+  // Enrolment tells by the hardware whether a namesake is the machine to adopt.
+  const sought = adopt !== undefined && adoptee === undefined && record.adopted === undefined;
+  if (namesake && wanted.state !== "Absent" && !sought) {
     return conflict(
       `Server ${namesake.id} is named ${namesake.name} and ${describeOwner(namesake)}. Set adopt.serverId to take it over, or rename one of the two.`,
     );

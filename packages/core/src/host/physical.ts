@@ -59,8 +59,8 @@ function markFor(turn: Turn, goal: Goal | "enrol", token: string | undefined): M
 
 function follow(turn: ServerTurn, goal: Goal, move: Exclude<Move, { kind: "done" }>, mark: Mark): Step {
   const { record, now } = turn;
-  const phase = phases[goal];
-  const paced = goal !== "adopt" && phase !== "Deleting";
+  const phase = goal === "verify" && record.ran ? "Provisioned" : phases[goal];
+  const paced = !["Adopting", "Provisioned", "Deleting"].includes(phase);
   const standing = (message: string): Standing => ({ ...working(phase, phase, message), inFlight: paced });
   if (move.kind === "blocked") {
     return blocked(
@@ -84,7 +84,7 @@ function follow(turn: ServerTurn, goal: Goal, move: Exclude<Move, { kind: "done"
   }
   const { intent } = record;
   const accepted = phase === "Deleting" && intent ? { intent: { ...intent, accepted: true } } : undefined;
-  const before = goal === "install" && intent ? joinPlan(turn, intent.token) : undefined;
+  const before = goal === "install" ? joinPlan(turn) : undefined;
   const attempt = {
     action: { kind: "step", step: move.step },
     mark,
@@ -118,7 +118,9 @@ function pursue(turn: ServerTurn, provider: PhysicalProvider, goal: Goal): Step 
 function open(turn: ServerTurn, goal: Goal, purpose: Purpose): Note {
   const { record, found, now } = turn;
   const keepsToken =
-    (record.tokenUnspent && goal !== "inspect") || (goal === "adopt" && record.ran) || phases[goal] === "Deleting";
+    (record.tokenUnspent && goal !== "inspect") ||
+    ((goal === "adopt" || goal === "verify") && record.ran) ||
+    phases[goal] === "Deleting";
   const fresh = newIntent(turn, goal);
   const intent: Intent = keepsToken ? { ...fresh, token: latestToken(record) ?? fresh.token } : fresh;
   const patch: RecordPatch = {
@@ -131,7 +133,9 @@ function open(turn: ServerTurn, goal: Goal, purpose: Purpose): Note {
   };
   return note(
     patch,
-    phases[goal] === "Deleting" ? undefined : milestone(phases[goal], `Begun because ${purpose.reason}.`),
+    phases[goal] === "Deleting" || goal === "verify"
+      ? undefined
+      : milestone(phases[goal], `Begun because ${purpose.reason}.`),
   );
 }
 
@@ -176,6 +180,15 @@ function strike({ record }: Turn): RecordPatch {
   return limit === undefined ? {} : { strikes, quarantined: strikes >= limit || undefined };
 }
 
+/** Without labels, the hash comes from the record, which may be a restored backup. The machine itself is asked. */
+function confirmOutdated(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step | undefined {
+  const { record, found } = turn;
+  const order = record.replace ?? record.retire;
+  const forDrift = order ? order.reason === "roll" : purpose.verb === "replace";
+  if (!forDrift || !record.ran || found.server.mark || record.verified) return undefined;
+  return reach(turn, provider, "verify", purpose) ?? note({ ...closed(turn), verified: "disk" });
+}
+
 function wipe(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step {
   const { record, found } = turn;
   if (record.intent?.kind !== "wipe") {
@@ -186,7 +199,11 @@ function wipe(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): S
         "Protected",
         `Server ${id} is protected: ${protection}. Lift that at the provider to go on.`,
       );
-    const waiting = awaitClearance(turn, provider, "wiped") ?? awaitPermit(turn, purpose) ?? takeOut(turn);
+    const waiting =
+      awaitClearance(turn, provider, "wiped") ??
+      awaitPermit(turn, purpose) ??
+      confirmOutdated(turn, provider, purpose) ??
+      takeOut(turn);
     if (waiting) return waiting;
   }
   const step =

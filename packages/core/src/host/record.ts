@@ -68,6 +68,8 @@ export interface HostRecord {
   readonly retired?: readonly string[];
   /** The `adopt.serverId` that has been used up, or "" for an `adopt` without one. */
   readonly adopted?: string;
+  /** The unmarked server that enrolment found on the hardware of a Host that says `adopt`. */
+  readonly adoptee?: string;
 
   /** The physical machine may be overwritten. */
   readonly cleared?: boolean;
@@ -89,7 +91,7 @@ export interface HostRecord {
   readonly approved?: boolean;
   /** The guard has counted this server's destruction. */
   readonly permitted?: boolean;
-  /** The inputs whose types and images the provider confirmed before a replacement. */
+  /** What was confirmed before a replacement: the inputs' types and images, or the mark on the machine's disk. */
   readonly verified?: string;
 
   /** The pool that holds this physical host. */
@@ -134,13 +136,19 @@ export function dropping(record: HostRecord, fields: readonly (keyof HostRecord)
   return present.length > 0 ? Object.fromEntries(present.map((field) => [field, undefined])) : undefined;
 }
 
+export function nodeLeftBehind(
+  { node, hostname }: HostRecord,
+  providerID: string | undefined,
+): RecordPatch | undefined {
+  return node && { node: undefined, staleNode: hostname ? { uid: node.uid, name: hostname, providerID } : undefined };
+}
+
 /** Forgets the system that ran on a server, once that is deleted or being wiped. Its Node is left to be deleted. */
 export function outOfService(record: HostRecord, providerID: string | undefined): RecordPatch {
-  const { node, hostname } = record;
   return {
-    ...dropping(record, ["ran", "installed", "hostname", "began", "unexplained", "node", "drain", "sent"]),
+    ...dropping(record, ["ran", "installed", "hostname", "began", "unexplained", "drain", "sent"]),
     ...dropping(record, ["replace", "reboot", "rebootedAt", "hold", "approved", "permitted", "verified"]),
-    ...(node && hostname && { staleNode: { uid: node.uid, name: hostname, providerID } }),
+    ...nodeLeftBehind(record, providerID),
   };
 }
 

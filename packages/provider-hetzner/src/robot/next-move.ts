@@ -82,6 +82,12 @@ function release(pursuit: RobotPursuit): RobotMove {
   return assess(pursuit).mark ? destructive({ kind: "release" }, "releasing the server") : done;
 }
 
+function verify(pursuit: RobotPursuit): RobotMove {
+  const { memory, startedAt } = pursuit;
+  if (!hasOurName(pursuit) || memory?.checkedFor === startedAt) return done;
+  return harmless({ kind: "readMark", startedAt }, "reading the mark on the disk");
+}
+
 const goals = { install, wipe, inspect, adopt, release, abandon: release };
 
 export function nextMove(pursuit: RobotPursuit): RobotMove {
@@ -91,7 +97,7 @@ export function nextMove(pursuit: RobotPursuit): RobotMove {
     const message = `the Host names server ${host.spec.serverNumber} with ip ${host.spec.ip}, but server ${server.id} has ${has}`;
     return { kind: "blocked", fault: fault("InvalidSpec", "verify server", message) };
   }
-  if (goal === "verify") return done;
+  if (goal === "verify") return verify(pursuit);
   const move = goals[goal](pursuit);
   if (move.kind !== "step" || server.state === "settled") return move;
   return { kind: "wait", message: `Robot shows the server as "${server.status}"`, pollMs: 120_000, on: "listing" };

@@ -50,6 +50,8 @@ export interface RobotMemory {
   readonly rescueKey?: string;
   readonly systemKeys?: readonly string[];
   readonly run?: Run;
+  /** The start of the last `verify` that looked for the mark on the disk. */
+  readonly checkedFor?: number;
 }
 
 export type RobotStep =
@@ -60,6 +62,7 @@ export type RobotStep =
   | { readonly kind: "leaveRescue"; readonly nodeReady: boolean }
   /** Takes our name off the server before a wipe. */
   | { readonly kind: "unname" }
+  | { readonly kind: "readMark"; readonly startedAt: number }
   | { readonly kind: "retry" }
   | { readonly kind: "adopt" }
   | { readonly kind: "release" };

@@ -5,7 +5,7 @@ import { jobFor } from "./jobs.ts";
 import { judgeFirstBoot, judgeLeaving } from "./judge-boot.ts";
 import { chooseDisks, judgeRescue } from "./judge-rescue.ts";
 import { adopt, release, unname } from "./naming.ts";
-import { hasBootingName, hasOurName } from "./ownership.ts";
+import { belongsTo, hasBootingName, hasOurName } from "./ownership.ts";
 import { inPhase, situationOf, stillIn } from "./progress.ts";
 import { enterRescue, leaveRescue } from "./reboots.ts";
 import { type Contact, type Remote, sharesRescuePort } from "./remote.ts";
@@ -35,6 +35,15 @@ async function start(remote: Remote, task: RobotTask, goal: "install" | "wipe"):
   return started.ok ? conclude(remote, task, { memory: inPhase(at, "working") }) : failed(started.fault);
 }
 
+/** Any host key is taken, since a newer mark can only call a wipe off. A machine that does not answer proves nothing. */
+async function readMark(remote: Remote, task: RobotTask, checkedFor: number): Promise<RobotOutcome> {
+  const { sighting } = await remote.contact(task.host.spec);
+  const mark = sighting.kind === "system" ? sighting.mark : undefined;
+  const newer = belongsTo(task.host, mark) && (mark.token ?? "") > (task.memory?.mark?.token ?? "");
+  const known = newer ? ({ mark, content: "installed", name: task.server.name } as const) : task.memory;
+  return conclude(remote, task, { memory: { ...known, checkedFor } });
+}
+
 export function perform(remote: Remote, task: RobotTask, step: RobotStep): Promise<RobotOutcome> {
   const { memory } = task;
   switch (step.kind) {
@@ -48,6 +57,8 @@ export function perform(remote: Remote, task: RobotTask, step: RobotStep): Promi
       return leaveRescue(remote, task, step.nodeReady);
     case "unname":
       return unname(remote, task);
+    case "readMark":
+      return readMark(remote, task, step.startedAt);
     case "retry":
       return conclude(remote, task, { memory: { ...memory, run: memory?.run && { ...memory.run, fault: undefined } } });
     case "adopt":

@@ -91,7 +91,7 @@ export class Cloud {
     this.clock = clock;
     this.#random = random;
     this.#instant = instant;
-    this.images = ["first", "second", "broken"].map((name) => this.named(name));
+    this.images = ["first", "second", "broken", "ubuntu-24.04"].map((name) => this.named(name));
     this.networks = ["private", "public"].map((name) => this.named(name));
     this.securityGroups = [this.named("default")];
   }

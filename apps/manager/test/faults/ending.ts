@@ -1,0 +1,69 @@
+import { conditionOf, hour, minute } from "@hostwright/core";
+import { story } from "../system/support.ts";
+import { runs } from "./invariants.ts";
+
+/** Lets the fleet come to rest, doing what the statuses ask a person to do if `person` is given. */
+export async function comeToRest(world, person) {
+  for (let round = 0; round < 12; round++) {
+    await world.pass(2 * minute);
+    const progress = await world.sync(2 * hour);
+    if (progress === "converged") return [];
+    await person?.();
+  }
+  return [`the fleet does not converge:\n${story(world)}`];
+}
+
+function untruths({ metadata: { name }, spec, status }, servers, world, type) {
+  const server = servers.find(({ id }) => id === status.serverId);
+  const template = status.pool && world.inventory.get(`HostPool/${status.pool}`)?.spec.template.spec;
+  if (status.phase === "Absent")
+    return servers.some(({ mark }) => mark?.host === name) ? [`${name} is Absent and has a server`] : [];
+  if (status.phase === "Available") return server?.disks === "clean" ? [] : [`${name} is Available and not clean`];
+  if (server?.disks !== "system") return [`${name} is Ready and runs nothing`];
+  if (status.pool && !template) return [];
+  const wanted = template ?? spec;
+  const drifted = conditionOf(status, "Drifted") !== undefined;
+  const powered = spec.powered ?? true;
+  // Robot has no labels, so with its record lost a server has no hash, and a missing hash is not drift.
+  const comparable = type !== "hetznerRobot" || !world.stateWasLost;
+  return [
+    server.powered !== powered && `${name} is Ready and its power is wrong`,
+    comparable && runs(server, wanted[type]) === drifted && `${name} runs ${server.image}, and Drifted is ${drifted}`,
+    wanted.node && powered && !world.cluster.node(status.hostname)?.ready && `${name} is Ready and its Node is not`,
+    wanted.node && powered && world.cluster.node(status.hostname)?.cordonedByUs && `${name} is Ready and cordoned`,
+  ].filter(Boolean);
+}
+
+/** Once faults have stopped: every condition is true to the facts, nothing is leaked, and writes stop. */
+export async function checkEnding(world, account, { retained = false } = {}) {
+  const { simulator, type } = account;
+  const servers = simulator.servers();
+  const hosts = world.hosts();
+  const problems = hosts.flatMap((host) => untruths(host, servers, world, type));
+
+  const pool = world.inventory.get("HostPool/workers");
+  const members = hosts.filter(({ status }) => status.pool === "workers").length;
+  if (pool && members !== pool.spec.replicas) problems.push(`the pool has ${members} members`);
+  const orphans = world.store.get("HostProvider", account.name).status.orphans ?? [];
+  const known = new Set([...hosts.map(({ status }) => status.serverId), ...orphans.map(({ serverId }) => serverId)]);
+  problems.push(...servers.filter(({ id, mark }) => mark && !known.has(id)).map(({ id }) => `server ${id} is leaked`));
+  if (!retained) {
+    problems.push(
+      ...orphans.map(({ host }) => `${host} is an orphan`),
+      ...simulator.leftovers().map((what) => `${what} is leaked`),
+    );
+    const names = new Set(
+      hosts.filter(({ status }) => status.phase === "Provisioned").map(({ status }) => status.hostname),
+    );
+    problems.push(...world.cluster.nodes().flatMap(({ name }) => (names.has(name) ? [] : `Node ${name} is leaked`)));
+    problems.push(...[...world.cluster.tokens.keys()].map((id) => `token ${id} is leaked`));
+  }
+
+  const writes = () =>
+    `${world.store.writes} to the store, ${simulator.deeds.length} at the vendor, ${world.cluster.calls.length} to Nodes`;
+  await world.pass(15_000);
+  const before = writes();
+  await world.pass(5 * minute);
+  if (writes() !== before) problems.push(`writes go on at rest: ${before}, then ${writes()}`);
+  return problems;
+}
