@@ -5,7 +5,7 @@ import { apiVersion, byType, inventoryLease, keyOf } from "@hostwright/core";
 import { systemClock } from "@hostwright/engine";
 import { connectUntrusted } from "@hostwright/kube-watch";
 import { installCrds, openKubernetesLeases, openKubernetesStore } from "@hostwright/kubernetes";
-import { kubeAvailable, startKube } from "@hostwright/lab/kube";
+import { type Kube, kubeAvailable, startKube } from "@hostwright/lab/kube";
 import { eventually } from "@hostwright/lab/process";
 import { lockManager, openFileSecrets, openSqliteStore, StoreError } from "@hostwright/store-sqlite";
 import { HetznerCloudSimulator, serve } from "@hostwright/testkit";
@@ -17,7 +17,7 @@ import { Fence, refuseIfFenced } from "./fence.ts";
 
 describe.skipIf(!kubeAvailable())("move-state on a real API server", { timeout: 120_000 }, () => {
   const providers = byType(builtInProviders());
-  let kube;
+  let kube: Kube;
   let namespaces = 0;
   beforeAll(async () => {
     kube = await startKube({ controllers: [] });
