@@ -10,6 +10,7 @@ import {
 } from "@hostwright/core";
 import type { HostFacts, HostSource, NodeSource, Provisioning } from "@hostwright/csr-approver";
 import type { AccountState, Engine, Overview } from "@hostwright/engine";
+import { providerOf } from "../http/observed.ts";
 
 export interface FactOrigins {
   readonly engine: Pick<Engine, "overview" | "onHost">;
@@ -119,7 +120,6 @@ export function nodeFacts(cluster: Pick<Cluster, "observe" | "subscribe">): Node
 export function mayActFor(overview: Overview, hostName: string): boolean {
   const host = overview.host(hostName)?.host;
   if (!host || host.spec.paused || host.status?.record?.forgotten) return false;
-  const provider = host.status?.record?.bound?.provider ?? host.spec.provider;
-  const account = overview.accounts().find(({ hostProvider }) => hostProvider.metadata.name === provider);
+  const account = overview.accounts().find(({ hostProvider }) => hostProvider.metadata.name === providerOf(host));
   return account?.leads === true && account.hostProvider.spec.mode !== "Observe";
 }
