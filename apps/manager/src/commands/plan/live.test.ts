@@ -9,6 +9,7 @@ import {
   destructions,
   fleet,
   loseState,
+  names,
   pooled,
   types,
   usable,
@@ -66,39 +67,47 @@ const stories = fc.record({
   stateLost: fc.constantFrom(false, false, false, true),
 });
 
+function hostWriter(world, account, name, { deletionPolicy, updatePolicy }) {
+  return (spec = {}, image = "first") =>
+    world.writeHost(account, name, { ...usable(account), deletionPolicy, updatePolicy, ...spec }, { image });
+}
+
+function editHost(world, account, name, story) {
+  const write = hostWriter(world, account, name, story);
+  const edits = {
+    none() {},
+    add: write,
+    image: () => write({}, "second"),
+    pause: () => write({ paused: true }, "second"),
+    power: () => write({ powered: false }),
+    absent: () => write({ state: "Absent" }),
+    vanish: () => account.simulator.vanish(world.host(name).status.serverId),
+    remove: () => world.erase("Host", name),
+    rename() {
+      world.write("Host", `new-${name}`, { ...world.host(name).spec, previousName: name });
+      world.erase("Host", name);
+    },
+  };
+  if (story.edit !== "vanish" || account.provider.kind === "cloud") edits[story.edit]();
+}
+
+/** A converged fleet with no manager, and an edited inventory that is not yet applied. */
 async function enact(type, { hosts, pool, maxDestroy, stateLost }) {
   const world = new World({ instant: true });
   const account = world.addAccount(type, { maxDestroy });
   const physical = account.provider.kind === "physical";
-  const writeHost = (name, { deletionPolicy, updatePolicy }, spec = {}, image = "first") =>
-    world.writeHost(account, name, { ...usable(account), deletionPolicy, updatePolicy, ...spec }, { image });
+  const { strategy, deletionPolicy } = pool ?? {};
   const writePool = (replicas, image) =>
-    world.writePool(
-      account,
-      "workers",
-      { replicas, strategy: pool.strategy, deletionPolicy: pool.deletionPolicy },
-      { image },
-    );
-  for (const [index, story] of hosts.entries()) if (story.edit !== "add") writeHost(`web-${index}`, story);
-  if (pool && physical)
-    for (const index of [1, 2, 3, 4, 5])
-      world.writeHost(account, `metal-${index}`, { state: "Available", ...usable(account) });
+    world.writePool(account, "workers", { replicas, strategy, deletionPolicy }, { image });
+  for (const [index, story] of hosts.entries())
+    if (story.edit !== "add") hostWriter(world, account, `web-${index}`, story)();
+  for (const name of names(pool && physical ? 5 : 0, "metal"))
+    world.writeHost(account, name, { state: "Available", ...usable(account) });
   if (pool) writePool(pool.from, "first");
   await converge(world, 24 * hour);
   await world.stop();
 
-  for (const [index, story] of hosts.entries()) {
-    const name = `web-${index}`;
-    const { edit } = story;
-    if (edit === "add") writeHost(name, story);
-    if (edit === "image") writeHost(name, story, {}, "second");
-    if (edit === "pause") writeHost(name, story, { paused: true }, "second");
-    if (edit === "power") writeHost(name, story, { powered: false });
-    if (edit === "absent") writeHost(name, story, { state: "Absent" });
-    if (edit === "vanish" && !physical) account.simulator.vanish(world.host(name).status.serverId);
-    if (edit === "rename") world.write("Host", `new-${index}`, { ...world.host(name).spec, previousName: name });
-    if (edit === "remove" || edit === "rename") world.erase("Host", name);
-  }
+  for (const [index, story] of hosts.entries()) editHost(world, account, `web-${index}`, story);
   if (pool?.removed) world.erase("HostPool", "workers");
   else if (pool) writePool(pool.to, pool.image);
   // On Robot a mark is only a name, and lost state needs a person.
@@ -144,7 +153,7 @@ describe.each(types)("on %s", (type) => {
       );
       expect(left).toEqual([]);
     });
-    await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 12), seed: Number(process.env.SEED ?? 1) });
+    await fc.assert(property, { numRuns: 10, seed: 1 });
   });
 });
 

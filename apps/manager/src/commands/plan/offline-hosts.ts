@@ -5,6 +5,7 @@ import {
   type Fleet,
   fieldsWith,
   type Host,
+  matchesSelector,
   type Wanted,
   want,
 } from "@hostwright/core";
@@ -65,7 +66,7 @@ function towardsState(after: Version, before: Version | undefined): PlanItem {
 }
 
 const inPlace = /^(powered|previousName|node\.(labels|annotations|taints))(\.|$)/;
-const atInstall = /^(userData|networkData|hostname|node\.join)(\.|$)/;
+const atInstall = /^(userData|networkData|vars|hostname|node\.join)(\.|$)/;
 
 function inService(before: Version, after: Version): PlanItem[] {
   const { provider, spec, state } = after.wanted;
@@ -106,8 +107,26 @@ function inService(before: Version, after: Version): PlanItem[] {
   );
 }
 
+/** Which hosts a pool holds is not in the inventory, so this is what happens to one that it may hold. */
+function ifClaimed(before: Version, after: Version, fleet: Fleet): PlanItem | undefined {
+  const { metadata, spec } = after.host;
+  const pool = [...fleet.pools.values()].find(
+    ({ spec: { template, hostSelector } }) =>
+      template.spec.provider === spec.provider && hostSelector && matchesSelector(hostSelector, metadata.labels),
+  );
+  if (!pool || spec.state !== "Available") return undefined;
+  const [was, now] = [before, after].map(({ host }) =>
+    want(host, { ...emptyRecord, claim: pool.metadata.name }, fleet),
+  );
+  const changes = was && now ? installChanges(was, now) : [];
+  const action = pool.spec.strategy === "OnDelete" ? "drift" : "replace";
+  return changes.length > 0
+    ? item(after, action, `it is outdated, if pool ${pool.metadata.name} holds it`, changes)
+    : undefined;
+}
+
 /** What a change to a Host does, supposing that the fleet is as the earlier revision describes it. */
-export function changedHost(before: Version | undefined, after: Version): PlanItem[] {
+export function changedHost(before: Version | undefined, after: Version, fleet: Fleet): PlanItem[] {
   if (!before) return [towardsState(after, undefined)];
   if (before.wanted.state === "Absent") {
     return after.wanted.state === "Absent" ? [] : [towardsState(after, before)];
@@ -117,5 +136,7 @@ export function changedHost(before: Version | undefined, after: Version): PlanIt
     ...blockChanges(before.wanted, after.wanted, "identity"),
   ];
   if (moved.length > 0) return [item(after, "blocked", "this cannot change while the host has a server", moved)];
-  return before.wanted.state === after.wanted.state ? inService(before, after) : [towardsState(after, before)];
+  if (before.wanted.state !== after.wanted.state) return [towardsState(after, before)];
+  const rolled = ifClaimed(before, after, fleet);
+  return rolled ? [rolled] : inService(before, after);
 }

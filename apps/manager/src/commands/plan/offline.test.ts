@@ -64,3 +64,10 @@ test("a wipe names its disks, and inline data is only ever a digest", () => {
   expect(items).toMatchObject([{ action: "drift", changes: [{ field: "userData" }] }]);
   expect(JSON.stringify(items)).not.toContain("hunter");
 });
+
+test("a change to a host that a pool may hold warns of the roll", () => {
+  const template = { spec: { provider: "metal", userData: { inline: "@@hostwright.vars.ip@@" }, ironic: {} } };
+  const claiming = resource("HostPool", "workers", { replicas: 1, hostSelector: {}, template });
+  const at = (ip) => [claiming, metal({ state: "Available", vars: { ip } })];
+  expect(plan(at("10.0.0.1"), at("10.0.0.2"))).toMatchObject([{ action: "replace", changes: [{ field: "vars" }] }]);
+});

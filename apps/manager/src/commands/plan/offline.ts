@@ -23,7 +23,9 @@ function changedItems(was: Resource | undefined, now: Resource, revisions: Revis
   if (now.kind === "HostPool") return changedPool(was?.kind === "HostPool" ? was : undefined, now, revisions);
   if (now.kind !== "Host") return [was ? changedSettings(was, now) : recorded(now, "it is new")];
   const after = versionOf(now, revisions.after);
-  return after ? changedHost(was?.kind === "Host" ? versionOf(was, revisions.before) : undefined, after) : [];
+  return after
+    ? changedHost(was?.kind === "Host" ? versionOf(was, revisions.before) : undefined, after, revisions.after)
+    : [];
 }
 
 function removedItems(was: Resource, before: Fleet): PlanItem[] {

@@ -69,6 +69,12 @@ test("holds come first, then the revision and why a newer one is not in force, a
   expect(stdout).toMatch(
     /^1 hold .*doomed.*MassChange.*is in force.*broken\.yaml:2:7.*NAME.*1 orphan at cloud.*kept.*state: Absent/s,
   );
+
+  writeFiles(site.inventory, { "broken.yaml": "" });
+  await site.sync(site.host("kept", { state: "Absent" }));
+  await site.run("approve", "kept", "--yes", "--wait", "0s");
+  await site.run("sync", site.inventory);
+  expect(site.names()).toEqual(["doomed"]);
 });
 
 test.each([
