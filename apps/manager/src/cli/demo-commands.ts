@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { Define } from "./define.ts";
-import { withExamples } from "./flags.ts";
+import { type Address, addressFlag, withExamples } from "./flags.ts";
 
 export const scenarioNames = [
   "vanished-device",
@@ -14,6 +14,8 @@ export type ScenarioName = (typeof scenarioNames)[number];
 
 export interface DemoFlags {
   readonly scenario?: ScenarioName;
+  readonly serve?: boolean;
+  readonly webAddress?: Address;
 }
 
 export const defineDemoCommands: Define = (program, bind) => {
@@ -27,7 +29,18 @@ export const defineDemoCommands: Define = (program, bind) => {
         "It needs no account and no network. Exits 1 if an outcome is not the promised one.",
     )
     .argument("[source]", "first converge this inventory: a folder, a file, or - for standard input")
-    .addOption(new Option("--scenario <name>", "play only this one").choices(scenarioNames));
-  withExamples(demo, "hostwright demo", "hostwright demo ./inventory --scenario blind-lookup");
+    .addOption(new Option("--scenario <name>", "play only this one").choices(scenarioNames))
+    .option("--serve", "then keep a simulated fleet running behind the web page, until a signal")
+    .addOption(
+      new Option("--web-address <address>", "where --serve listens (default: 127.0.0.1:9465)")
+        .argParser(addressFlag)
+        .implies({ serve: true }),
+    );
+  withExamples(
+    demo,
+    "hostwright demo",
+    "hostwright demo --serve",
+    "hostwright demo ./inventory --scenario blind-lookup",
+  );
   bind(demo, async () => (await import("../demo/demo.ts")).demo);
 };

@@ -6,6 +6,8 @@ import { type Loaded, loadOnce, problemsOf } from "../runtime/source.ts";
 import { consoleNarrator } from "./console-narrator.ts";
 import { brokenPromises, scenarios } from "./scenarios.ts";
 
+const usualAddress = { host: "127.0.0.1", port: 9465 };
+
 async function load(app: App, location: string): Promise<Loaded> {
   if (location !== "-" && !existsSync(location)) {
     throw new Error(
@@ -39,5 +41,6 @@ export const demo: Handler<DemoFlags, [string | undefined]> = async (app, flags,
       : `${broken} of ${kept + broken} outcomes are not as promised.`,
     `That was the real engine and providers against simulated vendors, on a clock that skips the waits. It took ${took}s.`,
   );
+  if (flags.serve) await (await import("./serve.ts")).serveLiveFleet(flags.webAddress ?? usualAddress, narrator);
   return broken === 0 ? 0 : 1;
 };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { formatDuration, type Host, hour, type Resource, second } from "@hostwright/core";
 import type { Engine, Progress, Report } from "@hostwright/engine";
 import { openSqliteStore } from "@hostwright/store-sqlite";
-import { MemoryLeases } from "@hostwright/testkit";
+import { type Deed, MemoryLeases } from "@hostwright/testkit";
 import { plural } from "../cli/style.ts";
 import { findings, phaseCounts } from "../commands/sync-report.ts";
 import type { Narrator } from "./scenario.ts";
@@ -16,7 +16,7 @@ interface Sync {
   readonly summary: string;
   readonly findings: readonly string[];
   /** What it did to servers. */
-  readonly deeds: number;
+  readonly deeds: readonly Deed[];
 }
 
 /** Simulated time, which is enough for the slowest vendor's limits in a small fleet. */
@@ -41,7 +41,7 @@ async function sync(
   report: (news: Report) => void,
 ): Promise<Sync> {
   const { clock } = site;
-  const before = { at: clock.now(), requests: site.requests, deeds: site.deeds.length };
+  const before = { at: clock.now(), requests: site.requests, deeds: new Set(site.deeds) };
   const store = await openSqliteStore(dir);
   const leases = new MemoryLeases(clock).join();
   const engine = site.engineOn(store, { leases, report });
@@ -55,7 +55,7 @@ async function sync(
       hosts: views.map(({ host }) => host),
       summary: `${phaseCounts(views) || "no hosts"}, after ${took} and ${plural(site.requests - before.requests, "request")}`,
       findings: findings({ engine, leases }, (_style, text) => text),
-      deeds: site.deeds.length - before.deeds,
+      deeds: site.deeds.filter((deed) => !before.deeds.has(deed)),
     };
   } finally {
     let stopped = false;
@@ -97,6 +97,13 @@ function bindings({ hosts }: Sync): string {
   return pairs.sort().join();
 }
 
+function describe({ findings, deeds }: Sync): string[] {
+  const told = deeds.map(
+    ({ kind, server }) => `${server.name}: ${kind === "edit" ? "its settings were sent again" : kind}`,
+  );
+  return [...findings, ...told.slice(0, hostsShown)];
+}
+
 async function play(site: Site, resources: readonly Resource[], scratch: string, narrator: Narrator): Promise<void> {
   const state = join(scratch, "state");
   narrator.scene("A first sync.");
@@ -107,20 +114,21 @@ async function play(site: Site, resources: readonly Resource[], scratch: string,
     narrator.scene("The simulators sell only common types and images, and have no running servers to adopt.");
     return;
   }
-  const unchanged = (later: Sync): boolean =>
-    later.progress === "converged" && later.deeds === 0 && bindings(later) === bindings(first);
+  const sameFleet = (later: Sync): boolean => later.progress === "converged" && bindings(later) === bindings(first);
 
   narrator.scene("A second sync, by a new manager.");
   const again = await sync(site, resources, state, () => {});
-  narrator.outcome(`It changes nothing: ${again.summary}.`, unchanged(again));
+  narrator.list(describe(again));
+  narrator.outcome(`It changes nothing: ${again.summary}.`, sameFleet(again) && again.deeds.length === 0);
 
   narrator.scene("The state folder is deleted, and a third sync runs.");
   await rm(state, { recursive: true });
   const afresh = await sync(site, resources, state, () => {});
-  narrator.list(afresh.findings);
+  narrator.list(describe(afresh));
+  // Ironic never shows a BMC's password, so without a record it is sent again. That touches no machine.
   narrator.outcome(
-    `Each host finds its server by the mark, and none is touched: ${afresh.summary}.`,
-    unchanged(afresh),
+    `Each host finds its server by the mark, and no machine is touched: ${afresh.summary}.`,
+    sameFleet(afresh) && afresh.deeds.every(({ kind }) => kind === "edit"),
   );
 }
 

@@ -33,15 +33,15 @@ function equinix(options: SimulatorOptions, blocks: Blocks<EquinixSpec>): Vendor
 
 function openstack(options: SimulatorOptions, blocks: Blocks<OpenStackSpec>): Vendor {
   const vendor = vendors.openstack(options);
-  const builtIn = ["first", "second", "broken", "private", "public", "default"];
+  const builtIn = ["private", "public", "default"];
   const wanted = {
-    images: blocks.map(({ image }) => image),
     networks: blocks.map(({ networks }) => networks),
     securityGroups: blocks.map(({ securityGroups }) => securityGroups),
     serverGroups: blocks.map(({ serverGroup }) => serverGroup),
   };
-  for (const kind of ["images", "networks", "securityGroups", "serverGroups"] as const)
+  for (const kind of ["networks", "securityGroups", "serverGroups"] as const)
     for (const name of distinct(wanted[kind])) if (!builtIn.includes(name)) vendor.simulator.add(kind, name);
+  for (const name of distinct(blocks.map(({ image }) => image))) vendor.simulator.republishImage(name);
   for (const name of distinct(blocks.map(({ keyPair }) => keyPair))) vendor.simulator.addKeyPair(name);
   return vendor;
 }

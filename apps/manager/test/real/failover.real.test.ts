@@ -11,6 +11,12 @@ import { type ClusterLab, readiness, startClusterLab } from "./cluster-lab.ts";
 const names = Array.from({ length: 50 }, (_, index) => `web-${index + 1}`);
 const strikeAt = 20;
 
+interface Replica {
+  requests: number;
+  creates: number;
+  manager?: ReturnType<ClusterLab["run"]>;
+}
+
 let lab: ClusterLab;
 
 /** Two managers make 50 hosts. The one that sends the 20th create gets the signal before it gets the reply. */
@@ -19,11 +25,11 @@ async function interrupt(context, type, signal) {
   const { simulator } = vendors[type]({ clock: Date, instant: true });
   simulator.lagListings(second);
   const creates = () => simulator.deeds.filter(({ kind }) => kind === "create").length;
-  let victim;
+  let victim: Replica | undefined;
 
   /** Each has a port of its own at the one vendor, which tells who is asking. */
   async function startManager(name) {
-    const replica = { requests: 0, creates: 0 };
+    const replica: Replica = { requests: 0, creates: 0 };
     const served = await serveTransport(async (request) => {
       const before = creates();
       const response = simulator.handle(request);
