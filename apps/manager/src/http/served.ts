@@ -50,8 +50,8 @@ export class Served {
   async attach(assembly: Assembly, poller: Poller | undefined): Promise<void> {
     const { engine, leases, state, certificates } = assembly;
     const followed = (): SourceStatus | undefined => (leases.holds(inventoryLease) ? poller?.last : undefined);
-    const observed = { overview: engine.overview, certificates, now: Date.now };
-    this.metrics.watch({ ...observed, leases, store: state.store, source: followed });
+    const observed = { overview: engine.overview, certificates, store: state.store, now: Date.now };
+    this.metrics.watch({ ...observed, leases, source: followed });
     if (poller) await this.#openWebhook(assembly, poller);
 
     const { webAddress } = this.#flags;

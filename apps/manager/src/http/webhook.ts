@@ -1,5 +1,6 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { minute, type Secrets } from "@hostwright/core";
+import { optionalLine } from "@hostwright/provider-kit";
 import { Hono } from "hono";
 import type { Logger } from "../runtime/log.ts";
 
@@ -70,7 +71,7 @@ async function judge({ headers, body }: Request, secret: string): Promise<"genui
 
 /** A delivery only brings the next fetch forward. Its content is never parsed, so a replayed one does no harm. */
 export function webhookApp({ secrets, secretName, log, nudge }: WebhookOptions): Hono {
-  const currentSecret = (): string => secrets.get(secretName)?.secret?.trim() ?? "";
+  const currentSecret = (): string | undefined => optionalLine(secrets.get(secretName) ?? {}, "secret");
   const off = `The push webhook is off until ${secrets.locate(secretName)} has the key \`secret\`.`;
   if (!currentSecret()) log.warn({ reason: "WebhookOff" }, off);
 

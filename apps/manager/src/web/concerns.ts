@@ -27,7 +27,7 @@ function items(kind: "hosts" | "text", all: readonly string[], total = all.lengt
 
 function ofManager({ source, storeProblem }: Situation): Concern[] {
   const concerns: Concern[] = [];
-  if (storeProblem) concerns.push({ tone: "blocked", title: "Statuses cannot be stored", message: storeProblem });
+  if (storeProblem) concerns.push({ tone: "blocked", title: "The store is in trouble", message: storeProblem });
   if (source?.problems?.length) {
     concerns.push({
       tone: "blocked",
@@ -48,13 +48,14 @@ function isTroubled({ resource, verdict: { tone, reason } }: Judged): boolean {
 
 function ofResource({ resource, verdict: { tone, reason, message } }: Judged): Concern {
   const { kind, metadata } = resource;
+  const held = resource.kind === "HostProvider" && resource.status?.hold;
   const field = kind === "HostProvider" ? "provider" : kind === "HostPool" ? "pool" : undefined;
   return {
     tone,
     title: `${kind} ${metadata.name}: ${reason}`,
     message,
     query: field && `${field}:${metadata.name}`,
-    command: resource.kind === "HostProvider" && resource.status?.hold ? "hostwright approve" : undefined,
+    command: held ? `hostwright approve --provider ${metadata.name}` : undefined,
   };
 }
 
@@ -71,11 +72,12 @@ function grouped(
     group.names.push(listed.row.name);
     groups.set(query, group);
   }
-  return [...groups].map(([query, { first, names }]) => ({
-    ...describe(first, count(names.length, "host")),
-    items: items("hosts", names),
-    query,
-  }));
+  return [...groups].map(([query, { first, names }]) => {
+    const concern = describe(first, count(names.length, "host"));
+    // The message is the first host's, and the others' may differ.
+    const message = names.length > 1 ? `${first.row.name}: ${concern.message}` : concern.message;
+    return { ...concern, message, items: items("hosts", names), query };
+  });
 }
 
 function ofHeld(hosts: readonly Listed[]): Concern[] {
@@ -86,7 +88,7 @@ function ofHeld(hosts: readonly Listed[]): Concern[] {
       tone: "blocked",
       title: `${many} held on ${row.provider}: ${row.reason}`,
       message: host.status?.hold?.message ?? row.message,
-      command: "hostwright approve",
+      command: `hostwright approve --provider ${row.provider}`,
     }),
   );
 }
@@ -132,7 +134,8 @@ function ofOrphans({ metadata, status }: HostProvider): Concern[] {
     {
       tone: "ready",
       title: `${count(status.orphanCount, "orphan")} on ${metadata.name}`,
-      message: "Still running with no Host. Put the Host back to adopt the server, with state: Absent to destroy it.",
+      message:
+        "Still running with no Host. Put the Host back to adopt the server, or with `state: Absent` to destroy it.",
       items: items("text", orphans, status.orphanCount),
     },
   ];

@@ -1,4 +1,4 @@
-import type { SourceStatus } from "@hostwright/core";
+import type { SourceStatus, Store } from "@hostwright/core";
 import { type FleetOverview, wantedReplicas } from "../http/observed.ts";
 import { concernsOf, type Judged } from "./concerns.ts";
 import type { Certificate, FleetView, HostRow, PoolCard, ProviderCard, Tally } from "./model.ts";
@@ -11,6 +11,7 @@ export interface Sights {
   /** Undefined where no source is followed, or none has been read yet. */
   readonly source: () => SourceStatus | undefined;
   readonly certificates?: { waiting(): readonly Certificate[] };
+  readonly store?: Pick<Store, "isCurrent">;
   readonly now: () => number;
 }
 
@@ -74,13 +75,15 @@ export function fleetView({ overview, now, ...sights }: Sights, query: string, p
     .map(({ resource, outlook }) => ({ resource, verdict: verdictOf(resource, outlook) }))
     .sort((a, b) => (a.resource.metadata.name < b.resource.metadata.name ? -1 : 1));
   const source = sights.source();
+  const outOfDate =
+    sights.store?.isCurrent() === false ? "It cannot be read, so this page may be out of date." : undefined;
   const waiting = (sights.certificates?.waiting() ?? []).toSorted((a, b) => a.since - b.since);
   return {
     now: now(),
     source: source && { location: source.source, revision: source.revision, healthy: !source.problems?.length },
     hosts: tallies(hosts, () => "all")("all"),
     phases: phasesOf(hosts),
-    concerns: concernsOf({ hosts, others, source, storeProblem: overview.storeProblem }),
+    concerns: concernsOf({ hosts, others, source, storeProblem: outOfDate ?? overview.storeProblem }),
     providers: providerCards(overview, others, hosts),
     pools: poolCards(others, hosts),
     clusters: others

@@ -27,6 +27,7 @@ export function verdictOf(resource: Resource, outlook: Outlook | undefined): Ver
 export function rowOf({ host, standing }: HostView): HostRow {
   const { metadata, status } = host;
   const { tone, reason, message } = verdictOf(host, standing);
+  const addresses = status?.addresses ?? [];
   return {
     name: metadata.name,
     provider: providerOf(host),
@@ -35,7 +36,7 @@ export function rowOf({ host, standing }: HostView): HostRow {
     tone,
     reason,
     message,
-    address: status?.addresses?.[0]?.address,
+    address: (addresses.find(({ type }) => type === "ExternalIP") ?? addresses[0])?.address,
     held: status?.hold !== undefined,
     drifted: conditionOf(status, "Drifted") !== undefined,
   };
@@ -44,7 +45,7 @@ export function rowOf({ host, standing }: HostView): HostRow {
 /** Trouble first, then by name with web-2 before web-10. */
 export function inOrder(listed: readonly Listed[]): Listed[] {
   const keyOf = ({ tone, name }: HostRow): string =>
-    tones.indexOf(tone) + name.replace(/\d+/g, (digits) => digits.padStart(10, "0"));
+    tones.indexOf(tone) + name.replace(/\d+\b/g, (digits) => digits.padStart(10, "0"));
   return listed
     .map((item) => ({ item, key: keyOf(item.row) }))
     .sort((a, b) => (a.key < b.key ? -1 : 1))

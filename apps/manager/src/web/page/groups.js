@@ -17,13 +17,13 @@ function troubleOr({ tone, reason, message }, otherwise) {
 /** @type {(budget: ProviderCard["budgets"][number]) => Element} */
 function budgetLine({ bucket, perHour, remaining }) {
   const left = Math.max(0, remaining);
-  const label = bucket || "requests";
+  const label = bucket ? `${bucket} budget` : "request budget";
   const limits = { max: perHour, low: perHour * 0.2, high: perHour * 0.4, optimum: perHour };
   return h(
     "div",
-    { class: "budget", title: `${label}: ${number(left)} of ${number(perHour)} an hour are left` },
+    { class: "budget", title: `${label}: ${number(left)} of ${number(perHour)} requests an hour are left` },
     h("span", {}, label),
-    h("meter", { ...limits, value: left, "aria-label": `Budget left: ${label}` }),
+    h("meter", { ...limits, value: left, "aria-label": label }),
     h("span", {}, `${number(left)} / ${number(perHour)}`),
   );
 }
@@ -85,7 +85,7 @@ export function groupCards(view) {
   return [
     card("Providers", providers),
     card("Pools", view.pools.map(poolItem)),
-    card("Clusters", clusters),
     card("Waiting certificate requests", certificateItems(view), view.certificates.count),
+    card("Clusters", clusters),
   ];
 }

@@ -42,7 +42,7 @@ function itemsOf({ items, title }) {
   return h(
     "ul",
     { class: `items ${items.kind}` },
-    items.shown.map((item) => h("li", {}, items.kind === "hosts" ? link(item) : item)),
+    items.shown.map((item) => h("li", { class: "item" }, items.kind === "hosts" ? link(item) : item)),
     items.more > 0 && h("li", { class: "muted" }, `and ${number(items.more)} more`),
   );
 }

@@ -1,0 +1,41 @@
+import { minute, second } from "@hostwright/core";
+import { World } from "../src/simulation/world.ts";
+import { asNode, converge, names, usable } from "./system/support.ts";
+
+export const userDataMarker = "only-the-host-may-read-this";
+
+/** Five providers and two pools that have converged, and then met the usual kinds of trouble. */
+export async function troubledFleet() {
+  const world = new World();
+  const cloud = world.addAccount("hetznerCloud", { maxDestroy: 3 }, "cloud");
+  const edge = world.addAccount("equinix", {}, "edge");
+  const lab = world.addAccount("openstack", {}, "lab");
+  const racks = world.addAccount("ironic", {}, "racks");
+  const robot = world.addAccount("hetznerRobot", {}, "robot");
+  world.addCluster();
+  const write = (account, prefix, count, spec = {}) => {
+    const labels = { role: prefix };
+    for (const name of names(count, prefix))
+      world.writeHost(account, name, { ...usable(account), ...spec }, { labels });
+  };
+  write(cloud, "web", 12, { userData: { inline: `#cloud-config\n# ${userDataMarker}\n` } });
+  write(cloud, "staging", 4, { deletionPolicy: "Delete" });
+  write(cloud, "bastion", 1);
+  write(edge, "proxy", 6);
+  write(lab, "ci", 3);
+  write(racks, "storage", 8);
+  write(robot, "db", 3);
+  world.writePool(cloud, "workers", { replicas: 24 }, { template: asNode });
+  world.writePool(edge, "ingress", { replicas: 4 }, { template: asNode });
+  await converge(world, 24 * 60 * minute);
+
+  for (const name of names(4, "staging")) world.erase("Host", name);
+  world.erase("Host", "bastion-1");
+  world.writeHost(racks, "storage-9", {}, { image: "broken" });
+  await world.commit();
+  await world.pass(40 * minute);
+  world.edit("HostPool", "ingress", { replicas: 8 });
+  await world.commit();
+  await world.pass(40 * second);
+  return { world, accounts: { cloud, edge, lab, racks, robot } };
+}
