@@ -82,6 +82,25 @@ describe.each(types)("on %s", (type) => {
   });
 });
 
+test("an idle Ironic node is neither cleaned nor switched on", async () => {
+  const { world, account, adopt } = await setUp("ironic");
+  world.writeHost(account, "idle", { state: "Available" });
+  await converge(world, 12 * hour);
+  await world.request("Host", "idle", "forget", "unmark");
+  await world.pass(hour / 6);
+  world.erase("Host", "idle");
+  await converge(world);
+  const { printed } = await adopt();
+  expect(printed).toMatchObject([{ spec: { powered: false } }]);
+});
+
+test("a name that is no host name becomes one, and the user is told", async () => {
+  const { adopt } = await setUp("openstack", ["Büro PC_1", "***"]);
+  const { printed, stderr } = await adopt();
+  expect(printed.map(({ metadata }) => metadata.name)).toEqual([expect.stringMatching(/^server-/), "b-ro-pc-1"]);
+  expect(stderr).toContain("is called b-ro-pc-1");
+});
+
 test("servers of one name get a Host each", async () => {
   const { world, ids, adopt } = await setUp("equinix", ["twin", "twin", "twin-2"]);
   await adopt();
