@@ -13,13 +13,17 @@ export default defineConfig({
         test: {
           name: "unit",
           include: [`${roots}/*.test.ts`],
-          exclude: ["**/*.{real,ship}.test.ts"],
+          exclude: ["**/*.{real,sim,ship}.test.ts"],
           testTimeout: 60_000,
         },
       },
       {
         extends: true,
         test: { name: "real", include: [`${roots}/*.real.test.ts`], testTimeout: 180_000, hookTimeout: 240_000 },
+      },
+      {
+        extends: true,
+        test: { name: "sim", include: [`${roots}/*.sim.test.ts`], testTimeout: 600_000, maxConcurrency: 2 },
       },
       {
         extends: true,

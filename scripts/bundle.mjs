@@ -20,6 +20,8 @@ const { metafile } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   chunkNames: "chunks/[name]-[hash]",
+  // yaml's Node build reads an environment variable for every token. Its other build is the same code without that.
+  alias: { yaml: `${root}packages/inventory/node_modules/yaml/browser/index.js` },
   // libsql is a native addon. The others are optional accelerators of ssh2 and ws.
   external: ["libsql", "cpu-features", "*.node", "bufferutil", "utf-8-validate"],
   banner: {

@@ -73,6 +73,7 @@ export class HostReconciler {
       grants: { permit: entry.permit, slot: provider?.slots.isFreeFor(entry) ?? false, removal: removal() },
       soldOut: provider?.stock.soldOut ?? noStock,
       obstacle: entry.obstacle,
+      tookOverAt: provider?.tookOverAt,
       now: clock.now(),
       entropy: entropy(),
     };

@@ -169,7 +169,7 @@ export class HostWorker {
       action.kind === "read"
         ? await this.#read(entry, action.id, link)
         : await this.#change(entry, decision, action, link);
-    if (outcome.kind !== "failed") return outcome;
+    if (outcome.kind === "accepted" || outcome.kind === "waiting") return outcome;
     const cause = outcome.fault;
     if (cause.code === withheld)
       return { ...waiting(cause.message, cause.retryAfterMs ?? second), memory: outcome.memory };

@@ -182,6 +182,7 @@ export class PoolRuntime extends Tracked<HostPool> {
     const { store, catalog } = this.#context;
     if (action.kind === "order" || !mayAct(this.#context, this.stored)) return { kind: "stale" };
     if (action.kind === "finalizer") return store.setFinalizer(this.stored, action.present);
+    if (action.kind === "clearRequest") return store.annotate(this.stored, { [action.annotation]: null });
     if (action.kind === "remove") return store.remove(action.host);
     // The member's status may have been written since the plan was made.
     const resourceVersion =

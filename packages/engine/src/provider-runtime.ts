@@ -50,6 +50,8 @@ export class ProviderRuntime extends Tracked<HostProvider> {
   link: Link | undefined;
   sight: AccountSight = connecting;
   outlook: Outlook | undefined;
+  /** Only where the store is a cluster's: the managers of an embedded one share a machine and its clock. */
+  tookOverAt: number | undefined;
   readonly queue: WorkQueue<HostEntry>;
   /** Work on Nodes and in the store, which no pause of the account holds up. */
   readonly errands: WorkQueue<HostEntry>;
@@ -200,6 +202,7 @@ export class ProviderRuntime extends Tracked<HostProvider> {
 
   #changeHands(leads: boolean): void {
     this.#led = leads;
+    this.tookOverAt = this.#context.store.trickles ? this.#context.clock.now() : undefined;
     this.outlook = undefined;
     this.slots.clear();
     this.discard();

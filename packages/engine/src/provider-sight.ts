@@ -8,7 +8,7 @@ import {
   type PinVerdict,
   type Unknown,
 } from "@hostwright/core";
-import { describeFault, type Fault, retryPolicies } from "@hostwright/errors";
+import { describeFault, type Fault, retryPolicies, sentence } from "@hostwright/errors";
 import type { Catalog } from "./catalog.ts";
 import type { ServerIndex } from "./server-index.ts";
 
@@ -22,7 +22,7 @@ export function unknownAfter(name: string, fault: Fault): Unknown {
   const { passes, advice } = retryPolicies[fault.class];
   return unknown(
     fault.class,
-    `HostProvider ${name} cannot be listed: ${describeFault(fault).replace(/\.$/, "")}. ${advice}`,
+    `HostProvider ${name} cannot be listed: ${sentence(describeFault(fault))} ${advice}`,
     !passes,
   );
 }

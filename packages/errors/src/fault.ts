@@ -49,6 +49,11 @@ export function describeFault({ operation, message, status, code, requestId }: F
   return `${operation}: ${message}${details.length > 0 ? ` (${details.join(", ")})` : ""}`;
 }
 
+/** A fragment, such as a provider's words, as a sentence that others can follow. */
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?…]$/.test(text) ? "" : ".");
+}
+
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }

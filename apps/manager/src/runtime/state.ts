@@ -70,6 +70,10 @@ async function openInCluster(app: App, flags: StateFlags, { onProblem }: StateOp
   const { openKubernetesLeases, openKubernetesSecrets, openKubernetesStore } = await import("@hostwright/kubernetes");
   const { keep, close } = closing();
   const api = keep(await connectOwnCluster(app, flags));
+  await (await import("../commands/move/fence.ts")).refuseIfFenced(api).catch((error: unknown) => {
+    api.close();
+    throw error;
+  });
   return {
     description: `namespace ${api.namespace} at ${api.server}`,
     store: keep(openKubernetesStore(api, { onProblem })),

@@ -69,6 +69,8 @@ export class World {
   mishapAt: (boundary: Boundary) => Mishap | undefined = () => undefined;
   /** Called after every request that reaches a vendor. */
   afterRequest: () => void = () => {};
+  /** How far ahead the clocks of managers that start from now on are. */
+  skewMs = 0;
   readonly #options: WorldOptions;
   readonly #random: () => number;
   readonly #leases = new MemoryLeases(this.clock);
@@ -184,7 +186,7 @@ export class World {
   }
 
   /** @param skewMs How far this manager's clock is ahead. */
-  async start(dryRun = false, skewMs = 0): Promise<ManagerProcess> {
+  async start(dryRun = false, skewMs = this.skewMs): Promise<ManagerProcess> {
     const { clock, store, secrets, cluster } = this;
     const process = new ManagerProcess(
       {

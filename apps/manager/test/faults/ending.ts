@@ -15,6 +15,7 @@ export async function comeToRest(world, person) {
 
 function untruths({ metadata: { name }, spec, status }, servers, world, type) {
   const server = servers.find(({ id }) => id === status.serverId);
+  if (conditionOf(status, "Ready").status !== "True") return [`${name} is as wanted and does not say Ready`];
   const template = status.pool && world.inventory.get(`HostPool/${status.pool}`)?.spec.template.spec;
   if (status.phase === "Absent")
     return servers.some(({ mark }) => mark?.host === name) ? [`${name} is Absent and has a server`] : [];
@@ -46,7 +47,11 @@ export async function checkEnding(world, account, { retained = false } = {}) {
   if (pool && members !== pool.spec.replicas) problems.push(`the pool has ${members} members`);
   const orphans = world.store.get("HostProvider", account.name).status.orphans ?? [];
   const known = new Set([...hosts.map(({ status }) => status.serverId), ...orphans.map(({ serverId }) => serverId)]);
-  problems.push(...servers.filter(({ id, mark }) => mark && !known.has(id)).map(({ id }) => `server ${id} is leaked`));
+  // A Robot server's mark is only its name, so a listing cannot show it to be an orphan.
+  const unseen = type === "hetznerRobot" && retained;
+  problems.push(
+    ...servers.filter(({ id, mark }) => mark && !known.has(id) && !unseen).map(({ id }) => `server ${id} is leaked`),
+  );
   if (!retained) {
     problems.push(
       ...orphans.map(({ host }) => `${host} is an orphan`),
@@ -56,7 +61,9 @@ export async function checkEnding(world, account, { retained = false } = {}) {
       hosts.filter(({ status }) => status.phase === "Provisioned").map(({ status }) => status.hostname),
     );
     problems.push(...world.cluster.nodes().flatMap(({ name }) => (names.has(name) ? [] : `Node ${name} is leaked`)));
-    problems.push(...[...world.cluster.tokens.keys()].map((id) => `token ${id} is leaked`));
+    // A host that was switched off before it joined may still need its token.
+    const used = [...world.cluster.tokens].filter(([, { host }]) => world.host(host)?.spec.powered !== false);
+    problems.push(...used.map(([id]) => `token ${id} is leaked`));
   }
 
   const writes = () =>

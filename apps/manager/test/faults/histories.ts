@@ -266,7 +266,9 @@ class Play {
 
   async "clock jump"({ ms }) {
     await this.downtime();
-    await this.world.start(false, ms);
+    // The managers of an embedded store share one clock, so those that follow have the jump too.
+    if (this.world.store.trickles) await this.world.start(false, ms);
+    else this.world.skewMs = ms;
   }
 
   "back up"() {
@@ -292,15 +294,14 @@ class Play {
   /** Does what the statuses ask of a person, and nothing else. */
   async person() {
     for (const { metadata, status } of this.world.hosts()) {
-      const { reason } = status?.conditions?.[0] ?? {};
-      const request = status?.hold
-        ? "approve"
-        : ["WaitingForNode", "ServerFailed"].includes(reason)
-          ? "replace"
-          : undefined;
+      const { reason, message } = status?.conditions?.[0] ?? {};
+      // With its record lost, nothing proves that the Node of a server that is gone was ours.
+      const staleNode = this.world.stateWasLost && /^Node \S+ belongs to/.test(message);
+      if (staleNode) this.world.cluster.removeNode(status.hostname);
+      const broken = staleNode || ["WaitingForNode", "ServerFailed"].includes(reason);
+      const request = status?.hold ? "approve" : broken && "replace";
       if (request) this.invariants.allow(metadata.name);
       if (request) await this.world.request("Host", metadata.name, request, status.hold?.id);
-      if (reason === "WaitingForNode") this.world.neededPerson = true;
     }
     const provider = this.world.store.get("HostProvider", this.account.name);
     if (provider?.status?.hold)
@@ -332,6 +333,10 @@ export async function playHistory(history, seed) {
   if (problems.length === 0) problems.push(...(await checkEnding(world, play.account, play)));
   invariants.finish();
   return { problems: [...invariants.violations, ...problems], world };
+}
+
+export function historyOf(seed) {
+  return fc.sample(histories, { seed, numRuns: 1, unbiased: true })[0];
 }
 
 /** Plays the history of a seed. If it fails, gives the shortest history that still does. */

@@ -1,15 +1,20 @@
 // The fault simulation as a program. It is bundled before it runs, which makes it several times faster.
 import { parseArgs } from "node:util";
+import { brokenPromises, scenarios } from "../../src/demo/scenarios.ts";
 import { types } from "../system/support.ts";
-import { checkSeed } from "./histories.ts";
+import { checkSeed, historyOf } from "./histories.ts";
 import { casesOf, playStory, stories } from "./single-faults.ts";
 
 const { values } = parseArgs({
   options: {
     /** Such as 1-10000, or one seed. */
     seeds: { type: "string" },
+    /** Of those seeds, only the ones whose history is at this type of provider. */
+    type: { type: "string" },
     /** `all`, a provider type, or TYPE/STORY[/BOUNDARY/MISHAP]. */
     faults: { type: "string" },
+    /** The five named scenarios, under this many seeds. */
+    scenarios: { type: "string" },
     /** Such as 1/2: only every second case, starting with the first. */
     part: { type: "string", default: "1/1" },
     /** Stop after this many failures. */
@@ -29,7 +34,7 @@ function tell(what, { problems, world } = { problems: [] }) {
   if (problems.length === 0) return;
   failed++;
   console.log(`FAILED ${what}\n  ${[...new Set(problems)].slice(0, 4).join("\n  ")}`);
-  for (const { kind, about, event, reason, message } of values.log ? world.reports : []) {
+  for (const { kind, about, event, reason, message } of (values.log && world?.reports) || []) {
     if (kind !== "action")
       console.log(`    ${about.metadata.name} ${event?.reason ?? reason}: ${event?.message ?? message}`);
   }
@@ -56,10 +61,14 @@ if (values.faults) {
 if (values.seeds) {
   const [first, last = first] = values.seeds.split("-").map(Number);
   for (let seed = first; seed <= last; seed++) {
-    if (!isOurs()) continue;
+    if ((values.type && historyOf(seed).type !== values.type) || !isOurs()) continue;
     const failure = await checkSeed(seed, { shrink: !values["no-shrink"] });
     tell(`--seeds ${seed} ${JSON.stringify(failure?.history)}`, failure);
   }
+}
+for (let seed = 1; seed <= Number(values.scenarios); seed++) {
+  for (const scenario of scenarios)
+    tell(`${scenario.name}, seed ${seed}`, { problems: await brokenPromises(scenario, { seed }) });
 }
 console.log(`${played - failed} passed, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;

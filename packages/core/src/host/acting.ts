@@ -1,4 +1,4 @@
-import { fault } from "@hostwright/errors";
+import { fault, sentence } from "@hostwright/errors";
 import { formatDuration, minute, second } from "../duration.ts";
 import { type Mark, markFormat, mintToken } from "../mark.ts";
 import type { HostPhase } from "../status.ts";
@@ -21,7 +21,7 @@ import {
 /** Makes the attempt, unless a back-off or an obstacle says to wait. */
 export function act(turn: Circumstances, standing: Standing, attempt: Attempt): Step {
   const { obstacle, record, now } = turn;
-  const shown = obstacle ? { ...standing, message: obstacle.message } : standing;
+  const shown = obstacle ? { ...standing, message: sentence(obstacle.message) } : standing;
   const until = Math.max(retryTime(record), obstacle?.until ?? 0);
   return until > now ? wait(shown, { until }) : { kind: "act", standing: shown, attempt };
 }

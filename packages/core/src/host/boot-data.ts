@@ -103,6 +103,12 @@ export function renderBootData(wanted: Wanted, supplies: Supplies, join?: JoinDe
     if (rendered.kind === "invalid") return { kind: "invalid", message: `${field}: ${rendered.message}.` };
     data[field] = rendered.text;
   }
+  if (spec.node?.join && data.userData?.trimStart().startsWith("{")) {
+    return {
+      kind: "invalid",
+      message: "node.join needs cloud-init, and the user data is JSON. Use the join placeholders instead.",
+    };
+  }
   if (join && spec.node?.join) {
     data.userData = withKubeadmJoin(
       data.userData,

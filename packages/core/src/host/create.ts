@@ -1,19 +1,24 @@
-import { isoTime } from "../duration.ts";
+import { isoTime, minute } from "../duration.ts";
 import type { Mark } from "../mark.ts";
 import { act, awaitSlot, binding, joinPlan, newIntent } from "./acting.ts";
 import type { Intent } from "./record.ts";
 import { type Standing, type Step, type Turn, wait } from "./turn.ts";
 import { timingOf } from "./wanted.ts";
 
+/** How far the clocks of two managers may disagree. An intent older than this is taken at its word. */
+const widestSkewMs = 15 * minute;
+
 /** Rule 2: a create that may have gone through is not repeated until a listing would have shown its server. */
 export function awaitEarlierCreate(turn: Turn, standing: Standing): Step | undefined {
   const { record, wanted, view, now } = turn;
   if (record.intent?.kind !== "create") return undefined;
   const { listingLagMs, requestTimeoutMs } = timingOf(wanted.hostProvider, wanted.provider);
-  const certainAt = record.intent.at + requestTimeoutMs + listingLagMs;
+  const { at } = record.intent;
+  const sentBy = Math.max(at, Math.min(turn.tookOverAt ?? at, at + widestSkewMs));
+  const certainAt = sentBy + requestTimeoutMs + listingLagMs;
   if (view.listedAt > certainAt) return undefined;
   const message = `A create request may have gone through. Looking for its server until ${isoTime(certainAt)}.`;
-  const listingAt = Math.min(now + Math.max(1000, now - record.intent.at), certainAt + 1);
+  const listingAt = Math.min(now + Math.max(1000, now - sentBy), certainAt + 1);
   return wait({ ...standing, reason: "LookingForServer", message }, { listingAt });
 }
 

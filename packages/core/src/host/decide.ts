@@ -1,3 +1,4 @@
+import { sentence } from "@hostwright/errors";
 import { describeProblem } from "../checks.ts";
 import type { Server } from "../contract/server.ts";
 import { digest } from "../digest.ts";
@@ -281,7 +282,7 @@ function withDeadline(decision: Decision, now: number): Decision {
         : amend(record, { wait: { reason: standing.reason, since } }),
   };
   if (now < since + limit) return { ...timed, until: Math.min(decision.until ?? Infinity, since + limit) };
-  const message = `${standing.message} This has lasted over ${formatDuration(limit)}. Look at the host at its provider, or run \`hostwright explain\`.`;
+  const message = `${sentence(standing.message)} This has lasted over ${formatDuration(limit)}. Look at the host at its provider, or run \`hostwright explain\`.`;
   return { ...timed, standing: { ...standing, tone: "stalled", message, unseen: standing.tone === "unknown" } };
 }
 

@@ -1,4 +1,5 @@
 import type { JoinDetails } from "../contract/cluster.ts";
+import { digest } from "../digest.ts";
 import type { NodeSpec } from "../schema/host.ts";
 
 type Join = JoinDetails & { readonly endpoint: string };
@@ -34,14 +35,16 @@ kubeadm join --config "$config"
 export function withKubeadmJoin(userData: string | undefined, join: Join, hostname: string, node: NodeSpec): string {
   const script = joinScript(join, hostname, node);
   if (!userData) return script;
-  const boundary = "hostwright_part";
+  const boundary = `hostwright_${digest("", userData)}`;
   const part = (type: string, filename: string, text: string): string =>
     `--${boundary}\nContent-Type: ${type}; charset="utf-8"\nContent-Transfer-Encoding: base64\n` +
     `Content-Disposition: attachment; filename="${filename}"\n\n${base64(text)}\n`;
   return [
     `Content-Type: multipart/mixed; boundary="${boundary}"\nMIME-Version: 1.0\n\n`,
-    // As text/plain, cloud-init tells the kind of data from its first line.
-    part("text/plain", "user-data", userData),
+    // As text/plain, cloud-init tells the kind of data from its first line. It would not look for MIME in there.
+    /mime-version:/i.test(userData.slice(0, 4096))
+      ? `--${boundary}\n${userData}\n`
+      : part("text/plain", "user-data", userData),
     part("text/x-shellscript", "zz-kubeadm-join", script),
     `--${boundary}--\n`,
   ].join("");

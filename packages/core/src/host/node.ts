@@ -104,7 +104,11 @@ export function tendNode(turn: ServerTurn, chores: Chores, running: boolean): St
     });
   }
   if (node.kind === "foreign")
-    return blocked("Provisioned", "Conflict", `Node ${name} belongs to ${node.node.providerID}, not to this server.`);
+    return blocked(
+      "Provisioned",
+      "Conflict",
+      `Node ${name} belongs to ${node.node.providerID}, not to this server. If that server is gone, delete the Node and restart the kubelet.`,
+    );
   if (node.kind === "absent") {
     return record.node
       ? waiting(

@@ -1,4 +1,4 @@
-import { describeFault, retryPolicies } from "@hostwright/errors";
+import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
 import type { Goal, Move, PhysicalProvider } from "../contract/provider.ts";
 import type { Mark } from "../mark.ts";
 import type { HostPhase } from "../status.ts";
@@ -61,12 +61,12 @@ function follow(turn: ServerTurn, goal: Goal, move: Exclude<Move, { kind: "done"
   const { record, now } = turn;
   const phase = goal === "verify" && record.ran ? "Provisioned" : phases[goal];
   const paced = !["Adopting", "Provisioned", "Deleting"].includes(phase);
-  const standing = (message: string): Standing => ({ ...working(phase, phase, message), inFlight: paced });
+  const standing = (message: string): Standing => ({ ...working(phase, phase, sentence(message)), inFlight: paced });
   if (move.kind === "blocked") {
     return blocked(
       phase,
       move.fault.class,
-      `${describeFault(move.fault).replace(/\.$/, "")}. ${retryPolicies[move.fault.class].advice}`,
+      `${sentence(describeFault(move.fault))} ${retryPolicies[move.fault.class].advice}`,
     );
   }
   if (move.kind === "wait") {

@@ -32,7 +32,10 @@ function effectOf(name: RequestName, word: string, { host, record, now }: Circum
     case "reboot":
       return record.ran ? { reboot: true } : "the host is not in service";
     case "replace":
-      return record.serverId === undefined ? "the host has no server" : { replace: { reason: "request" } };
+      if (record.serverId === undefined) return "the host has no server";
+      return (host.spec.state ?? "Provisioned") === "Provisioned" || record.claim
+        ? { replace: { reason: "request" } }
+        : `its state is ${host.spec.state}`;
   }
 }
 

@@ -1,4 +1,4 @@
-import { describeFault, type Fault, retryDelay, retryPolicies } from "@hostwright/errors";
+import { describeFault, type Fault, retryDelay, retryPolicies, sentence } from "@hostwright/errors";
 import { digest } from "../digest.ts";
 import { isoTime } from "../duration.ts";
 import { secretNamesOf } from "./boot-data.ts";
@@ -58,13 +58,13 @@ export function withSetback(standing: Standing, record: HostRecord, now: number)
   const { passes, advice } = retryPolicies[fault.class];
   const retryAt = retryTime(record);
   const waiting = retryAt > now;
-  const next = waiting ? `Next attempt at ${isoTime(retryAt)}.` : `Now: ${standing.message}`;
+  const next = waiting ? `Next attempt at ${isoTime(retryAt)}.` : `Now: ${sentence(standing.message)}`;
   const stalledTone = waiting && needPerson.includes(fault.class) ? "blocked" : "stalled";
   return {
     phase: standing.phase,
     tone: passes ? "working" : stalledTone,
     reason: fault.class,
-    message: `${describeFault(fault).replace(/\.$/, "")}. ${attempts > 1 ? `It has failed ${attempts} times. ` : ""}${next} ${advice}`,
+    message: `${sentence(describeFault(fault))} ${attempts > 1 ? `It has failed ${attempts} times. ` : ""}${next} ${advice}`,
     inFlight: standing.inFlight && !waiting,
   };
 }

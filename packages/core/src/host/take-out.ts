@@ -1,3 +1,4 @@
+import { sentence } from "@hostwright/errors";
 import type { DrainProgress, NodeFacts } from "../contract/cluster.ts";
 import { durationMs, formatDuration, minute } from "../duration.ts";
 import { holdPrefix } from "../resources.ts";
@@ -45,7 +46,7 @@ function drain(turn: Turn, spec: NodeSpec, node: NodeFacts | string): Step {
   }
   const advice = `This has lasted over ${formatDuration(limit)}. Remove the cause, or set node.drain.force.`;
   const standing: Standing = overdue
-    ? { phase: "Draining", tone: "stalled", reason: "DrainOverdue", message: `${cause} ${advice}` }
+    ? { phase: "Draining", tone: "stalled", reason: "DrainOverdue", message: `${sentence(cause)} ${advice}` }
     : working("Draining", "Draining", cause);
   if (typeof node === "string") return wait(standing, { until: overdue ? undefined : since + limit });
   return { ...act(turn, standing, { action: { kind: "drain", cluster: spec.cluster, node } }), standing } as Step;

@@ -1,4 +1,4 @@
-import { describeFault } from "@hostwright/errors";
+import { describeFault, sentence } from "@hostwright/errors";
 import { second } from "../duration.ts";
 import type { HostPhase } from "../status.ts";
 import { act, actOnce, actOnFreshRead, pollTime, presentMark } from "./acting.ts";
@@ -54,7 +54,7 @@ function awaitSettled(turn: ServerTurn, phase: HostPhase): Step | undefined {
   const message = `The server is ${status}.`;
   if (state === "failed") {
     const advice = "Mend it at the provider, or run `hostwright replace`.";
-    return blocked(phase, "ServerFailed", `${fault ? describeFault(fault) : message} ${advice}`);
+    return blocked(phase, "ServerFailed", `${fault ? sentence(describeFault(fault)) : message} ${advice}`);
   }
   if (!record.ran && wanted.provider.kind === "cloud") {
     const listingAt = pollTime(now, record.began?.at ?? record.wait?.since ?? now, wanted.provider.usualMs.create);

@@ -39,6 +39,8 @@ export interface Circumstances {
   readonly soldOut: ReadonlyMap<string, number>;
   /** What the last action said to wait for. */
   readonly obstacle?: { readonly message: string; readonly until: number };
+  /** When this manager took over, where its predecessor may have run on another machine, by another clock. */
+  readonly tookOverAt?: number;
   readonly now: number;
   /** At least 16 hex digits, new for each decision. */
   readonly entropy: string;

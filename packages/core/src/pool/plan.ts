@@ -36,6 +36,7 @@ export type PoolAction =
   | { readonly kind: "remove"; readonly host: Host }
   /** Changes a Host's record, by compare-and-swap. */
   | { readonly kind: "order"; readonly host: Host; readonly patch: RecordPatch }
+  | { readonly kind: "clearRequest"; readonly annotation: string }
   | { readonly kind: "finalizer"; readonly present: boolean };
 
 export interface PoolPlan {
@@ -216,8 +217,13 @@ function keepFinalizer({ pool, fleet, removal }: PoolCase, provider: Provider | 
   const removed = pool.metadata.deletionTimestamp !== undefined;
   const renamed = fleet.pools.get(pool.metadata.name)?.metadata.name !== pool.metadata.name;
   const present = pool.spec.deletionPolicy === "Delete" && !(removed && (renamed || !provider || removal === "retain"));
-  if (removed && hasFinalizer(pool) && pool.metadata.annotations?.[`${requestPrefix}forget`] !== undefined) {
-    return { actions: [{ kind: "finalizer", present: false }] };
+  const annotation = `${requestPrefix}forget`;
+  if (pool.metadata.annotations?.[annotation] !== undefined) {
+    return {
+      actions: [
+        removed && hasFinalizer(pool) ? { kind: "finalizer", present: false } : { kind: "clearRequest", annotation },
+      ],
+    };
   }
   if (present !== hasFinalizer(pool) && !(present && removed)) return { actions: [{ kind: "finalizer", present }] };
   if (renamed) return stop("Renamed", "Another pool names this one as its previousName, and has its members.");

@@ -51,6 +51,7 @@ function holds(key: string): (reply: Reply) => true | undefined {
 export class RobotApi {
   readonly #http: Http;
   readonly #settings: RobotSettings | undefined;
+  #last: Promise<Result<unknown>> | undefined;
   #uploading: Promise<Result<unknown>> | undefined;
 
   constructor(connection: Connection<RobotSettings>, { endpoint, username, password }: Account) {
@@ -64,8 +65,15 @@ export class RobotApi {
     });
   }
 
+  /** One at a time, and those that wait behind a refused login share its fault: three would block the address. */
   #send<T>(call: RobotCall, decode: (reply: Reply) => T | undefined): Promise<Result<T>> {
-    return this.#http.send(call, decode);
+    const sent = (this.#last ?? Promise.resolve(undefined)).then((before) =>
+      before && !before.ok && before.fault.class === "Credentials" ? before : this.#http.send(call, decode),
+    );
+    this.#last = sent;
+    return sent.finally(() => {
+      if (this.#last === sent) this.#last = undefined;
+    });
   }
 
   async list(): Promise<Result<Listing<RobotDetails>>> {
