@@ -10,10 +10,13 @@ import { type ClusterLab, readiness, startClusterLab } from "./cluster-lab.ts";
 
 const names = Array.from({ length: 50 }, (_, index) => `web-${index + 1}`);
 const strikeAt = 20;
+/** Of the requests that were on their way at the signal, those after this create are lost. */
+const lastToArrive = 25;
 
 interface Replica {
   requests: number;
   creates: number;
+  struck?: boolean;
   manager?: ReturnType<ClusterLab["run"]>;
 }
 
@@ -32,11 +35,13 @@ async function interrupt(context, type, signal) {
     const replica: Replica = { requests: 0, creates: 0 };
     const served = await serveTransport(async (request) => {
       const before = creates();
+      if (replica.struck && before >= lastToArrive) return { kind: "unanswered", reason: "lost on its way" };
       const response = simulator.handle(request);
       replica.requests++;
       replica.creates += creates() - before;
       if (!victim && creates() === strikeAt) {
         victim = replica;
+        replica.struck = true;
         replica.manager.child.kill(signal);
       }
       return { kind: "answered", response };
@@ -92,10 +97,11 @@ describe.skipIf(!kubeAvailable()).concurrent("two managers in the middle of crea
   test.for(["equinix", "hetznerCloud"])("and when it is frozen and wakes up later, on %s", async (type, context) => {
     const { victim, successor, expectFleetWhole } = await interrupt(context, type, "SIGSTOP");
     const asleepAt = victim.requests;
+    victim.struck = false;
     victim.manager.child.kill("SIGCONT");
     successor.manager.child.kill("SIGTERM");
     expect(await successor.manager.ended).toBe(0);
-    await eventually("the woken manager to take the account back", () => victim.requests > asleepAt);
+    await eventually("the woken manager to ask the vendor again", () => victim.requests > asleepAt);
     victim.manager.child.kill("SIGTERM");
     expect(await victim.manager.ended).toBe(0);
     await expectFleetWhole();

@@ -91,7 +91,7 @@ async function constantName(options: WorldOptions, narrator: Narrator): Promise<
   const machine = account.simulator.machine(stage.machineOf("metal-1"));
   const nodeName = `bm-main-${machine.number}`;
   narrator.scene(
-    "Constant names. A Robot server refuses SSH through two reboots. As it first boots, a new manager with no " +
+    "Constant names. A Robot server refuses SSH while it reboots. As its new system starts, a new manager with no " +
       "state takes over and cannot reach Robot, so again the kubelet asks first.",
   );
   stage.addCluster();
