@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { minute } from "@hostwright/core";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { root } from "../../test/command.ts";
 import { fleet } from "../../test/system/support.ts";
 import { troubledFleet } from "../../test/troubled-fleet.ts";
@@ -26,10 +26,7 @@ async function series(metrics) {
   return Object.fromEntries(samples.map(([, name, value]) => [name, Number(value)]));
 }
 
-let world;
-beforeAll(async () => {
-  ({ world } = await troubledFleet());
-}, 120_000);
+const { world } = await troubledFleet();
 
 test("gauges tell the state of a troubled fleet, and do not add up from one scrape to the next", async () => {
   const metrics = metricsOf(world);

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { minute } from "@hostwright/core";
 import { available, eventually } from "@hostwright/lab/process";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { approveAll, fleet } from "../../test/system/support.ts";
 import { troubledFleet } from "../../test/troubled-fleet.ts";
+import type { World } from "../simulation/world.ts";
 import { serveWebPage } from "./serve.ts";
 
 const executablePath = (process.env.PATH ?? "")
@@ -15,8 +16,8 @@ const executablePath = (process.env.PATH ?? "")
 const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 describe.skipIf(!available(executablePath !== undefined, "Install Debian's chromium."))("in Chromium", () => {
-  let browser;
-  let troubled;
+  let browser: Browser;
+  let troubled: World;
   beforeAll(async () => {
     [browser, { world: troubled }] = await Promise.all([chromium.launch({ executablePath, args }), troubledFleet()]);
   });

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { get } from "node:http";
 import { minute } from "@hostwright/core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { fleet } from "../../test/system/support.ts";
 import { troubledFleet, userDataMarker } from "../../test/troubled-fleet.ts";
 import { serveWebPage } from "./serve.ts";
@@ -20,13 +20,8 @@ async function pageOf(world, { process = world.manager, ...options } = {}) {
 
 const titles = ({ concerns }) => concerns.map(({ title }) => title);
 
-let world;
-let accounts;
-let page;
-beforeAll(async () => {
-  ({ world, accounts } = await troubledFleet());
-  page = await pageOf(world);
-}, 120_000);
+const { world, accounts } = await troubledFleet();
+const page = await pageOf(world);
 afterAll(() => page.close());
 
 test("what needs a person comes first, and each concern's query finds its hosts", async () => {
