@@ -580,6 +580,30 @@ importers:
         specifier: workspace:^
         version: link:../errors
 
+  tools/bench:
+    dependencies:
+      '@hostwright/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@hostwright/csr-approver':
+        specifier: workspace:^
+        version: link:../../packages/csr-approver
+      '@hostwright/engine':
+        specifier: workspace:^
+        version: link:../../packages/engine
+      '@hostwright/kube-watch':
+        specifier: workspace:^
+        version: link:../../packages/kube-watch
+      '@hostwright/lab':
+        specifier: workspace:^
+        version: link:../lab
+      '@hostwright/testkit':
+        specifier: workspace:^
+        version: link:../../packages/testkit
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
+
   tools/lab:
     dependencies:
       '@hostwright/core':

@@ -25,7 +25,7 @@ function untruths({ metadata: { name }, spec, status }, servers, world, type) {
   const wanted = template ?? spec;
   const drifted = conditionOf(status, "Drifted") !== undefined;
   const powered = spec.powered ?? true;
-  // Robot has no labels, so with its record lost a server has no hash, and a missing hash is not drift.
+  // Robot has no labels, and its disks are not read at rest, so a backup's hash stands until it would destroy.
   const comparable = type !== "hetznerRobot" || !world.stateWasLost;
   return [
     server.powered !== powered && `${name} is Ready and its power is wrong`,

@@ -88,7 +88,7 @@ export function binding({ wanted }: Turn): RecordPatch {
 }
 
 /** The mark of the system that is on the server now. */
-export function presentMark({ wanted, record }: Turn, token = latestToken(record)): Mark {
+export function presentMark({ wanted, record }: Turn, token = latestToken(record) || undefined): Mark {
   const { fleet, name } = wanted.subject;
   const pool = record.retire && wanted.provider.kind === "physical" ? undefined : wanted.pool;
   return { format: markFormat, fleet, host: name, pool, token, hash: record.installed?.hash };

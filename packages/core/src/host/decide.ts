@@ -39,7 +39,7 @@ import {
   wait,
   working,
 } from "./turn.ts";
-import { destroysOnRemoval, provisioningTimeoutMs, type Wanted, want } from "./wanted.ts";
+import { destroysOnRemoval, provisioningTimeoutMs, standsBy, type Wanted, want } from "./wanted.ts";
 
 /** The next record, at most one action, and when to look again. */
 export interface Decision extends Awaiting {
@@ -186,8 +186,8 @@ function stepTowards(turn: Turn, purpose: Purpose, chores: Chores | undefined): 
 
 /** A paused host, or one whose provider only observes, says what it would do. */
 function standBy(turn: Turn, purpose: Purpose, step: Step): Step {
+  if (!standsBy(turn.wanted)) return step;
   const observing = turn.wanted.hostProvider.spec.mode === "Observe";
-  if (!observing && !turn.wanted.spec.paused) return step;
   const idle = purpose.verb === "none" && (step.kind !== "act" || step.attempt.action.kind === "finalizer");
   if (idle) return step;
   const would =

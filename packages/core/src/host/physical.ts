@@ -38,6 +38,7 @@ import {
   warning,
   working,
 } from "./turn.ts";
+import { standsBy } from "./wanted.ts";
 
 const phases: Readonly<Record<Goal, HostPhase>> = {
   verify: "Enrolling",
@@ -122,11 +123,13 @@ function open(turn: ServerTurn, goal: Goal, purpose: Purpose): Note {
     ((goal === "adopt" || goal === "verify") && record.ran) ||
     phases[goal] === "Deleting";
   const fresh = newIntent(turn, goal);
-  const intent: Intent = keepsToken ? { ...fresh, token: latestToken(record) ?? fresh.token } : fresh;
+  const intent: Intent = keepsToken
+    ? { ...fresh, token: latestToken(record) ?? (goal === "verify" ? "" : fresh.token) }
+    : fresh;
   const patch: RecordPatch = {
     ...binding(turn),
     ...dropping(record, ["tokenUnspent", "hold", "sent"]),
-    ...(goal !== "adopt" && { cleared: true }),
+    ...(goal !== "adopt" && goal !== "verify" && { cleared: true }),
     ...(goal === "install" && { began: { at: now }, replace: undefined }),
     serverId: found.server.id,
     intent,
@@ -145,7 +148,7 @@ function reach(turn: ServerTurn, provider: PhysicalProvider, goal: Goal, purpose
 }
 
 function closed({ record }: Turn): RecordPatch {
-  return { intent: undefined, token: latestToken(record), failure: undefined };
+  return { intent: undefined, token: latestToken(record) || undefined, failure: undefined };
 }
 
 /** Rule 4: a machine that may be somebody's is left alone. Returns undefined once it may be overwritten. */
@@ -187,6 +190,15 @@ function confirmOutdated(turn: ServerTurn, provider: PhysicalProvider, purpose: 
   const forDrift = order ? order.reason === "roll" : purpose.verb === "replace";
   if (!forDrift || !record.ran || found.server.mark || record.verified) return undefined;
   return reach(turn, provider, "verify", purpose) ?? note({ ...closed(turn), verified: "disk" });
+}
+
+/** Rule 4: where only its name vouches for a running server, the rest of its mark is on its disk. */
+function seekMark(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step | undefined {
+  const { record, found, wanted } = turn;
+  if (!record.ran || !found.mark || found.mark.token || found.server.mark || record.markSought || wanted.spec.adopt)
+    return undefined;
+  if (standsBy(wanted) || (record.intent && record.intent.kind !== "verify")) return undefined;
+  return reach(turn, provider, "verify", purpose) ?? note({ ...closed(turn), markSought: true });
 }
 
 function wipe(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step {
@@ -347,5 +359,7 @@ export function physicalStep(turn: Turn, provider: PhysicalProvider, purpose: Pu
     const message = `Server ${found.server.id} was renamed to "${found.server.name}". Name it ${wanted.subject.hostname} again, or set \`adopt\`.`;
     return blocked("Provisioned", "Conflict", message);
   }
-  return hasServer(turn) ? withServer(turn, provider, purpose) : enrol(turn, provider);
+  return hasServer(turn)
+    ? (seekMark(turn, provider, purpose) ?? withServer(turn, provider, purpose))
+    : enrol(turn, provider);
 }

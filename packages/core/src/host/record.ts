@@ -75,6 +75,8 @@ export interface HostRecord {
   readonly cleared?: boolean;
   /** It was found running while it should be Available, so it may be a pool's member. */
   readonly unexplained?: boolean;
+  /** The mark was looked for on its disk, as only its name vouched for it. */
+  readonly markSought?: boolean;
   readonly inspection?: "done" | "due";
   /** The provider's own notes. */
   readonly memory?: unknown;

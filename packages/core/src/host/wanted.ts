@@ -40,6 +40,11 @@ export function timingOf({ spec }: HostProvider, provider: Provider): Timing {
   };
 }
 
+/** Whether the host is only to be looked at. */
+export function standsBy({ spec, hostProvider }: Wanted): boolean {
+  return spec.paused === true || hostProvider.spec.mode === "Observe";
+}
+
 export function provisioningTimeoutMs({ spec, provider }: Pick<Wanted, "spec" | "provider">): number {
   return durationMs(spec.provisioningTimeout, provider.kind === "cloud" ? 20 * minute : hour);
 }

@@ -265,7 +265,14 @@ function move(poolCase: PoolCase, provider: Provider, members: Member[], census:
   );
   if (recalled.length > 0) return { actions: recalled.map((member) => order(member, { retire: undefined })) };
   // A host that has not been looked at yet may turn out to be a member.
-  if (matching.some(({ host }) => host.status?.record === undefined || host.status.phase === "Adopting"))
+  if (
+    matching.some(
+      ({ host }) =>
+        host.status?.record === undefined ||
+        host.status.phase === "Adopting" ||
+        host.status.record.intent?.kind === "verify",
+    )
+  )
     return { actions: [] };
   const free = matching.filter(isFree);
   const moves = steer(
