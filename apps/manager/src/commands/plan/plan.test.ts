@@ -100,4 +100,13 @@ test("in Markdown no text can leave its code block, and a comment's length is ke
   expect(more).toEqual([]);
   expect(head + tail).toMatch(/^[^@<]*5000 to delete[^@<]*did not fit[^@<]*$/);
   expect(markdown.length).toBeLessThan(65_536);
+
+  const alike = [...items, ...items].map((item) => ({ ...item, reason }));
+  const shortened = asMarkdown({
+    basis: "state",
+    items: [...alike, { ...items[0], action: "create" }],
+    notes: [],
+    errors: [],
+  });
+  expect(shortened).toMatch(/- delete and 9970 more.*\+ create web-0/s);
 });

@@ -50,13 +50,14 @@ function detailsOf({ action, provider, pool, reason, changes, disks, held }: Pla
 const namesInALine = 6;
 
 /** Hosts to which the same happens for the same reason share one entry. */
-function entryLines(items: readonly PlanItem[], paint: Paint): string[][] {
+function entryLines(items: readonly PlanItem[], paint: Paint, mostNames = Infinity): string[][] {
   const groups = groupBy(items, (item) => canonical([item.action, detailsOf(item)]));
   return [...groups.values()].flatMap(([first, ...rest]) => {
     if (!first) return [];
     const { sign, colour } = looks[first.held ? "held" : first.action];
     const verb = `${first.held ? "held: " : ""}${looks[first.action].verb}`;
-    const labels = [first, ...rest].map(labelOf);
+    const labels = [first, ...rest].slice(0, mostNames).map(labelOf);
+    if (rest.length >= mostNames) labels.push(`and ${rest.length + 1 - mostNames} more`);
     const headings = Array.from({ length: Math.ceil(labels.length / namesInALine) }, (_, line) => {
       const names = labels.slice(line * namesInALine, (line + 1) * namesInALine).join(", ");
       return `${paint(colour, `${sign} ${verb}`)} ${paint("bold", printable(names))}`;
@@ -99,11 +100,14 @@ const longestComment = 60_000;
  * there starts with a sign or four spaces, so none can close the block.
  */
 export function asMarkdown(plan: Plan): string {
-  const lines = [
+  const linesWith = (mostNames: number): string[] => [
     ...plan.errors.map((error) => `- error: ${printable(error)}`),
     ...plan.notes.map((note) => `# ${printable(note)}`),
-    ...entryLines(plan.items, (_style, text) => text).flatMap((entry) => ["", ...entry]),
+    ...entryLines(plan.items, (_style, text) => text, mostNames).flatMap((entry) => ["", ...entry]),
   ];
+  const whole = linesWith(Infinity);
+  // Names give way first, so that one long list does not push out the entries after it.
+  const lines = whole.join("\n").length <= longestComment ? whole : linesWith(5 * namesInALine);
   let length = 0;
   const fitting = lines.filter((line) => {
     length += line.length + 1;

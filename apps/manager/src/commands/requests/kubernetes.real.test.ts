@@ -1,10 +1,10 @@
-import { kubeAvailable, startKube } from "@hostwright/lab/kube";
+import { type Kube, kubeAvailable, startKube } from "@hostwright/lab/kube";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { cloudSite } from "../../../test/cloud-site.ts";
 import { documents, hostwright, launch } from "../../../test/command.ts";
 
 describe.skipIf(!kubeAvailable())("with the state in Kubernetes", () => {
-  let kube;
+  let kube: Kube;
   beforeAll(async () => {
     kube = await startKube();
     await kube.kubectl(["apply", "--server-side", "-f", "-"], (await hostwright(["crds"])).stdout);
