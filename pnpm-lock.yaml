@@ -621,6 +621,9 @@ importers:
       '@hostwright/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@hostwright/csr-approver':
+        specifier: workspace:^
+        version: link:../../packages/csr-approver
       '@hostwright/inventory':
         specifier: workspace:^
         version: link:../../packages/inventory

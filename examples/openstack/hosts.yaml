@@ -1,4 +1,4 @@
-# Flavors, images and networks have the names that your cloud gives them. These are the simulator's.
+# Flavors, images and networks have the names that your cloud gives them.
 apiVersion: hostwright.dev/v1alpha1
 kind: Host
 metadata: { name: gateway }
@@ -6,7 +6,7 @@ spec:
   provider: nova
   openstack:
     flavor: small
-    image: first
+    image: ubuntu-24.04
     networks: [private]
     securityGroups: [default]
     floatingIP: { network: public }
@@ -25,5 +25,5 @@ spec:
           packages: [podman]
       openstack:
         flavor: small
-        image: first
+        image: ubuntu-24.04
         networks: [private]

@@ -6,7 +6,7 @@ import { referenceMarkdown } from "@hostwright/inventory";
 import { crds, nodeRbacRules, rbacRules } from "@hostwright/kubernetes";
 import { builtInProviders } from "@hostwright/manager/providers";
 import { stringify } from "yaml";
-import { root, tool } from "./programs.ts";
+import { root, run, tool } from "./programs.ts";
 
 type Files = Record<string, string>;
 
@@ -75,6 +75,15 @@ async function kustomizeFiles(chartDir: string): Promise<Files> {
   };
 }
 
+async function formatted(files: Files): Promise<Files> {
+  const biome = join(root, "node_modules/.bin/biome");
+  const entries = Object.entries(files).map(async ([path, stdin]) => [
+    path,
+    await run(biome, ["format", `--stdin-file-path=${path}`], { stdin }),
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
 /** What each generated file should hold, by its path in the repository. It writes none of them. */
 export async function generatedFiles(): Promise<Files> {
   const ofChart = chartFiles();
@@ -82,12 +91,12 @@ export async function generatedFiles(): Promise<Files> {
   try {
     cpSync(join(root, chart), join(copy, chart), { recursive: true });
     for (const [path, text] of Object.entries(ofChart)) writeFileSync(join(copy, path), text);
-    return {
+    return await formatted({
       ...ofChart,
       ...(await kustomizeFiles(join(copy, chart))),
       "docs/reference.md": referenceMarkdown(byType(builtInProviders())),
       "package.json": `${JSON.stringify({ ...readManifest("."), version: readManifest("apps/manager").version }, null, 2)}\n`,
-    };
+    });
   } finally {
     rmSync(copy, { recursive: true });
   }

@@ -11,4 +11,5 @@ kind: Host
 metadata: { name: edge-1 }
 spec:
   provider: metal
+  deletionPolicy: Delete # removing this entry destroys the device
   equinix: { plan: c3.small.x86, operatingSystem: debian_12, metro: ny, tags: [edge] }

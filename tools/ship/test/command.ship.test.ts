@@ -1,0 +1,88 @@
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { SshMachine, sshdAvailable } from "@hostwright/lab/sshd";
+import { HetznerRobotSimulator, serveTransport } from "@hostwright/testkit";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { scenarios } from "../../../apps/manager/src/demo/scenarios.ts";
+import { documents, writeFiles } from "../../../apps/manager/test/command.ts";
+import { run } from "../src/programs.ts";
+import { installed, instantly, serveAccount, writeSecret } from "./accounts.ts";
+import { commitAll, copyWorkTree, scratch, userEnv } from "./scratch.ts";
+
+const folder = scratch();
+const env = userEnv(folder("bin"));
+const repository = folder("repository");
+const url = `git+file://${repository}`;
+// npm 12 refuses Git dependencies without this, and older versions ignore it.
+const npm = (args, cwd) => run("npm", args, { cwd, env: { ...env, npm_config_allow_git: "all" } });
+
+const prefix = folder("global");
+const command = join(prefix, "bin/hostwright");
+const home = join(prefix, "lib/node_modules/hostwright");
+const hostwright = (args, cwd = prefix) => run(command, args, { cwd, env });
+
+beforeAll(async () => {
+  await commitAll(await copyWorkTree(repository));
+  await npm(["install", "--global", "--prefix", prefix, url], prefix);
+});
+
+test("a global install from Git leaves a folder of its own, with the licences", () => {
+  expect(lstatSync(home).isDirectory()).toBe(true);
+  expect(readdirSync(home)).toContain("LICENSE");
+  const notices = readFileSync(join(home, "dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+  for (const name of ["undici", "ssh2", "@kubernetes/client-node"]) expect(notices).toContain(`\n${name} `);
+});
+
+test.each([
+  ["Git", async () => url],
+  ["the packed tarball", async () => join(repository, (await npm(["pack", "--silent"], repository)).trim())],
+])("the command installs into a project from %s, and plays the five scenarios", async (name, source) => {
+  const project = folder(name);
+  writeFiles(project, { "package.json": "{}" });
+  await npm(["install", await source()], project);
+  const args = ["demo", "node_modules/hostwright/examples/ironic"];
+  const output = await run(join(project, "node_modules/.bin/hostwright"), args, { cwd: project, env });
+  expect(scenarios).toHaveLength(5);
+  for (const { name } of scenarios) expect(output).toContain(name);
+});
+
+// Bundling changes how lazily loaded libraries are reached, so each must really run.
+describe("the installed command", () => {
+  test.each([
+    ["hetznerCloud", "hetzner-cloud", "cloud", 4],
+    ["equinix", "equinix", "metal", 3],
+    ["openstack", "openstack", "nova", 4],
+    ["ironic", "ironic", "rack", 8],
+  ])("converges the %s example into the embedded store", async (type, example, secretName, count) => {
+    const { simulator, secret } = await serveAccount(type);
+    const dir = folder(example);
+    writeSecret(join(dir, "secrets"), secretName, secret);
+    await hostwright(["sync", join(home, "examples", example), "--secrets=secrets", "--timeout=5m"], dir);
+    expect(installed(simulator)).toHaveLength(count);
+    const { items } = JSON.parse(await hostwright(["status", "-o", "json"], dir));
+    expect(items.filter(({ kind, status }) => kind === "Host" && status.serverId)).toHaveLength(count);
+  });
+
+  test.skipIf(!sshdAvailable())("inspects a Robot server through a real SSH server", async () => {
+    const machine = await SshMachine.create(["eui.aa"]);
+    onTestFinished(() => machine.stop());
+    const simulator = new HetznerRobotSimulator(instantly);
+    const { number, ip } = Object.assign(simulator.machine(1), { ip: "127.0.0.1" });
+    const { origin, close } = await serveTransport(async (request) => {
+      const response = simulator.handle(request);
+      if (request.method === "POST" && request.url.includes("/reset/")) await machine.boot("rescue");
+      return { kind: "answered", response };
+    });
+    onTestFinished(close);
+    const dir = folder("robot");
+    writeSecret(join(dir, "secrets"), "robot", { ...simulator.secret(origin), sshPrivateKey: machine.read("login") });
+    const hetznerRobot = { serverNumber: number, ip, ssh: { port: machine.port, rescuePort: machine.port } };
+    const spec = { provider: "robot", state: "Inspected", overwriteUntil: "2999-01-01", hetznerRobot };
+    writeFiles(join(dir, "inventory"), {
+      "provider.yaml": readFileSync(join(home, "examples/hetzner-robot/provider.yaml")),
+      "host.yaml": documents([{ apiVersion: "hostwright.dev/v1alpha1", kind: "Host", metadata: { name: "db" }, spec }]),
+    });
+    await hostwright(["sync", "inventory", "--secrets=secrets", "--timeout=3m"], dir);
+    expect(await hostwright(["status", "-o", "json"], dir)).toContain("eui.aa");
+  });
+});

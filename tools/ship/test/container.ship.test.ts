@@ -1,0 +1,83 @@
+import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { available } from "@hostwright/lab/process";
+import { expect, test } from "vitest";
+import { writeFiles } from "../../../apps/manager/test/command.ts";
+import { root, run } from "../src/programs.ts";
+import { installed, serveAccount, writeSecret } from "./accounts.ts";
+import { commitAll, copyWorkTree, scratch, which } from "./scratch.ts";
+
+const folder = scratch();
+const programs = ["sh", "env", "install", "rm", "git", "git-upload-pack", "ssh", "gpg", "tini"];
+const certificates = "/etc/ssl/certs/ca-certificates.crt";
+const canBuild = process.getuid() === 0 && ["buildah", ...programs].every(which);
+
+const storage = ["--storage-driver=vfs", `--root=${folder("images")}`, `--runroot=${folder("run")}`];
+const buildah = async (...args) => (await run("buildah", [...storage, ...args])).trim();
+
+/** Stands in for the official Node image, so that the test needs no image registry. */
+async function makeBase() {
+  const container = await buildah("from", "scratch");
+  const rootfs = await buildah("mount", container);
+  const copy = (from, to = from) => cpSync(realpathSync(from), join(rootfs, to), { recursive: true });
+  const binaries = { node: process.execPath, ...Object.fromEntries(programs.map((name) => [name, which(name)])) };
+  for (const [name, path] of Object.entries(binaries)) copy(path, `/usr/bin/${name}`);
+  const libc = dirname(/\/\S+libc\.so\S*/.exec(await run("ldd", [which("sh")]))[0]);
+  // npm's native addons need these, which Node itself may not.
+  const forAddons = ["libdl.so.2", "libgcc_s.so.1", "libm.so.6", "libpthread.so.0", "librt.so.1"];
+  for (const name of forAddons) copy(join(libc, name));
+  for (const [, library] of (await run("ldd", Object.values(binaries))).matchAll(/(\/\S+) \(0x/g)) {
+    copy(library, library.includes("/ld-") ? library : join(libc, library.split("/").at(-1)));
+  }
+  copy(join(realpathSync(which("npm")), "../.."), "/usr/lib/npm");
+  for (const name of ["npm", "npx"]) symlinkSync(`../lib/npm/bin/${name}-cli.js`, join(rootfs, "usr/bin", name));
+  symlinkSync("usr/bin", join(rootfs, "bin"));
+  copy(certificates);
+  writeFiles(rootfs, {
+    "etc/passwd": "root:x:0:0::/root:/bin/sh\nnode:x:1000:1000::/home/node:/bin/sh\n",
+    "etc/group": "root:x:0:\nnode:x:1000:\n",
+  });
+  mkdirSync(join(rootfs, "tmp"));
+  const env = ["PATH=/usr/bin", `NODE_EXTRA_CA_CERTS=${certificates}`];
+  await buildah("config", ...env.map((setting) => `--env=${setting}`), container);
+  await buildah("commit", "--rm", "--disable-compression", container, "localhost/base");
+}
+
+async function ownedByUser(dir) {
+  await run("chown", ["-R", "1000:1000", dir]);
+  return dir;
+}
+
+test.skipIf(!available(canBuild, "Install buildah, git, gpg, openssh-client and tini, and run as root."))(
+  "the image converges a fleet from Git, not as root, and writes only to its volumes",
+  async () => {
+    await makeBase();
+    const context = await copyWorkTree(folder("context"));
+    const flags = ["--isolation=chroot", "--pull-never", "--build-arg=BASE=localhost/base"];
+    await buildah("build", ...flags, "--tag=localhost/hostwright", context);
+    const container = await buildah("from", "--pull-never", "localhost/hostwright");
+    const { Entrypoint } = JSON.parse(await buildah("inspect", container)).OCIv1.config;
+
+    const { simulator, secret } = await serveAccount("ironic");
+    writeSecret(folder("secrets"), "rack", secret);
+    cpSync(join(root, "examples/ironic"), folder("fleet"), { recursive: true });
+    await commitAll(folder("fleet"));
+    const volumes = [
+      `${await ownedByUser(folder("fleet"))}:/fleet:ro`,
+      `${await ownedByUser(folder("secrets"))}:/secrets:ro`,
+      `${await ownedByUser(folder("state"))}:/var/lib/hostwright`,
+      `${await ownedByUser(folder("tmp"))}:/tmp`,
+    ].map((volume) => `--volume=${volume}`);
+    const inside = (...command) => buildah("run", "--isolation=chroot", ...volumes, container, "--", ...command);
+
+    expect(await inside("node", "--print", "process.getuid()")).toBe("1000");
+    await inside(...Entrypoint, "sync", "file:///fleet", "--secrets=/secrets", "--timeout=5m");
+    expect(installed(simulator)).toHaveLength(8);
+    expect(existsSync(join(folder("state"), "state.db"))).toBe(true);
+
+    // buildah cannot mount the root read-only. It comes to the same if the user can write nowhere outside the volumes.
+    const rootfs = await buildah("mount", container);
+    const writable = ["(", "-uid", "1000", "-o", "-gid", "1000", "-o", "-perm", "-o=w", ")", "-printf", "/%P\n"];
+    expect(await run("find", [rootfs, "!", "-type", "l", ...writable])).toBe("/var/lib/hostwright\n");
+  },
+);

@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { joinPlaceholders, render } from "@hostwright/core";
+import { available } from "@hostwright/lab/process";
+import { describe, expect, test } from "vitest";
+import { hostwright } from "../../../apps/manager/test/command.ts";
+import { root, run } from "../src/programs.ts";
+import { readYaml } from "./manifests.ts";
+import { which } from "./scratch.ts";
+
+const inventories = readdirSync(join(root, "examples")).filter(
+  (name) => !["README.md", "custom-provider"].includes(name),
+);
+
+test.each(inventories)("examples/%s is valid, and converges in the demo", async (name) => {
+  const dir = join(root, "examples", name);
+  expect(await hostwright(["validate", dir])).toMatchObject({ status: 0, stderr: "" });
+  const { status, stdout, stderr } = await hostwright(["demo", dir, "--scenario", "vanished-device"]);
+  expect(status, stdout + stderr).toBe(0);
+});
+
+test.each(["kubeadm/workers.yaml", "k3s/agents.yaml"])(
+  "the user data of %s renders to a shell script",
+  async (path) => {
+    const [{ userData, vars }] = readYaml(`examples/${path}`).map(({ spec }) => spec.template.spec);
+    const values = new Map([
+      ...["hostname", ...joinPlaceholders].map((name) => [name, "it's\n\"(odd"]),
+      ...Object.entries(vars).map(([name, value]) => [`vars.${name}`, value]),
+    ]);
+    const { kind, text } = render(userData.inline, values);
+    expect(kind).toBe("text");
+    await run("sh", ["-n"], { stdin: text });
+  },
+);
+
+test("the Talos patch has only placeholders that every host has", () => {
+  const patch = readFileSync(join(root, "examples/talos/worker-patch.yaml"), "utf8");
+  expect(render(patch, new Map([["name", "workers-1"]])).text).toContain('"workers-1"');
+});
+
+describe.skipIf(!available(Boolean(which("lua5.1")), "Install lua5.1."))("Argo CD's health script", () => {
+  const [{ data }] = readYaml("examples/fleet/argocd/health.yaml");
+  const observed = (generation, ...conditions) =>
+    `{ observedGeneration = ${generation}, conditions = { ${conditions.map(([type, status]) => `{ type = "${type}", status = "${status}", message = "why" }`)} } }`;
+
+  test.each([
+    ["no status", "nil", "Progressing Waiting for the manager"],
+    ["the CRD's default status", "{ observedGeneration = -1 }", "Progressing Waiting for the manager"],
+    ["Ready for an older spec", observed(1, ["Ready", "True"]), "Progressing Waiting for the manager"],
+    ["Reconciling", observed(2, ["Ready", "False"], ["Reconciling", "True"]), "Progressing why"],
+    ["Stalled", observed(2, ["Ready", "False"], ["Stalled", "True"]), "Degraded why"],
+    ["Ready with drift", observed(2, ["Ready", "True"], ["Drifted", "True"]), "Healthy why"],
+  ])("reads %s", async (_name, status, expected) => {
+    expect(Object.keys(data)).toHaveLength(4);
+    for (const script of new Set(Object.values(data))) {
+      const stdin = `obj = { metadata = { generation = 2 }, status = ${status} }
+        local health = (function() ${script} end)()
+        io.write(health.status, " ", health.message)`;
+      expect(await run("lua5.1", ["-"], { stdin })).toBe(expected);
+    }
+  });
+});
