@@ -240,9 +240,6 @@ importers:
       '@hostwright/inventory':
         specifier: workspace:^
         version: link:../../packages/inventory
-      '@hostwright/keystone':
-        specifier: workspace:^
-        version: link:../../packages/keystone
       '@hostwright/kube-watch':
         specifier: workspace:^
         version: link:../../packages/kube-watch
@@ -395,9 +392,6 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
     devDependencies:
-      '@hostwright/lab':
-        specifier: workspace:^
-        version: link:../../tools/lab
       '@hostwright/testkit':
         specifier: workspace:^
         version: link:../testkit

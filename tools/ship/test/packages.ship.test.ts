@@ -58,23 +58,6 @@ beforeAll(async () => {
   await pnpm(["install", "--ignore-scripts", "--prefer-offline"], folder("projects"));
 });
 
-const compilerOptions = {
-    module: "nodenext",
-    target: "es2023",
-    lib: ["es2023"],
-    strict: true,
-    rewriteRelativeImportExtensions: true,
-    typeRoots: [join(root, "node_modules/@types")],
-    types: ["node"],
-  };
-  writeFiles(dir, {
-    "package.json": JSON.stringify({ type: "module", dependencies, overrides }),
-    "tsconfig.json": JSON.stringify({ compilerOptions }),
-  });
-  await run("npm", ["install", "--ignore-scripts"], { cwd: dir, env });
-  return dir;
-}
-
 const compile = (dir) => run(ownTool("tsc"), ["-p", dir]);
 const node = (dir, ...args) => run("node", args, { cwd: dir, env });
 const oursIn = (dir) => readdirSync(join(dir, "node_modules/@hostwright")).sort();
