@@ -1,14 +1,26 @@
-import { Hono } from "hono";
+import type { RequestListener } from "node:http";
+import { answerFailure } from "./listen.ts";
 import type { Metrics } from "./metrics.ts";
 
 /** A standby is `running` too: a rolling update would otherwise wait for ever for the old replica's leases. */
 export type Stage = "starting" | "running" | "stopping";
 
+type Answer = readonly [status: number, body: string, contentType?: string];
+
 /** A failing provider or source fails no probe, since a restart would not cure it. */
-export function healthApp(stage: () => Stage, metrics: Metrics): Hono {
-  return new Hono()
-    .get("/healthz", (c) => c.text("ok\n"))
-    .get("/readyz", (c) => (stage() === "running" ? c.text("ok\n") : c.text(`${stage()}\n`, 503)))
-    .get("/metrics", async (c) => c.body(await metrics.scrape(), 200, { "content-type": metrics.contentType }))
-    .notFound((c) => c.text("This port serves /healthz, /readyz and /metrics.\n", 404));
+async function answer(path: string | undefined, stage: Stage, metrics: Metrics): Promise<Answer> {
+  if (path === "/healthz") return [200, "ok\n"];
+  if (path === "/readyz") return stage === "running" ? [200, "ok\n"] : [503, `${stage}\n`];
+  if (path === "/metrics") return [200, await metrics.scrape(), metrics.contentType];
+  return [404, "This port serves /healthz, /readyz and /metrics.\n"];
+}
+
+/** Every manager is probed, so this port does without Hono and the memory that it takes. */
+export function healthHandler(stage: () => Stage, metrics: Metrics): RequestListener {
+  return ({ url = "" }, response) => {
+    answer(url.split("?")[0], stage(), metrics).then(
+      ([status, body, type = "text/plain"]) => response.writeHead(status, { "content-type": type }).end(body),
+      (error) => answerFailure(response, error),
+    );
+  };
 }

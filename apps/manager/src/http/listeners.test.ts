@@ -1,9 +1,8 @@
-import { Hono } from "hono";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "./listen.ts";
+import { listen, onDemand } from "./listen.ts";
 import { Listeners } from "./listeners.ts";
 
-const serve = (address) => listen(address, () => new Hono());
+const serve = (address) => listen(address, () => onDemand(() => Promise.reject(new Error("no app"))));
 
 test("a usual address that is taken is logged, and one that was asked for is an error", async () => {
   const first = await serve({ host: "127.0.0.1", port: 0 });
@@ -17,4 +16,11 @@ test("a usual address that is taken is logged, and one that was asked for is an 
   await listeners.open(port, undefined, serve);
   expect(warnings).toEqual([`Not serving ${problem}`]);
   await expect(listeners.open(port, taken, serve)).rejects.toThrow(`cannot serve ${problem}`);
+});
+
+test("an app that cannot be loaded fails its requests, and not the process", async () => {
+  const { url, close } = await serve({ host: "127.0.0.1", port: 0 });
+  onTestFinished(close);
+  const response = await fetch(url);
+  expect([response.status, await response.text()]).toEqual([500, "no app\n"]);
 });

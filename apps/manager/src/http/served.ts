@@ -3,8 +3,9 @@ import type { Address } from "../cli/flags.ts";
 import type { Logger } from "../runtime/log.ts";
 import type { Assembly } from "../runtime/manager.ts";
 import type { Poller } from "../runtime/poller.ts";
-import { healthApp, type Stage } from "./health.ts";
-import { listen } from "./listen.ts";
+import { serveWebPage } from "../web/serve.ts";
+import { healthHandler, type Stage } from "./health.ts";
+import { listen, onDemand } from "./listen.ts";
 import { Listeners, type Port } from "./listeners.ts";
 import { Metrics } from "./metrics.ts";
 
@@ -43,8 +44,8 @@ export class Served {
 
   /** Needs nothing else, so that probes are answered however slow the store or the source is. */
   openHealth(): Promise<void> {
-    const app = healthApp(() => this.stage, this.metrics);
-    return this.#listeners.open(metricsPort, this.#flags.metricsAddress, (address) => listen(address, () => app));
+    const handler = healthHandler(() => this.stage, this.metrics);
+    return this.#listeners.open(metricsPort, this.#flags.metricsAddress, (address) => listen(address, () => handler));
   }
 
   async attach(assembly: Assembly, poller: Poller | undefined): Promise<void> {
@@ -56,7 +57,6 @@ export class Served {
 
     const { webAddress } = this.#flags;
     if (webAddress === "off") return;
-    const { serveWebPage } = await import("../web/serve.ts");
     const stored = storedSource(state.store);
     await this.#listeners.open(webPort, webAddress, (address) =>
       serveWebPage({ ...observed, address, source: () => followed() ?? stored() }),
@@ -72,7 +72,7 @@ export class Served {
     if (secretName === undefined) return;
     const { webhookApp } = await import("./webhook.ts");
     const app = webhookApp({ secrets, secretName, log: this.#log, nudge: () => poller.nudge() });
-    await this.#listeners.open(webhookPort, webhookAddress, (address) => listen(address, () => app));
+    await this.#listeners.open(webhookPort, webhookAddress, (address) => listen(address, () => onDemand(() => app)));
   }
 }
 

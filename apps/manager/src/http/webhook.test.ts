@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { MemorySecrets } from "@hostwright/testkit";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "./listen.ts";
+import { listen, onDemand } from "./listen.ts";
 import { webhookApp } from "./webhook.ts";
 
 const secret = "a shared secret";
@@ -19,7 +19,7 @@ async function webhook(stored = { secret }) {
   const seen = { nudges: 0, warnings: [] };
   const log = { debug() {}, warn: (_fields, message) => seen.warnings.push(message) };
   const app = webhookApp({ secrets, secretName: "hook", log, nudge: () => seen.nudges++ });
-  const { url, close } = await listen({ host: "127.0.0.1", port: 0 }, () => app);
+  const { url, close } = await listen({ host: "127.0.0.1", port: 0 }, () => onDemand(() => app));
   onTestFinished(close);
   const post = async (headers, body = push) =>
     (await fetch(`${url}/any/path`, { method: "POST", headers, body })).status;

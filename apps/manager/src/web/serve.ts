@@ -1,89 +1,12 @@
-import { readFile } from "node:fs/promises";
-import { BlockList, isIP } from "node:net";
-import { Hono, type MiddlewareHandler } from "hono";
 import type { Address } from "../cli/flags.ts";
-import { type Listener, listen } from "../http/listen.ts";
-import { fleetView, type Sights } from "./fleet-view.ts";
-import { hostDetail } from "./host-detail.ts";
+import { type Listener, listen, onDemand } from "../http/listen.ts";
+import type { Sights } from "./fleet-view.ts";
 
 export interface WebPageOptions extends Sights {
   readonly address: Address;
 }
 
-/** Both builds copy this folder to lie beside this module. */
-const assets = new URL("./page/", import.meta.url);
-
-const contentTypes: Readonly<Record<string, string>> = {
-  html: "text/html; charset=utf-8",
-  css: "text/css; charset=utf-8",
-  js: "text/javascript; charset=utf-8",
-  svg: "image/svg+xml",
-};
-
-const headers = {
-  "content-security-policy": [
-    "default-src 'none'",
-    ...["script", "style", "img", "connect"].map((kind) => `${kind}-src 'self'`),
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'none'",
-    "require-trusted-types-for 'script'",
-    "trusted-types 'none'",
-  ].join("; "),
-  "cross-origin-resource-policy": "same-origin",
-  "x-content-type-options": "nosniff",
-  "referrer-policy": "no-referrer",
-  "cache-control": "no-store",
-};
-
-const loopback = new BlockList();
-loopback.addSubnet("127.0.0.0", 8);
-loopback.addAddress("::1", "ipv6");
-
-function isLoopback(host: string): boolean {
-  const family = isIP(host);
-  if (family === 0) return host === "localhost" || host.endsWith(".localhost");
-  return loopback.check(host, family === 6 ? "ipv6" : "ipv4");
-}
-
-/** A site that points its own name at 127.0.0.1 could otherwise read the page through a visitor's browser. */
-const loopbackNamesOnly: MiddlewareHandler = async (c, next) => {
-  if (isLoopback(new URL(c.req.url).hostname.replace(/^\[|\]$/g, ""))) return next();
-  return c.text("This page listens on loopback and answers only to localhost. See --web-address.\n", 403);
-};
-
-async function readAsset(file: string): Promise<string | undefined> {
-  try {
-    return await readFile(new URL(file, assets), "utf8");
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw error;
-  }
-}
-
-function webApp(sights: Sights, ip: string): Hono {
-  const app = new Hono().use(async (c, next) => {
-    for (const [name, value] of Object.entries(headers)) c.header(name, value);
-    if (c.req.method === "GET" || c.req.method === "HEAD") return next();
-    return c.text("This page is read-only.\n", 405, { allow: "GET, HEAD" });
-  });
-  if (isLoopback(ip)) app.use(loopbackNamesOnly);
-  return app
-    .get("/api/fleet", (c) => {
-      const { q = "", page = "" } = c.req.query();
-      return c.json(fleetView(sights, q, Number.parseInt(page, 10) || 1));
-    })
-    .get("/api/host", (c) => c.json(hostDetail(sights, c.req.query("name") ?? "") ?? null))
-    .get("*", async (c) => {
-      const path = c.req.path === "/" ? "/index.html" : c.req.path;
-      const [, file = "", extension = ""] = /^\/([a-z-]{1,40}\.([a-z]+))$/.exec(path) ?? [];
-      const contentType = Object.hasOwn(contentTypes, extension) && contentTypes[extension];
-      const text = contentType && (await readAsset(file));
-      return text ? c.body(text, 200, { "content-type": contentType }) : c.notFound();
-    });
-}
-
 /** The read-only web page. It asks for what it shows, so nothing is done while no page is open. */
 export function serveWebPage({ address, ...sights }: WebPageOptions): Promise<Listener> {
-  return listen(address, (ip) => webApp(sights, ip));
+  return listen(address, (ip) => onDemand(async () => (await import("./app.ts")).webApp(sights, ip)));
 }
