@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** JSON with sorted keys, so that the order in which fields were written does not matter. */
 export function canonical(value: unknown): string {
@@ -11,10 +11,7 @@ export function canonical(value: unknown): string {
 
 /** 96 bits of SHA-256 in hex, which fits a label. */
 export function digest(salt: string, value: unknown): string {
-  return createHash("sha256")
-    .update(`${salt}\n${canonical(value)}`)
-    .digest("hex")
-    .slice(0, 24);
+  return hash("sha256", `${salt}\n${canonical(value)}`).slice(0, 24);
 }
 
 /** Equality of JSON data, in which a field that is `undefined` is missing. */

@@ -16,7 +16,10 @@ export type Session = CloudSession | PhysicalSession;
 /** What tells one credential from another. A trailing newline does not. */
 export function credentialOf(provider: Provider, secret: Secret): string {
   const trimmed = Object.entries(secret).map(([key, value]) => [key, value.trim()]);
-  return digest(provider.type, provider.credentialOf?.(secret) ?? Object.fromEntries(trimmed));
+  return digest(provider.type, [
+    secret.endpoint?.trim(),
+    provider.credentialOf?.(secret) ?? Object.fromEntries(trimmed),
+  ]);
 }
 
 export async function connect(

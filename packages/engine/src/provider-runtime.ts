@@ -9,6 +9,7 @@ import {
   hasFinalizer,
   minute,
   type Outlook,
+  type PinCase,
   type PinVerdict,
   providerLease,
   recordFormat,
@@ -235,13 +236,16 @@ export class ProviderRuntime extends Tracked<HostProvider> {
   }
 
   #pin(link: Link): PinVerdict {
-    const recorded = [...this.#hosts].flatMap(({ record }) => record.serverId ?? []);
-    const seen = recorded.some((id) => link.account.index.servers.has(id));
+    let recorded: PinCase["recorded"] = "none";
+    for (const { record } of this.#hosts) {
+      if (record.serverId !== undefined) recorded = link.account.index.servers.has(record.serverId) ? "seen" : "unseen";
+      if (recorded === "seen") break;
+    }
     return checkPin({
       hostProvider: this.current,
       accountId: link.account.accountId,
       credential: link.credential,
-      recorded: recorded.length === 0 ? "none" : seen ? "seen" : "unseen",
+      recorded,
       approval: this.stored.metadata.annotations?.[approval]?.split(":")[0],
       entropy: this.#verdict?.kind === "accepted" ? this.#verdict.pin.salt : this.#context.entropy(),
     });

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Leases, Secrets } from "@hostwright/core";
 import { Engine, type Report, systemClock, systemEntropy } from "@hostwright/engine";
 import { createLoader } from "@hostwright/inventory";
@@ -34,6 +35,8 @@ export async function assemble(
   flags: StateFlags & SourceFlags,
   { location, log, report }: AssemblyOptions,
 ): Promise<Assembly> {
+  // On a large machine V8 lets the heap reach four times what is live. This nearly halves the peak, at no measurable cost.
+  setFlagsFromString("--heap-growing-percent=30");
   const [providers, state] = await Promise.all([
     app.providers(),
     openState(app, flags, { onProblem: (message) => log.info(message) }),

@@ -291,3 +291,13 @@ test("Robot: a server that nothing vouches for is held until a person approves",
   await converge(world);
   expect(running(account)).toHaveLength(1);
 });
+
+test("Ironic: a machine that was unmarked is no longer known to be free", async () => {
+  const { world, account } = await fleet("ironic", 1, { host: { state: "Available" } });
+  const { serverId } = world.host("web-1").status;
+  await world.request("Host", "web-1", "forget", "unmark");
+  await world.sync();
+  world.edit("Host", "web-1", { state: "Provisioned", adopt: { serverId }, powered: false });
+  await converge(world);
+  expect(deeds(account, "install")).toEqual([]);
+});

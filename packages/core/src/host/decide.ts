@@ -1,6 +1,6 @@
 import { sentence } from "@hostwright/errors";
 import { describeProblem } from "../checks.ts";
-import type { Server } from "../contract/server.ts";
+import type { Assessment } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
 import { formatDuration, isoTime } from "../duration.ts";
 import { isOurs } from "../mark.ts";
@@ -136,10 +136,10 @@ function checkClaim({ record, host }: Circumstances, { poolRemoved }: Wanted): N
 function assess(given: Circumstances, wanted: Wanted, { server, readAt }: Sighting, secretsDigest: string): Found {
   const { provider, subject, spec } = wanted;
   const machine = { host: subject, server, memory: given.record.memory, secretsDigest };
-  const assessed = provider.kind === "physical" ? provider.assess(machine) : ({ content: "installed" } as const);
-  const mark: Server["mark"] = server.mark ?? ("mark" in assessed ? assessed.mark : undefined);
+  const assessed: Assessment = provider.kind === "physical" ? provider.assess(machine) : { content: "installed" };
+  const mark = server.mark ?? assessed.mark;
   const ours = isOurs(mark, subject.fleet) && (mark.host === subject.name || mark.host === spec.previousName);
-  return { ...assessed, server, readAt, mark: ours ? mark : undefined };
+  return { server, readAt, content: assessed.content, hardware: assessed.hardware, mark: ours ? mark : undefined };
 }
 
 function turnOf(given: Circumstances, wanted: Wanted, view: Turn["view"], seen: Observation): Turn {
@@ -149,16 +149,9 @@ function turnOf(given: Circumstances, wanted: Wanted, view: Turn["view"], seen: 
     : "";
   const found = seen.kind === "present" ? assess(given, wanted, seen.sighting, secretsDigest) : undefined;
   const lossFault = seen.kind === "absent" ? seen.fault : undefined;
-  return {
-    ...given,
-    wanted,
-    view,
-    supplies,
-    secretsDigest,
-    found,
-    lossFault,
-    node: seeNode(given, wanted, found?.server),
-  };
+  const node = seeNode(given, wanted, found?.server);
+  // The spread goes last: V8 is many times slower at adding fields to a copy.
+  return { wanted, view, supplies, secretsDigest, found, lossFault, node, ...given };
 }
 
 /** A permit, a hold or an approval lapses with the destruction that it was for. */
@@ -296,11 +289,15 @@ export function decideHost(circumstances: Circumstances): Decision {
   let wanted = want(host, record, fleet);
   const events: HostEvent[] = [];
   for (let notes = 0; notes < mostNotes; notes++) {
-    const { step, ...context } = choose({ ...circumstances, record }, wanted);
+    const { step, turn, purpose, chores } = choose({ ...circumstances, record }, wanted);
     if (step.kind !== "note") {
-      const { kind: _kind, standing, ...rest } = step;
-      const shown = withSetback(standing, record, now);
-      return withDeadline({ ...context, ...rest, record, wanted, events, standing: shown }, now);
+      const standing = withSetback(step.standing, record, now);
+      const attempt = step.kind === "act" ? step.attempt : undefined;
+      const { until, listingAt, needs }: Awaiting = step.kind === "wait" ? step : {};
+      return withDeadline(
+        { record, standing, events, attempt, until, listingAt, needs, wanted, turn, purpose, chores },
+        now,
+      );
     }
     record = withNote(record, step, now);
     if (step.event) events.push(step.event);

@@ -128,7 +128,8 @@ export type RecordPatch = Partial<HostRecord>;
 export function amend(record: HostRecord, patch: RecordPatch | undefined): HostRecord {
   if (!patch) return record;
   const amended: Record<string, unknown> = {};
-  for (const [key, value] of Object.entries({ ...record, ...patch })) if (value !== undefined) amended[key] = value;
+  for (const key in record) if (!(key in patch)) amended[key] = record[key as keyof HostRecord];
+  for (const [key, value] of Object.entries(patch)) if (value !== undefined) amended[key] = value;
   return amended as unknown as HostRecord;
 }
 

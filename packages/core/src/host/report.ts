@@ -49,12 +49,24 @@ function serverFacts(host: Host, { turn, record }: Decision): Partial<HostStatus
 
 /** @param host With the status that was last reported, which need not have been stored yet. */
 export function hostStatus(host: Host, decision: Decision, record: HostRecord, now: number): HostStatus {
+  const { observedGeneration, conditions } = commonStatus(host, decision.standing, now, driftOf(host, decision));
+  const { serverId, providerID, hostname, addresses, location, power, hardware } = serverFacts(host, decision);
+  const { phase } = decision.standing;
+  const pool = decision.wanted?.pool ?? membership(host, record);
+  const { hold } = record;
   return {
-    ...commonStatus(host, decision.standing, now, driftOf(host, decision)),
-    phase: decision.standing.phase,
-    ...serverFacts(host, decision),
-    pool: decision.wanted?.pool ?? membership(host, record),
-    hold: record.hold,
+    observedGeneration,
+    conditions,
+    phase,
+    serverId,
+    providerID,
+    hostname,
+    addresses,
+    location,
+    power,
+    hardware,
+    pool,
+    hold,
     record,
   };
 }

@@ -5,7 +5,7 @@ import { act, actOnce, actOnFreshRead, pollTime, presentMark } from "./acting.ts
 import { type Chores, updateKey, wantedPower } from "./chores.ts";
 import { describeDifference } from "./fingerprint.ts";
 import { revokeJoinToken, tendNode } from "./node.ts";
-import { dropping } from "./record.ts";
+import { dropping, type HostRecord } from "./record.ts";
 import { takeOut } from "./take-out.ts";
 import { blocked, hasServer, note, ready, type ServerTurn, type Step, type Turn, wait, working } from "./turn.ts";
 
@@ -118,6 +118,12 @@ export function maintain(turn: Turn, chores: Chores | undefined): Step {
 }
 
 export function unmarkServer(turn: ServerTurn, phase: HostPhase, generation: number): Step {
-  const attempt = { action: { kind: "unmark" }, accepted: { forgotten: { generation } } } as const;
+  const { format, history, requests } = turn.record;
+  // Whoever has the server next may put anything on it, so nothing that was known of it holds.
+  const nothingKnown = dropping(turn.record, Object.keys(turn.record) as (keyof HostRecord)[]);
+  const attempt = {
+    action: { kind: "unmark" },
+    accepted: { ...nothingKnown, format, history, requests, forgotten: { generation } },
+  } as const;
   return act(turn, working(phase, "Unmarking", "Removing the mark."), attempt);
 }
