@@ -15,7 +15,7 @@ async function answer(path: string | undefined, stage: Stage, metrics: Metrics):
   return [404, "This port serves /healthz, /readyz and /metrics.\n"];
 }
 
-/** Every manager is probed, so this port does without Hono and the memory that it takes. */
+/** Every manager is probed, so this port does without Hono, which then need not be loaded. */
 export function healthHandler(stage: () => Stage, metrics: Metrics): RequestListener {
   return ({ url = "" }, response) => {
     answer(url.split("?")[0], stage(), metrics).then(

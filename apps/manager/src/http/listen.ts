@@ -15,7 +15,7 @@ export function formatAddress({ host, port }: Address): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
-/** Hono brings in Node's fetch classes, some 11 MB, so an app is loaded when it gets its first request. */
+/** Most managers never get a request for the page, so an app is loaded with its first one. */
 export function onDemand(load: () => Hono | Promise<Hono>): RequestListener {
   const start = async (): Promise<RequestListener> => {
     const [{ getRequestListener }, app] = await Promise.all([import("@hono/node-server"), load()]);
