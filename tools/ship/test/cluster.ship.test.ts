@@ -116,6 +116,11 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
   test.each(ways)("$name", async ({ install, uninstall, build, owner }) => {
     await install();
     await kube.kubectl(["wait", "crds", "--all", "--for=condition=Established"]);
+    // What the API server drops, Argo CD shows as a difference for ever.
+    const stored = await list("crds");
+    for (const { metadata, spec } of readYaml("deploy/chart/definitions/crds.yaml")) {
+      expect.soft(stored.find((crd) => crd.metadata.name === metadata.name).spec).toMatchObject(spec);
+    }
     const pods = await eventually("two Pods", async () => {
       const admitted = await list("pods", system);
       return admitted.length === 2 && admitted;
@@ -134,6 +139,12 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
     await expectCertificateFor(objects.find(({ status }) => status.pool === "workers"));
     expect(managers.map(({ stdout }) => stdout).join()).not.toMatch(/forbidden/i);
 
+    const planning = launch(["plan", "-", "--kubernetes", "--namespace=fleet", "--detailed-exitcode"], {
+      env: { KUBECONFIG: kube.kubeconfig },
+    });
+    planning.child.stdin.end(fleet);
+    expect(await planning.ended, planning.stdout + planning.stderr).toBe(0);
+
     // Without --force-conflicts, this fails if the manager has changed any field in Git.
     expect(await ownedBy(owner)).toEqual(applied);
     await apply(fleet, `--field-manager=${owner}`);
@@ -148,6 +159,7 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
 
     await uninstall();
     expect(await list("crds")).toHaveLength(4);
+    await kube.kubectl(["delete", "crds", "--all"]);
     await eventually("the Pods to go", async () => (await list("pods", system)).length === 0);
   });
 });

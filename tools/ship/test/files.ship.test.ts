@@ -4,8 +4,9 @@ import { describe, expect, test } from "vitest";
 import { bundle } from "../../../apps/manager/test/command.ts";
 import { generatedFiles } from "../src/generated-files.ts";
 import { root, run, tool, toolsAvailable } from "../src/programs.ts";
+import { workspacePackages } from "../src/workspace.ts";
 import { objectsIn, readYaml } from "./manifests.ts";
-import { scratch } from "./scratch.ts";
+import { copyWorkTree, scratch } from "./scratch.ts";
 
 const folder = scratch();
 const template = (...settings) =>
@@ -20,6 +21,12 @@ describe.skipIf(!toolsAvailable("actionlint", "helm", "kustomize"))("the files t
       stale.map(([path]) => path),
       "run `pnpm generate`",
     ).toEqual([]);
+  });
+
+  test("the changesets make a release plan", async () => {
+    const copy = await copyWorkTree(folder("release"));
+    await run(join(root, "node_modules/.bin/changeset"), ["version"], { cwd: copy });
+    expect(new Set(workspacePackages(copy).map(({ version }) => version)).size).toBe(1);
   });
 
   test("the workflows pass actionlint", async () => {
@@ -46,7 +53,7 @@ describe.skipIf(!toolsAvailable("actionlint", "helm", "kustomize"))("the files t
     const stdin = await tool("kustomize", ["build", `examples/fleet/overlays/${overlay}`]);
     const hostwright = (...args) => run(process.execPath, [bundle(), ...args], { stdin, cwd: folder(overlay) });
     expect(await hostwright("validate", "-")).toContain("Valid");
-    expect(await hostwright("plan", "-", "--offline")).toContain("bastion");
+    expect(await hostwright("plan", "-", "--base", join(root, "examples/fleet/base"))).toContain("workers");
   });
 
   test("the fleet has the secrets that it names, and the objects that Flux checks", async () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
@@ -21,6 +21,7 @@ export function scratch() {
 export function userEnv(bin) {
   symlinkSync(process.execPath, join(bin, "node"));
   for (const name of ["npm", "npx"]) symlinkSync(realpathSync(which(name)), join(bin, name));
+  writeFileSync(join(bin, "pnpm"), "#!/bin/sh\nexit 127\n", { mode: 0o755 });
   const kept = Object.entries(process.env).filter(
     ([name]) => !/^(npm_(?!config_registry)|pnpm_|vite|node_path|node_env|init_cwd)/i.test(name),
   );
