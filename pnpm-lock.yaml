@@ -207,6 +207,9 @@ importers:
       pnpm:
         specifier: 12.31.0
         version: 12.31.0
+      punycode:
+        specifier: 2.3.1
+        version: 2.3.1
       tsx:
         specifier: ^4.20.0
         version: 4.23.18
@@ -345,10 +348,6 @@ importers:
       '@hostwright/errors':
         specifier: workspace:^
         version: link:../errors
-    devDependencies:
-      '@hostwright/testkit':
-        specifier: workspace:^
-        version: link:../testkit
 
   packages/errors: {}
 
@@ -2440,6 +2439,10 @@ packages:
   pump@3.0.4:
     resolution: {integrity: sha512-VS7sjc6KR7e1ukRFhQSY5LM2uBWAUPiOPa/A3mkKmiMwSmRFUITt0xuj+/lesgnCv+dPIEYlkzrcyXgquIHMcA==}
 
+  punycode@2.3.1:
+    resolution: {integrity: sha512-vYt7UD1U9Wg6138shLtLOvdAu+8DsC/ilFtEVHcH+wydcSpNE20AfSOduf6MkRFahL5FY7X1oU7nKVZFtfq8Fg==}
+    engines: {node: '>=6'}
+
   pure-rand@8.4.2:
     resolution: {integrity: sha512-vvuOGgcuPJAirlHvuQw1TrOiw7ptaIXXmIbNuiNOY6lNGJJH49PQ1Kj4nd783nPdQhQdicgOjVI2yI/9BD6/Ng==}
 
@@ -4317,6 +4320,8 @@ snapshots:
     dependencies:
       end-of-stream: 1.4.5
       once: 1.4.0
+
+  punycode@2.3.1: {}
 
   pure-rand@8.4.2: {}
 

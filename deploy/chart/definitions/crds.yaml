@@ -26,27 +26,21 @@ spec:
         - name: Type
           type: string
           jsonPath: .spec.type
-          priority: 0
         - name: Fleet
           type: string
           jsonPath: .spec.fleet
-          priority: 0
         - name: Orphans
           type: integer
           jsonPath: .status.orphanCount
-          priority: 0
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
-          priority: 0
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
-          priority: 0
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
-          priority: 0
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
@@ -198,15 +192,12 @@ spec:
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
-          priority: 0
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
-          priority: 0
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
-          priority: 0
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
@@ -315,35 +306,27 @@ spec:
         - name: Provider
           type: string
           jsonPath: .spec.template.spec.provider
-          priority: 0
         - name: Desired
           type: integer
           jsonPath: .spec.replicas
-          priority: 0
         - name: Current
           type: integer
           jsonPath: .status.replicas
-          priority: 0
         - name: Available
           type: integer
           jsonPath: .status.readyReplicas
-          priority: 0
         - name: Updated
           type: integer
           jsonPath: .status.updatedReplicas
-          priority: 0
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
-          priority: 0
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
-          priority: 0
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
-          priority: 0
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
@@ -1123,15 +1106,12 @@ spec:
         - name: Provider
           type: string
           jsonPath: .spec.provider
-          priority: 0
         - name: Phase
           type: string
           jsonPath: .status.phase
-          priority: 0
         - name: Address
           type: string
           jsonPath: .status.addresses[0].address
-          priority: 0
         - name: Server
           type: string
           jsonPath: .status.serverId
@@ -1147,15 +1127,12 @@ spec:
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
-          priority: 0
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
-          priority: 0
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
-          priority: 0
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message

@@ -22,7 +22,7 @@ function refilling({ perHour, remaining }: Allowance, reportedAt: number): Meter
     perHour,
     level: (now) => left(now) / perHour,
     affordableAt: (count, floor, now) =>
-      now + Math.ceil((Math.max(0, floor * perHour + count - left(now)) * hour) / perHour),
+      now + Math.ceil((Math.max(0, Math.round(floor * perHour) + count - left(now)) * hour) / perHour),
     spend: () => void spent++,
   };
 }

@@ -110,8 +110,9 @@ class CollectionWatch<T extends KubeObject> implements Watch<T> {
     while (!signal.aborted) {
       const failure = await this.#listAndWatch().catch(unanswered);
       if (!failure || signal.aborted) continue;
-      // An expired version is routine, unless it keeps happening.
-      if (!hasStatus(failure, 410) || this.#failures > 0) {
+      // Unless they keep happening, these are routine: an expired version, and a new CRD's cache that is still filling.
+      const routine = hasStatus(failure, 410) ? this.#failures === 0 : hasStatus(failure, 429) && this.#failures < 6;
+      if (!routine) {
         this.#problem = failure;
         this.#start(failure);
         this.#options.onProblem?.(failure);

@@ -3,7 +3,7 @@ import * as Type from "typebox";
 
 export const uuidPattern = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 export const onDemand = "on-demand";
-export const nextAvailable = "next-available";
+const nextAvailable = "next-available";
 
 function reservation(description: string): Type.TOptional<Type.TString> {
   return Type.Optional(

@@ -27,7 +27,7 @@ export async function startCluster(audit = false): Promise<Cluster> {
   return { kube, api, stop: () => Promise.resolve(api.close()).then(() => kube.stop()) };
 }
 
-export async function send(api: KubeApi, request: KubeRequest): Promise<void> {
+async function send(api: KubeApi, request: KubeRequest): Promise<void> {
   const result = await api.request(request);
   if (result.kind !== "ok") throw new Error(`${request.path}: ${JSON.stringify(result)}`);
 }

@@ -30,6 +30,18 @@ export interface AssemblyOptions {
   readonly report?: (report: Report) => void;
 }
 
+const nothing = (): void => {};
+const noSecrets: Secrets = { get: () => undefined, locate: (name) => `the secret "${name}"`, subscribe: () => nothing };
+const noLeases: Leases = { want: nothing, holds: () => false, subscribe: () => nothing, close: async () => {} };
+
+/** Rule 5: a terminating namespace takes the rights to both with it, and dropping the finalizers needs neither. */
+async function openSecretsAndLeases(state: State): Promise<[Secrets, Leases]> {
+  const [secrets, leases] = await Promise.allSettled([state.openSecrets(), state.openLeases(systemClock)]);
+  if (secrets.status === "fulfilled" && leases.status === "fulfilled") return [secrets.value, leases.value];
+  if (await state.store.isTerminating().catch(() => false)) return [noSecrets, noLeases];
+  throw [secrets, leases].find((opened) => opened.status === "rejected")?.reason;
+}
+
 export async function assemble(
   app: App,
   flags: StateFlags & SourceFlags,
@@ -42,7 +54,7 @@ export async function assemble(
     openState(app, flags, { onProblem: (message) => log.info(message) }),
   ]);
   try {
-    const [secrets, leases] = await Promise.all([state.openSecrets(), state.openLeases(systemClock)]);
+    const [secrets, leases] = await openSecretsAndLeases(state);
     const certificates = new Certificates({ engine: () => engine, store: state.store, clock: systemClock, log });
     const engine: Engine = new Engine({
       providers,

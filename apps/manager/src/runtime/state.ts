@@ -70,13 +70,17 @@ async function openInCluster(app: App, flags: StateFlags, { onProblem }: StateOp
   const { openKubernetesLeases, openKubernetesSecrets, openKubernetesStore } = await import("@hostwright/kubernetes");
   const { keep, close } = closing();
   const api = keep(await connectOwnCluster(app, flags));
-  await (await import("../commands/move/fence.ts")).refuseIfFenced(api).catch((error: unknown) => {
-    api.close();
+  const store = keep(openKubernetesStore(api, { onProblem }));
+  const { refuseIfFenced } = await import("../commands/move/fence.ts");
+  await refuseIfFenced(api).catch(async (error: unknown) => {
+    // A terminating namespace takes the right to read its Leases with it, and its finalizers still have to go.
+    if (await store.isTerminating().catch(() => false)) return;
+    await close();
     throw error;
   });
   return {
     description: `namespace ${api.namespace} at ${api.server}`,
-    store: keep(openKubernetesStore(api, { onProblem })),
+    store,
     api,
     openSecrets: async () =>
       keep(flags.secrets ? await fileSecrets(flags) : await openKubernetesSecrets(api, { onProblem })),

@@ -116,16 +116,21 @@ function pursue(turn: ServerTurn, provider: PhysicalProvider, goal: Goal): Step 
   return move.kind === "done" ? undefined : follow(turn, goal, move, mark);
 }
 
+/** Whether the token that is on the server already can name this goal too, which saves stamping another. */
+function keepsToken({ record, found, wanted }: ServerTurn, goal: Goal): boolean {
+  if (goal === "inspect") return false;
+  if (record.tokenUnspent || phases[goal] === "Deleting") return true;
+  // Nothing follows a last wipe that would have to be told apart from it.
+  const last = goal === "wipe" && wanted.state === "Absent" && found.server.mark !== undefined;
+  return record.ran === true && (last || goal === "adopt" || goal === "verify");
+}
+
 function open(turn: ServerTurn, goal: Goal, purpose: Purpose): Note {
   const { record, found, now } = turn;
-  const keepsToken =
-    (record.tokenUnspent && goal !== "inspect") ||
-    ((goal === "adopt" || goal === "verify") && record.ran) ||
-    phases[goal] === "Deleting";
   const fresh = newIntent(turn, goal);
-  const intent: Intent = keepsToken
-    ? { ...fresh, token: latestToken(record) ?? (goal === "verify" ? "" : fresh.token) }
-    : fresh;
+  // Any token that `verify` finds on a disk is newer than none.
+  const kept = latestToken(record) ?? (goal === "verify" ? "" : fresh.token);
+  const intent: Intent = keepsToken(turn, goal) ? { ...fresh, token: kept } : fresh;
   const patch: RecordPatch = {
     ...binding(turn),
     ...dropping(record, ["tokenUnspent", "hold", "sent"]),

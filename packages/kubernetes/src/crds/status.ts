@@ -61,16 +61,16 @@ export interface Column {
   readonly name: string;
   readonly type: string;
   readonly jsonPath: string;
-  /** 1 shows it only with `-o wide`. */
-  readonly priority: number;
+  /** 1 shows it only with `-o wide`. The API server drops a 0, after which the CRD would differ from its manifest. */
+  readonly priority?: number;
 }
 
-function column(name: string, jsonPath: string, type = "string", priority = 0): Column {
-  return { name, type, jsonPath, priority };
+function column(name: string, jsonPath: string, type = "string"): Column {
+  return { name, type, jsonPath };
 }
 
 function wide(name: string, jsonPath: string): Column {
-  return column(name, jsonPath, "string", 1);
+  return { ...column(name, jsonPath), priority: 1 };
 }
 
 const columns: Readonly<Record<Kind, readonly Column[]>> = {

@@ -18,7 +18,7 @@ export interface Account {
 
 const lockRetryMs = 3 * second;
 
-export function refused(refusal: Fault): CloudOutcome {
+function refused(refusal: Fault): CloudOutcome {
   if (refusal.code !== "locked") return failed(refusal);
   return { kind: "waiting", message: "another action is running on the server", retryMs: lockRetryMs };
 }

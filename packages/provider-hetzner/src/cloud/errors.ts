@@ -1,7 +1,7 @@
 import type { FaultClass } from "@hostwright/errors";
 import { type Call, isWrite, type Reply, serverFaultClass, type Verdict } from "@hostwright/provider-kit";
 
-export const listServers = "list servers";
+const listServers = "list servers";
 export const createServer = "create server";
 
 /** Statuses are shared (403 is a quota, maintenance or a lack of rights), so the code decides. */

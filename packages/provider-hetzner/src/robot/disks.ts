@@ -9,7 +9,7 @@ const operation = "choose disks";
 
 type Pin = NonNullable<RobotMemory["root"]>;
 
-export function sizeGiB(disk: SeenDisk): number {
+function sizeGiB(disk: SeenDisk): number {
   return Math.floor((disk.sizeBytes ?? 0) / gibibyte);
 }
 

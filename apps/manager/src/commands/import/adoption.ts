@@ -30,7 +30,7 @@ export type Adoptee = Candidate & Described;
 
 const mostNamed = 10;
 
-export function labelOf({ id, name }: Server): string {
+function labelOf({ id, name }: Server): string {
   return name ? `${name} (${id})` : `server ${id}`;
 }
 
