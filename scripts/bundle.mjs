@@ -20,8 +20,12 @@ const { metafile } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   chunkNames: "chunks/[name]-[hash]",
-  // yaml's Node build reads an environment variable for every token. Its other build is the same code without that.
-  alias: { yaml: `${root}packages/inventory/node_modules/yaml/browser/index.js` },
+  alias: {
+    // yaml's Node build reads an environment variable for every token. Its other build is the same code without that.
+    yaml: `${root}packages/inventory/node_modules/yaml/browser/index.js`,
+    // client-node's node-fetch asks for Node's own punycode, which prints a deprecation warning into the log.
+    punycode: "punycode/punycode.js",
+  },
   // libsql is a native addon. The others are optional accelerators of ssh2 and ws.
   external: ["libsql", "cpu-features", "*.node", "bufferutil", "utf-8-validate"],
   banner: {

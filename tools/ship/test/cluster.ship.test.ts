@@ -46,12 +46,13 @@ const ways = [
         await kube.kubectl(["delete", "--ignore-not-found", "-f", "-"], await kustomize(path));
     },
     owner: "argocd-controller",
+    restartsInDeletion: true,
     build: () => kustomize(prod),
   },
 ];
 
 /** There is no kubelet, so the Pod's command line runs here, with the token of the Pod's account. */
-async function runAs({ spec }) {
+async function startAs({ spec }) {
   const token = await kube.kubectl(["create", "token", spec.serviceAccountName, "-n", system]);
   const [{ args, livenessProbe, readinessProbe }] = spec.containers;
   const address = `127.0.0.1:${await freePort()}`;
@@ -59,10 +60,12 @@ async function runAs({ spec }) {
   const manager = launch([...args, `--metrics-address=${address}`, "--web-address=off"], { env });
   onTestFailed(() => console.error(manager.stdout.slice(-3000), manager.stderr));
   onTestFinished(() => void manager.child.kill("SIGKILL"));
-  for (const { httpGet } of [livenessProbe, readinessProbe]) {
-    await eventually(httpGet.path, async () => (await fetch(`http://${address}${httpGet.path}`)).ok, patienceMs);
-  }
-  return manager;
+  const passesProbes = async () => {
+    for (const { httpGet } of [livenessProbe, readinessProbe]) {
+      await eventually(httpGet.path, async () => (await fetch(`http://${address}${httpGet.path}`)).ok, patienceMs);
+    }
+  };
+  return Object.assign(manager, { passesProbes });
 }
 
 async function openAccounts() {
@@ -78,9 +81,12 @@ async function openAccounts() {
 /** Plays the kubelets of the pools' members. */
 async function joinNodes(servers) {
   const conditions = [{ type: "Ready", status: "True" }];
-  const nodes = servers
-    .filter(({ userData }) => userData?.includes("kubeadm join"))
-    .map(({ name }) => ({ apiVersion: "v1", kind: "Node", metadata: { name }, status: { conditions } }));
+  const nodes = servers.map(({ name }) => ({
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: { name },
+    status: { conditions },
+  }));
   await kube.kubectl(["create", "-f", "-"], documents(nodes));
   onTestFinished(() => kube.kubectl(["delete", "nodes", "--all"]));
 }
@@ -113,7 +119,7 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
     await expect(kube.kubectl(["run", "plain", "--image=none", "-n", system])).rejects.toThrow("restricted");
   });
 
-  test.each(ways)("$name", async ({ install, uninstall, build, owner }) => {
+  test.each(ways)("$name", async ({ install, uninstall, build, owner, restartsInDeletion }) => {
     await install();
     await kube.kubectl(["wait", "crds", "--all", "--for=condition=Established"]);
     // What the API server drops, Argo CD shows as a difference for ever.
@@ -131,13 +137,16 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
     const applied = await ownedBy(owner);
     expect(applied).toHaveLength(objectsIn(fleet).length);
 
-    const managers = await Promise.all(pods.map(runAs));
-    await eventually("seven servers", () => running().length === 7, patienceMs);
-    await joinNodes(running());
+    const managers = await Promise.all(pods.map(startAs));
+    for (const manager of managers) await manager.passesProbes();
+    const joining = () => running().filter(({ userData }) => userData?.includes("kubeadm join"));
+    await eventually("the pools' five members", () => joining().length === 5, patienceMs);
+    await joinNodes(joining());
     await kube.kubectl(["wait", ourKinds, "--all", "-n=fleet", "--for=condition=Ready", `--timeout=${patienceMs}ms`]);
     const objects = await list(ourKinds);
     await expectCertificateFor(objects.find(({ status }) => status.pool === "workers"));
     expect(managers.map(({ stdout }) => stdout).join()).not.toMatch(/forbidden/i);
+    expect(managers.map(({ stderr }) => stderr)).toEqual(["", ""]);
 
     const planning = launch(["plan", "-", "--kubernetes", "--namespace=fleet", "--detailed-exitcode"], {
       env: { KUBECONFIG: kube.kubeconfig },
@@ -154,7 +163,10 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
     expect(held.map(nameOf)).toContain("Host/edge-1");
     // The namespace's controller may remove the Role before anything else.
     await kube.kubectl(["delete", "rolebindings", "--all", "-n=fleet"]);
-    await kube.kubectl(["delete", "namespace/fleet", `--timeout=${patienceMs}ms`]);
+    if (restartsInDeletion) for (const { child } of managers) child.kill("SIGKILL");
+    await kube.kubectl(["delete", "namespace/fleet", "--wait=false"]);
+    if (restartsInDeletion) await startAs(pods[0]);
+    await kube.kubectl(["wait", "namespace/fleet", "--for=delete", `--timeout=${patienceMs}ms`]);
     expect(running()).toHaveLength(7);
 
     await uninstall();

@@ -20,15 +20,17 @@ async function makeBase() {
   const container = await buildah("from", "scratch");
   const rootfs = await buildah("mount", container);
   const copy = (from, to = from) => cpSync(realpathSync(from), join(rootfs, to), { recursive: true });
-  const binaries = { node: process.execPath, ...Object.fromEntries(programs.map((name) => [name, which(name)])) };
-  for (const [name, path] of Object.entries(binaries)) copy(path, `/usr/bin/${name}`);
+  for (const name of programs) copy(which(name), `/usr/bin/${name}`);
+  copy(process.execPath, "/opt/node/bin/node");
   const libc = dirname(/\/\S+libc\.so\S*/.exec(await run("ldd", [which("sh")]))[0]);
   // npm's native addons need these, which Node itself may not.
   const forAddons = ["libdl.so.2", "libgcc_s.so.1", "libm.so.6", "libpthread.so.0", "librt.so.1"];
   for (const name of forAddons) copy(join(libc, name));
-  for (const [, library] of (await run("ldd", Object.values(binaries))).matchAll(/(\/\S+) \(0x/g)) {
-    copy(library, library.includes("/ld-") ? library : join(libc, library.split("/").at(-1)));
+  for (const [, library] of (await run("ldd", [process.execPath, ...programs.map(which)])).matchAll(/(\/\S+) \(0x/g)) {
+    // Some builds of Node bring libraries of their own, which they find relative to the program.
+    copy(library, library.replace(`${dirname(process.execPath)}/`, "/opt/node/bin/"));
   }
+  symlinkSync("/opt/node/bin/node", join(rootfs, "usr/bin/node"));
   copy(join(realpathSync(which("npm")), "../.."), "/usr/lib/npm");
   for (const name of ["npm", "npx"]) symlinkSync(`../lib/npm/bin/${name}-cli.js`, join(rootfs, "usr/bin", name));
   symlinkSync("usr/bin", join(rootfs, "bin"));
