@@ -155,6 +155,14 @@ export interface Identity {
   readonly value: string;
 }
 
+export function serverIdentity(serverId: string | number, provider: string): string {
+  return `server ${serverId} of ${provider}`;
+}
+
+export function previousNameIdentity(name: string): string {
+  return `previous name ${name}`;
+}
+
 /** What no two Hosts may share. */
 export function identitiesOf({ metadata, spec }: Host, around: Surroundings): Identity[] {
   const provider = providerOf(spec, around);
@@ -166,11 +174,11 @@ export function identitiesOf({ metadata, spec }: Host, around: Surroundings): Id
   if (spec.adopt?.serverId !== undefined) {
     identities.push({
       path: ["spec", "adopt", "serverId"],
-      value: `server ${spec.adopt.serverId} of ${spec.provider}`,
+      value: serverIdentity(spec.adopt.serverId, spec.provider),
     });
   }
   if (spec.previousName !== undefined) {
-    identities.push({ path: ["spec", "previousName"], value: `previous name ${spec.previousName}` });
+    identities.push({ path: ["spec", "previousName"], value: previousNameIdentity(spec.previousName) });
   }
   const hostname = hostnameOf(metadata.name, spec, provider);
   if (hostname.kind === "text") {

@@ -40,6 +40,7 @@ export * from "./local-store.ts";
 export * from "./mark.ts";
 export * from "./placeholders.ts";
 export * from "./pool/plan.ts";
+export type { PoolAction, PoolCase } from "./pool/pool-case.ts";
 export * from "./resources.ts";
 export * from "./schema/common.ts";
 export * from "./schema/host.ts";

@@ -67,3 +67,8 @@ export type RequestName = (typeof requestNames)[number];
 export function hasFinalizer(resource: Resource): boolean {
   return resource.metadata.finalizers?.includes(finalizer) ?? false;
 }
+
+/** Objects that are applied one at a time come in any order, so a new one's references get this long to appear. */
+export function arrivingUntil({ metadata }: Resource): number {
+  return (Date.parse(metadata.creationTimestamp ?? "") || 0) + 10_000;
+}

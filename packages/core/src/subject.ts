@@ -15,6 +15,7 @@ export function claimedSpec(spec: HostSpec, pool: HostPool, type: string): HostS
     ...spec,
     ...template,
     state: "Provisioned",
+    powered: undefined,
     updatePolicy: "Report",
     userData: template.userData,
     networkData: spec.networkData ?? template.networkData,

@@ -1,4 +1,5 @@
 import {
+  clusterOnRecord,
   type Fleet,
   type Host,
   type HostCluster,
@@ -7,6 +8,8 @@ import {
   identitiesOf,
   membership,
   type Providers,
+  previousNameIdentity,
+  serverIdentity,
 } from "@hostwright/core";
 import type { HostEntry } from "./host-entry.ts";
 import { MultiMap } from "./multimap.ts";
@@ -23,6 +26,7 @@ export class Catalog implements Fleet {
   readonly byProvider = new MultiMap<string, HostEntry>();
   readonly byCluster = new MultiMap<string, HostEntry>();
   readonly byPool = new MultiMap<string, HostEntry>();
+  readonly bySecret = new MultiMap<string, HostEntry>();
   readonly #byIdentity = new MultiMap<string, HostEntry>();
   /** By host name and by providerID. */
   readonly byNodeKey = new MultiMap<string, HostEntry>();
@@ -49,15 +53,16 @@ export class Catalog implements Fleet {
   unfile(entry: HostEntry): HostEntry[] {
     this.entries.delete(entry.name);
     this.hosts.delete(entry.name);
+    this.fileSecrets(entry, []);
     this.#unfileStatus(entry);
-    return this.#unfileIdentities(entry);
+    return [...this.#unfileIdentities(entry), ...this.#adoptersOf(entry)];
   }
 
   /** Files what follows from the status. */
   refile(entry: HostEntry): void {
     const pool = membership(entry.stored, entry.record);
     const spec = (pool && this.pools.get(pool)?.spec.template.spec) || entry.stored.spec;
-    const cluster = spec.node?.cluster;
+    const cluster = spec.node?.cluster ?? clusterOnRecord(entry.record);
     const { hostname, providerID } = entry.status ?? {};
     const nodeKeys = cluster
       ? [hostname ?? entry.name, providerID, entry.record.staleNode?.name].filter((key) => key !== undefined)
@@ -74,6 +79,7 @@ export class Catalog implements Fleet {
     this.#unfileStatus(entry);
     this.#filed.set(entry, { provider, cluster, nodeKeys });
     entry.filedPool = pool;
+    entry.filedCluster = cluster;
     this.byProvider.add(provider, entry);
     if (cluster) this.byCluster.add(cluster, entry);
     if (pool) this.byPool.add(pool, entry);
@@ -108,8 +114,47 @@ export class Catalog implements Fleet {
 
   /** The Host that names this one as its `previousName`. */
   successorOf(name: string): HostEntry | undefined {
-    const [successor] = this.#byIdentity.get(`previous name ${name}`);
+    const [successor] = this.#byIdentity.get(previousNameIdentity(name));
     return successor;
+  }
+
+  /** The Host that is this one under another name: renamed, or with the rename reverted. */
+  heirOf({ name, stored }: HostEntry): HostEntry | undefined {
+    const former = this.entries.get(stored.spec.previousName ?? "");
+    return (
+      this.successorOf(name) ??
+      (former && !former.record.bound && !former.stored.metadata.deletionTimestamp ? former : undefined)
+    );
+  }
+
+  fileSecrets(entry: HostEntry, names: readonly string[]): void {
+    if (`${names}` === `${entry.secretNames}`) return;
+    for (const name of entry.secretNames) this.bySecret.delete(name, entry);
+    for (const name of names) this.bySecret.add(name, entry);
+    entry.secretNames = names;
+  }
+
+  /** Whether another Host or a pool is about to take over the server of a Host that is being removed. */
+  isSuperseded(entry: HostEntry): boolean {
+    if (!entry.stored.metadata.deletionTimestamp) return false;
+    const { serverId } = entry.record;
+    const sharers = [
+      ...entry.identities.flatMap((identity) => [...this.#byIdentity.get(identity)]),
+      ...this.#adoptersOf(entry),
+    ];
+    const adopts = ({ metadata, spec }: HostPool): boolean =>
+      !metadata.deletionTimestamp &&
+      spec.template.spec.provider === entry.providerName &&
+      (spec.adopt ?? []).some((adoptee) => `${adoptee.serverId}` === serverId);
+    return (
+      this.heirOf(entry) !== undefined ||
+      sharers.some(({ stored }) => stored.spec.adopt && !stored.metadata.deletionTimestamp) ||
+      (entry.filedPool === undefined && [...this.pools.values()].some(adopts))
+    );
+  }
+
+  #adoptersOf({ record, providerName }: HostEntry): ReadonlySet<HostEntry> {
+    return this.#byIdentity.get(serverIdentity(record.serverId ?? "", providerName));
   }
 
   #unfileIdentities(entry: HostEntry): HostEntry[] {

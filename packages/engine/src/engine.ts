@@ -1,31 +1,16 @@
-import {
-  type Host,
-  type HostCluster,
-  type HostPool,
-  type HostProvider,
-  hasFinalizer,
-  inventoryLease,
-  poolLabel,
-  providerLease,
-  type Resource,
-  recordFormat,
-  type StoreChange,
-  sameData,
-  second,
-  type TemplateSpec,
-} from "@hostwright/core";
-import type { Account } from "./account.ts";
+import { type Host, hasFinalizer, inventoryLease, providerLease, second } from "@hostwright/core";
 import { Alarm } from "./alarm.ts";
 import { Catalog } from "./catalog.ts";
-import { ClusterRuntime } from "./cluster-runtime.ts";
+import type { ClusterRuntime } from "./cluster-runtime.ts";
 import type { Context, Reviewed } from "./context.ts";
 import { HostEntry } from "./host-entry.ts";
-import { HostReconciler, inherit, isLeftBehind, mayAct } from "./host-reconciler.ts";
+import { HostReconciler, isLeftBehind, mayAct } from "./host-reconciler.ts";
 import { HostWorker, isErrand, isPerformed } from "./host-worker.ts";
+import { Intake } from "./intake.ts";
 import { Overview } from "./overview.ts";
-import { PoolRuntime } from "./pool-runtime.ts";
+import type { PoolRuntime } from "./pool-runtime.ts";
 import type { Ports } from "./ports.ts";
-import { ProviderRuntime } from "./provider-runtime.ts";
+import type { ProviderRuntime } from "./provider-runtime.ts";
 import { connecting } from "./provider-sight.ts";
 import { Removals } from "./removals.ts";
 import { StatusWriter } from "./tracked.ts";
@@ -33,11 +18,6 @@ import { WorkQueue } from "./work-queue.ts";
 
 /** Hosts decided before the event loop gets a turn, so that leases are renewed however large the fleet. */
 const hostsAtATime = 250;
-
-function specChanged(was: Resource | undefined, now: Resource): boolean {
-  const { generation, deletionTimestamp } = now.metadata;
-  return was?.metadata.generation !== generation || was?.metadata.deletionTimestamp !== deletionTimestamp;
-}
 
 /** That a manager was stopped before its first listing says nothing about a host. */
 function isMerelyStarting(tracked: object): boolean {
@@ -53,7 +33,7 @@ export class Engine {
   readonly #providers = new Map<string, ProviderRuntime>();
   readonly #clusters = new Map<string, ClusterRuntime>();
   readonly #pools = new Map<string, PoolRuntime>();
-  readonly #accounts = new Map<string, Account>();
+  readonly #intake: Intake;
   readonly #reconciler: HostReconciler;
   readonly #worker: HostWorker;
   readonly #removals: Removals;
@@ -61,8 +41,6 @@ export class Engine {
   readonly #errands: WorkQueue<HostEntry>;
   readonly #awake = new Set<HostEntry>();
   readonly #toReview = new Set<Reviewed>();
-  /** Records of removed Hosts, in case a renamed one follows. */
-  readonly #departed = new Map<string, HostEntry>();
   readonly #alarm: Alarm;
   readonly #unsubscribe: (() => void)[] = [];
   readonly #listeners = new Set<(host: Host, removed: boolean) => void>();
@@ -100,6 +78,19 @@ export class Engine {
     this.#reconciler = new HostReconciler(context, around);
     this.#worker = new HostWorker(context, around, this.#reconciler);
     this.#errands = new WorkQueue({ workers: 16, work: (entry) => this.#runErrand(entry), mayBegin: context.acting });
+    this.#intake = new Intake(context, {
+      ...around,
+      pools: this.#pools,
+      worker: this.#worker,
+      noteRemoval: () => this.#removals.noteRemoval(),
+      reviewPools: (provider) => this.#reviewPools(provider),
+      rewire: () => {
+        this.#rewire = true;
+        if (this.#unsubscribe.length > 0) this.#wantLeases();
+      },
+      halt: () => void this.#holds++,
+      changedElsewhere: (host) => this.#announce(host, false),
+    });
     const quiet = (): boolean =>
       this.#holds === 0 && this.#awake.size === 0 && this.#toReview.size === 0 && this.#errands.idle;
     this.overview = new Overview(context, { ...around, pools: this.#pools, quiet });
@@ -113,8 +104,8 @@ export class Engine {
       this.#wakeAll();
     };
     this.#unsubscribe.push(
-      await store.subscribe((change) => this.#take(change)),
-      secrets.subscribe(rewire),
+      await store.subscribe((change) => this.#intake.take(change)),
+      secrets.subscribe((name) => this.#secretChanged(name)),
       leases.subscribe(rewire),
     );
     this.#wantLeases();
@@ -177,11 +168,6 @@ export class Engine {
     for (const pool of this.#pools.values()) if (pool.providerName === provider) this.#context.reviewSoon(pool);
   }
 
-  #reviewOwners({ provider, node }: TemplateSpec): void {
-    for (const owner of [this.#providers.get(provider), this.#clusters.get(node?.cluster ?? "")])
-      if (owner) this.#context.reviewSoon(owner);
-  }
-
   #pass(): void {
     if (this.#holds > 0) return;
     if (this.#rewire) {
@@ -232,160 +218,18 @@ export class Engine {
     const pool = this.#pools.get(this.#catalog.pools.get(entry.filedPool ?? "")?.metadata.name ?? "");
     if (pool) reviewSoon(pool);
     else if (entry.stored.spec.state === "Available") this.#reviewPools(entry.providerName);
-    const cluster = this.#clusters.get(entry.stored.spec.node?.cluster ?? "");
+    const cluster = this.#clusters.get(entry.filedCluster ?? "");
     if (cluster?.concerns(entry)) reviewSoon(cluster);
-    for (const listener of this.#listeners) listener(entry.current, entry.removed);
+    this.#announce(entry.current, entry.removed);
   }
 
-  #take({ kind, resource }: StoreChange): void {
-    const status: { format?: number; record?: { format: number } } | undefined = resource.status;
-    const format = status?.record?.format ?? status?.format ?? recordFormat;
-    if (format > recordFormat) {
-      const error = new Error(`its status has format ${format}, from a later Hostwright; this one stops acting`);
-      this.#context.report?.({ kind: "defect", about: resource, error });
-      this.#holds++;
-    }
-    const gone = kind === "removed";
-    if (resource.kind === "Host") this.#takeHost(resource, gone);
-    else if (resource.kind === "HostPool") this.#takePool(resource, gone);
-    else if (resource.kind === "HostProvider") this.#takeProvider(resource, gone);
-    else this.#takeCluster(resource, gone);
+  #announce(host: Host, removed: boolean): void {
+    for (const listener of this.#listeners) listener(host, removed);
   }
 
-  #noteRemoval(was: Resource | undefined, now: Resource, gone: boolean): void {
-    const retiredMember = gone && now.metadata.labels?.[poolLabel] !== undefined;
-    if ((gone || now.metadata.deletionTimestamp) && !was?.metadata.deletionTimestamp && !retiredMember)
-      this.#removals.noteRemoval();
-  }
-
-  #takeHost(host: Host, gone: boolean): void {
-    const { wake, writer } = this.#context;
-    const { name, uid } = host.metadata;
-    let entry = this.#catalog.entries.get(name);
-    const was = entry?.stored;
-    this.#noteRemoval(was, host, gone);
-    if (entry && (gone || was?.metadata.uid !== uid)) {
-      this.#dropHost(entry);
-      entry = undefined;
-    }
-    const countsForOwners = gone || !was || hasFinalizer(was) !== hasFinalizer(host);
-    if (countsForOwners) this.#reviewOwners(host.spec);
-    if (gone) return;
-
-    const tracked: HostEntry =
-      entry ?? new HostEntry(host, writer, () => !tracked.removed && mayAct(this.#context, tracked));
-    const { epoch } = tracked;
-    tracked.receive(host);
-    this.#catalog.hosts.set(name, host);
-    const changed = !entry || specChanged(was, host) || !sameData(was?.metadata.labels, host.metadata.labels);
-    if (changed) this.#fileHost(tracked);
-    else if (epoch !== tracked.epoch) this.#catalog.refile(tracked);
-    const ownWrite =
-      !changed &&
-      !countsForOwners &&
-      epoch === tracked.epoch &&
-      sameData(was?.metadata.annotations, host.metadata.annotations);
-    if (ownWrite) return;
-    wake([tracked]);
-    if (!mayAct(this.#context, tracked)) for (const listener of this.#listeners) listener(host, false);
-  }
-
-  #fileHost(entry: HostEntry): void {
-    const previousName = entry.stored.spec.previousName ?? "";
-    const predecessor = this.#departed.get(previousName);
-    if (predecessor) inherit(entry, predecessor);
-    entry.obstacle = undefined;
-    this.#context.wake([...this.#catalog.file(entry), this.#catalog.entries.get(previousName) ?? entry]);
-  }
-
-  #dropHost(entry: HostEntry): void {
-    const successor = this.#catalog.successorOf(entry.name);
-    if (successor) inherit(successor, entry);
-    else if (entry.record.bound) {
-      this.#departed.set(entry.name, entry);
-      this.#context.clock.after(0, () => this.#holds === 0 && this.#departed.clear());
-    }
-    entry.removed = true;
-    entry.alarm?.set();
-    this.#context.wake([...this.#catalog.unfile(entry), ...(successor ? [successor] : [])]);
-    this.#decided(entry);
-  }
-
-  #takePool(pool: HostPool, gone: boolean): void {
-    const { name } = pool.metadata;
-    const was = this.#pools.get(name);
-    this.#noteRemoval(was?.stored, pool, gone);
-    const changed = gone || specChanged(was?.stored, pool);
-    const replaced = gone || was?.stored.metadata.uid !== pool.metadata.uid;
-    const before = was?.stored;
-    const members = changed && was ? this.#catalog.membersOf(was.stored) : [];
-    if (replaced) {
-      was?.stop();
-      was?.discard();
-      this.#pools.delete(name);
-    } else was?.receive(pool);
-    if (replaced && !gone)
-      this.#pools.set(
-        name,
-        new PoolRuntime(pool, this.#context, { providers: this.#providers, clusters: this.#clusters }),
-      );
-    this.#catalog.filePools([...this.#pools.values()].map(({ stored }) => stored));
-    this.#reviewPools(pool.spec.template.spec.provider);
-    if (changed || hasFinalizer(pool) !== (before !== undefined && hasFinalizer(before)))
-      this.#reviewOwners(pool.spec.template.spec);
-    if (changed || replaced) this.#context.wake([...members, ...this.#catalog.membersOf(pool)]);
-  }
-
-  #takeProvider(hostProvider: HostProvider, gone: boolean): void {
-    const { name, uid } = hostProvider.metadata;
-    const was = this.#providers.get(name);
-    this.#noteRemoval(was?.stored, hostProvider, gone);
-    const replaced = gone || was?.stored.metadata.uid !== uid;
-    const changed = replaced || specChanged(was?.stored, hostProvider);
-    if (replaced) {
-      void was?.disconnect();
-      was?.discard();
-      this.#providers.delete(name);
-      this.#catalog.hostProviders.delete(name);
-    }
-    if (!gone) {
-      const runtime: ProviderRuntime =
-        this.#providers.get(name) ??
-        new ProviderRuntime(hostProvider, this.#context, this.#accounts, (entry, lane) =>
-          this.#worker.work(entry, lane === runtime.errands),
-        );
-      runtime.receive(hostProvider);
-      this.#providers.set(name, runtime);
-      this.#catalog.hostProviders.set(name, hostProvider);
-      this.#context.reviewSoon(runtime);
-    }
-    if (!changed) return;
-    this.#rewire = true;
-    for (const entry of [...this.#catalog.byProvider.get(name)]) this.#fileHost(entry);
-    this.#reviewPools(name);
-    if (this.#unsubscribe.length > 0) this.#wantLeases();
-  }
-
-  #takeCluster(cluster: HostCluster, gone: boolean): void {
-    const { name, uid } = cluster.metadata;
-    const was = this.#clusters.get(name);
-    this.#noteRemoval(was?.stored, cluster, gone);
-    const replaced = gone || was?.stored.metadata.uid !== uid;
-    this.#rewire ||= replaced || specChanged(was?.stored, cluster);
-    if (replaced) {
-      void was?.disconnect();
-      was?.discard();
-      this.#clusters.delete(name);
-      this.#catalog.clusters.delete(name);
-      for (const pool of this.#pools.values()) this.#context.reviewSoon(pool);
-    }
-    if (!gone) {
-      const runtime = this.#clusters.get(name) ?? new ClusterRuntime(cluster, this.#context);
-      runtime.receive(cluster);
-      this.#clusters.set(name, runtime);
-      this.#catalog.clusters.set(name, cluster);
-      this.#context.reviewSoon(runtime);
-    }
-    this.#context.wake([...this.#catalog.byCluster.get(name)].filter(({ needs }) => replaced || needs === "leave"));
+  #secretChanged(name: string): void {
+    const owners = [...this.#providers.values(), ...this.#clusters.values()];
+    this.#rewire ||= owners.some(({ stored }) => stored.spec.secretRef?.name === name);
+    this.#context.wake(this.#catalog.bySecret.get(name));
   }
 }

@@ -4,6 +4,7 @@ import {
   type Grants,
   type Host,
   type HostRecord,
+  type HostStatus,
   type Purpose,
   type Standing,
 } from "@hostwright/core";
@@ -23,9 +24,13 @@ export class HostEntry extends Tracked<Host> {
   obstacle: Circumstances["obstacle"];
   permit: Grants["permit"];
   alarm: Alarm | undefined;
+  /** The status of its former self, which holds more than the mark does. Kept until its own is stored. */
+  inheritance: HostStatus | undefined;
   /** The keys under which the catalog has filed it. */
   identities: readonly string[] = [];
+  secretNames: readonly string[] = [];
   filedPool: string | undefined;
+  filedCluster: string | undefined;
   removed = false;
 
   get record(): HostRecord {

@@ -1,5 +1,4 @@
 import {
-  amend,
   type Circumstances,
   conditionOf,
   type Decision,
@@ -14,6 +13,7 @@ import {
   poolLabel,
   providerLease,
   second,
+  secretNamesOf,
   withNote,
 } from "@hostwright/core";
 import { Alarm } from "./alarm.ts";
@@ -69,10 +69,11 @@ export class HostReconciler {
       secrets,
       findNode: this.#findNode,
       rivalry: catalog.rivalryOf(entry),
-      superseded: catalog.successorOf(entry.name) !== undefined,
+      superseded: catalog.isSuperseded(entry),
       grants: { permit: entry.permit, slot: provider?.slots.isFreeFor(entry) ?? false, removal: removal() },
       soldOut: provider?.stock.soldOut ?? noStock,
       obstacle: entry.obstacle,
+      trickles: this.#context.store.trickles,
       tookOverAt: provider?.tookOverAt,
       now: clock.now(),
       entropy: entropy(),
@@ -82,6 +83,9 @@ export class HostReconciler {
   /** Undefined if the host is not this engine's to decide just now. */
   decide(entry: HostEntry): Decision | undefined {
     if (entry.removed || entry.busy || !mayAct(this.#context, entry) || this.#awaitsListing(entry)) return undefined;
+    if (entry.stored.status?.record?.bound) entry.inheritance = undefined;
+    else if (entry.inheritance && entry.record.formerName === undefined && !entry.record.bound)
+      entry.report(entry.inheritance, 0);
     const given = this.circumstances(entry);
     const decision = this.#decideSafely(entry, given);
     if (!decision) return undefined;
@@ -164,6 +168,7 @@ export class HostReconciler {
     }
     this.store(entry, decision, record);
     reportState(this.#context, entry.stored, entry.standing, standing);
+    if (decision.wanted) this.#context.catalog.fileSecrets(entry, secretNamesOf(decision.wanted));
     entry.standing = standing;
     entry.purpose = decision.purpose;
     entry.needs = decision.needs;
@@ -176,18 +181,6 @@ export class HostReconciler {
     if (listingAt !== undefined) this.#around.providers.get(entry.providerName)?.link?.account.wantListing(listingAt);
     this.#around.decided(entry);
   }
-}
-
-/** A renamed Host takes over the record of its former self, which holds more than the mark does. */
-export function inherit(successor: HostEntry, predecessor: HostEntry): void {
-  if (successor.record.bound || !predecessor.record.bound) return;
-  const record = amend(predecessor.record, {
-    requests: undefined,
-    hold: undefined,
-    approved: undefined,
-    permitted: undefined,
-  });
-  successor.report({ ...predecessor.status, observedGeneration: -1, conditions: undefined, record }, 0);
 }
 
 /** A cloud pool's member goes with its pool, and leaves its server running. */

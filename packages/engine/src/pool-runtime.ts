@@ -2,13 +2,11 @@ import {
   amend,
   type HostPool,
   type HostPoolStatus,
-  isOurs,
   type Outlook,
   type PoolAction,
   type PoolCase,
   planPool,
   providerLease,
-  type Server,
   second,
   type Written,
 } from "@hostwright/core";
@@ -16,6 +14,7 @@ import { Alarm } from "./alarm.ts";
 import type { ClusterRuntime } from "./cluster-runtime.ts";
 import { type Context, emit, reportState } from "./context.ts";
 import type { ProviderRuntime } from "./provider-runtime.ts";
+import { connecting } from "./provider-sight.ts";
 import { Tracked, unseenGraceMs } from "./tracked.ts";
 import { WorkQueue } from "./work-queue.ts";
 
@@ -111,31 +110,13 @@ export class PoolRuntime extends Tracked<HostPool> {
       unclaimed: hosts
         .filter(({ stored, filedPool }) => stored.spec.state === "Available" && !filedPool)
         .map(({ current }) => current),
-      strays: provider && !physical ? this.#strays(provider) : [],
-      unknown: provider?.sight.kind === "unknown" ? provider.sight : undefined,
+      account: provider?.sight ?? connecting,
+      isNameTaken: (name) => catalog.hosts.has(name) || catalog.successorOf(name) !== undefined,
       clusterUnwell: pool.spec.repair !== undefined && (cluster?.unwell ?? false),
       removal: removal(),
+      trickles: this.#context.store.trickles,
       now,
     };
-  }
-
-  #strays({ sight, stored }: ProviderRuntime): Server[] {
-    const { catalog } = this.#context;
-    if (sight.kind !== "known") return [];
-    const strays = new Map<string, Server>();
-    for (const { server } of sight.view.servers.values()) {
-      const { mark } = server;
-      if (
-        !mark?.pool ||
-        !isOurs(mark, stored.spec.fleet) ||
-        server.state === "deleting" ||
-        catalog.hosts.has(mark.host)
-      )
-        continue;
-      if (catalog.pools.get(mark.pool)?.metadata.name === this.name && !catalog.successorOf(mark.host))
-        strays.set(mark.host, server);
-    }
-    return [...strays.values()];
   }
 
   async #carryOut(actions: readonly PoolAction[]): Promise<void> {

@@ -55,7 +55,7 @@ const events = fc.oneof(
   event("lose state"),
 );
 
-export const histories = fc.record({
+const histories = fc.record({
   type: pick(...types),
   trickles: fc.boolean(),
   nodes: fc.boolean(),
@@ -319,7 +319,7 @@ class Play {
   }
 }
 
-export async function playHistory(history, seed) {
+async function playHistory(history, seed) {
   const play = new Play(history, seed);
   const { world, invariants, problems } = play;
   await play.rest();

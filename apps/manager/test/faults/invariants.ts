@@ -110,7 +110,7 @@ export class Invariants {
     if (
       this.restoring ||
       status?.phase !== "Available" ||
-      conditionOf(status, "Ready").status !== "True" ||
+      status.record.intent ||
       status === this.#offered.get(metadata.name)
     )
       return;

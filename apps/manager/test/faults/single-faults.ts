@@ -1,3 +1,4 @@
+import { conditionOf } from "@hostwright/core";
 import { World } from "../../src/simulation/world.ts";
 import { asNode, running, serving, usable } from "../system/support.ts";
 import { checkEnding, comeToRest } from "./ending.ts";
@@ -64,10 +65,13 @@ export async function playStory(type, story, { at = -1, mishap } = {}) {
   await change(world, account);
   invariants.committed();
   await world.commit();
-  problems.push(...(await comeToRest(world)));
+  const unrest = await comeToRest(world);
   const crossed = [...boundaries];
   world.mishapAt = () => undefined;
-  if (problems.length === 0) problems.push(...(await checkEnding(world, account)));
+  // Robot's reads of one server's name and power are assumed to be current. If not, the host may need a person.
+  const misled = mishap === "answer stale" && /^GET \/(server|reset)\//.test(crossed[at]?.label);
+  if (!(misled && world.hosts().some(({ status }) => conditionOf(status, "Stalled")))) problems.push(...unrest);
+  if (problems.length + unrest.length === 0) problems.push(...(await checkEnding(world, account)));
   if (mishap === undefined) {
     const warnings = world.reports.filter(({ kind, event }) => kind === "event" && event.type === "Warning");
     problems.push(...warnings.map(({ event }) => `an expected wait was reported as a fault: ${event.message}`));

@@ -6,6 +6,7 @@ import { presentMark } from "./acting.ts";
 import { secretDataDigest } from "./boot-data.ts";
 import { type Difference, differences, installDrift, saltOf } from "./fingerprint.ts";
 import type { ServerTurn, Turn } from "./turn.ts";
+import { adopteeOf } from "./wanted.ts";
 
 /** How a server that stays differs from its Host. */
 export interface Chores {
@@ -64,7 +65,7 @@ function markChores(turn: ServerTurn): Difference[] {
 }
 
 function isAdoptee({ wanted, found }: ServerTurn): boolean {
-  return wanted.spec.adopt?.serverId?.toString() === found.server.id;
+  return adopteeOf(wanted) === found.server.id;
 }
 
 function secretDrift({ wanted, supplies, record: { installed } }: Turn): Difference[] {

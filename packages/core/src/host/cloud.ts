@@ -188,7 +188,8 @@ function destroy(turn: ServerTurn, provider: CloudProvider, purpose: Purpose): S
       `Server ${server.id} is protected: ${server.protection}. Lift that at the provider to go on.`,
     );
 
-  const replaces = purpose.verb === "replace" && record.ran && record.intent?.kind !== "delete";
+  const replaces =
+    (purpose.verb === "replace" || record.retire?.reason === "roll") && record.ran && record.intent?.kind !== "delete";
   const waiting =
     awaitPermit(turn, purpose) ??
     (replaces ? (awaitSupplies(turn, phase) ?? awaitVerified(turn, phase)) : undefined) ??
@@ -196,7 +197,11 @@ function destroy(turn: ServerTurn, provider: CloudProvider, purpose: Purpose): S
   if (waiting) return waiting;
   const changes = purpose.changes ?? [];
   const inPlace =
-    replaces && !record.replace && changes.length > 0 && changes.every(({ effect }) => effect === "rebuild");
+    replaces &&
+    !record.replace &&
+    !record.retire &&
+    changes.length > 0 &&
+    changes.every(({ effect }) => effect === "rebuild");
   return inPlace ? rebuild(turn, provider) : deleteServer(turn, provider, purpose);
 }
 

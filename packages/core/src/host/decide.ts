@@ -1,23 +1,21 @@
 import { sentence } from "@hostwright/errors";
-import { describeProblem } from "../checks.ts";
 import type { Assessment } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
 import { formatDuration, isoTime } from "../duration.ts";
 import { isOurs } from "../mark.ts";
-import { hasFinalizer } from "../resources.ts";
 import { recordFormat } from "../status.ts";
 import { act } from "./acting.ts";
 import { suppliesOf } from "./boot-data.ts";
 import { type Chores, choresOf } from "./chores.ts";
 import { cloudStep } from "./cloud.ts";
-import { describeDifference, differences, fieldsWith } from "./fingerprint.ts";
+import { awaitLull, withdraw } from "./holds.ts";
+import { checkHostObject, keepFinalizer, onStore, refuse, takeRequests } from "./host-object.ts";
 import { learn } from "./learn.ts";
 import { seeNode } from "./node.ts";
 import { type Observation, observe, type Sighting } from "./observe.ts";
 import { physicalStep } from "./physical.ts";
 import { purposeOf } from "./purpose.ts";
 import { amend, dropping, type HostRecord } from "./record.ts";
-import { noteRequest, requestAnnotations } from "./requests.ts";
 import { noteChangedInputs, withSetback } from "./setbacks.ts";
 import { maintain, tend, unmarkServer } from "./tend.ts";
 import {
@@ -34,12 +32,10 @@ import {
   restingPhase,
   type Standing,
   type Step,
-  type StoreAction,
   type Turn,
   wait,
-  working,
 } from "./turn.ts";
-import { destroysOnRemoval, provisioningTimeoutMs, standsBy, type Wanted, want } from "./wanted.ts";
+import { provisioningTimeoutMs, standsBy, type Wanted, want } from "./wanted.ts";
 
 /** The next record, at most one action, and when to look again. */
 export interface Decision extends Awaiting {
@@ -58,80 +54,6 @@ type Choice = { readonly step: Step } & Pick<Decision, "turn" | "purpose" | "cho
 
 export const emptyRecord: HostRecord = { format: recordFormat };
 const historyKept = 12;
-
-function onStore(given: Circumstances, message: string, action: StoreAction, writeFirst = false): Step {
-  return {
-    kind: "act",
-    standing: working(restingPhase(given), "Reconciling", message),
-    attempt: { action, writeFirst },
-  };
-}
-
-/** Rule 5: only a Host whose removal destroys its server has the finalizer. Letting go needs no provider. */
-function keepFinalizer(given: Circumstances, wanted: Wanted | undefined): Step | undefined {
-  const { host, record, fleet, superseded, grants } = given;
-  const removed = host.metadata.deletionTimestamp !== undefined;
-  const released = record.forgotten !== undefined && !record.forgotten.unmark;
-  const retained = removed && (!wanted || superseded || grants.removal === "retain");
-  const present = destroysOnRemoval(host, fleet) && !released && !retained;
-  if (removed && !hasFinalizer(host))
-    return wait({ phase: restingPhase(given), tone: "ready", reason: "Retained", message: "It was let go." });
-  if (present === hasFinalizer(host) || (present && removed)) return undefined;
-  return onStore(given, removed ? "Letting the server go." : "Recording the deletionPolicy.", {
-    kind: "finalizer",
-    present,
-  });
-}
-
-function takeRequests(given: Circumstances): Step | undefined {
-  const annotations = requestAnnotations(given);
-  const { forgotten } = given.record;
-  if (annotations.length > 0)
-    return noteRequest(given) ?? onStore(given, "Taking a request.", { kind: "clearRequests", annotations }, true);
-  const changed =
-    forgotten && !given.host.metadata.deletionTimestamp && forgotten.generation !== given.host.metadata.generation;
-  return changed ? note({ forgotten: undefined }) : undefined;
-}
-
-/** What keeps the engine from looking at the host at all. */
-function checkHostObject(given: Circumstances, wanted: Wanted): Step | undefined {
-  const { record, fleet, host } = given;
-  const stop = (reason: string, message: string): Step => blocked(restingPhase(given), reason, message);
-  if (record.forgotten && !record.forgotten.unmark) {
-    return stop("Forgotten", "A person let go of it. Remove the Host, or run `hostwright retry` to manage it again.");
-  }
-  if (wanted.findings.length > 0) return stop("InvalidSpec", wanted.findings.map(describeProblem).join(" "));
-  const { bound } = record;
-  const moved =
-    bound &&
-    differences(
-      { provider: bound.provider, ...bound.identity },
-      { provider: wanted.spec.provider, ...fieldsWith(wanted, "identity") },
-    );
-  if (moved?.length) {
-    return stop(
-      "InvalidSpec",
-      `This cannot change while the host has a server: ${moved.map(describeDifference).join("; ")}. Change it back, or add a new Host.`,
-    );
-  }
-  const { previousName } = host.spec;
-  if (previousName !== undefined && !bound && fleet.hosts.has(previousName)) {
-    return wait(working("Pending", "Renaming", `Waiting for Host ${previousName} to be removed.`));
-  }
-  return checkClaim(given, wanted);
-}
-
-/** A pool that is gone leaves its physical members running, until a person asks for one back. */
-function checkClaim({ record, host }: Circumstances, { poolRemoved }: Wanted): Note | undefined {
-  const { claim, retire, replace, ran, intent } = record;
-  if (claim === undefined) return undefined;
-  if (host.spec.state !== "Available") {
-    return note({ claim: undefined, retire: undefined });
-  }
-  if (!poolRemoved) return undefined;
-  if (replace?.reason === "request") return note({ replace: undefined, retire: replace });
-  return retire && retire.reason !== "request" && ran && !intent ? note({ retire: undefined }) : undefined;
-}
 
 function assess(given: Circumstances, wanted: Wanted, { server, readAt }: Sighting, secretsDigest: string): Found {
   const { provider, subject, spec } = wanted;
@@ -154,17 +76,6 @@ function turnOf(given: Circumstances, wanted: Wanted, view: Turn["view"], seen: 
   return { wanted, view, supplies, secretsDigest, found, lossFault, node, ...given };
 }
 
-/** A permit, a hold or an approval lapses with the destruction that it was for. */
-function withdraw({ record }: Turn, purpose: Purpose): Note | undefined {
-  const lapsed = purpose.counted
-    ? undefined
-    : dropping(record, purpose.verb === "none" ? ["permitted", "approved", "verified"] : ["permitted", "approved"]);
-  const staleHold =
-    record.hold &&
-    (record.hold.reason === "UnknownMachine" ? ["none", "update", "adopt"].includes(purpose.verb) : !purpose.counted);
-  return lapsed || staleHold ? note({ ...lapsed, ...(staleHold && { hold: undefined }) }) : undefined;
-}
-
 function stepTowards(turn: Turn, purpose: Purpose, chores: Chores | undefined): Step {
   const { provider, removing } = turn.wanted;
   if (purpose.verb === "maintain") return maintain(turn, chores);
@@ -185,12 +96,14 @@ function standBy(turn: Turn, purpose: Purpose, step: Step): Step {
   if (idle) return step;
   const would =
     purpose.verb === "none" ? "It has tidying left to do" : `It would ${purpose.verb} the host: ${purpose.reason}`;
-  const [reason, why] = observing ? ["Observing", "The provider's mode is Observe"] : ["Paused", "The host is paused"];
+  const [reason, why] = observing
+    ? ["Observing", "The provider's mode is Observe"]
+    : ["Paused", "The host or its pool is paused"];
   return blocked(restingPhase(turn), reason, `${why}. ${would}.`);
 }
 
 function chooseFor(turn: Turn): Choice {
-  const { record, rivalry, wanted, found, grants } = turn;
+  const { record, rivalry, wanted, found } = turn;
   if (rivalry && !record.bound && !(found?.mark && found.server.mark)) {
     const letGo = onStore(turn, "It never had a server.", { kind: "finalizer", present: false });
     return { step: wanted.removing ? letGo : blocked("Pending", "Conflict", rivalry) };
@@ -205,15 +118,9 @@ function chooseFor(turn: Turn): Choice {
       step: marked ? unmarkServer(turn, restingPhase(turn), generation) : note({ forgotten: { generation } }),
     };
   }
-  if (wanted.removing && grants.removal === "settling" && !record.permitted && !record.hold) {
-    return {
-      turn,
-      step: wait(working(restingPhase(turn), "Settling", "Waiting until objects have stopped being removed.")),
-    };
-  }
   const chores = hasServer(turn) ? choresOf(turn) : undefined;
   const purpose = purposeOf(turn, chores);
-  const step = withdraw(turn, purpose) ?? standBy(turn, purpose, stepTowards(turn, purpose, chores));
+  const step = withdraw(turn, purpose) ?? awaitLull(turn) ?? standBy(turn, purpose, stepTowards(turn, purpose, chores));
   return { turn, purpose, chores, step };
 }
 
@@ -222,8 +129,7 @@ function choose(given: Circumstances, wanted: Wanted | undefined): Choice {
   const phase = restingPhase(given);
   const early = takeRequests(given) ?? keepFinalizer(given, wanted) ?? (wanted && checkHostObject(given, wanted));
   if (early) return { step: early };
-  if (!wanted)
-    return { step: blocked(phase, "InvalidSpec", `There is no usable HostProvider named "${host.spec.provider}".`) };
+  if (!wanted) return { step: refuse(given, `There is no usable HostProvider named "${host.spec.provider}".`) };
   if (account.kind === "unknown") {
     const { reason, message, needsPerson } = account;
     return { step: wait({ phase, tone: needsPerson ? "blocked" : "unknown", reason, message, unseen: true }) };
@@ -301,7 +207,8 @@ export function decideHost(circumstances: Circumstances): Decision {
     }
     record = withNote(record, step, now);
     if (step.event) events.push(step.event);
-    if ("claim" in step.patch || "retire" in step.patch || "hostname" in step.patch) wanted = want(host, record, fleet);
+    if (["claim", "retire", "replace", "hostname"].some((field) => field in step.patch))
+      wanted = want(host, record, fleet);
   }
   throw new Error(`the record of ${host.metadata.name} does not settle`);
 }

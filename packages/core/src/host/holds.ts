@@ -1,5 +1,17 @@
 import type { Hold, HostPhase } from "../status.ts";
-import { blocked, note, type Purpose, restingPhase, type Step, type Turn, wait, warning, working } from "./turn.ts";
+import { dropping } from "./record.ts";
+import {
+  blocked,
+  type Note,
+  note,
+  type Purpose,
+  restingPhase,
+  type Step,
+  type Turn,
+  wait,
+  warning,
+  working,
+} from "./turn.ts";
 
 /** Waits for a person. The hold gets a new id each time, so that an approval cannot reach a later one. */
 export function hold(turn: Turn, phase: HostPhase, reason: Hold["reason"], message: string): Step {
@@ -60,4 +72,26 @@ function overwriteAllowed({ wanted, now }: Turn): boolean {
 export function mayOverwrite(turn: Turn): boolean {
   const { record, found } = turn;
   return record.cleared === true || record.ran === true || found?.content !== "unknown" || overwriteAllowed(turn);
+}
+
+/** A permit, a hold or an approval lapses with the destruction that it was for. */
+export function withdraw({ record }: Turn, { verb, reason, counted }: Purpose): Note | undefined {
+  const doom = counted ? `${verb}: ${reason}` : undefined;
+  const unwanted =
+    record.hold?.reason === "UnknownMachine"
+      ? ["none", "update", "adopt"].includes(verb)
+      : doom !== record.doom || !counted;
+  const lapsed = {
+    ...(doom !== record.doom && { doom, ...dropping(record, ["permitted", "approved"]) }),
+    ...(unwanted && dropping(record, ["hold"])),
+    ...(verb === "none" && dropping(record, ["verified"])),
+  };
+  return Object.keys(lapsed).length > 0 ? note(lapsed) : undefined;
+}
+
+/** Rule 6: the server of a removed Host waits until removals have stopped, so that they are judged together. */
+export function awaitLull(turn: Turn): Step | undefined {
+  const { wanted, grants, record } = turn;
+  if (!wanted.removing || grants.removal !== "settling" || record.permitted || record.hold) return undefined;
+  return wait(working(restingPhase(turn), "Settling", "Waiting until objects have stopped being removed."));
 }

@@ -8,6 +8,7 @@ import { secretDataDigest } from "./boot-data.ts";
 import { installFields, installHash, saltFrom, saltOf } from "./fingerprint.ts";
 import { dropping, latestToken, outOfService, type RecordPatch } from "./record.ts";
 import { hasServer, milestone, type Note, note, type ServerTurn, type Turn } from "./turn.ts";
+import { adopteeOf } from "./wanted.ts";
 
 /** What the record learns from an observation. None of it acts, so a paused host learns too. */
 export function learn(turn: Turn): Note | undefined {
@@ -16,6 +17,7 @@ export function learn(turn: Turn): Note | undefined {
     learnClaimFromName(turn) ??
     learnBinding(turn) ??
     learnWipe(turn) ??
+    learnRename(turn) ??
     learnService(turn) ??
     learnBaseline(turn) ??
     learnNode(turn) ??
@@ -48,7 +50,13 @@ export function runningHostname({ wanted: { spec, subject, provider }, found }: 
 function boundTo(turn: ServerTurn, mark: Mark): RecordPatch {
   const bound = { ...binding(turn), serverId: turn.found.server.id, token: mark.token, intent: undefined };
   if (turn.wanted.provider.kind === "physical") return bound;
-  return { ...bound, hostname: runningHostname(turn), installed: mark.hash ? { hash: mark.hash } : undefined };
+  // A named host that a pool adopts is a current member, whatever it was made from.
+  const joinsPool = turn.wanted.pool !== undefined && !mark.pool && adopteeOf(turn.wanted) === bound.serverId;
+  return {
+    ...bound,
+    hostname: runningHostname(turn),
+    installed: mark.hash && !joinsPool ? { hash: mark.hash } : undefined,
+  };
 }
 
 /** Rule 4: the record is missing or older than the mark, so the mark wins. */
@@ -88,6 +96,12 @@ function learnBinding(turn: ServerTurn): Note | undefined {
   return physical && record.bound && !newer ? note({ serverId: server.id }) : rebuildFrom(turn, mark);
 }
 
+function learnRename({ record, found, host }: ServerTurn): Note | undefined {
+  return record.formerName && found.server.mark?.host === host.metadata.name
+    ? note({ formerName: undefined })
+    : undefined;
+}
+
 /** Once a wipe has really begun, there is no system left to protect or to keep. */
 function learnWipe({ record, found, wanted }: ServerTurn): Note | undefined {
   const wiping = record.intent?.kind === "wipe" && found.content !== "installed";
@@ -113,10 +127,9 @@ export function inService(turn: ServerTurn, hostname: string): RecordPatch {
 
 function learnService(turn: ServerTurn): Note | undefined {
   const { record, found, wanted } = turn;
-  const { adopt } = wanted.spec;
   if (record.ran) {
-    const adoptee = adopt && (adopt.serverId?.toString() ?? "");
-    return adopt && record.adopted !== adoptee && found.mark ? note({ adopted: adoptee }) : undefined;
+    const adopted = adopteeOf(wanted);
+    return adopted !== undefined && record.adopted !== adopted && found.mark ? note({ adopted }) : undefined;
   }
   if (!found.mark || record.intent) return undefined;
   if (wanted.provider.kind === "physical") {
@@ -140,21 +153,22 @@ function learnBaseline({ record, wanted, supplies, entropy }: ServerTurn): Note 
   return secretData === installed.secretData ? undefined : note({ installed: { ...installed, secretData } });
 }
 
-function learnNode({ record, node }: ServerTurn): Note | undefined {
-  if (node.kind !== "present" || !record.ran) return undefined;
+function learnNode({ record, node, wanted }: ServerTurn): Note | undefined {
+  const cluster = wanted.spec.node?.cluster;
+  if (!cluster || node.kind !== "present" || !record.ran) return undefined;
   const joined = node.node.ready || (record.node?.uid === node.node.uid && record.node.joined);
-  const known = { uid: node.node.uid, joined: joined || undefined };
+  const known = { cluster, uid: node.node.uid, joined: joined || undefined };
   return sameData(known, record.node) ? undefined : note({ node: known });
 }
 
 /** A member that recovers by itself is not replaced. */
 function learnRecovery({ record, node, found, wanted }: ServerTurn): Note | undefined {
   const ordered = (["replace", "retire"] as const).filter((order) => record[order]?.reason === "repair");
-  if (ordered.length === 0 || record.intent || !record.ran) return undefined;
+  if ((ordered.length === 0 && record.rebootedAt === undefined) || record.intent || !record.ran) return undefined;
   const nodeWell = !wanted.spec.node || (node.kind === "present" && node.node.ready);
   if (!nodeWell || found.server.state !== "settled" || found.server.power === "off") return undefined;
   return note(
-    { ...dropping(record, ordered) },
+    { ...dropping(record, [...ordered, "reboot", "rebootedAt"]) },
     milestone("Recovered", "It is healthy again, so the repair is called off."),
   );
 }

@@ -2,7 +2,7 @@ import type { Fault } from "@hostwright/errors";
 import type { Server } from "../contract/server.ts";
 import { isOurs } from "../mark.ts";
 import type { HostRecord } from "./record.ts";
-import type { Fleet, Wanted } from "./wanted.ts";
+import { adopteeOf, type Fleet, type Wanted } from "./wanted.ts";
 
 export interface Sighting {
   readonly server: Server;
@@ -53,8 +53,13 @@ function sightings(view: AccountView, ids: readonly string[] | undefined, record
 }
 
 function markedFor({ subject, spec }: Wanted, record: HostRecord, view: AccountView): Sighting[] {
-  const names = spec.previousName === undefined ? [subject.name] : [subject.name, spec.previousName];
-  return names.flatMap((name) => sightings(view, view.marked.get(markKey(subject.fleet, name)), record));
+  const under = (name: string): Sighting[] => sightings(view, view.marked.get(markKey(subject.fleet, name)), record);
+  if (spec.previousName === undefined) return under(subject.name);
+  // Once the host has its server, another under the old name is somebody else's.
+  return [
+    ...under(subject.name),
+    ...under(spec.previousName).filter(({ server }) => !record.bound || server.id === record.serverId),
+  ];
 }
 
 function describeOwner({ mark }: Server): string {
@@ -80,10 +85,7 @@ function observeWithoutMark(wanted: Wanted, record: HostRecord, view: AccountVie
   const { adopt } = wanted.spec;
   const adoptee = adopt?.serverId?.toString() ?? (adopt && record.adoptee);
   const recorded = record.serverId === undefined ? undefined : view.servers.get(record.serverId);
-  if (
-    adoptee !== undefined &&
-    (record.adopted !== (adopt?.serverId?.toString() ?? "") || recorded?.server.id === adoptee)
-  ) {
+  if (adoptee !== undefined && (record.adopted !== adopteeOf(wanted) || recorded?.server.id === adoptee)) {
     return observeAdoptee(wanted, adoptee, view, fleet);
   }
   const lettingGo = record.intent?.kind === "release" || record.intent?.kind === "abandon";

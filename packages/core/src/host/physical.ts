@@ -1,24 +1,11 @@
-import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
-import type { Goal, Move, PhysicalProvider } from "../contract/provider.ts";
-import type { Mark } from "../mark.ts";
-import type { HostPhase } from "../status.ts";
-import {
-  act,
-  actOnFreshRead,
-  awaitSlot,
-  awaitSupplies,
-  binding,
-  freshMark,
-  joinPlan,
-  newIntent,
-  presentMark,
-} from "./acting.ts";
+import type { PhysicalProvider } from "../contract/provider.ts";
+import { awaitSupplies, newIntent } from "./acting.ts";
 import { awaitEarlierCreate, createServer } from "./create.ts";
+import { closed, markFor, open, pursue, reach } from "./goals.ts";
 import { awaitPermit, awaitRecreation, hold, mayOverwrite } from "./holds.ts";
 import { inService, runningHostname } from "./learn.ts";
 import { deleteStaleNode, revokeJoinToken } from "./node.ts";
-import { dropping, type Intent, latestToken, outOfService, type RecordPatch } from "./record.ts";
-import { noteFault } from "./setbacks.ts";
+import { dropping, latestToken, outOfService, type RecordPatch } from "./record.ts";
 import { takeOut } from "./take-out.ts";
 import { markServer } from "./tend.ts";
 import {
@@ -31,130 +18,15 @@ import {
   ready,
   restingPhase,
   type ServerTurn,
-  type Standing,
   type Step,
   type Turn,
-  wait,
   warning,
   working,
 } from "./turn.ts";
-import { standsBy } from "./wanted.ts";
-
-const phases: Readonly<Record<Goal, HostPhase>> = {
-  verify: "Enrolling",
-  inspect: "Inspecting",
-  adopt: "Adopting",
-  install: "Provisioning",
-  wipe: "Wiping",
-  release: "Deleting",
-  abandon: "Deleting",
-};
+import { adopteeOf, standsBy } from "./wanted.ts";
 
 /** Wipes that may fail before a host that is being deleted is let go with its disks as they are. */
 const wipeAttemptsBeforeAbandon = 3;
-
-function markFor(turn: Turn, goal: Goal | "enrol", token: string | undefined): Mark {
-  const installs = goal === "install" || (!turn.record.installed && (goal === "adopt" || goal === "enrol"));
-  return installs && token && turn.wanted.state === "Provisioned" ? freshMark(turn, token) : presentMark(turn, token);
-}
-
-function follow(turn: ServerTurn, goal: Goal, move: Exclude<Move, { kind: "done" }>, mark: Mark): Step {
-  const { record, now } = turn;
-  const phase = goal === "verify" && record.ran ? "Provisioned" : phases[goal];
-  const paced = !["Adopting", "Provisioned", "Deleting"].includes(phase);
-  const standing = (message: string): Standing => ({ ...working(phase, phase, sentence(message)), inFlight: paced });
-  if (move.kind === "blocked") {
-    return blocked(
-      phase,
-      move.fault.class,
-      `${sentence(describeFault(move.fault))} ${retryPolicies[move.fault.class].advice}`,
-    );
-  }
-  if (move.kind === "wait") {
-    return wait(
-      standing(move.message),
-      move.on === "listing" ? { listingAt: now + move.pollMs } : { until: now + move.pollMs },
-    );
-  }
-  if (move.after && record.failure?.retryAt === undefined) {
-    // It was tried and it failed, whatever the cause, so it counts.
-    return noteFault(
-      turn,
-      retryPolicies[move.after.class].passes ? { ...move.after, class: "OperationFailed" } : move.after,
-    );
-  }
-  const { intent } = record;
-  const accepted = phase === "Deleting" && intent ? { intent: { ...intent, accepted: true } } : undefined;
-  const before = goal === "install" ? joinPlan(turn) : undefined;
-  const attempt = {
-    action: { kind: "step", step: move.step },
-    mark,
-    before,
-    accepted,
-    writeFirst: goal !== "verify",
-    settleMs: 50,
-  } as const;
-  const step = (move.destructive ? actOnFreshRead : act)(turn, standing(move.summary), attempt);
-  return (paced && step.kind === "act" && awaitSlot(turn, record.intent ? phase : "Pending")) || step;
-}
-
-/** The provider's next move towards a goal, or undefined once it is reached. */
-function pursue(turn: ServerTurn, provider: PhysicalProvider, goal: Goal): Step | undefined {
-  const { wanted, found, record, node, secretsDigest, now } = turn;
-  const mark = markFor(turn, goal, latestToken(record));
-  const move = provider.nextMove({
-    host: wanted.subject,
-    server: found.server,
-    memory: record.memory,
-    secretsDigest,
-    goal,
-    mark,
-    startedAt: record.intent?.at ?? now,
-    now,
-    nodeReady: node.kind === "present" && node.node.ready,
-  });
-  return move.kind === "done" ? undefined : follow(turn, goal, move, mark);
-}
-
-/** Whether the token that is on the server already can name this goal too, which saves stamping another. */
-function keepsToken({ record, found, wanted }: ServerTurn, goal: Goal): boolean {
-  if (goal === "inspect") return false;
-  if (record.tokenUnspent || phases[goal] === "Deleting") return true;
-  // Nothing follows a last wipe that would have to be told apart from it.
-  const last = goal === "wipe" && wanted.state === "Absent" && found.server.mark !== undefined;
-  return record.ran === true && (last || goal === "adopt" || goal === "verify");
-}
-
-function open(turn: ServerTurn, goal: Goal, purpose: Purpose): Note {
-  const { record, found, now } = turn;
-  const fresh = newIntent(turn, goal);
-  // Any token that `verify` finds on a disk is newer than none.
-  const kept = latestToken(record) ?? (goal === "verify" ? "" : fresh.token);
-  const intent: Intent = keepsToken(turn, goal) ? { ...fresh, token: kept } : fresh;
-  const patch: RecordPatch = {
-    ...binding(turn),
-    ...dropping(record, ["tokenUnspent", "hold", "sent"]),
-    ...(goal !== "adopt" && goal !== "verify" && { cleared: true }),
-    ...(goal === "install" && { began: { at: now }, replace: undefined }),
-    serverId: found.server.id,
-    intent,
-  };
-  return note(
-    patch,
-    phases[goal] === "Deleting" || goal === "verify"
-      ? undefined
-      : milestone(phases[goal], `Begun because ${purpose.reason}.`),
-  );
-}
-
-/** Opens the goal if it is not open, works towards it, and returns undefined once it is reached. */
-function reach(turn: ServerTurn, provider: PhysicalProvider, goal: Goal, purpose: Purpose): Step | undefined {
-  return turn.record.intent?.kind === goal ? pursue(turn, provider, goal) : open(turn, goal, purpose);
-}
-
-function closed({ record }: Turn): RecordPatch {
-  return { intent: undefined, token: latestToken(record) || undefined, failure: undefined };
-}
 
 /** Rule 4: a machine that may be somebody's is left alone. Returns undefined once it may be overwritten. */
 function awaitClearance(turn: ServerTurn, provider: PhysicalProvider, what: string): Step | undefined {
@@ -243,7 +115,7 @@ function released(turn: Turn): Note {
     ...outOfService(record, undefined),
     ...closed(turn),
     ...dropping(record, ["bound", "serverId", "memory", "cleared", "inspection", "tokenUnspent", "claim", "retire"]),
-    adopted: wanted.spec.adopt && (wanted.spec.adopt.serverId?.toString() ?? ""),
+    adopted: adopteeOf(wanted),
   };
   if (record.intent?.kind !== "abandon") return note(patch);
   return note(
@@ -335,12 +207,11 @@ function withServer(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpo
         ) ?? note({ ...outOfService(record, found.server.providerID), cleared: true })
       );
     case "replace":
-      return (
-        (record.intent?.kind === "wipe" ? undefined : awaitSupplies(turn, restingPhase(turn))) ??
-        wipe(turn, provider, purpose)
-      );
-    case "wipe":
-      return wipe(turn, provider, purpose);
+    case "wipe": {
+      const succeeded =
+        record.intent?.kind !== "wipe" && (purpose.verb === "replace" || record.retire?.reason === "roll");
+      return (succeeded ? awaitSupplies(turn, restingPhase(turn)) : undefined) ?? wipe(turn, provider, purpose);
+    }
     case "delete":
       return remove(turn, provider, purpose);
     default:

@@ -67,7 +67,7 @@ function adopts({ wanted, record, found }: Turn): boolean {
   const content = found?.content ?? "unknown";
   if (record.intent?.kind === "adopt") return true;
   if (record.ran) return content === "unknown" || !found?.mark;
-  const asked = wanted.spec.adopt !== undefined && record.adopted === undefined && !record.cleared;
+  const asked = wanted.spec.adopt !== undefined && record.adopted === undefined;
   return asked && (content === "unknown" || content === "installed");
 }
 
@@ -95,8 +95,7 @@ function physicalPurpose(turn: Turn, chores: Chores | undefined): Purpose {
     return record.inspection === "done" && found ? upkeep(turn, chores) : inspection;
   }
   if (adopts(turn)) return adoption;
-  if (wanted.state === "Inspected" || (wanted.poolRemoved && !record.retire && found?.content === "installed"))
-    return none;
+  if (wanted.state === "Inspected" || (wanted.poolRemoved && !record.retire && record.ran)) return none;
   const idle = !record.ran && (record.intent === undefined || record.intent.kind === "inspect");
   if (record.inspection === "due" && idle) return inspection;
   if (wanted.state === "Provisioned") return provisionedPurpose(turn, chores);

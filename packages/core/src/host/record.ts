@@ -59,6 +59,8 @@ export interface HostRecord {
   readonly tokenUnspent?: boolean;
   /** The name that the running system has, whatever the Host is called now. */
   readonly hostname?: string;
+  /** The Host that this record came from, until the server is marked anew. It stands in for a `previousName`. */
+  readonly formerName?: string;
   /** The server has been in service, so it may hold data. */
   readonly ran?: boolean;
   readonly installed?: Installed;
@@ -90,6 +92,8 @@ export interface HostRecord {
   readonly wait?: { readonly reason: string; readonly since: number };
 
   readonly hold?: Hold;
+  /** The destruction that the hold, the approval and the permit are for. They do not carry over to another. */
+  readonly doom?: string;
   readonly approved?: boolean;
   /** The guard has counted this server's destruction. */
   readonly permitted?: boolean;
@@ -114,9 +118,14 @@ export interface HostRecord {
   readonly requests?: Readonly<Partial<Record<RequestName, string>>>;
 
   readonly join?: { readonly cluster: string; readonly tokenId: string };
-  readonly node?: { readonly uid: string; readonly joined?: boolean };
+  readonly node?: { readonly cluster: string; readonly uid: string; readonly joined?: boolean };
   /** The Node of a server that is gone. */
-  readonly staleNode?: { readonly uid: string; readonly name: string; readonly providerID?: string };
+  readonly staleNode?: {
+    readonly cluster: string;
+    readonly uid: string;
+    readonly name: string;
+    readonly providerID?: string;
+  };
   readonly drain?: { readonly stage: "pods" | "volumes" | "drained"; readonly since: number };
 
   readonly history?: readonly HistoryEntry[];
@@ -143,16 +152,26 @@ export function nodeLeftBehind(
   { node, hostname }: HostRecord,
   providerID: string | undefined,
 ): RecordPatch | undefined {
-  return node && { node: undefined, staleNode: hostname ? { uid: node.uid, name: hostname, providerID } : undefined };
+  return (
+    node && {
+      node: undefined,
+      staleNode: hostname ? { cluster: node.cluster, uid: node.uid, name: hostname, providerID } : undefined,
+    }
+  );
 }
 
 /** Forgets the system that ran on a server, once that is deleted or being wiped. Its Node is left to be deleted. */
 export function outOfService(record: HostRecord, providerID: string | undefined): RecordPatch {
   return {
     ...dropping(record, ["ran", "installed", "hostname", "began", "unexplained", "drain", "sent"]),
-    ...dropping(record, ["replace", "reboot", "rebootedAt", "hold", "approved", "permitted", "verified"]),
+    ...dropping(record, ["replace", "reboot", "rebootedAt", "hold", "doom", "approved", "permitted", "verified"]),
     ...nodeLeftBehind(record, providerID),
   };
+}
+
+/** The cluster that has a Node of this host, whatever its spec says now. */
+export function clusterOnRecord({ node, staleNode }: HostRecord): string | undefined {
+  return (node ?? staleNode)?.cluster;
 }
 
 export function latestToken(record: HostRecord): string | undefined {

@@ -1,5 +1,5 @@
 import { type RequestName, requestNames, requestPrefix } from "../resources.ts";
-import type { HostRecord, RecordPatch } from "./record.ts";
+import { dropping, type HostRecord, type RecordPatch } from "./record.ts";
 import { retryNow } from "./setbacks.ts";
 import { type Circumstances, type HostEvent, type Note, note, warning } from "./turn.ts";
 
@@ -27,7 +27,7 @@ function effectOf(name: RequestName, word: string, { host, record, now }: Circum
     case "forget":
       return {
         forgotten: { generation: host.metadata.generation ?? 0, unmark: word === "unmark" || undefined },
-        hold: undefined,
+        ...dropping(record, ["hold", "approved", "permitted", "retire", "replace", "reboot"]),
       };
     case "reboot":
       return record.ran ? { reboot: true } : "the host is not in service";

@@ -84,7 +84,7 @@ function doChores(turn: ServerTurn, chores: Chores, phase: HostPhase): Step | un
 function atRest(turn: ServerTurn, phase: HostPhase): Step {
   const { record, found, wanted } = turn;
   const running = wantedPower(turn) !== false;
-  const patch = dropping(record, running ? ["sent", "rebootedAt", "drain"] : ["sent", "rebootedAt"]);
+  const patch = dropping(record, running ? ["sent", "drain"] : ["sent"]);
   if (patch) return note(patch);
   if (record.quarantined && !record.ran) {
     const message = `It is set aside after ${record.strikes} repairs. Mend it, then run \`hostwright maintain --end\`.`;
@@ -112,6 +112,8 @@ export function tend(turn: ServerTurn, chores: Chores, busy: boolean): Step {
 /** Drains the host and then keeps its hands off. */
 export function maintain(turn: Turn, chores: Chores | undefined): Step {
   const resting = ready("Maintenance", "A person is working on it. Run `hostwright maintain --end` afterwards.");
+  if (!hasServer(turn) && turn.record.ran)
+    return blocked("Maintenance", "Vanished", "Its server is gone. Run `hostwright maintain --end` to deal with that.");
   if (!hasServer(turn) || !chores) return resting;
   const mayPower = turn.found.mark !== undefined && turn.found.server.state === "settled";
   return takeOut(turn) ?? (chores.power === false && mayPower ? setPower(turn, "Maintenance", false) : resting);

@@ -32,13 +32,15 @@ export interface Circumstances {
   readonly findNode: (cluster: string, name: string, providerID: string | undefined) => NodeObservation;
   /** What this Host shares with another, such as a MAC address. */
   readonly rivalry?: string;
-  /** Another Host names this one as its `previousName`. */
+  /** Another Host names this one as its `previousName`, or another Host or a pool adopts its server. */
   readonly superseded: boolean;
   readonly grants: Grants;
   /** Until when each placement is taken to be out of stock. */
   readonly soldOut: ReadonlyMap<string, number>;
   /** What the last action said to wait for. */
   readonly obstacle?: { readonly message: string; readonly until: number };
+  /** Whether objects arrive one at a time, and not as whole revisions. */
+  readonly trickles: boolean;
   /** When this manager took over, where its predecessor may have run on another machine, by another clock. */
   readonly tookOverAt?: number;
   readonly now: number;

@@ -4,7 +4,7 @@ import { durationMs, hour, minute, second } from "../duration.ts";
 import { type Host, type HostPool, type HostProvider, poolLabel } from "../resources.ts";
 import type { HostSpec, HostState } from "../schema/host.ts";
 import { claimedSpec, subjectOf } from "../subject.ts";
-import type { HostRecord } from "./record.ts";
+import { clusterOnRecord, type HostRecord } from "./record.ts";
 
 export interface Fleet extends Surroundings {
   readonly hosts: ReadonlyMap<string, Host>;
@@ -23,6 +23,8 @@ export interface Wanted {
   readonly pool?: string;
   /** The pool that claimed it is gone, and left it running. */
   readonly poolRemoved: boolean;
+  /** The Host is paused, or its pool is and has an order for it that has not been begun. */
+  readonly paused: boolean;
   /** The object is being removed, and its server goes with it. */
   readonly removing: boolean;
   readonly findings: readonly Finding[];
@@ -40,9 +42,14 @@ export function timingOf({ spec }: HostProvider, provider: Provider): Timing {
   };
 }
 
+/** The server that `adopt` names, or "" where it names none. */
+export function adopteeOf({ spec: { adopt } }: Pick<Wanted, "spec">): string | undefined {
+  return adopt && (adopt.serverId?.toString() ?? "");
+}
+
 /** Whether the host is only to be looked at. */
-export function standsBy({ spec, hostProvider }: Wanted): boolean {
-  return spec.paused === true || hostProvider.spec.mode === "Observe";
+export function standsBy({ paused, hostProvider }: Wanted): boolean {
+  return paused || hostProvider.spec.mode === "Observe";
 }
 
 export function provisioningTimeoutMs({ spec, provider }: Pick<Wanted, "spec" | "provider">): number {
@@ -62,6 +69,19 @@ export function destroysOnRemoval(host: Host, fleet: Fleet): boolean {
   return pool?.spec.strategy === "OnDelete" && !pool.metadata.deletionTimestamp;
 }
 
+function hasWaitingOrder({ retire, replace, ran, intent }: HostRecord): boolean {
+  const order = retire ?? replace;
+  return order !== undefined && order.reason !== "request" && ran === true && !intent;
+}
+
+/** A host on its way out is drained where its Node is, even if its `node` went in the same commit, or with its pool. */
+function withRecord(written: HostSpec, state: HostState, record: HostRecord, fleet: Fleet): HostSpec {
+  const spec = record.formerName ? { ...written, previousName: record.formerName } : written;
+  const cluster = state === "Provisioned" ? undefined : clusterOnRecord(record);
+  if (cluster === undefined || cluster === spec.node?.cluster || !fleet.clusters.has(cluster)) return spec;
+  return { ...spec, node: { cluster, drain: spec.node?.drain } };
+}
+
 /** Undefined while the Host's provider does not exist. */
 export function want(host: Host, record: HostRecord, fleet: Fleet): Wanted | undefined {
   const hostProvider = fleet.hostProviders.get(host.spec.provider);
@@ -71,20 +91,23 @@ export function want(host: Host, record: HostRecord, fleet: Fleet): Wanted | und
   const { name, deletionTimestamp } = host.metadata;
   const poolName = membership(host, record);
   const pool = poolName === undefined ? undefined : fleet.pools.get(poolName);
-  const spec = pool && provider.kind === "physical" ? claimedSpec(host.spec, pool, provider.type) : host.spec;
-  const subject = subjectOf(name, spec, provider, hostProvider.spec.fleet);
+  const written = pool && provider.kind === "physical" ? claimedSpec(host.spec, pool, provider.type) : host.spec;
   const removing = deletionTimestamp !== undefined;
   const retiredState = provider.kind === "cloud" ? "Absent" : "Available";
-  const ownState = poolName !== undefined && record.retire ? retiredState : (spec.state ?? "Provisioned");
+  const ownState = poolName !== undefined && record.retire ? retiredState : (written.state ?? "Provisioned");
+  const state = removing ? "Absent" : ownState;
+  const spec = withRecord(written, state, record, fleet);
+  const subject = subjectOf(name, spec, provider, hostProvider.spec.fleet);
   return {
     provider,
     hostProvider,
     spec,
     subject: record.hostname ? { ...subject, hostname: record.hostname } : subject,
-    state: removing ? "Absent" : ownState,
+    state,
     pool: pool?.metadata.name ?? poolName,
     poolRemoved: poolName !== undefined && !pool,
+    paused: spec.paused === true || (pool?.spec.paused === true && hasWaitingOrder(record)),
     removing,
-    findings: checkHost(name, spec, fleet),
+    findings: checkHost(name, written, fleet),
   };
 }

@@ -1,118 +1,22 @@
 import { checkResource, describeProblem, providerOf } from "../checks.ts";
-import { commonStatus, conditionOf, type Outlook } from "../conditions.ts";
-import type { CloudProvider, Provider } from "../contract/provider.ts";
-import type { Server } from "../contract/server.ts";
-import { sameData } from "../digest.ts";
-import type { Unknown } from "../host/observe.ts";
-import type { RecordPatch } from "../host/record.ts";
-import type { Grants } from "../host/turn.ts";
-import type { Fleet } from "../host/wanted.ts";
-import { matchesSelector } from "../labels.ts";
-import { type Host, type HostPool, hasFinalizer, poolLabel, requestPrefix } from "../resources.ts";
+import { commonStatus, type Outlook } from "../conditions.ts";
+import type { Provider } from "../contract/provider.ts";
+import { arrivingUntil, hasFinalizer, poolLabel, requestPrefix } from "../resources.ts";
 import { type HostPoolStatus, recordFormat } from "../status.ts";
-import { freeNames, locationOf, type Member, memberHost, memberOf } from "./members.ts";
+import { cloudRoster } from "./cloud-roster.ts";
+import { freeNames, type Member, memberHost, memberOf } from "./members.ts";
+import { outlookOf } from "./outlook.ts";
+import { candidatesOf, isFree, physicalRoster } from "./physical-roster.ts";
+import { type Moves, order, type PoolAction, type PoolCase, stop } from "./pool-case.ts";
 import { planRepairs } from "./repair.ts";
-import { type Census, isAvailable, resize } from "./resize.ts";
+import { type Census, resize } from "./resize.ts";
 import { Spread } from "./spread.ts";
-
-export interface PoolCase {
-  readonly pool: HostPool;
-  readonly fleet: Fleet;
-  /** With their newest statuses, stored or not. */
-  readonly members: readonly Host[];
-  /** The provider's physical Hosts that are wanted Available and that no pool holds. */
-  readonly unclaimed: readonly Host[];
-  /** Servers that carry this pool's mark and have no Host. */
-  readonly strays: readonly Server[];
-  /** Set while the account cannot be seen. */
-  readonly unknown?: Unknown;
-  readonly clusterUnwell: boolean;
-  readonly removal: Grants["removal"];
-  readonly now: number;
-}
-
-export type PoolAction =
-  | { readonly kind: "put"; readonly host: Host; readonly why: "add" | "rebuild" | "adopt" | "update" }
-  | { readonly kind: "remove"; readonly host: Host }
-  /** Changes a Host's record, by compare-and-swap. */
-  | { readonly kind: "order"; readonly host: Host; readonly patch: RecordPatch }
-  | { readonly kind: "clearRequest"; readonly annotation: string }
-  | { readonly kind: "finalizer"; readonly present: boolean };
 
 export interface PoolPlan {
   readonly actions: readonly PoolAction[];
   readonly outlook: Outlook;
   readonly status: HostPoolStatus;
   readonly until?: number;
-}
-
-interface Moves {
-  readonly actions: readonly PoolAction[];
-  readonly outlook?: Outlook;
-  readonly until?: number;
-}
-
-function order({ host }: Member, patch: RecordPatch): PoolAction {
-  return { kind: "order", host, patch };
-}
-
-function stop(reason: string, message: string): Moves {
-  return { actions: [], outlook: { tone: "blocked", reason, message } };
-}
-
-/** Brings the members' Hosts in line with the marks and the template, which comes before any counting. */
-function cloudBookkeeping({ pool, strays, fleet }: PoolCase, provider: CloudProvider, members: Member[]): PoolAction[] {
-  const rebuilt = strays.map(({ mark, location }): PoolAction => {
-    return { kind: "put", why: "rebuild", host: memberHost(pool, provider, { name: mark?.host ?? "", location }) };
-  });
-  const adopted = (pool.spec.adopt ?? [])
-    .filter(({ name, serverId }) => !fleet.hosts.has(name) && !pool.status?.adopted?.includes(`${serverId}`))
-    .filter(({ name }) => !strays.some(({ mark }) => mark?.host === name))
-    .map(
-      ({ name, serverId }): PoolAction => ({
-        kind: "put",
-        why: "adopt",
-        host: memberHost(pool, provider, { name, adopt: { serverId } }),
-      }),
-    );
-  const kept = members.flatMap(({ host, record }): PoolAction[] => {
-    const done =
-      record.retire && host.status?.phase === "Absent" && conditionOf(host.status, "Ready")?.status === "True";
-    if (host.metadata.deletionTimestamp) return [];
-    if (done) return [{ kind: "remove", host }];
-    const wanted = memberHost(pool, provider, {
-      name: host.metadata.name,
-      location: locationOf(host, provider),
-      adopt: host.spec.adopt,
-    });
-    const spec = { ...wanted.spec, paused: host.spec.paused };
-    if (sameData(spec, host.spec) && sameData(wanted.metadata.labels, host.metadata.labels)) return [];
-    return [
-      {
-        kind: "put",
-        why: "update",
-        host: { ...wanted, spec, metadata: { ...host.metadata, labels: wanted.metadata.labels } },
-      },
-    ];
-  });
-  return [...rebuilt, ...adopted, ...kept];
-}
-
-/** Takes back running hosts whose claim was lost or that are adopted, and follows a change of the pool's name. */
-function physicalBookkeeping({ pool }: PoolCase, members: Member[], matching: Member[]): PoolAction[] {
-  const claim = pool.metadata.name;
-  return [
-    ...matching
-      .filter(({ record }) => record.unexplained)
-      .map((host) => order(host, { claim, unexplained: undefined, hold: undefined })),
-    ...members.filter(({ record }) => record.claim !== claim).map((member) => order(member, { claim })),
-  ];
-}
-
-function isFree({ host, record, handsOff }: Member): boolean {
-  const ready = conditionOf(host.status, "Ready");
-  const current = host.status?.observedGeneration === host.metadata.generation;
-  return current && host.status?.phase === "Available" && ready?.status === "True" && !handsOff && !record.quarantined;
 }
 
 function additions(
@@ -146,33 +50,6 @@ function afterVanishing({ active, replicas }: Census): PoolAction[] {
   );
 }
 
-function outlookOf({ active, leaving, replicas, spec, now }: Census, lacking: number, repairStopped?: string): Outlook {
-  const available = active.filter((member) => isAvailable(member, now)).length;
-  const outdated = spec.strategy === "OnDelete" ? 0 : active.filter((member) => member.outdated).length;
-  const counts = `${available} of ${replicas} members are available${outdated > 0 ? `, and ${outdated} outdated` : ""}.`;
-  const stuck = [...active, ...leaving].find(({ stalled }) => stalled);
-  if (repairStopped)
-    return { tone: "stalled", reason: "RepairStopped", message: `${counts} Repair has stopped: ${repairStopped}.` };
-  if (stuck) {
-    const cause = `${stuck.name}: ${conditionOf(stuck.host.status, "Stalled")?.message}`;
-    if (outdated === 0) return { tone: "stalled", reason: "MemberStalled", message: `${counts} ${cause}` };
-    return { tone: "stalled", reason: "RolloutStopped", message: `${counts} The update waits for ${cause}` };
-  }
-  if (lacking > 0) {
-    return {
-      tone: "working",
-      reason: "NoFreeHost",
-      message: `${counts} Waiting for ${lacking} more Available hosts that match the hostSelector.`,
-    };
-  }
-  const serving = active.filter((member) => isAvailable(member, now) || member.handsOff).length;
-  if (outdated > 0) return { tone: "working", reason: "Updating", message: counts };
-  const whole = serving === replicas && active.length === replicas && leaving.length === 0;
-  return whole
-    ? { tone: "ready", reason: "Available", message: counts }
-    : { tone: "working", reason: "Scaling", message: counts };
-}
-
 function steer(poolCase: PoolCase, provider: Provider, census: Census, free: Member[]): Moves {
   const { spec, active, now } = census;
   const physical = provider.kind === "physical";
@@ -202,7 +79,8 @@ function steer(poolCase: PoolCase, provider: Provider, census: Census, free: Mem
 }
 
 /** A pool that is removed with deletionPolicy Delete takes its members with it. */
-function dissolve({ removal }: PoolCase, members: Member[]): Moves {
+function dissolve({ pool, removal }: PoolCase, members: Member[]): Moves {
+  if (pool.spec.paused) return stop("Paused", "The pool is paused. It would destroy its members.");
   const outlook: Outlook = {
     tone: "working",
     reason: "Deleting",
@@ -231,66 +109,62 @@ function keepFinalizer({ pool, fleet, removal }: PoolCase, provider: Provider | 
 }
 
 function move(poolCase: PoolCase, provider: Provider, members: Member[], census: Omit<Census, "spare">): Moves {
-  const { pool, fleet, unknown, unclaimed } = poolCase;
+  const { pool, fleet, account } = poolCase;
+  const providerName = pool.spec.template.spec.provider;
   const findings = checkResource(pool, fleet);
   if (findings.length > 0) return stop("InvalidSpec", findings.map(describeProblem).join(" "));
-  const elsewhere = members.find(({ host }) => host.spec.provider !== pool.spec.template.spec.provider)?.host;
+  const elsewhere = members.find(({ host }) => host.spec.provider !== providerName)?.host.spec.provider;
   if (elsewhere)
-    return stop(
-      "InvalidSpec",
-      `Its members are at ${elsewhere.spec.provider}. Change the provider back, or add a new pool.`,
-    );
-  if (unknown)
-    return { actions: [], outlook: { ...unknown, tone: unknown.needsPerson ? "blocked" : "unknown", unseen: true } };
+    return stop("InvalidSpec", `Its members are at ${elsewhere}. Change the provider back, or add a new pool.`);
+  if (account.kind === "unknown")
+    return { actions: [], outlook: { ...account, tone: account.needsPerson ? "blocked" : "unknown", unseen: true } };
 
-  const { hostSelector } = pool.spec;
-  const matching = unclaimed
-    .filter(
-      ({ metadata }) => hostSelector && matchesSelector(hostSelector, metadata.labels) && !metadata.deletionTimestamp,
-    )
-    .map((host) => memberOf(host, pool, undefined));
-  const bookkeeping =
+  const candidates = candidatesOf(poolCase);
+  const roster =
     provider.kind === "cloud"
-      ? cloudBookkeeping(poolCase, provider, members)
-      : physicalBookkeeping(poolCase, members, matching);
-  if (bookkeeping.length > 0) return { actions: bookkeeping };
-  if (pool.metadata.deletionTimestamp)
-    return dissolve(
-      poolCase,
-      members.filter(({ record }) => !record.forgotten),
-    );
-
+      ? cloudRoster({ ...poolCase, provider, view: account.view }, members)
+      : physicalRoster(poolCase, members, candidates);
+  if (roster) return roster;
+  if (pool.metadata.deletionTimestamp) return dissolve(poolCase, [...census.active, ...census.leaving]);
   const recalled = census.leaving.filter(
     ({ record }) => record.retire?.reason === "pool removal" && !record.intent && record.ran,
   );
   if (recalled.length > 0) return { actions: recalled.map((member) => order(member, { retire: undefined })) };
-  // A host that has not been looked at yet may turn out to be a member.
-  if (
-    matching.some(
-      ({ host }) =>
-        host.status?.record === undefined ||
-        host.status.phase === "Adopting" ||
-        host.status.record.intent?.kind === "verify",
-    )
-  )
-    return { actions: [] };
-  const free = matching.filter(isFree);
+
+  const free = candidates.filter(isFree);
   const moves = steer(
     poolCase,
     provider,
     { ...census, spare: provider.kind === "cloud" ? Infinity : free.length },
     free,
   );
-  const observing = fleet.hostProviders.get(pool.spec.template.spec.provider)?.spec.mode === "Observe";
-  return observing && moves.actions.length > 0
-    ? stop("Observing", `The provider's mode is Observe. ${moves.outlook?.message}`)
-    : moves;
+  const observing = fleet.hostProviders.get(providerName)?.spec.mode === "Observe" && moves.actions.length > 0;
+  return {
+    ...(observing ? stop("Observing", `The provider's mode is Observe. ${moves.outlook?.message}`) : moves),
+    counted: true,
+  };
+}
+
+/** Without `replicas` a pool never scales down: it grows by whoever joins it, apart from the surge of an update. */
+function replicasOf({ spec, status }: PoolCase["pool"], active: readonly Member[]): number {
+  if (spec.replicas !== undefined) return spec.replicas;
+  if (status?.assumedReplicas === undefined) return Math.max(1, active.length);
+  const surging = spec.strategy !== "OnDelete" && !spec.reuseHosts && active.some(({ outdated }) => outdated);
+  return Math.max(status.assumedReplicas, active.length - (surging ? (spec.maxSurge ?? 1) : 0));
+}
+
+/** An entry of `adopt` is used up once its server has been a member, so that a roll does not bring it back. */
+function adoptedBy({ spec, status }: PoolCase["pool"], members: readonly Member[]): string[] | undefined {
+  const taken = new Set([...(status?.adopted ?? []), ...members.map(({ record }) => record.serverId)]);
+  const adopted = (spec.adopt ?? []).map(({ serverId }) => `${serverId}`).filter((id) => taken.has(id));
+  return adopted.length > 0 ? adopted : undefined;
 }
 
 /** The pool planner. Its actions change only Hosts in the store; the host state machine does the rest. */
 export function planPool(poolCase: PoolCase): PoolPlan {
   const { pool, fleet, now } = poolCase;
-  const provider = providerOf(pool.spec.template.spec, fleet);
+  const template = pool.spec.template.spec;
+  const provider = providerOf(template, fleet);
   const members = poolCase.members.map((host) =>
     memberOf(host, pool, provider?.kind === "cloud" ? provider : undefined),
   );
@@ -298,18 +172,21 @@ export function planPool(poolCase: PoolCase): PoolPlan {
   const isLeaving = ({ record, host }: Member): boolean =>
     record.retire !== undefined || host.metadata.deletionTimestamp !== undefined;
   const active = counted.filter((member) => !isLeaving(member));
-  const replicas = pool.spec.replicas ?? pool.status?.assumedReplicas ?? Math.max(1, active.length);
+  const replicas = replicasOf(pool, active);
   const census = { spec: pool.spec, replicas, active, leaving: counted.filter(isLeaving), now };
 
   const moves =
     keepFinalizer(poolCase, provider) ??
     (provider
       ? move(poolCase, provider, members, census)
-      : stop("InvalidSpec", `There is no usable HostProvider named "${pool.spec.template.spec.provider}".`));
-  const outlook = moves.outlook ?? { tone: "working", reason: "Reconciling", message: "Taking stock of its members." };
-  const taken = (pool.spec.adopt ?? []).filter(
-    ({ name, serverId }) => fleet.hosts.has(name) || pool.status?.adopted?.includes(`${serverId}`),
-  );
+      : stop("InvalidSpec", `There is no usable HostProvider named "${template.provider}".`));
+  const found: Outlook = moves.outlook ?? {
+    tone: "working",
+    reason: "Reconciling",
+    message: "Taking stock of its members.",
+  };
+  const arriving = poolCase.trickles && found.reason === "InvalidSpec" && now < arrivingUntil(pool);
+  const outlook: Outlook = arriving ? { ...found, tone: "working", reason: "Arriving" } : found;
   const status: HostPoolStatus = {
     ...commonStatus(pool, outlook, now),
     format: recordFormat,
@@ -317,10 +194,8 @@ export function planPool(poolCase: PoolCase): PoolPlan {
     readyReplicas: active.filter(({ health }) => health === "ready").length,
     updatedReplicas: active.filter(({ outdated }) => !outdated).length,
     selector: `${poolLabel}=${pool.metadata.name}`,
-    // Not before the members are rebuilt from their marks, or lost state would shrink the pool.
-    assumedReplicas:
-      moves.outlook && !outlook.unseen && outlook.reason !== "InvalidSpec" ? replicas : pool.status?.assumedReplicas,
-    adopted: taken.length > 0 ? taken.map(({ serverId }) => `${serverId}`) : undefined,
+    assumedReplicas: moves.counted ? replicas : pool.status?.assumedReplicas,
+    adopted: adoptedBy(pool, members),
   };
-  return { actions: moves.actions, outlook, status, until: moves.until };
+  return { actions: moves.actions, outlook, status, until: arriving ? arrivingUntil(pool) : moves.until };
 }

@@ -1,3 +1,4 @@
+import { conditionOf } from "../conditions.ts";
 import { durationMs } from "../duration.ts";
 import type { RecordPatch } from "../host/record.ts";
 import type { Member } from "./members.ts";
@@ -16,11 +17,14 @@ interface RepairCase extends Census {
   readonly clusterUnwell: boolean;
 }
 
-/** A member that is still coming up is not unhealthy until it has passed its deadline or failed. */
+/** Only the server or its Node can be unhealthy: a typo in the template, or a drain that waits, is not mended by repair. */
 function isUnhealthy({ health, record, stalled, handsOff, host }: Member): boolean {
   if (health !== "notReady" || handsOff || host.status?.phase === "Vanished") return false;
-  const cameUp = record.node ? record.node.joined === true : record.wait?.reason !== "WaitingForNode";
-  return stalled || (record.ran === true && cameUp);
+  const reason = conditionOf(host.status, "Ready")?.reason;
+  if (!record.ran) return stalled && (reason === "OperationFailed" || reason === "Provisioning");
+  if (reason === "ServerFailed" || reason === "NodeMissing" || record.rebootedAt !== undefined) return true;
+  // One that is still coming up has until its deadline.
+  return (reason === "NodeNotReady" || reason === "WaitingForNode") && (stalled || record.node?.joined === true);
 }
 
 function whyStopped({ spec, replicas, active, clusterUnwell }: RepairCase, unhealthy: number): string | undefined {
@@ -50,7 +54,12 @@ export function planRepairs(repairCase: RepairCase): Repairs {
     : { replace: { reason: "repair" } };
   const due = unhealthy
     .filter(({ record }) => !record.replace && (record.ran || physical) && (record.node?.joined || proven))
-    .map((member) => ({ member, at: Math.max(member.since, member.record.rebootedAt ?? 0) + afterMs }));
+    .map((member) => ({
+      member,
+      at:
+        (member.record.rebootedAt ?? Math.max(member.since, (member.record.ran && member.record.wait?.since) || 0)) +
+        afterMs,
+    }));
   const orders = due
     .filter(({ at }) => at <= now)
     .map(({ member }) => {

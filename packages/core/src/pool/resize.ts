@@ -73,7 +73,8 @@ export function resize(census: Census): Resize {
 
   const outdated = spec.strategy === "OnDelete" ? [] : active.filter((member) => member.outdated);
   const { surge, unavailable } = limits(census);
-  const excess = active.length - replicas - (outdated.length > 0 ? surge : 0);
+  // A member that a person has cannot be picked, and no serving one goes in its place.
+  const excess = active.filter(({ handsOff }) => !handsOff).length - replicas - (outdated.length > 0 ? surge : 0);
   if (excess > 0) {
     return {
       add: 0,

@@ -10,6 +10,7 @@ import {
   type Providers,
   type Resource,
   type Surroundings,
+  serverIdentity,
 } from "@hostwright/core";
 import { append } from "../data.ts";
 import { type Complaint, complaintOf, type Entry, spotOf } from "../entry.ts";
@@ -75,7 +76,7 @@ function identitiesOfAny(resource: Resource, around: Surroundings): Identity[] {
   const { provider, node } = template.spec;
   // Worded as a Host's are, so that a pool and a Host cannot claim the same server.
   const adopted = adopt.flatMap(({ name, serverId }, position) => [
-    { path: ["spec", "adopt", position, "serverId"], value: `server ${serverId} of ${provider}` },
+    { path: ["spec", "adopt", position, "serverId"], value: serverIdentity(serverId, provider) },
     { path: ["spec", "adopt", position, "name"], value: `host name ${name} in ${node?.cluster ?? provider}` },
   ]);
   if (previousName === undefined) return adopted;

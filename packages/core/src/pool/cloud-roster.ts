@@ -1,0 +1,89 @@
+import { conditionOf } from "../conditions.ts";
+import type { CloudProvider } from "../contract/provider.ts";
+import type { Server } from "../contract/server.ts";
+import { sameData } from "../digest.ts";
+import { installDrift } from "../host/fingerprint.ts";
+import type { AccountView } from "../host/observe.ts";
+import { isOurs, type Mark } from "../mark.ts";
+import type { Host, HostPool } from "../resources.ts";
+import { subjectOf } from "../subject.ts";
+import { locationOf, type Member, memberHost } from "./members.ts";
+import { type Moves, type PoolAction, type PoolCase, stop } from "./pool-case.ts";
+
+export interface CloudRoster extends PoolCase {
+  readonly provider: CloudProvider;
+  readonly view: AccountView;
+}
+
+/** The servers that carry this pool's mark and have no Host, by the name of that Host. */
+function straysOf({ pool, fleet, view, isNameTaken }: CloudRoster): Map<string, { server: Server; mark: Mark }> {
+  const fleetName = fleet.hostProviders.get(pool.spec.template.spec.provider)?.spec.fleet ?? "";
+  const strays = new Map<string, { server: Server; mark: Mark }>();
+  for (const { server } of view.servers.values()) {
+    const { mark } = server;
+    if (!mark?.pool || !isOurs(mark, fleetName) || server.state === "deleting" || isNameTaken(mark.host)) continue;
+    if (fleet.pools.get(mark.pool)?.metadata.name === pool.metadata.name) strays.set(mark.host, { server, mark });
+  }
+  return strays;
+}
+
+/** A server may stand elsewhere than its Host said, as on a fallback. The hash in its mark tells what the Host said. */
+function rebuilt({ pool, provider }: CloudRoster, server: Server, { host: name, hash, fleet }: Mark): Host {
+  const asMarked = ({ spec }: Host): boolean =>
+    hash !== undefined &&
+    installDrift({ provider, spec, subject: subjectOf(name, spec, provider, fleet) }, { hash }).length === 0;
+  const seats = (pool.spec.spread?.locations ?? []).map((location) => memberHost(pool, provider, { name, location }));
+  return seats.find(asMarked) ?? memberHost(pool, provider, { name, location: server.location });
+}
+
+/** The entries of `adopt` that have not been taken in. An id that the account lacks was a mistake, or is long gone. */
+function awaited({ pool, view }: CloudRoster, members: readonly Member[]): NonNullable<HostPool["spec"]["adopt"]> {
+  const taken = new Set([...(pool.status?.adopted ?? []), ...members.map(({ record }) => record.serverId)]);
+  const names = new Set(members.map(({ name }) => name));
+  return (pool.spec.adopt ?? []).filter(
+    ({ name, serverId }) => !taken.has(`${serverId}`) && !names.has(name) && view.servers.has(`${serverId}`),
+  );
+}
+
+function kept({ pool, provider }: CloudRoster, { host, record, name }: Member): PoolAction[] {
+  if (host.metadata.deletionTimestamp) return [];
+  const gone = host.status?.phase === "Absent" && conditionOf(host.status, "Ready")?.status === "True";
+  const unmarked = record.forgotten && !record.forgotten.unmark && !record.bound;
+  if ((record.retire && gone) || unmarked) return [{ kind: "remove", host }];
+  if (record.forgotten) return [];
+  const wanted = memberHost(pool, provider, { name, location: locationOf(host, provider), adopt: host.spec.adopt });
+  const spec = { ...wanted.spec, paused: host.spec.paused };
+  const { labels } = wanted.metadata;
+  if (sameData(spec, host.spec) && sameData(labels, host.metadata.labels)) return [];
+  return [{ kind: "put", why: "update", host: { ...wanted, spec, metadata: { ...host.metadata, labels } } }];
+}
+
+/** Brings the members' Hosts in line with the marks and the template. Undefined once they can be counted. */
+export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Moves | undefined {
+  const { pool, provider, view, fleet } = roster;
+  const strays = straysOf(roster);
+  const adoptees = awaited(roster, members).filter(({ name }) => !strays.has(name));
+  const actions = [
+    ...[...strays.values()].map(
+      ({ server, mark }): PoolAction => ({ kind: "put", why: "rebuild", host: rebuilt(roster, server, mark) }),
+    ),
+    ...adoptees
+      .filter(({ name }) => !fleet.hosts.has(name))
+      .map(({ name, serverId }): PoolAction => {
+        const { location } = view.servers.get(`${serverId}`)?.server ?? {};
+        return { kind: "put", why: "adopt", host: memberHost(pool, provider, { name, location, adopt: { serverId } }) };
+      }),
+    ...members.flatMap((member) => kept(roster, member)),
+  ];
+  if (actions.length > 0) return { actions };
+  if (adoptees[0]) return stop("Adopting", `Waiting for Host ${adoptees[0].name} to be removed, to adopt its server.`);
+
+  // With no member to show that the pool has run before, a missing server is a typo and not one that was rolled away.
+  const missing = pool.spec.adopt?.find(
+    ({ serverId }) => !view.servers.has(`${serverId}`) && !pool.status?.adopted?.includes(`${serverId}`),
+  );
+  const hasRun = members.some(({ host }) => !host.spec.adopt);
+  return missing && !hasRun && !pool.metadata.deletionTimestamp
+    ? stop("InvalidSpec", `There is no server ${missing.serverId} in this account to adopt.`)
+    : undefined;
+}
