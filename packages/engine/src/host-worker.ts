@@ -97,7 +97,9 @@ export class HostWorker {
       : await this.#performSafely(entry, decision, link);
     const now = this.#context.clock.now();
     entry.obstacle =
-      outcome.kind === "waiting" ? { message: outcome.message, until: now + outcome.retryMs } : undefined;
+      outcome.kind === "waiting"
+        ? { action: attempt.action.kind, message: outcome.message, until: now + outcome.retryMs }
+        : undefined;
     this.#context.report?.({
       kind: "action",
       provider: entry.providerName,

@@ -110,7 +110,9 @@ export class ManagerProcess {
   async cross<T>(boundary: Boundary, call: () => Promise<T>, spoilers: Spoilers<T> = {}): Promise<T> {
     const mishap = this.#around.mishapAt(boundary);
     if (mishap === "crash before") this.kill();
-    await this.#travel(boundary);
+    // What has been sent arrives, whatever becomes of its sender.
+    if (this.state !== "running") await this.#travel(boundary);
+    else await new Promise<void>((resolve) => this.#around.clock.after(latencyMs[boundary.kind] / 2, resolve));
     if (mishap === "fail" && spoilers.fail) return spoilers.fail;
     if (mishap === "answer stale" && spoilers.stale) return spoilers.stale;
     const result = await call();

@@ -261,7 +261,8 @@ class Play {
   /** The record of a create is gone or misdated, so the listing has to have caught up: an assumption in the docs. */
   async downtime() {
     for (const process of this.world.processes) process.kill();
-    await this.world.pass(95 * second);
+    // Robot's mark is on the disk, so there a server has to have booted.
+    await this.world.pass(this.robot ? 15 * minute : 95 * second);
   }
 
   async "clock jump"({ ms }) {

@@ -20,7 +20,9 @@ import {
 
 /** Makes the attempt, unless a back-off or an obstacle says to wait. */
 export function act(turn: Circumstances, standing: Standing, attempt: Attempt): Step {
-  const { obstacle, record, now } = turn;
+  const { record, now } = turn;
+  // A read comes before the action that met the obstacle, so it waits too.
+  const obstacle = ["read", turn.obstacle?.action].includes(attempt.action.kind) ? turn.obstacle : undefined;
   const shown = obstacle ? { ...standing, message: sentence(obstacle.message) } : standing;
   const until = Math.max(retryTime(record), obstacle?.until ?? 0);
   return until > now ? wait(shown, { until }) : { kind: "act", standing: shown, attempt };

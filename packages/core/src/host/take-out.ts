@@ -37,7 +37,7 @@ function drain(turn: Turn, spec: NodeSpec, node: NodeFacts | string): Step {
   const cause =
     typeof node === "string"
       ? `The Node cannot be drained: ${node}`
-      : (turn.obstacle?.message ?? `Draining Node ${node.name}.`);
+      : (turn.obstacle?.action === "drain" && turn.obstacle.message) || `Draining Node ${node.name}.`;
   if (overdue && spec.drain?.force) {
     return note(
       { drain: { stage: "drained", since: now } },

@@ -37,8 +37,8 @@ export interface Circumstances {
   readonly grants: Grants;
   /** Until when each placement is taken to be out of stock. */
   readonly soldOut: ReadonlyMap<string, number>;
-  /** What the last action said to wait for. */
-  readonly obstacle?: { readonly message: string; readonly until: number };
+  /** What the last action said to wait for. It holds up only another of its kind. */
+  readonly obstacle?: { readonly action: Action["kind"]; readonly message: string; readonly until: number };
   /** Whether objects arrive one at a time, and not as whole revisions. */
   readonly trickles: boolean;
   /** When this manager took over, where its predecessor may have run on another machine, by another clock. */
