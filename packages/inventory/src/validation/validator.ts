@@ -1,4 +1,12 @@
-import { type Kind, kinds, type Providers, type Resource, sourceAnnotation } from "@hostwright/core";
+import {
+  byType,
+  type Kind,
+  kinds,
+  type Provider,
+  type Providers,
+  type Resource,
+  sourceAnnotation,
+} from "@hostwright/core";
 import type { Ajv, ValidateFunction } from "ajv";
 import { type Fields, textAt } from "../data.ts";
 import { quote } from "../problem.ts";
@@ -31,7 +39,7 @@ function* checkKind(document: Fields): Iterable<FieldProblem> {
 export class Validator {
   readonly #ajv: Ajv;
   readonly #providers: Providers;
-  readonly #compiled = new Map<Kind, ValidateFunction>();
+  readonly #compiled = new Map<string, ValidateFunction>();
 
   static async create(providers: Providers): Promise<Validator> {
     // Ajv is CommonJS, and a bundle that is split into chunks offers only its default export.
@@ -54,16 +62,27 @@ export class Validator {
     const meant = kinds.find((kind) => kind === document.kind) ?? nearest(textAt(document, "kind") ?? "", kinds);
     const problems = [...checkKind(document), ...checkMetadata(document.metadata)];
     if (!meant) return { kind: "invalid", meant, problems };
-    const check = this.#compile(meant);
     const subject = meant === document.kind ? document : { ...document, kind: meant };
-    const errors = check(subject) ? [] : explainErrors(subject, check.errors ?? []);
+    const errors = this.#errorsOf(meant, subject);
     if (problems.length + errors.length > 0) return { kind: "invalid", meant, problems: [...problems, ...errors] };
     return { kind: "valid", resource: this.#finish(subject, file) };
   }
 
-  #compile(kind: Kind): ValidateFunction {
-    const check = this.#compiled.get(kind) ?? this.#ajv.compile(documentSchema(kind, this.#providers));
-    this.#compiled.set(kind, check);
+  /** Compiling is most of a small inventory's time, so a document is first tried against its own provider alone. */
+  #errorsOf(kind: Kind, document: Fields): FieldProblem[] {
+    const { spec }: Partial<Draft> = document;
+    const blocks = spec?.template?.spec ?? spec;
+    const own = [...this.#providers.values()].find(({ type }) => blocks?.[type] !== undefined || blocks?.type === type);
+    if (own && this.#compile(kind, own)(document)) return [];
+    const check = this.#compile(kind);
+    return check(document) ? [] : explainErrors(document, check.errors ?? []);
+  }
+
+  #compile(kind: Kind, only?: Provider): ValidateFunction {
+    const key = `${kind} ${only?.type ?? ""}`;
+    const check =
+      this.#compiled.get(key) ?? this.#ajv.compile(documentSchema(kind, only ? byType([only]) : this.#providers));
+    this.#compiled.set(key, check);
     return check;
   }
 
