@@ -17,7 +17,7 @@ function againstFloor(measure: string, ours: number, floor: number): Row {
   };
 }
 
-/** Real Ironic and a real API server. The floor and the manager each get an empty Ironic behind a counting proxy. */
+/** Real Ironic and a real API server. The floor and the manager take turns at an empty Ironic, behind a counting proxy. */
 export async function* ironicRows(sizes: readonly number[] = [1, 50, 200]): AsyncIterable<Row> {
   const [ironic, cluster] = await Promise.all([startIronic(), startCluster(true)]);
   const proxy = await faultProxy(ironic.url);
@@ -26,7 +26,7 @@ export async function* ironicRows(sizes: readonly number[] = [1, 50, 200]): Asyn
     // Ironic loads its code on first use.
     await floor.provision(2).then(() => floor.destroy());
     for (const size of sizes) {
-      const floorSeconds = { up: await floor.provision(size), down: await floor.destroy() };
+      const earlier = { up: await floor.provision(size), down: await floor.destroy() };
       const provider = providerOf(`metal-${size}`, "ironic", { maxDestroy: size });
       const hosts = count(size).map((number) =>
         hostOf(provider, number, { driver: "fake-hardware", bootMac: macOf(size * 100 + number), image }),
@@ -47,6 +47,11 @@ export async function* ironicRows(sizes: readonly number[] = [1, 50, 200]): Asyn
       const deleting = proxy.faults.count() - before.requests - requests;
       namespace.close();
       await manager.stop();
+      // The machine's speed wanders, so the floor is taken before and after.
+      const floorSeconds = {
+        up: (earlier.up + (await floor.provision(size))) / 2,
+        down: (earlier.down + (await floor.destroy())) / 2,
+      };
 
       if (size === 1)
         yield {
