@@ -1,7 +1,7 @@
 import { type Clock, type Listing, minute, type Provider, type Server, type Spend, second } from "@hostwright/core";
 import { type Fault, fault, type Result, retryDelay } from "@hostwright/errors";
 import { Alarm } from "./alarm.ts";
-import { Budget } from "./budget.ts";
+import type { Budget } from "./budget.ts";
 import { ServerIndex } from "./server-index.ts";
 
 /** A HostProvider's use of an account. Several can share one. */
@@ -52,10 +52,10 @@ export class Account {
   #throttles = 0;
   #cost = { bucket: "", requests: 0 };
 
-  constructor(provider: Provider, clock: Clock) {
+  constructor(provider: Provider, clock: Clock, budget: Budget) {
     this.#provider = provider;
     this.#clock = clock;
-    this.budget = new Budget(provider.hourlyLimits);
+    this.budget = budget;
     this.#alarm = new Alarm(clock, () => void this.#list());
   }
 
@@ -139,6 +139,8 @@ export class Account {
     this.#listing = true;
     const result = await tenant.list();
     this.#listing = false;
+    // A session that was closed meanwhile failed for that reason alone.
+    if (!result.ok && !this.tenants.has(tenant)) return this.wantListing(startedAt);
 
     let changed: Server[] = [];
     if (result.ok) {

@@ -89,7 +89,7 @@ export class HostReconciler {
     const given = this.circumstances(entry);
     const decision = this.#decideSafely(entry, given);
     if (!decision) return undefined;
-    // Lack of stock that this very decision found out changes where a create may go.
+    // What this very decision learnt of the stock changes where a create may go.
     if (this.takeEvents(entry, decision.events)) {
       this.store(entry, decision, decision.record);
       return this.decide(entry);
@@ -98,17 +98,15 @@ export class HostReconciler {
     return decision;
   }
 
-  /** Says whether any of them told of a lack of stock. */
+  /** Says whether any of them changed what is taken to be in stock. */
   takeEvents(entry: HostEntry, events: readonly HostEvent[]): boolean {
+    const stock = this.#around.providers.get(entry.providerName)?.stock;
     for (const event of events) {
       emit(this.#context, entry.stored, event);
-      if (event.soldOut && event.fault) {
-        this.#around.providers
-          .get(entry.providerName)
-          ?.stock.miss(event.soldOut, event.fault, this.#context.clock.now());
-      }
+      if (event.soldOut && event.fault) stock?.miss(event.soldOut, event.fault, this.#context.clock.now());
+      if (event.restock) stock?.soldOut.clear();
     }
-    return events.some(({ soldOut }) => soldOut);
+    return events.some(({ soldOut, restock }) => soldOut || restock);
   }
 
   store(entry: HostEntry, decision: Decision, record: HostRecord, urgent = false): void {

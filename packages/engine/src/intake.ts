@@ -12,7 +12,7 @@ import {
   sameData,
   type TemplateSpec,
 } from "@hostwright/core";
-import type { Account } from "./account.ts";
+import { Accounts } from "./accounts.ts";
 import type { Catalog } from "./catalog.ts";
 import { ClusterRuntime } from "./cluster-runtime.ts";
 import type { Context } from "./context.ts";
@@ -61,7 +61,7 @@ export class Intake {
   readonly #context: Context;
   readonly #catalog: Catalog;
   readonly #parts: Parts;
-  readonly #accounts = new Map<string, Account>();
+  readonly #accounts: Accounts;
   /** Hosts that the revision being taken in has removed, by name and previous name, in case a renamed one follows. */
   readonly #departed = new Map<string, HostEntry>();
 
@@ -69,6 +69,7 @@ export class Intake {
     this.#context = context;
     this.#catalog = context.catalog;
     this.#parts = parts;
+    this.#accounts = new Accounts(context.clock);
   }
 
   take({ kind, resource }: StoreChange): void {

@@ -9,7 +9,8 @@ import {
   timingOf,
 } from "@hostwright/core";
 import { type Fault, fail, fault, messageOf, type Result } from "@hostwright/errors";
-import { Account, type Tenant } from "./account.ts";
+import type { Account, Tenant } from "./account.ts";
+import type { Accounts } from "./accounts.ts";
 import { connect, credentialOf, type Session } from "./connection.ts";
 import type { Ports } from "./ports.ts";
 
@@ -36,7 +37,7 @@ export class Link implements Tenant {
 
   constructor(
     ports: Ports,
-    accounts: Map<string, Account>,
+    accounts: Accounts,
     hostProvider: HostProvider,
     parts: { provider: Provider; secret: Secret; owner: LinkOwner },
   ) {
@@ -47,8 +48,7 @@ export class Link implements Tenant {
     this.generation = generation;
     this.#owner = owner;
     this.credential = credentialOf(provider, secret);
-    const account = accounts.get(this.credential) ?? new Account(provider, ports.clock);
-    accounts.set(this.credential, account);
+    const account = accounts.open(provider, this.credential, hostProvider.spec[provider.type]);
     this.account = account;
     this.firstListing = account.listingsBegun + 1;
     const { listingInterval } = hostProvider.spec;

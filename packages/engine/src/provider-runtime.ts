@@ -20,7 +20,8 @@ import {
   second,
 } from "@hostwright/core";
 import { describeFault, type Fault } from "@hostwright/errors";
-import { type Account, withhold } from "./account.ts";
+import { withhold } from "./account.ts";
+import type { Accounts } from "./accounts.ts";
 import { Alarm } from "./alarm.ts";
 import { type Context, emit, reportState } from "./context.ts";
 import { FinalizerKeeper } from "./finalizers.ts";
@@ -60,7 +61,7 @@ export class ProviderRuntime extends Tracked<HostProvider> {
   readonly stock = new Stock();
   readonly guard: GuardDesk;
   readonly #context: Context;
-  readonly #accounts: Map<string, Account>;
+  readonly #accounts: Accounts;
   readonly #finalizer: FinalizerKeeper;
   readonly #alarm: Alarm;
   #led = false;
@@ -69,7 +70,7 @@ export class ProviderRuntime extends Tracked<HostProvider> {
   constructor(
     stored: HostProvider,
     context: Context,
-    accounts: Map<string, Account>,
+    accounts: Accounts,
     work: (entry: HostEntry, lane: WorkQueue<HostEntry>) => Promise<void>,
   ) {
     super(stored, context.writer, () => context.leases.holds(providerLease(stored.metadata.name)));

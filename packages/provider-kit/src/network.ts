@@ -80,8 +80,9 @@ export function openNetwork(tls: Tls): Network {
     }
   }
 
+  /** Cuts what is under way, so that a silent provider does not hold up an exit. */
   async function close(): Promise<void> {
-    closed ??= agent?.then((pool) => pool.close());
+    closed ??= agent?.then((pool) => pool.destroy());
     await closed;
   }
 

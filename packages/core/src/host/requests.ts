@@ -54,7 +54,12 @@ export function noteRequest(turn: Circumstances): Note | undefined {
     const requests = { ...record.requests, [name]: value };
     if (typeof effect === "string")
       return note({ requests }, warning("RequestIgnored", `The request to ${name} did nothing: ${effect}.`));
-    const event: HostEvent = { type: "Normal", reason: "Requested", message: `A person asked to ${name} it.` };
+    const event: HostEvent = {
+      type: "Normal",
+      reason: "Requested",
+      message: `A person asked to ${name} it.`,
+      restock: name === "retry",
+    };
     return note({ ...effect, requests }, event);
   }
   return undefined;

@@ -147,6 +147,8 @@ export interface HostEvent extends StoreEvent {
   readonly minor?: boolean;
   /** The placement that had no stock. */
   readonly soldOut?: string;
+  /** A person wants stock to be asked for again now. */
+  readonly restock?: boolean;
 }
 
 /** A note changes the record, after which the host is decided again. The other two end the decision. */
