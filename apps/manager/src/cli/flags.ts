@@ -17,7 +17,8 @@ export interface SourceFlags {
 
 export const sourceHelp = "a folder, a file, a Git URL, or - for standard input";
 
-export function withStateFlags(command: Command): Command {
+/** Where each of the two stores is. */
+export function withStoreFlags(command: Command): Command {
   return command
     .optionsGroup("State:")
     .addOption(
@@ -28,10 +29,21 @@ export function withStateFlags(command: Command): Command {
         "HOSTWRIGHT_SECRETS",
       ),
     )
-    .option("--kubernetes", "keep state and secrets in the cluster that KUBECONFIG names")
     .option("--context <name>", "the kubeconfig's context")
     .option("-n, --namespace <name>", "the namespace (default: the context's)")
     .optionsGroup("Options:");
+}
+
+/** Passing over these flags would act on the embedded store, where the cluster's was meant. */
+function refuseStrayClusterFlags(command: Command): void {
+  const flags = command.opts<StateFlags>();
+  const stray = (["context", "namespace"] as const).find((name) => flags[name] !== undefined);
+  if (stray && !flags.kubernetes) command.error(`error: --${stray} needs --kubernetes`);
+}
+
+export function withStateFlags(command: Command): Command {
+  command.optionsGroup("State:").option("--kubernetes", "keep state and secrets in the cluster that KUBECONFIG names");
+  return withStoreFlags(command).hook("preAction", refuseStrayClusterFlags);
 }
 
 export function withSourceFlags(command: Command): Command {

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { Define } from "./define.ts";
-import { sourceHelp, withExamples, withSourceFlags, withStateFlags } from "./flags.ts";
+import { sourceHelp, withExamples, withSourceFlags, withStateFlags, withStoreFlags } from "./flags.ts";
 
 function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
@@ -52,10 +52,7 @@ export const defineSetupCommands: Define = (program, bind) => {
       new Option("--to <store>", "where the state goes").choices(["kubernetes", "embedded"]).makeOptionMandatory(),
     )
     .option("--copy-secrets", "copy the secrets that the objects name and the new place lacks");
-  withStateFlags(move)
-    .options.find(({ long }) => long === "--kubernetes")
-    ?.hideHelp();
-  withExamples(move, "hostwright move-state --to kubernetes --namespace hostwright --copy-secrets");
+  withExamples(withStoreFlags(move), "hostwright move-state --to kubernetes --namespace hostwright --copy-secrets");
   bind(move, async () => (await import("../commands/move/move.ts")).moveState);
 
   const schema = program.command("schema").description("print the JSON Schema of an inventory, for editors");

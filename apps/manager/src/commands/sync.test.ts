@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { apiVersion } from "@hostwright/core";
 import { Sandbox } from "@hostwright/lab/process";
 import { expect, onTestFinished, test } from "vitest";
+import { cloudSite } from "../../test/cloud-site.ts";
 import { documents, hostwright, writeFiles } from "../../test/command.ts";
 
 test("a provider that never answers holds sync up no longer than its timeout", async () => {
@@ -25,5 +26,23 @@ test("a provider that never answers holds sync up no longer than its timeout", a
     "--timeout",
     "500ms",
   ]);
-  expect(result).toMatchObject({ status: 2, stdout: expect.stringContaining("Timed out") });
+  expect(result).toMatchObject({
+    status: 2,
+    stdout: expect.stringMatching(/Timed out after .* The next sync takes up/),
+  });
+});
+
+test.each(["--namespace", "--context"])("%s without --kubernetes is refused, and no server is made", async (flag) => {
+  const site = await cloudSite();
+  site.write(site.host("web-1"));
+  const result = await site.run("sync", site.inventory, flag, "prod");
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining(`${flag} needs --kubernetes`) });
+  expect(site.names()).toEqual([]);
+});
+
+test("move-state takes a namespace without --kubernetes", async () => {
+  const site = await cloudSite();
+  await site.sync(site.host("web-1"));
+  const { stderr } = await site.run("move-state", "--to", "kubernetes", "--namespace", "prod");
+  expect(stderr).toContain("no Kubernetes cluster is configured");
 });

@@ -14,6 +14,11 @@ export interface SyncFlags extends StateFlags, SourceFlags {
 
 /** A Lease that a killed manager left behind runs out within this time. */
 const leasePatienceMs = 20 * second;
+const sequels: Record<Progress, string> = {
+  converged: "",
+  blocked: " What is left needs a person.",
+  working: " The next sync takes up what is left.",
+};
 const clearLine = "\r\x1b[K";
 
 async function takeLease({ leases, state }: Assembly, signal: AbortSignal): Promise<void> {
@@ -75,15 +80,12 @@ async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly,
   const hosts = engine.overview.hosts();
   const verdicts = {
     converged: paint("green", "Converged"),
-    blocked: paint("yellow", "Stopped, as what is left needs a person,"),
-    working: paint(
-      "yellow",
-      signal.aborted ? "Interrupted" : "Timed out with work left, which the next sync takes up,",
-    ),
+    blocked: paint("yellow", "Stopped"),
+    working: paint("yellow", signal.aborted ? "Interrupted" : "Timed out"),
   };
   const took = ((systemClock.now() - startedAt) / second).toFixed(1);
   const summary = `${verdicts[progress]} after ${took}s: ${plural(hosts.length, "host")}${hosts.length > 0 ? ` (${phaseCounts(hosts)})` : ""}.`;
-  stdout.write(`${[...findings(assembly, paint), summary].join("\n")}\n`);
+  stdout.write(`${[...findings(assembly, paint), summary].join("\n")}${sequels[progress]}\n`);
   return progress === "converged" ? 0 : 2;
 }
 

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { cloudSite } from "../../../test/cloud-site.ts";
 
 test("it shows what is wanted and where that is written, and what the provider shows now", async () => {
@@ -41,4 +41,22 @@ test("a stuck host shows the error's class, the provider's words as text, the ne
   expect((await site.run("explain", "web-1", "--offline")).stdout).toMatch(/requests waiting +retry/);
   expect((await site.sync(site.host("web-1"))).status).toBe(0);
   expect((await site.run("explain", "web-1")).stdout).toContain("Nothing is needed.");
+});
+
+test("a host that waits for stock is not said to be due", async () => {
+  const site = await cloudSite();
+  site.simulator.setStock("cx23", "fsn1", false);
+  site.write(site.host("web-1"));
+  await vi.waitFor(async () => {
+    await site.run("sync", site.inventory, "--timeout", "500ms");
+    expect((await site.run("explain", "web-1")).stdout).toMatch(/Asking again at.*next attempt +when its type/s);
+  }, 20_000);
+});
+
+test("a pool and an orphan are told apart from a slip in a Host's name", async () => {
+  const site = await cloudSite();
+  await site.sync(site.host("web-1"), site.host("web-2"));
+  await site.sync(site.host("web-1"), site.pool("workers", { replicas: 1 }));
+  expect((await site.run("explain", "web-2")).stderr).toContain("its server is an orphan");
+  expect((await site.run("explain", "workers")).stderr).toContain("workers is a HostPool");
 });

@@ -1,3 +1,4 @@
+import type { Host, Resource } from "@hostwright/core";
 import type { Handler } from "../../cli/app.ts";
 import { type Paint, painter, printable } from "../../cli/style.ts";
 import { openState } from "../../runtime/state.ts";
@@ -16,13 +17,27 @@ function sectionLines({ title, rows }: Section, paint: Paint): string[] {
   return lines.length > 0 ? [paint("bold", title), ...lines] : [];
 }
 
+/** A name may be a pool's or an orphan's, and the nearest Host's name is then no help. */
+function hostNamed(resources: readonly Resource[], name: string): Host {
+  const hosts = ofKind(resources, "Host");
+  const hasName = ({ metadata }: Resource): boolean => metadata.name === name;
+  if (!hosts.some(hasName)) {
+    if (ofKind(resources, "HostPool").some(hasName))
+      throw new Error(`${name} is a HostPool. See \`hostwright status --kind pools\`, or explain one of its members.`);
+    const orphans = ofKind(resources, "HostProvider").flatMap(({ status }) => status?.orphans ?? []);
+    if (orphans.some(({ host }) => host === name))
+      throw new Error(`${name} has no Host, and its server is an orphan. See \`hostwright status\`.`);
+  }
+  return named(hosts, name, "Host");
+}
+
 export const explain: Handler<SightFlags, [string]> = async (app, flags, name) => {
   const { stdout, env } = app.terminal;
   const state = await openState(app, flags, { mode: "readOnly" });
   if (!state) throw new Error(noState(flags));
   try {
     const { resources, source } = await readStored(state);
-    const host = named(ofKind(resources, "Host"), name, "Host");
+    const host = hostNamed(resources, name);
     const sighting = await look(app, flags, state, resources, host);
     const fleet = fleetOf(resources, await app.providers());
     const sections = sectionsOf({ host, fleet, source, sighting, now: Date.now() });

@@ -144,7 +144,10 @@ function waitRows({ host, sighting, now }: Story, wanted: Wanted | undefined): R
 }
 
 function faultRows({ fault, attempts, retryAt }: Setback, now: number): Row[] {
-  const due = retryAt !== undefined && retryAt <= now ? ", so it is due" : "";
+  // Lack of stock pauses the type and place for all hosts, so the host's own time to retry has passed at once.
+  const lapsed = (at: number): string =>
+    fault.class === "Capacity" ? "when its type and place are next asked for" : `${when(at, now)}, so it is due`;
+  const next = (at: number): string => (at > now ? when(at, now) : lapsed(at));
   return [
     ["class", fault.class],
     ["operation", fault.operation],
@@ -153,7 +156,7 @@ function faultRows({ fault, attempts, retryAt }: Setback, now: number): Row[] {
     ["code", fault.code],
     ["request id", fault.requestId],
     ["failed attempts", attempts],
-    ["next attempt", retryAt === undefined ? "under way" : when(retryAt, now) + due],
+    ["next attempt", retryAt === undefined ? "under way" : next(retryAt)],
   ];
 }
 
