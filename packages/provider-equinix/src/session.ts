@@ -14,6 +14,7 @@ import { type Call, failed, path } from "@hostwright/provider-kit";
 import { create } from "./create.ts";
 import type { Device, DeviceTask, EquinixDetails, EquinixShape } from "./devices.ts";
 import { codes } from "./errors.ts";
+import { verifyPlacements } from "./offers.ts";
 import { Project } from "./project.ts";
 import type { EquinixSpec } from "./schema.ts";
 import { SshKeys } from "./ssh-keys.ts";
@@ -137,7 +138,7 @@ class EquinixSession implements CloudSession<EquinixShape> {
 
   async verify({ spec }: Subject<EquinixShape>): Promise<Result<void>> {
     const keys = await this.#keys.resolve(spec.sshKeys);
-    return keys.ok ? ok(undefined) : keys;
+    return keys.ok ? verifyPlacements(this.#project, spec) : keys;
   }
 
   async describe({ details, location }: Device): Promise<Result<Partial<EquinixSpec>>> {

@@ -1,5 +1,5 @@
 import { type CreateTask, encodeMark, type Outcome, type Subject } from "@hostwright/core";
-import { fault, ok, type Result } from "@hostwright/errors";
+import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { failed, path } from "@hostwright/provider-kit";
 import type { Catalog } from "./catalog.ts";
 import { userDataProblem } from "./check.ts";
@@ -131,9 +131,24 @@ async function verifyKeyPair({ nova }: Context, name: string): Promise<Result<un
   return missing ? { ok: false, fault: { ...found.fault, class: "InvalidSpec" } } : found;
 }
 
+async function verifyZones({ nova }: Context, wanted: readonly string[]): Promise<Result<unknown>> {
+  const operation = "find availability zone";
+  const zones = await nova.send({ operation, method: "GET", path: "/v2.1/os-availability-zone" }, ({ json }) =>
+    (json as { availabilityZoneInfo: { zoneName: string }[] }).availabilityZoneInfo.map(({ zoneName }) => zoneName),
+  );
+  // A cloud's policy may hide the list. Then only the create can tell.
+  if (!zones.ok) return zones.fault.status === 403 ? ok(undefined) : zones;
+  // An administrator may write ZONE:HOST, or :HOST for the default zone.
+  const missing = wanted.map((zone) => zone.split(":")[0]).find((zone) => zone && !zones.value.includes(zone));
+  if (!missing) return zones;
+  return fail(fault("InvalidSpec", operation, `no zone is named "${missing}"; there are ${zones.value.join(", ")}`));
+}
+
 export async function verify(context: Context, { spec }: Subject<OpenStackShape>): Promise<Result<void>> {
   const checks: Promise<Result<unknown>>[] = placementsOf(spec).map((each) => resolveIds(context.catalog, spec, each));
   if (spec.floatingIP?.network) checks.push(context.catalog.resolve("network", spec.floatingIP.network));
+  const zones = placementsOf(spec).flatMap(({ zone }) => zone ?? []);
+  if (zones.length > 0) checks.push(verifyZones(context, zones));
   if (spec.keyPair) checks.push(verifyKeyPair(context, spec.keyPair));
   return (await Promise.all(checks)).find((result) => !result.ok) ?? ok(undefined);
 }

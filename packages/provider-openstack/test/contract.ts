@@ -230,7 +230,9 @@ export function contractTests(stage: () => Stage) {
     const invalid = { fault: { class: "InvalidSpec" } };
     expect(await rig.create(keyless)).toMatchObject(invalid);
     expect(await rig.session.verify(keyless.subject)).toMatchObject(invalid);
-    expect(await rig.create(rig.host("refused-2", { ...unplugged, availabilityZone: "moon" }))).toMatchObject(invalid);
+    const astray = rig.host("refused-2", { ...unplugged, availabilityZone: "moon" });
+    expect(await rig.create(astray)).toMatchObject(invalid);
+    expect((await rig.session.verify(astray.subject)).fault?.message).toMatch(/"moon"; there are nova/);
 
     // The longest user data that the provider lets through gets as far as the quota.
     const host = rig.host("refused-2", unplugged);

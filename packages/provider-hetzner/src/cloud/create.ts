@@ -1,13 +1,13 @@
-import type { CreateTask, Subject, Task } from "@hostwright/core";
+import { type CreateTask, isOurs, type Subject, type Task } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
-import type { Account, CloudOutcome } from "./account.ts";
+import { type Account, type CloudOutcome, readServer } from "./account.ts";
 import type { ActionBody } from "./actions.ts";
 import type { Resolved } from "./catalog.ts";
 import { userDataProblem } from "./check.ts";
 import { createServer } from "./errors.ts";
 import { claims, standIn, withHostLabels, withMark } from "./labels.ts";
-import { keepBeforeCreate, namedPrimaryIps, type PrimaryIp } from "./primary-ips.ts";
+import { keepBeforeCreate, namedPrimaryIps, type PrimaryIp, takenFault } from "./primary-ips.ts";
 import { type HetznerCloudSpec, type Placement, placementsOf } from "./schema.ts";
 import { type HetznerCloudShape, type ServerBody, toServer } from "./servers.ts";
 
@@ -125,11 +125,26 @@ async function verifyPlacement({ catalog }: Account, spec: HetznerCloudSpec, at:
   return fail({ ...image.fault, message: `${image.fault.message} for ${at.serverType} (${type.value.architecture})` });
 }
 
-export async function verify(account: Account, { spec }: Subject<HetznerCloudShape>): Promise<Result<void>> {
+/** A primary IP has to be free, or on the server that is to be replaced. */
+async function verifyHolders(account: Account, host: Subject, ips: readonly PrimaryIp[]): Promise<Result<void>> {
+  for (const ip of ips.filter(({ assignee_id }) => assignee_id !== null)) {
+    const holder = await readServer(account, String(ip.assignee_id));
+    if (!holder.ok) return holder;
+    const { mark } = holder.value;
+    const own = mark
+      ? isOurs(mark, host.fleet) && [host.name, host.common.previousName].includes(mark.host)
+      : host.common.adopt !== undefined;
+    if (!own) return fail(takenFault(ip));
+  }
+  return ok(undefined);
+}
+
+export async function verify(account: Account, host: Subject<HetznerCloudShape>): Promise<Result<void>> {
+  const { spec } = host;
   for (const placement of placementsOf(spec)) {
     const verified = await verifyPlacement(account, spec, placement);
     if (!verified.ok) return verified;
   }
   const parts = await resolveParts(account, spec);
-  return parts.ok ? ok(undefined) : parts;
+  return parts.ok ? verifyHolders(account, host, parts.value.primaryIps) : parts;
 }

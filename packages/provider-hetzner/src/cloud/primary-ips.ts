@@ -1,4 +1,4 @@
-import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { path } from "@hostwright/provider-kit";
 import { type Client, isNotFound } from "./client.ts";
 import { claimKey } from "./labels.ts";
@@ -58,10 +58,14 @@ async function keep(client: Client, ids: readonly number[]): Promise<Result<void
   return ok(undefined);
 }
 
+export function takenFault({ reference, assignee_id }: PrimaryIp): Fault {
+  return fault("Conflict", operation, `"${reference}" is on server ${assignee_id}`);
+}
+
 /** Makes the IPs safe to give to a new server. */
 export async function keepBeforeCreate(client: Client, ips: readonly PrimaryIp[]): Promise<Result<void>> {
   const taken = ips.find((ip) => ip.assignee_id !== null);
-  if (taken) return fail(fault("Conflict", operation, `"${taken.reference}" is on server ${taken.assignee_id}`));
+  if (taken) return fail(takenFault(taken));
   return keep(
     client,
     ips.filter((ip) => ip.auto_delete).map(({ id }) => id),

@@ -14,7 +14,7 @@ import {
 import { attachNext, detachCall, detachNext } from "./attachments.ts";
 import type { ServerType } from "./catalog.ts";
 import { attachables, wantedLabels } from "./diff.ts";
-import type { CloudServer, CloudTask } from "./servers.ts";
+import { type CloudServer, type CloudTask, toServer } from "./servers.ts";
 
 const resizeServer = "resize server";
 
@@ -65,11 +65,26 @@ async function regroup(account: Account, task: CloudTask): Promise<CloudOutcome>
   return whileOff(account, task, () => act(account, id, call));
 }
 
+async function addressObstacle({ client }: Account, task: CloudTask, network: number): Promise<Fault | undefined> {
+  if (task.server.power === "off") return undefined;
+  const { privateIP } = task.host.spec;
+  const servers = await client.list("servers", toServer);
+  if (!servers.ok) return servers.fault;
+  const holder = servers.value.find(({ details }) =>
+    details.networks.some(({ id, ip }) => id === network && ip === privateIP),
+  );
+  return holder && fault("Conflict", "change private IP", `server ${holder.name} has ${privateIP}`);
+}
+
 /** Leaves the network. The next `diff` finds it missing, and it is joined again with the new address. */
 async function readdress(account: Account, task: CloudTask): Promise<CloudOutcome> {
   const { id } = task.server;
   const network = await account.catalog.find("networks", task.host.spec.networks?.[0] ?? "");
   if (!network.ok) return failed(network.fault);
+  // A server is not stopped for an address that another has. One that is shutting down was checked before.
+  const taken =
+    account.actions.shutdownAge(id) === undefined && (await addressObstacle(account, task, network.value.id));
+  if (taken) return failed(taken);
   return whileOff(account, task, () => act(account, id, detachCall("networks", network.value.id, id)));
 }
 

@@ -1,6 +1,6 @@
 import { basePath, deviceBody } from "./bodies.ts";
 import { addDevice, type CreateRequest, checkSystem, provision } from "./create.ts";
-import { type Device, type Metal, type Project, refuse, type Settings } from "./metal.ts";
+import { type Device, type Metal, metros, type Project, plans, refuse, type Settings } from "./metal.ts";
 
 export interface Visit {
   readonly metal: Metal;
@@ -131,7 +131,17 @@ const act: Route = (visit) => {
   return [202];
 };
 
+const listCapacity: Route = ({ metal, id }) => {
+  if (id !== "metros") refuse(404, "Not found");
+  const level = (plan: string, metro: string): object => ({
+    level: metal.soldOut.has(`${plan} in ${metro}`) ? "unavailable" : "normal",
+  });
+  const levels = (metro: string): object => Object.fromEntries(plans.map((plan) => [plan, level(plan, metro)]));
+  return [200, { capacity: Object.fromEntries(metros.map((metro) => [metro, levels(metro)])) }];
+};
+
 export const routes = new Map<string, Route>([
+  ["GET /capacity/{id}", listCapacity],
   ["GET /projects/{id}/devices", listDevices],
   ["POST /projects/{id}/devices", createDevice],
   ["GET /projects/{id}/ssh-keys", (visit) => [200, { ssh_keys: projectOf(visit).sshKeys }]],

@@ -1,6 +1,6 @@
 import type { HttpResponse } from "@hostwright/core";
 import { type ApiRequest, answer, idsAndNames, refuse, route } from "./api.ts";
-import type { Cloud, Instance } from "./cloud.ts";
+import { type Cloud, type Instance, zones } from "./cloud.ts";
 import { checkedMetadata, createServer } from "./nova-create.ts";
 import { downCellMinor, listServers, view } from "./nova-views.ts";
 
@@ -84,6 +84,10 @@ export function nova(cloud: Cloud, request: ApiRequest): HttpResponse {
     "POST /servers/:id/metadata": (id) => setMetadata(cloud, find(id), body, find(id).metadata),
     "PUT /servers/:id/metadata": (id) => setMetadata(cloud, find(id), body, {}),
     "GET /flavors": () => answer(200, { flavors: idsAndNames(cloud.flavors) }),
+    "GET /os-availability-zone": () =>
+      answer(200, {
+        availabilityZoneInfo: zones.map((zoneName) => ({ zoneName, zoneState: { available: true }, hosts: null })),
+      }),
     "GET /os-server-groups": () => answer(200, { server_groups: idsAndNames(cloud.serverGroups) }),
     "GET /os-keypairs/:id": (name) =>
       cloud.keyPairs.has(name) ? answer(200, { keypair: { name } }) : refuse(404, `Keypair ${name} not found for user`),
