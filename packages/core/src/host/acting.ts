@@ -1,6 +1,8 @@
 import { fault, sentence } from "@hostwright/errors";
+import type { BootData } from "../contract/session.ts";
 import { formatDuration, minute, second } from "../duration.ts";
 import { type Mark, markFormat, mintToken } from "../mark.ts";
+import type { DataSource } from "../schema/host.ts";
 import type { HostPhase } from "../status.ts";
 import { renderBootData } from "./boot-data.ts";
 import { fieldsWith, installHash, saltFrom } from "./fingerprint.ts";
@@ -17,6 +19,7 @@ import {
   wait,
   working,
 } from "./turn.ts";
+import type { Wanted } from "./wanted.ts";
 
 /** Makes the attempt, unless a back-off or an obstacle says to wait. */
 export function act(turn: Circumstances, standing: Standing, attempt: Attempt): Step {
@@ -51,6 +54,8 @@ interface Repeatable extends Attempt {
   readonly usualMs: number;
   /** How often it may be sent with no visible effect before that is a failure. Default once. */
   readonly tries?: number;
+  /** Every try gets the full wait for its effect, and not only the last. */
+  readonly patient?: boolean;
 }
 
 /** Sends a request once, waits a minute for its effect, and takes the lack of one for a failure. */
@@ -61,10 +66,10 @@ export function actOnce(
   how = act as typeof actOnFreshRead,
 ): Step {
   const { now, record, found, view } = turn;
-  const { what, usualMs, tries = 1, ...attempt } = request;
+  const { what, usualMs, tries = 1, patient, ...attempt } = request;
   const sent = record.sent?.what === what ? record.sent : undefined;
   if (sent) {
-    const patience = sent.times < tries ? sent.times * second : Math.max(minute, 2 * usualMs);
+    const patience = sent.times < tries && !patient ? sent.times * second : Math.max(minute, 2 * usualMs);
     if (view.listedAt < sent.at + patience) {
       return wait(standing, {
         listingAt: Math.min(pollTime(now, sent.at, usualMs), Math.max(now, sent.at + patience)),
@@ -110,11 +115,20 @@ export function joinPlan({ wanted, supplies, record, entropy }: Turn): RecordPat
   };
 }
 
+/** The provider's check of the inventory saw neither what a secret holds nor what placeholders become. */
+function refusalOf({ provider, subject }: Wanted, { userData, networkData }: BootData): string | undefined {
+  const inline = (text: string | undefined): DataSource | undefined => (text === undefined ? text : { inline: text });
+  const common = { ...subject.common, userData: inline(userData), networkData: inline(networkData) };
+  return provider.check?.(subject.spec, { installs: false, common })[0]?.message;
+}
+
 /** Why an install cannot begin. It is asked before anything is destroyed to make room for one, too. */
 export function awaitSupplies(turn: Turn, phase: HostPhase): Step | undefined {
   const { wanted, supplies, node } = turn;
   const rendered = renderBootData(wanted, supplies);
   if (rendered.kind === "invalid") return blocked(phase, "BootDataUnavailable", rendered.message);
+  const refusal = refusalOf(wanted, rendered.data);
+  if (refusal) return blocked(phase, "InvalidSpec", `The boot data cannot be used: ${refusal}.`);
   if (!supplies.needsJoinToken || node.kind !== "unknown") return undefined;
   return wait(
     working(phase, "WaitingForCluster", `A join token is needed from ${wanted.spec.node?.cluster}: ${node.reason}`),

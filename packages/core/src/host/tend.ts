@@ -27,10 +27,10 @@ export function markServer(turn: ServerTurn, phase: HostPhase, mark = presentMar
 function setPower(turn: ServerTurn, phase: HostPhase, on: boolean): Step {
   const what = on ? "power on" : "power off";
   const standing = working(phase, "ChangingPower", on ? "Powering on." : "Powering off.");
-  return (
-    (on ? undefined : takeOut(turn)) ??
-    actOnce(turn, standing, { action: { kind: "power", on }, what, usualMs: usualPowerMs(turn) })
-  );
+  const request = { action: { kind: "power", on }, what, usualMs: usualPowerMs(turn) } as const;
+  if (on) return actOnce(turn, standing, request);
+  // A system may ignore the first request. The second lets the provider cut the power.
+  return takeOut(turn) ?? actOnce(turn, standing, { ...request, tries: 2, patient: true });
 }
 
 /** The order is cleared before it is sent: a lost reboot is better than a second one. */
@@ -67,6 +67,12 @@ function awaitSettled(turn: ServerTurn, phase: HostPhase): Step | undefined {
   return wait({ phase, tone: "unknown", reason: "Busy", message }, { listingAt });
 }
 
+/** It does not wait for the rebuild to end well: with the state lost, the old hash would get the server deleted. */
+function markRebuilt(turn: ServerTurn, { mark }: Chores, phase: HostPhase): Step | undefined {
+  const rebuilt = mark.some(({ field, from }) => field === "mark.hash" && from !== undefined);
+  return rebuilt && turn.wanted.provider.kind === "cloud" ? markServer(turn, phase) : undefined;
+}
+
 function doChores(turn: ServerTurn, chores: Chores, phase: HostPhase): Step | undefined {
   const { changes, power } = chores;
   if (chores.mark.length > 0) return markServer(turn, phase);
@@ -92,7 +98,7 @@ function atRest(turn: ServerTurn, phase: HostPhase): Step {
   }
   const remarks = [
     wanted.poolRemoved && `Its pool ${wanted.pool} was removed, and left it running.`,
-    found.server.notice,
+    found.server.notice && sentence(found.server.notice),
   ].filter(Boolean);
   return ready(phase, [`Server ${found.server.id} is ${found.server.status}.`, ...remarks].join(" "));
 }
@@ -101,7 +107,10 @@ function atRest(turn: ServerTurn, phase: HostPhase): Step {
 export function tend(turn: ServerTurn, chores: Chores, busy: boolean): Step {
   const { wanted, record } = turn;
   const phase = wanted.poolRemoved && record.ran ? "Provisioned" : wanted.state;
-  const chore = awaitSettled(turn, phase) ?? (busy ? doChores(turn, chores, phase) : undefined);
+  // From here on, a lack of stock is not the placement's, and has to be waited out like any other failure.
+  if (record.ran && record.began) return note({ began: undefined });
+  const chore =
+    markRebuilt(turn, chores, phase) ?? awaitSettled(turn, phase) ?? (busy ? doChores(turn, chores, phase) : undefined);
   if (chore) return chore;
   const mended = dropping(record, chores.node.length > 0 ? [] : ["failure"]);
   if (mended && turn.node.kind !== "present") return note(mended);
