@@ -15,6 +15,8 @@ export default defineConfig({
           include: [`${roots}/*.test.ts`],
           exclude: ["**/*.{real,sim,ship}.test.ts"],
           testTimeout: 60_000,
+          // No test changes a module, so each worker loads them once.
+          isolate: false,
         },
       },
       {

@@ -86,7 +86,6 @@ export class ClusterRuntime extends Tracked<HostCluster> {
     const leads = leases.holds(inventoryLease);
     const pools = [...catalog.pools.values()].filter(({ spec }) => spec.template.spec.node?.cluster === this.name);
     this.#finalizer.keep(
-      this.stored,
       pools.some(hasFinalizer) || [...this.#hosts].some(({ stored }) => hasFinalizer(stored)),
       leads,
     );

@@ -34,7 +34,10 @@ export function reportState(
   context: Context,
   about: Resource,
   was: Outlook | undefined,
-  { tone, reason, message }: Outlook,
+  outlook: Outlook,
+  told = false,
 ): void {
-  if (was?.reason !== reason || was.tone !== tone) context.report?.({ kind: "state", about, tone, reason, message });
+  const { tone, reason, message, unseen = false } = outlook;
+  if (was?.reason === reason && was.tone === tone) return;
+  context.report?.({ kind: "state", about, reason, message, alarming: tone === "blocked" && !unseen && !told });
 }

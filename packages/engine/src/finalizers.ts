@@ -1,19 +1,22 @@
 import { hasFinalizer, type Resource, second } from "@hostwright/core";
 import type { Context, Reviewed } from "./context.ts";
 
+type Owner = Reviewed & { readonly stored: Resource };
+
 /** Keeps a HostProvider or HostCluster for as long as a removal that destroys may need it. */
 export class FinalizerKeeper {
   readonly #context: Context;
-  readonly #owner: Reviewed;
+  readonly #owner: Owner;
   busy = false;
 
-  constructor(context: Context, owner: Reviewed) {
+  constructor(context: Context, owner: Owner) {
     this.#context = context;
     this.#owner = owner;
   }
 
   /** @param leads Whether this engine holds the lease. Letting go in a terminating namespace needs none. */
-  keep(resource: Resource, needed: boolean, leads: boolean): void {
+  keep(needed: boolean, leads: boolean): void {
+    const resource = this.#owner.stored;
     const { store, clock } = this.#context;
     const removed = resource.metadata.deletionTimestamp !== undefined;
     const retained = removed && this.#context.removal() === "retain";
@@ -23,7 +26,8 @@ export class FinalizerKeeper {
     void store.setFinalizer(resource, present).then(({ kind }) => {
       clock.after(kind === "failed" ? second : 0, () => {
         this.busy = false;
-        this.#context.reviewSoon(this.#owner);
+        // After a stale write the newer version brings a review, unless the object is gone.
+        if (kind === "failed" || this.#owner.stored !== resource) this.#context.reviewSoon(this.#owner);
       });
     });
   }

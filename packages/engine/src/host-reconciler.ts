@@ -165,7 +165,7 @@ export class HostReconciler {
       this.#context.store.emit(entry.stored, event);
     }
     this.store(entry, decision, record);
-    reportState(this.#context, entry.stored, entry.standing, standing);
+    reportState(this.#context, entry.stored, entry.standing, standing, (record.hold ?? record.failure) !== undefined);
     if (decision.wanted) this.#context.catalog.fileSecrets(entry, secretNamesOf(decision.wanted));
     entry.standing = standing;
     entry.purpose = decision.purpose;

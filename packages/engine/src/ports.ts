@@ -20,7 +20,8 @@ export type Report =
   | {
       readonly kind: "state";
       readonly about: Ref;
-      readonly tone: string;
+      /** It needs a person, and neither an event nor its account's state has said so. */
+      readonly alarming: boolean;
       readonly reason: string;
       readonly message: string;
     }

@@ -148,7 +148,7 @@ export class ProviderRuntime extends Tracked<HostProvider> {
     const { catalog, clock, store } = this.#context;
     const pools = [...catalog.pools.values()].filter(({ spec }) => spec.template.spec.provider === this.name);
     const needed = pools.some(hasFinalizer) || [...this.#hosts].some(({ stored }) => hasFinalizer(stored));
-    this.#finalizer.keep(this.stored, needed, this.leads);
+    this.#finalizer.keep(needed, this.leads);
     if (!this.leads) return;
     this.#look();
     const outlook = providerOutlook(this.sight, this.stored);

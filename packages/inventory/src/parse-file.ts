@@ -56,6 +56,8 @@ class FileReader {
     if (isFields(value) && value.kind === "List") return this.#takeList(value, origin);
     if (isFields(value) && isOurs(value)) this.#takeObject(value, origin);
     else if (listAt(value).some(isOurs)) this.#malformed(origin, "separate objects with ---, or put them in a List");
+    else if (listAt(value, "items").some(isOurs))
+      this.#malformed(origin, "its items are Hostwright's, so it needs `kind: List`");
     else {
       this.parsed.skipped++;
       for (const patch of patchesNamedBy(this.#file, value)) this.parsed.patches.push(patch);

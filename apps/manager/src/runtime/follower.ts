@@ -42,8 +42,9 @@ export class Follower {
       this.#applied = problems.length === 0 ? inventory : undefined;
     }
     const good = inventory.kind === "loaded" && problems.length === 0;
-    const revision = good ? inventory.revision : (await store.readSource())?.revision;
-    const status = { source: this.#source.description, revision };
+    const inForce = good ? undefined : await store.readSource();
+    const revision = good ? inventory.revision : inForce?.revision;
+    const status = { source: inForce?.revision ? inForce.source : this.#source.description, revision };
     await store.saveSource(good ? status : { ...status, problems: problems.slice(0, problemsKept) });
     return { ...status, problems: good ? undefined : problems, changes };
   }

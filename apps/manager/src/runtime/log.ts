@@ -43,7 +43,7 @@ export function logReport(log: Logger, report: Report): void {
   const about = { kind: report.about.kind, name: report.about.metadata.name };
   if (report.kind === "defect") log.error({ ...about, err: report.error }, "internal error");
   else if (report.kind === "state") {
-    const level = report.tone === "blocked" ? "warn" : report.reason === "Connecting" ? "debug" : "info";
+    const level = report.alarming ? "warn" : report.reason === "Connecting" ? "debug" : "info";
     log[level]({ ...about, reason: report.reason }, report.message);
   } else {
     const { type, minor, reason, message } = report.event;

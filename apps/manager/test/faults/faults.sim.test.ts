@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { beforeAll, describe, expect, test } from "vitest";
-import { types } from "../system/support.ts";
+import { clouds, physicals } from "../system/support.ts";
 import { bundleSimulation } from "./bundle.mjs";
 
 function simulate(program, ...args) {
@@ -17,8 +17,13 @@ describe.concurrent("the simulation finds no fault", () => {
     program = await bundleSimulation("intact");
   });
 
-  test.each(types)("with a mishap at every step on %s", async (type) => {
+  test.each(clouds)("with a mishap at every step on %s", async (type) => {
     expect(await simulate(program, "--faults", type)).toMatch(allPassed);
+  });
+
+  // Their stories are many times longer. `pnpm simulate --faults all` plays every case.
+  test.each(physicals)("with every seventh of the mishaps on %s", async (type) => {
+    expect(await simulate(program, "--faults", type, "--part", "1/7")).toMatch(allPassed);
   });
 
   test.each(["1-100", "101-200", "201-300"])("in the histories of seeds %s", async (seeds) => {

@@ -221,3 +221,28 @@ test("Robot: a restored backup does not reinstall a server that is up to date", 
   await converge(world);
   expect([harm(), world.condition("Host", "web-1", "Drifted")]).toEqual([[], undefined]);
 });
+
+test("Robot: after a cloud-init error, a corrected Host is installed anew", async () => {
+  const world = new World();
+  const account = world.addAccount("hetznerRobot");
+  const write = (word) =>
+    world.writeHost(account, "web-1", { ...usable(account), userData: { inline: `#cloud-config\n#${word}\n` } });
+  account.simulator.failNext("cloudInit", 1);
+  write("bad");
+  await world.sync(hour);
+  expect(world.condition("Host", "web-1", "Stalled").message).toContain("cloud-init");
+  write("good");
+  await converge(world, 12 * hour);
+  expect(running(account)[0].userData).toContain("#good");
+});
+
+test("a finalizer that the store refuses is asked for once a second", async () => {
+  const { world } = await fleet("hetznerCloud");
+  let asked = 0;
+  world.mishapAt = ({ label }) => (label === "setFinalizer" && ++asked > 0 ? "fail" : undefined);
+  world.edit("Host", "web-1", { deletionPolicy: "Delete" });
+  await world.sync(minute);
+  expect(asked).toBeLessThan(70);
+  world.mishapAt = () => undefined;
+  await converge(world);
+});

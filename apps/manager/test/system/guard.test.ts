@@ -71,8 +71,10 @@ describe("with deletionPolicy Delete on a hundred hosts", () => {
 
   test("a deleted namespace lets them all go", async () => {
     const { world, account } = await hundred(doomed);
+    const { writes } = world.store;
     await deleteNamespace(world);
     expect([running(account).length, world.store.snapshot().entries]).toEqual([100, []]);
+    expect(world.store.writes - writes).toBeLessThan(500);
   });
 
   test("an approval releases the hosts that it names, and none that come later", async () => {

@@ -16,11 +16,12 @@ import {
 import { destroysOnRemoval, type Wanted } from "./wanted.ts";
 
 export function onStore(given: Circumstances, message: string, action: StoreAction, writeFirst = false): Step {
-  return {
-    kind: "act",
-    standing: working(restingPhase(given), "Reconciling", message),
-    attempt: { action, writeFirst },
-  };
+  const { obstacle, now } = given;
+  const standing = working(restingPhase(given), "Reconciling", message);
+  // No back-off of the provider's holds this up, but a write that the store has just refused does.
+  if (obstacle?.action === action.kind && obstacle.until > now)
+    return wait({ ...standing, message: obstacle.message }, { until: obstacle.until });
+  return { kind: "act", standing, attempt: { action, writeFirst } };
 }
 
 /** Rule 5: only a Host whose removal destroys its server has the finalizer. Letting go needs no provider. */

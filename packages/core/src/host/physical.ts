@@ -164,7 +164,11 @@ function enrol(turn: Turn, provider: PhysicalProvider): Step {
   }
   if (!provider.enrols) {
     const message = `${provider.title} does not list server ${provider.locate?.(wanted.subject.spec)} in this account.`;
-    return blocked(restingPhase(turn), "ServerNotFound", `${message} Check the Host and the credentials.`);
+    return blocked(
+      restingPhase(turn),
+      "ServerNotFound",
+      `${message} Check the Host and the credentials. If its contract has ended, run \`hostwright forget\`.`,
+    );
   }
   if (record.serverId !== undefined) {
     const event = warning(

@@ -75,6 +75,7 @@ function provisionedPurpose(turn: Turn, chores: Chores | undefined): Purpose {
   const { wanted, record, found } = turn;
   const install: Purpose = { verb: "create", reason: "nothing is installed" };
   if (found?.content !== "installed" || !chores) return record.ran ? vanished : install;
+  if (record.intent?.kind === "wipe" && !record.ran) return { verb: "replace", reason: "its install failed" };
   if (record.intent?.kind !== "install") return replacement(turn, chores) ?? upkeep(turn, chores);
   // An install that failed at its last steps is begun again once its spec is corrected.
   const hash = found.mark?.hash;

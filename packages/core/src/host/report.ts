@@ -13,7 +13,10 @@ export const outdatedReason = "Outdated";
 function driftOf(host: Host, { chores, turn, wanted }: Decision): Drift | undefined {
   if (!turn) return conditionOf(host.status, "Drifted");
   if (chores?.outdated.length) {
-    const advice = wanted?.pool === undefined ? " Set updatePolicy: Replace, or run `hostwright replace`." : "";
+    const advice =
+      wanted?.pool === undefined && wanted?.spec.updatePolicy !== "Replace"
+        ? " Set updatePolicy: Replace, or run `hostwright replace`."
+        : "";
     return { reason: outdatedReason, message: `${chores.outdated.map(describeDifference).join("; ")}.${advice}` };
   }
   if (!chores?.drift.length) return undefined;

@@ -14,8 +14,8 @@ export function inputsDigest({ host, wanted, secrets }: Inputs): string {
   return digest(host.metadata.uid ?? "", [wanted?.spec, wanted?.state, names.map((name) => secrets.get(name))]);
 }
 
-function soldOutBy(fault: Fault, { intent, began }: HostRecord): string | undefined {
-  return fault.class === "Capacity" ? (intent?.placement ?? began?.placement) : undefined;
+function soldOutBy(fault: Fault, { intent, began, ran }: HostRecord): string | undefined {
+  return fault.class === "Capacity" && !ran ? (intent?.placement ?? began?.placement) : undefined;
 }
 
 /** Counts a fault and sets the time of the next attempt. */

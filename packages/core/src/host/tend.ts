@@ -87,13 +87,17 @@ function doChores(turn: ServerTurn, chores: Chores, phase: HostPhase): Step | un
   return turn.record.reboot ? reboot(turn, phase) : undefined;
 }
 
+function endMaintenance({ host }: Turn): string {
+  return `\`hostwright maintain ${host.metadata.name} --end\``;
+}
+
 function atRest(turn: ServerTurn, phase: HostPhase): Step {
   const { record, found, wanted } = turn;
   const running = wantedPower(turn) !== false;
   const patch = dropping(record, running ? ["sent", "drain"] : ["sent"]);
   if (patch) return note(patch);
   if (record.quarantined && !record.ran) {
-    const message = `It is set aside after ${record.strikes} repairs. Mend it, then run \`hostwright maintain --end\`.`;
+    const message = `It is set aside after ${record.strikes} repairs. Mend it, then run ${endMaintenance(turn)}.`;
     return blocked("Maintenance", "Quarantined", message);
   }
   const remarks = [
@@ -120,9 +124,9 @@ export function tend(turn: ServerTurn, chores: Chores, busy: boolean): Step {
 
 /** Drains the host and then keeps its hands off. */
 export function maintain(turn: Turn, chores: Chores | undefined): Step {
-  const resting = ready("Maintenance", "A person is working on it. Run `hostwright maintain --end` afterwards.");
+  const resting = ready("Maintenance", `A person is working on it. Run ${endMaintenance(turn)} afterwards.`);
   if (!hasServer(turn) && turn.record.ran)
-    return blocked("Maintenance", "Vanished", "Its server is gone. Run `hostwright maintain --end` to deal with that.");
+    return blocked("Maintenance", "Vanished", `Its server is gone. Run ${endMaintenance(turn)} to deal with that.`);
   if (!hasServer(turn) || !chores) return resting;
   const mayPower = turn.found.mark !== undefined && turn.found.server.state === "settled";
   return takeOut(turn) ?? (chores.power === false && mayPower ? setPower(turn, "Maintenance", false) : resting);

@@ -120,6 +120,14 @@ it("takes the output of kubectl get", async () => {
   expect(skipped).toBe(1);
 });
 
+it.each(["kind: LIST\n", "kind:\n", ""])("does not pass over a List of ours whose kind is %j", async (kind) => {
+  const text = `apiVersion: v1\n${kind}items:\n- {apiVersion: hostwright.dev/v1alpha1, kind: HostCluster, metadata: {name: a}}\n`;
+  expect(await loadText(text, "")).toMatchObject({
+    kind: "invalid",
+    problems: [{ message: expect.stringContaining("kind: List") }],
+  });
+});
+
 it("passes over other tools' documents, even a Host of another group", async () => {
   const others = [
     "apiVersion: getambassador.io/v3alpha1\nkind: Host\n",
