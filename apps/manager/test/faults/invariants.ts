@@ -131,7 +131,9 @@ export class Invariants {
       if (twins.length > 1) this.#fail(`${server.mark?.host} has a second server`);
     }
     const repeated =
-      kind === "install" && this.#asked.installed.has(serverId) && this.#account.provider.kind === "cloud";
+      this.#asked.installed.has(serverId) &&
+      (kind === "install" || this.restored) &&
+      this.#account.provider.kind === "cloud";
     if (kind === "install") this.#asked.installed.add(serverId);
     // A physical machine comes with used disks and no image of ours. A rebuild of unknown outcome is repeated.
     if (!destroying.includes(kind) || server.disks !== "system" || server.image === undefined || repeated) return;

@@ -246,3 +246,16 @@ test("a finalizer that the store refuses is asked for once a second", async () =
   world.mishapAt = () => undefined;
   await converge(world);
 });
+
+test("Hetzner Cloud: a rebuild that failed is not taken for finished after a restart", async () => {
+  const { world, account, simulator } = await fleet("hetznerCloud", 1, { host: { updatePolicy: "Replace" } });
+  simulator.failNext("install", 1);
+  world.writeHost(account, "web-1", { updatePolicy: "Replace" }, { image: "second" });
+  await world.sync();
+  world.manager.kill();
+  await world.until(() => false, hour);
+  expect(world.condition("Host", "web-1")).toMatchObject({ status: "False", reason: "ServerFailed" });
+  await world.request("Host", "web-1", "replace");
+  await converge(world);
+  expect(running(account)).toHaveLength(1);
+});

@@ -139,6 +139,14 @@ function remove(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose):
     : wipe(turn, provider, purpose);
 }
 
+/** A Node of this very machine, from before its record was lost, must not pass for the new system's. */
+function noteOldNode({ node, found, wanted }: ServerTurn): Note | undefined {
+  const { providerID } = found.server;
+  const cluster = wanted.spec.node?.cluster;
+  if (!cluster || node.kind !== "present" || node.node.providerID !== providerID) return undefined;
+  return note({ staleNode: { cluster, uid: node.node.uid, name: node.node.name, providerID } });
+}
+
 function install(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose): Step {
   const { record, wanted } = turn;
   if (record.intent?.kind === "wipe") return wipe(turn, provider, purpose);
@@ -147,6 +155,7 @@ function install(turn: ServerTurn, provider: PhysicalProvider, purpose: Purpose)
       ? undefined
       : (awaitClearance(turn, provider, "wiped and installed") ??
         awaitSupplies(turn, "Pending") ??
+        noteOldNode(turn) ??
         deleteStaleNode(turn, "Pending"));
   return (
     waiting ??

@@ -102,6 +102,24 @@ export class Actions {
     if (work.running.size > 0 && !work.fault) await this.poll();
   }
 
+  running(serverId: string): number[] {
+    return [...(this.#work.get(serverId)?.running ?? [])];
+  }
+
+  /** Why a rebuild failed, if it did. An earlier session may have begun it. */
+  async rebuildFault(serverId: string, ids: readonly number[]): Promise<Fault | undefined> {
+    this.follow(
+      serverId,
+      rebuildServer,
+      ids.map((id) => ({ id, status: "running", error: null })),
+    );
+    await this.catchUp(serverId);
+    const work = this.#work.get(serverId);
+    if (work?.fault) return work.fault;
+    this.#work.delete(serverId);
+    return work?.running.size ? fault("Transient", rebuildServer, "its result is not known yet") : undefined;
+  }
+
   /** Why the create of a server that is gone failed, if it did. */
   async createFault(serverId: string): Promise<Fault | undefined> {
     await this.catchUp(serverId);

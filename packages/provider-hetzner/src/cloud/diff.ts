@@ -80,8 +80,11 @@ function* rebootChanges(spec: HetznerCloudSpec, { details, mark }: CloudServer):
   }
 }
 
-export function diff({ host: { spec }, server }: Machine<HetznerCloudShape>): Change[] {
+export function diff({ host: { spec }, server, memory }: Machine<HetznerCloudShape>): Change[] {
+  // A failed rebuild leaves no trace on the server, so its actions are asked, even after a restart.
+  const unconfirmed = memory?.token !== undefined && memory.token === server.mark?.token;
   return [
+    ...(unconfirmed ? [{ field: "rebuild", from: "sent", to: "confirmed", effect: "inPlace" } as const] : []),
     ...labelChanges(spec, server.details),
     ...attachables.flatMap((kind) => (spec[kind] ? [...attachmentChanges(kind, spec[kind], server)] : [])),
     ...rebootChanges(spec, server),

@@ -28,7 +28,8 @@ export interface HetznerCloudShape {
   readonly spec: HetznerCloudSpec;
   readonly settings: object;
   readonly details: HetznerCloudDetails;
-  readonly memory: never;
+  /** The actions of a rebuild that is not yet known to have worked, and the token that it was for. */
+  readonly memory: { readonly token?: string; readonly actions: readonly number[] };
   readonly step: never;
 }
 

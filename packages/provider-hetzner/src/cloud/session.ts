@@ -77,7 +77,9 @@ async function rebuild(account: Account, task: CloudTask): Promise<CloudOutcome>
   // If `user_data` were left out, the old one would run again.
   const json = { image: String(task.host.spec.image), user_data: userData.value ?? "" };
   const call = serverAction(rebuildServer, task.server.id, "rebuild", json);
-  return act(account, task.server.id, { ...call, sensitive: [userData.value] });
+  const outcome = await act(account, task.server.id, { ...call, sensitive: [userData.value] });
+  if (outcome.kind !== "accepted") return outcome;
+  return { ...outcome, memory: { token: task.mark.token, actions: account.actions.running(task.server.id) } };
 }
 
 /** Volumes and labels are left out: other tools often manage them, and a Host would keep putting them back. */

@@ -95,6 +95,10 @@ export async function update(account: Account, task: CloudTask, changes: readonl
   if (kind && change?.effect === "inPlace") return attachNext(account, task, kind);
   if (kind) return whileOff(account, task, () => detachNext(account, task, kind));
   switch (change?.field) {
+    case "rebuild": {
+      const failure = await account.actions.rebuildFault(task.server.id, task.memory?.actions ?? []);
+      return failure ? failed(failure) : { kind: "accepted", server: task.server, memory: { actions: [] } };
+    }
     case "labels":
       return relabelled(
         await relabel(account, task, (labels) => wantedLabels(task.host.spec, { ...task.server.details, labels })),
