@@ -291,6 +291,8 @@ class Play {
     const later = backup && this.physical ? this.simulator.deeds.slice(backup.deeds) : [];
     this.beyondAssumptions ||= later.some(({ kind, serverId }) => kind === "wipe" && !marked(serverId));
     this.beyondAssumptions ||= later.length > 0 && this.simulator.servers().some(({ name }) => name === "Unassigned");
+    this.beyondAssumptions ||=
+      this.robot && this.world.hosts().some(({ status }) => status?.record?.intent?.kind === "wipe");
     // Only the record tells of a Hetzner Cloud rebuild that failed: a limit in the docs.
     const rebuilt = new Set(
       this.simulator.deeds.filter(({ kind }) => kind === "install").map(({ serverId }) => serverId),

@@ -155,9 +155,10 @@ function learnBaseline({ record, wanted, supplies, entropy }: ServerTurn): Note 
 
 function learnNode({ record, node, wanted }: ServerTurn): Note | undefined {
   const cluster = wanted.spec.node?.cluster;
-  if (!cluster || node.kind !== "present" || !record.ran) return undefined;
+  // A server can join before it is seen to run, or while it is being taken away again.
+  if (!cluster || node.kind !== "present" || !(record.ran || record.began)) return undefined;
   const joined = node.node.ready || (record.node?.uid === node.node.uid && record.node.joined);
-  const known = { cluster, uid: node.node.uid, joined: joined || undefined };
+  const known = { cluster, uid: node.node.uid, name: node.node.name, joined: joined || undefined };
   return sameData(known, record.node) ? undefined : note({ node: known });
 }
 

@@ -118,7 +118,7 @@ export interface HostRecord {
   readonly requests?: Readonly<Partial<Record<RequestName, string>>>;
 
   readonly join?: { readonly cluster: string; readonly tokenId: string };
-  readonly node?: { readonly cluster: string; readonly uid: string; readonly joined?: boolean };
+  readonly node?: { readonly cluster: string; readonly uid: string; readonly name: string; readonly joined?: boolean };
   /** The Node of a server that is gone. */
   readonly staleNode?: {
     readonly cluster: string;
@@ -148,16 +148,8 @@ export function dropping(record: HostRecord, fields: readonly (keyof HostRecord)
   return present.length > 0 ? Object.fromEntries(present.map((field) => [field, undefined])) : undefined;
 }
 
-export function nodeLeftBehind(
-  { node, hostname }: HostRecord,
-  providerID: string | undefined,
-): RecordPatch | undefined {
-  return (
-    node && {
-      node: undefined,
-      staleNode: hostname ? { cluster: node.cluster, uid: node.uid, name: hostname, providerID } : undefined,
-    }
-  );
+export function nodeLeftBehind({ node }: HostRecord, providerID: string | undefined): RecordPatch | undefined {
+  return node && { node: undefined, staleNode: { cluster: node.cluster, uid: node.uid, name: node.name, providerID } };
 }
 
 /** Forgets the system that ran on a server, once that is deleted or being wiped. Its Node is left to be deleted. */

@@ -111,8 +111,6 @@ function atRest(turn: ServerTurn, phase: HostPhase): Step {
 export function tend(turn: ServerTurn, chores: Chores, busy: boolean): Step {
   const { wanted, record } = turn;
   const phase = wanted.poolRemoved && record.ran ? "Provisioned" : wanted.state;
-  // From here on, a lack of stock is not the placement's, and has to be waited out like any other failure.
-  if (record.ran && record.began) return note({ began: undefined });
   const chore =
     markRebuilt(turn, chores, phase) ?? awaitSettled(turn, phase) ?? (busy ? doChores(turn, chores, phase) : undefined);
   if (chore) return chore;
