@@ -17,17 +17,19 @@ export class FinalizerKeeper {
   /** @param leads Whether this engine holds the lease. Letting go in a terminating namespace needs none. */
   keep(needed: boolean, leads: boolean): void {
     const resource = this.#owner.stored;
-    const { store, clock } = this.#context;
+    const { store, clock, catalog } = this.#context;
     const removed = resource.metadata.deletionTimestamp !== undefined;
     const retained = removed && this.#context.removal() === "retain";
     const present = needed && !retained;
     if (this.busy || present === hasFinalizer(resource) || (present && removed) || !(leads || retained)) return;
     this.busy = true;
     void store.setFinalizer(resource, present).then(({ kind }) => {
-      clock.after(kind === "failed" ? second : 0, () => {
+      clock.after({ saved: 0, stale: 100, failed: second }[kind], () => {
         this.busy = false;
-        // After a stale write the newer version brings a review, unless the object is gone.
-        if (kind === "failed" || this.#owner.stored !== resource) this.#context.reviewSoon(this.#owner);
+        const stored = (resource.kind === "HostCluster" ? catalog.clusters : catalog.hostProviders).get(
+          resource.metadata.name,
+        );
+        if (stored?.metadata.uid === resource.metadata.uid) this.#context.reviewSoon(this.#owner);
       });
     });
   }
