@@ -264,6 +264,9 @@ importers:
       '@hostwright/provider-openstack':
         specifier: workspace:^
         version: link:../../packages/provider-openstack
+      '@hostwright/simulation':
+        specifier: workspace:^
+        version: link:../../packages/simulation
       '@hostwright/store-sqlite':
         specifier: workspace:^
         version: link:../../packages/store-sqlite
@@ -541,6 +544,33 @@ importers:
       '@hostwright/lab':
         specifier: workspace:^
         version: link:../../tools/lab
+      '@hostwright/testkit':
+        specifier: workspace:^
+        version: link:../testkit
+
+  packages/simulation:
+    dependencies:
+      '@hostwright/core':
+        specifier: workspace:^
+        version: link:../core
+      '@hostwright/engine':
+        specifier: workspace:^
+        version: link:../engine
+      '@hostwright/errors':
+        specifier: workspace:^
+        version: link:../errors
+      '@hostwright/provider-equinix':
+        specifier: workspace:^
+        version: link:../provider-equinix
+      '@hostwright/provider-hetzner':
+        specifier: workspace:^
+        version: link:../provider-hetzner
+      '@hostwright/provider-ironic':
+        specifier: workspace:^
+        version: link:../provider-ironic
+      '@hostwright/provider-openstack':
+        specifier: workspace:^
+        version: link:../provider-openstack
       '@hostwright/testkit':
         specifier: workspace:^
         version: link:../testkit

@@ -1,6 +1,6 @@
 import { minute, second } from "@hostwright/core";
-import { World } from "../src/simulation/world.ts";
-import { asNode, converge, names, usable } from "./system/support.ts";
+import { World } from "@hostwright/simulation";
+import { asNode, converge, names, usable } from "../../../packages/simulation/test/system/support.ts";
 
 export const userDataMarker = "only-the-host-may-read-this";
 

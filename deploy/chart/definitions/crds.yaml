@@ -110,6 +110,15 @@ spec:
                   minimum: 0
                   maximum: 100000
                   description: "How many servers may be destroyed in an hour without approval. Default: 3, or a tenth of the fleet if more."
+                maxCreate:
+                  type: integer
+                  minimum: 0
+                  maximum: 100000
+                  description: "How many cloud servers may be added in an hour without approval. Default: 20, or the fleet's size if more."
+                overwriteUntil:
+                  type: string
+                  pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2}))?$
+                  description: Until this time, any unknown machine of this provider may be wiped and installed. It is for a new rack.
                 listingInterval:
                   type: string
                   pattern: ^([0-9]+(ms|s|m|h))+$
@@ -432,6 +441,22 @@ spec:
                       minLength: 1
                       description: "Physical pools: the Host label to spread over, such as a rack."
                   description: Keep members evenly spread.
+                readiness:
+                  type: object
+                  required:
+                    - port
+                  properties:
+                    port:
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                      description: The TCP port that has to accept a connection.
+                    path:
+                      type: string
+                      minLength: 1
+                      description: A path that has to answer an HTTP GET on that port with a status below 400.
+                      pattern: ^/[!-~]*$
+                  description: How to tell that a new member works. Without it or `node`, a rolling update counts against maxDestroy.
                 repair:
                   type: object
                   required:

@@ -18,7 +18,7 @@ test("a mark of format 1 reads back whole among other people's labels", () => {
 
 test("a later or damaged mark is somebody's, and never ours", () => {
   for (const labels of [
-    { format: "2", fleet: "prod", host: "a" },
+    { format: "3", fleet: "prod", host: "a" },
     { fleet: "prod", host: "a" },
   ]) {
     const mark = decodeMark(labels, "");

@@ -163,7 +163,7 @@ export class Draft {
 
 /** What the stores that hold every object in memory share. A subclass says how a draft becomes durable. */
 export abstract class LocalStore implements Store {
-  abstract readonly trickles: boolean;
+  abstract readonly atomicApply: boolean;
   protected readonly entries = new Map<string, Entry>();
   readonly #listeners = new Set<(change: StoreChange) => void>();
 

@@ -1,4 +1,4 @@
-export const markFormat = 1;
+export const markFormat = 2;
 
 /** What a server carries to say whose it is. Each value fits a label: at most 63 of `a-z0-9.-`. */
 export interface Mark {
@@ -10,9 +10,17 @@ export interface Mark {
   readonly token?: string;
   /** A salted hash of the install-time fields as written. */
   readonly hash?: string;
+  /** The Host's and the pool's `previousName`, so that reverting a rename finds the server again. */
+  readonly formerHost?: string;
+  readonly formerPool?: string;
+  /** Whose removal may destroy the server, and since when. A restored backup cannot overrule it. */
+  readonly removal?: string;
+  /** Whether a person has set the host aside, and since when. It outlives the state. */
+  readonly aside?: string;
 }
 
-export const markKeys = ["format", "fleet", "host", "pool", "token", "hash"] as const;
+const optionalKeys = ["pool", "token", "hash", "formerHost", "formerPool", "removal", "aside"] as const;
+export const markKeys = ["format", "fleet", "host", ...optionalKeys] as const;
 
 /** The mark as labels, each key behind a prefix that suits the vendor. */
 export function encodeMark(mark: Mark, prefix: string): Record<string, string> {
@@ -23,27 +31,28 @@ export function encodeMark(mark: Mark, prefix: string): Record<string, string> {
 
 /** Reads a mark among other people's labels. A partial or later format still counts as somebody's mark. */
 export function decodeMark(labels: Readonly<Record<string, unknown>>, prefix: string): Mark | undefined {
-  const [format, fleet, host, pool, token, hash] = markKeys.map((key) => {
+  const read = (key: string): string | undefined => {
     const value = labels[prefix + key];
     return typeof value === "string" ? value : undefined;
-  });
+  };
+  const [format, fleet] = [read("format"), read("fleet")];
   if (format === undefined && fleet === undefined) return undefined;
-  return {
+  const mark: { -readonly [Key in keyof Mark]: Mark[Key] } = {
     format: Number(format) || 0,
     fleet: fleet ?? "",
-    host: host ?? "",
-    ...(pool && { pool }),
-    ...(token && { token }),
-    ...(hash && { hash }),
+    host: read("host") ?? "",
   };
+  for (const key of optionalKeys) if (read(key)) mark[key] = read(key);
+  return mark;
 }
 
 export function sameMark(a: Mark | undefined, b: Mark | undefined): boolean {
   return markKeys.every((key) => a?.[key] === b?.[key]);
 }
 
+/** Format 2 only added keys, so a mark of format 1 reads as it is. */
 export function isOurs(mark: Mark | undefined, fleet: string): mark is Mark {
-  return mark?.format === markFormat && mark.fleet === fleet;
+  return mark !== undefined && mark.format >= 1 && mark.format <= markFormat && mark.fleet === fleet;
 }
 
 const timeDigits = 9;

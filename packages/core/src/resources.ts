@@ -53,7 +53,7 @@ export const poolLabel = `${group}/pool`;
 /** The file that an object was read from, relative to the inventory. */
 export const sourceAnnotation = `${group}/source`;
 /** Blocks the drain of a host or, with the value `destroy`, only what comes after the drain. */
-export const holdPrefix = `hold.${group}/`;
+export const hookPrefix = `hold.${group}/`;
 /** A person's one-off request. The engine notes it in the record and removes the annotation. */
 export const requestPrefix = `request.${group}/`;
 

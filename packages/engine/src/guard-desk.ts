@@ -63,7 +63,7 @@ export class GuardDesk {
       hosts.filter(({ record }) => record.ran).length,
     );
     const more = unread > 0 || !errandsIdle || this.#context.poolsBusy();
-    const gathering = store.trickles && now < this.#lastAt + gatherMs && (spec.maxDestroy ?? 0) < marked;
+    const gathering = !store.atomicApply && now < this.#lastAt + gatherMs && (spec.maxDestroy ?? 0) < marked;
     if (!store.isCurrent() || ((more || gathering) && now < this.#firstAt + patienceMs)) {
       this.#alarm.set(now + 100);
       return;

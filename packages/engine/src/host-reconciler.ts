@@ -73,7 +73,7 @@ export class HostReconciler {
       grants: { permit: entry.permit, slot: provider?.slots.isFreeFor(entry) ?? false, removal: removal() },
       soldOut: provider?.stock.soldOut ?? noStock,
       obstacle: entry.obstacle,
-      trickles: this.#context.store.trickles,
+      trickles: !this.#context.store.atomicApply,
       tookOverAt: provider?.tookOverAt,
       now: clock.now(),
       entropy: entropy(),

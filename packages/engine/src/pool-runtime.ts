@@ -114,7 +114,7 @@ export class PoolRuntime extends Tracked<HostPool> {
       isNameTaken: (name) => catalog.hosts.has(name) || catalog.successorOf(name) !== undefined,
       clusterUnwell: pool.spec.repair !== undefined && (cluster?.unwell ?? false),
       removal: removal(),
-      trickles: this.#context.store.trickles,
+      trickles: !this.#context.store.atomicApply,
       now,
     };
   }

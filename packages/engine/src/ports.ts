@@ -5,6 +5,7 @@ import type {
   HostEvent,
   Leases,
   Providers,
+  ReadinessCheck,
   Ref,
   Secret,
   Secrets,
@@ -41,6 +42,8 @@ export interface Ports {
   readonly entropy: () => string;
   /** @param secret Undefined for the cluster that the manager runs in. */
   readonly openCluster?: (cluster: HostCluster, secret: Secret | undefined) => Promise<Result<Cluster>>;
+  /** Makes a pool's readiness check against one address. Gives why it failed, or nothing if it passed. */
+  readonly probe?: (address: string, check: ReadinessCheck) => Promise<string | undefined>;
   readonly report?: (report: Report) => void;
   /** Stands in for the network, in tests and simulations. */
   readonly transport?: Transport;

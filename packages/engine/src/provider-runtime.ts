@@ -204,7 +204,7 @@ export class ProviderRuntime extends Tracked<HostProvider> {
 
   #changeHands(leads: boolean): void {
     this.#led = leads;
-    this.tookOverAt = this.#context.store.trickles ? this.#context.clock.now() : undefined;
+    this.tookOverAt = !this.#context.store.atomicApply ? this.#context.clock.now() : undefined;
     this.outlook = undefined;
     this.slots.clear();
     this.discard();

@@ -22,7 +22,7 @@ export class Removals {
   }
 
   noteRemoval(): void {
-    if (!this.#store.trickles) return;
+    if (this.#store.atomicApply) return;
     this.#lastAt = this.#clock.now();
     if (this.state === "proceed") this.state = "settling";
     // Soon, so that a terminating namespace is not kept waiting for the lull.

@@ -30,7 +30,7 @@ interface News {
 
 /** Every object is held in memory, and brought up to date at the start of each transaction. */
 export class SqliteStore extends LocalStore {
-  readonly trickles = false;
+  readonly atomicApply = true;
   readonly #file: string;
   readonly #inode: bigint | undefined;
   readonly #db: Database;

@@ -51,7 +51,7 @@ export class MemoryCluster implements Cluster {
     this.removeNode(name);
     const managed = { labels: {}, annotations: {}, taints: [] };
     const uid = `node-${++this.#serial}`;
-    return this.#put({ name, uid, ready: true, cordonedByUs: false, managed, holds: {}, ...facts });
+    return this.#put({ name, uid, ready: true, cordonedByUs: false, managed, hooks: {}, ...facts });
   }
 
   /** Changes a Node as its kubelet or a person would. */

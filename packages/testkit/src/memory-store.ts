@@ -15,8 +15,8 @@ import {
 export interface MemoryStoreOptions {
   /** For timestamps. Default: real time. */
   readonly clock?: Pick<Clock, "now">;
-  /** Whether it stands for a cluster that Flux or Argo CD writes to. Default false. */
-  readonly trickles?: boolean;
+  /** False stands for a cluster that Flux or Argo CD writes to. Default true. */
+  readonly atomicApply?: boolean;
 }
 
 export interface StoreSnapshot {
@@ -26,7 +26,7 @@ export interface StoreSnapshot {
 
 /** A `Store` for tests. Several managers can share one, and it outlives `close`, as a cluster would. */
 export class MemoryStore extends LocalStore {
-  readonly trickles: boolean;
+  readonly atomicApply: boolean;
   /** What `isTerminating` says. With `unknown` it rejects. */
   terminating: boolean | "unknown" = false;
   /** What `isCurrent` says. */
@@ -41,10 +41,10 @@ export class MemoryStore extends LocalStore {
   #version = 0;
   #uids = 0;
 
-  constructor({ clock = Date, trickles = false }: MemoryStoreOptions = {}) {
+  constructor({ clock = Date, atomicApply = true }: MemoryStoreOptions = {}) {
     super();
     this.#clock = clock;
-    this.trickles = trickles;
+    this.atomicApply = atomicApply;
   }
 
   protected async transact<T>(work: (draft: Draft) => T): Promise<T> {

@@ -19,6 +19,15 @@ const allowed: Readonly<Record<string, readonly string[]>> = {
   "provider-ironic": provider,
   "provider-openstack": provider,
   testkit: ["core"],
+  simulation: [
+    "core",
+    "engine",
+    "testkit",
+    "provider-equinix",
+    "provider-hetzner",
+    "provider-ironic",
+    "provider-openstack",
+  ],
 };
 
 function mayImport(name: string, other: string): boolean {

@@ -1,7 +1,7 @@
 import { serve } from "@hostwright/testkit";
 import { onTestFinished } from "vitest";
-import { vendors } from "../../../apps/manager/src/simulation/vendors.ts";
 import { writeFiles } from "../../../apps/manager/test/command.ts";
+import { vendors } from "../../../packages/simulation/src/vendors.ts";
 
 export const instantly = { clock: { now: Date.now, after: () => () => {} }, instant: true };
 

@@ -1,22 +1,7 @@
 import { Option } from "commander";
+import { scenarioNames } from "../demo/flags.ts";
 import type { Define } from "./define.ts";
-import { type Address, addressFlag, withExamples } from "./flags.ts";
-
-export const scenarioNames = [
-  "vanished-device",
-  "early-csr",
-  "sticky-failure",
-  "blind-lookup",
-  "failed-teardown",
-] as const;
-
-export type ScenarioName = (typeof scenarioNames)[number];
-
-export interface DemoFlags {
-  readonly scenario?: ScenarioName;
-  readonly serve?: boolean;
-  readonly webAddress?: Address;
-}
+import { addressFlag, withExamples } from "./flags.ts";
 
 export const defineDemoCommands: Define = (program, bind) => {
   program.commandsGroup("Try it:");

@@ -6,7 +6,7 @@ import { apiVersion } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
 import { expect, onTestFinished, test } from "vitest";
 import { documents, hostwright, root, writeFiles } from "../../test/command.ts";
-import { scenarioNames } from "../cli/demo-commands.ts";
+import { scenarioNames } from "./flags.ts";
 import { brokenPromises, scenarios } from "./scenarios.ts";
 
 const named = (name) => scenarios.find((scenario) => scenario.name === name);

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import type { App, Handler } from "../cli/app.ts";
-import type { DemoFlags } from "../cli/demo-commands.ts";
 import { plural, printable } from "../cli/style.ts";
 import { type Loaded, loadOnce, problemsOf } from "../runtime/source.ts";
 import { consoleNarrator } from "./console-narrator.ts";
+import type { DemoFlags } from "./flags.ts";
 import { brokenPromises, scenarios } from "./scenarios.ts";
 
 const usualAddress = { host: "127.0.0.1", port: 9465 };

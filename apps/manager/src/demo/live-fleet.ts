@@ -1,9 +1,8 @@
 import { hour, minute } from "@hostwright/core";
 import { kubeletRequest, memoryRequests } from "@hostwright/csr-approver";
+import { type Account, joiningUserData, World } from "@hostwright/simulation";
 import type { IronicSimulator, OpenStackSimulator } from "@hostwright/testkit";
 import { Certificates } from "../runtime/certificates.ts";
-import { joiningUserData } from "../simulation/kubelets.ts";
-import { type Account, World } from "../simulation/world.ts";
 import type { Sights } from "../web/fleet-view.ts";
 
 const asNode = { node: { cluster: "main" }, userData: { inline: joiningUserData } };

@@ -1,5 +1,5 @@
-import type { ScenarioName } from "../cli/demo-commands.ts";
-import type { WorldOptions } from "../simulation/world.ts";
+import type { WorldOptions } from "@hostwright/simulation";
+import type { ScenarioName } from "./flags.ts";
 
 /** Hears a scenario as it is played. */
 export interface Narrator {

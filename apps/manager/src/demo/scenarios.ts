@@ -1,5 +1,5 @@
 import { messageOf } from "@hostwright/errors";
-import type { WorldOptions } from "../simulation/world.ts";
+import type { WorldOptions } from "@hostwright/simulation";
 import type { Narrator, Scenario } from "./scenario.ts";
 import { blindLookup } from "./scenarios/blind-lookup.ts";
 import { earlyCsr } from "./scenarios/early-csr.ts";

@@ -10,8 +10,8 @@ import {
 } from "@hostwright/core";
 import { Engine, type Ports, systemEntropy } from "@hostwright/engine";
 import { ok } from "@hostwright/errors";
+import { type Vendor, type VendorType, vendorTypes } from "@hostwright/simulation";
 import { type Deed, MemoryCluster, MemorySecrets, VirtualClock } from "@hostwright/testkit";
-import { type Vendor, type VendorType, vendorTypes } from "../simulation/vendors.ts";
 import { stocked } from "./stock.ts";
 
 function specsOf(resources: readonly Resource[]): TemplateSpec[] {

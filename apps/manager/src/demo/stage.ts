@@ -1,6 +1,6 @@
 import type { Condition, Kind } from "@hostwright/core";
+import { World, type WorldOptions } from "@hostwright/simulation";
 import type { Deed, Simulator } from "@hostwright/testkit";
-import { World, type WorldOptions } from "../simulation/world.ts";
 import type { Narrator } from "./scenario.ts";
 
 /** A simulated world with an audience. All that it quotes is read from the store. */

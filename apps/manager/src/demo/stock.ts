@@ -1,8 +1,8 @@
 import type { EquinixSpec } from "@hostwright/provider-equinix";
 import type { HetznerCloudSpec, RobotSpec } from "@hostwright/provider-hetzner";
 import type { OpenStackSpec } from "@hostwright/provider-openstack";
+import { type Vendor, type VendorType, vendors } from "@hostwright/simulation";
 import type { SimulatorOptions } from "@hostwright/testkit";
-import { type Vendor, type VendorType, vendors } from "../simulation/vendors.ts";
 
 /** The blocks of an inventory's Hosts and pools. A physical pool's block is only part of a Host's. */
 type Blocks<Spec> = readonly Partial<Spec>[];

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { minute } from "@hostwright/core";
 import { expect, test } from "vitest";
+import { fleet } from "../../../../packages/simulation/test/system/support.ts";
 import { root } from "../../test/command.ts";
-import { fleet } from "../../test/system/support.ts";
 import { troubledFleet } from "../../test/troubled-fleet.ts";
 import { Metrics } from "./metrics.ts";
 

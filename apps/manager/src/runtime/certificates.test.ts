@@ -1,8 +1,8 @@
 import { hour, minute, second } from "@hostwright/core";
 import { kubeletRequest, memoryRequests } from "@hostwright/csr-approver";
+import { World } from "@hostwright/simulation";
 import { expect, test } from "vitest";
-import { asNode, converge, fleet, pooled } from "../../test/system/support.ts";
-import { World } from "../simulation/world.ts";
+import { asNode, converge, fleet, pooled } from "../../../../packages/simulation/test/system/support.ts";
 import { Certificates } from "./certificates.ts";
 
 async function approverOf(world, { engine } = world.manager) {

@@ -57,7 +57,7 @@ function entryOf(resource: Resource, inCluster: boolean): Entry {
 }
 
 class ScratchStore extends LocalStore {
-  readonly trickles = false;
+  readonly atomicApply = true;
   readonly #clock: DryPorts["clock"];
   #version = 0;
 

@@ -34,7 +34,7 @@ export class Follower {
     let changes = 0;
     if (inventory.kind !== "loaded") problems = problemsOf(inventory);
     // In a cluster, people can edit the objects, so the same revision is applied again.
-    else if (inventory !== this.#applied || store.trickles) {
+    else if (inventory !== this.#applied || !store.atomicApply) {
       const apply = () => store.apply(inventory.resources);
       const applied = await (engine ? engine.whileApplying(apply) : apply());
       problems = applied.problems;

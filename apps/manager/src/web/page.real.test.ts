@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { minute } from "@hostwright/core";
 import { available, eventually } from "@hostwright/lab/process";
+import type { World } from "@hostwright/simulation";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { approveAll, fleet } from "../../test/system/support.ts";
+import { approveAll, fleet } from "../../../../packages/simulation/test/system/support.ts";
 import { troubledFleet } from "../../test/troubled-fleet.ts";
-import type { World } from "../simulation/world.ts";
 import { serveWebPage } from "./serve.ts";
 
 const executablePath = (process.env.PATH ?? "")

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { minute } from "@hostwright/core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { fleet } from "../../test/system/support.ts";
+import { fleet } from "../../../../packages/simulation/test/system/support.ts";
 import { troubledFleet, userDataMarker } from "../../test/troubled-fleet.ts";
 import { serveWebPage } from "./serve.ts";
 

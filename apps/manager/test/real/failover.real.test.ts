@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { second } from "@hostwright/core";
 import { kubeAvailable } from "@hostwright/lab/kube";
 import { eventually } from "@hostwright/lab/process";
+import { vendors } from "@hostwright/simulation";
 import { serveTransport } from "@hostwright/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { vendors } from "../../src/simulation/vendors.ts";
 import { writeFiles } from "../command.ts";
 import { type ClusterLab, readiness, startClusterLab } from "./cluster-lab.ts";
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { ensurePrograms } from "@hostwright/lab/conda";
 import { kubeAvailable } from "@hostwright/lab/kube";
 import { available, Sandbox } from "@hostwright/lab/process";
+import { World } from "@hostwright/simulation";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { World } from "../../src/simulation/world.ts";
 
 const python = "/usr/bin/python3";
 const hasCloudInit = spawnSync(python, ["-c", "import cloudinit.user_data"]).status === 0;

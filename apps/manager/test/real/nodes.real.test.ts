@@ -7,10 +7,10 @@ import { connectUntrusted } from "@hostwright/kube-watch";
 import { kubeAvailable } from "@hostwright/lab/kube";
 import { kubeletAvailable, startKubelet } from "@hostwright/lab/kubelet";
 import { eventually } from "@hostwright/lab/process";
+import { joiningUserData } from "@hostwright/simulation";
 import { FaultInjector, HetznerCloudSimulator, serveTransport, transportTo } from "@hostwright/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { joiningUserData } from "../../src/simulation/kubelets.ts";
 import { documents, launch, root, writeFiles } from "../command.ts";
 import { type ClusterLab, readiness, resource, startClusterLab } from "./cluster-lab.ts";
 

@@ -17,10 +17,16 @@ export interface NodeFacts {
   readonly message?: string;
   /** Whether Hostwright cordoned it. A person's cordon is not ours to lift. */
   readonly cordonedByUs: boolean;
+  /** Whether somebody else did. */
+  readonly cordonedByOthers?: boolean;
+  /** It changes with every boot of the host. */
+  readonly bootID?: string;
+  /** Whether it is labelled as a member of the control plane or of etcd. */
+  readonly controlPlane?: boolean;
   /** The keys that Hostwright set, with the values that the Node has now. One that was removed by hand is missing. */
   readonly managed: NodeSettings;
   /** The Node's `hold.hostwright.dev/` annotations. */
-  readonly holds: Readonly<Record<string, string>>;
+  readonly hooks: Readonly<Record<string, string>>;
 }
 
 export type NodeObservation =
@@ -53,8 +59,11 @@ export interface Cluster {
   subscribe(listener: (node?: NodeFacts) => void): () => void;
   /** Sets the providerID if it is empty, sets these settings, and removes only those that we set before. */
   configure(node: NodeFacts, providerID: string, settings: NodeSettings): Promise<Result<void>>;
-  /** One round: cordons, asks for evictions, and says what is left. */
-  drain(node: NodeFacts): Promise<Result<DrainProgress>>;
+  /**
+   * One round: cordons, asks for evictions, and says what is left. A pod that no controller would make again is
+   * evicted only with `force`.
+   */
+  drain(node: NodeFacts, options?: { readonly force?: boolean }): Promise<Result<DrainProgress>>;
   uncordon(node: NodeFacts): Promise<Result<void>>;
   /** With the Node's uid as a precondition. */
   deleteNode(node: NodeFacts): Promise<Result<void>>;

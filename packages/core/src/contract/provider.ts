@@ -45,6 +45,13 @@ export interface Problem {
   readonly message: string;
 }
 
+export interface SecretIdentity {
+  /** Equal for two hosts that share the thing. It stays in memory and is never shown. */
+  readonly key: string;
+  /** The thing, in words that reveal nothing of the secret, such as "the same BMC". */
+  readonly what: string;
+}
+
 export interface Machine<S extends Shape = Shape> {
   readonly host: Subject<S>;
   readonly server: Server<S["details"]>;
@@ -77,10 +84,21 @@ interface CommonProvider<S extends Shape> {
   readonly lockoutMs?: number;
   /** One spelling for values that have several, such as MAC addresses. */
   normalize?(spec: S["spec"]): S["spec"];
+  /**
+   * The block with every install-time field that says only its default left out, and with lists whose order means
+   * nothing sorted. Two blocks that give the same server have the same canonical form.
+   */
+  canonical?(spec: S["spec"]): S["spec"];
+  /** The install-time fields that take a name or an id. The session's `aliases` gives the other spelling. */
+  readonly referenceFields?: readonly string[];
+  /** What goes with this server when it is deleted, in words, such as "its 7 backups". For `plan`. */
+  lostWith?(server: Server<S["details"]>): string[];
   /** What the schema cannot say. Paths start inside the block. For a pool, `spec` holds only the template's fields. */
   check?(spec: Partial<S["spec"]>, use: { readonly installs: boolean; readonly common: HostSpec }): Problem[];
   /** Values that no two hosts may share, such as "MAC address aa:…". Paths start inside the block. */
   identities?(spec: S["spec"]): { readonly path: Problem["path"]; readonly value: string }[];
+  /** What no two hosts may share although only their secrets tell, such as a BMC. */
+  secretIdentities?(spec: S["spec"], secrets: Readonly<Record<string, Secret>>): SecretIdentity[];
   /** The names of the secrets that this block refers to. */
   secretsOf?(spec: S["spec"]): string[];
   /** How a settled server differs from its Host, beyond power, the mark and the hash of the install-time fields. */
@@ -174,9 +192,19 @@ export interface PhysicalProvider<S extends Shape = Shape> extends CommonProvide
   readonly poolFields: readonly string[];
   /** Whether `create` can enrol a machine that is not listed. */
   readonly enrols: boolean;
+  /**
+   * Set where the vendor has no labels, so that the server's name stands for the mark. `assess` then derives the mark,
+   * `verify` reads the rest of it from the disk, and a changed `hostname` renames the server.
+   */
+  readonly marksByName?: boolean;
   /** The server's id, where the block gives it. */
   locate?(spec: S["spec"]): string | undefined;
   assess(machine: Machine<S>): Assessment;
+  /**
+   * Why this goal is already known to fail on this machine, as with a disk hint that the known disks do not match.
+   * It is asked before the running system is touched.
+   */
+  preflight?(machine: Machine<S>, goal: "install" | "wipe"): Fault | undefined;
   /** The state table: the one next move towards a goal. */
   nextMove(pursuit: Pursuit<S>): Move<S["step"]>;
   /** Which disks a wipe erases, in words, for `plan`. */

@@ -54,6 +54,10 @@ export interface Server<Details = unknown> {
   readonly location?: string;
   /** Why the provider would refuse to destroy it. Hostwright reports this and never lifts it. */
   readonly protection?: string;
+  /** How a person has put it aside at the vendor, such as "it is in rescue mode". It is then left alone. */
+  readonly setAside?: string;
+  /** The vendor's word that it has never booted, which proves that it holds no data. */
+  readonly neverBooted?: boolean;
   /** Anything else that a person should know, such as a cancelled contract. */
   readonly notice?: string;
   /** Plain data for the provider's own pure functions. Keep it small: every server's is held in memory. */
@@ -67,7 +71,13 @@ export interface Listing<Details = unknown> {
   readonly accountId?: string;
 }
 
-export type Reading<Details = unknown> =
-  | { readonly kind: "present"; readonly server: Server<Details> }
-  /** The vendor itself, not a proxy, said that there is no such server. `fault` says why, if it is known. */
-  | { readonly kind: "gone"; readonly fault?: Fault };
+/** The vendor itself, not a proxy, said that there is no such server. */
+export interface Gone {
+  readonly kind: "gone";
+  /** Why, if that is known. */
+  readonly fault?: Fault;
+  /** The vendor's word that it never booted. */
+  readonly neverBooted?: boolean;
+}
+
+export type Reading<Details = unknown> = { readonly kind: "present"; readonly server: Server<Details> } | Gone;

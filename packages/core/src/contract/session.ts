@@ -49,6 +49,8 @@ export interface CreateTask<S extends Shape = Shape> extends Task<S> {
   readonly placement: number;
   /** The create request is not sent, or waited for, after this time. Pass it to the HTTP call. */
   readonly deadline: number;
+  /** What `handover` gave for the server that this one replaces. */
+  readonly handover?: unknown;
 }
 
 export interface ServerTask<S extends Shape = Shape> extends Task<S> {
@@ -70,6 +72,18 @@ export type Outcome<S extends Shape = Shape> = (
   readonly memory?: S["memory"];
 };
 
+export interface Replacing<S extends Shape = Shape> {
+  readonly server: Server<S["details"]>;
+  /** `resize` stops the server for a change whose effect is `reboot`. */
+  readonly by: "delete" | "rebuild" | "resize";
+}
+
+/**
+ * For each field, the id of each name in it and the name of each id, such as `{image: {"debian-12": 114690387}}`.
+ * What the server was not made from has no entry.
+ */
+export type Aliases = Readonly<Record<string, Readonly<Record<string, string | number>>>>;
+
 /** No method retries, sleeps or rejects, and each is safe to repeat except `create`. */
 interface CommonSession<S extends Shape> {
   list(): Promise<Result<Listing<S["details"]>>>;
@@ -81,8 +95,14 @@ interface CommonSession<S extends Shape> {
   reboot(task: ServerTask<S>): Promise<Outcome<S>>;
   /** Takes the next step towards changes that `diff` found. It is called again while any is left. */
   update(task: ServerTask<S>, changes: readonly Change[]): Promise<Outcome<S>>;
-  /** Checks, by reads alone, that the types, images and sizes which a host names exist. For `plan`. */
-  verify?(host: Subject<S>): Promise<Result<void>>;
+  /**
+   * Checks, by reads alone, all that can be known about making a host's server: that its types, images and sizes
+   * exist, fit together and are in stock.
+   * @param replaces The running server that would make room for it, and how.
+   */
+  verify?(host: Subject<S>, replaces?: Replacing<S>): Promise<Result<void>>;
+  /** The other spellings of what the host's `referenceFields` name, by reads alone. */
+  aliases?(task: ServerTask<S>): Promise<Result<Aliases>>;
   /** The Host block that describes a running server, for `import`. */
   describe(server: Server<S["details"]>): Promise<Result<Partial<S["spec"]>>>;
   close(): Promise<void>;
@@ -91,6 +111,11 @@ interface CommonSession<S extends Shape> {
 export interface CloudSession<S extends Shape = Shape> extends CommonSession<S> {
   /** Sends one create request, with the mark in it. When accepted, the outcome has the `server`. */
   create(task: CreateTask<S>): Promise<Outcome<S>>;
+  /**
+   * Reads what a successor should take over from this server, such as its backup setting. The JSON is public. It is
+   * stored before the delete, and comes back in the successor's `CreateTask`.
+   */
+  handover?(task: ServerTask<S>): Promise<Result<unknown>>;
   delete(task: ServerTask<S>): Promise<Outcome<S>>;
   /** Installs anew on the same server and leaves the mark alone. Needed if any field's effect is `rebuild`. */
   rebuild?(task: ServerTask<S>): Promise<Outcome<S>>;

@@ -38,8 +38,8 @@ export interface Applied {
  * `generation` with the spec, and an object that has the finalizer only gets a `deletionTimestamp` when removed.
  */
 export interface Store {
-  /** Whether objects can arrive and go one at a time, as under Flux or Argo CD, and not only as whole revisions. */
-  readonly trickles: boolean;
+  /** True where a revision arrives as a whole. Under Flux or Argo CD, objects arrive and go one at a time. */
+  readonly atomicApply: boolean;
   /** Everything, read now. */
   list(): Promise<Resource[]>;
   /**

@@ -1,7 +1,7 @@
 import { sentence } from "@hostwright/errors";
 import type { DrainProgress, NodeFacts } from "../contract/cluster.ts";
 import { durationMs, formatDuration, minute } from "../duration.ts";
-import { holdPrefix } from "../resources.ts";
+import { hookPrefix } from "../resources.ts";
 import type { NodeSpec } from "../schema/host.ts";
 import { act } from "./acting.ts";
 import type { HostRecord, RecordPatch } from "./record.ts";
@@ -9,9 +9,9 @@ import { note, type Standing, type Step, type Turn, wait, warning, working } fro
 
 /** A hold whose value is `destroy` lets the drain go ahead. */
 function awaitHolds({ host, node }: Turn, stage: "drain" | "destroy"): Step | undefined {
-  const annotations = { ...host.metadata.annotations, ...(node.kind === "present" && node.node.holds) };
+  const annotations = { ...host.metadata.annotations, ...(node.kind === "present" && node.node.hooks) };
   const holds = Object.keys(annotations).filter(
-    (key) => key.startsWith(holdPrefix) && (stage === "destroy" || annotations[key] !== "destroy"),
+    (key) => key.startsWith(hookPrefix) && (stage === "destroy" || annotations[key] !== "destroy"),
   );
   if (holds.length === 0) return undefined;
   return wait(working("Draining", "HeldByAnnotation", `Waiting for the owner of ${holds.join(", ")} to remove it.`));

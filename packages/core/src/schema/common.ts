@@ -60,6 +60,14 @@ export function duration(description: string): Type.TString {
   return Type.String({ pattern: "^([0-9]+(ms|s|m|h))+$", title: "a duration such as 90s, 10m or 1h30m", description });
 }
 
+export function date(description: string): Type.TString {
+  return Type.String({
+    pattern: "^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(\\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2}))?$",
+    title: "a date such as 2027-01-31, or an RFC 3339 time",
+    description,
+  });
+}
+
 export function secretRef(description: string): Type.TObject<{ name: Type.TString }> {
   return closed({ name: name("The secret's name, in the same namespace.", 253) }, description);
 }

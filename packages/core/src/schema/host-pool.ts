@@ -35,6 +35,19 @@ const repair = closed(
   "Repair unhealthy members. Off unless set.",
 );
 
+const readiness = closed(
+  {
+    port: count("The TCP port that has to accept a connection.", 1, 65_535),
+    path: Type.Optional(
+      text("A path that has to answer an HTTP GET on that port with a status below 400.", {
+        pattern: "^/[!-~]*$",
+        title: "a path that starts with '/' and has no spaces",
+      }),
+    ),
+  },
+  "How to tell that a new member works. Without it or `node`, a rolling update counts against maxDestroy.",
+);
+
 const adoptee = closed({
   name: name("The member's name: the server's and its Node's."),
   serverId: textOrInteger("The provider's id of the server."),
@@ -58,6 +71,7 @@ export const hostPoolFields = {
   minReadySeconds: Type.Optional(count("How long a member is Ready before it counts as available. Default 0.")),
   reuseHosts: flag("Physical pools: an update reinstalls each member on the same host, under the same name."),
   spread: Type.Optional(spread),
+  readiness: Type.Optional(readiness),
   repair: Type.Optional(repair),
   paused: flag("Neither scale, update nor repair. Default false."),
   adopt: Type.Optional(Type.Array(adoptee, { description: "Cloud pools: running servers to take over as members." })),
@@ -70,6 +84,7 @@ export const hostPoolFields = {
 export const templateMetadata = closed({ labels: Type.Optional(textMap("Labels for the members of a cloud pool.")) });
 
 export type LabelSelector = Type.Static<typeof labelSelector>;
+export type ReadinessCheck = Type.Static<typeof readiness>;
 export type HostPoolSpec = Type.Static<Type.TObject<typeof hostPoolFields>> & {
   template: { metadata?: Type.Static<typeof templateMetadata>; spec: TemplateSpec };
 };

@@ -1,5 +1,5 @@
 import * as Type from "typebox";
-import { count, duration, name, oneOf, secretRef, text } from "./common.ts";
+import { count, date, duration, name, oneOf, secretRef, text } from "./common.ts";
 
 export const hostProviderFields = {
   type: text("The kind of provider. It cannot change once hosts are bound."),
@@ -13,6 +13,12 @@ export const hostProviderFields = {
     count(
       "How many servers may be destroyed in an hour without approval. Default: 3, or a tenth of the fleet if more.",
     ),
+  ),
+  maxCreate: Type.Optional(
+    count("How many cloud servers may be added in an hour without approval. Default: 20, or the fleet's size if more."),
+  ),
+  overwriteUntil: Type.Optional(
+    date("Until this time, any unknown machine of this provider may be wiped and installed. It is for a new rack."),
   ),
   listingInterval: Type.Optional(duration("Time between listings at rest. Default 1m, or longer to spare a budget.")),
   listingLag: Type.Optional(duration("The longest that a listing may miss a new server. Default 1m.")),

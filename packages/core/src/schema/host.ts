@@ -1,5 +1,5 @@
 import * as Type from "typebox";
-import { closed, duration, flag, name, oneOf, text, textList, textMap, textOrInteger } from "./common.ts";
+import { closed, date, duration, flag, name, oneOf, text, textList, textMap, textOrInteger } from "./common.ts";
 
 const dataKey = Type.String({
   pattern: "^(value|user-data[-._a-zA-Z0-9]*)$",
@@ -85,11 +85,7 @@ export const hostFields = {
     ),
   ),
   overwriteUntil: Type.Optional(
-    Type.String({
-      pattern: "^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}(\\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2}))?$",
-      title: "a date such as 2027-01-31, or an RFC 3339 time",
-      description: "Until this time (a date counts to its end, in UTC), an unknown machine may be wiped and installed.",
-    }),
+    date("Until this time (a date counts to its end, in UTC), an unknown machine may be wiped and installed."),
   ),
   addresses: Type.Optional(textList("IP addresses that the provider does not report, such as a VLAN's.")),
   dnsNames: Type.Optional(textList("Names besides the host name that the kubelet's certificate may carry.")),

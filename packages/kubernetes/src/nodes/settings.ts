@@ -1,5 +1,5 @@
 // What Hostwright reads from a Node and how it changes one. Nothing here does I/O.
-import { group, holdPrefix, type NodeFacts, type NodeSettings, sameData, type Taint } from "@hostwright/core";
+import { group, hookPrefix, type NodeFacts, type NodeSettings, sameData, type Taint } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { type Node, type NodePatch, readiness, type Texts } from "./node.ts";
 
@@ -60,7 +60,7 @@ export function factsOf(node: Node): NodeFacts {
         .toSorted((a, b) => (taintKey(a) < taintKey(b) ? -1 : 1))
         .map(({ key, value, effect }) => (value ? { key, value, effect } : { key, effect })),
     },
-    holds: pick(annotations, (key) => key.startsWith(holdPrefix)),
+    hooks: pick(annotations, (key) => key.startsWith(hookPrefix)),
   };
 }
 

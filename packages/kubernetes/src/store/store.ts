@@ -18,7 +18,7 @@ export function openKubernetesStore(api: KubeApi, { namespace = api.namespace, o
   const events = new EventQueue(place, onProblem);
 
   return {
-    trickles: true,
+    atomicApply: false,
     list: () => listResources(place),
     subscribe: (listener) => mirror.subscribe(listener),
     isCurrent: () => mirror.isCurrent(),

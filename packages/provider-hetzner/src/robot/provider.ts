@@ -54,6 +54,7 @@ export function hetznerRobot({ shell = sshShell }: HetznerRobotOptions = {}): Ph
     },
     consistentListing: true,
     enrols: false,
+    marksByName: true,
     hourlyLimits,
     lockoutMs,
     // A new SSH key is no new login, and must not lift the pause after a failed one.

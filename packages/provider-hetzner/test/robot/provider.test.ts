@@ -119,7 +119,7 @@ describe("ownership", () => {
     const { rig, host, simulator, assess } = await world();
     host.common = { previousName: "old" };
     simulator.addStranger(name, 1);
-    expect(await assess()).toEqual({ content: "installed", mark: { format: 1, fleet: "test", host: name } });
+    expect(await assess()).toEqual({ content: "installed", mark: { format: 2, fleet: "test", host: name } });
     for (const goal of ["inspect", "install"]) await rig.reach(host, goal);
     await rig.converge(host);
     expect(simulator.deeds.filter(({ kind }) => kind !== "edit")).toEqual([]);

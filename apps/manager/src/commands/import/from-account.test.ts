@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hour, keyOf } from "@hostwright/core";
+import { World } from "@hostwright/simulation";
 import { serve } from "@hostwright/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { converge, types, usable } from "../../../../../packages/simulation/test/system/support.ts";
 import { documents, hostwright, writeFiles } from "../../../test/command.ts";
-import { converge, types, usable } from "../../../test/system/support.ts";
-import { World } from "../../simulation/world.ts";
 
 /** The command reaches the simulator over loopback. The manager then syncs what it printed, on the virtual clock. */
 async function setUp(type, names = []) {

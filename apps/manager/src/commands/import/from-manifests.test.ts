@@ -2,11 +2,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hour, keyOf } from "@hostwright/core";
+import { World } from "@hostwright/simulation";
 import { expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { converge } from "../../../../../packages/simulation/test/system/support.ts";
 import { documents, hostwright, writeFiles } from "../../../test/command.ts";
-import { converge } from "../../../test/system/support.ts";
-import { World } from "../../simulation/world.ts";
 
 async function convert(text, ...args) {
   const dir = mkdtempSync(join(tmpdir(), "convert-"));

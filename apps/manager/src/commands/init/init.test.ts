@@ -3,11 +3,11 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { keyOf } from "@hostwright/core";
+import { World } from "@hostwright/simulation";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { converge, types } from "../../../../../packages/simulation/test/system/support.ts";
 import { hostwright, writeFiles } from "../../../test/command.ts";
-import { converge, types } from "../../../test/system/support.ts";
-import { World } from "../../simulation/world.ts";
 
 function scratch() {
   const dir = mkdtempSync(join(tmpdir(), "init-"));

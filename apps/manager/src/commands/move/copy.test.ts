@@ -1,7 +1,7 @@
-import { byType, holdPrefix, minute, requestPrefix, second } from "@hostwright/core";
+import { byType, hookPrefix, minute, requestPrefix, second } from "@hostwright/core";
 import { MemoryStore } from "@hostwright/testkit";
 import { expect, test } from "vitest";
-import { converge, destructions, fleet } from "../../../test/system/support.ts";
+import { converge, destructions, fleet } from "../../../../../packages/simulation/test/system/support.ts";
 import { fleetOf } from "../plan/fleet.ts";
 import { copyState } from "./copy.ts";
 
@@ -25,7 +25,7 @@ test("a forgotten host stays forgotten, and requests and holds outlast the next 
   await converge(world);
   await world.request("Host", "web-1", "forget", "keep");
   await world.pass(minute);
-  const annotations = { [`${holdPrefix}backup`]: "yes", [`${requestPrefix}reboot`]: "1" };
+  const annotations = { [`${hookPrefix}backup`]: "yes", [`${requestPrefix}reboot`]: "1" };
   await move(world, account, () => world.store.annotate(world.host("web-2"), annotations));
   await world.commit();
   expect(world.host("web-1")).toMatchObject({ metadata: { generation: 1 }, status: { observedGeneration: 1 } });

@@ -1,7 +1,7 @@
 import {
   type Host,
   hasFinalizer,
-  holdPrefix,
+  hookPrefix,
   keyOf,
   poolLabel,
   type Resource,
@@ -46,7 +46,7 @@ export function isState(resource: Resource): boolean {
 
 /** Requests and holds are set beside the inventory, so the next revision must not take them away. */
 function annotationsOf({ metadata }: Resource, beside: boolean): Record<string, string> {
-  const isBeside = (key: string): boolean => key.startsWith(requestPrefix) || key.startsWith(holdPrefix);
+  const isBeside = (key: string): boolean => key.startsWith(requestPrefix) || key.startsWith(hookPrefix);
   return Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(([key]) => isBeside(key) === beside));
 }
 

@@ -1,5 +1,6 @@
 import { byType, hour, minute, poolLabel } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
+import { World } from "@hostwright/simulation";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
@@ -13,8 +14,7 @@ import {
   pooled,
   types,
   usable,
-} from "../../../test/system/support.ts";
-import { World } from "../../simulation/world.ts";
+} from "../../../../../packages/simulation/test/system/support.ts";
 import { planLive } from "./live.ts";
 
 /** Plans the world's inventory on its virtual clock, and fails if that wrote anything anywhere. */

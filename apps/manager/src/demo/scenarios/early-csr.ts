@@ -1,9 +1,9 @@
 import { minute } from "@hostwright/core";
 import { kubeletRequest, memoryRequests, type Verdict } from "@hostwright/csr-approver";
+import type { WorldOptions } from "@hostwright/simulation";
+import { joiningUserData } from "@hostwright/simulation";
 import { Certificates } from "../../runtime/certificates.ts";
 import { createLog, logReport } from "../../runtime/log.ts";
-import { joiningUserData } from "../../simulation/kubelets.ts";
-import type { WorldOptions } from "../../simulation/world.ts";
 import type { Narrator, Scenario } from "../scenario.ts";
 import { Stage } from "../stage.ts";
 

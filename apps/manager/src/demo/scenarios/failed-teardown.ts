@@ -1,6 +1,6 @@
 import { type HttpRequest, minute, second } from "@hostwright/core";
+import type { Account } from "@hostwright/simulation";
 import type { IronicSimulator } from "@hostwright/testkit";
-import type { Account } from "../../simulation/world.ts";
 import type { Narrator, Scenario } from "../scenario.ts";
 import { deedsOf, Stage } from "../stage.ts";
 

@@ -1,5 +1,5 @@
 import { hour, minute } from "@hostwright/core";
-import { joiningUserData } from "../../simulation/kubelets.ts";
+import { joiningUserData } from "@hostwright/simulation";
 import type { Scenario } from "../scenario.ts";
 import { deedsOf, Stage } from "../stage.ts";
 

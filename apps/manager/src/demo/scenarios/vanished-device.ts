@@ -1,5 +1,5 @@
 import { hour, minute } from "@hostwright/core";
-import type { WorldOptions } from "../../simulation/world.ts";
+import type { WorldOptions } from "@hostwright/simulation";
 import type { Narrator, Scenario } from "../scenario.ts";
 import { deedsOf, Stage } from "../stage.ts";
 

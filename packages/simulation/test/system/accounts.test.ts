@@ -1,6 +1,6 @@
 import { hour, minute, second } from "@hostwright/core";
 import { expect, test } from "vitest";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import { clouds, converge, fleet, names, running } from "./support.ts";
 
 test("four providers converge while a fifth account is down, and it slows none of them", async () => {

@@ -1,6 +1,6 @@
 // The fault simulation as a program. It is bundled before it runs, which makes it several times faster.
 import { parseArgs } from "node:util";
-import { brokenPromises, scenarios } from "../../src/demo/scenarios.ts";
+import { brokenPromises, scenarios } from "../../../../apps/manager/src/demo/scenarios.ts";
 import { types } from "../system/support.ts";
 import { checkSeed, historyOf } from "./histories.ts";
 import { casesOf, playStory, stories } from "./single-faults.ts";

@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import {
   approveAll,
   asNode,
@@ -128,7 +128,7 @@ describe.each(types)("a pool on %s", (type) => {
   });
 
   test("removing it with deletionPolicy Delete destroys them", async () => {
-    const { world, account } = await pooled(type, 2, { pool: { deletionPolicy: "Delete" }, trickles: true });
+    const { world, account } = await pooled(type, 2, { pool: { deletionPolicy: "Delete" }, atomicApply: false });
     world.erase("HostPool", "workers");
     await world.commit();
     await world.until(() => !world.store.get("HostPool", "workers"), 12 * hour);

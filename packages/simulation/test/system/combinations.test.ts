@@ -1,7 +1,7 @@
 // Features that are each safe alone, and once were not together.
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import {
   approveAll,
   asNode,
@@ -67,7 +67,10 @@ describe("adoption", () => {
   });
 
   test("named hosts that said Delete move into a pool as current members", async () => {
-    const { world, account } = await fleet("hetznerCloud", 2, { host: { deletionPolicy: "Delete" }, trickles: true });
+    const { world, account } = await fleet("hetznerCloud", 2, {
+      host: { deletionPolicy: "Delete" },
+      atomicApply: false,
+    });
     const adopt = world.hosts().map(({ metadata, status }) => ({ name: metadata.name, serverId: status.serverId }));
     world.writePool(account, "workers", { replicas: 2, adopt }, { image: "second" });
     await world.sync(minute);

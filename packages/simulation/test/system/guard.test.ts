@@ -2,7 +2,7 @@ import { hour, minute, second } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { approveAll, converge, deeds, fleet, names, running } from "./support.ts";
 
-const hundred = (host = {}, options = {}) => fleet("hetznerCloud", 100, { host, trickles: true, ...options });
+const hundred = (host = {}, options = {}) => fleet("hetznerCloud", 100, { host, atomicApply: false, ...options });
 const doomed = { deletionPolicy: "Delete" };
 const held = (world) => world.hosts().filter(({ status }) => status.hold?.reason === "MassChange");
 
@@ -44,17 +44,20 @@ describe("under the defaults nothing is destroyed by", () => {
 });
 
 describe("with deletionPolicy Delete on a hundred hosts", () => {
-  test.each([true, false])("an emptied inventory is held until it is approved (trickling: %s)", async (trickles) => {
-    const { world, account } = await hundred(doomed, { trickles });
-    world.inventory.clear();
-    expect(await world.sync()).toBe("blocked");
-    await world.stop();
-    await world.until(() => false, 3 * hour);
-    expect([held(world).length, deeds(account, "delete").length]).toEqual([100, 0]);
-    await approveAll(world);
-    await converge(world);
-    expect([running(account), world.store.snapshot().entries]).toEqual([[], []]);
-  });
+  test.each([true, false])(
+    "an emptied inventory is held until it is approved (atomic apply: %s)",
+    async (atomicApply) => {
+      const { world, account } = await hundred(doomed, { atomicApply });
+      world.inventory.clear();
+      expect(await world.sync()).toBe("blocked");
+      await world.stop();
+      await world.until(() => false, 3 * hour);
+      expect([held(world).length, deeds(account, "delete").length]).toEqual([100, 0]);
+      await approveAll(world);
+      await converge(world);
+      expect([running(account), world.store.snapshot().entries]).toEqual([[], []]);
+    },
+  );
 
   test("a prune of one after another is held as a whole", async () => {
     const { world, account } = await hundred(doomed);
@@ -92,7 +95,7 @@ describe("with deletionPolicy Delete on a hundred hosts", () => {
   });
 
   test("reverting the commit, or forgetting a host, withdraws its delete", async () => {
-    const { world, account } = await hundred(doomed, { trickles: false });
+    const { world, account } = await hundred(doomed, { atomicApply: true });
     const full = new Map(world.inventory);
     for (const name of names(20)) world.erase("Host", name);
     expect(await world.sync()).toBe("blocked");

@@ -1,6 +1,6 @@
 import { minute, second } from "@hostwright/core";
 import fc from "fast-check";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import { asNode, names, types, usable } from "../system/support.ts";
 import { checkEnding, comeToRest } from "./ending.ts";
 import { Invariants } from "./invariants.ts";
@@ -57,7 +57,7 @@ const events = fc.oneof(
 
 const histories = fc.record({
   type: pick(...types),
-  trickles: fc.boolean(),
+  atomicApply: fc.boolean(),
   nodes: fc.boolean(),
   lagMs: pick(0, 50 * second),
   hosts: pick(0, 2, 5),
@@ -74,8 +74,8 @@ class Play {
   beyondAssumptions = false;
   problems = [];
 
-  constructor({ type, trickles, nodes, lagMs, hosts }, seed) {
-    this.world = new World({ seed, trickles });
+  constructor({ type, atomicApply, nodes, lagMs, hosts }, seed) {
+    this.world = new World({ seed, atomicApply });
     this.account = this.world.addAccount(type);
     this.simulator = this.account.simulator;
     this.physical = this.account.provider.kind === "physical";
@@ -270,7 +270,7 @@ class Play {
   async "clock jump"({ ms }) {
     await this.downtime();
     // The managers of an embedded store share one clock, so those that follow have the jump too.
-    if (this.world.store.trickles) await this.world.start(false, ms);
+    if (!this.world.store.atomicApply) await this.world.start(false, ms);
     else this.world.skewMs = ms;
   }
 

@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import {
   approveAll,
   clouds,
@@ -57,9 +57,9 @@ describe.each(types)("%s", (type) => {
   });
 
   test.each([false, true])(
-    "destroys the server of a removed Host that said Delete (trickling: %s)",
-    async (trickles) => {
-      const { world, account } = await fleet(type, 2, { host: { deletionPolicy: "Delete" }, trickles });
+    "destroys the server of a removed Host that said Delete (atomic apply: %s)",
+    async (atomicApply) => {
+      const { world, account } = await fleet(type, 2, { host: { deletionPolicy: "Delete" }, atomicApply });
       world.erase("Host", "web-2");
       await converge(world);
       expect(world.host("web-2")).toBeUndefined();

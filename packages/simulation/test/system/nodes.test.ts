@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { expect, test } from "vitest";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import { asNode, converge, deeds, fleet, names, running, serving } from "./support.ts";
 
 const nodes = (count = 1, host = {}, type = "hetznerCloud") =>
@@ -67,7 +67,7 @@ test("a withdrawn removal uncordons the Node, and the next one drains again", as
 
 test("a hold on the Node blocks the drain itself", async () => {
   const { world } = await nodes();
-  world.cluster.editNode("web-1", { holds: { "hold.hostwright.dev/etcd": "" } });
+  world.cluster.editNode("web-1", { hooks: { "hold.hostwright.dev/etcd": "" } });
   world.edit("Host", "web-1", { powered: false });
   await world.sync(10 * minute);
   expect([world.condition("Host", "web-1").message, serving(world).length]).toEqual([
@@ -157,7 +157,7 @@ test("changed content of a user data secret is only ever drift", async () => {
 });
 
 test("a second manager takes over from a frozen one, and fifty hosts get fifty servers", async () => {
-  const world = new World({ trickles: true });
+  const world = new World({ atomicApply: false });
   const account = world.addAccount("hetznerCloud");
   for (const name of names(50)) world.writeHost(account, name);
   const first = await world.start();

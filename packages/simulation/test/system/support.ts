@@ -1,12 +1,12 @@
-import { joiningUserData } from "../../src/simulation/kubelets.ts";
-import { World } from "../../src/simulation/world.ts";
+import { joiningUserData } from "../../src/kubelets.ts";
+import { World } from "../../src/world.ts";
 
 export const clouds = ["hetznerCloud", "equinix", "openstack"];
 export const physicals = ["ironic", "hetznerRobot"];
 export const types = [...clouds, ...physicals];
 
-/** Robot cannot tell whether a machine is in use, so its hosts need leave to be overwritten. */
-export const usable = (account) => (account.type === "hetznerRobot" ? { overwriteUntil: "2030-01-01" } : {});
+/** A machine that nothing vouches for is overwritten only where its Host says so. */
+export const usable = (account) => (account.provider.kind === "physical" ? { overwriteUntil: "2030-01-01" } : {});
 
 export const names = (count, prefix = "web") => Array.from({ length: count }, (_, index) => `${prefix}-${index + 1}`);
 

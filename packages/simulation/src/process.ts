@@ -32,6 +32,7 @@ export interface Surroundings {
   readonly entropy: () => string;
   providers(process: ManagerProcess): Providers;
   mishapAt(boundary: Boundary): Mishap | undefined;
+  probe(address: string): string | undefined;
   report(report: Report): void;
 }
 
@@ -77,6 +78,7 @@ export class ManagerProcess {
       leases: this.#ownLeases(),
       transport: (request) => this.#send(request),
       openCluster: async () => ok(this.#cluster()),
+      probe: async (address) => around.probe(address),
       report: (report) => around.report(report),
     });
   }

@@ -35,8 +35,8 @@ import { type SimulatorOf, type Vendor, type VendorType, vendors } from "./vendo
 
 export interface WorldOptions {
   readonly seed?: number;
-  /** Whether the store behaves as a cluster under Flux or Argo CD does. */
-  readonly trickles?: boolean;
+  /** False makes the store behave as a cluster under Flux or Argo CD does. */
+  readonly atomicApply?: boolean;
   /** Turns the vendors' delays and limits off. */
   readonly instant?: boolean;
   /** Changes a provider before a manager gets it. */
@@ -69,6 +69,8 @@ export class World {
   mishapAt: (boundary: Boundary) => Mishap | undefined = () => undefined;
   /** Called after every request that reaches a vendor. */
   afterRequest: () => void = () => {};
+  /** Answers a pool's readiness check with why it fails, or with nothing if it passes. */
+  probe: (address: string) => string | undefined = () => undefined;
   /** How far ahead the clocks of managers that start from now on are. */
   skewMs = 0;
   readonly #options: WorldOptions;
@@ -79,7 +81,7 @@ export class World {
   constructor(options: WorldOptions = {}) {
     this.#options = options;
     this.#random = seededRandom(options.seed ?? 1);
-    this.store = new MemoryStore({ clock: this.clock, trickles: options.trickles });
+    this.store = new MemoryStore({ clock: this.clock, atomicApply: options.atomicApply });
     this.network = new FaultInjector(async (request) => {
       const account = [...this.accounts.values()].find(({ origin }) => request.url.startsWith(`${origin}/`));
       if (!account) return { kind: "unsent", reason: "connect ECONNREFUSED" };
@@ -198,6 +200,7 @@ export class World {
         entropy: () => this.#entropy(),
         providers: (owner) => byType([...this.accounts.values()].map((account) => this.#providerFor(account, owner))),
         mishapAt: (boundary) => this.mishapAt(boundary),
+        probe: (address) => this.probe(address),
         report: (report) => void (report.kind === "request" || this.reports.push(report)),
       },
       this.#leases.join(),

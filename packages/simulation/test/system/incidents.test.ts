@@ -1,9 +1,7 @@
 // Each test restates a public report from people who manage machines from a desired state.
 import { hour, minute, second } from "@hostwright/core";
-import { createLoader, textSource } from "@hostwright/inventory";
 import { describe, expect, test } from "vitest";
-import { Follower } from "../../src/runtime/follower.ts";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import { asNode, converge, deeds, destructions, fleet, loseState, names, pooled, running, usable } from "./support.ts";
 
 const isCreate = ({ method, url }) => method === "POST" && /(servers|devices)$/.test(new URL(url).pathname);
@@ -107,19 +105,6 @@ describe("state and intent", () => {
 });
 
 describe("the source", () => {
-  const unreachable = { description: "git", snapshot: () => Promise.reject(new Error("the server is down")) };
-
-  test.each([
-    ["a Git server that is down", unreachable],
-    ["a maintenance page in place of the inventory", textSource("<html>\n<p>Back: soon</p>: later\n</html>")],
-  ])("%s is never an empty inventory", async (_what, source) => {
-    const { world, account } = await fleet("hetznerCloud", 1, { host: { deletionPolicy: "Delete" } });
-    const follower = new Follower(source, createLoader(new Map([[account.type, account.provider]])), world.store);
-    await follower.apply(await follower.load(), world.manager.engine);
-    await world.pass(hour);
-    expect([ready(world).status, (await world.store.readSource()).problems.length > 0]).toEqual(["True", true]);
-  });
-
   test("a branch with no hosts keeps the servers, and holds those that said Delete", async () => {
     const { world, account } = await fleet("hetznerCloud", 6);
     for (const name of names(4)) world.edit("Host", name, { deletionPolicy: "Delete" });
@@ -133,7 +118,10 @@ describe("the source", () => {
   });
 
   test("a rename only marks anew, even where the old name said Delete and is pruned later", async () => {
-    const { world, account } = await fleet("hetznerCloud", 1, { host: { deletionPolicy: "Delete" }, trickles: true });
+    const { world, account } = await fleet("hetznerCloud", 1, {
+      host: { deletionPolicy: "Delete" },
+      atomicApply: false,
+    });
     world.write("Host", "front", { ...world.inventory.get("Host/web-1").spec, previousName: "web-1" });
     await world.sync(minute);
     world.erase("Host", "web-1");

@@ -1,6 +1,6 @@
 import { hour, minute, second } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import { converge, deeds, destructions, loseState, usable } from "./support.ts";
 
 const replace = { updatePolicy: "Replace" };

@@ -1,5 +1,5 @@
 import { conditionOf } from "@hostwright/core";
-import { World } from "../../src/simulation/world.ts";
+import { World } from "../../src/world.ts";
 import { asNode, running, serving, usable } from "../system/support.ts";
 import { checkEnding, comeToRest } from "./ending.ts";
 import { Invariants } from "./invariants.ts";
@@ -44,7 +44,7 @@ export const stories = {
 
 /** Plays a story with one mishap at the nth boundary, or with none. */
 export async function playStory(type, story, { at = -1, mishap } = {}) {
-  const world = new World({ trickles: true });
+  const world = new World({ atomicApply: false });
   const account = world.addAccount(type);
   world.addCluster();
   const [setScene, change] = stories[story];

@@ -1,0 +1,4 @@
+export { joiningUserData } from "./kubelets.ts";
+export type { Boundary, ManagerProcess, Mishap } from "./process.ts";
+export { type Vendor, type VendorType, vendors, vendorTypes } from "./vendors.ts";
+export { type Account, World, type WorldOptions } from "./world.ts";
