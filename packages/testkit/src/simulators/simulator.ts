@@ -57,6 +57,8 @@ export interface Simulator {
   /** Deletes a cloud server by hand, or drops the vendor's record of a physical one, which keeps running. */
   vanish(id: string): void;
   powerByHand(id: string, on: boolean): void;
+  /** A person puts the server aside at the vendor, as with rescue mode or a lock, or takes that back. */
+  putAside?(id: string, on: boolean): void;
   /** The server shows a status that no document lists, until this is called with undefined. */
   setStatus(id: string, status: string | undefined): void;
   /** The next creates, installs or wipes are accepted and then fail, in the vendor's way. */
