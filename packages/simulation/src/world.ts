@@ -115,7 +115,7 @@ export class World {
     this.write("HostCluster", "main", spec);
     const beat = (): void => {
       this.kubelets.beat(
-        [...this.accounts.values()].flatMap(({ simulator }) => simulator.servers()),
+        [...this.accounts.values()].map(({ simulator }) => simulator),
         this.clock.now(),
       );
       this.clock.after(10 * second, beat);

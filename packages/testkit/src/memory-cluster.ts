@@ -23,6 +23,15 @@ export interface ClusterCall {
   readonly target: string;
 }
 
+export interface Pod {
+  readonly name: string;
+  readonly node: string;
+  /** No controller would make it again, so only a forced drain evicts it. */
+  readonly bare?: boolean;
+  /** The disruption budget that it is under. */
+  readonly budget?: string;
+}
+
 const unreachable = "the cluster is unreachable";
 
 /** A `Cluster` whose Nodes come, go and fail when a test says so. It outlives `close`. */
@@ -31,12 +40,18 @@ export class MemoryCluster implements Cluster {
   readonly tokens = new Map<string, IssuedToken>();
   /** Every call that reached the cluster, oldest first. */
   readonly calls: ClusterCall[] = [];
+  /** By name. A drain evicts them, and they go with their Node. */
+  readonly pods = new Map<string, Pod>();
+  /** The disruption budgets that allow no eviction at present. */
+  readonly spentBudgets = new Set<string>();
   readonly #nodes = new Map<string, NodeFacts>();
   readonly #namesByProviderID = new Map<string, string>();
   readonly #obstacles = new Map<string, DrainProgress>();
+  readonly #lifted = new Set<string>();
   readonly #listeners = new Listeners<[NodeFacts?]>();
   #reachable = true;
   #serial = 0;
+  #podSerial = 0;
 
   node(name: string): NodeFacts | undefined {
     return this.#nodes.get(name);
@@ -70,7 +85,31 @@ export class MemoryCluster implements Cluster {
     if (!node) return;
     this.#nodes.delete(name);
     this.#obstacles.delete(name);
+    this.#lifted.delete(name);
+    for (const pod of this.podsOn(name)) this.pods.delete(pod.name);
     if (this.#reachable) this.#listeners.call(node);
+  }
+
+  podsOn(name: string): Pod[] {
+    return [...this.pods.values()].filter(({ node }) => node === name);
+  }
+
+  /** `kubectl uncordon`. It leaves Hostwright's annotation, so `cordonedByUs` stays as it is. */
+  liftCordon(name: string): void {
+    if (this.editNode(name, { cordonedByOthers: undefined }).cordonedByUs) this.#lifted.add(name);
+  }
+
+  isCordoned(name: string): boolean {
+    const node = this.#nodes.get(name);
+    return node?.cordonedByOthers === true || (node?.cordonedByUs === true && !this.#lifted.has(name));
+  }
+
+  /** Places a pod as the scheduler would: only on a Node that is Ready and not cordoned. Says whether it did. */
+  schedule(name: string, pod: Omit<Pod, "name" | "node"> = {}): boolean {
+    if (!this.#nodes.get(name)?.ready || this.isCordoned(name)) return false;
+    const podName = `default/app-${++this.#podSerial}`;
+    this.pods.set(podName, { ...pod, name: podName, node: name });
+    return true;
   }
 
   /** Pods that will not be evicted, or volumes that will not detach, until `unblock`. */
@@ -128,9 +167,24 @@ export class MemoryCluster implements Cluster {
     });
   }
 
-  async drain(seen: NodeFacts): Promise<Result<DrainProgress>> {
-    const cordoned = await this.#onNode("drain", seen, (node) => this.#put({ ...node, cordonedByUs: true }));
-    return cordoned.ok ? ok(this.#obstacles.get(seen.name) ?? { kind: "drained" }) : cordoned;
+  drain(seen: NodeFacts, { force = false }: { readonly force?: boolean } = {}): Promise<Result<DrainProgress>> {
+    return this.#call("drain", seen.name, (): DrainProgress => {
+      const node = this.#nodes.get(seen.name);
+      if (node?.uid !== seen.uid) return { kind: "drained" };
+      this.#lifted.delete(node.name);
+      if (!node.cordonedByOthers) this.#put({ ...node, cordonedByUs: true });
+      const held = this.podsOn(node.name).flatMap((pod) => this.#evict(pod, force) ?? []);
+      if (held.length > 0) return { kind: "pods", message: `Draining ${node.name}: ${held.join("; ")}.` };
+      return this.#obstacles.get(node.name) ?? { kind: "drained" };
+    });
+  }
+
+  /** Returns why the pod stays, if it does. */
+  #evict({ name, bare, budget }: Pod, force: boolean): string | undefined {
+    if (bare && !force) return `pod ${name} has no controller`;
+    if (budget && this.spentBudgets.has(budget)) return `pod ${name} is held by disruption budget ${budget}`;
+    this.pods.delete(name);
+    return undefined;
   }
 
   uncordon(seen: NodeFacts): Promise<Result<void>> {

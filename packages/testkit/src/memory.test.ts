@@ -99,6 +99,18 @@ describe("MemoryCluster", () => {
     expect(cluster.nodes()).toEqual([successor]);
   });
 
+  test("a drain evicts pods within their budgets, bare ones only by force, and no pod lands afterwards", async () => {
+    const cluster = new MemoryCluster();
+    const node = cluster.addNode("a");
+    for (const pod of [{}, { bare: true }, { budget: "db" }]) cluster.schedule("a", pod);
+    cluster.spentBudgets.add("db");
+    expect((await cluster.drain(node)).value.message).toMatch(/app-2 has no controller; .*app-3 is held by .* db/);
+    await cluster.drain(node, { force: true });
+    expect(cluster.podsOn("a").map(({ budget }) => budget)).toEqual(["db"]);
+    cluster.spentBudgets.clear();
+    expect([(await cluster.drain(node)).value.kind, cluster.schedule("a")]).toEqual(["drained", false]);
+  });
+
   test("a token keeps its secret when its life is extended", async () => {
     const cluster = new MemoryCluster();
     const { token } = (await cluster.issueToken("abcdef", "a", 1)).value;

@@ -15,6 +15,8 @@ export interface TrueServer {
   readonly name: string;
   readonly mark?: Mark;
   readonly powered: boolean;
+  /** It has power, and its installed system is not up: it boots, hangs or runs a rescue system. */
+  readonly systemDown?: boolean;
   /** `system`: a finished install, ours or a stranger's. `partial`: one that is under way or failed, or a failed wipe. */
   readonly disks: "system" | "partial" | "clean";
   readonly image?: string;

@@ -114,6 +114,7 @@ export class RobotMachine {
       id: `${this.number}`,
       name: this.name,
       powered: this.powered,
+      systemDown: this.powered && !this.system,
       disks: this.content,
       image,
       userData,
