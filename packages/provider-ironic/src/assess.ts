@@ -1,27 +1,52 @@
-import type { Assessment, Change, Content, Machine } from "@hostwright/core";
-import { accessDigest, cleans } from "./settings.ts";
+import { type Assessment, type Change, type Content, type Machine, mintToken } from "@hostwright/core";
+import { accessDigest, cleans, dropsKeptDisk } from "./settings.ts";
 import type { IronicShape } from "./shape.ts";
 import { stageOf } from "./states.ts";
 
-export function contentOf({ host, server }: Machine<IronicShape>): Content {
-  if (!server.mark) return "unknown";
-  const { details } = server;
-  switch (stageOf(server.status)) {
-    case "running":
-    case "servicing":
-      return details.notes.foreign ? "unknown" : "installed";
+const firstDeployMs = 3_600_000;
+
+/**
+ * A person's `rebuild` goes through the same states as a deploy, and leaves the data on the other disks. Only its time
+ * tells it from the deploy that follows our own wipe.
+ */
+function isFirstDeploy({ host, server: { mark, details } }: Machine<IronicShape>): boolean {
+  if (host.common.adopt || details.since === undefined || mark?.token === undefined) return false;
+  return mark.token >= mintToken(details.since - firstDeployMs, "");
+}
+
+/** Whether somebody has given up what was on the disks, on a node that is not in service. */
+function isGivenUp(machine: Machine<IronicShape>): boolean {
+  const { status, details } = machine.server;
+  const begun = details.automatedClean && details.notes.round !== undefined;
+  switch (stageOf(status)) {
     case "available":
-      if (cleans(host.spec, details)) return "clean";
-      return details.notes.cleans ? "dirty" : "unknown";
-    case "writing":
+      return details.automatedClean && details.notes.cleans !== undefined;
+    // A manual clean, such as a person's firmware update, need not touch a disk.
+    case "cleaning":
     case "cleanFailed":
+      return details.target === "available" || begun;
+    case "deploying":
+      return isFirstDeploy(machine);
+    // A teardown writes nothing until its cleaning begins.
     case "teardownDue":
-      return "dirty";
+      return status === "deploy failed" && isFirstDeploy(machine);
+    case "deleting":
     case "unknown":
-      return "unknown";
+      return false;
     default:
-      return details.notes.round ? "dirty" : "unknown";
+      return begun;
   }
+}
+
+/** `clean` and `dirty` both let a machine be overwritten unasked, so any doubt gives `unknown`. */
+export function contentOf(machine: Machine<IronicShape>): Content {
+  const { host, server } = machine;
+  const { details } = server;
+  const stage = stageOf(server.status);
+  if (!server.mark) return "unknown";
+  if (stage === "running" || stage === "servicing") return details.notes.foreign ? "unknown" : "installed";
+  if (stage === "available" && cleans(host.spec, details)) return "clean";
+  return isGivenUp(machine) && !dropsKeptDisk(host.spec, details) ? "dirty" : "unknown";
 }
 
 export function assess(machine: Machine<IronicShape>): Assessment {

@@ -1,12 +1,9 @@
-import type { Task } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { driverInfoOf } from "./bmc.ts";
-import type { IronicShape } from "./shape.ts";
 
 function infoFor(driver: string, secret: object, driverInfo = {}) {
   const bmc = { username: "root\n", password: "calvin \n", ...secret };
-  const task = { host: { spec: { bmcSecretRef: { name: "bmc" }, driverInfo } }, secrets: { bmc } };
-  return driverInfoOf(task as unknown as Task<IronicShape>, driver);
+  return driverInfoOf({ driver, bootMac: "", bmcSecretRef: { name: "bmc" }, driverInfo }, { bmc });
 }
 
 test.each([
@@ -18,6 +15,8 @@ test.each([
     "http://bmc.example/redfish/v1/Systems/2",
     { redfish_address: "http://bmc.example", redfish_system_id: "/redfish/v1/Systems/2" },
   ],
+  ["redfish", "redfish+http://bmc.example:8000", { redfish_address: "http://bmc.example:8000" }],
+  ["redfish", "redfish-virtualmedia+https://bmc.example", { redfish_address: "https://bmc.example" }],
   ["idrac", "bmc.example", { redfish_address: "https://bmc.example", drac_address: "bmc.example" }],
   ["ilo5", "bmc.example:444", { ilo_address: "bmc.example", client_port: 444 }],
   ["irmc", "bmc.example:443", { irmc_address: "bmc.example", irmc_port: 443 }],

@@ -1,7 +1,7 @@
-import type { Task } from "@hostwright/core";
+import type { Secret } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { optionalLine, requiredLine } from "@hostwright/provider-kit";
-import type { IronicShape } from "./shape.ts";
+import type { IronicSpec } from "./schema.ts";
 
 /** A value of undefined removes what an earlier address set. */
 type Entries = Record<string, unknown>;
@@ -31,7 +31,8 @@ function byHost(prefix: string, portKey: string, login: Login): Entries {
 function redfish(login: Login): Entries {
   const { protocol, host, pathname } = login.url;
   const system = /\/Systems\/./i.test(pathname) ? pathname : undefined;
-  const origin = `${protocol === "http:" ? "http" : "https"}://${host}`;
+  // Metal3 spells the driver before the scheme, as in redfish+http:// and idrac-virtualmedia+http://.
+  const origin = `${/(^|\+)http:$/.test(protocol) ? "http" : "https"}://${host}`;
   return { ...entriesFor("redfish", origin, login), redfish_system_id: system };
 }
 
@@ -56,7 +57,7 @@ function loginEntries(driver: string, login: Login): Entries {
   }
 }
 
-function parseAddress(address: string): URL | undefined {
+export function parseAddress(address: string): URL | undefined {
   // A scheme without a default port keeps any port that is written.
   const written = address.includes("://") ? address : `bmc://${address}`;
   const url = URL.canParse(written) ? new URL(written) : undefined;
@@ -64,8 +65,8 @@ function parseAddress(address: string): URL | undefined {
 }
 
 /** The node's `driver_info`: the Host's settings, then everything that the BMC's secret says. */
-export function driverInfoOf({ host, secrets }: Task<IronicShape>, driver: string): Result<DriverInfo> {
-  const { bmcSecretRef, driverInfo = {} } = host.spec;
+export function driverInfoOf(spec: IronicSpec, secrets: Readonly<Record<string, Secret>>): Result<DriverInfo> {
+  const { driver, bmcSecretRef, driverInfo = {} } = spec;
   if (!bmcSecretRef) return ok({ entries: driverInfo, sensitive: [] });
   // Not Credentials: that would pause every host of the account.
   const refuse = (why: string): Result<never> => fail(fault("InvalidSpec", `read secret ${bmcSecretRef.name}`, why));

@@ -62,7 +62,7 @@ function nodeOf({ host, mark }: CreateTask<IronicShape>): object {
 export async function enrol(context: Context, task: CreateTask<IronicShape>): Promise<Result<IronicServer>> {
   const { api, ports, sent } = context;
   const { spec } = task.host;
-  const info = driverInfoOf(task, spec.driver);
+  const info = driverInfoOf(spec, task.secrets);
   if (!info.ok) return info;
   const taken = await ports.findTaken(spec);
   if (!taken.ok) return taken;

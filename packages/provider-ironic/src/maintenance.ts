@@ -1,9 +1,12 @@
-import { describeMaintenance } from "./node.ts";
 import type { Details, Memory } from "./shape.ts";
 
 export const removalReason = "Hostwright is removing this node";
 
 const ironicsReasons = /^(Node \S+ failed step|During sync_power_state|Timeout reached while cleaning)/;
+
+export function describeMaintenance({ reason }: NonNullable<Details["maintenance"]>): string {
+  return `the node is in maintenance: ${reason ?? "no reason was given"}`;
+}
 
 /**
  * Says so if a person has the node in maintenance. `fault` alone does not tell: it stays when a person writes a reason

@@ -1,10 +1,11 @@
-import type { Goal } from "@hostwright/core";
+import { type Goal, mintToken } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { contentOf } from "./assess.ts";
 import type { IronicPursuit } from "./moves.ts";
 import { nextMove } from "./next-move.ts";
 import { type Node, serverOf } from "./node.ts";
 import { extraOf } from "./notes.ts";
+import { preflight } from "./preflight.ts";
 import type { IronicSpec } from "./schema.ts";
 import { accessDigest, configurationDigest, scopeDigest, setupDigest } from "./settings.ts";
 
@@ -18,6 +19,7 @@ function pursuit(goal: Goal, state: string, node: Partial<Node> = {}, spec: Part
   const server = serverOf({
     uuid: "n1",
     provision_state: state,
+    target_provision_state: state.startsWith("clean") ? "available" : null,
     provision_updated_at: new Date(start).toISOString(),
     power_state: "power off",
     automated_clean: true,
@@ -59,11 +61,14 @@ describe("the state table", () => {
     ["adopt failed", "unknown done manage adopt! manage manage remove remove"],
     ["clean failed", "dirty done manage blocked manage! manage! manage! remove"],
     ["deploy failed", "dirty done readInventory blocked undeploy! undeploy! undeploy! remove"],
-    ["error", "dirty done readInventory blocked undeploy! undeploy! undeploy! remove"],
+    ["error", "unknown done readInventory blocked undeploy! undeploy! undeploy! remove"],
     ["wait call-back", "dirty done wait wait wait undeploy wait wait"],
     ...["rescue failed", "unrescue failed", "service failed"].map((state) => [state, inService]),
-    ...["inspecting", "inspect wait", "adopting"].map((state) => [state, "unknown done wait wait wait wait wait wait"]),
-    ...["cleaning", "clean wait", "clean hold", "deploying", "deploy hold", "deleting"].map((state) => [
+    ...["inspecting", "inspect wait", "adopting", "deleting"].map((state) => [
+      state,
+      "unknown done wait wait wait wait wait wait",
+    ]),
+    ...["cleaning", "clean wait", "clean hold", "deploying", "deploy hold"].map((state) => [
       state,
       "dirty done wait wait wait wait wait wait",
     ]),
@@ -138,5 +143,84 @@ describe("the state table", () => {
   ])("polling %s", (_name, elapsed, skew, pollMs) => {
     const given = pursuit("install", "deploying", { provision_updated_at: new Date(start + skew).toISOString() });
     expect(nextMove({ ...given, now: start + elapsed })).toMatchObject({ kind: "wait", pollMs });
+  });
+});
+
+describe("data that nobody gave up", () => {
+  const lastMonth = { extra: extraOf({ ...mark, token: mintToken(start - 30 * 86_400_000, "ab") }, notes) };
+  const adopting = (given) => ({ ...given, host: { ...given.host, common: { adopt: {} } } });
+  const manual = { target_provision_state: "manageable" };
+
+  test.each([
+    ["a rebuild by hand", pursuit("verify", "wait call-back", lastMonth)],
+    ["one that failed", pursuit("verify", "deploy failed", lastMonth)],
+    ["one just after an adoption", adopting(pursuit("verify", "deploy failed"))],
+    ["a person's manual clean", pursuit("verify", "clean wait", manual)],
+    ["one that failed", pursuit("verify", "clean failed", manual)],
+    ["a teardown with cleaning turned off", pursuit("verify", "available", { automated_clean: false })],
+    [
+      "the same, made manageable",
+      pursuit("verify", "manageable", { automated_clean: false, extra: extraOf(mark, { round: "1" }) }),
+    ],
+    [
+      "a disk that wipes have kept so far",
+      pursuit(
+        "verify",
+        "available",
+        { properties: { skip_block_devices: [{ wwn: "s== 0x1" }] } },
+        { wipe: { keep: [] } },
+      ),
+    ],
+  ])("%s is unknown", (_name, given) => expect(contentOf(given)).toBe("unknown"));
+});
+
+describe("a node is set aside", () => {
+  const setAside = (state, node = {}) => pursuit("verify", state, node).server.setAside;
+  const powerFailure = {
+    maintenance: true,
+    fault: "power failure",
+    maintenance_reason: "During sync_power_state, max",
+  };
+
+  test.each(["rescue", "rescue wait", "rescue failed", "unrescuing", "servicing", "service failed"])("in %s", (state) =>
+    expect(setAside(state)).toBe(`the node is in "${state}"`),
+  );
+
+  test("by a person's maintenance, and not by Ironic's", () => {
+    expect(setAside("active", { ...powerFailure, maintenance_reason: "RMA" })).toBe("the node is in maintenance: RMA");
+    expect(setAside("clean failed", { maintenance: true })).toContain("no reason was given");
+    const cleanFailure = { maintenance: true, fault: "clean failure", maintenance_reason: "Anything" };
+    expect([setAside("active"), setAside("active", powerFailure), setAside("clean failed", cleanFailure)]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+});
+
+describe("before a running system is touched", () => {
+  const memory = {
+    hardware: {
+      disks: [
+        { wwn: "0xa", serial: "A" },
+        { wwn: "0xb", serial: "B" },
+      ],
+    },
+  };
+  const root = { rootDevice: { serial: "A" } };
+
+  test.each([
+    ["no image", { ...root, image: undefined }, {}, /no image/, undefined],
+    ["a hint that matches nothing", { rootDevice: { serial: "C" } }, {}, /no disk matches rootDevice/, undefined],
+    ["no hint among two disks", {}, {}, /2 disks could be/, undefined],
+    ["a hint for a volume to come", { rootDevice: { serial: "C" }, raid: { volumes: [] } }, {}, undefined, undefined],
+    ["a kept disk that is not there", { ...root, wipe: { keep: [{ wwn: "0xc" }] } }, {}, /0xc of wipe.keep/, /0xc/],
+    ["a retired node", root, { retired: true }, /retired/, /retired/],
+    ["nothing amiss", { ...root, wipe: { keep: [{ wwn: "0xB" }] } }, {}, undefined, undefined],
+  ])("%s", (_name, spec, node, ...expected) => {
+    const machine = { ...pursuit("verify", "active", node, spec), memory };
+    expect([preflight(machine, "install")?.message, preflight(machine, "wipe")?.message]).toEqual(
+      expected.map((words) => words && expect.stringMatching(words)),
+    );
   });
 });

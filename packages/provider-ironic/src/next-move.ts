@@ -3,8 +3,9 @@ import { fault } from "@hostwright/errors";
 import { contentOf, secretIsStale } from "./assess.ts";
 import { conflict, done, type IronicMove, type IronicPursuit, step, waitForState } from "./moves.ts";
 import { powerFailure } from "./node.ts";
+import { noImage, preflight } from "./preflight.ts";
 import { chooseRoot, identityOf } from "./root-device.ts";
-import { accessDigest, cleanStepsOf, cleans, configurationDigest, hasScope, setupDiffers } from "./settings.ts";
+import { accessDigest, cleanStepsOf, cleans, configurationDigest, setupDiffers } from "./settings.ts";
 import { isMoving, stageOf } from "./states.ts";
 
 /** The way to `manageable` from `enroll`, and from a failure that is not this goal's to repeat. */
@@ -51,14 +52,9 @@ function preparation(pursuit: IronicPursuit): "configure" | "inspect" | "readInv
   return found === "due" && needed ? "inspect" : undefined;
 }
 
-/** What keeps a wipe from starting. */
-function refusalToWipe({ host, server }: IronicPursuit): IronicMove | undefined {
-  if (server.protection) return conflict("clean node", server.protection);
-  if (server.details.retired)
-    return conflict("clean node", "the node is retired, so Ironic will not make it available");
-  if (host.spec.wipe || hasScope(host.spec, server.details)) return undefined;
-  const advice = "list them in wipe.keep, or set that to [] to erase them too";
-  return conflict("clean node", `the node's skip_block_devices keeps some disks from cleaning: ${advice}`);
+function refusalToWipe(pursuit: IronicPursuit): IronicMove | undefined {
+  const refusal = preflight(pursuit, "wipe");
+  return refusal && { kind: "blocked", fault: refusal };
 }
 
 function fromManageable(pursuit: IronicPursuit): IronicMove {
@@ -91,7 +87,7 @@ function undeploy(pursuit: IronicPursuit): IronicMove {
 function overwrite(pursuit: IronicPursuit): IronicMove {
   const { host, server, goal } = pursuit;
   if (goal === "install" && !host.spec.image && contentOf(pursuit) !== "installed") {
-    return { kind: "blocked", fault: fault("InvalidSpec", "deploy node", "the Host names no image") };
+    return { kind: "blocked", fault: noImage };
   }
   switch (stageOf(server.status)) {
     case "enroll":

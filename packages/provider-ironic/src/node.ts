@@ -1,9 +1,10 @@
 import type { Server, ServerState } from "@hostwright/core";
 import { type Fault, fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
+import { describeMaintenance, personsMaintenance } from "./maintenance.ts";
 import { readExtra } from "./notes.ts";
 import type { Details } from "./shape.ts";
-import { isMoving, stageOf } from "./states.ts";
+import { isMoving, isRescuedOrServiced, stageOf } from "./states.ts";
 
 export type IronicServer = Server<Details>;
 
@@ -12,6 +13,7 @@ export interface Node {
   readonly name: string | null;
   readonly driver: string;
   readonly provision_state: string;
+  readonly target_provision_state: string | null;
   readonly provision_updated_at: string | null;
   readonly power_state: string | null;
   readonly target_power_state: string | null;
@@ -37,6 +39,7 @@ export const nodeFields = (
     "name",
     "driver",
     "provision_state",
+    "target_provision_state",
     "provision_updated_at",
     "power_state",
     "target_power_state",
@@ -78,6 +81,7 @@ function detailsOf(node: Node, notes: Details["notes"]): Details {
     automatedClean: node.automated_clean === true,
     notes,
     ...(node.provision_updated_at && { since: Date.parse(node.provision_updated_at) || 0 }),
+    ...(node.target_provision_state && { target: node.target_provision_state }),
     ...(inspectedAt && { inspectedAt }),
     ...(node.last_error && { lastError: words(node.last_error) }),
     ...(node.reservation && { lockedBy: words(node.reservation) }),
@@ -102,14 +106,16 @@ function stateOf(node: Node, failure: Fault | undefined): ServerState {
   return failure ? "failed" : "settled";
 }
 
-export function describeMaintenance({ reason }: NonNullable<Details["maintenance"]>): string {
-  return `the node is in maintenance: ${reason ?? "no reason was given"}`;
+function noticeOf({ maintenance, retired }: Details): string | undefined {
+  if (maintenance) return describeMaintenance(maintenance);
+  return retired ? "the node is retired" : undefined;
 }
 
-function noticeOf(state: string, details: Details): string | undefined {
-  if (details.maintenance) return describeMaintenance(details.maintenance);
-  if (details.retired) return "the node is retired";
-  return stageOf(state) === "running" && state !== "active" ? `the node is in "${state}"` : undefined;
+function setAsideOf(state: string, details: Details): string | undefined {
+  if (isRescuedOrServiced(state)) return `the node is in "${state}"`;
+  // After a failed clean, only the host's memory tells Ironic's reason from a person's. The recovery looks there.
+  if (state === "clean failed" && details.maintenance?.fault) return undefined;
+  return personsMaintenance(details, undefined);
 }
 
 /** Ironic accepts a change of power and tells of a failure only here. */
@@ -128,7 +134,8 @@ export function serverOf(json: unknown): IronicServer {
   const { mark, notes } = readExtra(node.extra ?? {});
   const details = detailsOf(node, notes);
   const failure = faultOf(node.provision_state, details);
-  const notice = noticeOf(node.provision_state, details);
+  const notice = noticeOf(details);
+  const setAside = setAsideOf(node.provision_state, details);
   return {
     id: node.uuid,
     name: node.name ?? node.uuid,
@@ -141,6 +148,7 @@ export function serverOf(json: unknown): IronicServer {
     ...(mark && { mark }),
     ...(failure && { fault: failure }),
     ...(notice && { notice }),
+    ...(setAside && { setAside }),
     ...(node.protected && {
       protection: `the node is protected: ${words(node.protected_reason) ?? "no reason was given"}`,
     }),

@@ -1,4 +1,5 @@
 import { type ServerTask, sameMark } from "@hostwright/core";
+import { contentOf } from "./assess.ts";
 import { type Patch, setAll } from "./json-patch.ts";
 import { markPatch, notePatch } from "./notes.ts";
 import {
@@ -36,10 +37,13 @@ function cleaningPatch({ host: { spec }, server }: Task, { kind }: Step): Patch 
 }
 
 /** Steps that end in `manageable` leave a note, since that state says nothing about the disks. */
-function roundPatch({ server }: Task, { kind }: Step, overwrites: boolean): Patch {
-  const round = Number(server.details.notes.round) || 0;
-  if (server.status === "clean failed" && server.mark) return notePatch({ round: `${Math.max(round, 1) + 1}` });
-  const begins = kind === "configure" || kind === "inspect" || (kind === "manage" && server.status === "available");
+function roundPatch(task: Task, { kind, secretsDigest }: Step, overwrites: boolean): Patch {
+  const { status, details } = task.server;
+  const round = Number(details.notes.round) || 0;
+  const content = contentOf({ ...task, secretsDigest });
+  const givenUp = content === "clean" || content === "dirty";
+  if (status === "clean failed") return givenUp || round > 0 ? notePatch({ round: `${Math.max(round, 1) + 1}` }) : [];
+  const begins = kind === "configure" || (kind === "manage" && givenUp);
   return overwrites && begins && round === 0 ? notePatch({ round: "1" }) : [];
 }
 

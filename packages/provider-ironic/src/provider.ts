@@ -1,7 +1,10 @@
 import type { PhysicalProvider } from "@hostwright/core";
 import { assess, diff } from "./assess.ts";
+import { bmcIdentities } from "./bmc-identity.ts";
+import { canonical } from "./canonical.ts";
 import { check, normalize } from "./check.ts";
 import { nextMove } from "./next-move.ts";
+import { preflight } from "./preflight.ts";
 import { describeDisk } from "./root-device.ts";
 import { type IronicSpec, schema } from "./schema.ts";
 import { connect } from "./session.ts";
@@ -54,14 +57,17 @@ export function ironic(): PhysicalProvider<IronicShape> {
     consistentListing: true,
     enrols: true,
     normalize,
+    canonical,
     check,
     identities: ({ bootMac, ports = [] }) => [
       { path: ["bootMac"], value: `MAC address ${bootMac}` },
       ...ports.map(({ mac }, index) => ({ path: ["ports", index, "mac"], value: `MAC address ${mac}` })),
     ],
+    secretIdentities: bmcIdentities,
     secretsOf: ({ bmcSecretRef }) => (bmcSecretRef ? [bmcSecretRef.name] : []),
     diff,
     assess,
+    preflight,
     nextMove,
     wipeScope,
     connect,

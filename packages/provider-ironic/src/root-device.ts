@@ -13,7 +13,7 @@ export function hintsDigest(spec: IronicSpec): string {
   return digest("root", spec.rootDevice ?? {});
 }
 
-function matches(disk: Disk, hints: RootHints): boolean {
+export function matches(disk: Disk, hints: RootHints): boolean {
   const size = (disk.sizeBytes ?? Number.NaN) / gibibyte;
   const same = (key: "wwn" | "serial" | "name"): boolean =>
     hints[key] === undefined || hints[key].toLowerCase() === disk[key]?.toLowerCase();

@@ -47,3 +47,19 @@ test.each([
   const rig = await Rig.connect(ironic(), { secret: simulator.secret(`${simulatedOrigin}/v1/`), clock, transport });
   expect([(await rig.session.list()).ok, spoken]).toEqual([expected !== undefined, expected]);
 });
+
+test("a rescued node, and one whose service failed, are set aside until a person brings them back", async () => {
+  const clock = new VirtualClock();
+  const simulator = new IronicSimulator({ clock, instant: true });
+  const rig = await Rig.simulate(ironic(), simulator, { clock });
+  const host = rig.host("web", simulator.hostBlock(1));
+  const { id } = await rig.provision(host);
+  const seen = [];
+  for (const act of [() => simulator.putAside(id, true), () => simulator.failService(id)]) {
+    act();
+    seen.push((await rig.find(host)).setAside);
+    simulator.putAside(id, false);
+    seen.push((await rig.find(host)).setAside);
+  }
+  expect(seen).toEqual(['the node is in "rescue"', undefined, 'the node is in "service failed"', undefined]);
+});

@@ -48,6 +48,11 @@ export function hasScope(spec: IronicSpec, details: Details): boolean {
   return sameData(details.skipped ?? [], skippedBy(spec));
 }
 
+/** Whether a disk that the node's wipes have spared would go with the next. */
+export function dropsKeptDisk(spec: IronicSpec, { skipped = [] }: Details): boolean {
+  return skipped.some((hint) => !skippedBy(spec).some((kept) => sameData(kept, hint)));
+}
+
 /** Whether the node's way into `available` leads through a wipe of the Host's scope. */
 export function cleans(spec: IronicSpec, details: Details): boolean {
   return details.automatedClean && hasScope(spec, details) && details.notes.cleans === scopeDigest(spec);

@@ -6,6 +6,8 @@ export interface Details {
   readonly driver: string;
   /** When the provision state last changed, by Ironic's clock. */
   readonly since?: number;
+  /** The provision state that the node is on its way to, or was when it failed. */
+  readonly target?: string;
   readonly inspectedAt?: string;
   readonly lastError?: string;
   /** The conductor that holds the node's lock. */

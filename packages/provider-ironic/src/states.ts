@@ -9,7 +9,9 @@ const stages = {
   cleanFailed: ["clean failed"],
   teardownDue: ["deploy failed", "error"],
   looking: ["verifying", "inspecting", "inspect wait", "adopting"],
-  writing: ["cleaning", "clean wait", "clean hold", "deploying", "wait call-back", "deploy hold", "deleting"],
+  cleaning: ["cleaning", "clean wait", "clean hold"],
+  deploying: ["deploying", "wait call-back", "deploy hold"],
+  deleting: ["deleting"],
   servicing: ["rescuing", "rescue wait", "unrescuing", "servicing", "service wait", "service hold"],
 } as const;
 
@@ -23,7 +25,14 @@ export function stageOf(state: string): Stage {
   return stageByState.get(state) ?? "unknown";
 }
 
+const moving: readonly Stage[] = ["looking", "cleaning", "deploying", "deleting", "servicing", "unknown"];
+
 /** Whether only Ironic can take the node further. */
-export function isMoving(stage: Stage): stage is "looking" | "writing" | "servicing" | "unknown" {
-  return stage === "looking" || stage === "writing" || stage === "servicing" || stage === "unknown";
+export function isMoving(stage: Stage): boolean {
+  return moving.includes(stage);
+}
+
+/** Hostwright never asks for a rescue or a service, so a node in one of their states is a person's. */
+export function isRescuedOrServiced(state: string): boolean {
+  return stageOf(state) === "servicing" || (stageOf(state) === "running" && state !== "active");
 }

@@ -36,7 +36,7 @@ export async function updateNode(
   if (!accessChanged && !newDriver && !secretIsStale) {
     return patch.length === 0 ? ok(task.server) : api.patchNode(id, patch);
   }
-  const info = driverInfoOf(task, newDriver ? spec.driver : details.driver);
+  const info = driverInfoOf({ ...spec, driver: newDriver ? spec.driver : details.driver }, task.secrets);
   if (!info.ok) return info;
   const { entries, sensitive } = info.value;
   const current = !accessChanged && enrolledWith === digest(id, entries);

@@ -238,6 +238,16 @@ export function contract(site: Site): void {
       expect([await rig.read(id), site.powered(mac)]).toEqual([{ kind: "gone" }, false]);
     });
 
+    test("a node whose BMC never answered is abandoned, and its machine is not touched", async () => {
+      const { rig, host, mac, did } = await scene(site);
+      site.script(mac, "verify", "fail");
+      site.script(mac, "power", "fail");
+      expect((await rig.pursue(host, "wipe")).end).toBe("failed");
+      const id = String(host.serverId);
+      expect((await rig.reach(host, "abandon")).steps).toEqual(["removing the node from Ironic"]);
+      expect([await rig.read(id), did()]).toEqual([{ kind: "gone" }, []]);
+    });
+
     test("an unknown driver is the Host's fault", async () => {
       const { rig, host } = await scene(site, { driver: "imaginary" });
       expect(await rig.create(host)).toMatchObject({ kind: "failed", fault: { class: "InvalidSpec" } });

@@ -32,7 +32,7 @@ const statesByVerb = new Map([
   ["adopt", ["manageable", "adopt failed"]],
   ["active", ["available", "deploy failed"]],
   ["rebuild", ["active", "deploy failed", "error"]],
-  ["deleted", ["active", "wait call-back", "deploy failed", "error"]],
+  ["deleted", ["active", "wait call-back", "deploy failed", "error", "rescue", "service failed"]],
   ["abort", ["clean wait"]],
 ]);
 
@@ -145,6 +145,21 @@ export class Conductor {
   setPower(node: NodeRecord, on: boolean): void {
     if (node.machine) node.machine.powered = on;
     node.fields.power_state = on ? "power on" : "power off";
+  }
+
+  /** Boots the rescue ramdisk, or the machine's own system again. The disks stay as they are. */
+  rescue(node: NodeRecord, on: boolean): void {
+    if (!on) Object.assign(node.fields, { maintenance: false, maintenance_reason: null, fault: null });
+    this.#enter(node, on ? "rescue" : "active");
+    this.setPower(node, true);
+  }
+
+  /** The end of a service step, such as a firmware update, that went wrong. */
+  failService(node: NodeRecord, reason: string): void {
+    const error = `Node ${node.fields.uuid} failed step {'step': 'update', 'interface': 'firmware'}: ${reason}`;
+    Object.assign(node.fields, { maintenance: true, fault: "service failure", maintenance_reason: error });
+    node.fields.target_provision_state = "active";
+    this.#failIn(node, "service failed", error);
   }
 
   #enter(node: NodeRecord, state: string, target: string | null = null): void {

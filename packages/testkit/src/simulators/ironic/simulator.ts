@@ -123,6 +123,16 @@ export class IronicSimulator implements Simulator {
     this.#conductor.setPower(this.#node(id), on);
   }
 
+  /** Puts a running node into `rescue`, or brings it back from there or from `service failed`. */
+  putAside(id: string, on: boolean): void {
+    this.#conductor.rescue(this.#node(id), on);
+  }
+
+  /** A person's firmware update leaves the running node in `service failed`, in Ironic's own maintenance. */
+  failService(id: string): void {
+    this.#conductor.failService(this.#node(id), "the BMC refused the image");
+  }
+
   setStatus(id: string, status: string | undefined): void {
     this.#node(id).shownState = status;
   }
