@@ -103,11 +103,10 @@ const faults = [
         "return recoverClean(pursuit);",
         'return goal === "wipe" ? done : recoverClean(pursuit);',
       ],
-      ["packages/provider-ironic/src/assess.ts", 'case "cleanFailed":', ""],
       [
         "packages/provider-ironic/src/assess.ts",
-        'case "unknown":',
-        'case "cleanFailed":\nreturn "clean";\ncase "unknown":',
+        'if (!server.mark) return "unknown";',
+        'if (!server.mark) return "unknown";\nif (stage === "cleanFailed") return "clean";',
       ],
     ],
     args: ["--seeds", "1-600", "--type", "ironic"],
