@@ -1,6 +1,7 @@
 import type { Kind, Resource } from "@hostwright/core";
 import type { Path } from "./data.ts";
 import { quote } from "./problem.ts";
+import type { FoundSecret } from "./secrets/found.ts";
 import type { FieldProblem } from "./validation/explain.ts";
 import type { Span } from "./yaml/documents.ts";
 import type { Place } from "./yaml/positions.ts";
@@ -10,6 +11,8 @@ export interface Origin {
   readonly span: Span;
   /** Where the object is in its document, which is not the top for an item of a List. */
   readonly base: Path;
+  /** For an object that Kustomize built: where a patch set this field, if one did. */
+  readonly patchOf?: (path: Path, onKey?: boolean) => Spot | undefined;
 }
 
 /** An object of the inventory. */
@@ -37,8 +40,9 @@ export interface ParsedFile {
   readonly complaints: Complaint[];
   /** The kinds of which a broken part of the file may define an object, under a name that cannot be told. */
   readonly obscured: Set<Kind>;
-  /** The files that a kustomization in this one names as patches. */
-  readonly patches: string[];
+  readonly secrets: FoundSecret[];
+  /** It holds nothing but white space. */
+  blank: boolean;
   /** How many documents belong to other tools. */
   skipped: number;
 }
@@ -51,8 +55,8 @@ function describePath(path: Path): string {
   return steps.join("").replace(/^\./, "");
 }
 
-export function spotOf({ file, span, base }: Origin, path: Path, onKey?: boolean): Spot {
-  return { file, place: { span, path: [...base, ...path], onKey } };
+export function spotOf({ file, span, base, patchOf }: Origin, path: Path, onKey?: boolean): Spot {
+  return patchOf?.(path, onKey) ?? { file, place: { span, path: [...base, ...path], onKey } };
 }
 
 export function complaintOf(origin: Origin, { path, message, onKey }: FieldProblem): Complaint {

@@ -1,8 +1,11 @@
 export { editorSchema } from "./describe/editor-schema.ts";
+export { nameReferences } from "./describe/name-references.ts";
 export { referenceMarkdown } from "./describe/reference.ts";
-export { createLoader, type Inventory, type Loader } from "./loader.ts";
+export { createLoader, type Inventory, type Loader, type LoaderOptions } from "./loader.ts";
 export { formatProblem, type InventoryProblem } from "./problem.ts";
 export { readDocuments } from "./read-documents.ts";
+export { type EncryptedSecret, secretsNamedBy } from "./secrets/collect.ts";
+export { decryptSecrets } from "./secrets/decrypt.ts";
 export { openSource, type SourceOptions } from "./sources/open-source.ts";
 export type { Snapshot, Source, SourceFile } from "./sources/source.ts";
 export { textSource } from "./sources/text.ts";

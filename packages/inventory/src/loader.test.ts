@@ -2,7 +2,7 @@ import { renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { describe, expect, it } from "vitest";
-import { env, repository } from "../test/git.ts";
+import { commit, env, git, repository } from "../test/git.ts";
 import {
   accounts,
   documents,
@@ -12,6 +12,7 @@ import {
   hostNames,
   load,
   loaded,
+  loadText,
   problems,
   whyUnreadable,
   write,
@@ -38,17 +39,16 @@ describe.each([
     ]);
   });
 
-  it("passes over Kustomize's patches and Helm's templates, and counts them", async () => {
+  it("passes over Helm's templates and another program's kustomization, and counts them", async () => {
     const inventory = await read({
-      "base/all.yaml": documents(accounts, host("a")),
-      "prod/kustomization.yaml": "patches: [{path: ./p/one.yaml}]\npatchesStrategicMerge: [two.yaml]\n",
-      "prod/p/one.yaml": host("a"),
-      "prod/two.yaml": host("a"),
+      "all.yaml": documents(accounts, host("a")),
+      "app/kustomization.yaml": "resources: [map.yaml, https://example.com/app.yaml]\n",
+      "app/map.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
       "chart/Chart.yaml": "apiVersion: v2\nname: chart\n",
       "chart/templates/t.yaml": "{{- if .Values.a }}\nx: [\n",
       "templates/b.yaml": host("b"),
     });
-    expect([hostNames(inventory), loaded(inventory).skipped]).toEqual([["a", "b"], 5]);
+    expect([hostNames(inventory), loaded(inventory).skipped]).toEqual([["a", "b"], 4]);
   });
 
   it("follows links inside the repository, and reads each file once", async () => {
@@ -83,6 +83,36 @@ it("reads one file of any name, and no folder that is missing", async () => {
   expect(whyUnreadable(await load({ location: join(dir, "gone") }))).toContain("no such folder or file");
   expect(whyUnreadable(await load({ location: join(dir, "empty.yaml") }))).toContain("it is empty");
   expect(whyUnreadable(await load({ location: dir, ref: "main" }))).toContain("needs a Git URL");
+});
+
+it("takes a folder without YAML for one that is not there yet", async () => {
+  expect(whyUnreadable(await load({ location: folder({ "README.md": "" }) }))).toContain("it has no YAML file");
+});
+
+it.each([
+  ["after a key", host("a").replace("provider: ", "provider:\u00a0"), "5:12"],
+  ["after the last key", host("a", "paused:\u00a0true"), "7:10"],
+  ["after the first key", host("a").replace("apiVersion: ", "apiVersion:\u00a0"), "1:12"],
+  ["in braces", host("a").replace("image: ", "image:\u00a0"), "6:36"],
+  ["at the end of a line", host("a").replace("spec:", "spec:\u00a0"), "4:6"],
+  ["as indentation", host("a", "paused: true").replace("  paused", "\u00a0\u00a0paused"), "7:1"],
+  ["after a dash", host("a", "dnsNames:\n  -\u00a0a.example.com"), "8:6"],
+])("names a no-break space %s", async (_where, text, position) => {
+  expect(problems(await loadText(text))).toEqual([
+    `f.yaml:${position}: a no-break space (U+00A0) is here, where YAML needs an ordinary one; type it again`,
+  ]);
+});
+
+it("leaves a no-break space in text alone", async () => {
+  expect(hostNames(await loadText(host("a", "userData:\n  inline: |\n    note:\u00a0x")))).toEqual(["a"]);
+});
+
+it("names the cause in a repository with SHA-256 ids", async () => {
+  const dir = folder();
+  git(dir, ["init", "--quiet", "--object-format=sha256"]);
+  const id = commit(dir, { "a.yaml": accounts });
+  for (const ref of [undefined, id])
+    expect(whyUnreadable(await load({ location: `file://${dir}`, ref, cacheDir: folder(), env }))).toContain("SHA-256");
 });
 
 it("follows a mounted ConfigMap through an update", async () => {

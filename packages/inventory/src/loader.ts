@@ -2,6 +2,7 @@ import type { Providers, Resource } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { type InventoryProblem, printable } from "./problem.ts";
 import type { Reader } from "./reader.ts";
+import type { EncryptedSecret } from "./secrets/collect.ts";
 import type { Source } from "./sources/source.ts";
 
 export type Inventory =
@@ -12,33 +13,58 @@ export type Inventory =
       readonly resources: readonly Resource[];
       /** How many documents belong to other tools. */
       readonly skipped: number;
+      /** Whether Kustomize built it. */
+      readonly built: boolean;
+      /** The Secrets that its objects name and that it holds, encrypted by SOPS. */
+      readonly encrypted: readonly EncryptedSecret[];
+      /** The files that could hold objects, and hold nothing but white space. */
+      readonly blankFiles: readonly string[];
     }
   | { readonly kind: "invalid"; readonly revision: string; readonly problems: readonly InventoryProblem[] }
   | { readonly kind: "unreadable"; readonly message: string };
 
+export interface LoaderOptions {
+  /** The revision is only compared with. Its Secrets are not checked, so that the commit that mends them can be planned. */
+  readonly past?: boolean;
+}
+
 export interface Loader {
   /** Never rejects. While a source's revision stays the same, so does the object that this gives. */
   load(source: Source, signal?: AbortSignal): Promise<Inventory>;
+  /** The folders of a source that are each an inventory: its Kustomize overlays, or else ".". */
+  overlays(source: Source): Promise<readonly string[]>;
+}
+
+function cannotRead({ description }: Source, error: unknown): string {
+  return printable(`cannot read ${description}: ${messageOf(error)}`);
 }
 
 /** Keep one loader for each source that is polled: it remembers the files that it has parsed. */
-export function createLoader(providers: Providers): Loader {
+export function createLoader(providers: Providers, options: LoaderOptions = {}): Loader {
   let reader: Promise<Reader> | undefined;
   let last: { readonly source: Source; readonly revision: string; readonly inventory: Inventory } | undefined;
 
+  // The parser and the validator load while git runs, and not at all for commands that read no inventory.
+  const getReader = (): Promise<Reader> =>
+    (reader ??= import("./reader.ts").then(({ Reader }) => Reader.create(providers, options)));
+
   async function load(source: Source, signal?: AbortSignal): Promise<Inventory> {
     try {
-      // The parser and the validator load while git runs, and not at all for commands that read no inventory.
-      reader ??= import("./reader.ts").then(({ Reader }) => Reader.create(providers));
-      const [snapshot, ready] = await Promise.all([source.snapshot(signal), reader]);
+      const [ready, snapshot] = await Promise.all([getReader(), source.snapshot(signal)]);
       if (last?.source === source && last.revision === snapshot.revision) return last.inventory;
-      const inventory = await ready.read(snapshot, signal);
+      const inventory = await ready.read(source, snapshot, signal);
       last = { source, revision: snapshot.revision, inventory };
       return inventory;
     } catch (error) {
-      return { kind: "unreadable", message: printable(`cannot read ${source.description}: ${messageOf(error)}`) };
+      return { kind: "unreadable", message: cannotRead(source, error) };
     }
   }
 
-  return { load };
+  function overlays(source: Source): Promise<readonly string[]> {
+    return Promise.all([getReader(), source.snapshot()])
+      .then(([ready, snapshot]) => ready.overlays(snapshot))
+      .catch((error: unknown) => Promise.reject(new Error(cannotRead(source, error))));
+  }
+
+  return { load, overlays };
 }

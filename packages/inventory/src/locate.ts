@@ -1,5 +1,6 @@
 import { append } from "./data.ts";
 import type { Complaint, Spot } from "./entry.ts";
+import type { Pause } from "./pause.ts";
 import { fileProblem, type InventoryProblem } from "./problem.ts";
 import type { Snapshot } from "./sources/source.ts";
 import { Positions } from "./yaml/positions.ts";
@@ -15,7 +16,7 @@ function startOf({ place }: Spot): number {
 export async function locate(
   complaints: readonly Complaint[],
   snapshot: Snapshot,
-  pause: () => Promise<void> | undefined,
+  pause: Pause,
 ): Promise<InventoryProblem[]> {
   const spots = new Map<string, Spot[]>();
   for (const complaint of complaints) {
@@ -23,7 +24,10 @@ export async function locate(
     if (complaint.other) append(spots, complaint.other.file, complaint.other);
   }
   const found = new Map<Spot, Position>();
-  for await (const [{ path }, bytes] of snapshot.read(snapshot.files.filter((file) => spots.has(file.path)))) {
+  const files = new Map(
+    [...snapshot.files, ...(snapshot.kustomizations?.files ?? [])].map((file) => [file.path, file]),
+  );
+  for await (const [{ path }, bytes] of snapshot.read([...spots.keys()].flatMap((path) => files.get(path) ?? []))) {
     const positions = new Positions(decode(bytes));
     for (const spot of spots.get(path)?.sort((a, b) => startOf(a) - startOf(b)) ?? []) {
       found.set(spot, { file: path, ...positions.of(spot.place) });

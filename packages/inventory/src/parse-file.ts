@@ -1,12 +1,12 @@
 import { apiVersion, type Kind, kinds, namePattern, type Resource } from "@hostwright/core";
 import { dig, type Fields, isFields, listAt, type Path, textAt } from "./data.ts";
 import { complaintOf, type Origin, type ParsedFile } from "./entry.ts";
-import { patchesNamedBy } from "./other-tools.ts";
+import { secretIn } from "./secrets/found.ts";
+import { isBlank } from "./sources/text.ts";
 import { isOurs } from "./validation/ownership.ts";
 import type { Validator } from "./validation/validator.ts";
-import { parseDocuments, type Span } from "./yaml/documents.ts";
-import { decode, type Flaw, flawOfText } from "./yaml/text.ts";
-import { Converter } from "./yaml/values.ts";
+import { scan } from "./yaml/read.ts";
+import type { Flaw } from "./yaml/text.ts";
 
 const nameShape = new RegExp(namePattern);
 const top: Path = [];
@@ -29,8 +29,15 @@ function standIn(kind: Kind, name: string, document: Fields): Resource {
   } as Resource;
 }
 
-class FileReader {
-  readonly parsed: ParsedFile = { entries: [], complaints: [], obscured: new Set(), patches: [], skipped: 0 };
+export class FileReader {
+  readonly parsed: ParsedFile = {
+    entries: [],
+    complaints: [],
+    obscured: new Set(),
+    secrets: [],
+    blank: false,
+    skipped: 0,
+  };
   readonly #file: string;
   readonly #validator: Validator;
 
@@ -50,9 +57,8 @@ class FileReader {
   }
 
   /** Tells whether anything in the value is ours. */
-  take(value: unknown, span: Span, base: Path): boolean {
+  take(value: unknown, origin: Origin): boolean {
     if (value === null) return false;
-    const origin = { file: this.#file, span, base };
     if (isFields(value) && value.kind === "List") return this.#takeList(value, origin);
     if (isFields(value) && isOurs(value)) this.#takeObject(value, origin);
     else if (listAt(value).some(isOurs)) this.#malformed(origin, "separate objects with ---, or put them in a List");
@@ -60,7 +66,8 @@ class FileReader {
       this.#malformed(origin, "its items are Hostwright's, so it needs `kind: List`");
     else {
       this.parsed.skipped++;
-      for (const patch of patchesNamedBy(this.#file, value)) this.parsed.patches.push(patch);
+      const secret = secretIn(value, origin);
+      if (secret) this.parsed.secrets.push(secret);
       return false;
     }
     return true;
@@ -77,15 +84,16 @@ class FileReader {
       this.#malformed(origin, "a List keeps its objects in a list named items");
     }
     return listAt(list, "items")
-      .map((item, index) => this.take(item, origin.span, [...origin.base, "items", index]))
+      .map((item, index) => this.take(item, { ...origin, base: [...origin.base, "items", index] }))
       .includes(true);
   }
 
   #takeObject(document: Fields, origin: Origin): void {
     const { entries, complaints, obscured } = this.parsed;
-    const result = this.#validator.validate(document, this.#file);
+    const result = this.#validator.validate(document, origin.file);
     if (result.kind === "valid") {
-      entries.push({ file: origin.file, span: origin.span, base: origin.base, resource: result.resource, valid: true });
+      const { file, span, base, patchOf } = origin;
+      entries.push({ file, span, base, patchOf, resource: result.resource, valid: true });
       return;
     }
     for (const problem of result.problems) complaints.push(complaintOf(origin, problem));
@@ -99,18 +107,11 @@ class FileReader {
 /** Makes every check that needs only this file. It yields after each document, so that the caller can pause. */
 export function* parseFile(file: string, bytes: Buffer, validator: Validator): Generator<void, ParsedFile> {
   const reader = new FileReader(file, validator);
-  const text = decode(bytes);
-  const flaw = flawOfText(bytes, text);
-  if (flaw) {
-    reader.refuse(flaw, text.replaceAll("\0", ""));
-    return reader.parsed;
-  }
-  const converter = new Converter(text.length);
-  for (const parsed of parseDocuments(text)) {
-    const { span } = parsed;
-    const converted = parsed.kind === "flawed" ? parsed : converter.convert(parsed.document.contents);
-    if (converted.kind === "flawed") reader.refuse(converted.flaw, text.slice(span.start, span.end));
-    else if (reader.take(converted.value, span, top)) for (const oddity of converted.oddities) reader.report(oddity);
+  reader.parsed.blank = isBlank(bytes);
+  for (const found of scan(bytes)) {
+    if (found.kind === "flawed") reader.refuse(found.flaw, found.text);
+    else if (reader.take(found.value, { file, span: found.span, base: top }))
+      for (const oddity of found.oddities) reader.report(oddity);
     yield;
   }
   return reader.parsed;

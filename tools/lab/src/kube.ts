@@ -54,6 +54,11 @@ export interface Kube extends Login {
   stop(): Promise<void>;
 }
 
+/** The folder with kubectl and the servers. */
+export async function kubePrograms(): Promise<string> {
+  return process.env.KUBEBUILDER_ASSETS || ensurePrograms("kubernetes", packages);
+}
+
 /** For `describe.skipIf(!kubeAvailable())`. */
 export function kubeAvailable(): boolean {
   return available(
@@ -188,7 +193,7 @@ async function launch(
 /** Real etcd, kube-apiserver and kube-controller-manager on free loopback ports. */
 export async function startKube(options: KubeOptions = {}): Promise<Kube> {
   const { controllers = ["csrsigning", "garbagecollector", "namespace"] } = options;
-  const bin = process.env.KUBEBUILDER_ASSETS || (await ensurePrograms("kubernetes", packages));
+  const bin = await kubePrograms();
   const sandbox = new Sandbox("kube");
   try {
     const [etcd] = await Promise.all([startEtcd(sandbox, bin), makeKeys(sandbox.dir)]);

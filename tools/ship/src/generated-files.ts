@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { byType, group } from "@hostwright/core";
-import { referenceMarkdown } from "@hostwright/inventory";
+import { nameReferences, referenceMarkdown } from "@hostwright/inventory";
 import { crds, nodeRbacRules, rbacRules } from "@hostwright/kubernetes";
 import { builtInProviders } from "@hostwright/manager/providers";
 import { stringify } from "yaml";
@@ -95,6 +95,7 @@ export async function generatedFiles(): Promise<Files> {
       ...ofChart,
       ...(await kustomizeFiles(join(copy, chart))),
       "docs/reference.md": referenceMarkdown(byType(builtInProviders())),
+      "examples/fleet/base/name-references.yaml": nameReferences(byType(builtInProviders())),
       "package.json": `${JSON.stringify({ ...readManifest("."), version: readManifest("apps/manager").version }, null, 2)}\n`,
     });
   } finally {

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { joinPlaceholders, render } from "@hostwright/core";
 import { available } from "@hostwright/lab/process";
+import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
 import { describe, expect, test } from "vitest";
 import { hostwright } from "../../../apps/manager/test/command.ts";
 import { root, run } from "../src/programs.ts";
@@ -14,9 +15,15 @@ const inventories = readdirSync(join(root, "examples")).filter(
 
 test.each(inventories)("examples/%s is valid, and converges in the demo", async (name) => {
   const dir = join(root, "examples", name);
-  expect(await hostwright(["validate", dir])).toMatchObject({ status: 0, stderr: "" });
-  const { status, stdout, stderr } = await hostwright(["demo", dir, "--scenario", "vanished-device"]);
-  expect(status, stdout + stderr).toBe(0);
+  const overlays = (await hostwright(["overlays", dir])).stdout.trim().split("\n");
+  expect(overlays).toEqual(name === "fleet" ? ["overlays/prod", "overlays/staging"] : ["."]);
+  if (name === "fleet" && !repositoryToolsAvailable()) return;
+  const env = name === "fleet" ? { PATH: (await repositoryTools()).PATH } : {};
+  for (const path of overlays) {
+    expect(await hostwright(["validate", dir, "--path", path], { env })).toMatchObject({ status: 0, stderr: "" });
+    const demo = await hostwright(["demo", dir, "--path", path, "--scenario", "vanished-device"], { env });
+    expect(demo.status, demo.stdout + demo.stderr).toBe(0);
+  }
 });
 
 test.each(["kubeadm/workers.yaml", "k3s/agents.yaml"])(

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { repositoryTools } from "@hostwright/lab/repository-tools";
 import { describe, expect, test } from "vitest";
 import { bundle } from "../../../apps/manager/test/command.ts";
 import { generatedFiles } from "../src/generated-files.ts";
@@ -51,7 +52,8 @@ describe.skipIf(!toolsAvailable("actionlint", "helm", "kustomize"))("the files t
 
   test.each(["staging", "prod"])("`validate` and `plan` read the built %s overlay from a pipe", async (overlay) => {
     const stdin = await tool("kustomize", ["build", `examples/fleet/overlays/${overlay}`]);
-    const hostwright = (...args) => run(process.execPath, [bundle(), ...args], { stdin, cwd: folder(overlay) });
+    const env = { PATH: (await repositoryTools()).PATH };
+    const hostwright = (...args) => run(process.execPath, [bundle(), ...args], { stdin, env, cwd: folder(overlay) });
     expect(await hostwright("validate", "-")).toContain("Valid");
     expect(await hostwright("plan", "-", "--base", join(root, "examples/fleet/base"))).toContain("workers");
   });

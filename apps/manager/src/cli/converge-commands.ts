@@ -35,9 +35,16 @@ export const defineConvergeCommands: Define = (program, bind) => {
     .command("validate")
     .description("check an inventory, offline")
     .argument("<source>", sourceHelp);
-  withSourceFlags(validate).option("--secrets <dir>", "secrets as files, for --git-secret and --signers-secret");
-  withExamples(validate, "hostwright validate ./inventory", "kustomize build overlays/prod | hostwright validate -");
+  withSourceFlags(validate).option("--secrets <dir>", "secrets as files, for the flags that name one");
+  withExamples(validate, "hostwright validate ./inventory", "hostwright validate . --path overlays/prod");
   bind(validate, async () => (await import("../commands/validate.ts")).validate);
+
+  const overlays = program
+    .command("overlays")
+    .description("list the Kustomize overlays in a folder, or `.` if it is one inventory")
+    .argument("<folder>");
+  withExamples(overlays, "hostwright overlays . | xargs -n 1 hostwright validate . --path");
+  bind(overlays, async () => (await import("../commands/overlays.ts")).printOverlays);
 
   const sync = program
     .command("sync")

@@ -14,6 +14,7 @@ export const defineDemoCommands: Define = (program, bind) => {
         "It needs no account and no network. Exits 1 if an outcome is not the promised one.",
     )
     .argument("[source]", "first converge this inventory: a folder, a file, or - for standard input")
+    .option("--path <path>", "the inventory's folder inside the source, such as a Kustomize overlay")
     .addOption(new Option("--scenario <name>", "play only this one").choices(scenarioNames))
     .option("--serve", "then keep a simulated fleet running behind the web page, until a signal")
     .addOption(

@@ -13,6 +13,7 @@ export interface SourceFlags {
   readonly path?: string;
   readonly gitSecret?: string;
   readonly signersSecret?: string;
+  readonly ageSecret?: string;
 }
 
 export const sourceHelp = "a folder, a file, a Git URL, or - for standard input";
@@ -50,12 +51,13 @@ export function withSourceFlags(command: Command): Command {
   return command
     .optionsGroup("Source:")
     .option("--ref <ref>", "a branch, tag or commit (default: the remote's default branch)")
-    .option("--path <path>", "the inventory's folder inside SOURCE")
+    .option("--path <path>", "the inventory's folder inside SOURCE, such as a Kustomize overlay")
     .option("--git-secret <name>", "a secret with `token` or `sshPrivateKey` for the Git server")
     .option(
       "--signers-secret <name>",
       "a secret with `allowed_signers` or `*.asc` keys; the commit must be signed by one",
     )
+    .option("--age-secret <name>", "a secret whose `key` decrypts the Secrets that SOPS encrypted in the inventory")
     .optionsGroup("Options:");
 }
 

@@ -56,6 +56,11 @@ export const defineSetupCommands: Define = (program, bind) => {
   bind(move, async () => (await import("../commands/move/move.ts")).moveState);
 
   const schema = program.command("schema").description("print the JSON Schema of an inventory, for editors");
-  withExamples(schema, "hostwright schema > hostwright.schema.json");
+  schema.option("--kustomize", "print which fields name other objects, for a kustomization's `configurations`");
+  withExamples(
+    schema,
+    "hostwright schema > hostwright.schema.json",
+    "hostwright schema --kustomize > base/name-references.yaml",
+  );
   bind(schema, async () => (await import("../commands/schema.ts")).printSchema);
 };

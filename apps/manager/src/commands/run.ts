@@ -17,6 +17,8 @@ export interface RunFlags extends StateFlags, SourceFlags, ServeFlags {
 export const run: Handler<RunFlags, [string | undefined]> = async (app, flags, location) => {
   if (location === undefined && !flags.kubernetes)
     throw new Error("give a source to follow, or --kubernetes to follow the custom resources");
+  if (location === undefined && flags.ageSecret !== undefined)
+    throw new Error("--age-secret needs a source to decrypt; with Flux or Argo CD, give the key to them");
   checkServeFlags(flags, location !== undefined);
   const log = createLog(app.terminal.stdout, app.terminal.env, flags.logLevel);
   const usualMs = location !== undefined && existsSync(location) ? 2 * second : 30 * second;

@@ -61,13 +61,14 @@ async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly,
   const startedAt = systemClock.now();
   const [inventory] = await Promise.all([follower?.load(signal), takeLease(assembly, signal)]);
   let problems: readonly string[] | undefined;
+  let held: boolean | undefined;
   await engine.start(async () => {
-    problems = inventory && (await follower?.apply(inventory, engine))?.problems;
+    ({ problems, held } = (inventory && (await follower?.apply(inventory, engine))) ?? {});
     return problems === undefined;
   });
   if (problems) {
     stderr.write(`${problems.join("\n")}\nThe inventory was not applied, and no server was touched.\n`);
-    return 1;
+    return held ? 2 : 1;
   }
 
   const live = stderr.isTTY ? stderr : undefined;

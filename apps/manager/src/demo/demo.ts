@@ -8,13 +8,13 @@ import { brokenPromises, scenarios } from "./scenarios.ts";
 
 const usualAddress = { host: "127.0.0.1", port: 9465 };
 
-async function load(app: App, location: string): Promise<Loaded> {
+async function load(app: App, location: string, { path }: DemoFlags): Promise<Loaded> {
   if (location !== "-" && !existsSync(location)) {
     throw new Error(
       `there is no folder or file ${printable(location)}. The demo uses no network, so clone a Git repository first.`,
     );
   }
-  const inventory = await loadOnce(app, {}, location);
+  const inventory = await loadOnce(app, { path }, location);
   if (inventory.kind !== "loaded") throw new Error(problemsOf(inventory).join("\n"));
   return inventory;
 }
@@ -23,7 +23,7 @@ export const demo: Handler<DemoFlags, [string | undefined]> = async (app, flags,
   const startedAt = performance.now();
   const narrator = consoleNarrator(app.terminal);
   if (location !== undefined) {
-    const { resources } = await load(app, location);
+    const { resources } = await load(app, location, flags);
     narrator.heading(location, `The main job: make the fleet match these ${plural(resources.length, "object")}.`);
     await (await import("./main-job.ts")).playMainJob(resources, narrator);
   }

@@ -11,6 +11,7 @@ export const scenarioNames = [
 export type ScenarioName = (typeof scenarioNames)[number];
 
 export interface DemoFlags {
+  readonly path?: string;
   readonly scenario?: ScenarioName;
   readonly serve?: boolean;
   readonly webAddress?: Address;

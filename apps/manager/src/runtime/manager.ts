@@ -1,15 +1,14 @@
-import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import type { Leases, Secrets } from "@hostwright/core";
 import { Engine, type Report, systemClock, systemEntropy } from "@hostwright/engine";
-import { createLoader } from "@hostwright/inventory";
 import type { App } from "../cli/app.ts";
 import type { SourceFlags, StateFlags } from "../cli/flags.ts";
 import { Certificates } from "./certificates.ts";
 import { clusterOpener } from "./clusters.ts";
-import { Follower } from "./follower.ts";
+import type { Follower } from "./follower.ts";
+import { followerOf } from "./following.ts";
+import { InventorySecrets } from "./inventory-secrets.ts";
 import { type Logger, logReport } from "./log.ts";
-import { sourceFrom } from "./source.ts";
 import { openState, type State } from "./state.ts";
 
 /** An engine with all that it is handed, not yet started. */
@@ -54,7 +53,8 @@ export async function assemble(
     openState(app, flags, { onProblem: (message) => log.info(message) }),
   ]);
   try {
-    const [secrets, leases] = await openSecretsAndLeases(state);
+    const [outer, leases] = await openSecretsAndLeases(state);
+    const secrets = new InventorySecrets(outer, flags.ageSecret, app.terminal.env);
     const certificates = new Certificates({ engine: () => engine, store: state.store, clock: systemClock, log });
     const engine: Engine = new Engine({
       providers,
@@ -69,11 +69,8 @@ export async function assemble(
         report?.(news);
       },
     });
-    const source =
-      location === undefined
-        ? undefined
-        : sourceFrom(app, flags, { location, cacheDir: join(flags.state, "git"), secrets });
-    const follower = source && new Follower(source, createLoader(providers), state.store);
+    const following = { providers, store: state.store, outer, secrets };
+    const follower = location === undefined ? undefined : followerOf(app, flags, location, following);
     const stop = (): Promise<void> =>
       certificates
         .finish()

@@ -1,5 +1,6 @@
-import { inventoryLease, sameData } from "@hostwright/core";
+import { inventoryLease, sameData, second } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
+import type { Inventory } from "@hostwright/inventory";
 import type { Followed, Follower } from "./follower.ts";
 import type { Logger } from "./log.ts";
 import type { Assembly } from "./manager.ts";
@@ -27,9 +28,10 @@ export class Poller {
 
   async pollOnce(signal: AbortSignal): Promise<void> {
     const { leases, engine } = this.#assembly;
-    if (signal.aborted || !leases.holds(inventoryLease)) return;
+    if (signal.aborted) return;
     try {
-      const inventory = await this.#follower.load(signal);
+      if (!leases.holds(inventoryLease)) return await this.#follower.standBy(signal);
+      const inventory = await this.#loadStill(signal);
       if (signal.aborted || !leases.holds(inventoryLease)) return;
       this.#tell(await this.#follower.apply(inventory, engine));
     } catch (error) {
@@ -49,11 +51,28 @@ export class Poller {
     unsubscribe();
   }
 
+  async #loadStill(signal: AbortSignal): Promise<Inventory> {
+    for (let told = false; ; ) {
+      const inventory = await this.#follower.load(signal);
+      const waitMs = await this.#follower.msUntilStill(inventory, performance.now());
+      if (waitMs === 0 || signal.aborted) return inventory;
+      if (!told && waitMs > 5 * second) {
+        const message = `The folder has lost objects or text. It counts once it has been still for ${Math.ceil(waitMs / second)}s.`;
+        this.#log.info({ reason: "WaitingForStillness" }, message);
+        told = true;
+      }
+      await pause(Math.min(waitMs, second), signal);
+    }
+  }
+
   #tell(followed: Followed): void {
     const { revision, problems, changes } = followed;
     if (problems && !sameData(problems, this.last?.problems)) {
       const kept = revision ? `Revision ${revision} stays in force` : "Nothing is in force yet";
-      this.#log.warn({ reason: "BadRevision", revision }, `${kept}: ${problems.slice(0, 20).join("; ")}`);
+      this.#log.warn(
+        { reason: followed.held ? "FirstBuild" : "BadRevision", revision },
+        `${kept}: ${problems.slice(0, 20).join("; ")}`,
+      );
     } else if (!problems && (changes > 0 || revision !== this.last?.revision || this.last?.problems)) {
       this.#log.info({ reason: "Applied", revision, changes }, `Revision ${revision} is in force.`);
     }

@@ -3,9 +3,17 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Secret, Secrets } from "@hostwright/core";
-import { createLoader, formatProblem, type Inventory, openSource, type Source } from "@hostwright/inventory";
+import {
+  createLoader,
+  formatProblem,
+  type Inventory,
+  type LoaderOptions,
+  openSource,
+  type Source,
+} from "@hostwright/inventory";
 import type { App } from "../cli/app.ts";
 import type { SourceFlags } from "../cli/flags.ts";
+import { InventorySecrets } from "./inventory-secrets.ts";
 
 export type Loaded = Extract<Inventory, { kind: "loaded" }>;
 
@@ -40,12 +48,33 @@ export function problemsOf(inventory: Exclude<Inventory, Loaded>): string[] {
 }
 
 /** Reads an inventory for a command that leaves nothing behind. A Git URL is fetched into a scratch folder. */
-export async function loadOnce(app: App, flags: SourceFlags, location: string, secrets?: Secrets): Promise<Inventory> {
+export async function loadOnce(
+  app: App,
+  flags: SourceFlags & LoaderOptions,
+  location: string,
+  secrets?: Secrets,
+): Promise<Inventory> {
   const local = location === "-" || (existsSync(location) && flags.ref === undefined);
   const cacheDir = local ? "" : await mkdtemp(join(tmpdir(), "hostwright-"));
   try {
-    return await createLoader(await app.providers()).load(sourceFrom(app, flags, { location, cacheDir, secrets }));
+    const loader = createLoader(await app.providers(), { past: flags.past });
+    return await loader.load(sourceFrom(app, flags, { location, cacheDir, secrets }));
   } finally {
     if (!local) await rm(cacheDir, { recursive: true, force: true });
   }
+}
+
+/** `outer` with the inventory's own Secrets in front, for such a command. It throws if one cannot be decrypted. */
+export async function secretsWith(
+  app: App,
+  flags: SourceFlags,
+  inventory: Inventory,
+  outer: Secrets,
+): Promise<Secrets> {
+  if (inventory.kind !== "loaded" || inventory.encrypted.length === 0) return outer;
+  const secrets = new InventorySecrets(outer, flags.ageSecret, app.terminal.env);
+  const opened = await secrets.open(inventory.encrypted);
+  if (opened.kind === "failed") throw new Error(["the inventory cannot be used:", ...opened.problems].join("\n"));
+  secrets.use(opened);
+  return secrets;
 }

@@ -1,7 +1,7 @@
 import type { Secret } from "@hostwright/core";
+import type { Scratch } from "../scratch.ts";
 import type { Settings } from "./environment.ts";
 import type { Remote } from "./remote.ts";
-import type { Scratch } from "./scratch.ts";
 
 /** How git reaches one remote. */
 export interface Access extends Settings {

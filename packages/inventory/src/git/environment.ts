@@ -1,4 +1,4 @@
-import type { Variables } from "./run.ts";
+import type { Variables } from "../programs.ts";
 
 export interface Settings {
   readonly config?: Readonly<Record<string, string>>;

@@ -1,16 +1,17 @@
 import { resolve } from "node:path";
 import { canonical, minute, type Secret } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
+import { findKustomizations } from "../kustomize/find.ts";
 import { quote } from "../problem.ts";
-import { fingerprint, type Snapshot, type Source } from "../sources/source.ts";
+import type { Variables } from "../programs.ts";
+import { withScratch } from "../scratch.ts";
+import { fingerprint, type Snapshot, type Source, type SourceFile } from "../sources/source.ts";
 import { walk } from "../sources/walk.ts";
 import { accessTo } from "./access.ts";
 import { readTree } from "./commit-tree.ts";
 import { explainComplaint } from "./complaint.ts";
 import type { Remote } from "./remote.ts";
 import { Repository } from "./repository.ts";
-import type { Variables } from "./run.ts";
-import { withScratch } from "./scratch.ts";
 import { verifySignature } from "./signature.ts";
 
 export interface GitOptions {
@@ -33,7 +34,7 @@ interface Fetched {
   readonly id: string;
   readonly commit: string;
   trustedKeys?: string;
-  listing?: Pick<Snapshot, "files" | "refused">;
+  listing?: Pick<Snapshot, "files" | "refused" | "kustomizations">;
 }
 
 async function listCommit(
@@ -42,14 +43,15 @@ async function listCommit(
   subPath: string,
 ): Promise<Required<Fetched>["listing"]> {
   const tree = await readTree(repository, commit);
-  const { files, refused } = walk(tree, subPath);
-  return {
-    refused,
-    files: files.map(({ path, real }) => {
-      const { version = "", size = 0 } = tree.entries.get(real) ?? {};
-      return { path, version, size };
-    }),
+  const fileAt = (path: string, real: string): SourceFile => {
+    const { version = "", size = 0 } = tree.entries.get(real) ?? {};
+    return { path, version, size };
   };
+  const walked = walk(tree, subPath);
+  const files = walked.files.map(({ path, real }) => fileAt(path, real));
+  const read: Snapshot["read"] = (wanted) => repository.read(wanted);
+  const kustomizations = await findKustomizations(files, { tree, start: subPath, fileAt, read });
+  return { files, refused: walked.refused, kustomizations };
 }
 
 export function gitSource(remote: Remote, subPath: string, options: GitOptions): Source {
@@ -86,9 +88,10 @@ export function gitSource(remote: Remote, subPath: string, options: GitOptions):
       fetched.trustedKeys = canonical(keys);
     }
     fetched.listing ??= await listCommit(repository, fetched.commit, subPath);
-    return { revision: fetched.commit, ...fetched.listing, read: (files) => repository.read(files) };
+    const tracked = async (paths: readonly string[]): Promise<Set<string>> => new Set(paths);
+    return { revision: fetched.commit, ...fetched.listing, tracked, read: (files) => repository.read(files) };
   }
 
   const details = [options.ref && `ref ${ref}`, subPath && `path ${subPath}`].filter(Boolean).join(", ");
-  return { description: details ? `${remote.url} (${details})` : remote.url, snapshot };
+  return { description: details ? `${remote.url} (${details})` : remote.url, env, snapshot };
 }

@@ -3,9 +3,9 @@ import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { mebibyte } from "../limits.ts";
 import { quote } from "../problem.ts";
+import { type Limits, run, type Variables } from "../programs.ts";
 import { fingerprint } from "../sources/source.ts";
 import { gitEnvironment, type Settings } from "./environment.ts";
-import { type Limits, run, type Variables } from "./run.ts";
 
 export interface Blob {
   /** The object's id. */
@@ -14,6 +14,7 @@ export interface Blob {
 }
 
 const commitId = /^[0-9a-f]{40}$/i;
+const sha256 = "this repository has SHA-256 object ids, and only SHA-1 is read; give a checkout of it as a folder";
 const batchBytes = 8 * mebibyte;
 
 function* batchesOf<B extends Blob>(blobs: readonly B[]): Iterable<B[]> {
@@ -74,6 +75,7 @@ export class Repository {
   /** The id of the commit or tag that `ref` names at the remote now. */
   async lookUp(url: string, ref: string, access: Settings): Promise<string> {
     if (commitId.test(ref)) return ref.toLowerCase();
+    if (/^[0-9a-f]{64}$/i.test(ref)) throw new Error(sha256);
     const exact = ref === "HEAD" || ref.startsWith("refs/");
     const names = exact ? [ref] : [`refs/heads/${ref}`, `refs/tags/${ref}`];
     const listing = await this.git(["ls-remote", ...(exact ? [] : ["--heads", "--tags"]), "--", url, ...names], access);
@@ -82,6 +84,7 @@ export class Repository {
       .map((line) => line.split("\t"))
       .filter(([id = "", name = ""]) => /^[0-9a-f]+$/.test(id) && names.includes(name));
     if (other) throw new Error(`${quote(ref)} is both a branch and a tag; write ${names.join(" or ")}`);
+    if (found?.[0]?.length === 64) throw new Error(sha256);
     if (found?.[0]) return found[0];
     if (ref === "HEAD") throw new Error("the repository is empty or has no default branch");
     const advice = /^[0-9a-f]{4,}$/i.test(ref) ? "; a commit needs all 40 digits of its id" : "";

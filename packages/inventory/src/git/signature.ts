@@ -1,7 +1,7 @@
 import type { Secret } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
+import { withScratch } from "../scratch.ts";
 import type { Repository } from "./repository.ts";
-import { withScratch } from "./scratch.ts";
 
 /** Rejects unless one of `keys` signed the commit. The keyring and the allowed signers of the user play no part. */
 export async function verifySignature(repository: Repository, commit: string, keys: Secret): Promise<void> {

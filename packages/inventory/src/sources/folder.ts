@@ -1,6 +1,10 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, relative, sep } from "node:path";
+import { minute } from "@hostwright/core";
+import { gitEnvironment } from "../git/environment.ts";
+import { findKustomizations } from "../kustomize/find.ts";
 import { largestFile } from "../limits.ts";
+import { run, type Variables } from "../programs.ts";
 import { type Content, fingerprint, type Snapshot, type Source, type SourceFile } from "./source.ts";
 import { type EntryKind, type Target, type Tree, walk } from "./walk.ts";
 
@@ -59,21 +63,30 @@ class Survey {
   /** What was read for a digest is about to be parsed, so it is kept while there is room. */
   readonly #kept = new Map<string, Buffer>();
   #room = largestFile;
+  readonly #before: ReadonlyMap<string, DiskFile>;
 
-  add(path: string, absolute: string, before: DiskFile | undefined): void {
+  constructor(before: ReadonlyMap<string, DiskFile>) {
+    this.#before = before;
+  }
+
+  add(path: string, absolute: string): DiskFile {
+    const file = this.files.get(path) ?? this.#look(path, absolute, this.#before.get(path));
+    this.files.set(path, file);
+    return file;
+  }
+
+  #look(path: string, absolute: string, before: DiskFile | undefined): DiskFile {
     const { ino, size, mtimeMs, ctimeMs } = statSync(absolute);
     const stamp = `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
-    if (before?.stamp === stamp && before.absolute === absolute) {
-      this.files.set(path, before);
-      return;
-    }
+    if (before?.stamp === stamp && before.absolute === absolute) return before;
     const settled = Date.now() - ctimeMs > settlingMs;
     const bytes = size > largestFile ? undefined : readFileSync(absolute);
     const version = bytes ? fingerprint(bytes) : "too large";
-    this.files.set(path, { path, size, version, absolute, stamp: settled ? stamp : undefined });
-    if (!bytes || size > this.#room) return;
-    this.#room -= size;
-    this.#kept.set(path, bytes);
+    if (bytes && size <= this.#room) {
+      this.#room -= size;
+      this.#kept.set(path, bytes);
+    }
+    return { path, size, version, absolute, stamp: settled ? stamp : undefined };
   }
 
   *read(wanted: readonly SourceFile[]): Iterable<Content> {
@@ -87,8 +100,20 @@ class Survey {
   }
 }
 
+async function trackedIn(workTree: string, files: readonly DiskFile[], env: Variables): Promise<Set<string>> {
+  const options = {
+    cwd: workTree,
+    env: gitEnvironment(env, { config: { "core.fsmonitor": "false" } }),
+    timeoutMs: minute,
+  };
+  // Where Git cannot tell, as in a container that has the checkout mounted, nothing is known to be committed.
+  const listing = await run("git", ["ls-files", "-z"], options).catch(() => "");
+  const known = new Set(listing.toString().split("\0"));
+  return new Set(files.filter(({ absolute }) => known.has(inTree(workTree, absolute))).map(({ path }) => path));
+}
+
 /** A folder or one file. The calls are synchronous, which is far quicker for thousands of small files. */
-export function folderSource(location: string, subPath: string): Source {
+export function folderSource(location: string, subPath: string, env: Variables = process.env): Source {
   let known = new Map<string, DiskFile>();
 
   async function snapshot(): Promise<Snapshot> {
@@ -98,17 +123,37 @@ export function folderSource(location: string, subPath: string): Source {
     // This is what a failed command leaves of a file that its output was sent to.
     if (stats.isFile() && stats.size === 0) throw new Error("it is empty");
     const folder = stats.isDirectory() ? real : dirname(real);
-    const root = workTreeOf(folder) ?? folder;
-    const { files: found, refused } = walk(diskTree(root), inTree(root, join(real, subPath)));
-    const survey = new Survey();
-    for (const { path, real: own } of found) {
-      survey.add(folder === real ? path : basename(location), `${root}/${own}`, known.get(path));
-    }
+    const workTree = workTreeOf(folder);
+    const root = workTree ?? folder;
+    const start = join(real, subPath);
+    const { files: found, refused } = walk(diskTree(root), inTree(root, start));
+    if (found.length + refused.length === 0) throw new Error("it has no YAML file");
+    const survey = new Survey(known);
+    const files = found.map(({ path, real: own }) =>
+      survey.add(folder === real ? path : basename(location), `${root}/${own}`),
+    );
+
+    // An overlay that is named directly, outside any repository, has its bases beside it and not in it.
+    const reach = workTree === undefined && subPath === "" ? parse(root).root : root;
+    const kustomizations = await findKustomizations(files, {
+      tree: diskTree(reach),
+      start: inTree(reach, start),
+      fileAt: (path, own) => survey.add(path, join(reach, own)),
+      read: (wanted) => survey.read(wanted),
+    });
     known = survey.files;
-    const files = [...known.values()];
-    const revision = fingerprint(JSON.stringify([files.map(({ path, version }) => [path, version]), refused]));
-    return { revision, files, refused, read: (wanted) => survey.read(wanted) };
+    const versions = [...known.values()].map(({ path, version }) => [path, version]);
+    const revision = fingerprint(JSON.stringify([versions, refused, ...(kustomizations ? [kustomizations.all] : [])]));
+    const tracked = async (paths: readonly string[]): Promise<Set<string>> =>
+      workTree
+        ? trackedIn(
+            workTree,
+            paths.flatMap((path) => survey.files.get(path) ?? []),
+            env,
+          )
+        : new Set();
+    return { revision, files, refused, kustomizations, tracked, read: (wanted) => survey.read(wanted) };
   }
 
-  return { description: subPath === "" ? location : join(location, subPath), snapshot };
+  return { description: subPath === "" ? location : join(location, subPath), mutable: true, env, snapshot };
 }

@@ -29,7 +29,7 @@ function open(options: SourceOptions): Source {
     throw new Error("a ref or a check of signatures needs a Git URL; for a local repository, use file:///its/path");
   }
   if (location !== "-" && !statSync(location, { throwIfNoEntry: false })?.isFIFO()) {
-    return folderSource(location, subPath);
+    return folderSource(location, subPath, options.env);
   }
   if (subPath !== "") throw new Error("a path needs a folder or a Git URL");
   return location === "-" ? textSource(process.stdin) : textSource(createReadStream(location), location);

@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
+import type { Kustomizations } from "../kustomize/survey.ts";
 import type { InventoryProblem } from "../problem.ts";
+import type { Variables } from "../programs.ts";
 
 export interface SourceFile {
   /** Relative to the inventory, with `/` between folders. */
@@ -18,12 +20,20 @@ export interface Snapshot {
   readonly files: readonly SourceFile[];
   /** What could hold part of the inventory and is not read, such as a submodule. */
   readonly refused: readonly InventoryProblem[];
+  /** Set if a kustomization is among the files. */
+  readonly kustomizations?: Kustomizations;
+  /** Those of the files that are in Git. Left out, none is. */
+  tracked?(paths: readonly string[]): Promise<ReadonlySet<string>>;
   read(files: readonly SourceFile[]): AsyncIterable<Content> | Iterable<Content>;
 }
 
 export interface Source {
   /** For messages. It holds no credentials. */
   readonly description: string;
+  /** True for a folder, whose files can be read while they are being written. */
+  readonly mutable?: boolean;
+  /** Where the programs that read it are found. */
+  readonly env?: Variables;
   /** Rejects, with a message fit to show, if the source cannot be read in full. */
   snapshot(signal?: AbortSignal): Promise<Snapshot>;
 }

@@ -15,10 +15,14 @@ export async function collect(text: Text): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+export function isBlank(bytes: Buffer): boolean {
+  return bytes.every((byte) => byte <= 0x20);
+}
+
 async function snapshotOf(name: string, text: Text): Promise<Snapshot> {
   const bytes = await collect(text);
   // This is what a failed command at the other end of a pipe leaves.
-  if (bytes.every((byte) => byte <= 0x20)) throw new Error("it is empty");
+  if (isBlank(bytes)) throw new Error("it is empty");
   const version = fingerprint(bytes);
   const files = [{ path: name, version, size: bytes.length }];
   return { revision: version, files, refused: [], read: (wanted) => wanted.map((file) => [file, bytes]) };

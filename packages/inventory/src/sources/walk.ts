@@ -17,7 +17,7 @@ export interface Walked {
   readonly refused: InventoryProblem[];
 }
 
-const yamlName = /\.ya?ml$/i;
+const yamlName = /\.[yY][aA]?[mM][lL]$|^Kustomization$/;
 /** Emacs's locks, and the resource forks that macOS leaves in archives. */
 const litter = /^\.[#_]/;
 

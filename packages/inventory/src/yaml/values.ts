@@ -3,7 +3,7 @@ import { isFields } from "../data.ts";
 import { aliasGrowth, deepestNesting, largestFile } from "../limits.ts";
 import { quote } from "../problem.ts";
 import { tooDeep } from "./documents.ts";
-import type { Flaw } from "./text.ts";
+import { type Flaw, falseSpaceIn } from "./text.ts";
 
 export type Converted =
   | {
@@ -113,15 +113,23 @@ export class Converter {
 
   #scalar(node: Scalar.Parsed): unknown {
     this.#weight += node.source.length;
+    this.#checkSpaces(node);
     const trouble = typeof node.value === "number" && numberTrouble(node.value, node.source);
     if (!trouble) return node.value;
     this.#odd(node, `${quote(node.source)} ${trouble}`);
     return node.source;
   }
 
+  /** Such a space can leave YAML that is valid and means something else. In quotes it is meant. */
+  #checkSpaces({ type, source, range }: Scalar.Parsed): void {
+    const found = type === "PLAIN" ? falseSpaceIn(source, range[0]) : undefined;
+    if (found) this.#oddities.push(found);
+  }
+
   /** A key is its text as written, even where it looks like a number. */
   #key(node: ParsedNode, depth: number): string | undefined {
     const value = isScalar(node) && !node.anchor ? node.source : this.#node(node, depth);
+    if (isScalar(node) && !node.anchor) this.#checkSpaces(node);
     if (value === "__proto__") this.#odd(node, "__proto__ cannot be a key");
     else if (typeof value === "object") this.#odd(node, "a key must be text; quote a value that starts with { or [");
     else return String(value);

@@ -8,7 +8,7 @@ import {
 } from "@hostwright/core";
 import type { App } from "../../cli/app.ts";
 import type { SourceFlags } from "../../cli/flags.ts";
-import { loadOnce, problemsOf } from "../../runtime/source.ts";
+import { loadOnce, problemsOf, secretsWith } from "../../runtime/source.ts";
 import { readAccount } from "./account.ts";
 import { adopteesOf, noteNewNames, poolsOf, type Setting, unmanaged } from "./adoption.ts";
 import { emptyHarvest, type Harvest, keepValid, problemsIn } from "./harvest.ts";
@@ -54,7 +54,7 @@ export async function fromAccount(app: App, flags: AccountFlags, location: strin
   if (flags.pool !== undefined) checkPoolName(flags.pool, setting);
 
   const harvest = emptyHarvest();
-  const described = await readAccount(setting, secrets, (listed) =>
+  const described = await readAccount(setting, await secretsWith(app, flags, inventory, secrets), (listed) =>
     unmanaged(listed, flags.match ?? [], setting, harvest),
   );
   const adoptees = await keepValid(adopteesOf(described, setting, harvest), setting.around, harvest);

@@ -37,7 +37,8 @@ The servers at ${title}, as Hostwright keeps them. Every YAML file here is part 
 ## Pull requests
 
 The job in \`.github/workflows/hostwright.yaml\` validates each pull request, and writes what it changes to the job's
-summary. It uses no secrets. Set the repository variable \`HOSTWRIGHT_PACKAGE\` (Settings, Secrets and variables,
+summary, for each Kustomize overlay if there are any. It uses no secrets.
+Set the repository variable \`HOSTWRIGHT_PACKAGE\` (Settings, Secrets and variables,
 Actions, Variables) to what \`npm install\` should fetch, such as the URL of Hostwright's tarball.
 
 ## Editors

@@ -29,9 +29,19 @@ jobs:
           fi
           npm install --global --install-links "$PACKAGE"
       - name: Validate
-        run: hostwright validate .
+        run: |
+          overlays=$(hostwright overlays .)
+          printf '%s\\n' "$overlays" | while IFS= read -r overlay; do
+            echo "$overlay"
+            hostwright validate . --path="$overlay"
+          done
       - name: Plan
         env:
           BASE: \${{ github.event.pull_request.base.sha }}
-        run: hostwright plan . --base "$BASE" -o markdown >> "$GITHUB_STEP_SUMMARY"
+        run: |
+          overlays=$(hostwright overlays .)
+          printf '%s\\n' "$overlays" | while IFS= read -r overlay; do
+            [ "$overlay" = . ] || printf '\\n---\\n\\nOverlay:\\n\\n    %s\\n\\n' "$overlay"
+            hostwright plan . --path="$overlay" --base "$BASE" -o markdown
+          done >> "$GITHUB_STEP_SUMMARY"
 `;

@@ -43,14 +43,16 @@ async function fromWorkTree(app: App, { base, location, flags }: BaseCase): Prom
   const path = posix.join(prefix, file, flags.path ?? "").replace(/^\.$|\/$/, "");
   // The pull request that adds the inventory has nothing to compare it with.
   if (!(await revParse(app, top, "--verify", `${commit}:${path}`)))
-    return { kind: "loaded", revision: commit, resources: [], skipped: 0 };
-  return loadOnce(app, { ref: commit, path }, pathToFileURL(top).href);
+    return { kind: "loaded", revision: commit, resources: [], skipped: 0, built: false, encrypted: [], blankFiles: [] };
+  return loadOnce(app, { ref: commit, path, past: true }, pathToFileURL(top).href);
 }
 
 function fromGit(app: App, baseCase: BaseCase): Promise<Inventory | undefined> | undefined {
   const { base, location, flags, secrets } = baseCase;
   if (location === "-") return undefined;
-  return existsSync(location) ? fromWorkTree(app, baseCase) : loadOnce(app, { ...flags, ref: base }, location, secrets);
+  return existsSync(location)
+    ? fromWorkTree(app, baseCase)
+    : loadOnce(app, { ...flags, ref: base, past: true }, location, secrets);
 }
 
 /** The revision that `--base` names: a Git ref or, failing that, a folder or a file. */
@@ -58,7 +60,8 @@ export async function loadBase(app: App, baseCase: BaseCase): Promise<Inventory>
   const { base, flags } = baseCase;
   const inGit = /^\.{0,2}\//.test(base) ? undefined : await fromGit(app, baseCase);
   if (inGit && (inGit.kind !== "unreadable" || !existsSync(base))) return inGit;
-  if (existsSync(base)) return loadOnce(app, statSync(base).isDirectory() ? { path: flags.path } : {}, base);
+  if (existsSync(base))
+    return loadOnce(app, { path: statSync(base).isDirectory() ? flags.path : undefined, past: true }, base);
   throw new Error(
     `--base ${printable(base)} is no folder or file, and no commit of a Git repository that holds the source. A shallow clone has to fetch it first.`,
   );

@@ -3,7 +3,7 @@ import type { Inventory } from "@hostwright/inventory";
 import type { App, Handler } from "../../cli/app.ts";
 import type { SourceFlags, StateFlags } from "../../cli/flags.ts";
 import { painter, printable } from "../../cli/style.ts";
-import { loadOnce, problemsOf } from "../../runtime/source.ts";
+import { loadOnce, problemsOf, secretsWith } from "../../runtime/source.ts";
 import { fileSecrets, openState, type State } from "../../runtime/state.ts";
 import { ofKind } from "../status/stored.ts";
 import { loadBase } from "./base.ts";
@@ -47,12 +47,18 @@ function basisNote({ basis }: Plan, { base, state }: PlanFlags): string[] {
   ];
 }
 
-async function makePlan(app: App, flags: PlanFlags, location: string, { state, secrets }: Means): Promise<Plan> {
-  const revision = resourcesIn(await loadOnce(app, flags, location, secrets), "the inventory");
+async function makePlan(app: App, flags: PlanFlags, location: string, means: Means): Promise<Plan> {
+  const { state, secrets: outer } = means;
+  const inventory = await loadOnce(app, flags, location, outer);
+  const revision = resourcesIn(inventory, "the inventory");
+  const secrets = flags.offline ? outer : await secretsWith(app, flags, inventory, outer);
   const base =
     flags.base === undefined
       ? undefined
-      : resourcesIn(await loadBase(app, { base: flags.base, location, flags, secrets }), `the base ${flags.base}`);
+      : resourcesIn(
+          await loadBase(app, { base: flags.base, location, flags, secrets: outer }),
+          `the base ${flags.base}`,
+        );
   const accounts = ofKind([...revision, ...(base ?? [])], "HostProvider");
   const hasCredentials = accounts.some(({ spec }) => secrets.get(spec.secretRef.name));
   if (base && (flags.offline || !hasCredentials)) return planOffline(base, revision, await app.providers());

@@ -1,5 +1,6 @@
 import type { Hold, Host, HostProvider, Resource } from "@hostwright/core";
 import { type Paint, printable } from "../../cli/style.ts";
+import { buildHoldOf } from "../../runtime/first-build.ts";
 import { ofKind } from "./stored.ts";
 
 export interface Held {
@@ -8,9 +9,10 @@ export interface Held {
 }
 
 export function holdsOf(resources: readonly Resource[]): Held[] {
-  return ofKind(resources, "Host", "HostProvider").flatMap((resource) =>
-    resource.status?.hold ? [{ resource, hold: resource.status.hold }] : [],
-  );
+  return ofKind(resources, "Host", "HostProvider").flatMap((resource) => {
+    const hold = resource.status?.hold ?? buildHoldOf(resource);
+    return hold ? [{ resource, hold }] : [];
+  });
 }
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {

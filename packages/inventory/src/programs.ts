@@ -14,6 +14,11 @@ export interface RunOptions extends Limits {
   readonly input?: string;
 }
 
+export class MissingProgram extends Error {}
+
+/** The program ran to its end and refused its input, so another try would give the same. */
+export class Refused extends Error {}
+
 const longestComplaint = 64 * 1024;
 
 /** Gives the program's output, or rejects with its complaint. */
@@ -45,9 +50,12 @@ export function run(program: string, args: readonly string[], options: RunOption
     const abort = (): void => end(`${program} was stopped`);
     const timer = setTimeout(() => end(`${program} did not finish within ${formatDuration(timeoutMs)}`), timeoutMs);
     signal?.addEventListener("abort", abort);
-    child.on("error", (error) => settle(new Error(`cannot run ${program}; is it installed? (${error.message})`)));
+    child.on("error", (error) =>
+      settle(new MissingProgram(`cannot run ${program}; is it installed? (${error.message})`)),
+    );
     child.on("close", (code) => {
-      settle(code === 0 ? undefined : new Error(complaint.trim() || `${program} failed and gave no reason`));
+      const Failure = code === null ? Error : Refused;
+      settle(code === 0 ? undefined : new Failure(complaint.trim() || `${program} failed and gave no reason`));
     });
     child.stdout.on("data", (chunk: Buffer) => output.push(chunk));
     child.stderr.setEncoding("utf8").on("data", (chunk: string) => {

@@ -1,0 +1,46 @@
+import { keyOf, type Resource, second, sourceAnnotation } from "@hostwright/core";
+import type { Inventory } from "@hostwright/inventory";
+import type { Loaded } from "./source.ts";
+
+const usualStillMs = 3 * second;
+/** A program that writes a file can stall for a while, so what would destroy a server is given longer. */
+const cautiousStillMs = 30 * second;
+
+function bootDataOf({ kind, spec }: Resource): (string | undefined)[] {
+  const host = kind === "HostPool" ? spec.template.spec : kind === "Host" ? spec : undefined;
+  return [host?.userData?.inline, host?.networkData?.inline];
+}
+
+function looksCutOff(before: Resource, after: Resource | undefined): boolean {
+  if (!after) return "deletionPolicy" in before.spec && before.spec.deletionPolicy === "Delete";
+  const rest = bootDataOf(after);
+  return bootDataOf(before).some((text = "", index) => {
+    const left = (rest[index] ?? "").trimEnd();
+    return text.trimEnd().length > left.length && text.startsWith(left);
+  });
+}
+
+function fromFiles(stored: readonly Resource[]): Resource[] {
+  return stored.filter(({ metadata }) => metadata.annotations?.[sourceAnnotation] && !metadata.deletionTimestamp);
+}
+
+/** How long a folder has to stay as it is before it counts. */
+export function stillnessMs(inventory: Inventory, stored: readonly Resource[]): number {
+  if (inventory.kind !== "loaded") return usualStillMs;
+  const next = new Map(inventory.resources.map((resource) => [keyOf(resource), resource]));
+  const suspect = fromFiles(stored).some((resource) => looksCutOff(resource, next.get(keyOf(resource))));
+  return suspect && emptiedFiles(inventory, stored).length === 0 ? cautiousStillMs : usualStillMs;
+}
+
+/** `command > file` empties the file first, and leaves it so if the command fails. Gives a line for each such file. */
+export function emptiedFiles({ blankFiles, resources }: Loaded, stored: readonly Resource[]): string[] {
+  if (blankFiles.length === 0) return [];
+  const kept = new Set(resources.map(keyOf));
+  const lost = fromFiles(stored).filter((resource) => !kept.has(keyOf(resource)));
+  return blankFiles.flatMap((file) => {
+    const first = lost.find(({ metadata }) => metadata.annotations?.[sourceAnnotation] === file);
+    return first
+      ? `${file}:1:1: this file held ${keyOf(first)} and is now empty; to remove its objects, delete it`
+      : [];
+  });
+}
