@@ -200,6 +200,18 @@ const cases: Readonly<Record<string, (bench: Bench, store: Store) => Promise<voi
     await bench.hears("m", ({ kind }) => kind === "removed");
   },
 
+  async "a new member keeps its annotations, and no revision takes its name"(bench, store) {
+    const member = host("m", {}, { labels: { [poolLabel]: "p" }, annotations: { [note]: "x" } });
+    await bench.apply(host("a"));
+    assert.deepEqual(await store.putMember(member), saved);
+    const seen = await bench.read("m");
+    assert.deepEqual(await store.putMember({ ...seen, metadata: { ...seen.metadata, annotations: {} } }), saved);
+    assert.deepEqual((await bench.read("m")).metadata.annotations, { [note]: "x" });
+    const refused = { changed: 0, pruned: 0, problems: ["Host/m: a member of the pool p has this name"] };
+    assert.deepEqual(await store.apply([host("m"), host("b")]), refused);
+    assert.deepEqual(await bench.names(), ["a", "m"]);
+  },
+
   async "a subscriber hears of what is there first, never goes back, and can leave"(bench, store) {
     await bench.apply(host("a"), host("b"));
     await bench.hears("b", () => true);

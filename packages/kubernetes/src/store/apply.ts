@@ -1,7 +1,20 @@
-import { type Applied, finalizer, hasFinalizer, keyOf, kinds, type Resource, sameData } from "@hostwright/core";
+import {
+  type Applied,
+  appliedSpec,
+  appliedStrings,
+  finalizer,
+  hasFinalizer,
+  keyOf,
+  kinds,
+  type Put,
+  planRevision,
+  type Resource,
+  type RevisionPlan,
+  sameData,
+} from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { hasStatus, type KubeResult } from "@hostwright/kube-watch";
-import { type ApplyPlan, manifestFor, type Put, planApply, rehearsalsFor, specFor } from "./apply-plan.ts";
+import { manifestFor, rehearsalsFor } from "./manifests.ts";
 import type { Mirror } from "./mirror.ts";
 import { explain, listResources, type Place, toWritten } from "./objects.ts";
 import { fieldManagers, ownershipOf } from "./ownership.ts";
@@ -14,10 +27,6 @@ type Problem = string | undefined;
 const concurrency = 16;
 const enoughProblems = 100;
 const mostRuns = 5;
-
-function without(all: Readonly<Record<string, string>> = {}, keys: readonly string[] = []): Record<string, string> {
-  return Object.fromEntries(Object.entries(all).filter(([key]) => !keys.includes(key)));
-}
 
 /** Carries out one plan. After a problem it begins no further kind, and prunes nothing. */
 class ApplyRun {
@@ -32,7 +41,7 @@ class ApplyRun {
     this.#mirror = mirror;
   }
 
-  async run({ puts, prunes, problems }: ApplyPlan): Promise<Applied> {
+  async run({ puts, prunes, problems }: RevisionPlan): Promise<Applied> {
     if (problems.length > 0) return { changed: 0, pruned: 0, problems };
     const wantedOf = (put: Put): Resource => put.wanted;
     await this.#each(rehearsalsFor(puts), wantedOf, (put) => this.#rehearse(put));
@@ -92,7 +101,7 @@ class ApplyRun {
       return "it was removed while it was being applied";
     }
     // An apply leaves alone the fields that somebody added by hand.
-    const spec = specFor(wanted, applied.body);
+    const spec = appliedSpec({ wanted, live: applied.body });
     if (sameData(spec, applied.body.spec)) return undefined;
     return this.#problemOf(await this.#writer.replace(applied.body, { "/spec": spec }));
   }
@@ -106,15 +115,15 @@ class ApplyRun {
     const others = live.metadata.finalizers?.filter((name) => name !== finalizer) ?? [];
     if (others.length > 0) return `it is being removed, and can come back once ${others.join(" and ")} has let go`;
     const made = await this.#writer.apply(
-      manifestFor({ wanted: { ...wanted, spec: specFor(wanted, live) } as Resource, live: undefined }),
+      manifestFor({ wanted: { ...wanted, spec: appliedSpec({ wanted, live }) } as Resource, live: undefined }),
     );
     if (made.kind !== "ok") return this.#problemOf(made);
     // A stale write means that another replica has already rebuilt the record from the server's mark.
     const saved = live.status && toWritten(await this.#writer.saveStatus(made.body, live.status));
     const owned = ownershipOf(live);
     const metadata = {
-      labels: { ...without(live.metadata.labels, owned?.labels), ...wanted.metadata.labels },
-      annotations: { ...without(live.metadata.annotations, owned?.annotations), ...wanted.metadata.annotations },
+      labels: appliedStrings(wanted.metadata.labels, live.metadata.labels, owned?.labels),
+      annotations: appliedStrings(wanted.metadata.annotations, live.metadata.annotations, owned?.annotations),
       finalizers: live.metadata.finalizers,
     };
     const restored = await this.#writer.patchMetadata(live, metadata, fieldManagers.requests);
@@ -142,7 +151,7 @@ export async function applyRevision(
       return { changed, pruned: 0, problems: [messageOf(error)] };
     }
     const run = new ApplyRun(writer, mirror);
-    const applied = await run.run(planApply(revision, stored));
+    const applied = await run.run(planRevision(revision, stored, ownershipOf));
     changed += applied.changed;
     if (!run.overtaken || runs === mostRuns) return { ...applied, changed };
   }

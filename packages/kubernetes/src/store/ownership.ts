@@ -1,15 +1,14 @@
-import type { Resource } from "@hostwright/core";
+import { type AppliedKeys, hookPrefix, type Resource } from "@hostwright/core";
 
 export const fieldManagers = {
   inventory: "hostwright-inventory",
   requests: "hostwright-requests",
+  hooks: "hostwright-hooks",
   engine: "hostwright",
 } as const;
 
 /** What the inventory's field manager owns of an object. Unlike a label, the server's account of it is not copied. */
-export interface Ownership {
-  readonly labels: readonly string[];
-  readonly annotations: readonly string[];
+export interface Ownership extends AppliedKeys {
   readonly replicas: boolean;
 }
 
@@ -23,13 +22,40 @@ interface ManagedFields {
   readonly fieldsV1?: FieldSet;
 }
 
+/** The keys of an object's hooks, by who owns them. A hook that comes from Git is in neither list. */
+export interface HookOwners {
+  /** Those that the hooks' field manager owns. */
+  readonly kept: readonly string[];
+  /** The others that were set by hand. */
+  readonly exposed: readonly string[];
+}
+
 const ownerships = new WeakMap<Resource, Ownership>();
+const hookOwners = new WeakMap<Resource, HookOwners>();
 
 function keysOf(fields: FieldSet = {}): string[] {
   return Object.keys(fields).flatMap((key) => (key.startsWith("f:") ? [key.slice(2)] : []));
 }
 
+function hooksOf({ fieldsV1 }: ManagedFields): string[] {
+  return keysOf(fieldsV1?.["f:metadata"]?.["f:annotations"]).filter((key) => key.startsWith(hookPrefix));
+}
+
+/** A tool that applies a hook lifts it by applying without it, which works only while nobody else owns it. */
+function isByHand({ manager = "", operation, fieldsV1 }: ManagedFields): boolean {
+  if (operation === "Update") return !manager.startsWith(fieldManagers.engine);
+  return manager.startsWith("kubectl") && fieldsV1?.["f:spec"]?.["f:provider"] === undefined;
+}
+
+function noteHookOwners(resource: Resource, managedFields: readonly ManagedFields[]): void {
+  const kept = managedFields.filter(({ manager }) => manager === fieldManagers.hooks).flatMap(hooksOf);
+  const byHand = managedFields.filter(isByHand).flatMap(hooksOf);
+  if (kept.length + byHand.length === 0) return;
+  hookOwners.set(resource, { kept, exposed: byHand.filter((key) => !kept.includes(key)) });
+}
+
 export function noteOwnership(resource: Resource, managedFields: readonly ManagedFields[] = []): Resource {
+  noteHookOwners(resource, managedFields);
   const ours = managedFields.find(
     ({ manager, operation }) => manager === fieldManagers.inventory && operation === "Apply",
   );
@@ -46,4 +72,8 @@ export function noteOwnership(resource: Resource, managedFields: readonly Manage
 /** Undefined for an object that `apply` has never written. */
 export function ownershipOf(resource: Resource): Ownership | undefined {
   return ownerships.get(resource);
+}
+
+export function hookOwnersOf(resource: Resource): HookOwners {
+  return hookOwners.get(resource) ?? { kept: [], exposed: [] };
 }

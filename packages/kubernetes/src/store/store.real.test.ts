@@ -97,7 +97,7 @@ describe.skipIf(!kubeAvailable())("the store, under the shipped RBAC rules", () 
     expect(await store.apply(revision)).toEqual(nothing);
   });
 
-  test("apply prunes neither a copy of its object nor a member, and takes no member's name", async () => {
+  test("apply prunes neither a copy of its object nor a member", async () => {
     const { store, hosts, read } = await open();
     const bare = { apiVersion, kind: "HostCluster", metadata: { name: "bare" }, spec: {} };
     await store.apply([host("a", {}, { labels: { rack: "1" } }), bare]);
@@ -105,9 +105,6 @@ describe.skipIf(!kubeAvailable())("the store, under the shipped RBAC rules", () 
     await lab.create(hosts, host("copy", {}, { labels, annotations }));
     await store.putMember(host("member", {}, { labels: { [poolLabel]: "p" }, ownerReferences: [{ name: "p" }] }));
     expect((await read("member")).metadata).not.toHaveProperty("ownerReferences");
-    expect((await store.apply([host("member")])).problems).toEqual([
-      "Host/member: a member of the pool p has this name",
-    ]);
     expect(await store.apply([bare])).toEqual({ ...nothing, pruned: 1 });
     expect(await store.apply([])).toEqual({ ...nothing, pruned: 1 });
     expect((await store.list()).map(({ metadata }) => metadata.name)).toEqual(["copy", "member"]);
