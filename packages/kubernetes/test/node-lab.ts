@@ -36,10 +36,14 @@ export async function startNodeLab() {
     return seen(name, ({ uid }) => uid === created.metadata.uid);
   }
 
-  async function addPod(nodeName, name, { metadata, spec, phase = "Running" } = {}) {
+  async function addPod(nodeName, name, { metadata, spec, phase = "Running", owner = name } = {}) {
     const pods = "/api/v1/namespaces/default/pods";
     const containers = [{ name: "main", image: "none" }];
-    await call("POST", pods, { metadata: { name, ...metadata }, spec: { nodeName, containers, ...spec } });
+    const ownerReferences = [{ apiVersion: "apps/v1", kind: "ReplicaSet", name: owner, uid: owner, controller: true }];
+    await call("POST", pods, {
+      metadata: { name, ownerReferences, ...metadata },
+      spec: { nodeName, containers, ...spec },
+    });
     const status = { phase, conditions: [{ type: "Ready", status: "True" }] };
     await call("PATCH", `${pods}/${name}/status`, { status });
   }

@@ -197,7 +197,8 @@ describe.skipIf(!kubeAvailable()).concurrent("the manager on a real API server, 
     const labels = { app: "pg" };
     // With no grace period, an evicted pod is gone without a kubelet's word.
     const spec = { nodeName: "drain-1", terminationGracePeriodSeconds: 0, containers: [{ name: "pg", image: "none" }] };
-    await lab.call("POST", pods, { metadata: { name: "pg-0", labels }, spec });
+    const ownerReferences = [{ apiVersion: "apps/v1", kind: "StatefulSet", name: "pg", uid: "pg", controller: true }];
+    await lab.call("POST", pods, { metadata: { name: "pg-0", labels, ownerReferences }, spec });
     const status = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
     await lab.call("PATCH", `${pods}/pg-0/status`, { status });
     await lab.call("POST", budgets, {

@@ -42,18 +42,28 @@ describe.skipIf(!kubeAvailable())("Nodes on a real API server", () => {
     expect(cluster.observe("nobody", "p://other")).toEqual({ kind: "absent" });
   });
 
-  test("a heartbeat wakes nobody; readiness and holds do", async () => {
+  test("a heartbeat wakes nobody; readiness and hooks do", async () => {
     await lab.addNode("beat", readiness("True"));
     const heard = [];
     onTestFinished(cluster.subscribe((node) => heard.push(node)));
     await edit("beat/status", readiness("True", { lastHeartbeatTime: "2027-01-01T00:00:00Z" }));
     await edit("beat/status", readiness("False", { message: "no CNI" }));
     await edit("beat", { metadata: { annotations: { "hold.hostwright.dev/ceph": "destroy", other: "x" } } });
-    await lab.seen("beat", ({ holds }) => holds["hold.hostwright.dev/ceph"]);
-    expect(heard.map(({ ready, message, holds }) => [ready, message, holds])).toEqual([
+    await lab.seen("beat", ({ hooks }) => hooks["hold.hostwright.dev/ceph"]);
+    expect(heard.map(({ ready, message, hooks }) => [ready, message, hooks])).toEqual([
       [false, "no CNI", {}],
       [false, "no CNI", { "hold.hostwright.dev/ceph": "destroy" }],
     ]);
+  });
+
+  test("a boot and a place in the control plane are told", async () => {
+    expect(await lab.addNode("facts")).toMatchObject({ bootID: undefined, controlPlane: false });
+    await edit("facts/status", { status: { nodeInfo: { bootID: "second" } } });
+    await lab.seen("facts", ({ bootID }) => bootID === "second");
+    for (const role of ["control-plane", "master", "etcd", "worker"]) {
+      const node = await lab.addNode(role, { metadata: { labels: { [`node-role.kubernetes.io/${role}`]: "" } } });
+      expect(node.controlPlane).toBe(role !== "worker");
+    }
   });
 
   test("a cluster is unknown for as long as it is unreachable", async () => {
@@ -125,7 +135,8 @@ describe.skipIf(!kubeAvailable())("Nodes on a real API server", () => {
       const node = await lab.addNode(`cordon-${unschedulable}`, { spec: { unschedulable } });
       expect(await cluster.drain(node)).toEqual(drained);
       expect((await read(node.name)).spec.unschedulable).toBe(true);
-      expect(cluster.observe(node.name, undefined).node.cordonedByUs).toBe(!unschedulable);
+      const cordons = { cordonedByUs: !unschedulable, cordonedByOthers: Boolean(unschedulable) };
+      expect(cluster.observe(node.name, undefined).node).toMatchObject(cordons);
       expect(await cluster.uncordon(node)).toEqual(done);
       expect((await read(node.name)).spec.unschedulable).toBe(unschedulable);
     }

@@ -2,6 +2,7 @@ import type { Clock, Cluster, NodeFacts } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
 import type { OpenOptions } from "../options.ts";
+import { Arrivals } from "./arrivals.ts";
 import { drainRound } from "./drain.ts";
 import { failed, isConflict, isMissing } from "./failure.ts";
 import { type Node, type NodePatch, nodePath } from "./node.ts";
@@ -25,6 +26,15 @@ function done(result: Result<unknown>): Result<void> {
 /** Returns at once: Nodes are `unknown` until they have been listed. Closing it leaves `api` open. */
 export function openCluster(api: KubeApi, { clock = Date, onProblem }: ClusterOptions = {}): Cluster {
   const view = new NodeView(api, onProblem);
+  /** By the Node's uid. */
+  const drains = new Map<string, Arrivals>();
+
+  function arrivalsOn({ uid }: NodeFacts, now: number): Arrivals {
+    for (const [other, arrivals] of drains) if (arrivals.hasLapsed(now)) drains.delete(other);
+    const arrivals = drains.get(uid) ?? new Arrivals(now);
+    drains.set(uid, arrivals);
+    return arrivals;
+  }
 
   /** Compare-and-swap. Gives the Node as it then is, or nothing if it is gone or its name is a successor's. */
   async function change(verb: string, node: NodeFacts, plan: Plan, race = 1): Promise<Result<Node | undefined>> {
@@ -50,10 +60,16 @@ export function openCluster(api: KubeApi, { clock = Date, onProblem }: ClusterOp
     subscribe: (listener) => view.listeners.add(listener),
     configure: (node, providerID, settings) =>
       change("configure", node, (present) => settingsPatch(present, providerID, settings)).then(done),
-    async drain(node) {
-      const cordoned = await change("cordon", node, (present) => ok(cordonPatch(present)));
+    async drain(node, { force = false } = {}) {
+      const cordoned = await change("cordon", node, (present) => {
+        // Pods that came while the Node was open came rightly.
+        if (!present.spec?.unschedulable) drains.delete(node.uid);
+        return ok(cordonPatch(present));
+      });
       if (!cordoned.ok) return cordoned;
-      return cordoned.value ? drainRound(api, cordoned.value, clock.now()) : ok({ kind: "drained" });
+      if (!cordoned.value) return ok({ kind: "drained" });
+      const now = clock.now();
+      return drainRound(api, cordoned.value, { now, force, arrivals: arrivalsOn(node, now) });
     },
     uncordon: (node) => change("uncordon", node, (present) => ok(uncordonPatch(present))).then(done),
     async deleteNode({ name, uid }) {

@@ -16,6 +16,7 @@ export interface Node {
   };
   readonly status?: {
     readonly conditions?: readonly Condition[];
+    readonly nodeInfo?: { readonly bootID?: string };
     readonly volumesAttached?: readonly { readonly name: string }[];
   };
 }

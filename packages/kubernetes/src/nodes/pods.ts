@@ -4,17 +4,32 @@ import { namespacePath } from "../paths.ts";
 import { failed, isMissing } from "./failure.ts";
 import type { Texts } from "./node.ts";
 
+interface Owner {
+  readonly kind: string;
+  readonly uid: string;
+  readonly controller?: boolean;
+}
+
+interface Toleration {
+  readonly key?: string;
+  readonly operator?: string;
+  readonly value?: string;
+  readonly effect?: string;
+}
+
 export interface Pod {
   readonly metadata: {
     readonly name: string;
     readonly namespace: string;
     readonly uid: string;
     readonly annotations?: Texts;
-    readonly ownerReferences?: readonly { readonly kind: string; readonly controller?: boolean }[];
+    readonly ownerReferences?: readonly Owner[];
     /** When its grace period ends. */
     readonly deletionTimestamp?: string;
   };
   readonly spec: {
+    readonly priorityClassName?: string;
+    readonly tolerations?: readonly Toleration[];
     readonly volumes?: readonly {
       readonly name: string;
       readonly persistentVolumeClaim?: { readonly claimName: string };
@@ -25,24 +40,43 @@ export interface Pod {
 }
 
 /** A pod that `stays` keeps its volumes; those of a `finished` one detach by themselves. */
-export type Fate = "evict" | "terminating" | "stays" | "finished";
+export type Fate = "goes" | "stays" | "finished";
 
-export function fateOf({ metadata, status }: Pod, nodeUnreachable: boolean, now: number): Fate {
-  const { annotations, ownerReferences, deletionTimestamp } = metadata;
+export function controllerOf({ metadata }: Pod): Owner | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller);
+}
+
+export function toleratesCordon({ spec }: Pod): boolean {
+  return (spec.tolerations ?? []).some(
+    ({ key, operator, value, effect }) =>
+      (!effect || effect === "NoSchedule") &&
+      (!key || key === "node.kubernetes.io/unschedulable") &&
+      (operator === "Exists" || !value),
+  );
+}
+
+/** The Node's other pods may need it, for their network or their volumes, until they have ended. */
+export function isNodeCritical({ spec }: Pod): boolean {
+  return spec.priorityClassName === "system-node-critical";
+}
+
+export function fateOf(pod: Pod, nodeUnreachable: boolean, now: number): Fate {
+  const { metadata, status } = pod;
+  const { annotations, deletionTimestamp } = metadata;
   if (status?.phase === "Succeeded" || status?.phase === "Failed") return "finished";
   if (annotations?.["kubernetes.io/config.mirror"] !== undefined) return "stays";
-  if (ownerReferences?.some(({ kind, controller }) => controller && kind === "DaemonSet")) return "stays";
-  if (!deletionTimestamp) return "evict";
+  if (controllerOf(pod)?.kind === "DaemonSet") return "stays";
+  if (!deletionTimestamp) return "goes";
   // Only the kubelet can confirm that a pod has ended.
-  return nodeUnreachable && now >= Date.parse(deletionTimestamp) ? "stays" : "terminating";
+  return nodeUnreachable && now >= Date.parse(deletionTimestamp) ? "stays" : "goes";
 }
 
 export function podName({ metadata }: Pod): string {
   return `${metadata.namespace}/${metadata.name}`;
 }
 
-/** Gives what holds the pod, or nothing when it is on its way out. */
-export async function evict(api: KubeApi, pod: Pod): Promise<Result<string | undefined>> {
+/** Gives what holds the pod, or nothing when it is on its way out. A dry run only asks whether it could go. */
+export async function evict(api: KubeApi, pod: Pod, dryRun = false): Promise<Result<string | undefined>> {
   const { name, namespace, uid } = pod.metadata;
   const result = await api.request({
     method: "POST",
@@ -52,7 +86,7 @@ export async function evict(api: KubeApi, pod: Pod): Promise<Result<string | und
       kind: "Eviction",
       metadata: { name, namespace },
       // A StatefulSet's next pod has the same name, on another Node.
-      deleteOptions: { preconditions: { uid } },
+      deleteOptions: { preconditions: { uid }, ...(dryRun && { dryRun: ["All"] }) },
     },
   });
   if (result.kind === "ok" || isMissing(result)) return ok(undefined);

@@ -5,6 +5,10 @@ import { type Node, type NodePatch, readiness, type Texts } from "./node.ts";
 
 const managedAnnotation = `${group}/managed`;
 const cordonAnnotation = `${group}/cordoned`;
+const exclusionLabel = "node.kubernetes.io/exclude-from-external-load-balancers";
+/** Says that the label came with our cordon. kubeadm, for one, sets it for good. */
+const exclusionAnnotation = `${group}/excluded-from-load-balancers`;
+const controlPlaneLabels = ["control-plane", "master", "etcd"].map((role) => `node-role.kubernetes.io/${role}`);
 const version = 1;
 
 /** The keys that we set. A taint's is `key:effect`. */
@@ -44,14 +48,18 @@ export function factsOf(node: Node): NodeFacts {
   const owned = ownedOn(node);
   const condition = readiness(node);
   const ready = condition?.status === "True";
+  // Also when a person has lifted it: `uncordon` then clears the mark, so that their next cordon is theirs.
+  const cordonedByUs = annotations?.[cordonAnnotation] !== undefined;
   return {
     name,
     uid,
     providerID: node.spec?.providerID,
     ready,
     message: ready ? undefined : condition?.message,
-    // Also when a person has lifted it: `uncordon` then clears the mark, so that their next cordon is theirs.
-    cordonedByUs: annotations?.[cordonAnnotation] !== undefined,
+    cordonedByUs,
+    cordonedByOthers: node.spec?.unschedulable === true && !cordonedByUs,
+    bootID: node.status?.nodeInfo?.bootID || undefined,
+    controlPlane: controlPlaneLabels.some((key) => labels?.[key] !== undefined),
     managed: {
       labels: pick(labels, (key) => owned.labels.includes(key)),
       annotations: pick(annotations, (key) => owned.annotations.includes(key)),
@@ -91,7 +99,9 @@ function recordOf({ labels, annotations, taints }: NodeSettings): Texts {
 }
 
 function objection(owned: Owned, { annotations, taints }: NodeSettings): string | undefined {
-  const reserved = [managedAnnotation, cordonAnnotation].find((key) => Object.hasOwn(annotations, key));
+  const reserved = [managedAnnotation, cordonAnnotation, exclusionAnnotation].find((key) =>
+    Object.hasOwn(annotations, key),
+  );
   if (reserved) return `the annotation ${reserved} is Hostwright's own`;
   const repeated = taints.map(taintKey).find((key, index, keys) => keys.indexOf(key) !== index);
   if (repeated) return `the taint ${repeated} is listed twice`;
@@ -119,13 +129,27 @@ export function settingsPatch(node: Node, providerID: string, settings: NodeSett
   return ok(unchanged ? undefined : { metadata: { labels, annotations }, spec: specChanges });
 }
 
-/** A cordon that is already there stays its owner's. */
-export function cordonPatch({ spec }: Node): NodePatch | undefined {
-  if (spec?.unschedulable) return undefined;
-  return { metadata: { annotations: { [cordonAnnotation]: "true" } }, spec: { unschedulable: true } };
+/** A cordon that is already there stays its owner's. Ours also takes the Node out of load balancers. */
+export function cordonPatch({ metadata, spec }: Node): NodePatch | undefined {
+  const excluded = metadata.labels?.[exclusionLabel] !== undefined;
+  if (spec?.unschedulable && (excluded || metadata.annotations?.[cordonAnnotation] === undefined)) return undefined;
+  const annotations = { [cordonAnnotation]: "true", ...(!excluded && { [exclusionAnnotation]: "true" }) };
+  return {
+    metadata: { annotations, labels: excluded ? {} : { [exclusionLabel]: "true" } },
+    spec: { unschedulable: true },
+  };
 }
 
-export function uncordonPatch({ metadata }: Node): NodePatch | undefined {
-  if (metadata.annotations?.[cordonAnnotation] === undefined) return undefined;
-  return { metadata: { annotations: { [cordonAnnotation]: null } }, spec: { unschedulable: false } };
+export function uncordonPatch(node: Node): NodePatch | undefined {
+  const { annotations = {} } = node.metadata;
+  if (annotations[cordonAnnotation] === undefined) return undefined;
+  // The inventory may have asked for the label meanwhile.
+  const lapses = annotations[exclusionAnnotation] !== undefined && !ownedOn(node).labels.includes(exclusionLabel);
+  return {
+    metadata: {
+      annotations: { [cordonAnnotation]: null, [exclusionAnnotation]: null },
+      labels: lapses ? { [exclusionLabel]: null } : {},
+    },
+    spec: { unschedulable: false },
+  };
 }
