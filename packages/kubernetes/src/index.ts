@@ -8,4 +8,4 @@ export { nodeRbacRules } from "./nodes/rbac.ts";
 export type { OpenOptions } from "./options.ts";
 export { rbacRules } from "./rbac.ts";
 export { openKubernetesSecrets } from "./secrets.ts";
-export { openKubernetesStore } from "./store/store.ts";
+export { openKubernetesStore, type StoreOptions } from "./store/store.ts";

@@ -66,11 +66,15 @@ export async function connectOwnCluster({ terminal }: App, { context, namespace 
   return connectDefault({ context, namespace, env: terminal.env });
 }
 
-async function openInCluster(app: App, flags: StateFlags, { onProblem }: StateOptions): Promise<State> {
+async function openInCluster(
+  app: App,
+  flags: StateFlags,
+  { mode = "create", onProblem }: StateOptions,
+): Promise<State> {
   const { openKubernetesLeases, openKubernetesSecrets, openKubernetesStore } = await import("@hostwright/kubernetes");
   const { keep, close } = closing();
   const api = keep(await connectOwnCluster(app, flags));
-  const store = keep(openKubernetesStore(api, { onProblem }));
+  const store = keep(openKubernetesStore(api, { onProblem, keepHooks: mode === "create" }));
   const { refuseIfFenced } = await import("../commands/move/fence.ts");
   await refuseIfFenced(api).catch(async (error: unknown) => {
     // A terminating namespace takes the right to read its Leases with it, and its finalizers still have to go.

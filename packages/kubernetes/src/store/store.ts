@@ -3,6 +3,7 @@ import type { KubeApi } from "@hostwright/kube-watch";
 import type { OpenOptions } from "../options.ts";
 import { applyRevision } from "./apply.ts";
 import { EventQueue } from "./events.ts";
+import { HookKeeper } from "./hook-keeper.ts";
 import { Mirror } from "./mirror.ts";
 import { listResources, toWritten } from "./objects.ts";
 import { fieldManagers } from "./ownership.ts";
@@ -10,17 +11,28 @@ import { readSource, saveSource } from "./source.ts";
 import { terminationCheck } from "./terminating.ts";
 import { Writer } from "./writer.ts";
 
+export interface StoreOptions extends OpenOptions {
+  /** While anybody subscribes, hooks that were set on a Host with kubectl are kept from Flux's clean-up. It writes. */
+  readonly keepHooks?: boolean;
+}
+
 /** The store as the custom resources of one namespace. It sends nothing until it is used, and leaves `api` open. */
-export function openKubernetesStore(api: KubeApi, { namespace = api.namespace, onProblem }: OpenOptions = {}): Store {
+export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): Store {
+  const { namespace = api.namespace, onProblem, keepHooks } = options;
   const place = { api, namespace };
   const mirror = new Mirror(place, onProblem);
   const writer = new Writer(place, mirror);
   const events = new EventQueue(place, onProblem);
+  const keeper = keepHooks ? new HookKeeper(writer, onProblem) : undefined;
 
   return {
     atomicApply: false,
     list: () => listResources(place),
-    subscribe: (listener) => mirror.subscribe(listener),
+    subscribe: (listener) =>
+      mirror.subscribe((change) => {
+        keeper?.hear(change);
+        listener(change);
+      }),
     isCurrent: () => mirror.isCurrent(),
     isTerminating: terminationCheck(place),
     saveStatus: (resource, status) => writer.saveStatus(resource, status).then(toWritten),
@@ -38,7 +50,7 @@ export function openKubernetesStore(api: KubeApi, { namespace = api.namespace, o
     emit: (resource, event) => events.add(resource, event),
     async close(): Promise<void> {
       mirror.stop();
-      await events.close();
+      await Promise.all([keeper?.close(), events.close()]);
     },
   };
 }

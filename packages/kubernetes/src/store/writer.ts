@@ -55,6 +55,15 @@ export class Writer {
     return this.#send(manifest, applying(manifest));
   }
 
+  /** Compare-and-swap. It changes no value, and gives up the annotations that an earlier call named and this lacks. */
+  coOwnAnnotations(host: Host, keys: readonly string[]): Sent {
+    const { name, uid, resourceVersion } = host.metadata;
+    const annotations = Object.fromEntries(keys.map((key) => [key, host.metadata.annotations?.[key]]));
+    const body = { apiVersion, kind: host.kind, metadata: { name, uid, resourceVersion, annotations } };
+    const query = { fieldManager: fieldManagers.hooks };
+    return this.#send(host, { method: "PATCH", contentType: contentTypes.apply, query, body });
+  }
+
   rehearse(manifest: Resource): Promise<KubeResult<unknown>> {
     return this.#place.api.request({ ...applying(manifest, "All"), path: objectPath(this.#place, manifest) });
   }
