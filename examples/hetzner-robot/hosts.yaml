@@ -4,9 +4,6 @@ kind: Host
 metadata: { name: db-1 }
 spec:
   provider: robot
-  # Robot cannot show that a server is unused, so a first install needs this or `hostwright approve`.
-  # Give a real server a day or two.
-  overwriteUntil: "2030-12-31"
   userData:
     inline: |
       #cloud-config
@@ -22,7 +19,6 @@ kind: Host
 metadata: { name: db-2 }
 spec:
   provider: robot
-  overwriteUntil: "2030-12-31"
   userData:
     inline: |
       #cloud-config

@@ -6,3 +6,7 @@ spec:
   type: hetznerRobot
   fleet: example
   secretRef: { name: robot }
+  # A machine that Hostwright does not know may hold data, so it is held before its first install, on or off. Release
+  # it with `hostwright approve`, or keep what it runs with `adopt: {}` on its Host. For a whole new rack, name the
+  # last day on which any unknown machine may be wiped, a day or two ahead:
+  # overwriteUntil: "YYYY-MM-DD"

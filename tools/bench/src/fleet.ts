@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { apiVersion, type Host, type HostProvider, type Resource, type Secret } from "@hostwright/core";
+import { apiVersion, type Host, type HostProvider, hour, isoTime, type Resource, type Secret } from "@hostwright/core";
 import { systemClock } from "@hostwright/engine";
 import {
   EquinixSimulator,
@@ -21,11 +21,12 @@ const simulators = {
 };
 
 export function providerOf(name: string, type: string, spec: object = {}): HostProvider {
+  const newRack = type === "ironic" && { overwriteUntil: isoTime(Date.now() + 24 * hour) };
   return {
     apiVersion,
     kind: "HostProvider",
     metadata: { name },
-    spec: { type, fleet: "bench", secretRef: { name }, ...spec },
+    spec: { type, fleet: "bench", secretRef: { name }, ...newRack, ...spec },
   };
 }
 

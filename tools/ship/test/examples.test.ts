@@ -26,6 +26,18 @@ test.each(inventories)("examples/%s is valid, and converges in the demo", async 
   }
 });
 
+test("no example lets a machine be overwritten without a person's word", () => {
+  const files = inventories.flatMap((name) =>
+    readdirSync(join(root, "examples", name), { recursive: true })
+      .filter((path) => path.endsWith(".yaml"))
+      .map((path) => join(name, path)),
+  );
+  const dated = files.filter((path) =>
+    /^[^#\n]*overwriteUntil/m.test(readFileSync(join(root, "examples", path), "utf8")),
+  );
+  expect([files.length > 0, dated]).toEqual([true, []]);
+});
+
 test.each(["kubeadm/workers.yaml", "k3s/agents.yaml"])(
   "the user data of %s renders to a shell script",
   async (path) => {

@@ -99,7 +99,7 @@ test("the hardware matches whatever the Hosts name, and no socket is opened", as
         ["hetznerCloud", "cloud"],
         ["openstack", "nova"],
       ].map((it) => account(...it)),
-      ["Host", "a", { provider: "robot", overwriteUntil: "2099-01-01", hetznerRobot }],
+      ["Host", "a", { provider: "robot", hetznerRobot }],
       ["Host", "b", { provider: "rack", state: "Available", ironic }],
       ["Host", "c", { provider: "cloud", userData: { secretRef: { name: "boot", key: "user-data" } }, hetznerCloud }],
       ["Host", "d", { provider: "nova", openstack }],

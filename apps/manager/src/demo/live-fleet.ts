@@ -4,6 +4,7 @@ import { type Account, joiningUserData, World } from "@hostwright/simulation";
 import type { IronicSimulator, OpenStackSimulator } from "@hostwright/testkit";
 import { Certificates } from "../runtime/certificates.ts";
 import type { Sights } from "../web/fleet-view.ts";
+import { tomorrow } from "./stage.ts";
 
 const asNode = { node: { cluster: "main" }, userData: { inline: joiningUserData } };
 const turnMs = 4 * minute;
@@ -11,8 +12,9 @@ const turnMs = 4 * minute;
 /** A mixed fleet in which something is always going on, and something is always wrong. */
 export class LiveFleet {
   readonly #world = new World();
+  readonly #newMachines = { overwriteUntil: tomorrow(this.#world.clock) };
   readonly #cloud: Account = this.#world.addAccount("hetznerCloud", {}, "cloud");
-  readonly #rack: Account<IronicSimulator> = this.#world.addAccount("ironic", {}, "rack");
+  readonly #rack: Account<IronicSimulator> = this.#world.addAccount("ironic", this.#newMachines, "rack");
   readonly #nova: Account<OpenStackSimulator> = this.#world.addAccount("openstack", {}, "nova");
   readonly #requests = memoryRequests();
   #turns = 0;
@@ -64,7 +66,7 @@ export class LiveFleet {
     for (const n of [1, 2, 3, 4, 5, 6])
       world.writeHost(this.#rack, `metal-${n}`, { state: "Available" }, { labels: { rack: n % 2 ? "a" : "b" } });
     world.writePool(this.#rack, "storage", { replicas: 4, spread: { label: "rack" } }, { template: asNode });
-    world.writeHost(robot, "db-1", { overwriteUntil: "2099-01-01" });
+    world.writeHost(robot, "db-1", this.#newMachines);
     // Nothing says that this one may be overwritten, so it waits for a person.
     world.writeHost(robot, "db-2");
     world.writeHost(this.#cloud, "bastion");

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { formatDuration, type Host, hour, type Resource, second } from "@hostwright/core";
+import { formatDuration, type Host, hour, type Resource, requestPrefix, second } from "@hostwright/core";
 import type { Engine, Progress, Report } from "@hostwright/engine";
 import { openSqliteStore } from "@hostwright/store-sqlite";
 import { type Deed, MemoryLeases } from "@hostwright/testkit";
@@ -104,10 +104,32 @@ function describe({ findings, deeds }: Sync): string[] {
   return [...findings, ...told.slice(0, hostsShown)];
 }
 
+/** What `hostwright approve` does for the machines that are held before their first install. */
+async function approve(unknown: readonly Host[], dir: string): Promise<void> {
+  const store = await openSqliteStore(dir);
+  for (const host of unknown) await store.annotate(host, { [`${requestPrefix}approve`]: host.status?.hold?.id ?? "" });
+  await store.close();
+}
+
+async function firstSync(site: Site, resources: readonly Resource[], dir: string, narrator: Narrator): Promise<Sync> {
+  const follow = follower(site, narrator);
+  const first = await sync(site, resources, dir, follow);
+  const unknown = first.hosts.filter(({ status }) => status?.hold?.reason === "UnknownMachine");
+  if (unknown.length === 0) return first;
+  const held = new Set(unknown.map(({ status }) => status?.serverId));
+  narrator.outcome(
+    `It holds ${plural(unknown.length, "machine")} that may have data, and leaves the disks alone.`,
+    !first.deeds.some(({ kind, serverId }) => held.has(serverId) && (kind === "wipe" || kind === "install")),
+  );
+  narrator.scene("A person runs `hostwright approve`, and syncs again.");
+  await approve(unknown, dir);
+  return sync(site, resources, dir, follow);
+}
+
 async function play(site: Site, resources: readonly Resource[], scratch: string, narrator: Narrator): Promise<void> {
   const state = join(scratch, "state");
   narrator.scene("A first sync.");
-  const first = await sync(site, resources, state, follower(site, narrator));
+  const first = await firstSync(site, resources, state, narrator);
   narrator.list([...hostTable(first.hosts), ...first.findings]);
   narrator.outcome(`It converges: ${first.summary}.`, first.progress === "converged");
   if (first.progress !== "converged") {

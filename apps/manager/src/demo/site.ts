@@ -107,7 +107,10 @@ export class Site {
       if (name) this.#supply(name, { [key]: source === spec.userData ? "#cloud-config\n" : "{}" });
     }
     const bmcs = this.#vendors.get("ironic")?.provider.secretsOf?.(spec.ironic ?? {}) ?? [];
-    for (const name of bmcs) this.#supply(name, { address: "127.0.0.1", username: "demo", password: "simulated" });
+    for (const name of bmcs) {
+      // Two Hosts at one address would be a Conflict.
+      this.#supply(name, { address: `${name}.invalid`, username: "demo", password: "simulated" });
+    }
   }
 
   #supply(name: string, secret: Secret): void {

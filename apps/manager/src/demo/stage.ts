@@ -1,4 +1,4 @@
-import type { Condition, Kind } from "@hostwright/core";
+import { type Clock, type Condition, hour, isoTime, type Kind } from "@hostwright/core";
 import { World, type WorldOptions } from "@hostwright/simulation";
 import type { Deed, Simulator } from "@hostwright/testkit";
 import type { Narrator } from "./scenario.ts";
@@ -50,4 +50,9 @@ export class Stage extends World {
 
 export function deedsOf({ deeds }: Pick<Simulator, "deeds">, ...kinds: Deed["kind"][]): Deed[] {
   return deeds.filter(({ kind }) => kinds.includes(kind));
+}
+
+/** An `overwriteUntil` for machines that have just been racked. */
+export function tomorrow(clock: Clock): string {
+  return isoTime(clock.now() + 24 * hour);
 }

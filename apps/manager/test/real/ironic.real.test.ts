@@ -23,11 +23,12 @@ function metal(name, spec = {}, block = {}) {
   };
 }
 
-const providerOf = (fleet) => ({
+const overwriteUntil = new Date(Date.now() + 3_600_000).toISOString();
+const providerOf = (fleet, more = { overwriteUntil }) => ({
   apiVersion,
   kind: "HostProvider",
   metadata: { name: "metal" },
-  spec: { type: "ironic", fleet, secretRef: { name: "metal" }, listingInterval: "1s" },
+  spec: { type: "ironic", fleet, secretRef: { name: "metal" }, listingInterval: "1s", ...more },
 });
 const many = (prefix, count) => Array.from({ length: count }, (_, index) => metal(`${prefix}-${index + 1}`));
 const diskSteps = () => ironic.steps().filter(({ step }) => ["clean", "deploy", "teardown"].includes(step)).length;
@@ -200,9 +201,10 @@ describe.skipIf(!ironicAvailable())("on real Ironic", () => {
   );
 
   test("after Ironic loses its database, running hosts are adopted with the store and held without it", async () => {
-    const { sync, state, status } = site("lost", many("lost", 2));
+    const { sync, commit, state, status } = site("lost", many("lost", 2));
     expect((await sync()).status).toBe(0);
     const [steps, ids] = [diskSteps(), (await status()).map((host) => host.status.providerID)];
+    commit({ "provider.yaml": documents([providerOf("lost", {})]) });
     await ironic.dropDatabase();
     expect((await sync()).status).toBe(0);
     expect([await states("lost"), (await status()).map((host) => host.status.providerID)]).toEqual([

@@ -197,7 +197,11 @@ describe.skipIf(!kubeAvailable()).concurrent("the manager on a real API server, 
     const labels = { app: "pg" };
     // With no grace period, an evicted pod is gone without a kubelet's word.
     const spec = { nodeName: "drain-1", terminationGracePeriodSeconds: 0, containers: [{ name: "pg", image: "none" }] };
-    const ownerReferences = [{ apiVersion: "apps/v1", kind: "StatefulSet", name: "pg", uid: "pg", controller: true }];
+    // A pod needs a controller to be evicted, and the garbage collector checks that it exists.
+    const owner = await lab.call("POST", "/api/v1/namespaces/drain/configmaps", { metadata: { name: "pg" } });
+    const ownerReferences = [
+      { apiVersion: "v1", kind: "ConfigMap", name: "pg", uid: owner.metadata.uid, controller: true },
+    ];
     await lab.call("POST", pods, { metadata: { name: "pg-0", labels, ownerReferences }, spec });
     const status = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
     await lab.call("PATCH", `${pods}/pg-0/status`, { status });

@@ -5,6 +5,8 @@ spec:
   type: ironic
   fleet: prod
   secretRef: { name: rack }
+  # New machines are held before their first wipe. Run `hostwright approve`, or name a last day, a day or two ahead:
+  # overwriteUntil: "YYYY-MM-DD"
 ---
 # It claims two of the three machines below, one in each rack. The third stays wiped, as a spare.
 apiVersion: hostwright.dev/v1alpha1

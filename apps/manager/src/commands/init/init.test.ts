@@ -33,6 +33,9 @@ test.each(types)("the starter for %s is valid, and a first sync touches no serve
   for (const resource of [hostProvider, host]) world.inventory.set(keyOf(resource), resource);
   await converge(world);
   expect(simulator.deeds.slice(before)).toEqual([]);
+  for (const name of ["README.md", "hosts.yaml"]) {
+    expect(read(name).includes("hostwright approve")).toBe(provider.kind === "physical");
+  }
   for (const { key } of provider.secretKeys) expect(read("README.md")).toContain(`\`${key}\``);
 });
 

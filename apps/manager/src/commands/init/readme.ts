@@ -1,7 +1,13 @@
 import type { Provider } from "@hostwright/core";
 
+const firstInstall = `
+   A machine that Hostwright does not know may hold data, so \`sync\` holds it before its first install, and ends with
+   status 2. Run \`hostwright approve\` and sync again. For a whole new rack, put \`overwriteUntil: YYYY-MM-DD\`, a day or
+   two ahead, in \`provider.yaml\`.
+`;
+
 /** @param name The HostProvider's, and its secret's. */
-export function readme({ title, secretKeys }: Provider, name: string): string {
+export function readme({ kind, title, secretKeys }: Provider, name: string): string {
   const keys = secretKeys.map(
     ({ key, required, description }) => `| \`${key}\` | ${required ? "yes" : "no"} | ${description} |`,
   );
@@ -30,7 +36,7 @@ The servers at ${title}, as Hostwright keeps them. Every YAML file here is part 
    hostwright plan .
    hostwright sync . --timeout 30m
    \`\`\`
-
+${kind === "physical" ? firstInstall : ""}
 4. Run \`hostwright status\` to see the fleet, and \`hostwright explain HOST\` to learn what a host waits for.
    \`hostwright run .\` keeps the fleet in step until you stop it.
 

@@ -6,6 +6,11 @@ import { workflow } from "./workflow.ts";
 
 const schemaFile = "hostwright.schema.json";
 
+const firstInstall = [
+  "An unknown machine is held before its first install. Release it with `hostwright approve`, or with",
+  "`overwriteUntil: YYYY-MM-DD`, a day or two ahead. To keep what it runs, say `adopt: {}` instead.",
+];
+
 function inventoryFile(comment: readonly string[], document: string): string {
   return [`yaml-language-server: $schema=./${schemaFile}`, ...comment].map((line) => `# ${line}\n`).join("") + document;
 }
@@ -34,6 +39,7 @@ export function starterFiles(provider: Provider, providers: Providers): Record<s
       [
         "With `state: Absent` this sample has no server. Put your own values in, then remove that line",
         `${outcome}. Putting it back destroys what is on the server.`,
+        ...(provider.kind === "physical" ? firstInstall : []),
       ],
       documentOf(host),
     ),

@@ -5,7 +5,7 @@ import { joiningUserData } from "@hostwright/simulation";
 import { Certificates } from "../../runtime/certificates.ts";
 import { createLog, logReport } from "../../runtime/log.ts";
 import type { Narrator, Scenario } from "../scenario.ts";
-import { Stage } from "../stage.ts";
+import { Stage, tomorrow } from "../stage.ts";
 
 const asNode = { node: { cluster: "main" }, userData: { inline: joiningUserData } };
 
@@ -96,7 +96,7 @@ async function constantName(options: WorldOptions, narrator: Narrator): Promise<
   );
   stage.addCluster();
   const hostname = "bm-@@hostwright.cluster@@-@@hostwright.serverId@@";
-  stage.writeHost(account, "metal-1", { ...asNode, hostname, overwriteUntil: "2099-01-01" });
+  stage.writeHost(account, "metal-1", { ...asNode, hostname, overwriteUntil: tomorrow(stage.clock) });
   contestWrites(stage);
   await stage.commit();
   await stage.until(() => machine.name === nodeName && machine.system !== undefined);

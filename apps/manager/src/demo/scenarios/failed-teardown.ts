@@ -2,7 +2,7 @@ import { type HttpRequest, minute, second } from "@hostwright/core";
 import type { Account } from "@hostwright/simulation";
 import type { IronicSimulator } from "@hostwright/testkit";
 import type { Narrator, Scenario } from "../scenario.ts";
-import { deedsOf, Stage } from "../stage.ts";
+import { deedsOf, Stage, tomorrow } from "../stage.ts";
 
 const host = "metal-1";
 
@@ -16,7 +16,7 @@ function verbOf({ method, url, body }: HttpRequest): string | undefined {
 
 /** One machine behind Ironic. */
 class Rack extends Stage {
-  readonly account: Account<IronicSimulator> = this.addAccount("ironic");
+  readonly account: Account<IronicSimulator> = this.addAccount("ironic", { overwriteUntil: tomorrow(this.clock) });
   readonly ironic = this.account.simulator;
   /** Whether the host was ever shown as Available with disks that were not clean. */
   offeredDirty = false;

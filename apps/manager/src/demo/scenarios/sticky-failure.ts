@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { joiningUserData } from "@hostwright/simulation";
 import type { Scenario } from "../scenario.ts";
-import { deedsOf, Stage } from "../stage.ts";
+import { deedsOf, Stage, tomorrow } from "../stage.ts";
 
 const names = ["metal-1", "metal-2", "metal-3"];
 
@@ -12,7 +12,7 @@ export const stickyFailure: Scenario = {
     "and used up the repair allowance. (cluster-api-provider-metal3, issue 2055)",
   async play(options, narrator) {
     const stage = new Stage(options, narrator);
-    const account = stage.addAccount("ironic");
+    const account = stage.addAccount("ironic", { overwriteUntil: tomorrow(stage.clock) });
     const disturbances = (): number => deedsOf(account.simulator, "reset", "power", "wipe", "install").length;
     const allClear = (): boolean =>
       [stage.store.get("HostPool", "workers"), ...names.map((name) => stage.host(name))].every(
