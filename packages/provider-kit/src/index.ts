@@ -4,3 +4,4 @@ export * from "./outcome.ts";
 export * from "./paging.ts";
 export * from "./redact.ts";
 export * from "./secret.ts";
+export * from "./spelling.ts";
