@@ -45,8 +45,14 @@ export function chooseEndpoint(
   return { kind: "found", url, region: first.region };
 }
 
-/** Catalogs give URLs with or without the API's version, and some put the project's id after it. */
-export function pathUnder(url: string, path: string): string {
-  const versioned = /\/v\d+(\.\d+)?(\/[^/]+)?$/.test(new URL(url).pathname);
-  return versioned ? path.replace(/^\/v\d+(\.\d+)?(?=\/|$)/, "") : path;
+/**
+ * Catalogs give URLs with or without the API's version, and some put the project's id after it. The call's own version
+ * wins: under `/v2`, Nova ignores microversions.
+ */
+export function locate(url: string, path: string): { readonly baseUrl: string; readonly path: string } {
+  const { origin, pathname } = new URL(url);
+  const [, root, listed, project = ""] = /^(.*)(\/v\d+(?:\.\d+)?)(\/[^/]+)?$/.exec(pathname) ?? [];
+  if (listed === undefined) return { baseUrl: url, path };
+  const wanted = /^\/v\d+(\.\d+)?(?=\/|$)/.exec(path)?.[0] ?? "";
+  return { baseUrl: origin + root + (wanted || listed) + project, path: path.slice(wanted.length) };
 }

@@ -1,7 +1,7 @@
 import type { Connection } from "@hostwright/core";
 import { type FaultClass, fail, fault, ok, type Result } from "@hostwright/errors";
 import { type Call, createHttp, type Http, type HttpOptions, type Reply, redact } from "@hostwright/provider-kit";
-import { chooseEndpoint, pathUnder } from "./catalog.ts";
+import { chooseEndpoint, locate } from "./catalog.ts";
 import { type CloudConfig, readCloudConfig } from "./clouds-yaml.ts";
 import { keystoneMessage, type Login, openLogin, type Token } from "./login.ts";
 
@@ -20,7 +20,7 @@ export interface Scope {
   readonly accountId: string | undefined;
 }
 
-/** Paths start with the API's version, as `/v1/nodes` does. It is dropped if the catalog's URL has one. */
+/** Paths start with the API's version, as `/v1/nodes` does. It takes the place of one in the catalog's URL. */
 export interface Service extends Http {
   /** Logs in, if there is no token yet. */
   scope(): Promise<Result<Scope>>;
@@ -99,10 +99,8 @@ export function openCloud(connection: Connection<unknown>): Result<Cloud> {
       const { token, url } = access.value;
       const headers = { ...call.headers, "x-auth-token": token.id };
       const sensitive = [token.id, ...(call.sensitive ?? [])];
-      const result = await clientFor(url).send(
-        { ...call, path: pathUnder(url, call.path), headers, sensitive },
-        decode,
-      );
+      const { baseUrl, path } = locate(url, call.path);
+      const result = await clientFor(baseUrl).send({ ...call, path, headers, sensitive }, decode);
       if (!result.ok && result.fault.status === 401) login.discard(token);
       return result;
     }

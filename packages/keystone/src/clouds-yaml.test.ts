@@ -50,6 +50,17 @@ describe("reading", () => {
     expect(read(text)).toEqual(read(file));
   });
 
+  test.each([
+    [{}, "north", 5001],
+    [{ region: "south" }, "south", 5002],
+    [{ region: "west" }, "west", 5000],
+  ])("a region's own values apply when %j chooses it", (rest, region, port) => {
+    const own = (name, port) => ({ name, values: { auth: { auth_url: `http://127.0.0.1:${port}` } } });
+    const text = entry({ ...user, project_id: "p" }, { regions: [own("north", 5001), own("south", 5002), "west"] });
+    expect(read(text, rest).value).toMatchObject({ region, authUrl: `http://127.0.0.1:${port}/v3` });
+    expect(authOf(text, rest).scope).toEqual({ project: { id: "p" } });
+  });
+
   test.each(["0123", "12e45", "12345678901234567890123456789012", "true", "0x1f"])(
     "the id %s stays as written",
     (id) => {

@@ -45,6 +45,14 @@ function flatten(entries: readonly (Mapping | undefined)[]): Map<string, string>
   return values;
 }
 
+/** What the chosen region's own `values` say goes over the rest of the entry. */
+function forRegion(entries: readonly (Mapping | undefined)[], chosen: string | undefined): Map<string, string> {
+  const name = chosen ?? flatten(entries).get("region_name");
+  const regions = entries.flatMap((entry): unknown[] => (Array.isArray(entry?.regions) ? entry.regions : []));
+  const own = regions.filter(isMapping).filter((region) => region.name === name);
+  return flatten([...entries, ...own.map(({ values }) => values).filter(isMapping)]);
+}
+
 function readEntry(secret: Secret): Result<Map<string, string>> {
   if (!secret["clouds.yaml"]) return unusable('the key "clouds.yaml" is missing or empty');
   const clouds = cloudsIn("clouds.yaml", secret["clouds.yaml"]);
@@ -52,7 +60,8 @@ function readEntry(secret: Secret): Result<Map<string, string>> {
   const name = chooseCloud(clouds.value, optionalLine(secret, "cloud"));
   if (!name.ok) return name;
   const secure = secret["secure.yaml"] ? cloudsIn("secure.yaml", secret["secure.yaml"]) : ok(undefined);
-  return secure.ok ? ok(flatten([clouds.value.get(name.value), secure.value?.get(name.value)])) : secure;
+  if (!secure.ok) return secure;
+  return ok(forRegion([clouds.value.get(name.value), secure.value?.get(name.value)], optionalLine(secret, "region")));
 }
 
 function authUrlOf(get: Lookup): Result<string> {
