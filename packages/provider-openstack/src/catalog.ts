@@ -9,7 +9,35 @@ export interface Named {
   readonly name: string;
 }
 
-export type Kind = "flavor" | "image" | "network" | "security group" | "server group";
+export interface Flavor extends Named {
+  readonly vcpus: number;
+  readonly ram: number;
+  readonly disk: number;
+  readonly "OS-FLV-DISABLED:disabled"?: boolean;
+}
+
+export interface Image extends Named {
+  readonly status: string;
+  readonly min_disk?: number;
+  readonly min_ram?: number;
+  readonly size?: number | null;
+  readonly virtual_size?: number | null;
+}
+
+interface SecurityGroup extends Named {
+  /** It belongs to another project, which shares it. */
+  readonly borrowed?: boolean;
+}
+
+interface Kinds {
+  readonly flavor: Flavor;
+  readonly image: Image;
+  readonly network: Named & { readonly "router:external"?: boolean };
+  readonly "security group": SecurityGroup;
+  readonly "server group": Named;
+}
+
+export type Kind = keyof Kinds;
 
 const lifeMs = 5 * 60_000;
 const usual: Ages = { valueMs: lifeMs, failureMs: 0 };
@@ -28,55 +56,70 @@ function sample(values: readonly string[]): string {
   return values.slice(0, mostCandidates).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
-/** An id wins over a name. A name that several share is an error, never a guess. */
-function pick(kind: Kind, reference: string, items: readonly Named[]): Result<string> {
-  const matches = items.some(({ id }) => id === reference)
-    ? [reference]
-    : items.filter(({ name }) => name === reference).map(({ id }) => id);
+/** An id wins over a name, and the project's own over another's. A name that several share is never guessed at. */
+function pick(kind: Kind, reference: string, items: readonly SecurityGroup[]): Result<Named> {
+  const named = items.filter(({ name }) => name === reference);
+  const ranks = [items.filter(({ id }) => id === reference), named.filter(({ borrowed }) => !borrowed), named];
+  const matches = ranks.find((rank) => rank.length > 0) ?? [];
   const [first] = matches;
   if (first !== undefined && matches.length === 1) return ok(first);
   const known = items.length > 0 ? `; there are ${sample(items.map(({ name, id }) => name || id).sort())}` : "";
   const message =
     first === undefined
       ? `no ${kind === "image" ? "active image" : kind} has the name or id "${reference}"${known}`
-      : `${matches.length} ${kind}s are named "${reference}"; use one of the ids ${sample(matches.sort())}`;
+      : `${matches.length} ${kind}s are named "${reference}"; use one of the ids ${sample(matches.map(({ id }) => id).sort())}`;
   return fail(fault("InvalidSpec", `find ${kind}`, redact(message, [])));
 }
 
 /** Glance may hold thousands of images, so it is asked for one name at a time. */
-function loadImages({ glance }: Client, reference: string): Promise<Result<Named[]>> {
+async function loadImages({ glance }: Client, reference: string): Promise<Result<Named[]>> {
   const operation = "find image";
-  if (!isUuid(reference)) {
-    // Without an operator, Glance would take the "a" of the name "a:b" for one.
-    return listAll(glance, "images", {
-      operation,
-      path: "/v2/images",
-      query: { name: `eq:${reference}`, status: "active" },
-    });
+  if (isUuid(reference)) {
+    return glance.send({ operation, method: "GET", path: path`/v2/images/${reference}` }, ({ json }) =>
+      (json as Image).id === reference ? [json as Image].filter(({ status }) => status === "active") : undefined,
+    );
   }
-  return glance.send({ operation, method: "GET", path: path`/v2/images/${reference}` }, ({ json }) =>
-    (json as Named).id === reference ? [json as Named] : undefined,
+  // Without an operator, Glance would take the "a" of the name "a:b" for one.
+  const query = { name: `eq:${reference}`, status: "active" };
+  const listed = await listAll<Image>(glance, "images", { operation, path: "/v2/images", query });
+  if (!listed.ok || listed.value.length > 0) return listed;
+  // Anybody may publish a community image, so one never takes the place of an image that the project has.
+  return listAll<Image>(glance, "images", {
+    operation,
+    path: "/v2/images",
+    query: { ...query, visibility: "community" },
+  });
+}
+
+async function loadSecurityGroups({ neutron }: Client): Promise<Result<SecurityGroup[]>> {
+  const scope = await neutron.scope();
+  if (!scope.ok) return scope;
+  const groups = await listAll<Named & { project_id: string; shared?: boolean }>(neutron, "security_groups", {
+    operation: "list security groups",
+    path: "/v2.0/security-groups",
+    query: { fields: ["id", "name", "project_id", "shared"] },
+  });
+  if (!groups.ok) return groups;
+  // An administrator also sees the groups that other projects keep to themselves.
+  const usable = groups.value.filter(
+    ({ project_id, shared }) => project_id === scope.value.projectId || shared !== false,
   );
+  return ok(usable.map(({ id, name, project_id }) => ({ id, name, borrowed: project_id !== scope.value.projectId })));
 }
 
 async function load(client: Client, kind: Exclude<Kind, "image">): Promise<Result<Named[]>> {
   const { nova, neutron } = client;
   const operation = `list ${kind}s`;
-  const fields = ["id", "name"];
+  const fields = ["id", "name", "router:external"];
   switch (kind) {
     case "flavor":
-      return listAll(nova, "flavors", { operation, path: "/v2.1/flavors", query: { is_public: "none" } });
+      return listAll(nova, "flavors", { operation, path: "/v2.1/flavors/detail", query: { is_public: "none" } });
     case "server group":
       return listAll(nova, "server_groups", { operation, path: "/v2.1/os-server-groups" });
     case "network":
       return listAll(neutron, "networks", { operation, path: "/v2.0/networks", query: { fields } });
-    case "security group": {
-      const scope = await neutron.scope();
-      if (!scope.ok) return scope;
-      // An administrator would otherwise see every project's `default`.
-      const query = { fields, project_id: scope.value.projectId };
-      return listAll(neutron, "security_groups", { operation, path: "/v2.0/security-groups", query });
-    }
+    case "security group":
+      return loadSecurityGroups(client);
   }
 }
 
@@ -95,23 +138,32 @@ export class Catalog {
     return kind === "image" ? this.#images.get(reference, ages) : this.#others.get(kind, ages);
   }
 
-  async resolve(kind: Kind, reference: string): Promise<Result<string>> {
+  async find<K extends Kind>(kind: K, reference: string): Promise<Result<Kinds[K]>> {
     const cached = await this.#items(kind, reference, usual);
     if (!cached.ok) return cached;
     const picked = pick(kind, reference, cached.value);
-    if (picked.ok) return picked;
-    const fresh = await this.#items(kind, reference, afterMiss);
-    return fresh.ok ? pick(kind, reference, fresh.value) : fresh;
+    const items = picked.ok ? cached : await this.#items(kind, reference, afterMiss);
+    return (items.ok ? pick(kind, reference, items.value) : items) as Result<Kinds[K]>;
+  }
+
+  async findAll<K extends Kind>(kind: K, references: readonly string[]): Promise<Result<Kinds[K][]>> {
+    const items: Kinds[K][] = [];
+    for (const reference of references) {
+      const item = await this.find(kind, reference);
+      if (!item.ok) return item;
+      items.push(item.value);
+    }
+    return ok(items);
+  }
+
+  async resolve(kind: Kind, reference: string): Promise<Result<string>> {
+    const item = await this.find(kind, reference);
+    return item.ok ? ok(item.value.id) : item;
   }
 
   async resolveAll(kind: Kind, references: readonly string[]): Promise<Result<string[]>> {
-    const ids: string[] = [];
-    for (const reference of references) {
-      const id = await this.resolve(kind, reference);
-      if (!id.ok) return id;
-      ids.push(id.value);
-    }
-    return ok(ids);
+    const items = await this.findAll(kind, references);
+    return items.ok ? ok(items.value.map(({ id }) => id)) : items;
   }
 
   /** The newest answer that there has been. Servers are still listed while Glance or Neutron is down. */

@@ -29,6 +29,8 @@ describe("against the simulator", () => {
           ...options,
         }),
       add: async (kind, name) => simulator.add(kind, name),
+      addForeign: async (kind, name) => simulator.add(kind, name, { foreign: true }),
+      addDemandingImage: async (name, needs) => simulator.add("images", name, needs),
       addKeyPair: async (name) => simulator.addKeyPair(name),
       addFloatingIp: async () => simulator.addFloatingIp(),
       floatingIps: async () => simulator.floatingIps(),

@@ -1,7 +1,7 @@
-import { type CreateTask, encodeMark, type Outcome, type Subject } from "@hostwright/core";
-import { fail, fault, ok, type Result } from "@hostwright/errors";
-import { failed, path } from "@hostwright/provider-kit";
-import type { Catalog } from "./catalog.ts";
+import { type CreateTask, encodeMark, type Outcome } from "@hostwright/core";
+import { fault, ok, type Result } from "@hostwright/errors";
+import { failed } from "@hostwright/provider-kit";
+import type { Catalog, Flavor, Image } from "./catalog.ts";
 import { userDataProblem } from "./check.ts";
 import { one } from "./client.ts";
 import { createServer } from "./errors.ts";
@@ -16,9 +16,10 @@ export interface Placement {
 }
 
 interface Ids {
-  readonly flavor: string;
-  readonly image: string;
+  readonly flavor: Flavor;
+  readonly image: Image;
   readonly networks: readonly string[];
+  /** Nova before 2025 refuses a group of another project, so `update` puts those on the ports afterwards. */
   readonly securityGroups: readonly string[];
   readonly serverGroup: string | undefined;
 }
@@ -30,12 +31,12 @@ export function placementsOf(spec: OpenStackSpec): Placement[] {
   }));
 }
 
-async function resolveIds(catalog: Catalog, spec: OpenStackSpec, placement: Placement): Promise<Result<Ids>> {
+export async function resolveIds(catalog: Catalog, spec: OpenStackSpec, placement: Placement): Promise<Result<Ids>> {
   const [flavor, image, networks, securityGroups, serverGroup] = await Promise.all([
-    catalog.resolve("flavor", placement.flavor),
-    catalog.resolve("image", spec.image),
+    catalog.find("flavor", placement.flavor),
+    catalog.find("image", spec.image),
     catalog.resolveAll("network", spec.networks),
-    catalog.resolveAll("security group", spec.securityGroups ?? []),
+    catalog.findAll("security group", spec.securityGroups ?? []),
     spec.serverGroup === undefined ? ok(undefined) : catalog.resolve("server group", spec.serverGroup),
   ]);
   if (!flavor.ok) return flavor;
@@ -47,7 +48,7 @@ async function resolveIds(catalog: Catalog, spec: OpenStackSpec, placement: Plac
     flavor: flavor.value,
     image: image.value,
     networks: networks.value,
-    securityGroups: [...new Set(securityGroups.value)],
+    securityGroups: [...new Set(securityGroups.value.filter(({ borrowed }) => !borrowed).map(({ id }) => id))],
     serverGroup: serverGroup.value,
   });
 }
@@ -71,10 +72,10 @@ function requestBody(spec: OpenStackSpec, ids: Ids, server: object): object {
   return {
     server: {
       ...server,
-      ...bootSource(spec, ids.image),
-      flavorRef: ids.flavor,
+      ...bootSource(spec, ids.image.id),
+      flavorRef: ids.flavor.id,
       networks: ids.networks.length > 0 ? ids.networks.map((uuid) => ({ uuid })) : "none",
-      security_groups: spec.securityGroups && ids.securityGroups.map((name) => ({ name })),
+      security_groups: ids.securityGroups.length > 0 ? ids.securityGroups.map((name) => ({ name })) : undefined,
       key_name: spec.keyPair,
       config_drive: spec.configDrive,
     },
@@ -96,7 +97,7 @@ export async function create(context: Context, task: CreateTask<OpenStackShape>)
   const tooLong = userDataProblem(userData);
   if (tooLong) return failed(fault("InvalidSpec", createServer, tooLong));
 
-  const image = { [notes.image]: spec.image, [notes.imageId]: ids.value.image };
+  const image = { [notes.image]: spec.image, [notes.imageId]: ids.value.image.id };
   const metadata = { ...spec.metadata, ...encodeMark(task.mark, prefix), ...image };
   const json = requestBody(spec, ids.value, {
     name,
@@ -122,33 +123,4 @@ export async function create(context: Context, task: CreateTask<OpenStackShape>)
   // The reply has little but the id.
   const raw = { id: made.value.id, name, metadata, status: "BUILD", "OS-EXT-AZ:availability_zone": placement.zone };
   return { kind: "accepted", server: toServer(raw, project.value) };
-}
-
-async function verifyKeyPair({ nova }: Context, name: string): Promise<Result<unknown>> {
-  const call = { operation: "find key pair", method: "GET", path: path`/v2.1/os-keypairs/${name}` } as const;
-  const found = await nova.send(call, ({ json }) => (json as { keypair?: object }).keypair);
-  const missing = !found.ok && found.fault.status === 404 && /^Keypair /.test(found.fault.message);
-  return missing ? { ok: false, fault: { ...found.fault, class: "InvalidSpec" } } : found;
-}
-
-async function verifyZones({ nova }: Context, wanted: readonly string[]): Promise<Result<unknown>> {
-  const operation = "find availability zone";
-  const zones = await nova.send({ operation, method: "GET", path: "/v2.1/os-availability-zone" }, ({ json }) =>
-    (json as { availabilityZoneInfo: { zoneName: string }[] }).availabilityZoneInfo.map(({ zoneName }) => zoneName),
-  );
-  // A cloud's policy may hide the list. Then only the create can tell.
-  if (!zones.ok) return zones.fault.status === 403 ? ok(undefined) : zones;
-  // An administrator may write ZONE:HOST, or :HOST for the default zone.
-  const missing = wanted.map((zone) => zone.split(":")[0]).find((zone) => zone && !zones.value.includes(zone));
-  if (!missing) return zones;
-  return fail(fault("InvalidSpec", operation, `no zone is named "${missing}"; there are ${zones.value.join(", ")}`));
-}
-
-export async function verify(context: Context, { spec }: Subject<OpenStackShape>): Promise<Result<void>> {
-  const checks: Promise<Result<unknown>>[] = placementsOf(spec).map((each) => resolveIds(context.catalog, spec, each));
-  if (spec.floatingIP?.network) checks.push(context.catalog.resolve("network", spec.floatingIP.network));
-  const zones = placementsOf(spec).flatMap(({ zone }) => zone ?? []);
-  if (zones.length > 0) checks.push(verifyZones(context, zones));
-  if (spec.keyPair) checks.push(verifyKeyPair(context, spec.keyPair));
-  return (await Promise.all(checks)).find((result) => !result.ok) ?? ok(undefined);
 }

@@ -35,13 +35,14 @@ function securityGroupsChange(
 }
 
 function floatingIpChange({ floatingIP }: OpenStackSpec, server: OpenStackServer): Change | undefined {
-  if (floatingIP === undefined) return undefined;
   const present = floatingAddresses(server);
-  const same =
-    floatingIP.address === undefined
-      ? present.length > 0 && server.details.floatingNetwork === floatingIP.network
-      : present.includes(floatingIP.address);
-  return same ? undefined : { field: "floatingIP", from: present, to: floatingIP, effect: "inPlace" };
+  const { floatingAddress: noted, floatingNetwork } = server.details;
+  const change = { field: "floatingIP", from: present, to: floatingIP, effect: "inPlace" } as const;
+  if (floatingIP === undefined) return noted === undefined ? undefined : change;
+  const address = floatingIP.address ?? noted;
+  // An unmarked server has no notes.
+  const recorded = !server.mark || (noted === address && floatingNetwork === floatingIP.network);
+  return address !== undefined && present.includes(address) && recorded ? undefined : change;
 }
 
 /** A Host that names another image is the business of the mark's hash. */
@@ -71,4 +72,9 @@ export function blockFor(server: OpenStackServer): Partial<OpenStackSpec> {
     ...(address && { floatingIP: { address } }),
     ...(Object.keys(metadata).length > 0 && { metadata }),
   };
+}
+
+export function lostWith({ details: { bootsFromVolume, floatingNetwork }, addresses }: OpenStackServer): string[] {
+  const own = addresses.filter(({ type }) => type === "InternalIP" || floatingNetwork);
+  return [...(bootsFromVolume ? ["its boot volume"] : []), ...own.map(({ address }) => `its address ${address}`)];
 }

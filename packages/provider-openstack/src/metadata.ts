@@ -12,6 +12,8 @@ export const notes = {
   imageId: `${prefix}image-id`,
   /** The Host's `floatingIP.network` as it was written when the address was last checked. */
   floatingNetwork: `${prefix}floating-network`,
+  /** The address that the server has because its Host asks for one. It is taken off when the Host no longer does. */
+  floatingAddress: `${prefix}floating-address`,
 } as const;
 
 /** Nova merges this into the metadata in one step. It removes no key, so a part that the mark lacks is emptied. */

@@ -16,11 +16,13 @@ import {
   type Surroundings,
   toServer,
 } from "./servers.ts";
+import type { Strays } from "./strays.ts";
 
 export interface Context extends Client {
   readonly catalog: Catalog;
   withReasons(raws: readonly NovaServer[]): Promise<NovaServer[]>;
   readonly settings: OpenStackSettings | undefined;
+  readonly strays: Strays;
 }
 
 interface Project extends Scope {
@@ -65,6 +67,11 @@ async function surroundingsOf(
 
 /** A record that is not as Nova documents it spoils the whole answer, since it could be anybody's server. */
 async function convert(context: Context, raws: NovaServer[], region: string): Promise<Result<OpenStackServer[]>> {
+  if (raws.some(({ locked }) => locked === undefined)) {
+    const message =
+      "Nova ignores the microversion, which hides locks; a proxy may drop the OpenStack-API-Version header";
+    return fail(fault("Transient", "read server", message));
+  }
   try {
     const surroundings = await surroundingsOf(context, raws, region);
     return ok(raws.map((raw) => toServer(raw, surroundings)));
@@ -84,7 +91,9 @@ export async function list(context: Context): Promise<Result<Listing<OpenStackDe
   if (hidden) return cellDown(listServers, hidden.id);
   const live = await context.withReasons(raws.value.filter((raw) => !isDeleted(raw)));
   const servers = await convert(context, live, project.value.region);
-  return servers.ok ? ok({ servers: servers.value, accountId: project.value.accountId }) : servers;
+  if (!servers.ok) return servers;
+  context.strays.noteListing(servers.value);
+  return ok({ servers: servers.value, accountId: project.value.accountId });
 }
 
 /** Undefined if Nova says that it has no such server. */

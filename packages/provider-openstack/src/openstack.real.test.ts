@@ -87,6 +87,16 @@ describe.skipIf(!openStackAvailable())("against real Keystone, Nova, Glance and 
     expect((await admin.read(id)).server.state).toBe("settled");
   });
 
+  test("Nova's legacy /v2 hides locks, and is not used even where it is named", async () => {
+    const clouds = `${lab.cloudsYaml("other")}    compute_endpoint_override: ${lab.origins.nova}/v2\n`;
+    const rig = await stage.connect("other", { secret: { "clouds.yaml": clouds } });
+    const host = rig.host("legacy-1", { ...block, networks: [] });
+    const { id } = await rig.provision(host);
+    await lab.request("nova", `POST /v2.1/servers/${id}/action`, { lock: null });
+    expect((await lab.request("nova", `GET /v2/servers/${id}`)).server).not.toHaveProperty("locked");
+    expect((await rig.find(host)).setAside).toMatch(/locked/);
+  });
+
   test("Nova's schema takes the request for a boot volume", async () => {
     const rig = await stage.connect();
     const host = rig.host("volume-1", { ...block, networks: [], bootVolume: { sizeGiB: 10 } });

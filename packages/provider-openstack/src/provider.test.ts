@@ -46,6 +46,17 @@ describe("observing", () => {
     },
   );
 
+  test("Nova's /v2 in the catalog hides no lock, and a dropped microversion is reported", async () => {
+    const { simulator, rig } = await setUp();
+    simulator.configure({ legacyUrl: true });
+    const host = rig.host("web-1", block);
+    simulator.setLocked((await rig.provision(host)).id, true);
+    expect((await rig.find(host)).setAside).toMatch(/locked/);
+    const send = (request, pass) => pass({ ...request, url: request.url.replace("/v2.1/", "/v2/") });
+    rig.faults.inject({ kind: "custom", send });
+    expect((await rig.session.list()).fault.message).toMatch(/ignores the microversion/);
+  });
+
   test("a quota that is hit after the create shows in the server's fault", async () => {
     const { simulator, rig } = await setUp();
     simulator.failNext("install", 1, "Quota exceeded for cores: Requested 4");
@@ -159,14 +170,45 @@ describe("floating IPs", () => {
     expect(simulator.floatingIps()).toEqual([]);
   });
 
-  test("our address makes way for a named one, and a named one makes way for nothing", async () => {
+  test("an address that the Host asked for makes way for the next, and a person's does not", async () => {
     const { simulator, rig, host } = await running(floating);
     const [address, another] = [simulator.addFloatingIp(), simulator.addFloatingIp()];
     host.block = { ...block, floatingIP: { address } };
     expect(floatingOf(await rig.converge(host))).toEqual([address]);
     expect(simulator.floatingIps()).toEqual([address, another]);
     host.block = { ...block, floatingIP: { address: another } };
+    expect(floatingOf(await rig.converge(host))).toEqual([another]);
+    await rig.act(host, (task) => rig.session.unmark(task));
+    host.block = { ...block, floatingIP: { address } };
     await expect(rig.converge(host)).rejects.toThrow(/Conflict.*detach it first/);
+  });
+
+  test("an address that was attached without a note stays when its Host asks for none", async () => {
+    const { rig, host, server } = await running(floating);
+    const older = { ...server, details: { ...server.details, floatingAddress: undefined } };
+    expect(rig.diff(host, older)).toMatchObject([{ field: "floatingIP", effect: "inPlace" }]);
+    expect(rig.diff(rig.host("web-1", block), older)).toEqual([]);
+  });
+
+  test("where addresses may not be deleted, they are detached and then used again by any host", async () => {
+    const { simulator, rig, host, server } = await running(floating);
+    simulator.configure({ keepsFloatingIps: true });
+    await expect(rig.destroy(host)).rejects.toThrow(/release floating IP.*policy/);
+    const second = rig.host("web-2", floating);
+    expect(floatingOf(await rig.provision(second))).toEqual(floatingOf(server));
+    second.block = block;
+    expect(floatingOf(await rig.converge(second))).toEqual([]);
+    expect(simulator.floatingIps()).toHaveLength(1);
+  });
+
+  test("an allocated address that the Host has since named outlives the server and every sweep", async () => {
+    const { simulator, rig, host, server } = await running(floating);
+    host.block = { ...block, floatingIP: { address: floatingOf(server)[0] } };
+    await rig.act(host, (task) => rig.cloud.delete(task));
+    await rig.wait(minute);
+    await rig.list();
+    await rig.cloud.sweep(rig.task(rig.host("web-2", block)));
+    expect(simulator.floatingIps()).toEqual(floatingOf(server));
   });
 
   test("a server that is let go keeps its address for good", async () => {
@@ -193,6 +235,37 @@ describe("floating IPs", () => {
     });
     rig.faults.inject({ kind: "fail", status: 404, body }, { times: 2 });
     expect([await sweep(block), await sweep(floating)]).toEqual(["accepted", "failed"]);
+  });
+});
+
+describe("before a replacement", () => {
+  test("the quota counts what the delete frees", async () => {
+    const { simulator, rig, server } = await running();
+    const faultFor = async (flavor) =>
+      (await rig.session.verify(rig.host("web-1", { ...block, flavor }).subject, { server, by: "delete" })).fault;
+    simulator.setQuota({ instances: 1, cores: 1 });
+    expect(await faultFor("small")).toBeUndefined();
+    expect(await faultFor("large")).toMatchObject({ class: "Quota", message: expect.stringMatching(/2 of 1 cores/) });
+  });
+
+  test("names and ids are aliases, but an image's only for the build that the server has", async () => {
+    const { simulator, rig, server } = await running();
+    const { imageId } = server.details;
+    const newer = simulator.republishImage("first");
+    await rig.wait(6 * minute);
+    const aliases = async (fields) =>
+      unwrap(await rig.session.aliases(rig.serverTask(rig.host("web-1", { ...block, ...fields }), server)));
+    expect(await aliases({ flavor: 1, image: imageId })).toMatchObject({
+      flavor: { 1: "small" },
+      image: { [imageId]: "first", first: imageId },
+      networks: { private: expect.stringMatching(/^[-0-9a-f]{36}$/) },
+    });
+    expect((await aliases({ image: newer })).image).not.toHaveProperty(newer);
+  });
+
+  test("the default of configDrive and a flavor's quotes change nothing", () => {
+    const { canonical } = openstack();
+    expect(canonical({ ...block, flavor: 1, configDrive: false })).toEqual(canonical({ ...block, flavor: "1" }));
   });
 });
 

@@ -1,10 +1,11 @@
 import type { CloudProvider } from "@hostwright/core";
 import { check } from "./check.ts";
 import { placementsOf } from "./create.ts";
-import { diff } from "./diff.ts";
+import { diff, lostWith } from "./diff.ts";
 import { schema, settingsSchema } from "./schema.ts";
 import type { OpenStackShape } from "./servers.ts";
 import { openSession } from "./session.ts";
+import { canonical, referenceFields } from "./spellings.ts";
 
 export function openstack(): CloudProvider<OpenStackShape> {
   return {
@@ -44,6 +45,9 @@ export function openstack(): CloudProvider<OpenStackShape> {
     placements: (spec) => placementsOf(spec).map(({ flavor, zone }) => `${flavor} in ${zone ?? "any zone"}`),
     identities: ({ floatingIP }) =>
       floatingIP?.address ? [{ path: ["floatingIP", "address"], value: `floating IP ${floatingIP.address}` }] : [],
+    canonical,
+    referenceFields,
+    lostWith,
     check,
     diff,
     connect: openSession,

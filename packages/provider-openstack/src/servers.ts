@@ -6,6 +6,9 @@ import type { OpenStackSettings, OpenStackSpec } from "./schema.ts";
 
 export interface OpenStackDetails {
   readonly flavor?: string;
+  readonly vcpus?: number;
+  readonly memoryMiB?: number;
+  readonly bootsFromVolume: boolean;
   readonly imageId?: string;
   /** The image as the Host had it at the create. An adopted server has none. */
   readonly imageName?: string;
@@ -16,6 +19,7 @@ export interface OpenStackDetails {
   readonly securityGroups: readonly { readonly name: string; readonly ids?: readonly string[] }[];
   readonly keyPair?: string;
   readonly floatingNetwork?: string;
+  readonly floatingAddress?: string;
   /** Without Hostwright's own keys. */
   readonly metadata: Metadata;
 }
@@ -36,7 +40,7 @@ export interface NovaServer {
   readonly updated?: string;
   readonly tenant_id?: string;
   readonly metadata?: Metadata;
-  readonly flavor?: { readonly original_name?: string };
+  readonly flavor?: { readonly original_name?: string; readonly vcpus?: number; readonly ram?: number };
   /** Empty text for a server that boots from a volume. */
   readonly image?: { readonly id?: string } | "";
   readonly addresses?: Readonly<Record<string, readonly { addr: string; "OS-EXT-IPS:type"?: string }[]>>;
@@ -71,7 +75,7 @@ const powers = new Map<string, Server["power"]>([
 ]);
 
 /** Busy states that last until a person ends them. */
-const notices = new Map([
+const pauses = new Map([
   ["PAUSED", "paused; `openstack server unpause` ends that"],
   ["SUSPENDED", "suspended; `openstack server resume` ends that"],
   ["RESCUE", "in rescue mode; `openstack server unrescue` ends that"],
@@ -110,6 +114,9 @@ function detailsOf(raw: NovaServer, { currentImageIds, securityGroups }: Surroun
   const groupNames = [...new Set(raw.security_groups?.map(({ name }) => name))].sort();
   return {
     flavor: raw.flavor?.original_name,
+    vcpus: raw.flavor?.vcpus,
+    memoryMiB: raw.flavor?.ram,
+    bootsFromVolume: raw.image === "",
     imageId: (raw.image ? raw.image.id : undefined) ?? metadata[notes.imageId],
     imageName,
     currentImageId: imageName === undefined ? undefined : currentImageIds?.get(imageName),
@@ -119,7 +126,8 @@ function detailsOf(raw: NovaServer, { currentImageIds, securityGroups }: Surroun
       ids: securityGroups?.filter((group) => group.name === name).map(({ id }) => id),
     })),
     keyPair: raw.key_name ?? undefined,
-    floatingNetwork: metadata[notes.floatingNetwork],
+    floatingNetwork: metadata[notes.floatingNetwork] || undefined,
+    floatingAddress: metadata[notes.floatingAddress] || undefined,
     metadata: withoutOurs(metadata),
   };
 }
@@ -127,7 +135,10 @@ function detailsOf(raw: NovaServer, { currentImageIds, securityGroups }: Surroun
 export function toServer(raw: NovaServer, surroundings: Surroundings): OpenStackServer {
   const { id, status, "OS-EXT-STS:task_state": task } = raw;
   const state = stateOf(raw);
-  const notice = notices.get(status);
+  const lock = raw.locked ? "locked; `openstack server unlock` lifts that" : undefined;
+  const aside = pauses.get(status) ?? lock;
+  // A cloud that hides the time says nothing, and one that shows none says that there was no launch.
+  const neverBooted = raw["OS-SRV-USG:launched_at"] === null && (status === "BUILD" || status === "ERROR");
   return {
     id,
     name: raw.name ?? "",
@@ -139,8 +150,9 @@ export function toServer(raw: NovaServer, surroundings: Surroundings): OpenStack
     addresses: addressesOf(raw),
     providerID: `openstack://${surroundings.region}/${id}`,
     location: raw["OS-EXT-AZ:availability_zone"] || undefined,
-    ...(raw.locked && { protection: "the server is locked; `openstack server unlock` lifts that" }),
-    ...(notice && { notice: `the server is ${notice}` }),
+    ...(lock && { protection: `the server is ${lock}` }),
+    ...(aside && { setAside: `it is ${aside}` }),
+    ...(neverBooted && { neverBooted }),
     details: detailsOf(raw, surroundings),
   };
 }

@@ -4,15 +4,19 @@ import { failed } from "@hostwright/provider-kit";
 import { type Done, mergeMetadata, power, reboot, refusedByLock, remove, removeOurMetadata } from "./actions.ts";
 import { Catalog } from "./catalog.ts";
 import { openClient } from "./client.ts";
-import { create, verify } from "./create.ts";
+import { create } from "./create.ts";
 import { blockFor, diff } from "./diff.ts";
-import { attachFloatingIp, handOver, sweep } from "./floating-ips.ts";
+import { handOver, keepNamed, sweep } from "./floating-ip-marks.ts";
+import { updateFloatingIp } from "./floating-ip-update.ts";
 import { markUpdate } from "./metadata.ts";
 import { type Context, list, read, readRaw } from "./observe.ts";
 import { setSecurityGroups } from "./ports.ts";
 import { reasonFiller } from "./reasons.ts";
 import type { OpenStackSettings } from "./schema.ts";
 import type { OpenStackShape } from "./servers.ts";
+import { aliases } from "./spellings.ts";
+import { Strays } from "./strays.ts";
+import { verify } from "./verify.ts";
 
 type Task = ServerTask<OpenStackShape>;
 
@@ -36,7 +40,12 @@ async function update(context: Context, task: Task, changes: readonly Change[]):
   if (refusal) return refusal;
   if (due("securityGroups")) return setSecurityGroups(context, server.id, host.spec.securityGroups ?? []);
   if (due("metadata")) return mergeMetadata(context, server, host.spec.metadata ?? {});
-  return due("floatingIP") ? attachFloatingIp(context, task) : { kind: "accepted" };
+  return due("floatingIP") ? updateFloatingIp(context, task) : { kind: "accepted" };
+}
+
+async function deleteServer(context: Context, task: Task): Promise<Done> {
+  const kept = await keepNamed(context, task);
+  return kept.ok ? remove(context, task.server) : failed(kept.fault);
 }
 
 export async function openSession(
@@ -46,19 +55,26 @@ export async function openSession(
   if (!client.ok) return client;
   const catalog = new Catalog(client.value, connection.clock);
   const withReasons = reasonFiller((id) => readRaw(client.value, id));
-  const context: Context = { ...client.value, catalog, withReasons, settings: connection.settings };
+  const context: Context = {
+    ...client.value,
+    catalog,
+    withReasons,
+    strays: new Strays(connection.clock),
+    settings: connection.settings,
+  };
   return ok({
     list: () => list(context),
     read: (id) => read(context, id),
     create: (task) => create(context, task),
-    delete: ({ server }) => remove(context, server),
+    delete: (task) => deleteServer(context, task),
     sweep: (task) => sweep(context, task),
     mark: (task) => remark(context, task, task.mark),
     unmark: (task) => remark(context, task, undefined),
     power: ({ server }, on) => power(context, server, on),
     reboot: ({ server }) => reboot(context, server),
     update: (task, changes) => update(context, task, changes),
-    verify: (host) => verify(context, host),
+    verify: (host, replaces) => verify(context, host, replaces),
+    aliases: (task) => aliases(context, task),
     describe: async (server) => ok(blockFor(server)),
     close: context.close,
   });

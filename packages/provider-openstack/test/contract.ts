@@ -8,6 +8,10 @@ export interface Stage {
   readonly faults: FaultInjector;
   /** Returns the new id. */
   add(kind: "images" | "networks" | "securityGroups" | "serverGroups", name: string): Promise<string>;
+  /** Another project shares a security group with ours, or publishes a community image. Returns the new id. */
+  addForeign(kind: "images" | "securityGroups", name: string): Promise<string>;
+  /** An image that needs this much memory and disk. */
+  addDemandingImage(name: string, needs: { min_ram?: number; min_disk?: number }): Promise<string>;
   addKeyPair(name: string): Promise<void>;
   addFloatingIp(): Promise<string>;
   floatingIps(): Promise<string[]>;
@@ -103,6 +107,63 @@ export function contractTests(stage: () => Stage) {
     expect(await cloud.floatingIps()).toEqual([named]);
   });
 
+  test("an address goes when its Host no longer asks for it, and a leaked one with any host's sweep", async () => {
+    const cloud = stage();
+    const rig = await cloud.connect();
+    const address = await cloud.addFloatingIp();
+    const before = await cloud.floatingIps();
+    const host = rig.host("public-1", block);
+    for (const floatingIP of [{ address }, { network: "public" }]) {
+      host.block = { ...block, floatingIP };
+      expect(floatingOf(await rig.provision(host))).toHaveLength(1);
+      host.block = block;
+      await rig.converge(host);
+      await rig.until(host, (server) => floatingOf(server).length === 0);
+      expect(await cloud.floatingIps()).toEqual(before);
+    }
+    host.block = { ...block, floatingIP: { network: "public" } };
+    await cloud.vanish((await rig.converge(host)).id);
+    await rig.list();
+    expect(await rig.cloud.sweep(rig.task(rig.host("another-1", block)))).toEqual({ kind: "accepted" });
+    expect(await cloud.floatingIps()).toEqual(before);
+  });
+
+  test("another project's security group and community image are used, and never in place of our own", async () => {
+    const cloud = stage();
+    const [image] = [await cloud.addForeign("images", "theirs"), await cloud.addForeign("images", "second")];
+    for (const name of ["theirs", "default"]) await cloud.addForeign("securityGroups", name);
+    const rig = await cloud.connect();
+    const host = rig.host("borrower-1", { ...block, image: "theirs", securityGroups: ["default", "theirs"] });
+    const { details } = await rig.provision(host);
+    expect([details.imageId, details.securityGroups.map(({ name }) => name)]).toEqual([image, ["default", "theirs"]]);
+    unwrap(await rig.session.verify(rig.host("borrower-2", { ...block, image: "second" }).subject));
+    await rig.destroy(host);
+  });
+
+  test("what would fail after a delete is refused before it", async () => {
+    const cloud = stage();
+    const rig = await cloud.connect();
+    const server = await rig.provision(rig.host("kept-1", unplugged));
+    const refusal = async (fields) => {
+      const host = rig.host("kept-1", { ...unplugged, ...fields });
+      return (await rig.session.verify(host.subject, { server, by: "delete" })).fault?.message;
+    };
+    expect(await refusal({ fallbacks: [{ flavor: "withdrawn" }] })).toBeUndefined();
+    for (const [needs, message] of [
+      [{ min_ram: 65 }, /65 MiB of memory/],
+      [{ min_disk: 2 }, /disk of 2 GiB/],
+    ]) {
+      const image = await cloud.addDemandingImage("demanding", needs);
+      expect(await refusal({ image })).toMatch(message);
+      expect((await rig.create(rig.host("kept-2", { ...unplugged, image }))).fault.class).toBe("InvalidSpec");
+    }
+    expect(await refusal({ floatingIP: { network: "private" } })).toMatch(/not an external network/);
+    expect(await refusal({ floatingIP: { address: "192.0.2.1" } })).toMatch(/no floating IP 192.0.2.1/);
+    await cloud.limitInstances(0);
+    expect(await refusal({})).toMatch(/of 0 instances/);
+    await cloud.limitInstances(undefined);
+  });
+
   test("power, reboot, locks and unmarking", async () => {
     const cloud = stage();
     const rig = await cloud.connect();
@@ -113,7 +174,11 @@ export function contractTests(stage: () => Stage) {
     await cloud.setLocked(running.id, true);
     const locked = { kind: "failed", fault: { class: "Conflict", code: "InstanceIsLocked" } };
     expect(await rig.cloud.delete(task)).toMatchObject(locked);
-    expect((await rig.until(host)).protection).toMatch(/locked/);
+    expect(await rig.until(host)).toMatchObject({
+      protection: expect.stringMatching(/locked/),
+      setAside: expect.stringMatching(/locked/),
+    });
+    expect(running).not.toHaveProperty("neverBooted");
     await cloud.setLocked(running.id, false);
 
     for (const on of [true, false, false]) {
@@ -137,6 +202,8 @@ export function contractTests(stage: () => Stage) {
       (await rig.until(host, ({ fault }) => /valid host|not boot/.test(fault?.message))).fault;
     expect(await faultOf(broken)).toMatchObject({ class: "OperationFailed" });
     expect(await faultOf(big)).toMatchObject({ class: "Capacity" });
+
+    expect([(await rig.find(broken)).neverBooted, (await rig.find(big)).neverBooted]).toEqual([true, true]);
 
     await rig.destroy(big);
     await rig.create(big, { placement: 1 });

@@ -10,9 +10,10 @@ const publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAA
 export function realStage(lab: OpenStack, faults: FaultInjector, rigs: Rig[]): Stage {
   const asMember = (service, line, body?) => lab.request(service, line, body, "demo");
 
-  async function addImage(name) {
-    const { id } = await asMember("glance", "POST /v2/images", { name, disk_format: "raw", container_format: "bare" });
-    await asMember("glance", `PUT /v2/images/${id}/file`, name);
+  async function addImage(name, fields = {}, project = "demo") {
+    const image = { name, disk_format: "raw", container_format: "bare", ...fields };
+    const { id } = await lab.request("glance", "POST /v2/images", image, project);
+    await lab.request("glance", `PUT /v2/images/${id}/file`, name, project);
     imageIds.set(name, id);
     return id;
   }
@@ -36,6 +37,18 @@ export function realStage(lab: OpenStack, faults: FaultInjector, rigs: Rig[]): S
       const [service, path, key, fields] = collections[kind];
       return (await asMember(service, `POST ${path}`, { [key]: { name, ...fields } }))[key].id;
     },
+    async addForeign(kind, name) {
+      if (kind === "images") return addImage(name, { visibility: "community" }, "other");
+      const asOwner = (line, body?) => lab.request("neutron", line, body, "other");
+      // Every project has its `default` already.
+      const [existing] = (await asOwner(`GET /v2.0/security-groups?name=${name}`)).security_groups;
+      const { id } =
+        existing ?? (await asOwner("POST /v2.0/security-groups", { security_group: { name } })).security_group;
+      const share = { object_type: "security_group", object_id: id, action: "access_as_shared" };
+      await asOwner("POST /v2.0/rbac-policies", { rbac_policy: { ...share, target_tenant: lab.projects.demo.id } });
+      return id;
+    },
+    addDemandingImage: addImage,
     addKeyPair: (name) => asMember("nova", "POST /v2.1/os-keypairs", { keypair: { name, public_key: publicKey } }),
     async addFloatingIp() {
       const { networks } = await asMember("neutron", "GET /v2.0/networks?name=public");

@@ -7,6 +7,20 @@ export interface Named {
   readonly name: string;
 }
 
+export interface Flavor extends Named {
+  readonly vcpus: number;
+  readonly ram: number;
+  readonly disk: number;
+}
+
+/** An image or a security group. */
+export interface Shareable extends Named {
+  /** Another project owns it, and has made it a community image or has shared the group. */
+  readonly foreign?: boolean;
+  readonly min_ram?: number;
+  readonly min_disk?: number;
+}
+
 export interface Port {
   readonly id: string;
   readonly network: Named;
@@ -28,7 +42,7 @@ export interface FloatingIp {
 export interface Blueprint {
   readonly project: string;
   readonly name: string;
-  readonly flavor: Named;
+  readonly flavor: Flavor;
   readonly image: Named;
   readonly networks: readonly Named[];
   readonly groups: readonly Named[];
@@ -71,18 +85,31 @@ export class Cloud {
   readonly ports = new Map<string, Port>();
   readonly floatingIps = new Map<string, FloatingIp>();
   readonly strayVolumes: string[] = [];
-  readonly flavors: Named[] = ["small", "large", "huge"].map((name, index) => ({ id: `${index + 1}`, name }));
-  readonly images: Named[];
+  readonly flavors: Flavor[] = Object.entries({ small: 1, large: 2, huge: 10_000_000 }).map(([name, disk], index) => ({
+    id: `${index + 1}`,
+    name,
+    vcpus: index + 1,
+    ram: 64,
+    disk,
+  }));
+  readonly images: Shareable[];
   readonly networks: Named[];
-  readonly securityGroups: Named[];
+  readonly securityGroups: Shareable[];
   readonly serverGroups: Named[] = [];
   readonly keyPairs = new Set<string>();
   /** Each is a flavor's name, or `flavor/zone`. */
   readonly soldOut = new Set(["huge"]);
   /** The `fault` texts of the next builds. */
   readonly comingFaults: string[] = [];
-  readonly settings = { pageSize: 1000, listingLagMs: 0, newestMinor: 93, softDelete: false };
-  readonly quota = { instances: Infinity, floatingIps: Infinity };
+  readonly settings = {
+    pageSize: 1000,
+    listingLagMs: 0,
+    newestMinor: 93,
+    softDelete: false,
+    legacyUrl: false,
+    keepsFloatingIps: false,
+  };
+  readonly quota = { instances: Infinity, cores: Infinity, floatingIps: Infinity };
   readonly #random: () => number;
   readonly #instant: boolean;
   #addresses = 0;

@@ -47,7 +47,14 @@ export class Keystone {
       project: { id: project },
       catalog: Object.entries(paths).map(([type, path]) => ({
         type,
-        endpoints: [{ interface: "public", region, region_id: region, url: origin + path }],
+        endpoints: [
+          {
+            interface: "public",
+            region,
+            region_id: region,
+            url: origin + (this.#cloud.settings.legacyUrl ? path.replace("v2.1", "v2") : path),
+          },
+        ],
       })),
     };
     return answer(201, { token }, { "x-subject-token": tokenId });

@@ -1,6 +1,6 @@
 import type { HttpResponse } from "@hostwright/core";
-import { type ApiRequest, answer, idsAndNames, refuse, route } from "./api.ts";
-import type { Cloud, FloatingIp, Port } from "./cloud.ts";
+import { type ApiRequest, answer, refuse, route } from "./api.ts";
+import { type Cloud, type FloatingIp, otherProject, type Port } from "./cloud.ts";
 
 interface FloatingIpBody {
   readonly floating_network_id?: string;
@@ -26,6 +26,7 @@ function ipView(ip: FloatingIp): Record<string, string | null> {
     floating_network_id: ip.network,
     floating_ip_address: ip.address,
     port_id: ip.port?.id ?? null,
+    status: ip.port ? "ACTIVE" : "DOWN",
     description: ip.description,
   };
 }
@@ -80,6 +81,18 @@ function listPorts(cloud: Cloud, { project, query }: ApiRequest): HttpResponse {
   return answer(200, { ports: ports.filter(({ server }) => server.project === project).map(portView) });
 }
 
+function listGroups(cloud: Cloud, { project, query }: ApiRequest): HttpResponse {
+  const groups = cloud.securityGroups
+    .map(({ id, name, foreign = false }) => ({
+      id,
+      name,
+      project_id: foreign ? otherProject : project,
+      shared: foreign,
+    }))
+    .filter(({ project_id }) => (query.get("project_id") ?? project_id) === project_id);
+  return answer(200, { security_groups: groups });
+}
+
 function setGroups(cloud: Cloud, port: Port, body: unknown): HttpResponse {
   const groups = (body as { port: { security_groups: string[] } }).port.security_groups.map(
     (id) =>
@@ -95,8 +108,9 @@ export function neutron(cloud: Cloud, request: ApiRequest): HttpResponse {
   const { body, project } = request;
   const ipBody = (): FloatingIpBody => (body as { floatingip: FloatingIpBody }).floatingip;
   return route(request, {
-    "GET /networks": () => answer(200, { networks: idsAndNames(cloud.networks) }),
-    "GET /security-groups": () => answer(200, { security_groups: idsAndNames(cloud.securityGroups) }),
+    "GET /networks": () =>
+      answer(200, { networks: cloud.networks.map((it) => ({ ...it, "router:external": it.name === "public" })) }),
+    "GET /security-groups": () => listGroups(cloud, request),
     "GET /ports": () => listPorts(cloud, request),
     "GET /ports/:id": (id) => answer(200, { port: portView(findPort(cloud, project, id)) }),
     "PUT /ports/:id": (id) => setGroups(cloud, findPort(cloud, project, id), body),
@@ -108,6 +122,8 @@ export function neutron(cloud: Cloud, request: ApiRequest): HttpResponse {
       return answer(200, { floatingip: ipView(ip) });
     },
     "DELETE /floatingips/:id": (id) => {
+      if (cloud.settings.keepsFloatingIps)
+        refuse(403, "rule:delete_floatingip is disallowed by policy", "PolicyNotAuthorized");
       cloud.attach(findIp(cloud, project, id), undefined);
       cloud.floatingIps.delete(id);
       return answer(204);

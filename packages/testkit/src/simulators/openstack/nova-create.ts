@@ -22,7 +22,7 @@ function invalid(attribute: string): never {
   refuse(400, `Invalid input for field/attribute ${attribute}.`);
 }
 
-function byId(items: readonly Named[], id: string | undefined, kind: string): Named {
+function byId<Item extends Named>(items: readonly Item[], id: string | undefined, kind: string): Item {
   return items.find((item) => item.id === id) ?? refuse(400, `${kind} ${id} could not be found.`);
 }
 
@@ -41,14 +41,18 @@ function blueprintOf(cloud: Cloud, project: string, server: CreateBody["server"]
   if (!zones.includes(zone)) refuse(400, "The requested availability zone is not available");
   const groups = (server.security_groups ?? [{ name: "default" }]).map(
     ({ name }) =>
-      cloud.securityGroups.find((group) => group.name === name || group.id === name) ??
+      cloud.securityGroups.find((group) => !group.foreign && [group.name, group.id].includes(name)) ??
       refuse(400, `Unable to find security_group with name or id '${name}'`),
   );
+  const flavor = byId(cloud.flavors, server.flavorRef, "Flavor");
+  const image = byId(cloud.images, volume?.uuid ?? server.imageRef, "Image");
+  if (flavor.ram < (image.min_ram ?? 0)) refuse(400, "Flavor's memory is too small for requested image.");
+  if (!volume && flavor.disk < (image.min_disk ?? 0)) refuse(400, "Flavor's disk is smaller than the image's minimum.");
   return {
     project,
     name: server.name,
-    flavor: byId(cloud.flavors, server.flavorRef, "Flavor"),
-    image: byId(cloud.images, volume?.uuid ?? server.imageRef, "Image"),
+    flavor,
+    image,
     networks: networks === "none" ? [] : networks.map(({ uuid }) => byId(cloud.networks, uuid, "Network")),
     groups,
     zone,
@@ -59,6 +63,21 @@ function blueprintOf(cloud: Cloud, project: string, server: CreateBody["server"]
   };
 }
 
+function coresUsed(cloud: Cloud, project: string): number {
+  return cloud.live(project).reduce((sum, { flavor }) => sum + flavor.vcpus, 0);
+}
+
+export function limits(cloud: Cloud, project: string): HttpResponse {
+  const most = (limit: number): number => (limit === Infinity ? -1 : limit);
+  const absolute = {
+    maxTotalInstances: most(cloud.quota.instances),
+    totalInstancesUsed: cloud.live(project).length,
+    maxTotalCores: most(cloud.quota.cores),
+    totalCoresUsed: coresUsed(cloud, project),
+  };
+  return answer(200, { limits: { rate: [], absolute } });
+}
+
 export function createServer(cloud: Cloud, { body, project }: ApiRequest): HttpResponse {
   const { server, "os:scheduler_hints": hints } = body as CreateBody;
   const blueprint = blueprintOf(cloud, project, server);
@@ -67,6 +86,9 @@ export function createServer(cloud: Cloud, { body, project }: ApiRequest): HttpR
   const used = limit === Infinity ? 0 : cloud.live(project).length;
   if (used >= limit) {
     refuse(403, `Quota exceeded for instances: Requested 1, but already used ${used} of ${limit} instances`);
+  }
+  if (cloud.quota.cores < Infinity && coresUsed(cloud, project) + blueprint.flavor.vcpus > cloud.quota.cores) {
+    refuse(403, `Quota exceeded for cores: Requested ${blueprint.flavor.vcpus}`);
   }
   return answer(202, { server: { id: cloud.build(blueprint).id, links: [], adminPass: "simulated" } });
 }

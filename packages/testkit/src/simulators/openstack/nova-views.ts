@@ -20,7 +20,7 @@ function addressesOf({ address, floatingIp }: Port): object[] {
   return floatingIp ? [fixed, { addr: floatingIp.address, version: 4, "OS-EXT-IPS:type": "floating" }] : [fixed];
 }
 
-export function view(server: Instance): object {
+export function view(server: Instance, minor: number): object {
   const { id, project, ports, vmState, task } = server;
   if (server.cellDown) return { id, status: "UNKNOWN", tenant_id: project };
   const groups = ports.flatMap((port) => port.groups.map(({ name }) => ({ name })));
@@ -30,12 +30,12 @@ export function view(server: Instance): object {
     status: server.shownStatus ?? (vmState === "active" ? taskStatuses[task ?? ""] : undefined) ?? statuses[vmState],
     tenant_id: project,
     metadata: server.metadata,
-    flavor: { original_name: server.flavor.name },
+    flavor: { original_name: server.flavor.name, vcpus: server.flavor.vcpus, ram: server.flavor.ram },
     image: server.bootVolume ? "" : { id: server.image.id },
     addresses: Object.fromEntries(ports.map((port) => [port.network.name, addressesOf(port)])),
     ...(groups.length > 0 && { security_groups: groups }),
     key_name: server.keyName ?? null,
-    locked: server.locked === true,
+    ...(minor >= 9 && { locked: server.locked === true }),
     ...(vmState === "error" && { fault: { code: 500, message: server.fault } }),
     "OS-EXT-AZ:availability_zone": server.zone,
     "OS-EXT-STS:vm_state": vmState,
@@ -45,8 +45,8 @@ export function view(server: Instance): object {
 }
 
 /** A server that found no hypervisor is kept in a cell of its own, where the listing does not look for faults. */
-function listedView(server: Instance): object {
-  return server.fault?.startsWith("No valid host") ? { ...view(server), fault: undefined } : view(server);
+function listedView(server: Instance, minor: number): object {
+  return server.fault?.startsWith("No valid host") ? { ...view(server, minor), fault: undefined } : view(server, minor);
 }
 
 /** Newest first. A full page has a `next` link even if nothing follows. */
@@ -64,5 +64,8 @@ export function listServers(cloud: Cloud, { query, project }: ApiRequest, minor:
       page.push(server);
   }
   const next = { rel: "next", href: `/servers/detail?marker=${page.at(-1)?.id}` };
-  return answer(200, { servers: page.map(listedView), ...(page.length >= pageSize && { servers_links: [next] }) });
+  return answer(200, {
+    servers: page.map((server) => listedView(server, minor)),
+    ...(page.length >= pageSize && { servers_links: [next] }),
+  });
 }

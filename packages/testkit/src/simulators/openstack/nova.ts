@@ -1,7 +1,7 @@
 import type { HttpResponse } from "@hostwright/core";
 import { type ApiRequest, answer, idsAndNames, refuse, route } from "./api.ts";
 import { type Cloud, type Instance, zones } from "./cloud.ts";
-import { checkedMetadata, createServer } from "./nova-create.ts";
+import { checkedMetadata, createServer, limits } from "./nova-create.ts";
 import { downCellMinor, listServers, view } from "./nova-views.ts";
 
 type VmState = Instance["vmState"];
@@ -77,13 +77,14 @@ export function nova(cloud: Cloud, request: ApiRequest): HttpResponse {
   return route(request, {
     "GET /servers/detail": () => listServers(cloud, request, minor),
     "POST /servers": () => createServer(cloud, request),
-    "GET /servers/:id": (id) => answer(200, { server: view(find(id, minor >= downCellMinor)) }),
+    "GET /servers/:id": (id) => answer(200, { server: view(find(id, minor >= downCellMinor), minor) }),
     "DELETE /servers/:id": (id) => remove(cloud, find(id)),
     "POST /servers/:id/action": (id) => act(cloud, find(id), body),
     "GET /servers/:id/metadata": (id) => answer(200, { metadata: find(id).metadata }),
     "POST /servers/:id/metadata": (id) => setMetadata(cloud, find(id), body, find(id).metadata),
     "PUT /servers/:id/metadata": (id) => setMetadata(cloud, find(id), body, {}),
-    "GET /flavors": () => answer(200, { flavors: idsAndNames(cloud.flavors) }),
+    "GET /flavors/detail": () => answer(200, { flavors: cloud.flavors }),
+    "GET /limits": () => limits(cloud, project),
     "GET /os-availability-zone": () =>
       answer(200, {
         availabilityZoneInfo: zones.map((zoneName) => ({ zoneName, zoneState: { available: true }, hosts: null })),

@@ -1,7 +1,17 @@
 import type { HttpRequest, HttpResponse, Secret } from "@hostwright/core";
 import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
 import { answer, Refusal, refuse } from "./api.ts";
-import { Cloud, type Instance, isGone, type Named, otherProject, ourProject, truthOf } from "./cloud.ts";
+import {
+  Cloud,
+  type Flavor,
+  type Instance,
+  isGone,
+  type Named,
+  otherProject,
+  ourProject,
+  type Shareable,
+  truthOf,
+} from "./cloud.ts";
 import { Keystone, region, unauthorized } from "./keystone.ts";
 import { allocateIp } from "./neutron.ts";
 import { keystoneErrorBody, type Service, services } from "./services.ts";
@@ -35,6 +45,11 @@ export class OpenStackSimulator implements Simulator {
   }
 
   handle(request: HttpRequest): HttpResponse {
+    if (request.url.includes("/compute/v2/")) {
+      // Nova's legacy address serves the same API, and drops the microversion.
+      const { "openstack-api-version": _dropped, ...headers } = request.headers;
+      return this.handle({ ...request, headers, url: request.url.replace("/compute/v2/", "/compute/v2.1/") });
+    }
     const url = new URL(request.url);
     const service = Object.values<Service>(services).find(({ root }) => url.pathname.startsWith(`${root}/`));
     try {
@@ -116,7 +131,7 @@ export class OpenStackSimulator implements Simulator {
     const server = cloud.add({
       project: ourProject,
       name,
-      flavor: cloud.flavors[0] as Named,
+      flavor: cloud.flavors[0] as Flavor,
       image: cloud.images[0] as Named,
       networks: cloud.networks.slice(0, 1),
       groups: cloud.securityGroups.slice(0, 1),
@@ -171,13 +186,20 @@ export class OpenStackSimulator implements Simulator {
     Object.assign(this.#cloud.quota, quota);
   }
 
-  /** `newestMinor` is the N of Nova's newest microversion, 2.N. With `softDelete`, deleted servers are never reclaimed. */
-  configure(settings: Partial<Pick<Cloud["settings"], "newestMinor" | "softDelete">>): void {
+  /**
+   * `newestMinor` is the N of Nova's newest microversion, 2.N. With `softDelete`, deleted servers are never reclaimed.
+   * `legacyUrl` puts Nova's `/v2` in the catalog, and `keepsFloatingIps` is a policy that forbids deleting those.
+   */
+  configure(settings: Partial<Omit<Cloud["settings"], "pageSize" | "listingLagMs">>): void {
     Object.assign(this.#cloud.settings, settings);
   }
 
   setLocked(id: string, locked: boolean): void {
     this.#server(id).locked = locked;
+  }
+
+  putAside(id: string, on: boolean): void {
+    this.setStatus(id, on ? "RESCUE" : undefined);
   }
 
   /** Whether the cell that holds this server is out of Nova's reach. */
@@ -186,8 +208,12 @@ export class OpenStackSimulator implements Simulator {
   }
 
   /** Names need not be unique. Returns the new id. */
-  add(kind: "images" | "networks" | "securityGroups" | "serverGroups", name: string): string {
-    const item = this.#cloud.named(name);
+  add(
+    kind: "images" | "networks" | "securityGroups" | "serverGroups",
+    name: string,
+    more: Partial<Shareable> = {},
+  ): string {
+    const item = { ...this.#cloud.named(name), ...more };
     this.#cloud[kind].push(item);
     return item.id;
   }

@@ -1,0 +1,43 @@
+import type { Aliases, ServerTask } from "@hostwright/core";
+import { ok, type Result } from "@hostwright/errors";
+import { bothWays, withoutDefaults } from "@hostwright/provider-kit";
+import type { Named } from "./catalog.ts";
+import type { Context } from "./observe.ts";
+import type { OpenStackSpec } from "./schema.ts";
+import type { OpenStackShape } from "./servers.ts";
+
+export const referenceFields = ["flavor", "image", "networks", "serverGroup"];
+
+/** The order of the networks is that of the server's interfaces, so it stays. */
+export function canonical(spec: OpenStackSpec): OpenStackSpec {
+  const spelled = { ...spec, ...(spec.flavor !== undefined && { flavor: String(spec.flavor) }) };
+  return withoutDefaults<OpenStackSpec>(spelled, { configDrive: false });
+}
+
+export async function aliases(
+  { catalog }: Context,
+  { host, server }: ServerTask<OpenStackShape>,
+): Promise<Result<Aliases>> {
+  const { spec } = host;
+  const { imageName, imageId } = server.details;
+  const wanted = [
+    ["flavor", "flavor", [String(spec.flavor)]],
+    ["image", "image", [spec.image]],
+    ["networks", "network", spec.networks],
+    ["serverGroup", "server group", spec.serverGroup === undefined ? [] : [spec.serverGroup]],
+  ] as const;
+  const found: Record<string, Named[]> = {};
+  for (const [field, kind, references] of wanted) {
+    const items: Named[] = [];
+    for (const reference of references) {
+      const item = await catalog.find(kind, reference);
+      if (item.ok) items.push(item.value);
+      else if (item.fault.class !== "InvalidSpec") return item;
+    }
+    found[field] = items;
+  }
+  // An image's name moves on to newer builds, so only the id that the server was made from counts.
+  const madeFrom = imageName && imageId && imageName !== imageId ? [{ id: imageId, name: imageName }] : [];
+  found.image = [...(found.image ?? []).filter(({ id }) => id === imageId), ...madeFrom];
+  return ok(Object.fromEntries(Object.entries(found).map(([field, items]) => [field, bothWays(items)])));
+}
