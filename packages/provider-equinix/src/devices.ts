@@ -99,6 +99,7 @@ export function toDevice(body: DeviceBody): Device {
     providerID: `equinixmetal://${body.id}`,
     location: body.metro?.code,
     ...(body.locked && { protection: "the device is locked" }),
+    ...(body.state === "queued" && { neverBooted: true }),
     ...(body.termination_time && { notice: `Equinix deletes this device at ${body.termination_time}` }),
     details: {
       projectId: idOf(body.project),

@@ -5,6 +5,7 @@ import type { EquinixShape } from "./devices.ts";
 import { diff } from "./diff.ts";
 import { placementKey, placementsOf, schema } from "./schema.ts";
 import { connect } from "./session.ts";
+import { canonical } from "./spellings.ts";
 
 export function equinix(): CloudProvider<EquinixShape> {
   return {
@@ -45,6 +46,9 @@ export function equinix(): CloudProvider<EquinixShape> {
     identities: identitiesOf,
     // A user's key can serve several projects, and each has its own listing.
     credentialOf: (secret) => ["token", "projectId"].map((key) => optionalLine(secret, key)).join("\n"),
+    canonical,
+    referenceFields: ["sshKeys"],
+    lostWith: ({ addresses }) => addresses.map(({ address }) => `its address ${address}`),
     diff,
     connect,
   };

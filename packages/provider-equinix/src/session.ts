@@ -1,10 +1,12 @@
 import {
+  type Aliases,
   type CloudSession,
   type Connection,
   type CreateTask,
   type Listing,
   type Outcome,
   type Reading,
+  type Replacing,
   type Subject,
   sameMark,
   second,
@@ -14,7 +16,7 @@ import { type Call, failed, path } from "@hostwright/provider-kit";
 import { create } from "./create.ts";
 import type { Device, DeviceTask, EquinixDetails, EquinixShape } from "./devices.ts";
 import { codes } from "./errors.ts";
-import { verifyPlacements } from "./offers.ts";
+import { verifyPlacements, verifySystem } from "./offers.ts";
 import { Project } from "./project.ts";
 import type { EquinixSpec } from "./schema.ts";
 import { SshKeys } from "./ssh-keys.ts";
@@ -136,9 +138,17 @@ class EquinixSession implements CloudSession<EquinixShape> {
     return this.#start(action("reboot device", server, { type: "reboot" }), server);
   }
 
-  async verify({ spec }: Subject<EquinixShape>): Promise<Result<void>> {
+  async verify({ spec }: Subject<EquinixShape>, replaces?: Replacing<EquinixShape>): Promise<Result<void>> {
+    // A device of a plan that is no longer sold can still be reinstalled.
+    if (replaces?.by === "rebuild")
+      return verifySystem(this.#project, spec.operatingSystem, replaces.server.details.plan);
     const keys = await this.#keys.resolve(spec.sshKeys);
-    return keys.ok ? verifyPlacements(this.#project, spec) : keys;
+    const placed = keys.ok ? await verifyPlacements(this.#project, spec, replaces?.server) : keys;
+    return placed.ok ? verifySystem(this.#project, spec.operatingSystem, spec.plan) : placed;
+  }
+
+  async aliases({ host }: DeviceTask): Promise<Result<Aliases>> {
+    return host.spec.sshKeys?.length ? this.#keys.aliases() : ok({});
   }
 
   async describe({ details, location }: Device): Promise<Result<Partial<EquinixSpec>>> {

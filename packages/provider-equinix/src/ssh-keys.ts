@@ -1,6 +1,6 @@
-import { type Clock, minute } from "@hostwright/core";
+import { type Aliases, type Clock, minute } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
-import { path } from "@hostwright/provider-kit";
+import { bothWays, path } from "@hostwright/provider-kit";
 import type { Project } from "./project.ts";
 
 interface Key {
@@ -37,6 +37,16 @@ export class SshKeys {
       ids.add(key.id);
     }
     return ok([...ids]);
+  }
+
+  /** A label that several keys share names none of them. */
+  async aliases(): Promise<Result<Aliases>> {
+    const keys = await this.#read();
+    if (!keys.ok) return keys;
+    const unique = keys.value.flatMap(({ id, label }) =>
+      label && keys.value.filter((key) => key.label === label).length === 1 ? [{ id, name: label }] : [],
+    );
+    return ok({ sshKeys: bothWays(unique) });
   }
 
   async #read(): Promise<Result<Key[]>> {

@@ -2,8 +2,9 @@ import { vendorDocument } from "@hostwright/lab/openapi";
 import { EquinixSimulator, Rig, seededRandom, VirtualClock } from "@hostwright/testkit";
 import { equinix } from "../src/provider.ts";
 
-// The document lists no 429 or 503 at all, and no 403 for some calls.
+// The document lists no 429 or 503 at all, and no 403 for some calls. A trimmed copy may lack one path.
 export const openApi = vendorDocument("equinix-metal.openapi.json", {
+  paths: /\/operating-systems$/,
   statuses: [403, 429, 503],
   madeUp: { defragmenting: "active" },
 });

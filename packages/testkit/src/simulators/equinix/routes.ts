@@ -1,6 +1,6 @@
 import { basePath, deviceBody } from "./bodies.ts";
 import { addDevice, type CreateRequest, checkSystem, provision } from "./create.ts";
-import { type Device, type Metal, metros, type Project, plans, refuse, type Settings } from "./metal.ts";
+import { type Device, type Metal, metros, type Project, plans, refuse, type Settings, systems } from "./metal.ts";
 
 export interface Visit {
   readonly metal: Metal;
@@ -140,7 +140,21 @@ const listCapacity: Route = ({ metal, id }) => {
   return [200, { capacity: Object.fromEntries(metros.map((metro) => [metro, levels(metro)])) }];
 };
 
+const listSystems: Route = () => [
+  200,
+  { operating_systems: systems.map((slug) => ({ slug, provisionable_on: plans })) },
+];
+
+const listReservations: Route = (visit) => {
+  const reservations = projectOf(visit)
+    .reservations.filter(({ provisionable }) => provisionable || visit.query.get("provisionable") !== "only")
+    .map(({ id, provisionable, plan }) => ({ id, provisionable, plan: { slug: plan } }));
+  return [200, { hardware_reservations: reservations }];
+};
+
 export const routes = new Map<string, Route>([
+  ["GET /operating-systems", listSystems],
+  ["GET /projects/{id}/hardware-reservations", listReservations],
   ["GET /capacity/{id}", listCapacity],
   ["GET /projects/{id}/devices", listDevices],
   ["POST /projects/{id}/devices", createDevice],

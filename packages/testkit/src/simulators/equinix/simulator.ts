@@ -179,9 +179,9 @@ export class EquinixSimulator implements Simulator {
   #answer({ method, url, headers, body }: HttpRequest): Answer {
     try {
       const { pathname, searchParams: query } = new URL(url);
-      const [, collection, id = "", rest] = /^\/metal\/v1\/(\w+)\/([^/]+)(.*)$/.exec(pathname) ?? [];
+      const [, collection, id = "", rest] = /^\/metal\/v1\/([-\w]+)(?:\/([^/]+)(.*))?$/.exec(pathname) ?? [];
       const project = this.#admit(headers["x-auth-token"], collection);
-      const route = routes.get(`${method} /${collection}/{id}${rest}`) ?? refuse(404, "Not found");
+      const route = routes.get(`${method} /${collection}${id ? `/{id}${rest}` : ""}`) ?? refuse(404, "Not found");
       return route({ metal: this.#metal, project, query, largestPage: this.#largestPage, id, body: parseBody(body) });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
