@@ -1,8 +1,10 @@
-import { digest } from "@hostwright/core";
+import { digest, type Hardware } from "@hostwright/core";
 import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
+import { plainHints } from "./canonical.ts";
+import { misfit } from "./layout.ts";
 import type { DiskHint, RobotSpec } from "./schema.ts";
-import type { RobotMemory } from "./shape.ts";
-import type { SeenDisk } from "./shell.ts";
+import type { RescueGoal, RobotMemory, RobotTask } from "./shape.ts";
+import type { RescueSighting, SeenDisk } from "./shell.ts";
 
 const gibibyte = 2 ** 30;
 const operation = "choose disks";
@@ -50,12 +52,14 @@ function resolveHints(hints: readonly DiskHint[] | undefined, disks: readonly Se
 }
 
 export function pinOf(spec: RobotSpec, chosen: readonly SeenDisk[]): Pin {
-  return { hints: digest("rootDevices", spec.rootDevices), disks: chosen.map(({ id }) => id) };
+  return { hints: digest("rootDevices", plainHints(spec.rootDevices)), disks: chosen.map(({ id }) => id) };
 }
 
 /** The pinned disks for as long as the hints stay as they were, so that a disk added later is never taken. */
 function rootDisks(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
-  if (pin?.hints !== pinOf(spec, []).hints) return resolveHints(spec.rootDevices, disks);
+  // An older pin holds the digest of the hints as they were written.
+  const digests = [pinOf(spec, []).hints, digest("rootDevices", spec.rootDevices)];
+  if (!pin || !digests.includes(pin.hints)) return resolveHints(spec.rootDevices, disks);
   const chosen = pin.disks.flatMap((id) => disks.filter((disk) => disk.id === id));
   if (chosen.length === pin.disks.length) return ok(chosen);
   return refuse(
@@ -64,7 +68,7 @@ function rootDisks(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDi
   );
 }
 
-export function disksToInstall(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
+function disksToInstall(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
   const chosen = rootDisks(spec, pin, disks);
   if (!chosen.ok) return chosen;
   const failing = chosen.value.filter((disk) => disk.failing && spec.checkDiskHealth !== false);
@@ -78,13 +82,38 @@ export function disksToInstall(spec: RobotSpec, pin: Pin | undefined, disks: rea
 }
 
 /** The system is where it was installed, whatever the hints say by now. */
-export function disksToWipe(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
+function disksToWipe(spec: RobotSpec, pin: Pin | undefined, disks: readonly SeenDisk[]): Result<SeenDisk[]> {
   if (spec.wipe?.scope === "all") return disks.length > 0 ? ok([...disks]) : refuse("there is nothing to wipe", disks);
   const used = disks.filter(({ id }) => pin?.disks.includes(id));
   if (used.length === pin?.disks.length) return ok(used);
   if (!spec.rootDevices) return refuse("set rootDevices, or wipe.scope: all, to say what a wipe erases", disks);
   const named = rootDisks(spec, pin, disks);
   return named.ok ? ok([...new Set([...used, ...named.value])]) : named;
+}
+
+export function chooseDisks(
+  { host: { spec }, memory }: Pick<RobotTask, "host"> & { readonly memory: RobotMemory },
+  goal: RescueGoal,
+  seen: readonly SeenDisk[],
+): Result<SeenDisk[]> {
+  if (goal === "wipe") return disksToWipe(spec, memory.root, seen);
+  const chosen = disksToInstall(spec, memory.root, seen);
+  const problem = chosen.ok ? misfit(spec, chosen.value) : undefined;
+  return problem ? fail(fault("InvalidSpec", operation, problem)) : chosen;
+}
+
+/** What stays true across boots. */
+export function hardwareOf({ hardware, disks }: Pick<RescueSighting, "hardware" | "disks">): Hardware {
+  return {
+    ...hardware,
+    disks: disks.map(({ wwn, serial, model, sizeBytes, rotational }) => ({
+      wwn,
+      serial,
+      model,
+      sizeBytes,
+      rotational,
+    })),
+  };
 }
 
 export function wipeScope(spec: RobotSpec, memory: RobotMemory | undefined): string {

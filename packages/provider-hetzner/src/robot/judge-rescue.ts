@@ -1,8 +1,7 @@
 import { formatDuration, type Mark, minute } from "@hostwright/core";
-import { fail, fault, type Result } from "@hostwright/errors";
+import { fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
-import { disksToInstall, disksToWipe, pinOf } from "./disks.ts";
-import { misfit } from "./layout.ts";
+import { chooseDisks, hardwareOf, pinOf } from "./disks.ts";
 import { belongsTo, bootingName, hasBootingName, hasOurName } from "./ownership.ts";
 import { changedHostKey, inPhase, isLater, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
 import type { Phase } from "./shape.ts";
@@ -16,13 +15,6 @@ const lostMs = 30 * minute;
 
 const reached: readonly Phase[] = ["rescue", "ready", "working", "written", "leaving", "booting"];
 
-export function chooseDisks({ host: { spec }, memory }: Situation, seen: readonly SeenDisk[]): Result<SeenDisk[]> {
-  if (memory.run.goal === "wipe") return disksToWipe(spec, memory.root, seen);
-  const chosen = disksToInstall(spec, memory.root, seen);
-  const problem = chosen.ok ? misfit(spec, chosen.value) : undefined;
-  return problem ? fail(fault("InvalidSpec", "choose disks", problem)) : chosen;
-}
-
 /** The mark of this host's finished install, if the machine shows one. */
 function installOn({ host }: Situation, sighting: Sighting): Mark | undefined {
   const job = sighting.kind === "rescue" ? sighting.job : undefined;
@@ -33,7 +25,7 @@ function installOn({ host }: Situation, sighting: Sighting): Mark | undefined {
 
 /** Stamps the mark before any disk is written, so that a crash cannot leave them recorded as clean. */
 function prepare(at: Situation, seen: readonly SeenDisk[]): Progress {
-  const chosen = chooseDisks(at, seen);
+  const chosen = chooseDisks(at, at.memory.run.goal, seen);
   if (!chosen.ok) return { memory: inPhase(at, "rescue"), fault: chosen.fault };
   const root = at.memory.run.goal === "install" ? pinOf(at.host.spec, chosen.value) : at.memory.root;
   return { memory: { ...inPhase(at, "ready"), root, mark: at.mark, content: "dirty", systemKeys: undefined } };
@@ -54,14 +46,7 @@ function afterJob(at: Situation, job: JobReport): Progress | undefined {
 }
 
 function inRescue(before: Situation, sighting: RescueSighting): Progress {
-  const disks = sighting.disks.map(({ wwn, serial, model, sizeBytes, rotational }) => ({
-    wwn,
-    serial,
-    model,
-    sizeBytes,
-    rotational,
-  }));
-  const memory = { ...before.memory, rescueKey: sighting.hostKey, hardware: { ...sighting.hardware, disks } };
+  const memory = { ...before.memory, rescueKey: sighting.hostKey, hardware: hardwareOf(sighting) };
   const at = { ...before, memory };
   if (memory.run.goal === "inspect") return { memory: inPhase(at, "done") };
   return (sighting.job && afterJob(at, sighting.job)) ?? prepare(at, sighting.disks);

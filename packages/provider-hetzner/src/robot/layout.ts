@@ -4,7 +4,7 @@ import type { SeenDisk } from "./shell.ts";
 
 type Layout = Pick<Partial<RobotSpec>, "partitions" | "logicalVolumes" | "raidLevel">;
 
-const standard: readonly Partition[] = [
+export const standardPartitions: readonly Partition[] = [
   { mount: "/boot", size: "1G" },
   { mount: "/", size: "all" },
 ];
@@ -16,7 +16,7 @@ const leastMiB = new Map([
 const leastDisks = { 0: 2, 1: 2, 5: 3, 6: 4, 10: 2 };
 
 /** `all` counts as nothing. */
-function mebibytes(size: string): number {
+export function mebibytes(size: string): number {
   return size === "all" ? 0 : Number.parseInt(size, 10) * 1024 ** "MGT".indexOf(size.slice(-1));
 }
 
@@ -82,7 +82,7 @@ export function misfit(spec: RobotSpec, disks: readonly SeenDisk[]): string | un
   }
   const stripes = { 0: length, 1: 1, 5: length - 1, 6: length - 2, 10: Math.floor(length / 2) }[level];
   const room = Math.floor((Math.min(...disks.map(({ sizeBytes = 0 }) => sizeBytes)) / 2 ** 20) * stripes);
-  const partitions = spec.partitions ?? standard;
+  const partitions = spec.partitions ?? standardPartitions;
   const inRest = spec.logicalVolumes?.filter(({ volumeGroup }) =>
     partitions.some((partition) => partition.volumeGroup === volumeGroup && partition.size === "all"),
   );
@@ -104,7 +104,7 @@ export function installimageConfig(
     ...(disks.length > 1 ? ["SWRAID 1", `SWRAIDLEVEL ${spec.raidLevel ?? 1}`] : ["SWRAID 0"]),
     `HOSTNAME ${hostname}`,
     ...(uefi ? [`PART /boot/efi esp ${espMiB}M`] : []),
-    ...(spec.partitions ?? standard).map((part) =>
+    ...(spec.partitions ?? standardPartitions).map((part) =>
       part.volumeGroup ? `PART lvm ${part.volumeGroup} ${part.size}` : `PART ${mounted(part)}`,
     ),
     ...(spec.logicalVolumes ?? []).map((volume) => `LV ${volume.volumeGroup} ${volume.name} ${mounted(volume)}`),

@@ -29,23 +29,17 @@ export function hasOurName({ host, server, memory }: Named): boolean {
 
 /** Whether a mark that was found on the machine is this host's. */
 export function belongsTo(host: Subject, mark: Mark | undefined): mark is Mark {
-  return isOurs(mark, host.fleet) && (mark.host === host.name || mark.host === host.common.previousName);
+  if (!isOurs(mark, host.fleet)) return false;
+  return mark.host === host.name || mark.host === host.common.previousName || mark.formerHost === host.name;
 }
 
 function markByName({ host, server, memory }: Named): Mark {
   const { previousName } = host.common;
   const owner = server.name === previousName && server.name !== host.hostname ? previousName : host.name;
-  const { pool, token, hash } = memory?.mark ?? {};
+  const { hash, ...rest } = memory?.mark ?? {};
   // A memory from before the server was named knows nothing of what is installed now.
   const current = memory?.content === "installed";
-  return {
-    format: markFormat,
-    fleet: host.fleet,
-    host: owner,
-    ...(pool && { pool }),
-    ...(token && { token }),
-    ...(hash && current && { hash }),
-  };
+  return { ...rest, format: markFormat, fleet: host.fleet, host: owner, ...(hash && current && { hash }) };
 }
 
 function contentOf(machine: Named): Omit<Assessment, "hardware"> {

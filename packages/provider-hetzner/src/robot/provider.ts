@@ -1,10 +1,12 @@
 import type { PhysicalProvider } from "@hostwright/core";
 import { hourlyLimits } from "./api.ts";
+import { canonical } from "./canonical.ts";
 import { check } from "./check.ts";
 import { wipeScope } from "./disks.ts";
 import { lockoutMs } from "./errors.ts";
 import { nextMove } from "./next-move.ts";
 import { assess, diff } from "./ownership.ts";
+import { preflight } from "./preflight.ts";
 import { robotSchema, robotSettingsSchema } from "./schema.ts";
 import { accountOf, connect } from "./session.ts";
 import type { RobotShape } from "./shape.ts";
@@ -64,7 +66,9 @@ export function hetznerRobot({ shell = sshShell }: HetznerRobotOptions = {}): Ph
       { path: ["serverNumber"], value: `Robot server ${serverNumber}` },
       { path: ["ip"], value: `Robot address ${ip}` },
     ],
+    canonical,
     check,
+    preflight,
     diff,
     assess,
     nextMove,

@@ -1,9 +1,10 @@
 import { sameData } from "@hostwright/core";
 import { failed } from "@hostwright/provider-kit";
 import { conclude } from "./conclude.ts";
+import { chooseDisks } from "./disks.ts";
 import { jobFor } from "./jobs.ts";
 import { judgeFirstBoot, judgeLeaving } from "./judge-boot.ts";
-import { chooseDisks, judgeRescue } from "./judge-rescue.ts";
+import { judgeRescue } from "./judge-rescue.ts";
 import { adopt, release, unname } from "./naming.ts";
 import { belongsTo, hasBootingName, hasOurName } from "./ownership.ts";
 import { inPhase, situationOf, stillIn } from "./progress.ts";
@@ -29,7 +30,7 @@ async function start(remote: Remote, task: RobotTask, goal: "install" | "wipe"):
   if (!at || !login || sighting.kind !== "rescue") return conclude(remote, task, progress);
   // What is about to be written must be on record first.
   if (!sameData(at.memory, task.memory)) return conclude(remote, task, progress);
-  const disks = chooseDisks(at, sighting.disks);
+  const disks = chooseDisks(at, goal, sighting.disks);
   const job = disks.ok ? await jobFor(task, goal, sighting, disks.value) : disks;
   const started = job.ok ? await remote.start(login, job.value) : job;
   return started.ok ? conclude(remote, task, { memory: inPhase(at, "working") }) : failed(started.fault);

@@ -6,7 +6,8 @@ import { jobDir, markFile, quote, seedDir, writeFile } from "./bash.ts";
 export const hostKeyLine = "hostwright-host-key";
 const finishedLine = "hostwright-post-install-finished";
 
-export function markText(mark: Mark): string {
+/** The file is never rewritten, so it leaves out what a Host can change while its system runs. */
+export function markText({ removal: _removal, aside: _aside, ...mark }: Mark): string {
   return `${JSON.stringify(encodeMark(mark, ""))}\n`;
 }
 
