@@ -469,6 +469,9 @@ importers:
       '@hostwright/provider-kit':
         specifier: workspace:^
         version: link:../provider-kit
+      ip-address:
+        specifier: ^10.7.8
+        version: 10.7.8
       ssh2:
         specifier: ^2.0.0
         version: 2.0.0

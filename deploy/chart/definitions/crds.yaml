@@ -670,14 +670,14 @@ spec:
                             serverType:
                               type: string
                               minLength: 1
-                              description: The server type's name, such as cx23.
+                              description: The server type's name or id, such as cx23.
                             image:
                               x-kubernetes-int-or-string: true
                               description: A system image's name, such as ubuntu-24.04, or a snapshot's id.
                             location:
                               type: string
                               minLength: 1
-                              description: The location's name, such as fsn1.
+                              description: The location's name or id, such as fsn1.
                             fallbacks:
                               type: array
                               items:
@@ -1388,14 +1388,14 @@ spec:
                     serverType:
                       type: string
                       minLength: 1
-                      description: The server type's name, such as cx23.
+                      description: The server type's name or id, such as cx23.
                     image:
                       x-kubernetes-int-or-string: true
                       description: A system image's name, such as ubuntu-24.04, or a snapshot's id.
                     location:
                       type: string
                       minLength: 1
-                      description: The location's name, such as fsn1.
+                      description: The location's name or id, such as fsn1.
                     fallbacks:
                       type: array
                       items:

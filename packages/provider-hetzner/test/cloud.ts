@@ -2,9 +2,9 @@ import { vendorDocument } from "@hostwright/lab/openapi";
 import { HetznerCloudSimulator, Rig, seededRandom, VirtualClock } from "@hostwright/testkit";
 import { hetznerCloud } from "../src/cloud/provider.ts";
 
-// A trimmed copy of the document may lack the two collections. Where it has them, they are checked.
+// A trimmed copy of the document may lack these collections. Where it has them, they are checked.
 export const openApi = vendorDocument("hetzner-cloud.openapi.json", {
-  paths: /^\/v1\/(volumes|primary_ips)\b/,
+  paths: /^\/v1\/(volumes|primary_ips|floating_ips|load_balancers)\b/,
   madeUp: { defragmenting: "unknown" },
 });
 

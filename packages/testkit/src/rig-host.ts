@@ -18,6 +18,8 @@ export class RigHost {
   bootData: BootData = { userData: "#cloud-config\n" };
   pool: string | undefined;
   token: string | undefined;
+  /** The parts of the mark that tell of renames and of what spares the server. */
+  extras: Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside"> = {};
   serverId: string | undefined;
   memory: unknown;
   nodeReady = false;
@@ -49,6 +51,7 @@ export class RigHost {
       host: this.name,
       ...(this.pool && { pool: this.pool }),
       ...(this.token && { token: this.token }),
+      ...this.extras,
       hash: digest(this.#fleet, Object.fromEntries(installTime)),
     };
   }

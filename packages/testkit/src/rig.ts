@@ -219,7 +219,10 @@ export class Rig {
   }
 
   /** One call of `create`, with a new token. */
-  async create(host: RigHost, choices: Partial<Pick<CreateTask, "placement" | "deadline">> = {}): Promise<Outcome> {
+  async create(
+    host: RigHost,
+    choices: Partial<Pick<CreateTask, "placement" | "deadline" | "handover">> = {},
+  ): Promise<Outcome> {
     assert.ok(this.session.create, `${this.provider.type} has no create`);
     this.newToken(host);
     const task = { ...this.task(host), placement: 0, deadline: this.clock.now() + requestTimeoutMs, ...choices };

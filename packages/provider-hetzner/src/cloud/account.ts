@@ -1,7 +1,7 @@
-import { type Outcome, sameMark, second } from "@hostwright/core";
+import { type Clock, type Outcome, sameMark, second } from "@hostwright/core";
 import { type Fault, fail, fault, type Result } from "@hostwright/errors";
 import { type Call, failed, path } from "@hostwright/provider-kit";
-import { type ActionBody, type Actions, shutDownServer, shutdownGraceMs } from "./actions.ts";
+import { type ActionBody, type Actions, shutDownServer, shutdownGraceMs, toAction } from "./actions.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Client } from "./client.ts";
 import { type Labels, withMark } from "./labels.ts";
@@ -12,6 +12,7 @@ export type CloudOutcome = Outcome<HetznerCloudShape>;
 /** What one session's operations share. */
 export interface Account {
   readonly client: Client;
+  readonly clock: Clock;
   readonly catalog: Catalog;
   readonly actions: Actions;
 }
@@ -36,7 +37,7 @@ export async function act({ client, actions, catalog }: Account, serverId: strin
   const late = actions.takeFault(serverId, call.operation);
   if (late) return failed(late);
   const started = await client.send(call, (body: { action: ActionBody; actions?: ActionBody[] }) =>
-    (body.actions ?? [body.action]).map(({ id, status, error }) => ({ id, status, error })),
+    (body.actions ?? [body.action]).map(toAction),
   );
   if (!started.ok) {
     if (started.fault.class === "InvalidSpec") catalog.expire();

@@ -1,13 +1,20 @@
-import { type Clock, hour, minute } from "@hostwright/core";
-import { describeFault, type Fault, fault } from "@hostwright/errors";
+import { type Clock, type Gone, hour, minute } from "@hostwright/core";
+import { describeFault, type Fault, fault, ok, type Result } from "@hostwright/errors";
 import { type Client, isNotFound } from "./client.ts";
 import { actionFaultClass, createServer } from "./errors.ts";
+import { History } from "./history.ts";
 import type { CloudServer } from "./servers.ts";
 
 export interface ActionBody {
   readonly id: number;
+  readonly command: string;
   readonly status: string;
   readonly error: { readonly code: string; readonly message: string } | null;
+}
+
+/** Throws on a reply that lacks the action. */
+export function toAction({ id, command, status, error }: ActionBody): ActionBody {
+  return { id, command, status, error };
 }
 
 export const rebuildServer = "rebuild server";
@@ -24,6 +31,8 @@ interface Work {
   /** Whether its actions are worth a request. A create that is seen to progress needs none. */
   inDoubt: boolean;
   fault?: Fault;
+  /** The action that writes a new server's disk has failed, so there was never anything to boot. */
+  neverBooted?: boolean;
   /** The server's status when the fault was first shown. */
   failedIn?: string;
 }
@@ -43,12 +52,14 @@ function installs({ operation }: Work): boolean {
 export class Actions {
   readonly #client: Client;
   readonly #clock: Clock;
+  readonly #history: History;
   readonly #work = new Map<string, Work>();
   #poll: Promise<void> | undefined;
 
   constructor(client: Client, clock: Clock) {
     this.#client = client;
     this.#clock = clock;
+    this.#history = new History(client);
   }
 
   follow(serverId: string, operation: string, actions: readonly ActionBody[]): void {
@@ -66,9 +77,14 @@ export class Actions {
     return this.#poll;
   }
 
-  /** Drops what is finished, and puts in doubt the creates that a listing shows no progress of. */
-  noteListing(servers: readonly CloudServer[]): void {
-    if (this.#work.size === 0) return;
+  /** Learns of installs that failed unseen, drops what is finished, and doubts the creates that show no progress. */
+  async noteListing(servers: readonly CloudServer[]): Promise<Result<void>> {
+    const failures = await this.#history.failedInstalls(servers, (id) => this.#work.has(id));
+    if (!failures.ok) return failures;
+    for (const [id, action] of failures.value) {
+      this.follow(id, action.command === "create_server" ? createServer : rebuildServer, [action]);
+    }
+    if (this.#work.size === 0) return ok(undefined);
     const statuses = new Map(servers.map(({ id, status }) => [id, status]));
     for (const [id, work] of this.#work) {
       const status = statuses.get(id);
@@ -76,6 +92,7 @@ export class Actions {
       work.inDoubt ||= !progresses;
       if (this.#isOver(work, status)) this.#work.delete(id);
     }
+    return ok(undefined);
   }
 
   /** The server as its actions qualify it. Its status alone can read `off` in the middle of a create. */
@@ -84,7 +101,7 @@ export class Actions {
     if (!work || server.state === "deleting" || this.#isOver(work, server.status)) return server;
     if (work.fault && installs(work)) {
       work.failedIn ??= server.status;
-      return { ...server, state: "failed", fault: work.fault };
+      return { ...server, state: "failed", fault: work.fault, ...(work.neverBooted && { neverBooted: true }) };
     }
     if (work.fault) return { ...server, notice: describeFault(work.fault) };
     if (work.operation === createServer) return { ...server, state: "building" };
@@ -111,7 +128,7 @@ export class Actions {
     this.follow(
       serverId,
       rebuildServer,
-      ids.map((id) => ({ id, status: "running", error: null })),
+      ids.map((id) => ({ id, command: "rebuild_server", status: "running", error: null })),
     );
     await this.catchUp(serverId);
     const work = this.#work.get(serverId);
@@ -120,11 +137,12 @@ export class Actions {
     return work?.running.size ? fault("Transient", rebuildServer, "its result is not known yet") : undefined;
   }
 
-  /** Why the create of a server that is gone failed, if it did. */
-  async createFault(serverId: string): Promise<Fault | undefined> {
+  /** A server that is gone, with the failure of its create if it had one. */
+  async gone(serverId: string): Promise<Gone> {
     await this.catchUp(serverId);
     const work = this.#work.get(serverId);
-    return work?.operation === createServer ? work.fault : undefined;
+    if (work?.operation !== createServer || !work.fault) return { kind: "gone" };
+    return { kind: "gone", fault: work.fault, ...(work.neverBooted && { neverBooted: true }) };
   }
 
   /** The late failure of the last such request. It is given once, so that the attempt after a back-off is sent. */
@@ -156,13 +174,14 @@ export class Actions {
     return work.running.size === 0 && !work.fault;
   }
 
-  #note(work: Work, { id, status, error }: ActionBody): void {
+  #note(work: Work, { id, command, status, error }: ActionBody): void {
     if (status === "running") return;
     work.running.delete(id);
     if (status !== "error") return;
     const code = this.#client.redact(error?.code ?? "action_failed");
     const message = this.#client.redact(error?.message ?? "the action failed");
     work.at = this.#clock.now();
+    work.neverBooted ||= command === "create_server";
     work.fault ??= { ...fault(actionFaultClass(code), work.operation, message), code };
   }
 

@@ -1,22 +1,20 @@
 import { ok, type Result } from "@hostwright/errors";
 import { type Call, failed, path } from "@hostwright/provider-kit";
 import { type Account, act, type CloudOutcome, relabel, relabelled, serverAction } from "./account.ts";
-import type { Resolved } from "./catalog.ts";
 import { type Attachable, attachables } from "./diff.ts";
 import { claimKey, claims, type Labels, without } from "./labels.ts";
 import type { CloudTask } from "./servers.ts";
+import { arrive } from "./while-off.ts";
 
 function firewallCall(operation: string, id: number, command: string, json: object): Call {
   return { operation, method: "POST", path: path`/firewalls/${id}/actions/${command}`, json };
 }
 
-function attachCall(kind: Attachable, { id, reference }: Resolved, { host, server }: CloudTask): Call {
+function attachCall(kind: Attachable, id: number, { server }: CloudTask, ip?: string | number): Call {
   const serverId = Number(server.id);
   switch (kind) {
-    case "networks": {
-      const ip = reference === host.spec.networks?.[0] ? host.spec.privateIP : undefined;
+    case "networks":
       return serverAction("join network", server.id, "attach_to_network", { network: id, ip });
-    }
     case "firewalls":
       return firewallCall("apply firewall", id, "apply_to_resources", {
         apply_to: [{ type: "server", server: { id: serverId } }],
@@ -28,7 +26,7 @@ function attachCall(kind: Attachable, { id, reference }: Resolved, { host, serve
   }
 }
 
-export function detachCall(kind: Attachable, id: number, serverId: string): Call {
+function detachCall(kind: Attachable, id: number, serverId: string): Call {
   switch (kind) {
     case "networks":
       return serverAction("leave network", serverId, "detach_from_network", { network: id });
@@ -57,7 +55,11 @@ export async function attachNext(account: Account, task: CloudTask, kind: Attach
   const missing = wanted.value.find(({ id }) => !details[kind].some((attached) => attached.id === id));
   // Only a firewall can be taken off a running server.
   if (!missing) return kind === "firewalls" ? detachNext(account, task, kind) : { kind: "accepted" };
-  const outcome = await act(account, task.server.id, attachCall(kind, missing, task));
+  const { networks, privateIP } = task.host.spec;
+  const call = (ip?: string | number): Call => attachCall(kind, missing.id, task, ip);
+  const outcome = await (kind === "networks" && missing.reference === networks?.[0] && privateIP
+    ? arrive(account, task, "privateIP", call, privateIP)
+    : act(account, task.server.id, call()));
   return hasCode(outcome, "server_already_attached", "firewall_already_applied") ? { kind: "accepted" } : outcome;
 }
 

@@ -13,10 +13,16 @@ test("500 new hosts cost under 1.2 requests each, and a listing at rest costs it
   expect(simulator.requests).toBeLessThan(600);
 
   await rig.wait(2 * hour);
-  for (const session of [rig, await connect()]) {
+  const restarted = await connect();
+  // A new session also looks once for installs that failed unseen.
+  for (const [session, cost] of [
+    [rig, 10],
+    [restarted, 11],
+    [restarted, 10],
+  ]) {
     const before = simulator.requests;
     const servers = await session.list();
-    expect(simulator.requests - before).toBe(10);
+    expect(simulator.requests - before).toBe(cost);
     expect(servers).toHaveLength(500);
     expect(servers.flatMap((server) => session.diff(hosts[0], server))).toEqual([]);
   }

@@ -11,17 +11,49 @@ interface Entry {
 export interface ServerType extends Entry {
   readonly architecture: string;
   readonly disk: number;
-  readonly locations: readonly { readonly name: string; readonly available?: boolean }[];
+  readonly locations: readonly (Entry & {
+    readonly available?: boolean;
+    readonly deprecation?: { readonly unavailable_after: string } | null;
+  })[];
+}
+
+/** A snapshot's or a backup's name is null. */
+export interface Image extends Entry {
+  readonly architecture: string;
+  readonly status: string;
+  readonly disk_size: number;
+  /** The server whose backup it is. */
+  readonly bound_to: number | null;
+}
+
+export interface Location extends Entry {
+  readonly network_zone: string;
+}
+
+export interface Network extends Entry {
+  readonly subnets: readonly Readonly<Record<"type" | "ip_range" | "network_zone" | "gateway", string>>[];
+  readonly servers: readonly number[];
+  readonly load_balancers?: readonly number[];
+}
+
+export interface Volume extends Entry {
+  readonly location: Location;
+  readonly server: number | null;
+}
+
+export interface PlacementGroup extends Entry {
+  readonly servers: readonly number[];
 }
 
 interface Collections {
   readonly ssh_keys: Entry;
-  readonly networks: Entry;
+  readonly networks: Network;
   readonly firewalls: Entry;
-  readonly volumes: Entry;
-  readonly placement_groups: Entry;
+  readonly volumes: Volume;
+  readonly placement_groups: PlacementGroup;
   readonly server_types: ServerType;
-  readonly images: Entry & { readonly architecture: string };
+  readonly locations: Location;
+  readonly images: Image;
 }
 
 type Collection = keyof Collections;
@@ -74,6 +106,20 @@ export class Catalog {
       resolved.push({ ...found.value, reference });
     }
     return ok(resolved);
+  }
+
+  /** Like `resolve`, but passes over what the project no longer has. */
+  async matching<Name extends Collection>(
+    collection: Name,
+    references: readonly Reference[],
+  ): Promise<Result<Collections[Name][]>> {
+    const entries: Collections[Name][] = [];
+    for (const reference of references) {
+      const found = await this.find(collection, reference);
+      if (found.ok) entries.push(found.value);
+      else if (found.fault.class !== "InvalidSpec") return found;
+    }
+    return ok(entries);
   }
 
   async find<Name extends Collection>(

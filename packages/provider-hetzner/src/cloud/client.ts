@@ -22,7 +22,7 @@ type PageBody<Body> = Readonly<Record<string, readonly Body[]>> & {
 export interface Client {
   /** `decode` may assume the documented body: where that makes it throw, the reply is not taken for Hetzner's. */
   send<Body, T>(call: Call, decode: (body: Body) => T | undefined): Promise<Result<T>>;
-  /** Every page of a collection, such as "ssh_keys". */
+  /** Every page of a collection, such as "ssh_keys" or "servers/actions". */
   list<Body, T extends { readonly id: string | number }>(
     collection: string,
     decode: (body: Body) => T,
@@ -66,13 +66,14 @@ export function openClient(connection: Connection): Result<Client> {
     decode: (body: Body) => T,
     query?: Query,
   ): Promise<Result<T[]>> {
-    const operation = `list ${collection.replaceAll("_", " ")}`;
+    const operation = `list ${collection.replaceAll(/[_/]/g, " ")}`;
+    const key = collection.slice(collection.indexOf("/") + 1);
     return readAllPages<T, number>(operation, (page = 1) =>
       send(
         { operation, method: "GET", path: `/${collection}`, query: { ...query, page, per_page: largestPage } },
         (body: PageBody<Body>) => {
           const { next_page: next, total_entries: total } = body.meta.pagination;
-          const items = body[collection]?.map(decode);
+          const items = body[key]?.map(decode);
           return items && { items, next: next ?? undefined, total: total ?? undefined };
         },
       ),

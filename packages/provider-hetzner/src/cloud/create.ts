@@ -1,38 +1,20 @@
-import { type CreateTask, isOurs, type Subject, type Task } from "@hostwright/core";
-import { fail, fault, ok, type Result } from "@hostwright/errors";
+import type { CreateTask, Task } from "@hostwright/core";
+import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
-import { type Account, type CloudOutcome, readServer } from "./account.ts";
-import type { ActionBody } from "./actions.ts";
-import type { Resolved } from "./catalog.ts";
+import type { Account, CloudOutcome } from "./account.ts";
+import { type ActionBody, toAction } from "./actions.ts";
 import { userDataProblem } from "./check.ts";
 import { createServer } from "./errors.ts";
-import { claims, standIn, withHostLabels, withMark } from "./labels.ts";
-import { keepBeforeCreate, namedPrimaryIps, type PrimaryIp, takenFault } from "./primary-ips.ts";
-import { type HetznerCloudSpec, type Placement, placementsOf } from "./schema.ts";
+import type { Handover } from "./handover.ts";
+import { claims, withHostLabels, withMark } from "./labels.ts";
+import { addressObstacle, type Parts, resolveParts } from "./parts.ts";
+import { keepBeforeCreate } from "./primary-ips.ts";
+import { type Placement, placementsOf } from "./schema.ts";
 import { type HetznerCloudShape, type ServerBody, toServer } from "./servers.ts";
+import { standInLabels } from "./spellings.ts";
+import { placementObstacles } from "./verify.ts";
 
-type Parts = Record<"ssh_keys" | "networks" | "firewalls" | "volumes" | "placement_groups", Resolved[]> & {
-  readonly primaryIps: PrimaryIp[];
-};
-
-async function resolveParts({ catalog, client }: Account, spec: HetznerCloudSpec): Promise<Result<Parts>> {
-  const references = [
-    ["ssh_keys", spec.sshKeys],
-    ["networks", spec.networks],
-    ["firewalls", spec.firewalls],
-    ["volumes", spec.volumes],
-    ["placement_groups", spec.placementGroup === undefined ? [] : [spec.placementGroup]],
-  ] as const;
-  const primaryIps = await namedPrimaryIps(client, spec);
-  if (!primaryIps.ok) return primaryIps;
-  const parts = { primaryIps: primaryIps.value } as Parts;
-  for (const [collection, wanted] of references) {
-    const resolved = await catalog.resolve(collection, wanted);
-    if (!resolved.ok) return resolved;
-    parts[collection] = resolved.value;
-  }
-  return ok(parts);
-}
+type Order = CreateTask<HetznerCloudShape>;
 
 export async function userDataOf(
   task: Task<HetznerCloudShape>,
@@ -44,13 +26,38 @@ export async function userDataOf(
   return problem ? fail(fault("InvalidSpec", operation, problem)) : ok(data.value.userData);
 }
 
-function requestOf({ host, mark }: Task<HetznerCloudShape>, placement: Placement, parts: Parts): object {
+/** What the server gets beyond what its Host names. */
+async function extrasOf(
+  account: Account,
+  { host: { spec }, handover }: Order,
+  at: Placement,
+): Promise<Result<Handover>> {
+  const { labels = {}, firewalls = [] } = (handover ?? {}) as Partial<Handover>;
+  const standIn = await standInLabels(account, spec.serverType, at.serverType);
+  if (!standIn.ok) return standIn;
+  const isPublic = spec.publicIPv4 !== false || spec.publicIPv6 !== false;
+  const remaining = await account.catalog.matching("firewalls", isPublic ? firewalls : []);
+  if (!remaining.ok) return remaining;
+  return ok({ labels: { ...labels, ...standIn.value }, firewalls: remaining.value.map(({ id }) => id) });
+}
+
+/** A refusal that holds for this placement alone leads on to the next, just as a lack of stock does. */
+async function reconsidered(account: Account, task: Order, parts: Parts, refusal: Fault): Promise<Fault> {
+  account.catalog.expire();
+  const { spec } = task.host;
+  if (!spec.fallbacks?.length) return refusal;
+  if (refusal.message.includes("unsupported location for server type")) return { ...refusal, class: "Capacity" };
+  const obstacles = await placementObstacles(account, spec, parts);
+  const wrong = obstacles.map((obstacle) => obstacle?.class === "InvalidSpec");
+  return wrong[task.placement] && wrong.includes(false) ? { ...refusal, class: "Capacity" } : refusal;
+}
+
+function requestOf({ host, mark }: Order, placement: Placement, parts: Parts, extras: Handover): object {
   const { spec } = host;
   // A create cannot choose the address. The server stays off until `update` has joined that network.
   const joinsLater = spec.privateIP !== undefined;
   const labels = {
-    ...withHostLabels({}, spec.labels),
-    ...standIn(spec.serverType, placement.serverType),
+    ...withHostLabels(extras.labels, spec.labels),
     ...claims("networks", parts.networks),
     ...claims("firewalls", parts.firewalls),
     ...claims("volumes", parts.volumes),
@@ -65,7 +72,9 @@ function requestOf({ host, mark }: Task<HetznerCloudShape>, placement: Placement
     start_after_create: !joinsLater,
     ssh_keys: parts.ssh_keys.map(({ name }) => name),
     networks: parts.networks.slice(joinsLater ? 1 : 0).map(({ id }) => id),
-    firewalls: parts.firewalls.map(({ id }) => ({ firewall: id })),
+    firewalls: [...new Set([...parts.firewalls.map(({ id }) => id), ...extras.firewalls])].map((firewall) => ({
+      firewall,
+    })),
     volumes: parts.volumes.map(({ id }) => id),
     placement_group: parts.placement_groups[0]?.id,
     public_net: {
@@ -76,11 +85,18 @@ function requestOf({ host, mark }: Task<HetznerCloudShape>, placement: Placement
   };
 }
 
-export async function create(account: Account, task: CreateTask<HetznerCloudShape>): Promise<CloudOutcome> {
+export async function create(account: Account, task: Order): Promise<CloudOutcome> {
   const placement = placementsOf(task.host.spec)[task.placement];
   if (!placement) return failed(fault("InvalidSpec", createServer, `there is no fallback ${task.placement}`));
+  // A subnet may have been added since the networks were read.
+  if (task.host.spec.privateIP !== undefined) account.catalog.expire();
   const parts = await resolveParts(account, task.host.spec);
   if (!parts.ok) return failed(parts.fault);
+  const [{ privateIP }, [network]] = [task.host.spec, parts.value.networks];
+  const unreachable = privateIP && network && (await addressObstacle(account, network, privateIP, undefined));
+  if (unreachable) return failed(unreachable);
+  const extras = await extrasOf(account, task, placement);
+  if (!extras.ok) return failed(extras.fault);
   const userData = await userDataOf(task, createServer);
   if (!userData.ok) return failed(userData.fault);
   const kept = await keepBeforeCreate(account.client, parts.value.primaryIps);
@@ -91,60 +107,19 @@ export async function create(account: Account, task: CreateTask<HetznerCloudShap
       operation: createServer,
       method: "POST",
       path: "/servers",
-      json: { ...requestOf(task, placement, parts.value), user_data: userData.value },
+      json: { ...requestOf(task, placement, parts.value, extras.value), user_data: userData.value },
       deadline: task.deadline,
       sensitive: [userData.value],
     },
     (body: { server: ServerBody; action: ActionBody; next_actions: ActionBody[] }) => ({
       server: toServer(body.server),
-      actions: [body.action, ...body.next_actions].map(({ id, status, error }) => ({ id, status, error })),
+      actions: [body.action, ...body.next_actions].map(toAction),
     }),
   );
   if (!created.ok) {
-    if (created.fault.class === "InvalidSpec") account.catalog.expire();
-    return failed(created.fault);
+    const { fault: refusal } = created;
+    return failed(refusal.class === "InvalidSpec" ? await reconsidered(account, task, parts.value, refusal) : refusal);
   }
   account.actions.follow(created.value.server.id, createServer, created.value.actions);
   return { kind: "accepted", server: account.actions.qualify(created.value.server) };
-}
-
-async function verifyPlacement({ catalog }: Account, spec: HetznerCloudSpec, at: Placement): Promise<Result<void>> {
-  const type = await catalog.find("server_types", at.serverType);
-  if (!type.ok) return type;
-  const locations = type.value.locations.map(({ name }) => name);
-  if (!locations.includes(at.location)) {
-    const message = `${at.serverType} is offered in ${locations.join(", ")}, and not in "${at.location}"`;
-    return fail(fault("InvalidSpec", "find location", message));
-  }
-  const image = await catalog.find(
-    "images",
-    spec.image,
-    ({ architecture }) => architecture === type.value.architecture,
-  );
-  if (image.ok || image.fault.class !== "InvalidSpec") return image.ok ? ok(undefined) : image;
-  return fail({ ...image.fault, message: `${image.fault.message} for ${at.serverType} (${type.value.architecture})` });
-}
-
-/** A primary IP has to be free, or on the server that is to be replaced. */
-async function verifyHolders(account: Account, host: Subject, ips: readonly PrimaryIp[]): Promise<Result<void>> {
-  for (const ip of ips.filter(({ assignee_id }) => assignee_id !== null)) {
-    const holder = await readServer(account, String(ip.assignee_id));
-    if (!holder.ok) return holder;
-    const { mark } = holder.value;
-    const own = mark
-      ? isOurs(mark, host.fleet) && [host.name, host.common.previousName].includes(mark.host)
-      : host.common.adopt !== undefined;
-    if (!own) return fail(takenFault(ip));
-  }
-  return ok(undefined);
-}
-
-export async function verify(account: Account, host: Subject<HetznerCloudShape>): Promise<Result<void>> {
-  const { spec } = host;
-  for (const placement of placementsOf(spec)) {
-    const verified = await verifyPlacement(account, spec, placement);
-    if (!verified.ok) return verified;
-  }
-  const parts = await resolveParts(account, spec);
-  return parts.ok ? verifyHolders(account, host, parts.value.primaryIps) : parts;
 }

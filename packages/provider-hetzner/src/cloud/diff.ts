@@ -1,12 +1,12 @@
 import { type Change, type Machine, sameData } from "@hostwright/core";
+import { carryOversIn } from "./carry-overs.ts";
 import {
   claimedId,
   claimKey,
   claimValue,
   isOwnLabel,
+  isStandInLabel,
   type Labels,
-  standIn,
-  standInLabel,
   standsIn,
   withHostLabels,
   without,
@@ -35,10 +35,17 @@ function* attachmentChanges(kind: Attachable, wanted: readonly Reference[], serv
   else if (surplus) yield { field: kind, from, to: wanted, effect: kind === "firewalls" ? "inPlace" : "reboot" };
 }
 
+function typeSpellings({ serverType, serverTypeId }: HetznerCloudDetails): string[] {
+  return [serverType, String(serverTypeId)];
+}
+
 /** A record of ours that no longer holds. Left there, it would claim what somebody else attaches later. */
 function isLapsed(key: string, spec: HetznerCloudSpec, details: HetznerCloudDetails): boolean {
   const value = details.labels[key];
-  if (key === standInLabel) return value !== standIn(spec.serverType, details.serverType)[key];
+  if (isStandInLabel(key)) {
+    const actual = typeSpellings(details);
+    return actual.includes(spec.serverType) || !standsIn(details.labels, spec.serverType, actual);
+  }
   return attachables.some((kind) => {
     const id = claimedId(kind, key);
     if (id === undefined || details[kind].some((attached) => attached.id === id)) return false;
@@ -64,8 +71,9 @@ function* labelChanges(spec: HetznerCloudSpec, details: HetznerCloudDetails): It
   yield { field: "labels", from, to, effect: "inPlace" };
 }
 
-function* rebootChanges(spec: HetznerCloudSpec, { details, mark }: CloudServer): Iterable<Change> {
-  if (mark && !standsIn(details.labels, spec.serverType, details.serverType)) {
+export function* rebootChanges(spec: HetznerCloudSpec, { details, mark }: CloudServer): Iterable<Change> {
+  const actual = typeSpellings(details);
+  if (mark && !actual.includes(spec.serverType) && !standsIn(details.labels, spec.serverType, actual)) {
     yield { field: "serverType", from: details.serverType, to: spec.serverType, effect: "reboot" };
   }
   const group = details.placementGroup;
@@ -83,10 +91,13 @@ function* rebootChanges(spec: HetznerCloudSpec, { details, mark }: CloudServer):
 export function diff({ host: { spec }, server, memory }: Machine<HetznerCloudShape>): Change[] {
   // A failed rebuild leaves no trace on the server, so its actions are asked, even after a restart.
   const unconfirmed = memory?.token !== undefined && memory.token === server.mark?.token;
+  const carried = carryOversIn(server.details.labels).map(({ item }) => item.kind);
   return [
     ...(unconfirmed ? [{ field: "rebuild", from: "sent", to: "confirmed", effect: "inPlace" } as const] : []),
     ...labelChanges(spec, server.details),
     ...attachables.flatMap((kind) => (spec[kind] ? [...attachmentChanges(kind, spec[kind], server)] : [])),
+    // A private target needs its network first.
+    ...(carried.length > 0 ? [{ field: "carryOver", from: [], to: carried, effect: "inPlace" } as const] : []),
     ...rebootChanges(spec, server),
   ];
 }

@@ -22,6 +22,7 @@ const classes = new Map<string, FaultClass>([
   ["uniqueness_error", "Conflict"],
   ["primary_ip_assigned", "Conflict"],
   ["volume_already_attached", "Conflict"],
+  ["placement_group_member_limit_reached", "Conflict"],
   ["ip_not_available", "Conflict"],
 ]);
 

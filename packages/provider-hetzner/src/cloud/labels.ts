@@ -10,7 +10,8 @@ export type Labels = Readonly<Record<string, string>>;
 
 export const markPrefix = `${group}/`;
 const markLabels = new Set(markKeys.map((key) => markPrefix + key));
-export const standInLabel = `${markPrefix}stand-in`;
+const standInLabel = `${markPrefix}stand-in`;
+const standInAliasLabel = `${markPrefix}stand-in-alias`;
 
 export type Claimable = "networks" | "firewalls" | "volumes" | "primary-ips";
 
@@ -67,11 +68,22 @@ export function withHostLabels(labels: Labels, wanted: Labels = {}): Labels {
   return { ...kept, ...Object.fromEntries(changed.map(([key]) => [labelClaim(key), ""])), ...wanted };
 }
 
-/** Records that a server of the `actual` type, a fallback or an adopted one, is accepted for the `wanted` type. */
-export function standIn(wanted: string, actual: string): Labels {
-  return wanted === actual ? {} : { [standInLabel]: digest(wanted, actual) };
+/**
+ * Records that a server of the `actual` type, a fallback or an adopted one, is accepted for the `wanted` type.
+ * @param alias The wanted type's id if it was asked for by name, and its name if by id.
+ */
+export function standIn(wanted: string, alias: Reference | undefined, actual: string): Labels {
+  return {
+    [standInLabel]: digest(wanted, actual),
+    ...(alias !== undefined && { [standInAliasLabel]: digest(String(alias), actual) }),
+  };
 }
 
-export function standsIn(labels: Labels, wanted: string, actual: string): boolean {
-  return wanted === actual || labels[standInLabel] === digest(wanted, actual);
+export function isStandInLabel(key: string): boolean {
+  return key === standInLabel || key === standInAliasLabel;
+}
+
+/** @param actual The name and the id of the server's type. */
+export function standsIn(labels: Labels, wanted: string, actual: readonly string[]): boolean {
+  return actual.some((type) => [labels[standInLabel], labels[standInAliasLabel]].includes(digest(wanted, type)));
 }

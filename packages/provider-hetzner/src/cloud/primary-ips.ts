@@ -12,7 +12,9 @@ import type { CloudTask } from "./servers.ts";
 
 interface PrimaryIpBody {
   readonly id: number;
+  readonly name: string;
   readonly type: string;
+  readonly location: { readonly name: string };
   readonly auto_delete: boolean;
   readonly assignee_id: number | null;
 }
@@ -58,7 +60,7 @@ async function keep(client: Client, ids: readonly number[]): Promise<Result<void
   return ok(undefined);
 }
 
-export function takenFault({ reference, assignee_id }: PrimaryIp): Fault {
+function takenFault({ reference, assignee_id }: PrimaryIp): Fault {
   return fault("Conflict", operation, `"${reference}" is on server ${assignee_id}`);
 }
 

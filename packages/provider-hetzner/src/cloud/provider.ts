@@ -2,9 +2,11 @@ import { type CloudProvider, second } from "@hostwright/core";
 import { optionalLine } from "@hostwright/provider-kit";
 import { identitiesOf, problemsOf } from "./check.ts";
 import { diff } from "./diff.ts";
+import { lostWith } from "./handover.ts";
 import { placementsOf, schema } from "./schema.ts";
 import type { HetznerCloudShape } from "./servers.ts";
 import { connect } from "./session.ts";
+import { canonical, referenceFields } from "./spellings.ts";
 
 export function hetznerCloud(): CloudProvider<HetznerCloudShape> {
   return {
@@ -43,6 +45,9 @@ export function hetznerCloud(): CloudProvider<HetznerCloudShape> {
     check: (spec, { common }) => [...problemsOf(spec, common)],
     identities: identitiesOf,
     credentialOf: (secret) => optionalLine(secret, "token") ?? "",
+    canonical,
+    referenceFields,
+    lostWith,
     diff,
     connect,
   };

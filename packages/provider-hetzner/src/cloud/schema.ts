@@ -12,9 +12,9 @@ const fallback = closed({
 
 export const schema = closed(
   {
-    serverType: text("The server type's name, such as cx23."),
+    serverType: text("The server type's name or id, such as cx23."),
     image: textOrInteger("A system image's name, such as ubuntu-24.04, or a snapshot's id."),
-    location: text("The location's name, such as fsn1."),
+    location: text("The location's name or id, such as fsn1."),
     fallbacks: Type.Optional(
       Type.Array(fallback, { description: "What to try, in order, when the first choice is out of stock." }),
     ),

@@ -1,13 +1,17 @@
 import { type Address, decodeMark, type Server, type ServerState, type ServerTask } from "@hostwright/core";
+import type { Fault } from "@hostwright/errors";
 import { type Labels, markPrefix, withoutMark } from "./labels.ts";
+import { type Pointer, type PointerBodies, pointersOf } from "./pointers.ts";
 import type { HetznerCloudSpec } from "./schema.ts";
 
 export interface HetznerCloudDetails {
   readonly serverType: string;
+  readonly serverTypeId: number;
   readonly architecture: string;
   readonly diskGB: number;
   /** Its name, or a snapshot's id. Missing once the image has been deleted. */
   readonly image?: string | number;
+  readonly imageId?: number;
   /** All but the mark. */
   readonly labels: Labels;
   readonly networks: readonly Attached[];
@@ -17,6 +21,24 @@ export interface HetznerCloudDetails {
   /** The ids of the primary IPs. */
   readonly primaryIPv4?: number;
   readonly primaryIPv6?: number;
+  readonly backups: boolean;
+  readonly floatingIPs: readonly number[];
+  readonly loadBalancers: readonly number[];
+  readonly pointers: readonly Pointer[];
+}
+
+interface Memory {
+  /** The actions of a rebuild that is not yet known to have worked, and the token that it was for. */
+  readonly token?: string;
+  readonly actions?: readonly number[];
+  /** What the server gave up in its last move, so that it can go back. */
+  readonly left?: { readonly placementGroup?: number; readonly privateIP?: string };
+  readonly refused?: {
+    readonly field: "placementGroup" | "privateIP";
+    readonly to: unknown;
+    readonly fault: Fault;
+    readonly at: number;
+  };
 }
 
 export interface Attached {
@@ -28,8 +50,7 @@ export interface HetznerCloudShape {
   readonly spec: HetznerCloudSpec;
   readonly settings: object;
   readonly details: HetznerCloudDetails;
-  /** The actions of a rebuild that is not yet known to have worked, and the token that it was for. */
-  readonly memory: { readonly token?: string; readonly actions: readonly number[] };
+  readonly memory: Memory;
   readonly step: never;
 }
 
@@ -47,16 +68,20 @@ export interface ServerBody {
   readonly name: string;
   readonly status: string;
   readonly locked: boolean;
+  readonly rescue_enabled: boolean;
+  readonly backup_window: string | null;
+  readonly load_balancers?: readonly number[];
   readonly labels: Labels;
   readonly location: { readonly name: string };
-  readonly server_type: { readonly name: string; readonly architecture: string };
+  readonly server_type: { readonly id: number; readonly name: string; readonly architecture: string };
   readonly primary_disk_size: number;
   readonly image: { readonly id: number; readonly name: string | null } | null;
   readonly protection: { readonly delete: boolean; readonly rebuild: boolean };
   readonly placement_group?: { readonly id: number; readonly name: string } | null;
   readonly volumes?: readonly number[];
   readonly private_net: readonly { readonly network: number; readonly ip: string }[];
-  readonly public_net: {
+  readonly public_net: PointerBodies & {
+    readonly floating_ips: readonly number[];
     readonly ipv4: PublicAddress | null;
     readonly ipv6: PublicAddress | null;
     readonly firewalls?: readonly { readonly id: number }[];
@@ -86,9 +111,11 @@ function detailsOf(body: ServerBody): HetznerCloudDetails {
   const group = body.placement_group;
   return {
     serverType: body.server_type.name,
+    serverTypeId: body.server_type.id,
     architecture: body.server_type.architecture,
     diskGB: body.primary_disk_size,
     image: body.image?.name ?? body.image?.id,
+    imageId: body.image?.id,
     labels: withoutMark(body.labels),
     networks: body.private_net.map(({ network, ip }) => ({ id: network, ip })),
     firewalls: (body.public_net.firewalls ?? []).map(({ id }) => ({ id })),
@@ -96,6 +123,10 @@ function detailsOf(body: ServerBody): HetznerCloudDetails {
     placementGroup: group ? { id: group.id, name: group.name } : undefined,
     primaryIPv4: body.public_net.ipv4?.id,
     primaryIPv6: body.public_net.ipv6?.id,
+    backups: Boolean(body.backup_window),
+    floatingIPs: body.public_net.floating_ips,
+    loadBalancers: body.load_balancers ?? [],
+    pointers: pointersOf(body.public_net),
   };
 }
 
@@ -116,6 +147,8 @@ export function toServer(body: ServerBody): CloudServer {
     providerID: `hcloud://${body.id}`,
     location: body.location.name,
     ...((body.protection.delete || body.protection.rebuild) && { protection: "delete protection is on" }),
+    ...(body.rescue_enabled && { setAside: "rescue mode is enabled" }),
+    ...(body.status === "initializing" && { neverBooted: true }),
     ...(blocked && { notice: `Hetzner has blocked ${blocked.ip}` }),
     details: detailsOf(body),
   };

@@ -16,8 +16,9 @@ import { Actions, rebuildServer } from "./actions.ts";
 import { adoptedClaims } from "./attachments.ts";
 import { Catalog } from "./catalog.ts";
 import { isNotFound, openClient } from "./client.ts";
-import { create, userDataOf, verify } from "./create.ts";
-import { claims, isOwnLabel, standIn, withMark, without } from "./labels.ts";
+import { create, userDataOf } from "./create.ts";
+import { handover } from "./handover.ts";
+import { claims, isOwnLabel, withMark, without } from "./labels.ts";
 import { heldPrimaryIps, keepBeforeDelete } from "./primary-ips.ts";
 import type { HetznerCloudSpec } from "./schema.ts";
 import {
@@ -27,14 +28,17 @@ import {
   type HetznerCloudShape,
   toServer,
 } from "./servers.ts";
+import { aliases, standInLabels } from "./spellings.ts";
 import { update } from "./update.ts";
+import { verify } from "./verify.ts";
 
 async function list({ client, actions }: Account): Promise<Result<Listing<HetznerCloudDetails>>> {
   await actions.poll();
   // In order of id, a new server goes on the last page and shifts no other.
   const servers = await client.list("servers", toServer, { sort: "id:asc" });
   if (!servers.ok) return servers;
-  actions.noteListing(servers.value);
+  const noted = await actions.noteListing(servers.value);
+  if (!noted.ok) return noted;
   return ok({ servers: servers.value.map((server) => actions.qualify(server)) });
 }
 
@@ -44,8 +48,7 @@ async function read(account: Account, id: string): Promise<Result<Reading<Hetzne
   const server = await readServer(account, id);
   if (server.ok) return ok({ kind: "present", server: actions.qualify(server.value) });
   if (!isNotFound(server.fault)) return server;
-  const fault = await actions.createFault(id);
-  return ok({ kind: "gone", ...(fault && { fault }) });
+  return ok(await actions.gone(id));
 }
 
 async function mark(account: Account, task: CloudTask): Promise<CloudOutcome> {
@@ -55,10 +58,12 @@ async function mark(account: Account, task: CloudTask): Promise<CloudOutcome> {
   if (!attached.ok) return failed(attached.fault);
   const ips = await heldPrimaryIps(account.client, task);
   if (!ips.ok) return failed(ips.fault);
+  const standIn = await standInLabels(account, host.spec.serverType, server.details.serverType);
+  if (!standIn.ok) return failed(standIn.fault);
   const adopted = {
     ...attached.value,
     ...claims("primary-ips", ips.value),
-    ...standIn(host.spec.serverType, server.details.serverType),
+    ...standIn.value,
   };
   return relabelled(await relabel(account, task, (labels) => withMark({ ...labels, ...adopted }, task.mark)));
 }
@@ -113,6 +118,7 @@ export async function connect(connection: Connection): Promise<Result<CloudSessi
   const client = opened.value;
   const account = {
     client,
+    clock: connection.clock,
     catalog: new Catalog(client, connection.clock),
     actions: new Actions(client, connection.clock),
   };
@@ -127,7 +133,9 @@ export async function connect(connection: Connection): Promise<Result<CloudSessi
     power: ({ server }, on) => (on ? powerOn : powerOff)(account, server.id),
     reboot: ({ server }) => act(account, server.id, serverAction("reboot server", server.id, "reboot")),
     update: (task, changes) => update(account, task, changes),
-    verify: (host) => verify(account, host),
+    verify: (host, replaces) => verify(account, host, replaces),
+    aliases: (task) => aliases(account, task),
+    handover: (task) => handover(account, task),
     describe: (server) => describe(account, server),
     close: client.close,
   });

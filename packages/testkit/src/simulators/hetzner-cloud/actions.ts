@@ -1,6 +1,14 @@
-import { imageFor, named, serverTypes } from "./catalog.ts";
+import { addressOf } from "./bodies.ts";
 import type { Action, Cloud, Machine, Resource } from "./cloud.ts";
-import { checkUserData, imageError, resourceOf, startServer, takeAddress } from "./create.ts";
+import {
+  checkUserData,
+  groupWithRoom,
+  imageError,
+  reachableNetwork,
+  resourceOf,
+  startServer,
+  takeAddress,
+} from "./create.ts";
 import { invalid, refuse } from "./refusal.ts";
 
 export interface ActionRequest {
@@ -9,6 +17,7 @@ export interface ActionRequest {
   readonly server_type?: string;
   readonly network?: number;
   readonly ip?: string;
+  readonly dns_ptr?: string;
   readonly placement_group?: number;
 }
 
@@ -62,7 +71,7 @@ function restart(command: string): Command {
 const rebuild: Command = (cloud, machine, request) => {
   requireUnprotected(machine);
   checkUserData(request.user_data);
-  const image = imageFor(machine.type, request.image) ?? invalid("image", "unknown image");
+  const image = cloud.imageFor(machine.project, machine.type, machine.diskGB, request.image);
   const userData = request.user_data ?? machine.userData;
   cloud.record("install", machine);
   machine.disks = "partial";
@@ -78,7 +87,7 @@ const rebuild: Command = (cloud, machine, request) => {
 
 const changeType: Command = (cloud, machine, request) => {
   requireOff(machine);
-  const type = named(serverTypes, request.server_type) ?? invalid("server_type", "unknown server type");
+  const type = cloud.typeFor(request.server_type);
   if (type.architecture !== machine.type.architecture || type.disk < machine.diskGB) {
     refuse(422, "invalid_server_type", "server type does not fit the server");
   }
@@ -89,7 +98,7 @@ const changeType: Command = (cloud, machine, request) => {
 };
 
 const attachToNetwork: Command = (cloud, machine, request) => {
-  const network = resourceOf(machine.project, "networks", request.network);
+  const network = reachableNetwork(machine.project, request.network, machine.location);
   if (machine.networks.has(network))
     refuse(422, "server_already_attached", "server is already attached to the network");
   const ip = takeAddress(machine.project, network, request.ip);
@@ -104,13 +113,25 @@ const detachFromNetwork: Command = (cloud, machine, request) => {
 
 const addToPlacementGroup: Command = (cloud, machine, request) => {
   requireOff(machine);
-  const placementGroup = resourceOf(machine.project, "placement_groups", request.placement_group);
+  const placementGroup = groupWithRoom(machine.project, request.placement_group);
   if (machine.placementGroup) refuse(422, "already_in_placement_group", "server is already in a placement group");
   return edit(cloud, machine, "add_to_placement_group", () => cloud.place(machine, placementGroup));
 };
 
 const removeFromPlacementGroup: Command = (cloud, machine) =>
   edit(cloud, machine, "remove_from_placement_group", () => cloud.place(machine, undefined));
+
+const enableBackup: Command = (cloud, machine) =>
+  edit(cloud, machine, "enable_backup", () => Object.assign(machine, { backups: true }));
+
+const changeDnsPtr: Command = (cloud, machine, { ip = "", dns_ptr: name = "" }) => {
+  const owns = (held: Resource): boolean =>
+    held.family === "ipv4" ? ip === addressOf(held) : ip.startsWith(addressOf(held).replace(/:\/64$/, ""));
+  const held = Object.values(machine.primaryIps).find(owns) ?? invalid("ip", "the address is not the server's");
+  return edit(cloud, machine, "change_dns_ptr", () => {
+    held.pointers = { ...held.pointers, [ip]: name };
+  });
+};
 
 export const serverCommands = new Map<string, Command>([
   ["poweron", poweron],
@@ -119,6 +140,8 @@ export const serverCommands = new Map<string, Command>([
   ["reboot", restart("reboot_server")],
   ["reset", restart("reset_server")],
   ["rebuild", rebuild],
+  ["enable_backup", enableBackup],
+  ["change_dns_ptr", changeDnsPtr],
   ["change_type", changeType],
   ["attach_to_network", attachToNetwork],
   ["detach_from_network", detachFromNetwork],
@@ -148,4 +171,19 @@ export function detachVolume(cloud: Cloud, machine: Machine, volume: Resource): 
     volume.holder = undefined;
     machine.volumes.delete(volume);
   });
+}
+
+/** It takes the address from whichever server has it. */
+export function assignFloatingIp(cloud: Cloud, machine: Machine, ip: Resource): Action {
+  return edit(cloud, machine, "assign_floating_ip", () => {
+    ip.holder = machine.id;
+  });
+}
+
+export function addTarget(cloud: Cloud, machine: Machine, balancer: Resource, privately: boolean): Action {
+  if (balancer.members.has(machine.id)) refuse(422, "target_already_defined", "target is already defined");
+  if (privately && machine.networks.size === 0) {
+    refuse(422, "resolve_cloud_private_targets_error", "the server is not in the load balancer's network");
+  }
+  return edit(cloud, machine, "add_target", () => balancer.members.add(machine.id));
 }

@@ -5,6 +5,7 @@ export const locations = (
     ["fsn1", "Falkenstein", "DE", 50.48, 12.37],
     ["nbg1", "Nuremberg", "DE", 49.45, 11.08],
     ["hel1", "Helsinki", "FI", 60.17, 24.94],
+    ["ash", "Ashburn", "US", 39.05, -77.49],
   ] as const
 ).map(([name, city, country, latitude, longitude], index) => ({
   id: index + 1,
@@ -14,7 +15,7 @@ export const locations = (
   country,
   latitude,
   longitude,
-  network_zone: "eu-central",
+  network_zone: country === "US" ? "us-east" : "eu-central",
 }));
 
 export const serverTypes = (
@@ -24,6 +25,7 @@ export const serverTypes = (
     ["cx43", "x86", 8, 16, 160],
     ["cpx22", "x86", 2, 4, 80],
     ["cax11", "arm", 2, 4, 40],
+    ["cpx11", "x86", 2, 2, 40],
   ] as const
 ).map(([name, architecture, cores, memory, disk], index) => ({
   id: 101 + index,
@@ -39,13 +41,18 @@ export const serverTypes = (
   prices: [],
 }));
 
+/** Only the older types are offered in America. */
+export function locationsOf({ name }: ServerType): Location[] {
+  return locations.filter(({ country }) => country !== "US" || name === "cpx11");
+}
+
 /** It can be chosen, and every install of it fails. */
 export const brokenImage = "broken";
 
 export const images = ["ubuntu-24.04", "ubuntu-22.04", "debian-12", "debian-13", brokenImage].flatMap((name, index) =>
   ["x86", "arm"].map((architecture, offset) => ({
     id: 201 + 2 * index + offset,
-    name,
+    name: name as string | null,
     description: name,
     architecture,
     type: "system",
@@ -54,7 +61,7 @@ export const images = ["ubuntu-24.04", "ubuntu-22.04", "debian-12", "debian-13",
     os_version: name.split("-")[1] ?? null,
     disk_size: 5,
     image_size: null,
-    bound_to: null,
+    bound_to: null as number | null,
     created: epoch,
     created_from: null,
     deleted: null,
@@ -68,13 +75,9 @@ export type Location = (typeof locations)[number];
 export type ServerType = (typeof serverTypes)[number];
 export type Image = (typeof images)[number];
 
-export function named<Item extends { id: number; name: string }>(items: Item[], wanted: unknown): Item | undefined {
+export function named<Item extends { id: number; name: string | null }>(
+  items: Item[],
+  wanted: unknown,
+): Item | undefined {
   return items.find(({ id, name }) => name === wanted || String(id) === String(wanted));
-}
-
-export function imageFor(type: ServerType, wanted: unknown): Image | undefined {
-  return named(
-    images.filter(({ architecture }) => architecture === type.architecture),
-    wanted,
-  );
 }

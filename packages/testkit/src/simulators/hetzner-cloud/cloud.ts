@@ -1,22 +1,39 @@
 import { type Clock, decodeMark, second } from "@hostwright/core";
 import { Agenda } from "../agenda.ts";
 import type { Deed, TrueServer } from "../simulator.ts";
-import type { Image, Location, ServerType } from "./catalog.ts";
-import { refuse } from "./refusal.ts";
+import { type Image, images, type Location, locationsOf, named, type ServerType, serverTypes } from "./catalog.ts";
+import { invalid, refuse } from "./refusal.ts";
 
 const markPrefix = "hostwright.dev/";
 
-export type Collection = "ssh_keys" | "networks" | "firewalls" | "placement_groups" | "volumes" | "primary_ips";
+export const collections = [
+  "ssh_keys",
+  "networks",
+  "firewalls",
+  "placement_groups",
+  "volumes",
+  "primary_ips",
+  "floating_ips",
+  "load_balancers",
+] as const;
+export type Collection = (typeof collections)[number];
 
 /** Anything in a project that is not a server. */
 export interface Resource {
   readonly id: number;
   readonly name: string;
   readonly collection: Collection;
-  /** The server that has this volume or primary IP. */
+  /** Of a volume or a primary IP; a network has its zone. Default fsn1. */
+  readonly location?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  /** The server that has this volume, primary IP or floating IP. */
   holder?: number;
-  /** The servers in this placement group. */
+  /** The servers in this placement group, or those that this load balancer targets one by one. */
   readonly members: Set<number>;
+  /** Whether this load balancer reaches its targets by their private addresses. */
+  readonly usesPrivateIps?: boolean;
+  /** A primary IP's reverse DNS, by address. */
+  pointers?: Record<string, string>;
   family?: "ipv4" | "ipv6";
   autoDelete?: boolean;
   /** Set on a primary IP that was made for a server. */
@@ -39,6 +56,8 @@ export interface Machine {
   disks: TrueServer["disks"];
   userData?: string;
   protected: boolean;
+  backups?: boolean;
+  rescueEnabled?: boolean;
   ignoresShutdown: boolean;
   /** No other action may start before this time. */
   lockedUntil: number;
@@ -54,9 +73,13 @@ export class Project {
   readonly machines = new Map<number, Machine>();
   readonly names = new Set<string>();
   readonly resources = new Map<number, Resource>();
+  /** The floating IPs and load balancers among them. */
+  readonly carriers: Resource[] = [];
   /** The SSH keys' names and ids. */
   readonly sshKeys = new Set<string | number>();
   readonly actions = new Map<number, Action>();
+  /** Its snapshots and backups. */
+  images: Image[] = [];
   /** Each private address that is in use, as "network/address". */
   readonly privateIps = new Set<string>();
   /** Kept between the pages of a listing. Whatever changes the list clears it. */
@@ -91,7 +114,15 @@ export interface ActionPlan {
 
 export function truthOf({ id, name, labels, status, disks, image, userData }: Machine): TrueServer {
   const powered = status === "running" || status === "stopping";
-  return { id: String(id), name, mark: decodeMark(labels, markPrefix), powered, disks, image: image.name, userData };
+  return {
+    id: String(id),
+    name,
+    mark: decodeMark(labels, markPrefix),
+    powered,
+    disks,
+    image: image.description,
+    userData,
+  };
 }
 
 /** The state behind the API, and the passing of time in it. */
@@ -103,6 +134,10 @@ export class Cloud {
   readonly deeds: Deed[] = [];
   /** Each as "cx23 in fsn1". */
   readonly soldOut = new Set<string>();
+  /** Likewise: the types that can no longer be ordered in one location. */
+  readonly retired = new Set<string>();
+  /** The names of the types and images that have left the catalog. Servers still run them. */
+  readonly withdrawn = new Set<string | null>();
   /** How the next actions of a command end. "install" stands for both creates and rebuilds. */
   readonly doomed = new Map<string, ActionError[]>();
   serverLimit = Infinity;
@@ -132,6 +167,9 @@ export class Cloud {
     const resource = { ...fields, id: this.newId(), members: new Set<number>() };
     project.resources.set(resource.id, resource);
     if (resource.collection === "ssh_keys") project.sshKeys.add(resource.id).add(resource.name);
+    if (resource.collection === "floating_ips" || resource.collection === "load_balancers") {
+      project.carriers.push(resource);
+    }
     return resource;
   }
 
@@ -139,19 +177,38 @@ export class Cloud {
     if (machine.lockedUntil > this.clock.now()) refuse(423, "locked", "server is locked by another action");
   }
 
+  serverTypes(): ServerType[] {
+    return serverTypes.filter(({ name }) => !this.withdrawn.has(name));
+  }
+
+  images(project: Project): Image[] {
+    return [...images.filter(({ name }) => !this.withdrawn.has(name)), ...project.images];
+  }
+
+  typeFor(wanted: unknown): ServerType {
+    return named(this.serverTypes(), wanted) ?? invalid("server_type", "unknown server type");
+  }
+
+  imageFor(project: Project, { architecture }: ServerType, diskGB: number, wanted: unknown): Image {
+    const fitting = this.images(project).filter((image) => image.architecture === architecture);
+    const image = named(fitting, wanted) ?? invalid("image", "unknown image");
+    if (image.status !== "available") invalid("image", "image is not available");
+    if (image.disk_size > diskGB) invalid("image", "image disk is bigger than server type disk");
+    return image;
+  }
+
   requireStock(type: ServerType, location: Location): void {
+    if (!locationsOf(type).includes(location) || this.retired.has(`${type.name} in ${location.name}`)) {
+      refuse(422, "invalid_input", "unsupported location for server type");
+    }
     if (!this.soldOut.has(`${type.name} in ${location.name}`)) return;
     refuse(412, "resource_unavailable", "error during placement");
   }
 
-  /** Starts an action once the server's earlier ones are over. */
-  start(machine: Machine, plan: ActionPlan): Action {
-    const from = Math.max(this.clock.now(), machine.lockedUntil);
-    const end = this.after(plan.seconds, from);
-    const error = plan.error ?? this.doomed.get(plan.command)?.shift() ?? null;
+  #addAction(machine: Machine, command: string, from: number): Action {
     const action: Action = {
       id: this.newId(),
-      command: plan.command,
+      command,
       started: new Date(from).toISOString(),
       resources: [{ id: machine.id, type: "server" }],
       status: "running",
@@ -160,6 +217,21 @@ export class Cloud {
       error: null,
     };
     machine.project.actions.set(action.id, action);
+    return action;
+  }
+
+  /** What a person does in the console is an action too. */
+  noteAction(machine: Machine, command: string): void {
+    const action = this.#addAction(machine, command, this.clock.now());
+    Object.assign(action, { status: "success", progress: 100, finished: action.started });
+  }
+
+  /** Starts an action once the server's earlier ones are over. */
+  start(machine: Machine, plan: ActionPlan): Action {
+    const from = Math.max(this.clock.now(), machine.lockedUntil);
+    const end = this.after(plan.seconds, from);
+    const error = plan.error ?? this.doomed.get(plan.command)?.shift() ?? null;
+    const action = this.#addAction(machine, plan.command, from);
     machine.lockedUntil = end;
     let before = machine.status;
     this.agenda.add(from, () => {
@@ -187,13 +259,18 @@ export class Cloud {
     machine.networks.delete(network);
   }
 
-  /** Volumes are detached. A primary IP goes with the server if its `auto_delete` is on. */
+  /** Its backups go with it, and so does a primary IP whose `auto_delete` is on. All else is detached. */
   remove(machine: Machine): void {
     const { project } = machine;
     if (!project.machines.delete(machine.id)) return;
     project.names.delete(machine.name);
     this.place(machine, undefined);
     project.listing = undefined;
+    project.images = project.images.filter(({ bound_to }) => bound_to !== machine.id);
+    for (const resource of project.carriers) {
+      resource.members.delete(machine.id);
+      if (resource.holder === machine.id) resource.holder = undefined;
+    }
     for (const network of machine.networks.keys()) this.leave(machine, network);
     for (const held of [...machine.volumes, ...Object.values(machine.primaryIps)]) {
       held.holder = undefined;

@@ -1,4 +1,4 @@
-import { brokenImage, type Image, imageFor, locations, named, serverTypes } from "./catalog.ts";
+import { brokenImage, type Image, type Location, locations, named } from "./catalog.ts";
 import type { Action, ActionError, Cloud, Collection, Machine, Project, Resource } from "./cloud.ts";
 import { invalid, notFound, refuse } from "./refusal.ts";
 
@@ -41,8 +41,25 @@ export function resourceOf(project: Project, collection: Collection, id: unknown
   return resource?.collection === collection ? resource : notFound(collection.slice(0, -1));
 }
 
-export function freeVolume(project: Project, id: unknown): Resource {
+export function locationOf({ location = "fsn1" }: Resource): Location {
+  return named(locations, location) ?? invalid("location", "unknown location");
+}
+
+export function reachableNetwork(project: Project, id: unknown, location: Location): Resource {
+  const network = resourceOf(project, "networks", id);
+  if (locationOf(network).network_zone === location.network_zone) return network;
+  return refuse(422, "no_subnet_available", "no subnet is available in the server's network zone");
+}
+
+export function groupWithRoom(project: Project, id: unknown): Resource {
+  const group = resourceOf(project, "placement_groups", id);
+  if (group.members.size < 10) return group;
+  return refuse(422, "placement_group_member_limit_reached", "placement group contains already 10 servers");
+}
+
+export function freeVolume(project: Project, id: unknown, location: Location): Resource {
   const volume = resourceOf(project, "volumes", id);
+  if (locationOf(volume) !== location) invalid("volumes", "volume and server are in different locations");
   if (volume.holder !== undefined) refuse(422, "volume_already_attached", "volume is already attached to a server");
   return volume;
 }
@@ -61,13 +78,14 @@ export function imageError({ name }: Image): ActionError | undefined {
   return name === brokenImage ? { code: "action_failed", message: "Action failed" } : undefined;
 }
 
-function givenIps(project: Project, request: CreateRequest): Machine["primaryIps"] {
+function givenIps(project: Project, request: CreateRequest, location: Location): Machine["primaryIps"] {
   const given: Machine["primaryIps"] = {};
   for (const family of families) {
     if (!request.public_net?.[family]) continue;
     const ip = resourceOf(project, "primary_ips", request.public_net[family]);
     if (ip.holder !== undefined) refuse(422, "primary_ip_assigned", "primary IP is already assigned to a server");
     if (ip.family !== family) refuse(422, "primary_ip_version_mismatch", "primary IP has the wrong IP version");
+    if (locationOf(ip) !== location) refuse(422, "primary_ip_datacenter_mismatch", "primary IP is somewhere else");
     given[family] = ip;
   }
   return given;
@@ -92,9 +110,9 @@ function checkRequest(cloud: Cloud, project: Project, request: CreateRequest): v
 /** Checks the whole request, and only then puts the server in the project. */
 export function addMachine(cloud: Cloud, project: Project, request: CreateRequest): Machine {
   checkRequest(cloud, project, request);
-  const type = named(serverTypes, request.server_type) ?? invalid("server_type", "unknown server type");
+  const type = cloud.typeFor(request.server_type);
   const location = named(locations, request.location ?? "fsn1") ?? invalid("location", "unknown location");
-  const networks = (request.networks ?? []).map((id) => resourceOf(project, "networks", id));
+  const networks = (request.networks ?? []).map((id) => reachableNetwork(project, id, location));
   const group = request.placement_group;
   const machine: Machine = {
     id: cloud.newId(),
@@ -102,7 +120,7 @@ export function addMachine(cloud: Cloud, project: Project, request: CreateReques
     name: request.name,
     type,
     location,
-    image: imageFor(type, request.image) ?? invalid("image", "unknown image"),
+    image: cloud.imageFor(project, type, type.disk, request.image),
     created: new Date(cloud.clock.now()).toISOString(),
     diskGB: type.disk,
     labels: checkLabels(request.labels ?? {}),
@@ -115,9 +133,9 @@ export function addMachine(cloud: Cloud, project: Project, request: CreateReques
     lockedUntil: 0,
     networks: new Map(),
     firewalls: new Set(request.firewalls?.map(({ firewall }) => resourceOf(project, "firewalls", firewall))),
-    volumes: new Set(request.volumes?.map((id) => freeVolume(project, id))),
-    primaryIps: givenIps(project, request),
-    placementGroup: group === undefined ? undefined : resourceOf(project, "placement_groups", group),
+    volumes: new Set(request.volumes?.map((id) => freeVolume(project, id, location))),
+    primaryIps: givenIps(project, request, location),
+    placementGroup: group === undefined ? undefined : groupWithRoom(project, group),
   };
   cloud.requireStock(type, location);
 

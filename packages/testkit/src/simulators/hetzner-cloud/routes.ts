@@ -1,5 +1,7 @@
 import {
+  addTarget,
   applyFirewall,
+  assignFloatingIp,
   attachVolume,
   detachVolume,
   removeFirewall,
@@ -7,8 +9,16 @@ import {
   serverCommands,
 } from "./actions.ts";
 import { resourceBody, serverBody, serverTypeBody } from "./bodies.ts";
-import { images, locations, serverTypes } from "./catalog.ts";
-import type { Action, Cloud, Collection, Machine, Project, Resource } from "./cloud.ts";
+import { locations } from "./catalog.ts";
+import {
+  type Action,
+  type Cloud,
+  type Collection,
+  collections,
+  type Machine,
+  type Project,
+  type Resource,
+} from "./cloud.ts";
 import { addMachine, build, type CreateRequest, checkLabels, freeVolume, resourceOf } from "./create.ts";
 import { invalid, notFound } from "./refusal.ts";
 
@@ -29,7 +39,7 @@ type Route = (visit: Visit) => Answer;
 const rootPassword = "simulated-root-password";
 const standardPage = 25;
 
-function page<Item extends { name: string }>(
+function page<Item extends { id: number; name?: string | null }>(
   visit: Visit,
   key: string,
   all: Item[],
@@ -99,6 +109,27 @@ const readActions: Route = ({ project, query }) => {
   return [200, { actions: ids.slice(0, standardPage).flatMap((id) => project.actions.get(Number(id)) ?? []) }];
 };
 
+/** The actions of one server, or of all. Their ids rise with time. */
+function actionHistory(visit: Visit, server?: Machine): Answer {
+  const { project, query } = visit;
+  const all = [...project.actions.values()].filter(
+    ({ status, resources }) =>
+      (query.get("status") ?? status) === status && (!server || resources.some(({ id }) => id === server.id)),
+  );
+  return page(visit, "actions", query.get("sort") === "id:desc" ? all.reverse() : all, (action) => action);
+}
+
+const assign: Route = (visit) => {
+  const machine = idleMachine(visit, (visit.body as { server?: number }).server);
+  return [201, { action: assignFloatingIp(visit.cloud, machine, resourceOf(visit.project, "floating_ips", visit.id)) }];
+};
+
+const target: Route = (visit) => {
+  const { server, use_private_ip = false } = visit.body as { server?: { id: number }; use_private_ip?: boolean };
+  const balancer = resourceOf(visit.project, "load_balancers", visit.id);
+  return [201, { action: addTarget(visit.cloud, machineOf(visit, server?.id), balancer, use_private_ip) }];
+};
+
 function firewallRoute(field: string, change: (cloud: Cloud, machine: Machine, firewall: Resource) => Action): Route {
   return (visit) => {
     const firewall = resourceOf(visit.project, "firewalls", visit.id);
@@ -112,7 +143,7 @@ function firewallRoute(field: string, change: (cloud: Cloud, machine: Machine, f
 
 const attach: Route = (visit) => {
   const machine = idleMachine(visit, (visit.body as { server?: number }).server);
-  return [201, { action: attachVolume(visit.cloud, machine, freeVolume(visit.project, visit.id)) }];
+  return [201, { action: attachVolume(visit.cloud, machine, freeVolume(visit.project, visit.id, machine.location)) }];
 };
 
 const detach: Route = (visit) => {
@@ -151,15 +182,17 @@ export const routes = new Map<string, Route>([
     ],
   ]),
   ["GET /actions", readActions],
+  ["GET /servers/actions", (visit) => actionHistory(visit)],
+  ["GET /servers/{id}/actions", (visit) => actionHistory(visit, machineOf(visit, visit.id))],
   [
     "GET /server_types",
-    (visit) => page(visit, "server_types", serverTypes, (type) => serverTypeBody(visit.cloud, type)),
+    (visit) => page(visit, "server_types", visit.cloud.serverTypes(), (type) => serverTypeBody(visit.cloud, type)),
   ],
   ["GET /locations", (visit) => page(visit, "locations", locations, (location) => location)],
-  ["GET /images", (visit) => page(visit, "images", images, (image) => image)],
-  ...(["ssh_keys", "networks", "firewalls", "placement_groups", "volumes", "primary_ips"] as const).map(
-    collectionRoute,
-  ),
+  ["GET /images", (visit) => page(visit, "images", visit.cloud.images(visit.project), (image) => image)],
+  ...collections.map(collectionRoute),
+  ["POST /floating_ips/{id}/actions/assign", assign],
+  ["POST /load_balancers/{id}/actions/add_target", target],
   ["POST /firewalls/{id}/actions/apply_to_resources", firewallRoute("apply_to", applyFirewall)],
   ["POST /firewalls/{id}/actions/remove_from_resources", firewallRoute("remove_from", removeFirewall)],
   ["POST /volumes/{id}/actions/attach", attach],

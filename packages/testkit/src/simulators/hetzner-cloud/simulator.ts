@@ -1,10 +1,10 @@
 import type { HttpRequest, HttpResponse, Secret } from "@hostwright/core";
 import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
-import { serverBody } from "./bodies.ts";
+import { addressOf, serverBody } from "./bodies.ts";
 import { Budget } from "./budget.ts";
-import { brokenImage } from "./catalog.ts";
-import { type ActionError, Cloud, type Collection, type Machine, truthOf } from "./cloud.ts";
-import { addMachine } from "./create.ts";
+import { brokenImage, type Image, images } from "./catalog.ts";
+import { type ActionError, Cloud, type Collection, type Machine, type Resource, truthOf } from "./cloud.ts";
+import { addMachine, resourceOf, takeAddress } from "./create.ts";
 import { notFound, Refusal, refuse } from "./refusal.ts";
 import { routes } from "./routes.ts";
 
@@ -110,7 +110,14 @@ export class HetznerCloudSimulator implements Simulator {
   }
 
   powerByHand(id: string, on: boolean): void {
-    this.#machine(id).status = on ? "running" : "off";
+    const machine = this.#machine(id);
+    machine.status = on ? "running" : "off";
+    this.#cloud.noteAction(machine, on ? "start_server" : "stop_server");
+  }
+
+  /** Enables rescue mode. */
+  putAside(id: string, on: boolean): void {
+    this.#machine(id).rescueEnabled = on;
   }
 
   setStatus(id: string, status: string | undefined): void {
@@ -128,13 +135,63 @@ export class HetznerCloudSimulator implements Simulator {
   }
 
   /** Adds something for servers to refer to, and returns its id. */
-  add(collection: Exclude<Collection, "primary_ips">, name: string): number {
-    return this.#cloud.addResource(this.#cloud.projects.ours, { collection, name }).id;
+  add(collection: Collection, name: string, more: Partial<Omit<Resource, "id" | "members">> = {}): number {
+    return this.#cloud.addResource(this.#cloud.projects.ours, { collection, name, ...more }).id;
   }
 
-  addPrimaryIp(name: string, family: "ipv4" | "ipv6", autoDelete: boolean): number {
-    return this.#cloud.addResource(this.#cloud.projects.ours, { collection: "primary_ips", name, family, autoDelete })
-      .id;
+  addPrimaryIp(name: string, family: "ipv4" | "ipv6", autoDelete: boolean, location?: string): number {
+    return this.add("primary_ips", name, { family, autoDelete, location });
+  }
+
+  /** Adds a snapshot or, with `bound_to`, a server's backup, and returns its id. */
+  addImage(fields: Partial<Pick<Image, "status" | "disk_size" | "bound_to">> = {}): number {
+    const id = this.#cloud.newId();
+    const type = fields.bound_to ? "backup" : "snapshot";
+    this.#cloud.projects.ours.images.push({
+      ...(images[0] as Image),
+      id,
+      name: null,
+      description: type,
+      type,
+      ...fields,
+    });
+    return id;
+  }
+
+  /** Gives a server a floating IP, a firewall or a place in a load balancer or a placement group. */
+  attachByHand(id: string, resourceId: number): void {
+    const machine = this.#machine(id);
+    const resource = machine.project.resources.get(resourceId) ?? notFound("resource");
+    if (resource.collection === "floating_ips") resource.holder = machine.id;
+    else if (resource.collection === "firewalls") machine.firewalls.add(resource);
+    else if (resource.collection === "placement_groups") this.#cloud.place(machine, resource);
+    else resource.members.add(machine.id);
+  }
+
+  /** Something that no listing shows takes a private address. */
+  occupyAddress(network: number, ip: string): void {
+    const project = this.#cloud.projects.ours;
+    takeAddress(project, resourceOf(project, "networks", network), ip);
+  }
+
+  enableBackups(id: string): void {
+    this.#machine(id).backups = true;
+  }
+
+  /** Sets the reverse DNS of the server's IPv4 address and of its first IPv6 address. */
+  setReverseDns(id: string, name: string): void {
+    for (const held of Object.values(this.#machine(id).primaryIps)) {
+      held.pointers = { [addressOf(held).replace("/64", "1")]: name };
+    }
+  }
+
+  retire(serverType: string, location: string): void {
+    this.#cloud.retired.add(`${serverType} in ${location}`);
+  }
+
+  /** A server type or a system image leaves the catalog. */
+  withdraw(name: string): void {
+    this.#cloud.withdrawn.add(name);
   }
 
   /** Whether something that was added is still in the project. */
@@ -211,7 +268,7 @@ export class HetznerCloudSimulator implements Simulator {
       if (!account) refuse(401, "unauthorized", "unable to authenticate");
       this.#admit(method, account);
       const { pathname, searchParams: query } = new URL(url);
-      const [, collection, id, rest] = /^\/v1\/(\w+)(?:\/([^/]+)(.*))?$/.exec(pathname) ?? [];
+      const [, collection, id, rest] = /^\/v1\/(servers\/actions|\w+)(?:\/([^/]+)(.*))?$/.exec(pathname) ?? [];
       const route = routes.get(`${method} /${collection}${id ? `/{id}${rest}` : ""}`) ?? notFound("route");
       const project = this.#cloud.projects[account];
       return route({
