@@ -140,6 +140,25 @@ const cloud = [
   ["describes too little", session(() => ({ describe: async () => ok({}) })), "`describe`", "size is missing"],
   ["never deletes", pretends("delete"), "nothing is left over", "gave up"],
   ["never reboots", pretends("reboot"), "a reboot", "not restarted"],
+  [
+    "drops a key of the mark",
+    servers((it) => ({ ...it, mark: it.mark && { ...it.mark, aside: undefined } })),
+    "every key",
+    "gave up",
+  ],
+  ["sets every server aside", servers((it) => ({ ...it, setAside: "it is protected" })), "put aside", "is set aside"],
+  [
+    "takes off for never booted",
+    servers((it) => ({ ...it, neverBooted: it.power === "off" })),
+    "has run",
+    "neverBooted",
+  ],
+  [
+    "canonicalises images away",
+    declaring({ canonical: ({ size }) => ({ size }) }),
+    "`canonical`",
+    "one canonical form",
+  ],
   ["never unmarks", pretends("unmark"), "marked anew", "gave up"],
 ];
 

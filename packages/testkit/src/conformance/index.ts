@@ -6,6 +6,7 @@ import { lifecycleCases } from "./lifecycle.ts";
 import { machineCases } from "./machines.ts";
 import { observationCases } from "./observation.ts";
 import { ownershipCases } from "./ownership.ts";
+import { replacementCases } from "./replacement.ts";
 import { type Candidate, type Case, World } from "./world.ts";
 import { writeCases } from "./writes.ts";
 
@@ -25,7 +26,15 @@ async function runCase(candidate: Candidate, { run }: Case): Promise<void> {
 /** The checks that every provider of this kind must pass. Each runs on a new simulator, in virtual time. */
 export function conformance<Sim extends Simulator>(candidate: Candidate<Sim>): Check[] {
   const provider = candidate.provider(candidate.simulator({ clock: new VirtualClock() }));
-  return [declarationCases, lifecycleCases, machineCases, ownershipCases, observationCases, writeCases]
+  return [
+    declarationCases,
+    lifecycleCases,
+    machineCases,
+    ownershipCases,
+    replacementCases,
+    observationCases,
+    writeCases,
+  ]
     .flat()
     .filter(({ applies }) => applies?.(provider) ?? true)
     .map((found) => ({ name: found.name, run: () => runCase(candidate, found) }));
