@@ -18,7 +18,7 @@ function keyOf(item: CarryOver): string {
   return item.kind === "backups" ? prefix + item.kind : `${prefix}${item.kind}.${item.id}`;
 }
 
-export function fitsLabel({ name }: Pointer): boolean {
+function fitsLabel({ name }: Pointer): boolean {
   return /^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/.test(name) && name.length + prefix.length <= 253;
 }
 
