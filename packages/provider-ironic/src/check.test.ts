@@ -33,5 +33,6 @@ test.each<[Partial<IronicSpec>, string[]]>([
 ])("%j", (spec, expected) => expect(paths(spec)).toEqual(expected));
 
 test("an install needs an image, and network data is JSON", () => {
-  expect([paths({}, true), paths({}, false, { networkData: { inline: "links: []" } })]).toEqual([[""], [""]]);
+  expect([paths({}, true), paths({}, false, { networkData: { inline: "version: 2" } })]).toEqual([[""], [""]]);
+  expect(paths({}, false, { networkData: { inline: "links: []" } })).toEqual([]);
 });

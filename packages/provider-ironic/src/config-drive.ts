@@ -1,5 +1,6 @@
 import type { BootData } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { parse } from "yaml";
 
 function parseJson(text: string): unknown {
   try {
@@ -10,10 +11,20 @@ function parseJson(text: string): unknown {
   }
 }
 
+/** Metal3 takes YAML too. Much that is not network data is YAML as well, such as netplan's files. */
+function parseYaml(text: string): unknown {
+  try {
+    const value = parse(text, { logLevel: "error" });
+    return Array.isArray(value.links) || Array.isArray(value.networks) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export function parseNetworkData(text: string): Result<object> {
-  const value = parseJson(text.trim());
+  const value = parseJson(text.trim()) ?? parseYaml(text);
   if (value && typeof value === "object" && !Array.isArray(value)) return ok(value);
-  const message = "networkData must be a JSON object, in the form of OpenStack's network_data.json";
+  const message = "networkData must be JSON or YAML, in the form of OpenStack's network_data.json";
   return fail(fault("InvalidSpec", "build config drive", message));
 }
 

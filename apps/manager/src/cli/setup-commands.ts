@@ -39,6 +39,7 @@ export const defineSetupCommands: Define = (program, bind) => {
     "hostwright import . --provider hetzner-cloud >> imported.yaml",
     "hostwright import . --provider hetzner-cloud --pool workers --match 'worker-*' >> workers.yaml",
     "kubectl get baremetalhosts -o yaml | hostwright import --from - --provider ironic",
+    "hostwright import . --provider robot --from hetznerbaremetalhosts.yaml",
   );
   bind(importer, async () => (await import("../commands/import/import.ts")).importHosts);
 

@@ -34,12 +34,16 @@ async function describeAll(session: Session, servers: readonly Server[]): Promis
   return described;
 }
 
-/** Lists the account, and describes the servers that `choose` picks from the listing. */
-export async function readAccount(
-  { provider, hostProvider }: { readonly provider: Provider; readonly hostProvider: HostProvider },
+interface AccountOf {
+  readonly provider: Provider;
+  readonly hostProvider: HostProvider;
+}
+
+async function withSession<T>(
+  { provider, hostProvider }: AccountOf,
   secrets: Secrets,
-  choose: (servers: readonly Server[]) => Server[],
-): Promise<Described[]> {
+  work: (session: Session, servers: readonly Server[]) => Promise<T>,
+): Promise<T> {
   const { name } = hostProvider.spec.secretRef;
   const secret = secrets.get(name);
   if (!secret) {
@@ -48,8 +52,21 @@ export async function readAccount(
   }
   const session = unwrap(await connect({ clock: systemClock }, provider, hostProvider, { secret, gate: readOnly }));
   try {
-    return await describeAll(session, choose(unwrap(await session.list()).servers));
+    return await work(session, unwrap(await session.list()).servers);
   } finally {
     await session.close();
   }
+}
+
+export function listAccount(account: AccountOf, secrets: Secrets): Promise<readonly Server[]> {
+  return withSession(account, secrets, async (_session, servers) => servers);
+}
+
+/** Lists the account, and describes the servers that `choose` picks from the listing. */
+export function readAccount(
+  account: AccountOf,
+  secrets: Secrets,
+  choose: (servers: readonly Server[]) => Server[],
+): Promise<Described[]> {
+  return withSession(account, secrets, (session, servers) => describeAll(session, choose(servers)));
 }

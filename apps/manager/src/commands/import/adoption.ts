@@ -130,6 +130,17 @@ export function unmanaged(
     });
 }
 
+/** A server outlives the image that it was made from, and an install-time field says nothing until the next install. */
+export function withStandIns({ server, block }: Described, provider: Provider, { notes }: Harvest): Described {
+  const effects: Readonly<Record<string, string>> = provider.fields;
+  const gone = (provider.schema.required ?? []).filter(
+    (field) => !(field in block) && (effects[field] === "rebuild" || effects[field] === "replace"),
+  );
+  for (const field of gone)
+    notes.push(`${labelOf(server)}: its ${field} is gone, so it says "unknown". Name another before a \`replace\`.`);
+  return { server, block: { ...block, ...Object.fromEntries(gone.map((field) => [field, "unknown"])) } };
+}
+
 /** A Host for each server. What is on a machine's disks is not known, so each is taken to be in service. */
 export function adopteesOf(described: readonly Described[], setting: Setting, harvest: Harvest): Adoptee[] {
   const { provider, hostProvider, inventory, around } = setting;

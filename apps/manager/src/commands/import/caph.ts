@@ -1,3 +1,4 @@
+import { isHostname, type Server } from "@hostwright/core";
 import {
   type Conversion,
   type Converter,
@@ -5,6 +6,7 @@ import {
   isPublicUrl,
   type Manifest,
   midway,
+  noImageNote,
   unlessEmpty,
 } from "./manifest.ts";
 
@@ -67,40 +69,61 @@ function disksOf(manifest: Manifest): object {
   return { rootDevices: unlessEmpty(rootDevices), raidLevel: raid && rootDevices.length > 1 ? level : undefined };
 }
 
-function convert(manifest: Manifest): Conversion {
-  const status = manifest.peek("spec.status") ? "spec.status" : "status";
+function statusPathOf(manifest: Manifest): string {
+  return manifest.peek("spec.status") ? "spec.status" : "status";
+}
+
+function addressOf(manifest: Manifest): string | undefined {
+  const status = statusPathOf(manifest);
+  return manifest.text(`${status}.ipv4`) ?? manifest.text(`${status}.ipv6`);
+}
+
+function convert(manifest: Manifest, name: string, listing: readonly Server[] | undefined): Conversion {
   for (const field of observations) manifest.carry(`spec.status.${field}`);
-  const state = manifest.text(`${status}.provisioningState`);
+  const state = manifest.text(`${statusPathOf(manifest)}.provisioningState`);
   if (state !== undefined && state !== "provisioned") return midway(state);
-  const ip = manifest.text(`${status}.ipv4`) ?? manifest.text(`${status}.ipv6`);
+  const number = manifest.peek("spec.serverID");
+  const fromGit = addressOf(manifest) === undefined;
+  const listed = fromGit ? listing?.find(({ id }) => id === String(number)) : undefined;
+  const ip = addressOf(manifest) ?? listed?.addresses[0]?.address;
   if (ip === undefined) {
-    const reason =
-      "its status has no IP address. Export it from the cluster, or list the account with `hostwright import SOURCE`.";
+    const reason = listing
+      ? `the account has no server ${number} with an address.`
+      : "it has no status, and so no IP address. Run `hostwright import SOURCE --from FILE`, which asks Robot for it.";
     return { kind: "refused", reason };
   }
 
   const machine = manifest.text("spec.consumerRef.name");
-  const serving = state !== undefined || machine !== undefined;
+  // Without a status it may well be in service, and adoption is what leaves it alone.
+  const serving = state !== undefined || machine !== undefined || fromGit;
+  const listedName = listed && isHostname(listed.name) && listed.name !== name ? listed.name : undefined;
+  const image = imageOf(manifest);
+  const notes = [
+    ...(serving ? [] : [idleNote]),
+    ...(fromGit ? ["It has no status, so it is taken to be in service."] : []),
+    ...(serving && !image ? [noImageNote("hetznerRobot")] : []),
+  ];
   const sshPort = manifest.carry("spec.status.sshSpec.portAfterInstallImage");
   const spec = {
-    hostname: machine && `bm-${machine}`,
+    hostname: machine ? `bm-${machine}` : listedName,
     ...(serving ? { adopt: {} } : { state: "Inspected" }),
     paused: manifest.carry("spec.maintenanceMode") === true || undefined,
     hetznerRobot: {
       serverNumber: manifest.carry("spec.serverID"),
       ip,
-      image: imageOf(manifest),
+      image,
       ...disksOf(manifest),
       ...layoutOf(manifest),
       ssh: unlessEmpty({ port: sshPort === 22 ? undefined : sshPort || undefined }),
     },
   };
-  return { kind: "host", spec, notes: serving ? [] : [idleNote] };
+  return { kind: "host", spec, notes };
 }
 
 export const hetznerBareMetalHost: Converter = {
   type: "hetznerRobot",
   advice:
     "Pause the Cluster before the first sync. Check that each `hostname` is its Node's name: with constant host names it is bm-CLUSTER-SERVERID. If the Nodes' provider IDs are hcloud://bm-N, give the HostProvider `hetznerRobot: {providerIDFormat: legacy}`.",
+  needsListing: (manifest) => addressOf(manifest) === undefined,
   convert,
 };

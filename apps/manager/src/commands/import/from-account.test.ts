@@ -162,3 +162,20 @@ test("mistakes are answered with the fix", async () => {
   simulator.revoke();
   expect(await refusal()).toContain("cannot read the account");
 });
+
+test("a HetznerBareMetalHost from Git gets its address and its name from the account", async () => {
+  const { ids, dir, adopt } = await setUp("hetznerRobot", ["bm-md-0-x7"]);
+  const manifest = (name, serverID) => ({ kind: "HetznerBareMetalHost", metadata: { name }, spec: { serverID } });
+  writeFiles(dir, { "caph.yaml": documents([manifest("a", Number(ids[0])), manifest("b", 5)]) });
+  const { status, printed, stderr } = await adopt("--from", join(dir, "caph.yaml"));
+  expect(printed).toMatchObject([{ spec: { adopt: {}, hostname: "bm-md-0-x7" } }]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("b: the account has no server 5")]);
+});
+
+test.each(["hetznerCloud", "openstack"])("on %s, a server whose image is gone is adopted", async (type) => {
+  const { world, simulator, ids, adopt } = await setUp(type, ["old"]);
+  simulator.loseImage(ids[0]);
+  const { status, stderr } = await adopt();
+  expect([status, stderr]).toEqual([0, expect.stringContaining('its image is gone, so it says "unknown"')]);
+  expect(world.condition("Host", "old").status).toBe("True");
+});

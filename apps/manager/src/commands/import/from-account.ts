@@ -5,17 +5,20 @@ import {
   type Providers,
   type Resource,
   type Secrets,
+  type Server,
 } from "@hostwright/core";
 import type { App } from "../../cli/app.ts";
 import type { SourceFlags } from "../../cli/flags.ts";
 import { loadOnce, problemsOf, secretsWith } from "../../runtime/source.ts";
-import { readAccount } from "./account.ts";
-import { adopteesOf, noteNewNames, poolsOf, type Setting, unmanaged } from "./adoption.ts";
+import { listAccount, readAccount } from "./account.ts";
+import { adopteesOf, noteNewNames, poolsOf, type Setting, unmanaged, withStandIns } from "./adoption.ts";
+import { fromManifests } from "./from-manifests.ts";
 import { emptyHarvest, type Harvest, keepValid, problemsIn } from "./harvest.ts";
 import { poolOf } from "./pool.ts";
 
 export interface AccountFlags extends SourceFlags {
   readonly provider?: string;
+  readonly from?: string;
   readonly pool?: string;
   readonly match?: readonly string[];
 }
@@ -51,13 +54,25 @@ export async function fromAccount(app: App, flags: AccountFlags, location: strin
   if (inventory.kind !== "loaded")
     throw new Error(["the inventory cannot be used:", ...problemsOf(inventory)].join("\n"));
   const setting = settingOf(inventory.resources, await app.providers(), flags.provider);
+  const all = await secretsWith(app, flags, inventory, secrets);
+  if (flags.from !== undefined) {
+    const { hostProvider, around } = setting;
+    const list = (): Promise<readonly Server[]> => listAccount(setting, all);
+    return fromManifests(around.providers, flags.from, hostProvider.metadata.name, { hostProvider, list });
+  }
   if (flags.pool !== undefined) checkPoolName(flags.pool, setting);
 
   const harvest = emptyHarvest();
-  const described = await readAccount(setting, await secretsWith(app, flags, inventory, secrets), (listed) =>
-    unmanaged(listed, flags.match ?? [], setting, harvest),
+  const described = await readAccount(setting, all, (listed) => unmanaged(listed, flags.match ?? [], setting, harvest));
+  const adoptees = await keepValid(
+    adopteesOf(
+      described.map((one) => withStandIns(one, setting.provider, harvest)),
+      setting,
+      harvest,
+    ),
+    setting.around,
+    harvest,
   );
-  const adoptees = await keepValid(adopteesOf(described, setting, harvest), setting.around, harvest);
   noteNewNames(adoptees, harvest);
   if (flags.pool === undefined) return { ...harvest, resources: adoptees.map(({ host }) => host) };
 

@@ -130,7 +130,11 @@ test.each(["ironic", "hetznerRobot"])("a converted host in service is adopted un
   world.secrets.set("a-bmc", { address: "ipmi://10.0.0.5", username: "admin", password: "secret" });
   const manifest =
     type === "ironic"
-      ? metal3("a", { bootMACAddress: block.bootMac, bmc: { address: "10.0.0.5" }, image: block.image })
+      ? // As it is in Git while Cluster API has it running.
+        {
+          ...metal3("a", { online: false, bootMACAddress: block.bootMac, bmc: { address: "10.0.0.5" } }),
+          status: undefined,
+        }
       : caph("a", { serverID: block.serverNumber }, { ipv4: block.ip });
   const { hosts } = await convert([manifest], "--provider", "metal");
   const before = simulator.deeds.length;
@@ -138,6 +142,37 @@ test.each(["ironic", "hetznerRobot"])("a converted host in service is adopted un
   await converge(world, 12 * hour);
   expect(world.host("a").status.phase).toBe("Provisioned");
   expect(simulator.deeds.slice(before).filter(({ kind }) => kind !== "edit" && kind !== "create")).toEqual([]);
+});
+
+test.each([
+  ["ilo4://bmc", "ilo", "ilo-ipxe", "ilo_verify_ca"],
+  ["ilo4-virtualmedia+https://bmc", "ilo", "ilo-virtual-media", "ilo_verify_ca"],
+  ["ilo5://bmc", "ilo5", "ilo-ipxe", "ilo_verify_ca"],
+  ["idrac://bmc", "idrac", "ipxe", "redfish_verify_ca"],
+  ["irmc://bmc:443", "irmc", "ipxe", "irmc_verify_ca"],
+  ["ibmc://bmc", "ibmc", "ipxe", "ibmc_verify_ca"],
+])("%s is converted", async (address, driver, boot, setting) => {
+  const { hosts, stderr } = await convert([metal3("a", { bmc: { address, disableCertificateVerification: true } })]);
+  expect(hosts[0].spec.ironic).toMatchObject({ driver, interfaces: { boot } });
+  expect(stderr).toContain(`driverInfo.${setting} (false)`);
+  expect(stderr).toContain("a: It has no image, so it cannot be installed anew");
+});
+
+test("the privilege level, and the host name and MAC address that inspection found, are carried over", async () => {
+  const inspected = (name, hostname, mac) => ({
+    ...metal3(name, { bootMACAddress: undefined, bmc: { address: "ipmi://10.0.0.5:623?privilegelevel=operator" } }),
+    status: {
+      provisioning: { state: "provisioned" },
+      hardware: { hostname, nics: [{ mac: "0" }, { mac, pxe: true }] },
+    },
+  });
+  const names = ["Node-7.example.com", "localhost.localdomain", "ipa", "ipa"];
+  const { status, hosts } = await convert(names.map((name, n) => inspected(`h${n}`, name, `00:11:22:33:44:0${n}`)));
+  expect([status, ...hosts.map(({ spec }) => spec.hostname)]).toEqual([0, "node-7.example.com", ...Array(3)]);
+  expect(hosts[0].spec.ironic).toMatchObject({
+    bootMac: "00:11:22:33:44:00",
+    driverInfo: { ipmi_priv_level: "OPERATOR" },
+  });
 });
 
 test("no secret is printed", async () => {
@@ -165,7 +200,7 @@ test("hosts that cannot be converted are named, and the others are printed", asy
     metal3("busy", {}, "deprovisioning"),
     metal3("no-mac", { bootMACAddress: undefined }),
     metal3("bad-mac", { bootMACAddress: 12 }),
-    metal3("odd", { bmc: { address: "ilo4://10.0.0.5" } }),
+    metal3("odd", { bmc: { address: "amt://10.0.0.5" } }),
     caph("from-git", { status: undefined }),
   ]);
   expect(status).toBe(2);

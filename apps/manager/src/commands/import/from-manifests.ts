@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { type HostProvider, isHostname, type Providers } from "@hostwright/core";
+import { type HostProvider, isHostname, type Providers, type Server } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { readDocuments } from "@hostwright/inventory";
 import { hetznerBareMetalHost } from "./caph.ts";
@@ -17,6 +17,7 @@ const converters = new Map<unknown, Converter>([
 interface Found {
   readonly converter: Converter;
   readonly manifest: Manifest;
+  readonly listing?: readonly Server[] | undefined;
 }
 
 /** The items of a list of one kind, as the API serves it, do not repeat the kind. */
@@ -61,7 +62,7 @@ function splitLabels(manifest: Manifest): { labels?: Record<string, string>; dro
 }
 
 function candidateOf(
-  { converter, manifest }: Found,
+  { converter, manifest, listing }: Found,
   provider: string,
   names: Names,
   { failures }: Harvest,
@@ -71,7 +72,7 @@ function candidateOf(
   const name = names.take(written, "host");
   const conversion = manifest.peek("metadata.deletionTimestamp")
     ? ({ kind: "refused", reason: "it is being deleted." } as const)
-    : converter.convert(manifest, name);
+    : converter.convert(manifest, name, listing);
   if (conversion.kind === "refused") {
     failures.push(`${label}: ${conversion.reason}`);
     return [];
@@ -86,11 +87,31 @@ function candidateOf(
   return [{ label, notes, host: resourceOf("Host", { name, labels }, { provider, ...conversion.spec }) }];
 }
 
-/** Converts the hosts of Metal3 and of the Cluster API provider for Hetzner. It calls nothing. */
+/** Machines that were all inspected under one name, such as the ramdisk's, keep their Hosts' names. */
+function withoutSharedHostnames<C extends Candidate>(candidates: readonly C[]): C[] {
+  const uses = new Map<string, number>();
+  for (const { host } of candidates) {
+    const name = host.spec.hostname ?? host.metadata.name;
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+  }
+  return candidates.map((candidate) => {
+    const { hostname = "", ...spec } = candidate.host.spec;
+    return (uses.get(hostname) ?? 0) > 1 ? { ...candidate, host: { ...candidate.host, spec } } : candidate;
+  });
+}
+
+/** The HostProvider that the Hosts are for, in an inventory. */
+export interface Destination {
+  readonly hostProvider: HostProvider;
+  list(): Promise<readonly Server[]>;
+}
+
+/** Converts the hosts of Metal3 and of the Cluster API provider for Hetzner. Without a destination it calls nothing. */
 export async function fromManifests(
   providers: Providers,
   file: string,
   providerName: string | undefined,
+  destination?: Destination,
 ): Promise<Harvest> {
   if (providerName !== undefined && !isHostname(providerName)) {
     throw new Error(`"${providerName}" cannot name a HostProvider. Give --provider its metadata.name, not its type.`);
@@ -107,16 +128,26 @@ export async function fromManifests(
     if (!provider) throw new Error(`these hosts need the provider ${type}, which this build lacks.`);
     const name = providerName ?? usualName(provider);
     hostProviders.set(name, resourceOf("HostProvider", { name }, { type, fleet: "any", secretRef: { name } }));
+    if (destination && destination.hostProvider.spec.type !== type)
+      throw new Error(
+        `these hosts need a HostProvider of type ${type}, and ${name} is not one. Name it with --provider.`,
+      );
     const keys = provider.secretKeys.filter(({ required }) => required).map(({ key }) => key);
-    harvest.notes.push(
-      `The inventory needs a HostProvider named ${name} of type ${type}, whose secret has ${keys.join(", ")}.`,
-      advice,
-    );
+    if (!destination)
+      harvest.notes.push(
+        `The inventory needs a HostProvider named ${name} of type ${type}, whose secret has ${keys.join(", ")}.`,
+      );
+    harvest.notes.push(advice);
   }
   const names = new Names();
-  const candidates = found.flatMap((one) => candidateOf(one, providerName ?? usualName(one.converter), names, harvest));
+  const listing = found.some((one) => one.converter.needsListing?.(one.manifest))
+    ? await destination?.list()
+    : undefined;
+  const candidates = found.flatMap((one) =>
+    candidateOf({ ...one, listing }, providerName ?? usualName(one.converter), names, harvest),
+  );
   for (const { label, host, notes } of await keepValid(
-    candidates,
+    withoutSharedHostnames(candidates),
     { providers, hostProviders, clusters: new Map() },
     harvest,
   )) {

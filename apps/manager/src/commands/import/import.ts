@@ -7,16 +7,14 @@ import { type AccountFlags, fromAccount } from "./from-account.ts";
 import { fromManifests } from "./from-manifests.ts";
 import type { Harvest } from "./harvest.ts";
 
-interface ImportFlags extends StateFlags, AccountFlags {
-  readonly from?: string;
-}
+type ImportFlags = StateFlags & AccountFlags;
 
 async function gather(app: App, flags: ImportFlags, location: string | undefined): Promise<Harvest> {
   if (flags.from !== undefined && location === undefined)
     return fromManifests(await app.providers(), flags.from, flags.provider);
-  if (flags.from !== undefined || location === undefined) {
-    throw new Error("give either an inventory, whose account is listed, or --from with manifests to convert.");
-  }
+  if (location === undefined)
+    throw new Error("give an inventory, whose account is listed, or --from with manifests to convert.");
+  if (location === "-" && flags.from === "-") throw new Error("only one of the two can be standard input.");
   if (flags.kubernetes) {
     const state = await openState(app, flags);
     return state

@@ -1,3 +1,5 @@
+import type { Server } from "@hostwright/core";
+
 type Fields = Readonly<Record<string, unknown>>;
 
 export function isFields(value: unknown): value is Fields {
@@ -69,8 +71,10 @@ export interface Converter {
   readonly type: string;
   /** What holds for all hosts of this kind. */
   readonly advice: string;
+  /** Whether the manifest lacks something that the account's listing has. */
+  needsListing?(manifest: Manifest): boolean;
   /** @param name The new Host's. */
-  convert(manifest: Manifest, name: string): Conversion;
+  convert(manifest: Manifest, name: string, listing: readonly Server[] | undefined): Conversion;
 }
 
 export function unlessEmpty<T extends object>(fields: T): T | undefined {
@@ -89,3 +93,7 @@ export function midway(state: string): Conversion {
 
 export const idleNote =
   "It is not in service, so it is Inspected, which wipes nothing. Set `state: Available` to wipe it for a pool.";
+
+export function noImageNote(type: string): string {
+  return `It has no image, so it cannot be installed anew: add \`${type}.image\` before a \`replace\`, or let a pool's template give one.`;
+}

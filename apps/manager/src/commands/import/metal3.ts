@@ -1,3 +1,4 @@
+import { isHostname } from "@hostwright/core";
 import {
   type Conversion,
   type Converter,
@@ -5,6 +6,7 @@ import {
   isPublicUrl,
   type Manifest,
   midway,
+  noImageNote,
   unlessEmpty,
 } from "./manifest.ts";
 
@@ -19,7 +21,19 @@ const drivers = new Map<string, readonly [driver: string, boot: string]>([
   ["redfish-virtualmedia", ["redfish", "redfish-virtual-media"]],
   ["ilo5-virtualmedia", ["redfish", "redfish-virtual-media"]],
   ["idrac-virtualmedia", ["idrac", "idrac-redfish-virtual-media"]],
+  ["idrac", ["idrac", "ipxe"]],
+  ["ilo4", ["ilo", "ilo-ipxe"]],
+  ["ilo4-virtualmedia", ["ilo", "ilo-virtual-media"]],
+  ["ilo5", ["ilo5", "ilo-ipxe"]],
+  ["irmc", ["irmc", "ipxe"]],
+  ["ibmc", ["ibmc", "ipxe"]],
 ]);
+
+/** Where a driver's settings do not start with its own name. IPMI has no certificate. */
+const settingPrefixes: Readonly<Record<string, string>> = { idrac: "redfish", ilo5: "ilo" };
+
+const noStatusNote =
+  "It has no status, so it is taken to be running and in service, whatever `online` says. If it is off, add `powered: false`.";
 
 const idleStates = ["available", "ready"];
 const servingStates = ["provisioned", "externally provisioned"];
@@ -84,12 +98,13 @@ function bootModeOf(manifest: Manifest): string {
   return mode === "legacy" ? "BIOS" : "UEFI";
 }
 
-function bmcNote(manifest: Manifest, secret: string, plainHttp: boolean): string {
+function bmcNote(manifest: Manifest, secret: string, driver: string, plainHttp: boolean): string {
   const address = `address (spec.bmc.address${plainHttp ? ", with http:// as its scheme" : ""})`;
   const login = `username and password (from Secret ${manifest.carry("spec.bmc.credentialsName") ?? "of the BMC"})`;
-  const unverified = manifest.carry("spec.bmc.disableCertificateVerification")
-    ? ", and driverInfo.redfish_verify_ca (false)"
-    : "";
+  const unverified =
+    manifest.carry("spec.bmc.disableCertificateVerification") && driver !== "ipmi"
+      ? `, and driverInfo.${settingPrefixes[driver] ?? driver}_verify_ca (false)`
+      : "";
   manifest.carry("spec.bmc.address");
   return `Make the secret ${secret} with the keys ${address}, ${login}${unverified}.`;
 }
@@ -106,6 +121,39 @@ function bootDataOf(manifest: Manifest, name: string, notes: string[]): object {
   return Object.fromEntries(sources);
 }
 
+function driverInfoOf(address: string, driver: string): object | undefined {
+  const level = new URLSearchParams(address.split("?")[1]).get("privilegelevel");
+  return level && driver === "ipmi" ? { ipmi_priv_level: level.toUpperCase() } : undefined;
+}
+
+/** Virtual media needs no MAC address, but inspection has found the one that the machine boots from. */
+function bootMacOf(manifest: Manifest): unknown {
+  const booting = manifest.items("status.hardware.nics").filter((at) => manifest.peek(`${at}.pxe`) === true);
+  const found = new Set(booting.map((at) => manifest.text(`${at}.mac`)));
+  return manifest.carry("spec.bootMACAddress") ?? (found.size === 1 ? [...found][0] : undefined);
+}
+
+/** The name that the machine gives itself, which is its Node's. */
+function hostnameOf(manifest: Manifest, name: string): string | undefined {
+  const hostname = manifest.text("status.hardware.hostname")?.toLowerCase() ?? "";
+  return isHostname(hostname) && hostname !== name && !/^localhost\b/.test(hostname) ? hostname : undefined;
+}
+
+function cleaningNotes(manifest: Manifest): string[] {
+  if (manifest.text("spec.automatedCleaningMode") === "disabled")
+    return ["Metal3 did not clean it, but a wipe here erases every disk. List those to spare in `ironic.wipe.keep`."];
+  manifest.carry("spec.automatedCleaningMode");
+  return [];
+}
+
+/** In Git a host says `online: false` even while Cluster API has it running, so without a status that tells nothing. */
+function isOff(manifest: Manifest): boolean {
+  const online = manifest.carry("spec.online");
+  return (
+    manifest.peek("status.provisioning.state") !== undefined && (manifest.peek("status.poweredOn") ?? online) === false
+  );
+}
+
 function convert(manifest: Manifest, name: string): Conversion {
   const state = manifest.text("status.provisioning.state");
   if (state !== undefined && ![...idleStates, ...servingStates].includes(state)) return midway(state);
@@ -114,36 +162,35 @@ function convert(manifest: Manifest, name: string): Conversion {
   const [driver, boot] = drivers.get(scheme.toLowerCase()) ?? [];
   if (address === undefined) return { kind: "refused", reason: "it has no spec.bmc.address." };
   if (!driver) return { kind: "refused", reason: `no driver is known for the scheme ${scheme} of its BMC's address.` };
-  const bootMac = manifest.carry("spec.bootMACAddress");
+  const bootMac = bootMacOf(manifest);
   if (!bootMac)
     return { kind: "refused", reason: "it has no spec.bootMACAddress, which says which machine a Host is. Add it." };
 
   // Without a status, as in Git, it may well be in service, and adoption is what leaves it alone.
   const external = manifest.carry("spec.externallyProvisioned") === true;
   const serving = external || !idleStates.includes(state ?? "");
-  const online = manifest.carry("spec.online");
-  const powered = manifest.peek("status.poweredOn") ?? online;
-  const notes = [bmcNote(manifest, `${name}-bmc`, transport === "http")];
+  const powered = isOff(manifest) ? false : undefined;
+  const image = imageOf(manifest);
+  const notes = [bmcNote(manifest, `${name}-bmc`, driver, transport === "http")];
   if (!serving) notes.push(idleNote);
-  if (state === undefined) notes.push("It has no status, so it is taken to be in service.");
-  if (manifest.text("spec.automatedCleaningMode") === "disabled") {
-    notes.push(
-      "Metal3 did not clean it, but a wipe here erases every disk. List those to spare in `ironic.wipe.keep`.",
-    );
-  } else manifest.carry("spec.automatedCleaningMode");
+  if (state === undefined) notes.push(noStatusNote);
+  if (serving && !image) notes.push(noImageNote("ironic"));
+  notes.push(...cleaningNotes(manifest));
 
   const raid = raidOf(manifest);
   const softwareRaid = raid && manifest.items("spec.raid.hardwareRAIDVolumes").length === 0;
   const spec = {
-    ...(serving ? { adopt: {}, powered: powered === false ? false : undefined } : { state: "Inspected" }),
+    hostname: hostnameOf(manifest, name),
+    ...(serving ? { adopt: {}, powered } : { state: "Inspected" }),
     ...bootDataOf(manifest, name, notes),
     ironic: {
       driver,
       bootMac,
       bmcSecretRef: { name: `${name}-bmc` },
+      driverInfo: driverInfoOf(address, driver),
       interfaces: { boot, raid: softwareRaid ? "agent" : undefined },
       bootMode: bootModeOf(manifest),
-      image: imageOf(manifest),
+      image,
       rootDevice: rootDeviceOf(manifest),
       raid,
     },

@@ -101,7 +101,7 @@ export function serverBody(cloud: Cloud, machine: Machine): object {
     location: machine.location,
     server_type: serverTypeBody(cloud, machine.type),
     primary_disk_size: machine.diskGB,
-    image: machine.image,
+    image: machine.image === machine.lostImage ? null : machine.image,
     locked: false,
     protection: { delete: machine.protected, rebuild: machine.protected },
     placement_group: machine.placementGroup ? resourceBody(machine.project, machine.placementGroup) : null,

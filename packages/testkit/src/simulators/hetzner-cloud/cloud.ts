@@ -49,6 +49,8 @@ export interface Machine {
   name: string;
   type: ServerType;
   image: Image;
+  /** An image that has since been deleted. */
+  lostImage?: Image;
   labels: Record<string, string>;
   status: string;
   shownStatus?: string;

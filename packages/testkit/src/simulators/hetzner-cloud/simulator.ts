@@ -234,6 +234,12 @@ export class HetznerCloudSimulator implements Simulator {
     this.#machine(id).ignoresShutdown = true;
   }
 
+  /** As when the snapshot that a server was made from is deleted. */
+  loseImage(id: string): void {
+    const machine = this.#machine(id);
+    machine.lostImage = machine.image;
+  }
+
   #token(account: Account): string {
     return `simulated-${account}-${account === "ours" ? this.#generation : 1}-`.padEnd(64, "x");
   }

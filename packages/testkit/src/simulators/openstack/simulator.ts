@@ -218,6 +218,11 @@ export class OpenStackSimulator implements Simulator {
     return item.id;
   }
 
+  /** Nova names no image for a server that boots from a volume. */
+  loseImage(id: string): void {
+    Object.assign(this.#server(id), { bootVolume: { outlivesServer: true } });
+  }
+
   /** The usual way to publish a new build: the old image is renamed, and a new one takes its name. */
   republishImage(name: string): string {
     const { images } = this.#cloud;
