@@ -338,6 +338,9 @@ importers:
       asn1js:
         specifier: ^4.1.0
         version: 4.1.0
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
     devDependencies:
       '@hostwright/lab':
         specifier: workspace:^
@@ -506,6 +509,9 @@ importers:
       typebox:
         specifier: ^1.4.9
         version: 1.4.9
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
     devDependencies:
       '@hostwright/lab':
         specifier: workspace:^

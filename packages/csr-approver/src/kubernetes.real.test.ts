@@ -1,7 +1,12 @@
 import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { kubeAvailable } from "@hostwright/lab/kube";
 import { kubeletAvailable, startKubelet } from "@hostwright/lab/kubelet";
-import { eventually } from "@hostwright/lab/process";
+import { eventually, Sandbox } from "@hostwright/lab/process";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { csrPath, startCluster } from "../test/cluster.ts";
 import { kubeletRequest, kubernetesNodes, kubernetesRequests, memoryFacts, startApprover } from "./index.ts";
@@ -41,6 +46,34 @@ describe.skipIf(!kubeAvailable())("against a real API server", () => {
   const statusOf = async ({ name }) => (await cluster.call("GET", `${csrPath}/${name}`)).status;
   const issued = async (request) =>
     new X509Certificate(atob(await eventually("the signer", async () => (await statusOf(request)).certificate)));
+
+  test("the command follows its file, keeps the last good one, and ends on a signal", async () => {
+    const sandbox = new Sandbox("approver");
+    onTestFinished(() => sandbox.stop());
+    const write = (text) => writeFileSync(join(sandbox.dir, "hosts.yaml"), text);
+    write("alone-1: {addresses: [10.0.0.5]}");
+    const args = [
+      "--import",
+      createRequire(import.meta.url).resolve("tsx"),
+      fileURLToPath(new URL("main.ts", import.meta.url)),
+    ];
+    const env = { KUBECONFIG: cluster.login.kubeconfig };
+    const child = sandbox.start("approver", process.execPath, [...args, "--hosts", "hosts.yaml"], { env });
+    for (const name of ["alone-1", "alone-2"]) await cluster.call("POST", "/api/v1/nodes", { metadata: { name } });
+    const [first, second] = [await file("alone-1"), await file("alone-2", ["10.0.0.6"])];
+    await issued(first);
+    expect(await statusOf(second)).toEqual({});
+
+    write("alone-1: {addresses: [10.0.0.5]}\nalone-2: {addresses: [10.0.0.6]}");
+    await issued(second);
+    write("[");
+    await eventually("the warning", () => sandbox.log("approver").includes("stay in force"));
+    const stolen = await file("alone-1", ["10.0.0.6"]);
+    await issued(await file("alone-1"));
+    expect((await statusOf(stolen)).certificate).toBeUndefined();
+    child.kill();
+    expect(await once(child, "exit")).toEqual([0, null]);
+  });
 
   test.each(["workers-x7k2p", "bm-main-1234567"])("early-csr: %s waits quietly, then is signed", async (name) => {
     const { know, reaches, warnings } = rig();

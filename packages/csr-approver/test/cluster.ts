@@ -52,12 +52,13 @@ export async function startCluster() {
   await call("POST", `${rbac}/clusterroles`, { metadata: { name: "approver" }, rules });
   await bind("approver", { kind: "ServiceAccount", namespace: "approver", name: "approver" });
   await bind("system:node-bootstrapper", { kind: "Group", name: "system:bootstrappers" });
-  const api = await connectUntrusted((await kube.serviceAccount("approver", "approver")).kubeconfigText);
+  const login = await kube.serviceAccount("approver", "approver");
+  const api = await connectUntrusted(login.kubeconfigText);
 
   function stop() {
     api.close();
     agent.destroy();
     return kube.stop();
   }
-  return { kube, api, call, file, stop };
+  return { kube, login, api, call, file, stop };
 }

@@ -2,8 +2,7 @@ import { readFileSync } from "node:fs";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { urlToHttpOptions } from "node:url";
-import type { Cluster, KubeConfig } from "@kubernetes/client-node";
-import { type Credential, Credentials, closeIdleConnections } from "./credentials.ts";
+import { type Cluster, type Credential, Credentials, closeIdleConnections, type KubeConfig } from "./credentials.ts";
 import { hasStatus, type KubeResult, resultOf, unanswered } from "./result.ts";
 import { Slots } from "./slots.ts";
 

@@ -1,5 +1,19 @@
 import type { Agent, RequestOptions } from "node:https";
-import type { KubeConfig } from "@kubernetes/client-node";
+
+export interface Cluster {
+  readonly server: string;
+  readonly caFile?: string;
+  readonly caData?: string;
+}
+
+/** What is used of client-node's KubeConfig. Its own declarations do not compile under `strict`, so none is exposed. */
+export interface KubeConfig {
+  readonly currentContext: string;
+  getCurrentCluster(): Cluster | null;
+  getContextObject(name: string): { readonly namespace?: string } | null;
+  applyToHTTPSOptions(options: RequestOptions): Promise<void>;
+  loadFromOptions(options: object): void;
+}
 
 export interface Credential {
   readonly agent: Agent;
@@ -45,7 +59,7 @@ export class Credentials {
   renew(): Promise<Credential> {
     if (performance.now() - this.#renewedAt < minAgeMs) return this.get();
     this.#renewedAt = performance.now();
-    const uncached = new (this.#config.constructor as typeof KubeConfig)();
+    const uncached = new (this.#config.constructor as new () => KubeConfig)();
     uncached.loadFromOptions(this.#config);
     this.#config = uncached;
     this.#reading = undefined;

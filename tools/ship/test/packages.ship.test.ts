@@ -29,7 +29,6 @@ function writeProject(dir, wanted) {
     target: "es2023",
     lib: ["es2023"],
     strict: true,
-    skipLibCheck: true,
     rewriteRelativeImportExtensions: true,
     typeRoots: [join(root, "node_modules/@types")],
     types: ["node"],
@@ -90,6 +89,12 @@ test.each([
   expect(oursIn(dir)).toEqual(expected);
   const script = `import { ${entry} } from "@hostwright/${name}"; console.log(typeof ${entry});`;
   expect(await node(dir, "--input-type=module", "--eval", script)).toBe("function\n");
+});
+
+test("the approver's command runs where npm installs it", async () => {
+  const dir = writeProject(folder("approver-command"), ["@hostwright/csr-approver"]);
+  await run("npm", ["install"], { cwd: dir, env });
+  expect(await run(join(dir, "node_modules/.bin/hostwright-csr-approver"), ["--help"], { env })).toContain("--hosts");
 });
 
 test("a third party's provider runs in a manager that is built from the packages", async () => {
