@@ -148,6 +148,11 @@ spec:
                       description: Write providerIDs as `openstack://REGION/ID`, for a cloud controller run with OS_CCM_REGIONAL. Default false.
                   description: Settings of an OpenStack project.
               description: One account at a provider.
+              x-kubernetes-validations:
+                - rule: "!has(self.hetznerRobot) || self.type == 'hetznerRobot'"
+                  message: the block hetznerRobot is for a HostProvider of that type
+                - rule: "!has(self.openstack) || self.type == 'openstack'"
+                  message: the block openstack is for a HostProvider of that type
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
@@ -163,9 +168,14 @@ spec:
                 conditions:
                   type: array
                   description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
                 orphanCount:
                   type: integer
                   description: Servers that have this fleet's mark and no Host.
@@ -173,6 +183,13 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   description: What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.
+          x-kubernetes-validations:
+            - rule: self.spec.type == oldSelf.spec.type || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.type
+              message: this cannot change; add a new HostProvider
+            - rule: self.spec.fleet == oldSelf.spec.fleet || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.fleet
+              message: this cannot change; add a new HostProvider
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -275,9 +292,14 @@ spec:
                 conditions:
                   type: array
                   description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
                 unavailable:
                   type: array
                   description: The named hosts that may be out of service.
@@ -708,6 +730,7 @@ spec:
                               type: string
                               minLength: 1
                               description: A fixed IPv4 address in the first of `networks`.
+                              format: ipv4
                             firewalls:
                               type: array
                               items:
@@ -1027,6 +1050,7 @@ spec:
                                   type: string
                                   minLength: 1
                                   description: Attach this address, which the project already has. It is never released.
+                                  format: ipv4
                               description: A floating IP for the port on the first network. Give `network` or `address`.
                             metadata:
                               type: object
@@ -1068,6 +1092,9 @@ spec:
                               description: The whole-disk image to install. Needed only when the host is installed.
                           description: What the pool installs on OpenStack Ironic hosts.
                       description: The members' spec.
+                      x-kubernetes-validations:
+                        - rule: "[has(self.hetznerCloud), has(self.hetznerRobot), has(self.equinix), has(self.openstack), has(self.ironic)].exists_one(given, given)"
+                          message: "give exactly one provider's block: hetznerCloud, hetznerRobot, equinix, openstack, ironic"
                   description: What each member is.
               description: A number of like servers.
               x-kubernetes-validations:
@@ -1088,9 +1115,14 @@ spec:
                 conditions:
                   type: array
                   description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
                 replicas:
                   type: integer
                   description: How many members it has.
@@ -1370,7 +1402,9 @@ spec:
                   type: array
                   items:
                     type: string
-                    minLength: 1
+                    anyOf:
+                      - format: ipv4
+                      - format: ipv6
                   description: IP addresses that the provider does not report, such as a VLAN's.
                 dnsNames:
                   type: array
@@ -1426,6 +1460,7 @@ spec:
                       type: string
                       minLength: 1
                       description: A fixed IPv4 address in the first of `networks`.
+                      format: ipv4
                     firewalls:
                       type: array
                       items:
@@ -1474,6 +1509,9 @@ spec:
                       type: string
                       minLength: 1
                       description: The server's main IP address. It must belong to that number, which guards against a typo.
+                      anyOf:
+                        - format: ipv4
+                        - format: ipv6
                     image:
                       type: object
                       required:
@@ -1830,6 +1868,7 @@ spec:
                           type: string
                           minLength: 1
                           description: Attach this address, which the project already has. It is never released.
+                          format: ipv4
                       description: A floating IP for the port on the first network. Give `network` or `address`.
                     metadata:
                       type: object
@@ -2075,6 +2114,9 @@ spec:
                       description: "The scope of a wipe. Default: every disk, whatever rootDevice says."
                   description: A physical machine that OpenStack Ironic manages.
               description: One server.
+              x-kubernetes-validations:
+                - rule: "[has(self.hetznerCloud), has(self.hetznerRobot), has(self.equinix), has(self.openstack), has(self.ironic)].exists_one(given, given)"
+                  message: "give exactly one provider's block: hetznerCloud, hetznerRobot, equinix, openstack, ironic"
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
@@ -2090,9 +2132,14 @@ spec:
                 conditions:
                   type: array
                   description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
                 phase:
                   type: string
                   description: Where the host is in its life. The conditions say what is wrong, if anything.
@@ -2132,3 +2179,16 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   description: The manager's own notes.
+          x-kubernetes-validations:
+            - rule: self.spec.provider == oldSelf.spec.provider || !(oldSelf.status.observedGeneration < 0 || has(oldSelf.status.serverId)) || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.provider
+              message: this cannot change; add a new Host at the other provider
+            - rule: "!(has(oldSelf.status.serverId) && has(self.spec.hetznerRobot) && has(self.spec.hetznerRobot.serverNumber) && has(oldSelf.spec.hetznerRobot) && has(oldSelf.spec.hetznerRobot.serverNumber)) || self.spec.hetznerRobot.serverNumber == oldSelf.spec.hetznerRobot.serverNumber || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')"
+              fieldPath: .spec['hetznerRobot']['serverNumber']
+              message: this says which machine the Host is, and cannot change; add a new Host
+            - rule: "!(has(oldSelf.status.serverId) && has(self.spec.hetznerRobot) && has(self.spec.hetznerRobot.ip) && has(oldSelf.spec.hetznerRobot) && has(oldSelf.spec.hetznerRobot.ip)) || self.spec.hetznerRobot.ip.lowerAscii().replace('-', ':') == oldSelf.spec.hetznerRobot.ip.lowerAscii().replace('-', ':') || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')"
+              fieldPath: .spec['hetznerRobot']['ip']
+              message: this says which machine the Host is, and cannot change; add a new Host
+            - rule: "!(has(oldSelf.status.serverId) && has(self.spec.ironic) && has(self.spec.ironic.bootMac) && has(oldSelf.spec.ironic) && has(oldSelf.spec.ironic.bootMac)) || self.spec.ironic.bootMac.lowerAscii().replace('-', ':') == oldSelf.spec.ironic.bootMac.lowerAscii().replace('-', ':') || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')"
+              fieldPath: .spec['ironic']['bootMac']
+              message: this says which machine the Host is, and cannot change; add a new Host

@@ -4,10 +4,22 @@ import { type KubeOptions, startKube } from "@hostwright/lab/kube";
 import { eventually } from "@hostwright/lab/process";
 import { onTestFinished } from "vitest";
 import { startProxy } from "../../kube-watch/test/tcp-proxy.ts";
+import { crds } from "../src/crds/crds.ts";
 import { rbacRules } from "../src/rbac.ts";
 
 export const providersWith = (schema: object) => new Map([["toy", { type: "toy", kind: "cloud", schema }]]);
-export const providers = providersWith(closed({ image: text("The image.") }));
+const providers = providersWith(closed({ image: text("The image.") }));
+
+/** The store's tests write Hosts without a provider's block, which the shipped CRDs refuse. */
+export async function installLenientCrds({ kube }: Lab): Promise<void> {
+  const keep = (_key: string, value) =>
+    Array.isArray(value) ? value.filter((one) => !one.rule?.includes("exists_one")) : value;
+  await kube.kubectl(
+    ["create", "-f", "-"],
+    JSON.stringify({ apiVersion: "v1", kind: "List", items: crds(providers) }, keep),
+  );
+  await kube.kubectl(["wait", "crds", "--all", "--for=condition=Established"]);
+}
 
 export const realClock: Clock = {
   now: () => performance.timeOrigin + performance.now(),

@@ -17,7 +17,9 @@ const floatingIP = closed(
     network: Type.Optional(
       text("Allocate an address on this external network, and release it with the server.", short),
     ),
-    address: Type.Optional(text("Attach this address, which the project already has. It is never released.")),
+    address: Type.Optional(
+      text("Attach this address, which the project already has. It is never released.", { format: "ipv4" }),
+    ),
   },
   "A floating IP for the port on the first network. Give `network` or `address`.",
 );

@@ -8,6 +8,7 @@ import {
   type Kind,
   keyOf,
   type Providers,
+  providerOf,
   type Resource,
   type Surroundings,
   serverIdentity,
@@ -15,7 +16,10 @@ import {
 import { append } from "../data.ts";
 import { type Complaint, complaintOf, type Entry, spotOf } from "../entry.ts";
 import { quote } from "../problem.ts";
+import { checkRendered } from "./boot-data.ts";
 import { suggestion } from "./nearest.ts";
+import { checkMembers } from "./pools.ts";
+import { checkSharedByHosts } from "./shared.ts";
 
 type Index = ReadonlyMap<string, Entry>;
 
@@ -67,6 +71,18 @@ function* checkEach(index: Index, around: Surroundings, obscured: ReadonlySet<Ki
     }
   }
   for (const references of dangling.values()) yield* reportDangling(references, around);
+}
+
+function* checkBootData(entries: readonly Entry[], around: Surroundings): Iterable<Complaint> {
+  for (const entry of entries) {
+    const { kind, metadata, spec } = entry.resource;
+    const host = kind === "Host" ? spec : kind === "HostPool" ? spec.template.spec : undefined;
+    const provider = host && (host.userData || host.networkData) && providerOf(host, around);
+    // A physical pool's template is checked with each of its machines.
+    if (!provider || (kind === "HostPool" && provider.kind === "physical")) continue;
+    for (const { path, message } of checkRendered(metadata.name, host, provider))
+      yield complaintOf(entry, { path: kind === "HostPool" ? ["spec", "template", ...path] : path, message });
+  }
 }
 
 function identitiesOfAny(resource: Resource, around: Surroundings): Identity[] {
@@ -141,6 +157,10 @@ export function* checkAcross(
   const around = surroundingsOf(index, providers);
   yield* checkEach(index, around, obscured);
   yield* checkIdentities(index, around);
+  const valid = [...index.values()].filter((entry) => entry.valid);
+  yield* checkBootData(valid, around);
+  yield* checkSharedByHosts(valid, around);
+  yield* checkMembers(valid, around);
   yield* checkRenames(index);
   yield* checkNamespaces(index);
 }

@@ -76,7 +76,7 @@ describe.skipIf(!kubeAvailable())("the CRDs, in order from missing to removed", 
 
   test("a new Host is not taken for healthy, and kubectl shows its status", async () => {
     const path = collectionPath("default", "Host");
-    await lab.create(path, host("a", {}, { finalizers: ["example.com/keep"] }));
+    await lab.create(path, host("a", { toy: {} }, { finalizers: ["example.com/keep"] }));
     const { body } = await lab.admin.request({ path: `${path}/a` });
     expect(body.status).toEqual({ observedGeneration: -1 });
     const conditions = [{ type: "Ready", status: "True", reason: "Running" }];

@@ -1,5 +1,6 @@
 import { apiVersion, group, type Kind, kinds, longestPoolName, type Providers, specSchema } from "@hostwright/core";
 import { crdNameOf, pluralOf } from "../paths.ts";
+import { type Rule, rulesOf } from "./rules.ts";
 import { printerColumns, statusSchema } from "./status.ts";
 import { type Schema, structural } from "./structural.ts";
 
@@ -10,46 +11,28 @@ export interface Crd {
   readonly spec: Schema;
 }
 
-interface Rule {
-  /** The fields from `spec` down to `self`. */
-  readonly at: readonly string[];
-  readonly rule: string;
-  readonly message: string;
-}
-
-function bootDataRules(...at: string[]): Rule[] {
-  return ["userData", "networkData"].map((name) => ({
-    at: [...at, name],
-    rule: "has(self.inline) != has(self.secretRef)",
-    message: "give one of inline and secretRef",
-  }));
-}
-
-/** The checks that need no other object. The engine makes them too; here they fail `kubectl apply` at once. */
-const rules: Readonly<Record<Kind, readonly Rule[]>> = {
-  Host: bootDataRules(),
-  HostPool: [
-    ...bootDataRules("template", "spec"),
-    {
-      at: [],
-      rule: "!has(self.maxSurge) || !has(self.maxUnavailable) || self.maxSurge + self.maxUnavailable > 0",
-      message: "with maxSurge and maxUnavailable both 0, no update could begin",
-    },
-  ],
-  HostProvider: [],
-  HostCluster: [],
-};
-
-function withRule(schema: Schema, { at: [name, ...at], ...rule }: Rule): Schema {
-  if (name === undefined) return { ...schema, "x-kubernetes-validations": [rule] };
+/** Replaces the part of a schema that lies at `path`. */
+function edited(schema: Schema, [name, ...rest]: readonly string[], edit: (inner: Schema) => Schema): Schema {
+  if (name === undefined) return edit(schema);
   const properties = schema.properties as Record<string, Schema>;
-  return { ...schema, properties: { ...properties, [name]: withRule(properties[name] ?? {}, { at, ...rule }) } };
+  return { ...schema, properties: { ...properties, [name]: edited(properties[name] ?? {}, rest, edit) } };
+}
+
+function withRule(schema: Schema, { at, ...rule }: Rule): Schema {
+  const key = "x-kubernetes-validations";
+  return edited(schema, at, (inner) => ({ ...inner, [key]: [...((inner[key] as object[] | undefined) ?? []), rule] }));
+}
+
+function specOf(kind: Kind, providers: Providers): Schema {
+  const written: Schema = { ...specSchema(kind, providers) };
+  const ofAddresses = (list: Schema): Schema => ({ ...list, items: { type: "string", format: "ip" } });
+  return structural(kind === "Host" ? edited(written, ["addresses"], ofAddresses) : written, `${kind}.spec`);
 }
 
 function objectSchema(kind: Kind, providers: Providers): Schema {
-  const spec = rules[kind].reduce(withRule, structural({ ...specSchema(kind, providers) }, `${kind}.spec`));
+  const spec = specOf(kind, providers);
   const name = { type: "string", maxLength: kind === "HostPool" ? longestPoolName : 63 };
-  return {
+  const object: Schema = {
     type: "object",
     description: spec.description,
     ...(spec.required ? { required: ["spec"] } : {}),
@@ -61,6 +44,7 @@ function objectSchema(kind: Kind, providers: Providers): Schema {
       status: statusSchema(kind),
     },
   };
+  return rulesOf(kind, providers).reduce(withRule, object);
 }
 
 const scale = {

@@ -51,7 +51,12 @@ export function statusSchema(kind: Kind): Schema {
     default: { observedGeneration: unobserved },
     properties: {
       observedGeneration: { ...field("integer", "The generation that this status is about."), default: unobserved },
-      conditions: { ...field("array", "Ready, Reconciling, Stalled and Drifted."), items: opaque },
+      conditions: {
+        ...field("array", "Ready, Reconciling, Stalled and Drifted."),
+        // The rules look for Stalled, and need a bound on what that costs.
+        maxItems: 32,
+        items: { ...opaque, properties: { type: { type: "string", maxLength: 64 } } },
+      },
       ...fields[kind],
     },
   };

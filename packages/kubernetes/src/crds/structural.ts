@@ -1,7 +1,7 @@
 export type Schema = Readonly<Record<string, unknown>>;
 
 const sameInBoth = new Set([
-  ...["type", "description", "enum", "format", "required", "pattern", "minLength", "maxLength"],
+  ...["type", "description", "enum", "required", "pattern", "minLength", "maxLength"],
   ...["minimum", "maximum", "multipleOf", "minItems", "maxItems", "minProperties", "maxProperties"],
 ]);
 
@@ -63,6 +63,8 @@ function keyword(key: string, value: unknown, schema: Schema, path: string): Sch
       return { items: structural(value as Schema, `${path}[]`) };
     case "anyOf":
       return union(value as Schema[], path);
+    case "format":
+      return value === "ip" ? { anyOf: [{ format: "ipv4" }, { format: "ipv6" }] } : { format: value };
     case "const":
       return { type: schema.type ?? typeof value, enum: [value] };
     case "uniqueItems":

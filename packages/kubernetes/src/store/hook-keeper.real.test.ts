@@ -2,8 +2,7 @@ import { kubeAvailable } from "@hostwright/lab/kube";
 import { eventually } from "@hostwright/lab/process";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { fluxOn } from "../../test/flux.ts";
-import { host, type Lab, providers, startLab } from "../../test/store-lab.ts";
-import { installCrds } from "../crds/install.ts";
+import { host, installLenientCrds, type Lab, startLab } from "../../test/store-lab.ts";
 import { collectionPath } from "../paths.ts";
 import { openKubernetesStore } from "./store.ts";
 
@@ -14,7 +13,7 @@ describe.skipIf(!kubeAvailable())("a hook on a Host that Flux applies", () => {
   let lab: Lab;
   beforeAll(async () => {
     lab = await startLab();
-    await installCrds(lab.admin, providers);
+    await installLenientCrds(lab);
   });
   afterAll(() => lab?.stop());
 

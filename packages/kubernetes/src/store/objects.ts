@@ -9,7 +9,7 @@ import {
 } from "@hostwright/kube-watch";
 import { unobserved } from "../crds/status.ts";
 import { collectionPath } from "../paths.ts";
-import { noteOwnership } from "./ownership.ts";
+import { isReplicasFilledIn, noteOwnership } from "./ownership.ts";
 
 /** Where the store's objects are. */
 export interface Place {
@@ -23,13 +23,25 @@ export function objectPath({ namespace }: Place, { kind, metadata }: Ref): strin
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 
+function specOf(sent: Resource, managedFields: [] | undefined): Resource["spec"] {
+  if (sent.kind !== "HostPool" || !isReplicasFilledIn(managedFields)) return sent.spec ?? {};
+  const { replicas: _filledIn, ...written } = sent.spec;
+  return written;
+}
+
 /** An object as the server sent it, without the bookkeeping that would triple the memory it takes. */
 export function toResource(sent: Resource): Resource {
   const { managedFields, ...kept } = sent.metadata as Resource["metadata"] & { managedFields?: [] };
   const { [lastApplied]: copy, ...annotations } = kept.annotations ?? {};
   const metadata = copy === undefined ? kept : { ...kept, annotations };
   const status = sameData(sent.status, { observedGeneration: unobserved }) ? {} : { status: sent.status };
-  const resource = { apiVersion: sent.apiVersion, kind: sent.kind, metadata, spec: sent.spec ?? {}, ...status };
+  const resource = {
+    apiVersion: sent.apiVersion,
+    kind: sent.kind,
+    metadata,
+    spec: specOf(sent, managedFields),
+    ...status,
+  };
   return noteOwnership(resource as Resource, managedFields);
 }
 

@@ -4,6 +4,7 @@ export const fieldManagers = {
   inventory: "hostwright-inventory",
   requests: "hostwright-requests",
   hooks: "hostwright-hooks",
+  scale: "hostwright-scale",
   engine: "hostwright",
 } as const;
 
@@ -52,6 +53,12 @@ function noteHookOwners(resource: Resource, managedFields: readonly ManagedField
   const byHand = managedFields.filter(isByHand).flatMap(hooksOf);
   if (kept.length + byHand.length === 0) return;
   hookOwners.set(resource, { kept, exposed: byHand.filter((key) => !kept.includes(key)) });
+}
+
+/** Whether `replicas` is there only because it was filled in for the scale subresource. */
+export function isReplicasFilledIn(managedFields: readonly ManagedFields[] = []): boolean {
+  const owners = managedFields.filter(({ fieldsV1 }) => fieldsV1?.["f:spec"]?.["f:replicas"]);
+  return owners.length > 0 && owners.every(({ manager }) => manager === fieldManagers.scale);
 }
 
 export function noteOwnership(resource: Resource, managedFields: readonly ManagedFields[] = []): Resource {

@@ -4,8 +4,7 @@ import { kubeAvailable } from "@hostwright/lab/kube";
 import { eventually } from "@hostwright/lab/process";
 import { storeContract } from "@hostwright/testkit";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { host, type Lab, pool, providers, startLab } from "../../test/store-lab.ts";
-import { installCrds } from "../crds/install.ts";
+import { host, installLenientCrds, type Lab, pool, startLab } from "../../test/store-lab.ts";
 import { collectionPath } from "../paths.ts";
 import { openKubernetesStore } from "./store.ts";
 
@@ -16,7 +15,7 @@ describe.skipIf(!kubeAvailable())("the store, under the shipped RBAC rules", () 
   let lab: Lab;
   beforeAll(async () => {
     lab = await startLab({ audit: true });
-    await installCrds(lab.admin, providers);
+    await installLenientCrds(lab);
   });
   afterAll(() => lab?.stop());
 
@@ -118,6 +117,26 @@ describe.skipIf(!kubeAvailable())("the store, under the shipped RBAC rules", () 
     const applied = await store.apply([...good, host("bad", { misspelt: true })]);
     expect(applied).toEqual({ ...nothing, problems: [expect.stringMatching(/^Host\/bad: .*misspelt/)] });
     expect(await store.list()).toEqual(before);
+  });
+
+  test("a pool that leaves replicas out has a scale, and still reads as leaving them out until it is scaled", async () => {
+    const { api, store, read } = await open();
+    const path = `${collectionPath(api.namespace, "HostPool")}/p/scale`;
+    await store.apply([pool("p")]);
+    for (const assumedReplicas of [3, 4]) {
+      await store.saveStatus(await read("p"), { observedGeneration: 1, replicas: 2, assumedReplicas });
+      expect((await lab.admin.request({ path })).body).toMatchObject({ spec: { replicas: assumedReplicas } });
+      expect((await read("p")).spec).toEqual(pool("p").spec);
+      expect(await store.apply([pool("p")])).toEqual(nothing);
+    }
+    await store.apply([pool("p", { replicas: 4 })]);
+    expect((await read("p")).spec.replicas).toBe(4);
+
+    await store.apply([pool("q")]);
+    await store.saveStatus(await read("q"), { observedGeneration: 1, assumedReplicas: 3 });
+    await lab.kube.kubectl(["scale", "hostpool/q", "--current-replicas=3", "--replicas=5", "-n", api.namespace]);
+    await store.saveStatus(await read("q"), { observedGeneration: 2, assumedReplicas: 3 });
+    expect((await read("q")).spec.replicas).toBe(5);
   });
 
   test("replicas that the inventory leaves out stay as they are", async () => {

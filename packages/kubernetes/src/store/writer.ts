@@ -1,8 +1,8 @@
-import { apiVersion, finalizer, type Host, type Ref, type Resource } from "@hostwright/core";
+import { apiVersion, finalizer, type Host, type HostPool, type Ref, type Resource } from "@hostwright/core";
 import { contentTypes, type KubeRequest, type KubeResult } from "@hostwright/kube-watch";
 import { collectionPath } from "../paths.ts";
 import type { Mirror } from "./mirror.ts";
-import { objectPath, type Place } from "./objects.ts";
+import { objectPath, type Place, toResource } from "./objects.ts";
 import { fieldManagers } from "./ownership.ts";
 
 export type Sent = Promise<KubeResult<Resource>>;
@@ -18,8 +18,25 @@ export class Writer {
   }
 
   /** A patch, since a PUT without the spec makes the server forget who applied the spec. */
-  saveStatus(resource: Resource, status: Resource["status"]): Sent {
-    return this.replace(resource, { "/status": status }, "/status");
+  async saveStatus(resource: Resource, status: Resource["status"]): Sent {
+    const saved = await this.replace(resource, { "/status": status }, "/status");
+    if (saved.kind === "ok" && saved.body.kind === "HostPool") await this.#fillInReplicas(saved.body);
+    return saved;
+  }
+
+  /**
+   * The scale subresource answers 500 while `replicas` is missing, and a default in the CRD would shrink a pool that
+   * is adopted. So the pool's size is put there under a field manager of its own, and is read back as left out.
+   */
+  async #fillInReplicas(sent: HostPool): Promise<void> {
+    const replicas = sent.status?.assumedReplicas;
+    const { spec, metadata } = toResource(sent) as HostPool;
+    if (replicas === undefined || replicas === sent.spec.replicas || spec.replicas !== undefined) return;
+    const { name, uid, resourceVersion } = metadata;
+    const body = { apiVersion, kind: sent.kind, metadata: { name, uid, resourceVersion }, spec: { replicas } };
+    const query = { fieldManager: fieldManagers.scale };
+    // If another writer came first, the status that follows brings another try.
+    await this.#send(sent, { method: "PATCH", contentType: contentTypes.apply, query, body });
   }
 
   setFinalizer(resource: Resource, present: boolean): Sent {

@@ -20,7 +20,7 @@ export const schema = closed(
     ),
     sshKeys: references("an SSH key", "The project's SSH keys that may log in as root."),
     networks: references("a network", "Private networks to join."),
-    privateIP: Type.Optional(text("A fixed IPv4 address in the first of `networks`.")),
+    privateIP: Type.Optional(text("A fixed IPv4 address in the first of `networks`.", { format: "ipv4" })),
     firewalls: references("a firewall", "Firewalls to apply."),
     volumes: references("a volume", "Existing volumes to attach. They are never formatted or deleted."),
     placementGroup: Type.Optional(textOrInteger("The name or id of a placement group.")),

@@ -77,7 +77,9 @@ const image = closed(
 
 export const robotSchema = closed({
   serverNumber: count("The server's number in Robot.", 1, Number.MAX_SAFE_INTEGER),
-  ip: text("The server's main IP address. It must belong to that number, which guards against a typo."),
+  ip: text("The server's main IP address. It must belong to that number, which guards against a typo.", {
+    format: "ip",
+  }),
   image: Type.Optional(image),
   rootDevices: Type.Optional(
     Type.Array(diskHint, {

@@ -1,0 +1,65 @@
+import { isIP, SocketAddress } from "node:net";
+import { blockOf, type Host, type Provider, providerOf, type Secret, type Surroundings } from "@hostwright/core";
+import { append, type Path } from "../data.ts";
+import { type Complaint, complaintOf, type Entry, spotOf } from "../entry.ts";
+import { quote } from "../problem.ts";
+
+interface Claim {
+  readonly entry: Entry;
+  readonly host: Host;
+  readonly path: Path;
+}
+
+function clash(claim: Claim, first: Claim, words: string): Complaint {
+  const message = `${words} Host ${quote(first.host.metadata.name)}`;
+  return { ...complaintOf(claim.entry, { path: claim.path, message }), other: spotOf(first.entry, first.path) };
+}
+
+/** Private addresses repeat from one site to the next. */
+function mayShareNetwork({ spec: a }: Host, { spec: b }: Host): boolean {
+  return a.node && b.node ? a.node.cluster === b.node.cluster : a.provider === b.provider;
+}
+
+function* checkAddresses(claims: Map<string, Claim[]>, entry: Entry, host: Host): Iterable<Complaint> {
+  for (const [index, written] of (host.spec.state === "Absent" ? [] : (host.spec.addresses ?? [])).entries()) {
+    if (!isIP(written)) continue;
+    const address = isIP(written) === 4 ? written : new SocketAddress({ address: written, family: "ipv6" }).address;
+    const claim = { entry, host, path: ["spec", "addresses", index] };
+    const first = claims.get(address)?.find((other) => mayShareNetwork(other.host, host));
+    if (first) yield clash(claim, first, `address ${written} is already used by`);
+    else append(claims, address, claim);
+  }
+}
+
+/** Secrets are not at hand here. Two hosts that would share a thing whatever their one secret holds do share it. */
+function anySecret(provider: Provider, block: object): Record<string, Secret> {
+  const standIn = (name: string): Secret => new Proxy({}, { get: () => name });
+  return Object.fromEntries((provider.secretsOf?.(block) ?? []).map((name) => [name, standIn(name)]));
+}
+
+function* checkSecrets(claims: Map<string, Claim>, entry: Entry, host: Host, provider: Provider): Iterable<Complaint> {
+  const block = blockOf(host.spec, provider);
+  const secrets = anySecret(provider, block);
+  const [name] = Object.keys(secrets);
+  if (name === undefined) return;
+  const field = Object.entries(block).find(([, value]) => value?.name === name)?.[0];
+  const claim = { entry, host, path: ["spec", provider.type, ...(field ? [field, "name"] : [])] };
+  for (const { key, what } of provider.secretIdentities?.(block, secrets) ?? []) {
+    const first = claims.get(key);
+    if (first) return yield clash(claim, first, `the secret ${quote(name)} gives this Host ${what} as`);
+    claims.set(key, claim);
+  }
+}
+
+/** What two Hosts may not share, besides what their providers call identities. */
+export function* checkSharedByHosts(entries: readonly Entry[], around: Surroundings): Iterable<Complaint> {
+  const addresses = new Map<string, Claim[]>();
+  const viaSecrets = new Map<string, Claim>();
+  for (const entry of entries) {
+    const host = entry.resource;
+    if (host.kind !== "Host") continue;
+    if (host.spec.addresses) yield* checkAddresses(addresses, entry, host);
+    const provider = providerOf(host.spec, around);
+    if (provider?.secretIdentities && host.spec[provider.type]) yield* checkSecrets(viaSecrets, entry, host, provider);
+  }
+}

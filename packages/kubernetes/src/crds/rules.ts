@@ -1,0 +1,99 @@
+import type { Kind, Provider, Providers } from "@hostwright/core";
+
+export interface Rule {
+  /** The fields from the object down to `self`. */
+  readonly at: readonly string[];
+  readonly rule: string;
+  readonly message: string;
+  readonly fieldPath?: string;
+}
+
+/** CEL cannot spell every name that a provider's type may have, and Kubernetes gives the others an escape. */
+function celName(field: string): string {
+  return field.replaceAll("__", "__underscores__").replaceAll(".", "__dot__").replaceAll("-", "__dash__");
+}
+
+function hostSpecRules(at: readonly string[], providers: Providers): Rule[] {
+  const types = [...providers.keys()];
+  const oneBlock = {
+    at,
+    rule: `[${types.map((type) => `has(self.${celName(type)})`).join(", ")}].exists_one(given, given)`,
+    message: `give exactly one provider's block: ${types.join(", ")}`,
+  };
+  const oneSource = ["userData", "networkData"].map((name) => ({
+    at: [...at, name],
+    rule: "has(self.inline) != has(self.secretRef)",
+    message: "give one of inline and secretRef",
+  }));
+  return [oneBlock, ...oneSource];
+}
+
+/** An object whose field was changed before these rules were installed is stalled, and has to be able to go back. */
+const stalled =
+  "has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')";
+const bound = "has(oldSelf.status.serverId)";
+/** Until a manager has seen an object, nobody can tell whether its server exists. */
+const unseen = "oldSelf.status.observedGeneration < 0";
+
+function fixed(field: string, unless: string, advice: string): Rule {
+  return {
+    at: [],
+    rule: `self.spec.${field} == oldSelf.spec.${field} || ${unless}`,
+    fieldPath: `.spec.${field}`,
+    message: `this cannot change; ${advice}`,
+  };
+}
+
+/** The fields that say which machine a Host is. A MAC address has several spellings. */
+function identityRules({ type, fields, schema }: Provider): Rule[] {
+  const identities = Object.entries(fields ?? {}).filter(([, effect]) => effect === "identity");
+  return identities.map(([field]) => {
+    const block = `spec.${celName(type)}`;
+    const path = `${block}.${celName(field)}`;
+    const isText = (schema.properties[field] as { type?: string } | undefined)?.type === "string";
+    const [now, before] = ["self", "oldSelf"].map(
+      (one) => `${one}.${path}${isText ? ".lowerAscii().replace('-', ':')" : ""}`,
+    );
+    const given = ["self", "oldSelf"].flatMap((one) => [`has(${one}.${block})`, `has(${one}.${path})`]);
+    return {
+      at: [],
+      rule: `!(${[bound, ...given].join(" && ")}) || ${now} == ${before} || ${stalled}`,
+      fieldPath: `.spec['${type}']['${field}']`,
+      message: "this says which machine the Host is, and cannot change; add a new Host",
+    };
+  });
+}
+
+/** The checks that need no other object. The engine makes them too; here they fail `kubectl apply` at once. */
+export function rulesOf(kind: Kind, providers: Providers): Rule[] {
+  switch (kind) {
+    case "Host":
+      return [
+        ...hostSpecRules(["spec"], providers),
+        fixed("provider", `!(${unseen} || ${bound}) || ${stalled}`, "add a new Host at the other provider"),
+        ...[...providers.values()].flatMap(identityRules),
+      ];
+    case "HostPool":
+      return [
+        ...hostSpecRules(["spec", "template", "spec"], providers),
+        {
+          at: ["spec"],
+          rule: "!has(self.maxSurge) || !has(self.maxUnavailable) || self.maxSurge + self.maxUnavailable > 0",
+          message: "with maxSurge and maxUnavailable both 0, no update could begin",
+        },
+      ];
+    case "HostProvider":
+      return [
+        ...["type", "fleet"].map((field) => fixed(field, stalled, "add a new HostProvider")),
+        ...[...providers.values()]
+          .filter(({ settingsSchema }) => settingsSchema)
+          .map(({ type }) => ({
+            at: ["spec"],
+            rule: `!has(self.${celName(type)}) || self.type == '${type}'`,
+            message: `the block ${type} is for a HostProvider of that type`,
+          })),
+      ];
+    case "HostCluster":
+      return [];
+  }
+}
