@@ -15,7 +15,19 @@ spec:
         inline: |
           #!/bin/sh
           set -eu
-          digest=$(printf %s @@hostwright.join.caCert|shell@@ | sha256sum | cut -d' ' -f1)
+          cd "$(mktemp -d)"
+          printf %s @@hostwright.join.caCert|shell@@ >bundle
+          awk '/BEGIN CERTIFICATE/ { n++ } { print >("ca-" n) }' bundle
+          # k3s hashes a lone certificate's file. Of a bundle, it hashes the root that the first one leads to.
+          hashed=bundle
+          for ca in ca-*; do
+            if [ "$ca" != ca-1 ] && openssl verify -trusted "$ca" -untrusted bundle ca-1 >/dev/null 2>&1; then
+              openssl x509 -in "$ca" -outform DER -out root
+              hashed=root
+              break
+            fi
+          done
+          digest=$(sha256sum <"$hashed" | cut -d' ' -f1)
           export K3S_TOKEN="K10$digest::"@@hostwright.join.token|shell@@
           export K3S_URL=@@hostwright.join.server|shell@@
           export K3S_NODE_NAME=@@hostwright.hostname|shell@@

@@ -1,9 +1,10 @@
+import { createHash, X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { joinPlaceholders, render } from "@hostwright/core";
-import { available } from "@hostwright/lab/process";
+import { available, Sandbox } from "@hostwright/lab/process";
 import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { hostwright } from "../../../apps/manager/test/command.ts";
 import { root, run } from "../src/programs.ts";
 import { readYaml } from "./manifests.ts";
@@ -51,6 +52,33 @@ test.each(["kubeadm/workers.yaml", "k3s/agents.yaml"])(
     await run("sh", ["-n"], { stdin: text });
   },
 );
+
+test("the k3s example's digest is the one that k3s takes, of one certificate and of a bundle", async () => {
+  const sandbox = new Sandbox("k3s");
+  onTestFinished(() => sandbox.stop());
+  const authority = (name, parent?) => {
+    const signer = parent ? ["-CA", `${parent}.crt`, "-CAkey", `${parent}.key`] : [];
+    const key = ["-newkey", "ed25519", "-nodes", "-keyout", `${name}.key`];
+    const args = ["req", "-x509", ...key, "-subj", `/CN=${name}`, "-out", `${name}.crt`, ...signer];
+    return run("openssl", args, { cwd: sandbox.dir }).then(() =>
+      readFileSync(join(sandbox.dir, `${name}.crt`), "utf8"),
+    );
+  };
+  const [top, other] = [await authority("root"), await authority("other")];
+  const [middle, server] = [await authority("middle", "root"), await authority("server", "middle")];
+  const [{ spec }] = readYaml("examples/k3s/agents.yaml");
+  const [script] = spec.template.spec.userData.inline.split("export K3S_TOKEN");
+  const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
+  for (const [bundle, hashed] of [
+    [top, top],
+    [server + middle + top, new X509Certificate(top).raw],
+    [server + other + top + middle, new X509Certificate(top).raw],
+    [top + other, top + other],
+  ]) {
+    const stdin = `${render(script, new Map([["join.caCert", bundle]])).text}printf %s "$digest"`;
+    expect(await run("sh", [], { stdin, env: { PATH: process.env.PATH, TMPDIR: sandbox.dir } })).toBe(sha256(hashed));
+  }
+});
 
 test("the Talos patch has only placeholders that every host has", () => {
   const patch = readFileSync(join(root, "examples/talos/worker-patch.yaml"), "utf8");
