@@ -24,6 +24,7 @@ source:
   # The names of Secrets in the fleet's namespace.
   gitSecret: ""
   signersSecret: ""
+  ageSecret: ""
 
 crds:
   # An upgrade updates them, and an uninstall leaves them in place. Of several releases, one installs them.

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { available } from "@hostwright/lab/process";
+import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
 import { expect, test } from "vitest";
 import { writeFiles } from "../../../apps/manager/test/command.ts";
 import { root, run } from "../src/programs.ts";
@@ -45,24 +46,44 @@ async function makeBase() {
   await buildah("commit", "--rm", "--disable-compression", container, "localhost/base");
 }
 
+/** Stands in for the image of a program's makers. */
+async function makeImage(name, program, path) {
+  const container = await buildah("from", "scratch");
+  await buildah("copy", container, realpathSync(program), path);
+  await buildah("commit", "--rm", "--disable-compression", container, `localhost/${name}`);
+  return `--build-arg=${name.toUpperCase()}=localhost/${name}`;
+}
+
 async function ownedByUser(dir) {
   await run("chown", ["-R", "1000:1000", dir]);
   return dir;
 }
 
-test.skipIf(!available(canBuild, "Install buildah, git, gpg, openssh-client and tini, and run as root."))(
-  "the image converges a fleet from Git, not as root, and writes only to its volumes",
+const howToBuild = "Install buildah, git, gpg, openssh-client and tini, and run as root.";
+
+test.skipIf(!available(canBuild, howToBuild) || !repositoryToolsAvailable())(
+  "the image converges an overlay with encrypted Secrets from Git, not as root, and writes only to its volumes",
   async () => {
     await makeBase();
     const context = await copyWorkTree(folder("context"));
     const flags = ["--isolation=chroot", "--pull-never", "--build-arg=BASE=localhost/base"];
+    const tools = await repositoryTools();
+    flags.push(await makeImage("kustomize", tools.kustomize, "/app/kustomize"));
+    flags.push(await makeImage("sops", tools.sops, "/usr/local/bin/sops"));
     await buildah("build", ...flags, "--tag=localhost/hostwright", context);
     const container = await buildah("from", "--pull-never", "localhost/hostwright");
     const { Entrypoint } = JSON.parse(await buildah("inspect", container)).OCIv1.config;
 
     const { simulator, secret } = await serveAccount("ironic");
-    writeSecret(folder("secrets"), "rack", secret);
-    cpSync(join(root, "examples/ironic"), folder("fleet"), { recursive: true });
+    const { key, recipient } = tools.newAgeKey();
+    writeSecret(folder("secrets"), "age", { key });
+    cpSync(join(root, "examples/ironic"), folder("fleet/base"), { recursive: true });
+    const account = { apiVersion: "v1", kind: "Secret", metadata: { name: "rack" }, stringData: secret };
+    writeFiles(folder("fleet"), {
+      "base/kustomization.yaml": "resources: [provider.yaml, hosts.yaml]",
+      "prod/kustomization.yaml": "resources: [../base, rack.yaml]",
+      "prod/rack.yaml": tools.encrypt(JSON.stringify(account), recipient),
+    });
     await commitAll(folder("fleet"));
     const volumes = [
       `${await ownedByUser(folder("fleet"))}:/fleet:ro`,
@@ -73,7 +94,15 @@ test.skipIf(!available(canBuild, "Install buildah, git, gpg, openssh-client and 
     const inside = (...command) => buildah("run", "--isolation=chroot", ...volumes, container, "--", ...command);
 
     expect(await inside("node", "--print", "process.getuid()")).toBe("1000");
-    await inside(...Entrypoint, "sync", "file:///fleet", "--secrets=/secrets", "--timeout=5m");
+    await inside(
+      ...Entrypoint,
+      "sync",
+      "file:///fleet",
+      "--path=prod",
+      "--secrets=/secrets",
+      "--age-secret=age",
+      "--timeout=5m",
+    );
     expect(installed(simulator)).toHaveLength(8);
     expect(existsSync(join(folder("state"), "state.db"))).toBe(true);
 
