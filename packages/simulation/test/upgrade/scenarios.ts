@@ -149,6 +149,10 @@ export const scenarios = {
     ],
   },
   "a server that only its name vouches for": { only: ["hetznerRobot"], steps: [together(stranger, undated)] },
+  "an Available machine that is found running": {
+    only: physicals,
+    steps: [together(stranger, host({ state: "Available", adopt: {}, overwriteUntil: undefined }))],
+  },
   "a vendor's outage": { steps: [host(), together(({ failWrite }) => failWrite(), absent)] },
   "another account": { steps: [host(), ({ switchAccount }) => switchAccount()] },
   "a revoked credential": { steps: [host(), ({ simulator }) => simulator.revoke()] },
