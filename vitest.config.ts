@@ -13,7 +13,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: [`${roots}/*.test.ts`],
-          exclude: ["**/*.{real,sim,ship}.test.ts"],
+          exclude: ["**/*.{real,sim,ship,boot}.test.ts"],
           testTimeout: 60_000,
           // No test changes a module, so each worker loads them once.
           isolate: false,
@@ -30,6 +30,10 @@ export default defineConfig({
       {
         extends: true,
         test: { name: "ship", include: [`${roots}/*.ship.test.ts`], testTimeout: 600_000, hookTimeout: 600_000 },
+      },
+      {
+        extends: true,
+        test: { name: "boot", include: [`${roots}/*.boot.test.ts`], testTimeout: 1_800_000, hookTimeout: 600_000 },
       },
     ],
   },

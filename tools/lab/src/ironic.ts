@@ -3,9 +3,11 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { inController } from "./boot/build.ts";
 import { available, eventually, freePort, Sandbox } from "./process.ts";
 
-export type IronicStep = "verify" | "inspect" | "adopt" | "clean" | "configure" | "deploy" | "teardown" | "power";
+export type IronicStep =
+  "verify" | "inspect" | "adopt" | "clean" | "configure" | "deploy" | "teardown" | "power" | "shutdown";
 
 /**
  * `hold` keeps the node's lock until the script changes, and a number keeps it for that many milliseconds. `wait`
@@ -18,7 +20,16 @@ export interface IronicOptions {
   readonly auth?: "noauth" | "http_basic" | { readonly keystone: KeystoneLogin };
   /** The most items on a page. */
   readonly pageSize?: number;
+  /** Debian 12's own, or Debian 13's, which `pnpm test:boot` fetches. Default 21. */
+  readonly release?: Release;
+  /** Further settings of ironic.conf. */
+  readonly settings?: Sections;
 }
+
+type Release = 21 | 29;
+
+/** The content of ironic.conf. */
+export type Sections = Readonly<Record<string, object>>;
 
 /** The user that checks tokens, with its project, both in the default domain. */
 export interface KeystoneLogin {
@@ -75,22 +86,18 @@ function keystoneSection({ origin, username, password, project }: KeystoneLogin)
   return { ...urls, ...domains, auth_type: "password", username, password, project_name: project };
 }
 
-function configuration(dir: string, port: number, { auth = "noauth", pageSize = 1000 }: IronicOptions): string {
+function scriptedSettings(port: number, { auth = "noauth", pageSize = 1000, settings = {} }: IronicOptions): Sections {
   // Each kind is named, since some defaults need programs such as ipmitool.
   const interfaces = {
     ...{ boot: "fake", management: "fake", bios: "fake", network: "noop", storage: "noop" },
     ...{ console: "no-console", rescue: "no-rescue", vendor: "no-vendor" },
     ...{ deploy: "scripted", inspect: "scripted", power: "scripted", raid: "scripted" },
   };
-  const sections = {
+  const scripted = {
     DEFAULT: {
-      host: "localhost",
       my_ip: "127.0.0.1",
-      state_path: dir,
-      tempdir: dir,
       auth_strategy: typeof auth === "string" ? auth : "keystone",
-      http_basic_auth_user_file: join(dir, "htpasswd"),
-      rpc_transport: "none",
+      http_basic_auth_user_file: "htpasswd",
       enabled_hardware_types: "fake-hardware",
       ...Object.fromEntries(
         Object.entries(interfaces).flatMap(([kind, name]) => [
@@ -102,17 +109,36 @@ function configuration(dir: string, port: number, { auth = "noauth", pageSize = 
     api: { host_ip: "127.0.0.1", port, max_limit: pageSize },
     // Cleaning is off unless a node asks for it, and a lock is refused at once: both make mistakes show.
     conductor: { automated_clean: false, sync_power_state_interval: 0, node_locked_retry_attempts: 1 },
+    ...(typeof auth !== "string" && { keystone_authtoken: keystoneSection(auth.keystone) }),
+  };
+  return merge(scripted, settings);
+}
+
+function merge(base: Sections, more: Sections): Sections {
+  const names = Object.keys({ ...base, ...more });
+  return Object.fromEntries(names.map((name) => [name, { ...base[name], ...more[name] }]));
+}
+
+function configuration(dir: string, settings: Sections): string {
+  const common = {
+    DEFAULT: { host: "localhost", state_path: dir, tempdir: dir, rpc_transport: "none" },
     database: { connection: `sqlite:///${join(dir, "ironic.db")}`, sqlite_synchronous: false },
     dhcp: { dhcp_provider: "none" },
     oslo_concurrency: { lock_path: dir },
-    ...(typeof auth !== "string" && { keystone_authtoken: keystoneSection(auth.keystone) }),
   };
-  return Object.entries(sections)
+  return Object.entries(merge(common, settings))
     .flatMap(([name, values]) => [`[${name}]`, ...Object.entries(values).map(([key, value]) => `${key} = ${value}`)])
     .join("\n");
 }
 
-async function launch(sandbox: Sandbox, url: string): Promise<ChildProcess> {
+/** Starts Ironic on an empty database, and waits until it answers at `url`. */
+export async function launchIronic(
+  sandbox: Sandbox,
+  url: string,
+  settings: Sections,
+  release: Release,
+): Promise<ChildProcess> {
+  writeFileSync(join(sandbox.dir, "ironic.conf"), configuration(sandbox.dir, settings));
   const env = {
     PATH: process.env.PATH,
     PYTHONPATH: assets,
@@ -123,7 +149,9 @@ async function launch(sandbox: Sandbox, url: string): Promise<ChildProcess> {
   };
   const starts = (): number => sandbox.log("ironic").split("Successfully started conductor").length;
   const args = [join(assets, "serve.py"), "--config-file", "ironic.conf"];
-  const child = sandbox.start("ironic", "/usr/bin/python3", args, { env });
+  const python = "/usr/bin/python3";
+  const [program, programArgs] = release === 21 ? [python, args] : inController([assets], [python, ...args]);
+  const child = sandbox.start("ironic", program, programArgs, { env });
   const before = starts();
   const ready = async (): Promise<boolean> =>
     starts() > before && (await fetch(`${url}/v1/`, { signal: AbortSignal.timeout(10_000) })).ok;
@@ -164,7 +192,7 @@ function rackIn(
   };
 }
 
-async function request<T>(url: string, line: string, body: unknown): Promise<T> {
+export async function requestIronic<T>(url: string, line: string, body: unknown): Promise<T> {
   const [method, path] = line.split(" ");
   const reply = await fetch(url + path, {
     method,
@@ -185,8 +213,9 @@ export async function startIronic(options: IronicOptions = {}): Promise<Ironic> 
   const sandbox = new Sandbox("ironic");
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
-  writeFileSync(join(sandbox.dir, "ironic.conf"), configuration(sandbox.dir, port, options));
-  let child = await launch(sandbox, url).catch(async (error: unknown) => {
+  const launch = (): Promise<ChildProcess> =>
+    launchIronic(sandbox, url, scriptedSettings(port, options), options.release ?? 21);
+  let child = await launch().catch(async (error: unknown) => {
     await sandbox.stop();
     throw error;
   });
@@ -194,11 +223,11 @@ export async function startIronic(options: IronicOptions = {}): Promise<Ironic> 
     url,
     secret: { endpoint: url, ...(options.auth === "http_basic" && login) },
     ...rackIn(sandbox.dir),
-    request: (line, body) => request(url, line, body),
+    request: (line, body) => requestIronic(url, line, body),
     async dropDatabase() {
       child.kill("SIGKILL");
       await once(child, "exit");
-      child = await launch(sandbox, url);
+      child = await launch();
     },
     log: () => sandbox.log("ironic"),
     stop: () => sandbox.stop(),

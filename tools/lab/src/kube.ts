@@ -14,6 +14,8 @@ export interface KubeOptions {
   readonly controllers?: readonly string[];
   /** Record every request for `auditLog`. */
   readonly audit?: boolean;
+  /** Where the API server listens. Default 127.0.0.1. */
+  readonly address?: string;
   /** More flags for kube-apiserver. */
   readonly apiServerFlags?: readonly string[];
 }
@@ -77,13 +79,13 @@ function run(cwd: string, program: string, args: readonly string[], stdin = ""):
   });
 }
 
-async function makeKeys(dir: string): Promise<void> {
+async function makeKeys(dir: string, address: string): Promise<void> {
   const openssl = (args: string): Promise<string> => run(dir, "openssl", args.split(" "));
   for (const name of ["ca", "api", "accounts"]) {
     const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
     writeFileSync(join(dir, `${name}.key`), privateKey.export({ type: "sec1", format: "pem" }));
   }
-  writeFileSync(join(dir, "api.ext"), "subjectAltName=IP:127.0.0.1\n");
+  writeFileSync(join(dir, "api.ext"), `subjectAltName=IP:${address}\n`);
   await openssl("req -x509 -key ca.key -subj /CN=lab-ca -days 400 -out ca.crt");
   await openssl("req -new -key api.key -subj /CN=kube-apiserver -out api.csr");
   await openssl("x509 -req -in api.csr -CA ca.crt -CAkey ca.key -set_serial 2 -days 400 -extfile api.ext -out api.crt");
@@ -104,7 +106,7 @@ async function startEtcd(sandbox: Sandbox, bin: string): Promise<string> {
 function apiServerFlags(port: number, etcd: string, options: KubeOptions): string[] {
   return [
     `--etcd-servers=${etcd}`,
-    "--bind-address=127.0.0.1",
+    `--bind-address=${options.address ?? "127.0.0.1"}`,
     `--secure-port=${port}`,
     // The endpoint reconciler refuses a loopback address.
     "--advertise-address=127.0.0.1",
@@ -134,9 +136,9 @@ const auditPolicy = {
   rules: [{ level: "None", users: ["system:apiserver"] }, { level: "Metadata" }],
 };
 
-function describeKube(sandbox: Sandbox, bin: string, port: number): Kube {
+function describeKube(sandbox: Sandbox, bin: string, address: string, port: number): Kube {
   const { dir } = sandbox;
-  const server = `https://127.0.0.1:${port}`;
+  const server = `https://${address}:${port}`;
   const caCert = readFileSync(join(dir, "ca.crt"), "utf8");
   const login: Kube["login"] = (token, options = {}) => {
     const cluster = { server: options.server ?? server, "certificate-authority-data": btoa(caCert) };
@@ -192,12 +194,12 @@ async function launch(
 
 /** Real etcd, kube-apiserver and kube-controller-manager on free loopback ports. */
 export async function startKube(options: KubeOptions = {}): Promise<Kube> {
-  const { controllers = ["csrsigning", "garbagecollector", "namespace"] } = options;
+  const { address = "127.0.0.1", controllers = ["csrsigning", "garbagecollector", "namespace"] } = options;
   const bin = await kubePrograms();
   const sandbox = new Sandbox("kube");
   try {
-    const [etcd] = await Promise.all([startEtcd(sandbox, bin), makeKeys(sandbox.dir)]);
-    const kube = describeKube(sandbox, bin, await freePort());
+    const [etcd] = await Promise.all([startEtcd(sandbox, bin), makeKeys(sandbox.dir, address)]);
+    const kube = describeKube(sandbox, bin, address, await freePort());
     writeFileSync(join(kube.dir, "tokens.csv"), `${kube.token},admin,admin,system:masters\n`);
     writeFileSync(join(kube.dir, "audit-policy.json"), JSON.stringify(auditPolicy));
     await launch(

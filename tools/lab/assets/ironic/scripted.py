@@ -8,8 +8,10 @@ import time
 from pathlib import Path
 
 from ironic.common import exception, states
+from ironic.conductor import utils
 from ironic.drivers import base
-from ironic.drivers.modules import fake, inspect_utils
+from ironic.drivers.modules import fake
+from ironic.objects.node_inventory import NodeInventory
 
 
 def keys_of(task):
@@ -71,6 +73,16 @@ class Deploy(fake.FakeDeploy):
             switch(task, False)
         return None
 
+    @base.clean_step(priority=0, requires_ramdisk=False)
+    def erase_devices_metadata(self, task):
+        pass
+
+    def clean_up(self, task):
+        # As after a real agent's failure, the power-off takes last_error with it.
+        if task.node.provision_state == states.DEPLOYING and task.node.last_error:
+            switch(task, True)
+            utils.node_power_action(task, states.POWER_OFF)
+
     def tear_down(self, task):
         run(task, "teardown")
         switch(task, False)
@@ -90,7 +102,7 @@ class Inspect(fake.FakeInspect):
             "disks": json.loads(read(task, "disks") or "null") or [disk],
             "interfaces": [{"name": f"eno{n}", "mac_address": port.address} for n, port in enumerate(task.ports, 1)],
         }
-        inspect_utils.store_introspection_data(task.node, {"inventory": inventory}, task.context)
+        NodeInventory(task.context, node_id=task.node.id, inventory_data=inventory, plugin_data={}).create()
         return states.MANAGEABLE
 
 
@@ -102,6 +114,8 @@ class Power(fake.FakePower):
 
     def set_power_state(self, task, power_state, timeout=None):
         run(task, "power")
+        if power_state in (states.SOFT_POWER_OFF, states.SOFT_REBOOT):
+            run(task, "shutdown")
         switch(task, power_state not in (states.POWER_OFF, states.SOFT_POWER_OFF))
 
     def reboot(self, task, timeout=None):
