@@ -1079,7 +1079,6 @@ spec:
                               type: object
                               required:
                                 - url
-                                - checksum
                               properties:
                                 url:
                                   type: string
@@ -1088,7 +1087,13 @@ spec:
                                 checksum:
                                   type: string
                                   pattern: ^((sha256:)?[0-9a-fA-F]{64}|(sha512:)?[0-9a-fA-F]{128}|(md5:)?[0-9a-fA-F]{32}|https?://\S+)$
-                                  description: The image's checksum. Its length tells the algorithm.
+                                  description: The image's checksum. Its length tells the algorithm. An oci or file URL needs none.
+                                format:
+                                  type: string
+                                  enum:
+                                    - raw
+                                    - qcow2
+                                  description: "The image's format. Default: raw if the URL ends in .raw, else detected."
                               description: The whole-disk image to install. Needed only when the host is installed.
                           description: What the pool installs on OpenStack Ironic hosts.
                       description: The members' spec.
@@ -1908,7 +1913,6 @@ spec:
                       type: object
                       required:
                         - url
-                        - checksum
                       properties:
                         url:
                           type: string
@@ -1917,7 +1921,13 @@ spec:
                         checksum:
                           type: string
                           pattern: ^((sha256:)?[0-9a-fA-F]{64}|(sha512:)?[0-9a-fA-F]{128}|(md5:)?[0-9a-fA-F]{32}|https?://\S+)$
-                          description: The image's checksum. Its length tells the algorithm.
+                          description: The image's checksum. Its length tells the algorithm. An oci or file URL needs none.
+                        format:
+                          type: string
+                          enum:
+                            - raw
+                            - qcow2
+                          description: "The image's format. Default: raw if the URL ends in .raw, else detected."
                       description: The whole-disk image to install. Needed only when the host is installed.
                     bmcSecretRef:
                       type: object
@@ -2022,7 +2032,7 @@ spec:
                         raid:
                           type: string
                           pattern: ^[a-z0-9][-a-z0-9]*$
-                          description: The RAID interface. Software RAID needs agent.
+                          description: The RAID interface. Software RAID takes agent by itself.
                         vendor:
                           type: string
                           pattern: ^[a-z0-9][-a-z0-9]*$
@@ -2111,6 +2121,9 @@ spec:
                                 minLength: 1
                                 description: The disk's serial number, in quotes.
                           description: Disks that a wipe leaves as they are.
+                        inspect:
+                          type: boolean
+                          description: Inspect the machine before each wipe, and trust no earlier list of its disks. Default false.
                       description: "The scope of a wipe. Default: every disk, whatever rootDevice says."
                   description: A physical machine that OpenStack Ironic manages.
               description: One server.

@@ -94,6 +94,24 @@ function tlsAdviceOf(get: Lookup): string {
   return get("cacert") ? `the file that cacert names is never read: ${cure}` : cure;
 }
 
+/**
+ * An entry that goes without Keystone, as a standalone Ironic's does, in the form of a secret with `endpoint`,
+ * `username` and `password`. Undefined for any other entry.
+ */
+export function readStandalone(secret: Secret, serviceType: string): Result<Secret | undefined> {
+  const entry = readEntry(secret);
+  if (!entry.ok) return entry;
+  const method = entry.value.get("auth_type")?.toLowerCase();
+  if (method !== "http_basic" && method !== "none") return ok(undefined);
+  const endpoint = entry.value.get(`${serviceType}_endpoint_override`) ?? entry.value.get("endpoint");
+  if (endpoint === undefined) return unusable(`clouds.yaml has auth_type ${method}, and lacks endpoint`);
+  if (method === "none") return ok({ endpoint });
+  const [username, password] = [entry.value.get("username"), entry.value.get("password")];
+  return username && password
+    ? ok({ endpoint, username, password })
+    : unusable("clouds.yaml lacks auth.username or auth.password");
+}
+
 /** Reads the secret alone: no local file, environment variable or vendor profile. */
 export function readCloudConfig(secret: Secret): Result<CloudConfig> {
   const entry = readEntry(secret);

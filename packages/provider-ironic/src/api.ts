@@ -1,11 +1,11 @@
 import type { Reading } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { type Call, path, type Query, type Reply, readAllPages } from "@hostwright/provider-kit";
-import { type Client, inventoryVersion } from "./client.ts";
+import { type Client, firstVersion } from "./client.ts";
 import { hasCode } from "./errors.ts";
 import type { Inventory } from "./hardware.ts";
 import type { Patch } from "./json-patch.ts";
-import { type IronicServer, nodeFields, serverOf } from "./node.ts";
+import { type IronicServer, nodeFields, serverOf, words } from "./node.ts";
 import type { Port } from "./schema.ts";
 import type { Details } from "./shape.ts";
 
@@ -23,6 +23,21 @@ interface RawPort {
   readonly node_uuid: string;
   readonly pxe_enabled: boolean;
   readonly physical_network: string | null;
+}
+
+export interface HistoryEvent {
+  readonly id: string;
+  readonly at: number;
+  readonly isError: boolean;
+  readonly words: string | undefined;
+}
+
+/** The implementations of a kind of interface that a driver has enabled. Undefined where this login may not ask. */
+export type Driver = (kind: string) => readonly string[] | undefined;
+
+function eventOf(json: unknown): HistoryEvent {
+  const { uuid, created_at, severity, event } = json as Record<"uuid" | "created_at" | "severity" | "event", string>;
+  return { id: uuid, at: Date.parse(created_at), isError: severity === "ERROR", words: words(event) };
 }
 
 type Extras = Pick<Call, "sensitive" | "deadline" | "query">;
@@ -46,12 +61,17 @@ export class Api {
     this.#client = client;
   }
 
-  listNodes(): Promise<Result<IronicServer[]>> {
-    return this.#list("nodes", { fields: nodeFields }, serverOf);
+  /** Unless it is asked, Ironic leaves out every node that has a parent. */
+  async listNodes(): Promise<Result<IronicServer[]>> {
+    const version = await this.#client.version();
+    if (!version.ok) return version;
+    const children = version.value >= firstVersion.parents || undefined;
+    return this.#list("nodes", "/nodes", { fields: nodeFields(version.value), include_children: children }, serverOf);
   }
 
   async readNode(id: string): Promise<Result<Reading<Details>>> {
-    const read = await this.readFields(id, nodeFields, serverOf);
+    const version = await this.#client.version();
+    const read = version.ok ? await this.readFields(id, nodeFields(version.value), serverOf) : version;
     if (read.ok) return ok({ kind: "present", server: read.value });
     return hasCode(read.fault, "NodeNotFound") ? ok({ kind: "gone" }) : read;
   }
@@ -91,11 +111,33 @@ export class Api {
     return this.#put("set maintenance", path`/nodes/${id}/maintenance`, { reason });
   }
 
+  async speaks(feature: keyof typeof firstVersion): Promise<Result<boolean>> {
+    const version = await this.#client.version();
+    return version.ok ? ok(version.value >= firstVersion[feature]) : version;
+  }
+
+  /** The node's errors, the oldest first. Empty where this Ironic keeps none, or hides them from this login. */
+  async readErrors(id: string): Promise<Result<HistoryEvent[]>> {
+    const kept = await this.speaks("history");
+    if (!kept.ok || !kept.value) return kept.ok ? ok([]) : kept;
+    const events = await this.#list("history", path`/nodes/${id}/history`, { detail: true }, eventOf);
+    if (!events.ok) return events.fault.status === 403 ? ok([]) : events;
+    return ok(events.value.filter(({ isError }) => isError).sort((a, b) => a.at - b.at));
+  }
+
+  async readDriver(name: string): Promise<Result<Driver>> {
+    const call = { operation: "read driver", method: "GET", path: path`/drivers/${name}` } as const;
+    const read = await this.#client.send(call, ({ json }) => {
+      const fields = json as Readonly<Record<string, readonly string[] | undefined>>;
+      return fields.name === undefined ? undefined : (kind: string) => fields[`enabled_${kind}_interfaces`];
+    });
+    return !read.ok && read.fault.status === 403 ? ok(() => undefined) : read;
+  }
+
   /** Empty where this Ironic, or the node's inspect interface, keeps none. */
   async readInventory(id: string): Promise<Result<Inventory>> {
-    const version = await this.#client.version();
-    if (!version.ok) return version;
-    if (version.value < inventoryVersion) return ok({});
+    const kept = await this.speaks("inventory");
+    if (!kept.ok || !kept.value) return kept.ok ? ok({}) : kept;
     const call = { operation: "read inventory", method: "GET", path: path`/nodes/${id}/inventory` } as const;
     const read = await this.#client.send(
       call,
@@ -105,7 +147,12 @@ export class Api {
   }
 
   listPorts(filter: { readonly node_uuid?: string; readonly address?: string }): Promise<Result<ListedPort[]>> {
-    return this.#list("ports", { ...filter, fields: "uuid,address,node_uuid,pxe_enabled,physical_network" }, portOf);
+    return this.#list(
+      "ports",
+      "/ports",
+      { ...filter, fields: "uuid,address,node_uuid,pxe_enabled,physical_network" },
+      portOf,
+    );
   }
 
   createPort(nodeId: string, { mac, pxe = false, physicalNetwork }: Port): Promise<Result<ListedPort>> {
@@ -119,19 +166,24 @@ export class Api {
     return this.#client.send(call, (reply) => portOf(reply.json));
   }
 
+  deletePort(id: string): Promise<Result<true>> {
+    return this.#client.send({ operation: "remove port", method: "DELETE", path: path`/ports/${id}` }, bodiless);
+  }
+
   #put(operation: string, target: string, json: object, extras?: Extras): Promise<Result<true>> {
     return this.#client.send({ operation, method: "PUT", path: target, json, ...extras }, bodiless);
   }
 
   /** Ironic's `next` link drops filters, so each page repeats the query with a marker. */
   #list<Item extends { readonly id: string }>(
-    collection: "nodes" | "ports",
+    collection: "nodes" | "ports" | "history",
+    target: string,
     query: Query,
     decode: (json: unknown) => Item,
   ): Promise<Result<Item[]>> {
     const operation = `list ${collection}`;
     return readAllPages<Item, string>(operation, (marker) =>
-      this.#client.send({ operation, method: "GET", path: `/${collection}`, query: { ...query, marker } }, (reply) => {
+      this.#client.send({ operation, method: "GET", path: target, query: { ...query, marker } }, (reply) => {
         const page = reply.json as Record<typeof collection, unknown[]> & { next?: string };
         const items = page[collection].map(decode);
         return { items, next: page.next ? items.at(-1)?.id : undefined };

@@ -1,7 +1,8 @@
 import { type Assessment, type Change, type Content, type Machine, mintToken } from "@hostwright/core";
-import { accessDigest, cleans, dropsKeptDisk } from "./settings.ts";
+import { accessDigest } from "./settings.ts";
 import type { IronicShape } from "./shape.ts";
 import { stageOf } from "./states.ts";
+import { cleans, hasScope } from "./wipe-scope.ts";
 
 const firstDeployMs = 3_600_000;
 
@@ -10,7 +11,7 @@ const firstDeployMs = 3_600_000;
  * tells it from the deploy that follows our own wipe.
  */
 function isFirstDeploy({ host, server: { mark, details } }: Machine<IronicShape>): boolean {
-  if (host.common.adopt || details.since === undefined || mark?.token === undefined) return false;
+  if (host.common.adopt || details.instance || details.since === undefined || mark?.token === undefined) return false;
   return mark.token >= mintToken(details.since - firstDeployMs, "");
 }
 
@@ -46,7 +47,9 @@ export function contentOf(machine: Machine<IronicShape>): Content {
   if (!server.mark) return "unknown";
   if (stage === "running" || stage === "servicing") return details.notes.foreign ? "unknown" : "installed";
   if (stage === "available" && cleans(host.spec, details)) return "clean";
-  return isGivenUp(machine) && !dropsKeptDisk(host.spec, details) ? "dirty" : "unknown";
+  // A disk that wipes have spared so far may go with the next.
+  const scopeChanged = details.skipped !== undefined && !hasScope(host.spec, details);
+  return isGivenUp(machine) && !scopeChanged ? "dirty" : "unknown";
 }
 
 export function assess(machine: Machine<IronicShape>): Assessment {

@@ -9,6 +9,8 @@ type Entries = Record<string, unknown>;
 export interface DriverInfo {
   readonly entries: Entries;
   readonly sensitive: readonly string[];
+  /** The keys beyond the login, which go from the node when they go from the Host or the secret. */
+  readonly settings: readonly string[];
 }
 
 interface Login {
@@ -67,7 +69,7 @@ export function parseAddress(address: string): URL | undefined {
 /** The node's `driver_info`: the Host's settings, then everything that the BMC's secret says. */
 export function driverInfoOf(spec: IronicSpec, secrets: Readonly<Record<string, Secret>>): Result<DriverInfo> {
   const { driver, bmcSecretRef, driverInfo = {} } = spec;
-  if (!bmcSecretRef) return ok({ entries: driverInfo, sensitive: [] });
+  if (!bmcSecretRef) return ok({ entries: driverInfo, sensitive: [], settings: Object.keys(driverInfo) });
   // Not Credentials: that would pause every host of the account.
   const refuse = (why: string): Result<never> => fail(fault("InvalidSpec", `read secret ${bmcSecretRef.name}`, why));
   const secret = secrets[bmcSecretRef.name];
@@ -88,6 +90,7 @@ export function driverInfoOf(spec: IronicSpec, secrets: Readonly<Record<string, 
   const system = login.redfish_system_id === undefined ? {} : { redfish_system_id: login.redfish_system_id };
   return ok({
     entries: { ...login, ...driverInfo, ...system, ...Object.fromEntries(settings) },
+    settings: [...Object.keys({ ...driverInfo, ...system }), ...settings.map(([key]) => key)],
     sensitive: [
       password.value,
       ...settings.flatMap(([key, value]) => (/password|key|community/.test(key) ? [value] : [])),

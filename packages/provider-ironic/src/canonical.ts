@@ -13,7 +13,9 @@ function canonicalVolume({ level, root, disks, ...rest }: Volume): Volume {
   return { ...rest, level: String(level), ...(root && { root }), ...(disks?.length && { disks }) };
 }
 
+/** The format only says how to read the image, and changes nothing that is installed. */
 function canonicalImage({ url, checksum }: NonNullable<IronicSpec["image"]>): IronicSpec["image"] {
+  if (checksum === undefined) return { url };
   return { url, checksum: checksum.includes("/") ? checksum : checksum.replace(/^\w+:/, "").toLowerCase() };
 }
 

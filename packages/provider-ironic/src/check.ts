@@ -1,6 +1,6 @@
 import type { HostSpec, Problem } from "@hostwright/core";
 import { parseNetworkData } from "./config-drive.ts";
-import { identityOf } from "./root-device.ts";
+import { identityOf } from "./disks.ts";
 import type { IronicSpec } from "./schema.ts";
 
 type Spec = Partial<IronicSpec>;
@@ -92,6 +92,9 @@ function* checkPorts({ bootMac, ports = [] }: Spec): Iterable<Problem> {
 export function check(spec: Spec, use: { readonly installs: boolean; readonly common: HostSpec }): Problem[] {
   const problems = [...checkOpenObjects(spec), ...checkDisks(spec), ...checkPorts(spec)];
   if (use.installs && !spec.image) problems.push({ path: [], message: "image is needed to install this host" });
+  if (spec.image?.url.startsWith("http") && !spec.image.checksum) {
+    problems.push({ path: ["image"], message: "an http or https image needs a checksum" });
+  }
   const inline = use.common.networkData?.inline;
   const parsed = inline === undefined || inline.includes("@@") ? undefined : parseNetworkData(inline);
   if (parsed && !parsed.ok) problems.push({ path: [], message: parsed.fault.message });

@@ -13,8 +13,8 @@ import { classify } from "./errors.ts";
 
 /** The first with every field that a listing asks for. */
 const oldestVersion = 61;
-/** The first with inspection data. Nothing later is needed. */
-export const inventoryVersion = 81;
+/** The first version with each of the later features that are used. */
+export const firstVersion = { history: 78, inventory: 81, parents: 83, disablePowerOff: 95 } as const;
 
 /** Sends calls, with paths below `/v1`, at the newest version that both sides speak. */
 export interface Client extends Http {
@@ -50,7 +50,7 @@ async function negotiate(http: Http): Promise<Result<number>> {
     return minor === undefined ? undefined : Number(minor);
   });
   if (!newest.ok) return newest;
-  if (newest.value >= oldestVersion) return ok(Math.min(newest.value, inventoryVersion));
+  if (newest.value >= oldestVersion) return ok(Math.min(newest.value, firstVersion.disablePowerOff));
   const message = `this Ironic speaks API 1.${newest.value} at most, and 1.${oldestVersion} (Ussuri) is needed`;
   return fail(fault("InvalidSpec", operation, message));
 }
@@ -78,14 +78,18 @@ function versioned(http: Http): Client {
   return { version, send, close: () => http.close() };
 }
 
-async function openThroughKeystone(connection: Connection): Promise<Result<Http>> {
+async function openFromCloudsYaml(connection: Connection): Promise<Result<Http>> {
   // Loaded late: it brings a YAML parser, which a standalone Ironic does not need.
-  const { openService } = await import("@hostwright/keystone");
+  const { openService, readStandalone } = await import("@hostwright/keystone");
+  const login = readStandalone(connection.secret, "baremetal");
+  if (!login.ok) return login;
+  const { endpoint, username, password, ...others } = connection.secret;
+  if (login.value) return openStandalone({ ...connection, secret: { ...others, ...login.value } });
   return openService(connection, { types: ["baremetal", "bare-metal"], classify });
 }
 
 export async function openClient(connection: Connection): Promise<Result<Client>> {
   const standalone = connection.secret["clouds.yaml"] === undefined;
-  const http = standalone ? openStandalone(connection) : await openThroughKeystone(connection);
+  const http = standalone ? openStandalone(connection) : await openFromCloudsYaml(connection);
   return http.ok ? ok(versioned(http.value)) : http;
 }

@@ -1,11 +1,11 @@
-import type { Outcome } from "@hostwright/core";
+import type { Outcome, ServerTask } from "@hostwright/core";
 import type { Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
 import type { Api } from "./api.ts";
 import { isObstacle } from "./errors.ts";
 import type { IronicServer } from "./node.ts";
 import type { Ports } from "./ports.ts";
-import type { IronicShape } from "./shape.ts";
+import type { IronicShape, Memory } from "./shape.ts";
 
 export interface Context {
   readonly api: Api;
@@ -18,6 +18,13 @@ export interface Context {
 }
 
 export type IronicOutcome = Outcome<IronicShape>;
+
+export type IronicTask = ServerTask<IronicShape>;
+
+export function remembering(task: IronicTask, outcome: IronicOutcome, learnt: Memory): IronicOutcome {
+  if (outcome.kind !== "accepted" || Object.keys(learnt).length === 0) return outcome;
+  return { ...outcome, memory: { ...task.memory, ...learnt } };
+}
 
 export function waiting(message: string, retryMs = 1000): IronicOutcome {
   return { kind: "waiting", message, retryMs };

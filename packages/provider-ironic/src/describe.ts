@@ -13,7 +13,9 @@ function imageOf({ instance_info: info }: Configuration): IronicSpec["image"] {
   const url = info.image_source;
   const checksum = info.image_os_hash_value ?? info.image_checksum;
   const plain = typeof url === "string" && URL.canParse(url) && !new URL(url).username;
-  return plain && typeof checksum === "string" ? { url, checksum } : undefined;
+  if (!plain) return undefined;
+  if (typeof checksum === "string") return { url, checksum };
+  return url.startsWith("oci:") ? { url } : undefined;
 }
 
 /** The BMC's login is left out: Ironic does not show it, and an adopted node keeps the one it has. */

@@ -3,21 +3,14 @@ import { type CreateTask, digest, isOurs, type Subject } from "@hostwright/core"
 import { type Fault, fail, ok, type Result } from "@hostwright/errors";
 import { driverInfoOf } from "./bmc.ts";
 import type { Context } from "./context.ts";
+import { identityOf } from "./disks.ts";
 import { hasCode } from "./errors.ts";
 import type { IronicServer } from "./node.ts";
 import { extraOf } from "./notes.ts";
 import { macConflict } from "./ports.ts";
-import { identityOf } from "./root-device.ts";
-import {
-  accessDigest,
-  instanceInfoOf,
-  interfaceFields,
-  scopeDigest,
-  setupDigest,
-  skippedBy,
-  withBootMode,
-} from "./settings.ts";
+import { accessNotes, instanceInfoOf, interfaceFields, setupDigest, withBootMode } from "./settings.ts";
 import type { IronicShape } from "./shape.ts";
+import { keptAsWritten, scopeDigest } from "./wipe-scope.ts";
 
 /** The same at every enrolment, so that the Node's providerID outlives Ironic's database. */
 function nodeIdOf({ fleet, spec, common }: Subject<IronicShape>): string {
@@ -44,7 +37,7 @@ async function existing(
   return wanted ? ok(server) : fail(conflict);
 }
 
-function nodeOf({ host, mark }: CreateTask<IronicShape>): object {
+function nodeOf({ host, mark }: CreateTask<IronicShape>, settings: readonly string[]): object {
   const { spec } = host;
   return {
     name: host.hostname,
@@ -53,9 +46,9 @@ function nodeOf({ host, mark }: CreateTask<IronicShape>): object {
     automated_clean: true,
     properties: {
       ...(spec.bootMode && { capabilities: withBootMode(undefined, spec.bootMode) }),
-      ...(spec.wipe && { skip_block_devices: skippedBy(spec) }),
+      ...(spec.wipe && { skip_block_devices: keptAsWritten(spec) }),
     },
-    extra: extraOf(mark, { access: accessDigest(spec), setup: setupDigest(spec), cleans: scopeDigest(spec) }),
+    extra: extraOf(mark, { ...accessNotes(spec, settings), setup: setupDigest(spec), cleans: scopeDigest(spec) }),
   };
 }
 
@@ -73,7 +66,7 @@ export async function enrol(context: Context, task: CreateTask<IronicShape>): Pr
   sent.access.delete(uuid);
   sent.instanceInfo.delete(uuid);
   const created = await api.createNode(
-    { ...nodeOf(task), uuid, driver_info: info.value.entries, instance_info: instanceInfo },
+    { ...nodeOf(task, info.value.settings), uuid, driver_info: info.value.entries, instance_info: instanceInfo },
     { sensitive: info.value.sensitive, deadline: task.deadline },
   );
   if (!created.ok) return hasCode(created.fault, "Duplicate") ? existing(context, task, uuid, created.fault) : created;

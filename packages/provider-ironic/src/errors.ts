@@ -32,6 +32,13 @@ const table = [
   { statuses: [403], text: /is protected/, class: "Conflict", code: "NodeProtected" },
   { statuses: [400], text: /because it is retired/, class: "Conflict", code: "NodeIsRetired" },
   { statuses: [400], text: /does not support the power state/, class: "InvalidSpec", code: "UnsupportedPowerState" },
+  {
+    statuses: [400, 404],
+    text: /^Driver \S+ does not support/,
+    class: "InvalidSpec",
+    code: "UnsupportedDriverExtension",
+  },
+  { statuses: [404], text: /^Could not find the following driver/, class: "InvalidSpec", code: "DriverNotFound" },
   { statuses: [400, 404], text: /^No valid host was found/, class: "InvalidSpec", code: "NoValidHost" },
   { statuses: [400, 500], text: /^Failed to validate/, class: "InvalidSpec", code: "ValidationFailed" },
 ] as const satisfies readonly Row[];

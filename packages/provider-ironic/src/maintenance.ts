@@ -2,7 +2,9 @@ import type { Details, Memory } from "./shape.ts";
 
 export const removalReason = "Hostwright is removing this node";
 
-const ironicsReasons = /^(Node \S+ failed step|During sync_power_state|Timeout reached while cleaning)/;
+/** How Ironic's usual reasons begin. Any other is known for its own by the node's error or history. */
+const ironicsReasons =
+  /^(Node \S+ failed step|Agent returned error for \w+ step|During sync_power_state|Timeout reached while cleaning)/;
 
 export function describeMaintenance({ reason }: NonNullable<Details["maintenance"]>): string {
   return `the node is in maintenance: ${reason ?? "no reason was given"}`;

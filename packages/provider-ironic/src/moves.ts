@@ -1,6 +1,7 @@
 import type { Move, Pursuit } from "@hostwright/core";
 import { type Fault, fault } from "@hostwright/errors";
 import { personsMaintenance } from "./maintenance.ts";
+import { ownParent } from "./node.ts";
 import type { Action, IronicShape, Step } from "./shape.ts";
 
 export type IronicPursuit = Pursuit<IronicShape>;
@@ -12,6 +13,8 @@ const longestLockPollMs = 2000;
 
 const actions: Readonly<Record<Action["kind"], { readonly summary: string; readonly destructive: boolean }>> = {
   manage: { summary: "making the node manageable", destructive: false },
+  askBmc: { summary: "asking the BMC which machine it has", destructive: false },
+  readHistory: { summary: "reading why it failed", destructive: false },
   inspect: { summary: "inspecting", destructive: true },
   readInventory: { summary: "reading the inspection's results", destructive: false },
   configure: { summary: "applying RAID and BIOS settings", destructive: true },
@@ -45,8 +48,12 @@ export function waitForState(pursuit: IronicPursuit): IronicMove {
   return wait(message, pollMs(pursuit));
 }
 
+export function blocked(cause: Fault): IronicMove {
+  return { kind: "blocked", fault: cause };
+}
+
 export function conflict(operation: string, message: string): IronicMove {
-  return { kind: "blocked", fault: fault("Conflict", operation, message) };
+  return blocked(fault("Conflict", operation, message));
 }
 
 /** The step, unless a person or a conductor has the node just now. */
@@ -54,7 +61,11 @@ export function step(pursuit: IronicPursuit, action: Action, after?: Fault): Iro
   const { server, memory, goal, secretsDigest } = pursuit;
   const { lockedBy, changingPower } = server.details;
   const maintenance = personsMaintenance(server.details, memory);
-  if (maintenance) return wait(maintenance, pollMs(pursuit));
+  // The history may show that the maintenance is Ironic's own.
+  if (maintenance && action.kind !== "readHistory") return wait(maintenance, pollMs(pursuit));
+  if (server.details.ownParent && actions[action.kind].destructive && action.kind !== "remove") {
+    return conflict("change power", ownParent);
+  }
   if (lockedBy || changingPower) {
     const message = lockedBy ? `Node ${server.id} is locked by host ${lockedBy}` : "the node is changing power";
     return wait(message, Math.min(pollMs(pursuit), longestLockPollMs));

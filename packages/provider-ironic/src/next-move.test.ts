@@ -1,13 +1,15 @@
 import { type Goal, mintToken } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { contentOf } from "./assess.ts";
+import { configurationDigest } from "./configuration.ts";
 import type { IronicPursuit } from "./moves.ts";
 import { nextMove } from "./next-move.ts";
 import { type Node, serverOf } from "./node.ts";
 import { extraOf } from "./notes.ts";
 import { preflight } from "./preflight.ts";
 import type { IronicSpec } from "./schema.ts";
-import { accessDigest, configurationDigest, scopeDigest, setupDigest } from "./settings.ts";
+import { accessDigest, setupDigest } from "./settings.ts";
+import { scopeDigest } from "./wipe-scope.ts";
 
 const start = Date.UTC(2027, 0, 1);
 const mark = { format: 1, fleet: "prod", host: "web", token: "t1" };
@@ -18,6 +20,9 @@ const notes = { access: accessDigest(plain), setup: setupDigest(plain), cleans: 
 function pursuit(goal: Goal, state: string, node: Partial<Node> = {}, spec: Partial<IronicSpec> = {}): IronicPursuit {
   const server = serverOf({
     uuid: "n1",
+    driver: "redfish",
+    inspect_interface: "agent",
+    last_error: /failed|error/.test(state) ? "it broke" : null,
     provision_state: state,
     target_provision_state: state.startsWith("clean") ? "available" : null,
     provision_updated_at: new Date(start).toISOString(),
@@ -155,6 +160,7 @@ describe("data that nobody gave up", () => {
     ["a rebuild by hand", pursuit("verify", "wait call-back", lastMonth)],
     ["one that failed", pursuit("verify", "deploy failed", lastMonth)],
     ["one just after an adoption", adopting(pursuit("verify", "deploy failed"))],
+    ["another scheduler's deploy", pursuit("verify", "deploying", { instance_uuid: "i1" })],
     ["a person's manual clean", pursuit("verify", "clean wait", manual)],
     ["one that failed", pursuit("verify", "clean failed", manual)],
     ["a teardown with cleaning turned off", pursuit("verify", "available", { automated_clean: false })],
@@ -186,6 +192,14 @@ describe("a node is set aside", () => {
     expect(setAside(state)).toBe(`the node is in "${state}"`),
   );
 
+  test("when another scheduler has taken it while it was free", () => {
+    const taken = { instance_uuid: "i1" };
+    expect([setAside("available", taken), setAside("active", taken)]).toEqual([
+      expect.stringContaining("i1"),
+      undefined,
+    ]);
+  });
+
   test("by a person's maintenance, and not by Ironic's", () => {
     expect(setAside("active", { ...powerFailure, maintenance_reason: "RMA" })).toBe("the node is in maintenance: RMA");
     expect(setAside("clean failed", { maintenance: true })).toContain("no reason was given");
@@ -202,8 +216,8 @@ describe("before a running system is touched", () => {
   const memory = {
     hardware: {
       disks: [
-        { wwn: "0xa", serial: "A" },
-        { wwn: "0xb", serial: "B" },
+        { name: "/dev/sda", wwn: "0xa", serial: "A" },
+        { name: "/dev/sdb", wwn: "0xb", serial: "B" },
       ],
     },
   };
@@ -215,6 +229,27 @@ describe("before a running system is touched", () => {
     ["no hint among two disks", {}, {}, /2 disks could be/, undefined],
     ["a hint for a volume to come", { rootDevice: { serial: "C" }, raid: { volumes: [] } }, {}, undefined, undefined],
     ["a kept disk that is not there", { ...root, wipe: { keep: [{ wwn: "0xc" }] } }, {}, /0xc of wipe.keep/, /0xc/],
+    [
+      "the same, to be looked for afresh",
+      { ...root, wipe: { keep: [{ wwn: "0xc" }], inspect: true } },
+      {},
+      undefined,
+      undefined,
+    ],
+    [
+      "hardware RAID without the means",
+      { raid: { volumes: [{ level: 1 }] } },
+      { raid_interface: "no-raid" },
+      /is no-raid/,
+      undefined,
+    ],
+    [
+      "BIOS settings without the means",
+      { ...root, bios: { Turbo: "Off" } },
+      { bios_interface: "no-bios" },
+      /is no-bios/,
+      undefined,
+    ],
     ["a retired node", root, { retired: true }, /retired/, /retired/],
     ["nothing amiss", { ...root, wipe: { keep: [{ wwn: "0xB" }] } }, {}, undefined, undefined],
   ])("%s", (_name, spec, node, ...expected) => {

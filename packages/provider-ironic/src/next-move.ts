@@ -1,12 +1,33 @@
 import { sameMark } from "@hostwright/core";
-import { fault } from "@hostwright/errors";
+import type { Fault } from "@hostwright/errors";
 import { contentOf, secretIsStale } from "./assess.ts";
-import { conflict, done, type IronicMove, type IronicPursuit, step, waitForState } from "./moves.ts";
+import { isInspectable, isUnread, nextLook, otherMachine } from "./inspection.ts";
+import { lacksAgent } from "./interfaces.ts";
+import { personsMaintenance } from "./maintenance.ts";
+import { blocked, conflict, done, type IronicMove, type IronicPursuit, step, waitForState } from "./moves.ts";
 import { powerFailure } from "./node.ts";
-import { noImage, preflight } from "./preflight.ts";
-import { chooseRoot, identityOf } from "./root-device.ts";
-import { accessDigest, cleanStepsOf, cleans, configurationDigest, setupDiffers } from "./settings.ts";
+import { configurationProblem, noImage, wipeProblem } from "./preflight.ts";
+import { nextPreparation, teardownCleaning } from "./preparation.ts";
+import { chooseRoot } from "./root-device.ts";
+import { accessDigest, setupDiffers } from "./settings.ts";
+import type { Action } from "./shape.ts";
 import { isMoving, stageOf } from "./states.ts";
+import { cleans, isSetToClean, resolveKept } from "./wipe-scope.ts";
+
+function rememberedFailure({ server, memory }: IronicPursuit): Fault | undefined {
+  const known = memory?.failure?.at === server.details.since ? memory?.failure : undefined;
+  return known && server.fault && { ...server.fault, message: known.words };
+}
+
+/** A step out of a failed state. Powering off makes Ironic forget why it failed, so its history is read first. */
+function recover(pursuit: IronicPursuit, action: Action): IronicMove {
+  const { server, memory } = pursuit;
+  const { lastError, maintenance } = server.details;
+  const remembered = rememberedFailure(pursuit);
+  const unexplained = !lastError && (!maintenance?.fault || personsMaintenance(server.details, memory));
+  if (server.fault && !remembered && unexplained) return step(pursuit, { kind: "readHistory" });
+  return step(pursuit, action, remembered ?? server.fault);
+}
 
 /** The way to `manageable` from `enroll`, and from a failure that is not this goal's to repeat. */
 function manage(pursuit: IronicPursuit): IronicMove {
@@ -17,84 +38,79 @@ function manage(pursuit: IronicPursuit): IronicMove {
 
 /** The machine is powered off first, so that what is left of its system cannot come up while the retry waits. */
 function recoverClean(pursuit: IronicPursuit): IronicMove {
+  if (pursuit.server.power === "on" && !rememberedFailure(pursuit)) return step(pursuit, { kind: "quarantine" });
+  return recover(pursuit, { kind: "manage" });
+}
+
+/** A BMC that cannot say which machine it has is no reason to stop: the agent checks that too. */
+function recoverInspection(pursuit: IronicPursuit, next: Action | undefined): IronicMove {
   const { server, memory } = pursuit;
-  const known = memory?.failure?.at === server.details.since ? memory?.failure : undefined;
-  if (server.power === "on" && !known) return step(pursuit, { kind: "quarantine" });
-  return step(pursuit, { kind: "manage" }, known ? fault("OperationFailed", "clean node", known.words) : server.fault);
-}
-
-/** Ironic inspects only a node that is out of service, and from these states the way there leads through a wipe. */
-function isInspectable(status: string): boolean {
-  return stageOf(status) !== "running" && stageOf(status) !== "teardownDue";
-}
-
-function inspection({ server, memory }: IronicPursuit): "due" | "unread" | "known" {
-  const { inspectedAt } = server.details;
-  if (memory?.inspectionDue) return "due";
-  if (inspectedAt !== undefined && inspectedAt !== memory?.inspectedAt) return "unread";
-  // What is read from a node in service that was never inspected is only a stopgap.
-  return memory?.hardware && (memory.inspectedAt !== undefined || !isInspectable(server.status)) ? "known" : "due";
-}
-
-/** What must happen, in this order, before a machine is cleaned for use. */
-function preparation(pursuit: IronicPursuit): "configure" | "inspect" | "readInventory" | undefined {
-  const { host, server, memory, goal } = pursuit;
-  const { spec } = host;
-  if (goal !== "install" && host.common.state !== "Available") return undefined;
-  // An error in `manageable` is left by a failed clean that a person answered with `manage`.
-  const failed = server.status === "manageable" && server.details.lastError !== undefined;
-  const begun = server.details.notes.round !== undefined;
-  const configured = begun && !failed && memory?.configured === configurationDigest(spec, server.details);
-  if (!configured && cleanStepsOf(spec).length > 0) return "configure";
-  const found = inspection(pursuit);
-  const needed = spec.inspect || (spec.rootDevice && !identityOf(spec.rootDevice));
-  if (found === "unread" && (needed || memory?.hardware)) return "readInventory";
-  return found === "due" && needed ? "inspect" : undefined;
-}
-
-function refusalToWipe(pursuit: IronicPursuit): IronicMove | undefined {
-  const refusal = preflight(pursuit, "wipe");
-  return refusal && { kind: "blocked", fault: refusal };
+  if (next?.kind !== "inspect" || memory?.inspection?.asked === "identity") return manage(pursuit);
+  // Only in `manageable` can the node be given another interface.
+  return recover(pursuit, lacksAgent(server.details.interfaces.inspect) ? { kind: "manage" } : next);
 }
 
 function fromManageable(pursuit: IronicPursuit): IronicMove {
-  const refusal = refusalToWipe(pursuit);
-  if (refusal) return refusal;
-  const kind = preparation(pursuit);
-  if (kind) return step(pursuit, { kind });
-  const root = pursuit.goal === "install" ? chooseRoot(pursuit.host.spec, pursuit.memory) : undefined;
-  return root && !root.ok ? { kind: "blocked", fault: root.fault } : step(pursuit, { kind: "provide" });
+  const { host, memory, goal } = pursuit;
+  const refusal = wipeProblem(pursuit);
+  if (refusal) return blocked(refusal);
+  const preparation = nextPreparation(pursuit);
+  const unsupported =
+    preparation?.kind === "configure" && !preparation.configuration.breakArrays && configurationProblem(pursuit);
+  if (unsupported) return blocked(unsupported);
+  if (preparation) return step(pursuit, preparation);
+  const kept = resolveKept(host.spec, memory);
+  if (!kept.ok) return blocked(kept.fault);
+  const root = goal === "install" ? chooseRoot(host.spec, memory) : undefined;
+  if (root && !root.ok) return blocked(root.fault);
+  return step(pursuit, { kind: "provide", cleaning: { extent: "whole", skipped: kept.value } });
 }
 
 function fromAvailable(pursuit: IronicPursuit): IronicMove {
   const { host, server, memory, goal } = pursuit;
-  if (!cleans(host.spec, server.details)) return refusalToWipe(pursuit) ?? manage(pursuit);
+  if (!cleans(host.spec, server.details)) {
+    const refusal = wipeProblem(pursuit);
+    return refusal ? blocked(refusal) : manage(pursuit);
+  }
   if (goal !== "install") return done;
   if (setupDiffers(host.spec, server.details)) return manage(pursuit);
-  const kind = preparation(pursuit);
-  if (kind) return kind === "readInventory" ? step(pursuit, { kind }) : manage(pursuit);
+  const stranger = otherMachine(pursuit);
+  if (stranger) return blocked(stranger);
+  const preparation = nextPreparation(pursuit);
+  if (preparation) return preparation.kind === "readInventory" ? step(pursuit, preparation) : manage(pursuit);
   const root = chooseRoot(host.spec, memory);
-  return root.ok ? step(pursuit, { kind: "deploy", root: root.value }) : { kind: "blocked", fault: root.fault };
+  return root.ok ? step(pursuit, { kind: "deploy", root: root.value }) : blocked(root.fault);
 }
 
 function undeploy(pursuit: IronicPursuit): IronicMove {
   const { server, mark } = pursuit;
+  if (isUnread(pursuit)) return step(pursuit, { kind: "readInventory" });
+  const refusal = wipeProblem(pursuit);
+  if (refusal) return blocked(refusal);
+  const action = { kind: "undeploy", cleaning: teardownCleaning(pursuit) } as const;
   // A failed deploy of an earlier attempt, such as of an image since corrected, is not this attempt's failure.
   const earlier = server.status === "deploy failed" && server.mark?.token !== mark.token;
-  return refusalToWipe(pursuit) ?? step(pursuit, { kind: "undeploy" }, earlier ? undefined : server.fault);
+  return earlier ? step(pursuit, action) : recover(pursuit, action);
+}
+
+/** A node takes no update in the middle of a deploy, so that is cut short only if the node is ready for its wipe. */
+function mayCutShort(pursuit: IronicPursuit): boolean {
+  const { host, server, goal } = pursuit;
+  if (goal !== "wipe" || server.status !== "wait call-back" || !server.mark) return false;
+  return isSetToClean(host.spec, server.details, teardownCleaning(pursuit));
 }
 
 function overwrite(pursuit: IronicPursuit): IronicMove {
   const { host, server, goal } = pursuit;
   if (goal === "install" && !host.spec.image && contentOf(pursuit) !== "installed") {
-    return { kind: "blocked", fault: noImage };
+    return blocked(noImage);
   }
   switch (stageOf(server.status)) {
     case "enroll":
     case "adoptFailed":
       return manage(pursuit);
     case "inspectFailed":
-      return preparation(pursuit) === "inspect" ? step(pursuit, { kind: "inspect" }, server.fault) : manage(pursuit);
+      return recoverInspection(pursuit, nextPreparation(pursuit));
     case "manageable":
       return fromManageable(pursuit);
     case "available":
@@ -105,11 +121,8 @@ function overwrite(pursuit: IronicPursuit): IronicMove {
       return undeploy(pursuit);
     case "running":
       return goal === "install" && contentOf(pursuit) === "installed" ? done : undeploy(pursuit);
-    default: {
-      // A node takes no update in this state, so a deploy is cut short only if the node is ready for its wipe.
-      const cutShort = goal === "wipe" && server.status === "wait call-back" && cleans(host.spec, server.details);
-      return cutShort && server.mark ? undeploy(pursuit) : waitForState(pursuit);
-    }
+    default:
+      return mayCutShort(pursuit) ? undeploy(pursuit) : waitForState(pursuit);
   }
 }
 
@@ -123,11 +136,16 @@ function inspect(pursuit: IronicPursuit): IronicMove {
   const { server } = pursuit;
   const stage = stageOf(server.status);
   if (isMoving(stage)) return waitForState(pursuit);
-  if (stage === "inspectFailed") return step(pursuit, { kind: "inspect" }, server.fault);
-  const found = inspection(pursuit);
-  if (found === "known") return done;
-  if (found === "unread" || !isInspectable(server.status)) return step(pursuit, { kind: "readInventory" });
-  return stage === "manageable" ? step(pursuit, { kind: "inspect" }) : manage(pursuit);
+  if (!isInspectable(server.status)) {
+    // What is read from a node in service that was never inspected is only a stopgap.
+    return isUnread(pursuit) || !pursuit.memory?.hardware ? step(pursuit, { kind: "readInventory" }) : done;
+  }
+  const stranger = otherMachine(pursuit);
+  if (stranger) return blocked(stranger);
+  const look = nextLook(pursuit, "hardware");
+  if (stage === "inspectFailed") return recoverInspection(pursuit, look);
+  if (!look) return done;
+  return stage === "manageable" || look.kind === "readInventory" ? step(pursuit, look) : manage(pursuit);
 }
 
 function adopt(pursuit: IronicPursuit): IronicMove {
@@ -137,7 +155,9 @@ function adopt(pursuit: IronicPursuit): IronicMove {
   if (isMoving(stage)) return waitForState(pursuit);
   if (stage === "running") {
     const claimed = sameMark(server.mark, mark) && !notes.foreign && notes.access === accessDigest(host.spec);
-    return claimed && !secretIsStale(pursuit) ? done : step(pursuit, { kind: "claim" });
+    if (!claimed || secretIsStale(pursuit)) return step(pursuit, { kind: "claim" });
+    // The disks that an earlier inspection found let a later install be checked before the system is given up.
+    return isUnread(pursuit) ? step(pursuit, { kind: "readInventory" }) : done;
   }
   if (stage === "cleanFailed" || stage === "teardownDue" || contentOf(pursuit) !== "unknown") {
     return conflict("adopt node", `the node is in "${server.status}" after a wipe or deploy, with no system to adopt`);
@@ -156,7 +176,8 @@ function remove(pursuit: IronicPursuit): IronicMove {
   if (goal === "release" && stage === "running") return conflict("remove node", "the node was deployed after its wipe");
   const failure = powerFailure(server.details);
   // In `enroll` Ironic has never reached the BMC.
-  if (server.power === "off" || stage === "enroll" || (failure && goal === "abandon")) {
+  const outOfReach = stage === "enroll" || server.details.staysOn || otherMachine(pursuit);
+  if (server.power === "off" || outOfReach || (failure && goal === "abandon")) {
     return step(pursuit, { kind: "remove" });
   }
   return step(pursuit, { kind: "powerOff" }, failure);

@@ -1,6 +1,7 @@
 import type { Server, ServerState } from "@hostwright/core";
 import { type Fault, fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
+import { firstVersion } from "./client.ts";
 import { describeMaintenance, personsMaintenance } from "./maintenance.ts";
 import { readExtra } from "./notes.ts";
 import type { Details } from "./shape.ts";
@@ -12,6 +13,14 @@ export interface Node {
   readonly uuid: string;
   readonly name: string | null;
   readonly driver: string;
+  readonly instance_uuid: string | null;
+  readonly owner: string | null;
+  readonly inspect_interface: string | null;
+  readonly raid_interface: string | null;
+  readonly bios_interface: string | null;
+  readonly raid_config: { readonly logical_disks?: readonly { readonly controller?: string }[] } | null;
+  readonly parent_node?: string | null;
+  readonly disable_power_off?: boolean | null;
   readonly provision_state: string;
   readonly target_provision_state: string | null;
   readonly provision_updated_at: string | null;
@@ -33,31 +42,45 @@ export interface Node {
 }
 
 /** Plain columns only. Others cost Ironic a query or a search for passwords for each node, or hold user data. */
-export const nodeFields = (
-  [
-    "uuid",
-    "name",
-    "driver",
-    "provision_state",
-    "target_provision_state",
-    "provision_updated_at",
-    "power_state",
-    "target_power_state",
-    "last_error",
-    "reservation",
-    "maintenance",
-    "maintenance_reason",
-    "fault",
-    "protected",
-    "protected_reason",
-    "retired",
-    "automated_clean",
-    "inspection_started_at",
-    "inspection_finished_at",
-    "extra",
-    "properties",
-  ] satisfies (keyof Node)[]
-).join(",");
+const plainFields: readonly (keyof Node)[] = [
+  "uuid",
+  "name",
+  "driver",
+  // Ironic hides a node's lock and error from its own project unless the owner is asked for as well.
+  "owner",
+  "instance_uuid",
+  "inspect_interface",
+  "raid_interface",
+  "bios_interface",
+  "raid_config",
+  "provision_state",
+  "target_provision_state",
+  "provision_updated_at",
+  "power_state",
+  "target_power_state",
+  "last_error",
+  "reservation",
+  "maintenance",
+  "maintenance_reason",
+  "fault",
+  "protected",
+  "protected_reason",
+  "retired",
+  "automated_clean",
+  "inspection_started_at",
+  "inspection_finished_at",
+  "extra",
+  "properties",
+];
+
+export function nodeFields(version: number): string {
+  const parents = version >= firstVersion.parents ? ["parent_node"] : [];
+  const power = version >= firstVersion.disablePowerOff ? ["disable_power_off"] : [];
+  return [...plainFields, ...parents, ...power].join(",");
+}
+
+export const ownParent =
+  "the node is its own parent_node, so Ironic cannot power it on. Debian's Ironic 29.0.5-0+deb13u3 does that to every node that is updated: mend or replace it, then unset parent_node";
 
 const failedOperations = new Map([
   ["enroll", "verify node"],
@@ -68,37 +91,63 @@ const failedOperations = new Map([
   ["error", "tear down node"],
 ]);
 
-function words(text: string | null): string | undefined {
-  return text ? redact(text, []) : undefined;
+/** Ironic's policy puts a notice in place of a field that a login may not see, whether or not the field is set. */
+function isHidden(text: string | null): boolean {
+  return /^\*\* (Value )?Redacted/.test(text ?? "");
+}
+
+export function words(text: string | null): string | undefined {
+  return text && !isHidden(text) ? redact(text, []) : undefined;
+}
+
+function flagsOf(node: Node): Partial<Details> {
+  return {
+    ...(node.instance_uuid && { instance: node.instance_uuid }),
+    ...(node.retired && { retired: true }),
+    ...(node.disable_power_off && { staysOn: true }),
+    ...(node.parent_node === node.uuid && { ownParent: true }),
+    ...(node.raid_config?.logical_disks?.some?.(({ controller }) => controller === "software") && {
+      softwareRaid: true,
+    }),
+  };
 }
 
 function detailsOf(node: Node, notes: Details["notes"]): Details {
   const { skip_block_devices: skipped, capabilities } = node.properties ?? {};
+  const [lastError, lockedBy] = [words(node.last_error), words(node.reservation)];
   // Some releases leave the time of an asynchronous inspection's end unset.
-  const inspectedAt = node.inspection_finished_at ?? (node.last_error ? null : node.inspection_started_at);
+  const inspectedAt = node.inspection_finished_at ?? (lastError ? null : node.inspection_started_at);
   return {
     driver: node.driver,
+    interfaces: {
+      inspect: node.inspect_interface ?? undefined,
+      raid: node.raid_interface ?? undefined,
+      bios: node.bios_interface ?? undefined,
+    },
     automatedClean: node.automated_clean === true,
     notes,
     ...(node.provision_updated_at && { since: Date.parse(node.provision_updated_at) || 0 }),
     ...(node.target_provision_state && { target: node.target_provision_state }),
     ...(inspectedAt && { inspectedAt }),
-    ...(node.last_error && { lastError: words(node.last_error) }),
-    ...(node.reservation && { lockedBy: words(node.reservation) }),
+    ...(lastError && { lastError }),
+    ...(isHidden(node.last_error) && { errorHidden: true }),
+    ...(lockedBy && { lockedBy }),
     ...(node.target_power_state && { changingPower: true }),
     ...(node.maintenance && { maintenance: { reason: words(node.maintenance_reason), fault: words(node.fault) } }),
-    ...(node.retired && { retired: true }),
+    ...flagsOf(node),
     ...(Array.isArray(skipped) && skipped.length > 0 && { skipped }),
     ...(typeof capabilities === "string" && { capabilities }),
   };
 }
 
-function faultOf(state: string, { lastError, maintenance }: Details): Fault | undefined {
+function faultOf(state: string, { lastError, errorHidden, maintenance, since }: Details): Fault | undefined {
   const operation = failedOperations.get(state);
   // A failed verification has no state of its own: the node returns to `enroll` with an error.
-  if (operation === undefined || (state === "enroll" && lastError === undefined)) return undefined;
+  const failed = state !== "enroll" || lastError !== undefined || (errorHidden && since !== undefined);
+  if (operation === undefined || !failed) return undefined;
   const reason = lastError ?? (maintenance?.fault && maintenance.reason);
-  return fault("OperationFailed", operation, reason ?? `the node is in "${state}", and Ironic gives no reason`);
+  const silence = errorHidden ? "Ironic's policy hides the reason from this login" : "only its history can say why";
+  return fault("OperationFailed", operation, reason ?? `the node is in "${state}", and ${silence}`);
 }
 
 function stateOf(node: Node, failure: Fault | undefined): ServerState {
@@ -106,13 +155,22 @@ function stateOf(node: Node, failure: Fault | undefined): ServerState {
   return failure ? "failed" : "settled";
 }
 
-function noticeOf({ maintenance, retired }: Details): string | undefined {
-  if (maintenance) return describeMaintenance(maintenance);
-  return retired ? "the node is retired" : undefined;
+/** Out of service, a node that cannot be powered off is as good as off, and is not asked to be. */
+function powerOf({ power_state: power, provision_state: state, disable_power_off: staysOn }: Node): Server["power"] {
+  if (power === "power off") return "off";
+  return power === "power on" && (!staysOn || stageOf(state) === "running") ? "on" : "unknown";
+}
+
+function noticeOf(details: Details): string | undefined {
+  if (details.ownParent) return ownParent;
+  if (details.maintenance) return describeMaintenance(details.maintenance);
+  if (details.retired) return "the node is retired";
+  return details.staysOn ? "the node has disable_power_off, so it stays on" : undefined;
 }
 
 function setAsideOf(state: string, details: Details): string | undefined {
   if (isRescuedOrServiced(state)) return `the node is in "${state}"`;
+  if (state === "available" && details.instance) return `the node is allocated to instance ${details.instance}`;
   // After a failed clean, only the host's memory tells Ironic's reason from a person's. The recovery looks there.
   if (state === "clean failed" && details.maintenance?.fault) return undefined;
   return personsMaintenance(details, undefined);
@@ -141,7 +199,7 @@ export function serverOf(json: unknown): IronicServer {
     name: node.name ?? node.uuid,
     state: stateOf(node, failure),
     status: node.provision_state,
-    power: node.power_state === "power on" ? "on" : node.power_state === "power off" ? "off" : "unknown",
+    power: powerOf(node),
     addresses: [],
     providerID: `ironic://${node.uuid}`,
     details,

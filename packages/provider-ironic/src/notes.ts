@@ -8,17 +8,24 @@ const prefix = "hostwright_";
 export interface Notes {
   /** The digest of the ports and driver settings that the node was given. */
   readonly access?: string;
+  /** The optional keys of `driver_info` and the MAC addresses of `ports` that it was given, between spaces. */
+  readonly settings?: string;
+  readonly ports?: string;
   /** The digest of its driver, interfaces, boot mode and ports' settings. */
   readonly setup?: string;
   /** The digest of the wipe's scope. It is never written in `available`, so there it proves that cleaning ran. */
   readonly cleans?: string;
+  /** The digest of `wipe.keep` together with the skip list that it was resolved to. */
+  readonly kept?: string;
   /** Set once the disks are ours to overwrite, and raised after each failed clean. */
   readonly round?: string;
+  /** The RAID interface was changed from the default, for software arrays. */
+  readonly raid?: string;
   /** The node was marked only to tear down somebody else's system. */
   readonly foreign?: string;
 }
 
-const noteKeys = ["access", "setup", "cleans", "round", "foreign"] as const;
+const noteKeys = ["access", "settings", "ports", "setup", "cleans", "kept", "round", "raid", "foreign"] as const;
 
 export function readExtra(extra: Readonly<Record<string, unknown>>): { mark: Mark | undefined; notes: Notes } {
   const notes = noteKeys.flatMap((key) =>

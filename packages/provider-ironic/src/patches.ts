@@ -2,18 +2,10 @@ import { type ServerTask, sameMark } from "@hostwright/core";
 import { contentOf } from "./assess.ts";
 import { type Patch, setAll } from "./json-patch.ts";
 import { markPatch, notePatch } from "./notes.ts";
-import {
-  cleans,
-  interfaceFields,
-  scopeDigest,
-  setupDiffers,
-  setupDigest,
-  skippedBy,
-  takesSetup,
-  withBootMode,
-} from "./settings.ts";
+import { interfaceFields, setupDiffers, setupDigest, takesSetup, withBootMode } from "./settings.ts";
 import type { IronicShape, Step } from "./shape.ts";
 import { stageOf } from "./states.ts";
+import { cleaningNotes, isSetToClean } from "./wipe-scope.ts";
 
 type Task = ServerTask<IronicShape>;
 
@@ -27,12 +19,14 @@ function setupPatch({ host: { spec }, server: { details } }: Task): Patch {
 }
 
 /** Only for the verbs that lead through cleaning: in `available` it would pass used disks for clean ones. */
-function cleaningPatch({ host: { spec }, server }: Task, { kind }: Step): Patch {
-  if ((kind !== "provide" && kind !== "undeploy") || cleans(spec, server.details)) return [];
+function cleaningPatch({ host: { spec }, server }: Task, step: Step): Patch {
+  if (step.kind !== "provide" && step.kind !== "undeploy") return [];
+  const { cleaning } = step;
+  if (isSetToClean(spec, server.details, cleaning)) return [];
   return [
-    ...setAll("", { automated_clean: true }),
-    ...setAll("/properties", spec.wipe ? { skip_block_devices: skippedBy(spec) } : {}),
-    ...notePatch({ cleans: scopeDigest(spec) }),
+    ...setAll("", { automated_clean: cleaning.extent !== "none" }),
+    ...setAll("/properties", spec.wipe && cleaning.extent !== "none" ? { skip_block_devices: cleaning.skipped } : {}),
+    ...notePatch(cleaningNotes(spec, cleaning)),
   ];
 }
 

@@ -1,33 +1,38 @@
-import { digest, type ServerTask } from "@hostwright/core";
+import { digest } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { secretIsStale } from "./assess.ts";
 import { configDriveOf } from "./config-drive.ts";
-import { type Context, type IronicOutcome, outcomeOf, take, waiting } from "./context.ts";
+import { cleanStepsOf, configurationDigest, logicalDiskOf, raidInterfacePatch } from "./configuration.ts";
+import {
+  type Context,
+  type IronicOutcome,
+  outcomeOf,
+  remembering,
+  type IronicTask as Task,
+  take,
+  waiting,
+} from "./context.ts";
+import { agentDisks, identityOf, isArray } from "./disks.ts";
+import { chooseInspector } from "./driver.ts";
 import { hasCode } from "./errors.ts";
-import { hardwareOf } from "./hardware.ts";
+import { inspectionRecord } from "./inspection.ts";
 import { type Patch, setAll } from "./json-patch.ts";
 import { personsMaintenance, removalReason } from "./maintenance.ts";
-import type { IronicServer, Node } from "./node.ts";
+import type { IronicServer } from "./node.ts";
 import { patchBefore } from "./patches.ts";
-import { hintsDigest, identityOf } from "./root-device.ts";
-import { cleanStepsOf, configurationDigest, instanceInfoOf, logicalDiskOf } from "./settings.ts";
-import type { IronicShape, Memory, Step } from "./shape.ts";
+import { readHistory, readInventory } from "./readings.ts";
+import { hintsDigest } from "./root-device.ts";
+import { instanceInfoOf } from "./settings.ts";
+import type { Cleaning, Memory, Step } from "./shape.ts";
 import { updateNode } from "./update.ts";
 
-type Task = ServerTask<IronicShape>;
-
-const verbs = {
-  manage: { operation: "manage node", target: "manage" },
-  inspect: { operation: "inspect node", target: "inspect" },
-  provide: { operation: "clean node", target: "provide" },
-  undeploy: { operation: "tear down node", target: "deleted" },
-  adopt: { operation: "adopt node", target: "adopt" },
+const operations = {
+  manage: "manage node",
+  inspect: "inspect node",
+  provide: "clean node",
+  deleted: "tear down node",
+  adopt: "adopt node",
 };
-
-function remembering(task: Task, outcome: IronicOutcome, learnt: Memory): IronicOutcome {
-  if (outcome.kind !== "accepted" || Object.keys(learnt).length === 0) return outcome;
-  return { ...outcome, memory: { ...task.memory, ...learnt } };
-}
 
 /** Updates the node for a step, then sends the step's own request. */
 async function prepared(
@@ -47,15 +52,48 @@ async function prepared(
   });
 }
 
-async function sendVerb(context: Context, task: Task, step: Step, kind: keyof typeof verbs): Promise<IronicOutcome> {
-  const { operation, target } = verbs[kind];
+function sendVerb(
+  context: Context,
+  task: Task,
+  step: Step,
+  { target, ...request }: { target: keyof typeof operations; patch?: Patch; learnt?: Memory },
+): Promise<IronicOutcome> {
   const { id, status } = task.server;
-  const send = (): Promise<Result<true>> => context.api.provision(operation, id, { target });
-  if (kind === "undeploy" || kind === "adopt") context.sent.instanceInfo.delete(id);
+  const send = (): Promise<Result<true>> => context.api.provision(operations[target], id, { target });
+  if (target === "deleted" || target === "adopt") context.sent.instanceInfo.delete(id);
   // A node takes no update in the middle of a deploy.
-  if (status === "wait call-back") return outcomeOf(await send());
-  const learnt = kind === "inspect" ? { inspectionDue: undefined, inspectedAt: undefined, hardware: undefined } : {};
-  return prepared(context, task, step, { send, learnt });
+  return status === "wait call-back" ? send().then(outcomeOf) : prepared(context, task, step, { ...request, send });
+}
+
+async function inspect(context: Context, task: Task, step: Step): Promise<IronicOutcome> {
+  const inspector =
+    step.kind === "inspect" ? await chooseInspector(context.api, task, step.asked === "disks") : ok(undefined);
+  if (!inspector.ok) return outcomeOf(inspector);
+  const inspection = inspectionRecord({ ...task, ...step }, step.kind === "inspect" ? step.asked : "identity");
+  return sendVerb(context, task, step, {
+    target: "inspect",
+    patch: setAll("", inspector.value ? { inspect_interface: inspector.value } : {}),
+    learnt: { inspection, inspectionDue: undefined, inspectedAt: undefined, hardware: undefined },
+  });
+}
+
+async function undeploy(context: Context, task: Task, step: Step & { cleaning: Cleaning }): Promise<IronicOutcome> {
+  const { extent } = step.cleaning;
+  // The system is not given up for an inspection that cannot take place.
+  const inspector = extent === "none" ? await chooseInspector(context.api, task, true) : ok(undefined);
+  if (!inspector.ok) return outcomeOf(inspector);
+  const learnt = { none: { inspectionDue: true }, partial: { configured: undefined }, whole: {} }[extent];
+  return sendVerb(context, task, step, { target: "deleted", learnt });
+}
+
+/** By now the arrays that an inspection found are broken up, unless the Host keeps them or has asked for them. */
+function provide(context: Context, task: Task, step: Step): Promise<IronicOutcome> {
+  const disks = agentDisks(task.memory);
+  const broken = !task.host.spec.raid && disks?.some(isArray);
+  const learnt = broken
+    ? { hardware: { ...task.memory?.hardware, disks: disks?.filter((disk) => !isArray(disk)) } }
+    : {};
+  return sendVerb(context, task, step, { target: "provide", learnt });
 }
 
 async function deploy(context: Context, task: Task, step: Step & { kind: "deploy" }): Promise<IronicOutcome> {
@@ -67,7 +105,7 @@ async function deploy(context: Context, task: Task, step: Step & { kind: "deploy
 
   const instanceInfo = instanceInfoOf(host.spec, step.root);
   const current = take(context.sent.instanceInfo, server.id) === digest(server.id, instanceInfo);
-  const disk = memory?.hardware?.disks && step.root && identityOf(step.root);
+  const disk = agentDisks(memory) && step.root && identityOf(step.root);
   const body = { target: "active", configdrive: configdrive.value };
   const sensitive = [bootData.value.userData, bootData.value.networkData];
   return prepared(context, task, step, {
@@ -77,31 +115,23 @@ async function deploy(context: Context, task: Task, step: Step & { kind: "deploy
   });
 }
 
-function configure(context: Context, task: Task, step: Step): Promise<IronicOutcome> {
+function configure(context: Context, task: Task, step: Step & { kind: "configure" }): Promise<IronicOutcome> {
   const { api } = context;
-  const { spec } = task.host;
-  const volumes = spec.raid?.volumes ?? [];
+  const { configuration } = step;
+  const { details } = task.server;
+  const volumes = configuration.raid?.volumes ?? [];
+  const body = { target: "clean", clean_steps: cleanStepsOf(configuration) };
   return prepared(context, task, step, {
+    patch: raidInterfacePatch(task.host.spec, details, configuration),
     learnt: {
-      configured: configurationDigest(spec, task.server.details),
-      ...(spec.raid && { inspectionDue: true, hardware: undefined, root: undefined }),
+      configured: configurationDigest(configuration, details),
+      ...(configuration.raid && { inspectionDue: true, hardware: undefined, root: undefined }),
     },
     async send({ id }) {
       const set = volumes.length > 0 ? await api.setRaid(id, { logical_disks: volumes.map(logicalDiskOf) }) : ok(true);
-      return set.ok ? api.provision("configure node", id, { target: "clean", clean_steps: cleanStepsOf(spec) }) : set;
+      return set.ok ? api.provision("configure node", id, body) : set;
     },
   });
-}
-
-async function readInventory({ api }: Context, task: Task): Promise<IronicOutcome> {
-  const { server } = task;
-  const inventory = await api.readInventory(server.id);
-  if (!inventory.ok) return outcomeOf(inventory);
-  const properties = await api.readFields(server.id, "properties", (json) => (json as Node).properties ?? undefined);
-  if (!properties.ok) return outcomeOf(properties);
-  const hardware = hardwareOf(inventory.value, properties.value);
-  const learnt = { hardware, inspectedAt: server.details.inspectedAt, inspectionDue: undefined };
-  return remembering(task, { kind: "accepted", server }, learnt);
 }
 
 /** Tried once for each failure: a BMC that refuses must not keep the failed clean from being reported. */
@@ -133,7 +163,16 @@ async function carryOut(context: Context, task: Task, step: Step): Promise<Ironi
     case "claim":
       return prepared(context, task, step, { send: async (server) => ok(server) });
     case "readInventory":
-      return readInventory(context, task);
+      return readInventory(context, task, step);
+    case "readHistory":
+      return readHistory(context, task);
+    case "askBmc":
+    case "inspect":
+      return inspect(context, task, step);
+    case "undeploy":
+      return undeploy(context, task, step);
+    case "provide":
+      return provide(context, task, step);
     case "quarantine":
       return quarantine(context, task);
     case "powerOff":
@@ -141,7 +180,7 @@ async function carryOut(context: Context, task: Task, step: Step): Promise<Ironi
     case "remove":
       return outcomeOf(await remove(context, task));
     default:
-      return sendVerb(context, task, step, step.kind);
+      return sendVerb(context, task, step, { target: step.kind });
   }
 }
 
@@ -151,6 +190,6 @@ export async function perform(context: Context, task: Task, step: Step): Promise
   if (read && !read.ok) return outcomeOf(read);
   const server = read?.value.kind === "present" ? read.value.server : task.server;
   const moved = server.status === step.from ? undefined : `the node has moved on to "${server.status}"`;
-  const obstacle = moved ?? personsMaintenance(server.details, task.memory);
+  const obstacle = moved ?? (step.kind === "readHistory" ? undefined : personsMaintenance(server.details, task.memory));
   return obstacle ? waiting(obstacle) : carryOut(context, { ...task, server }, step);
 }

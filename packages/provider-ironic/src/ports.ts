@@ -35,8 +35,8 @@ export class Ports {
     return ok(undefined);
   }
 
-  /** Gives the node the Host's ports. Others, such as those that inspection found, stay. */
-  async ensure({ id: nodeId, status }: IronicServer, spec: IronicSpec): Promise<Result<void>> {
+  /** Gives the node the Host's ports, and takes back earlier ones. Others, such as those that inspection found, stay. */
+  async ensure({ id: nodeId, status, details }: IronicServer, spec: IronicSpec): Promise<Result<unknown>> {
     const listed = await this.#api.listPorts({ node_uuid: nodeId });
     if (!listed.ok) return listed;
     if (listed.value.length > 0 && !listed.value.some(({ mac }) => mac === spec.bootMac)) {
@@ -51,13 +51,33 @@ export class Ports {
       const result = await (port ? this.#align(port, wanted) : this.#create(nodeId, wanted));
       if (!result.ok) return result;
     }
-    return ok(undefined);
+    const given = details.notes.ports?.split(" ") ?? [];
+    return this.#remove(listed.value, spec, (mac) => given.includes(mac));
   }
 
   /** For a node that has none yet. Says whether all were made. */
   async createAll(nodeId: string, spec: IronicSpec): Promise<boolean> {
     for (const port of portsOf(spec)) if (!(await this.#api.createPort(nodeId, port)).ok) return false;
     return true;
+  }
+
+  /** Removes the node's ports that the Host does not name and that `doomed` picks. */
+  async prune(nodeId: string, spec: IronicSpec, doomed: (mac: string) => boolean): Promise<Result<unknown>> {
+    const listed = await this.#api.listPorts({ node_uuid: nodeId });
+    return listed.ok ? this.#remove(listed.value, spec, doomed) : listed;
+  }
+
+  async #remove(
+    ports: readonly ListedPort[],
+    spec: IronicSpec,
+    doomed: (mac: string) => boolean,
+  ): Promise<Result<unknown>> {
+    const named = portsOf(spec).map(({ mac }) => mac);
+    for (const { id } of ports.filter(({ mac }) => !named.includes(mac) && doomed(mac))) {
+      const removed = await this.#api.deletePort(id);
+      if (!removed.ok) return removed;
+    }
+    return ok(undefined);
   }
 
   async #create(nodeId: string, wanted: Port): Promise<Result<unknown>> {

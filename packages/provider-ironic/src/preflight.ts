@@ -1,35 +1,66 @@
 import type { Machine } from "@hostwright/core";
-import { type Fault, fault } from "@hostwright/errors";
-import { chooseRoot, describeDisk, matches } from "./root-device.ts";
-import { hasScope } from "./settings.ts";
+import { type Fault, fault, type Result } from "@hostwright/errors";
+import { isHardware } from "./configuration.ts";
+import { agentDisks } from "./disks.ts";
+import { deservesAnotherLook, isInspectable, isUnread, otherMachine } from "./inspection.ts";
+import { interfaceOf } from "./interfaces.ts";
+import { ownParent } from "./node.ts";
+import { chooseRoot } from "./root-device.ts";
 import type { IronicShape } from "./shape.ts";
+import { hasScope, resolveKept } from "./wipe-scope.ts";
+
+type IronicMachine = Machine<IronicShape>;
 
 export const noImage = fault("InvalidSpec", "deploy node", "the Host names no image");
 
-function wipeProblem({ host: { spec }, server, memory }: Machine<IronicShape>): Fault | undefined {
+/** A choice that fails among the known disks is a problem unless they are about to be looked at again. */
+function diskProblem(machine: IronicMachine, choice: Result<unknown>): Fault | undefined {
+  const { host, server, memory } = machine;
+  if (choice.ok || !agentDisks(memory) || memory?.inspectionDue || isUnread(machine)) return undefined;
+  if (isInspectable(server.status)) return deservesAnotherLook(machine, "disks") ? undefined : choice.fault;
+  if (host.spec.wipe?.inspect) return undefined;
+  const advice = "If the disks have changed since they were inspected, set wipe.inspect";
+  return { ...choice.fault, message: `${choice.fault.message}. ${advice}` };
+}
+
+export function wipeProblem(machine: IronicMachine): Fault | undefined {
+  const { host, server, memory } = machine;
   const conflict = (message: string): Fault => fault("Conflict", "clean node", message);
   if (server.protection) return conflict(server.protection);
   if (server.details.retired) return conflict("the node is retired, so Ironic will not make it available");
-  if (!spec.wipe && !hasScope(spec, server.details)) {
+  if (server.details.ownParent) return conflict(ownParent);
+  if (!host.spec.wipe && !hasScope(host.spec, server.details)) {
     const advice = "list them in wipe.keep, or set that to [] to erase them too";
     return conflict(`the node's skip_block_devices keeps some disks from cleaning: ${advice}`);
   }
-  const disks = memory?.hardware?.disks;
-  const missing = disks && spec.wipe?.keep.find((kept) => !disks.some((disk) => matches(disk, kept)));
-  if (!missing) return undefined;
-  const message = `no disk matches ${describeDisk(missing)} of wipe.keep. Candidates: ${disks.map(describeDisk).join("; ")}`;
-  return fault("InvalidSpec", "choose disks to keep", message);
+  return otherMachine(machine) ?? diskProblem(machine, resolveKept(host.spec, memory));
 }
 
-function installProblem({ host: { spec }, memory }: Machine<IronicShape>): Fault | undefined {
+/** Says so if the Host has settings that the node's interfaces cannot apply. */
+export function configurationProblem({ host: { spec }, server }: IronicMachine): Fault | undefined {
+  const asked = {
+    // For software arrays the agent's interface is chosen, unless the Host names another.
+    raid: isHardware(spec.raid) || (spec.raid !== undefined && spec.interfaces?.raid !== undefined),
+    bios: Object.keys(spec.bios ?? {}).length > 0,
+  };
+  const lacking = (["raid", "bios"] as const).find(
+    (kind) => asked[kind] && interfaceOf(spec, server.details, kind) === `no-${kind}`,
+  );
+  if (!lacking) return undefined;
+  const advice = `name another in interfaces.${lacking}, or take ${lacking} out of the Host`;
+  return fault("InvalidSpec", "configure node", `the node's ${lacking} interface is no-${lacking}: ${advice}`);
+}
+
+function installProblem(machine: IronicMachine): Fault | undefined {
+  const { spec } = machine.host;
   if (!spec.image) return noImage;
   // RAID makes new disks, so those that are known say nothing about the root.
-  if (spec.raid || !memory?.hardware?.disks) return undefined;
-  const root = chooseRoot(spec, memory);
-  return root.ok ? undefined : root.fault;
+  return (
+    configurationProblem(machine) ?? (spec.raid ? undefined : diskProblem(machine, chooseRoot(spec, machine.memory)))
+  );
 }
 
 /** An install wipes first, so it fails wherever a wipe would. */
-export function preflight(machine: Machine<IronicShape>, goal: "install" | "wipe"): Fault | undefined {
+export function preflight(machine: IronicMachine, goal: "install" | "wipe"): Fault | undefined {
   return wipeProblem(machine) ?? (goal === "install" ? installProblem(machine) : undefined);
 }

@@ -3,15 +3,17 @@ import { assess, diff } from "./assess.ts";
 import { bmcIdentities } from "./bmc-identity.ts";
 import { canonical } from "./canonical.ts";
 import { check, normalize } from "./check.ts";
+import { describeDisk } from "./disks.ts";
 import { nextMove } from "./next-move.ts";
 import { preflight } from "./preflight.ts";
-import { describeDisk } from "./root-device.ts";
 import { type IronicSpec, schema } from "./schema.ts";
 import { connect } from "./session.ts";
 import type { IronicShape } from "./shape.ts";
 
 function wipeScope({ wipe }: IronicSpec): string {
-  return wipe?.keep.length ? `every disk except ${wipe.keep.map(describeDisk).join("; ")}` : "every disk";
+  return wipe?.keep.length
+    ? `every disk except ${wipe.keep.map(describeDisk).join("; ")} and software RAID arrays`
+    : "every disk";
 }
 
 export function ironic(): PhysicalProvider<IronicShape> {
@@ -41,7 +43,11 @@ export function ironic(): PhysicalProvider<IronicShape> {
       { key: "endpoint", required: true, description: "Ironic's URL. Not needed with clouds.yaml." },
       { key: "username", required: false, description: "The user, for HTTP basic authentication." },
       { key: "password", required: false, description: "That user's password." },
-      { key: "clouds.yaml", required: false, description: "A Keystone login, in place of the three keys above." },
+      {
+        key: "clouds.yaml",
+        required: false,
+        description: "A Keystone or basic login, in place of the three keys above.",
+      },
       { key: "cloud", required: false, description: "Which cloud of clouds.yaml to use, if it has several." },
       { key: "ca.crt", required: false, description: "The authority that signed Ironic's certificate." },
     ],

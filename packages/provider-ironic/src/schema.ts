@@ -20,11 +20,16 @@ const image = closed(
       title: "an http, https, file or oci URL without a login",
       description: "Where Ironic fetches the image.",
     }),
-    checksum: Type.String({
-      pattern: "^((sha256:)?[0-9a-fA-F]{64}|(sha512:)?[0-9a-fA-F]{128}|(md5:)?[0-9a-fA-F]{32}|https?://\\S+)$",
-      title: "a SHA-256, SHA-512 or MD5 sum in hex, or the URL of a file of sums",
-      description: "The image's checksum. Its length tells the algorithm.",
-    }),
+    checksum: Type.Optional(
+      Type.String({
+        pattern: "^((sha256:)?[0-9a-fA-F]{64}|(sha512:)?[0-9a-fA-F]{128}|(md5:)?[0-9a-fA-F]{32}|https?://\\S+)$",
+        title: "a SHA-256, SHA-512 or MD5 sum in hex, or the URL of a file of sums",
+        description: "The image's checksum. Its length tells the algorithm. An oci or file URL needs none.",
+      }),
+    ),
+    format: Type.Optional(
+      oneOf(["raw", "qcow2"], "The image's format. Default: raw if the URL ends in .raw, else detected."),
+    ),
   },
   "The whole-disk image to install. Needed only when the host is installed.",
 );
@@ -61,7 +66,7 @@ const interfaces = closed(
     management: Type.Optional(implementation("The management interface.")),
     network: Type.Optional(implementation("The network interface, such as noop or flat.")),
     power: Type.Optional(implementation("The power interface.")),
-    raid: Type.Optional(implementation("The RAID interface. Software RAID needs agent.")),
+    raid: Type.Optional(implementation("The RAID interface. Software RAID takes agent by itself.")),
     vendor: Type.Optional(implementation("The vendor interface.")),
   },
   "Implementations to use in place of the driver's defaults. A running host gets them at its next install.",
@@ -99,7 +104,10 @@ export const schema = closed(
     bios: Type.Optional(openObject("BIOS settings by the vendor's names, applied before an install.")),
     wipe: Type.Optional(
       closed(
-        { keep: Type.Array(closed(diskIdentity), { description: "Disks that a wipe leaves as they are." }) },
+        {
+          keep: Type.Array(closed(diskIdentity), { description: "Disks that a wipe leaves as they are." }),
+          inspect: flag("Inspect the machine before each wipe, and trust no earlier list of its disks. Default false."),
+        },
         "The scope of a wipe. Default: every disk, whatever rootDevice says.",
       ),
     ),

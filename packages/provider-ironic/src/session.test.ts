@@ -31,7 +31,7 @@ test("a host costs five writes to provision and two to remove, and no read of it
 });
 
 test.each([
-  ["1.115", "1.81"],
+  ["1.115", "1.95"],
   ["1.72", "1.72"],
   ["1.9", undefined],
 ])("an Ironic that speaks up to %s is spoken to in %s", async (newest, expected) => {

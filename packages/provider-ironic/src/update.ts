@@ -5,7 +5,7 @@ import { type Context, take } from "./context.ts";
 import { type Patch, setAll } from "./json-patch.ts";
 import type { IronicServer } from "./node.ts";
 import { notePatch } from "./notes.ts";
-import { accessDigest, setupDiffers, takesSetup } from "./settings.ts";
+import { accessDigest, accessNotes, setupDiffers, takesSetup } from "./settings.ts";
 import type { IronicShape } from "./shape.ts";
 
 export interface Update {
@@ -23,8 +23,7 @@ export async function updateNode(
   const { spec } = task.host;
   const { id, status, details } = task.server;
   const enrolledWith = take(sent.access, id);
-  const access = accessDigest(spec);
-  const accessChanged = details.notes.access !== access;
+  const accessChanged = details.notes.access !== accessDigest(spec);
   const setupIsDue = takesSetup(status) && setupDiffers(spec, details);
   // No node leaves `enroll` without its ports, so a crash in the middle of an enrolment heals here.
   if (accessChanged || setupIsDue || (status === "enroll" && enrolledWith === undefined)) {
@@ -38,9 +37,11 @@ export async function updateNode(
   }
   const info = driverInfoOf({ ...spec, driver: newDriver ? spec.driver : details.driver }, task.secrets);
   if (!info.ok) return info;
-  const { entries, sensitive } = info.value;
+  const { entries, sensitive, settings } = info.value;
   const current = !accessChanged && enrolledWith === digest(id, entries);
-  const whole = current ? patch : [...patch, ...setAll("/driver_info", entries), ...notePatch({ access })];
+  const earlier = Object.fromEntries((details.notes.settings?.split(" ") ?? []).map((key) => [key, undefined]));
+  const access = [...setAll("/driver_info", { ...earlier, ...entries }), ...notePatch(accessNotes(spec, settings))];
+  const whole = current ? patch : [...patch, ...access];
   if (whole.length === 0) return ok(task.server);
   return api.patchNode(id, whole, { sensitive, query: { reset_interfaces: newDriver || undefined } });
 }

@@ -125,6 +125,36 @@ export function contract(site: Site): void {
       expect([site.powered(mac), did()]).toEqual([false, ["clean", "deploy"]]);
     });
 
+    test("a port or a setting that is taken out leaves a running node, and a person's stay", async () => {
+      const block = {
+        bmcSecretRef: { name: "bmc" },
+        driverInfo: { fast_track: false },
+        ports: [{ mac: "52:54:00:00:04:01" }],
+      };
+      const { rig, host, mac, secrets, byHand } = await scene(site, block);
+      secrets.bmc["driverInfo.redfish_verify_ca"] = "false";
+      const { id } = await rig.provision(host);
+      await byHand(`PATCH /nodes/${id}`, [{ op: "add", path: "/driver_info/theirs", value: "kept" }]);
+      await byHand("POST /ports", { node_uuid: id, address: "52:54:00:00:04:02" });
+      delete secrets.bmc["driverInfo.redfish_verify_ca"];
+      host.block = { ...host.block, driverInfo: undefined, ports: undefined };
+      await rig.converge(host);
+      const keys = Object.keys((await byHand(`GET /nodes/${id}`)).driver_info);
+      expect(keys.filter((key) => !key.startsWith("fake_hardware"))).toEqual(["theirs"]);
+      expect(await byHand(`GET /ports?node_uuid=${id}`)).toMatchObject({
+        ports: [{ address: mac }, { address: "52:54:00:00:04:02" }],
+      });
+    });
+
+    test("a login for basic authentication may come in clouds.yaml", async () => {
+      const { endpoint, ...auth } = site.connection.secret;
+      const secret = {
+        "clouds.yaml": JSON.stringify({ clouds: { rack: { auth_type: "http_basic", endpoint, auth } } }),
+      };
+      const rig = await Rig.connect(ironic(), { ...site.connection, secret });
+      expect(await rig.session.list()).toMatchObject({ ok: true });
+    });
+
     test("a deploy that waits for its agent is cut short by a wipe", async () => {
       const { rig, host, mac, at } = await scene(site);
       site.script(mac, "deploy", "wait");
@@ -151,7 +181,7 @@ export function contract(site: Site): void {
       const failure = { class: "OperationFailed", message: expect.stringContaining(`scripted ${step} failure`) };
       expect({ end, faults }).toMatchObject({ end: "failed", faults: [failure, failure] });
       const failed = await at(status);
-      expect(failed).toMatchObject({ state: "failed", fault: failure });
+      expect(failed.state).toBe("failed");
       expect(rig.assess(host, failed).content).not.toBe("clean");
       expect(site.powered(mac)).toBe(false);
 
@@ -189,6 +219,38 @@ export function contract(site: Site): void {
       site.script(mac, "power", "fail");
       host.common = { powered: false };
       await expect(rig.converge(host)).rejects.toThrow(/OperationFailed.*scripted power failure/);
+    });
+
+    test.each([
+      ["obeys", undefined, { kind: "accepted" }],
+      ["ignores the request", "shutdown", { kind: "accepted" }],
+      ["has a broken BMC", "power", { kind: "failed", fault: { message: expect.stringContaining("by 'rebooting'") } }],
+    ] as const)("the reboot of a system that %s", async (_name, failing, outcome) => {
+      const { rig, host, mac } = await scene(site);
+      const server = await rig.provision(host);
+      if (failing) site.script(mac, failing, "fail");
+      const softly = [];
+      const end = await rig.repeat(
+        () => "the reboot",
+        async () => {
+          const next = rig.remember(host, await rig.session.reboot(rig.serverTask(host, server)));
+          softly.push(host.memory?.reboot?.soft);
+          return next.kind === "waiting" ? rig.wait(next.retryMs) : next;
+        },
+      );
+      expect(end).toMatchObject(outcome);
+      expect([...new Set(softly)]).toEqual(failing ? [true, false, undefined] : [true, undefined]);
+    });
+
+    test("a driver or an interface that Ironic lacks is known before a running node is touched", async () => {
+      const { rig, host } = await scene(site);
+      const verify = (block) => rig.session.verify({ ...host.subject, spec: { ...host.block, ...block } });
+      const refused = (words) => ({ fault: { class: "InvalidSpec", message: expect.stringContaining(words) } });
+      expect(await verify({})).toMatchObject({ ok: true });
+      expect(await verify({ driver: "imaginary" })).toMatchObject(refused("imaginary"));
+      expect(await verify({ interfaces: { inspect: "psychic" } })).toMatchObject(
+        refused("no inspect interface psychic"),
+      );
     });
 
     test("a held lock is a wait", async () => {

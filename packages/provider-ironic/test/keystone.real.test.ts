@@ -6,11 +6,13 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { ironic } from "../src/index.ts";
 
 describe.skipIf(!ironicAvailable() || !openStackAvailable())("real Ironic behind real Keystone", () => {
-  test("a host is provisioned with a login from clouds.yaml", async () => {
+  test("a host is provisioned with a project's login from clouds.yaml", async () => {
     const cloud = await startOpenStack({ keystoneOnly: true });
     onTestFinished(() => cloud.stop());
     const keystone = { origin: cloud.origins.keystone, username: "admin", password, project: "admin" };
-    const lab = await startIronic({ auth: { keystone } });
+    // These are the defaults of later releases. They hide some of a node's fields from a project.
+    const settings = { oslo_policy: { enforce_scope: true, enforce_new_defaults: true } };
+    const lab = await startIronic({ auth: { keystone }, settings });
     onTestFinished(() => lab.stop());
     await cloud.addEndpoint("baremetal", lab.url);
 

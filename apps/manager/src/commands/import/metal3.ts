@@ -43,9 +43,14 @@ function imageOf(manifest: Manifest): object | undefined {
   const verifiable = /^[0-9a-f]+$/i.test(checksum) || isPublicUrl(checksum);
   if (!verifiable || !isPublicUrl(manifest.text("spec.image.url")) || manifest.text("spec.image.format") === "live-iso")
     return undefined;
-  // Ironic tells both from what it is given.
-  for (const field of ["checksumType", "format"]) manifest.carry(`spec.image.${field}`);
-  return { url: manifest.carry("spec.image.url"), checksum: manifest.carry("spec.image.checksum") };
+  // Ironic tells the algorithm from the sum, and detects every format but raw.
+  manifest.carry("spec.image.checksumType");
+  const raw = manifest.carry("spec.image.format") === "raw";
+  return {
+    url: manifest.carry("spec.image.url"),
+    checksum: manifest.carry("spec.image.checksum"),
+    ...(raw && { format: "raw" }),
+  };
 }
 
 function rootDeviceOf(manifest: Manifest): object | undefined {

@@ -1,9 +1,14 @@
 import type { Clock } from "@hostwright/core";
 import { Agenda } from "../agenda.ts";
 import type { Deed } from "../simulator.ts";
-import { inventoryOf, type Json, type NodeRecord, Refusal, timestamp, truthOf } from "./model.ts";
+import { admit, admitPower } from "./admission.ts";
+import { bmcInventoryOf, erase, findsNode, imageProblem, inventoryOf, runSteps } from "./agent.ts";
+import { inspectsOutOfBand } from "./drivers.ts";
+import { type IronicSettings, type Json, type NodeRecord, timestamp, truthOf } from "./model.ts";
 
-export type IronicStep = "verify" | "inspect" | "adopt" | "clean" | "configure" | "deploy" | "teardown" | "power";
+/** `shutdown` is a soft change of power, which the running system has to obey. */
+export type IronicStep =
+  "verify" | "inspect" | "adopt" | "clean" | "configure" | "deploy" | "teardown" | "power" | "shutdown";
 
 /** `hold` keeps the node's lock until the script changes. `wait` leaves a clean or deploy waiting for its agent. */
 export type IronicBehaviour = "fail" | "hold" | "wait";
@@ -12,6 +17,8 @@ interface Work {
   readonly step: IronicStep;
   /** The state in which the lock is given up while the agent works. */
   readonly waitState?: string;
+  /** The work itself, which says why if it fails. */
+  attempt?(): string | undefined;
   succeed(): void;
   fail(reason: string): void;
 }
@@ -23,45 +30,6 @@ const agentMs: Partial<Record<IronicStep, number>> = {
   configure: 120_000,
   deploy: 240_000,
 };
-
-const statesByVerb = new Map([
-  ["manage", ["enroll", "available", "clean failed", "inspect failed", "adopt failed"]],
-  ["provide", ["manageable"]],
-  ["clean", ["manageable"]],
-  ["inspect", ["manageable", "inspect failed"]],
-  ["adopt", ["manageable", "adopt failed"]],
-  ["active", ["available", "deploy failed"]],
-  ["rebuild", ["active", "deploy failed", "error"]],
-  ["deleted", ["active", "wait call-back", "deploy failed", "error", "rescue", "service failed"]],
-  ["abort", ["clean wait"]],
-]);
-
-export function requireUnlocked({ fields: { uuid, reservation } }: NodeRecord): void {
-  if (!reservation) return;
-  const advice = "please retry after the current operation is completed.";
-  throw new Refusal(409, `Node ${uuid} is locked by host ${reservation}, ${advice}`);
-}
-
-export function requireUnprotected({ fields }: NodeRecord): void {
-  if (!fields.protected) return;
-  throw new Refusal(403, `Node ${fields.uuid} is protected and cannot be undeployed, rebuilt or deleted`);
-}
-
-function wrongState(action: string, { fields }: NodeRecord): Refusal {
-  const where = `on node "${fields.uuid}" while it is in state "${fields.provision_state}".`;
-  return new Refusal(400, `The requested action "${action}" can not be performed ${where}`);
-}
-
-function admit(node: NodeRecord, verb: string): void {
-  const { fields } = node;
-  const refuse = (why: string): Refusal =>
-    new Refusal(400, `The provisioning operation can't be performed on node ${fields.uuid} because ${why}.`);
-  if (fields.maintenance && ["active", "rebuild", "clean"].includes(verb)) throw refuse("it's in maintenance mode");
-  requireUnlocked(node);
-  if (node.shownState || !statesByVerb.get(verb)?.includes(fields.provision_state)) throw wrongState(verb, node);
-  if (verb === "deleted" || verb === "rebuild") requireUnprotected(node);
-  if (verb === "provide" && fields.retired) throw refuse("it is retired");
-}
 
 function bmcProblem({ fields, machine }: NodeRecord): string | undefined {
   const entry = (suffix: string): unknown =>
@@ -75,6 +43,9 @@ function bmcProblem({ fields, machine }: NodeRecord): string | undefined {
 export class Conductor {
   readonly deeds: Deed[] = [];
   readonly failures = { deploy: 0, clean: 0 };
+  readonly settings: IronicSettings = {};
+  /** Inspection gives the node a port for each MAC address that it finds. */
+  onMacFound: (node: NodeRecord, mac: string) => void = () => {};
   readonly #agenda = new Agenda();
   readonly #scripts = new Map<string, IronicBehaviour | undefined>();
   readonly #held: (() => void)[] = [];
@@ -113,7 +84,7 @@ export class Conductor {
     if (verb === "manage" && node.fields.provision_state !== "enroll") this.#enter(node, "manageable");
     else if (verb === "manage") this.#verify(node);
     else if (verb === "provide") this.#clean(node, "clean");
-    else if (verb === "clean") this.#clean(node, "configure");
+    else if (verb === "clean") this.#clean(node, "configure", body.clean_steps as Json[]);
     else if (verb === "inspect") this.#inspect(node);
     else if (verb === "adopt") this.#adopt(node);
     else if (verb === "deleted") this.#tearDown(node);
@@ -123,14 +94,13 @@ export class Conductor {
 
   power(node: NodeRecord, target: string): void {
     const { fields } = node;
-    const known = /^(soft )?(power on|power off|rebooting)$/.test(target);
-    if (!known || /^clean(ing| wait)$/.test(fields.provision_state)) throw wrongState(target, node);
-    requireUnlocked(node);
+    admitPower(node, target);
     this.record(target.endsWith("rebooting") ? "reset" : "power", node);
     const on = !target.endsWith("off");
     Object.assign(fields, { target_power_state: on ? "power on" : "power off", last_error: null });
     this.#run(node, {
       step: "power",
+      attempt: () => (target.startsWith("soft") ? this.#problem(node, "shutdown") : undefined),
       succeed: () => {
         this.setPower(node, on);
         node.fields.target_power_state = null;
@@ -142,7 +112,8 @@ export class Conductor {
     });
   }
 
-  setPower(node: NodeRecord, on: boolean): void {
+  setPower(node: NodeRecord, wanted: boolean): void {
+    const on = wanted || (node.fields.disable_power_off === true && node.machine?.powered === true);
     if (node.machine) node.machine.powered = on;
     node.fields.power_state = on ? "power on" : "power off";
   }
@@ -181,6 +152,18 @@ export class Conductor {
   #failIn(node: NodeRecord, state: string, error: string): void {
     this.#enter(node, state, state.endsWith("failed") ? node.fields.target_provision_state : null);
     node.fields.last_error = error;
+    node.history.push({
+      uuid: `event-${node.history.length}`,
+      created_at: timestamp(this.now),
+      severity: "ERROR",
+      event: error,
+    });
+  }
+
+  /** Every change of power clears `last_error`, even that which follows a failure. */
+  #powerOffAfterFailure(node: NodeRecord): void {
+    this.setPower(node, false);
+    node.fields.last_error = null;
   }
 
   #after(node: NodeRecord, ms: number, happen: () => void): void {
@@ -203,17 +186,14 @@ export class Conductor {
       this.failures[step]--;
       return `scripted ${step} failure`;
     }
-    if (step === "deploy" && !node.fields.instance_info.image_source) return "instance_info has no image_source";
-    if (step === "deploy" && /broken/.test(String(node.fields.instance_info.image_source))) {
-      return "the image does not match its checksum";
-    }
     if (step in agentMs && !node.machine) return `Node ${node.fields.uuid} does not have any port associated with it`;
     return step === "adopt" ? undefined : bmcProblem(node);
   }
 
   #run(node: NodeRecord, work: Work): void {
     const finish = (): void => {
-      const problem = this.#problem(node, work.step);
+      const lost = work.waitState && !findsNode(node) ? "Timeout reached while waiting for callback" : undefined;
+      const problem = this.#problem(node, work.step) ?? lost ?? work.attempt?.();
       if (problem) work.fail(problem);
       else work.succeed();
     };
@@ -237,8 +217,10 @@ export class Conductor {
 
   /** Boots the agent, which begins to write. */
   #overwrite(node: NodeRecord, kind: "wipe" | "install"): void {
-    this.record(kind, node);
-    if (node.machine) Object.assign(node.machine, { disks: "partial", image: undefined, userData: undefined });
+    const writes = !node.machine || findsNode(node);
+    this.record(writes ? kind : "reset", node);
+    if (node.machine && writes)
+      Object.assign(node.machine, { disks: "partial", image: undefined, userData: undefined });
     this.setPower(node, true);
   }
 
@@ -255,21 +237,27 @@ export class Conductor {
   }
 
   #inspect(node: NodeRecord): void {
-    this.record("reset", node);
-    this.setPower(node, true);
+    const inBand = !inspectsOutOfBand(node.fields);
+    if (inBand) {
+      this.record("reset", node);
+      this.setPower(node, true);
+    }
     Object.assign(node.fields, { inspection_started_at: timestamp(this.now), inspection_finished_at: null });
     this.#begin(node, "inspecting", "manageable", {
       step: "inspect",
-      waitState: "inspect wait",
+      waitState: inBand ? "inspect wait" : undefined,
       succeed: () => {
-        node.inventory = inventoryOf(node.machine?.mac ?? "");
+        if (node.machine) {
+          node.inventory = (inBand ? inventoryOf : bmcInventoryOf)(node.machine);
+          this.onMacFound(node, node.machine.mac);
+        }
         Object.assign(node.fields, { inspection_started_at: null, inspection_finished_at: timestamp(this.now) });
-        this.setPower(node, false);
+        if (inBand) this.setPower(node, false);
         this.#enter(node, "manageable");
       },
       fail: (reason) => {
         node.fields.inspection_started_at = null;
-        this.setPower(node, false);
+        if (inBand) this.setPower(node, false);
         this.#failIn(node, "inspect failed", reason);
       },
     });
@@ -286,7 +274,7 @@ export class Conductor {
     });
   }
 
-  #clean(node: NodeRecord, step: "clean" | "configure"): void {
+  #clean(node: NodeRecord, step: "clean" | "configure", steps: readonly Json[] = []): void {
     const end = step === "configure" || node.fields.retired ? "manageable" : "available";
     if (step === "clean" && node.fields.automated_clean === false) {
       this.#enter(node, end);
@@ -296,17 +284,22 @@ export class Conductor {
     this.#begin(node, "cleaning", end, {
       step,
       waitState: "clean wait",
+      attempt: () => node.machine && runSteps(node.machine, node, steps),
       succeed: () => {
-        if (node.machine && step === "clean") node.machine.disks = "clean";
+        if (node.machine && step === "clean") {
+          erase(node.machine, node);
+          node.machine.disks = "clean";
+        }
         this.setPower(node, false);
         this.#enter(node, end);
       },
       // Ironic leaves the machine on, in case it is writing firmware.
       fail: (reason) => {
-        const error = `Node ${node.fields.uuid} failed step {'step': '${step}'}: ${reason}`;
+        const error = `Agent returned error for clean step {'step': '${step}'} on node ${node.fields.uuid} : ${reason}.`;
         const maintenance_reason = node.fields.maintenance_reason ?? error;
         Object.assign(node.fields, { maintenance: true, fault: "clean failure", maintenance_reason });
         this.#failIn(node, "clean failed", error);
+        if (this.settings.powerOffAfterFailedClean) this.#powerOffAfterFailure(node);
       },
     });
   }
@@ -318,14 +311,15 @@ export class Conductor {
     this.#begin(node, "deploying", "active", {
       step: "deploy",
       waitState: "wait call-back",
+      attempt: () => imageProblem(node),
       succeed: () => {
         if (node.machine) Object.assign(node.machine, { disks: "system", image, userData: configdrive?.user_data });
         this.setPower(node, true);
         this.#enter(node, "active");
       },
       fail: (reason) => {
-        this.setPower(node, false);
         this.#failIn(node, "deploy failed", `Deploy step deploy.write_image failed: ${reason}`);
+        this.#powerOffAfterFailure(node);
       },
     });
   }

@@ -1,8 +1,11 @@
-import { type Conductor, requireUnlocked, requireUnprotected } from "./conductor.ts";
+import { requireUnlocked, requireUnprotected } from "./admission.ts";
+import type { Conductor } from "./conductor.ts";
+import { settleInterfaces } from "./drivers.ts";
 import {
   type Json,
   type Machine,
   type NodeRecord,
+  newMachine,
   newNode,
   type PortRecord,
   Refusal,
@@ -15,16 +18,13 @@ export interface PatchOperation {
   readonly value?: unknown;
 }
 
-const drivers = ["fake-hardware", "ipmi", "redfish", "idrac", "ilo", "ilo5", "irmc"];
 const updatableInTransition = /failed$|^verifying$|^inspect wait$/;
+const takesInterfaces = ["enroll", "inspecting", "inspect wait", "manageable", "available"];
 const removable = ["enroll", "manageable", "available", "adopt failed"];
 
-function requireKnown(names: readonly string[], driver: unknown): void {
+function requireKnown(names: readonly string[]): void {
   const unknown = names.find((name) => !writableFields.includes(name));
   if (unknown) throw new Refusal(400, `Additional properties are not allowed ('${unknown}' was unexpected)`);
-  if (drivers.includes(String(driver))) return;
-  const reason = `No conductor service registered which supports driver ${driver} for conductor group "".`;
-  throw new Refusal(400, `No valid host was found. Reason: ${reason}`);
 }
 
 /** For paths of one or two segments, which is as deep as a node's fields are patched. */
@@ -47,6 +47,8 @@ export class Database {
   /** By MAC address. */
   readonly ports = new Map<string, PortRecord>();
   readonly rack = new Map<string, Machine>();
+  /** The MAC address of the machine that a BMC's address leads to. Any other leads to that of the node's first port. */
+  readonly bmcs = new Map<unknown, string>();
   readonly #byName = new Map<unknown, NodeRecord>();
   readonly #conductor: Conductor;
   readonly #random: () => number;
@@ -58,7 +60,7 @@ export class Database {
 
   /** Every MAC address has a machine, which is off and has used disks until something is done to it. */
   machine(mac: string): Machine {
-    const machine = this.rack.get(mac) ?? { mac, powered: false, disks: "system" };
+    const machine = this.rack.get(mac) ?? newMachine(mac);
     this.rack.set(mac, machine);
     return machine;
   }
@@ -70,7 +72,8 @@ export class Database {
   }
 
   addNode({ uuid = this.#uuid(), ...given }: Json): NodeRecord {
-    requireKnown(Object.keys(given), given.driver);
+    requireKnown(Object.keys(given));
+    settleInterfaces(given);
     this.#requireFreeName(given.name);
     if (this.nodes.has(String(uuid))) throw new Refusal(409, `A node with UUID ${uuid} already exists.`);
     const node = newNode({ ...given, uuid });
@@ -79,17 +82,24 @@ export class Database {
     return node;
   }
 
-  patchNode(node: NodeRecord, patch: readonly PatchOperation[]): void {
+  patchNode(node: NodeRecord, patch: readonly PatchOperation[], resetInterfaces: boolean): void {
     const { fields } = node;
     if (fields.target_provision_state && !updatableInTransition.test(fields.provision_state)) {
       throw new Refusal(409, `Node ${fields.uuid} can not be updated while a state transition is in progress.`);
     }
     const patched = structuredClone(fields);
+    for (const name of resetInterfaces ? Object.keys(patched) : [])
+      if (name.endsWith("_interface")) patched[name] = null;
     applyPatch(patched, patch);
-    requireKnown(
-      patch.map(({ path }) => path.split("/")[1] ?? ""),
-      patched.driver,
-    );
+    requireKnown(patch.map(({ path }) => path.split("/")[1] ?? ""));
+    settleInterfaces(patched);
+    if (patch.some(({ path }) => path.endsWith("_interface")) && !takesInterfaces.includes(fields.provision_state)) {
+      throw new Refusal(
+        409,
+        `Node ${fields.uuid} can not have an interface updated unless it is in one of allowed states`,
+      );
+    }
+    if (this.#conductor.settings.patchSetsParent) patched.parent_node = fields.uuid;
     requireUnlocked(node);
     if (patched.name !== fields.name) this.#requireFreeName(patched.name);
     this.#conductor.record("edit", node);
@@ -97,6 +107,7 @@ export class Database {
     this.#byName.delete(fields.name);
     if (patched.name) this.#byName.set(patched.name, node);
     node.fields = patched;
+    this.#connect(node);
   }
 
   deleteNode(node: NodeRecord): void {
@@ -127,8 +138,20 @@ export class Database {
     const port = { ...defaults, ...given, address, node_uuid: node.fields.uuid };
     this.ports.set(address, port);
     node.ports.push(port);
-    node.machine ??= Object.assign(this.machine(address), { node });
+    this.#connect(node);
     return port;
+  }
+
+  deletePort(port: PortRecord): void {
+    const { ports } = this.node(port.node_uuid);
+    ports.splice(ports.indexOf(port), 1);
+    this.ports.delete(port.address);
+  }
+
+  #connect(node: NodeRecord): void {
+    const address = Object.entries(node.fields.driver_info).find(([key]) => key.endsWith("_address"))?.[1];
+    const mac = this.bmcs.get(address) ?? node.ports[0]?.address;
+    if (mac) node.machine = Object.assign(this.machine(mac), { node });
   }
 
   #requireFreeName(name: unknown): void {

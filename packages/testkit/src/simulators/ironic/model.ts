@@ -3,11 +3,35 @@ import type { TrueServer } from "../simulator.ts";
 
 export type Json = Record<string, unknown>;
 
+export interface Drive {
+  readonly name: string;
+  readonly wwn?: string;
+  readonly serial?: string;
+  readonly model?: string;
+  readonly size?: number;
+  readonly rotational?: boolean;
+  /** Whether the file systems that it came with are still there. */
+  holdsData: boolean;
+  /** Whether it is a member of a software RAID array. */
+  inArray?: boolean;
+}
+
+/** What an operator has set up differently from a standalone Ironic's defaults. */
+export interface IronicSettings {
+  /** `[conductor] poweroff_in_cleanfail` */
+  powerOffAfterFailedClean?: boolean;
+  /** Requests come from a project that owns, or leases, every node. */
+  project?: "owner" | "lessee";
+  /** Debian 13's fault: each PATCH makes a node its own parent. */
+  patchSetsParent?: boolean;
+}
+
 /** The metal, which outlives Ironic's record of it. */
 export interface Machine {
   readonly mac: string;
   powered: boolean;
   disks: TrueServer["disks"];
+  drives: Drive[];
   image?: string;
   userData?: string;
   /** Undefined accepts any. */
@@ -48,6 +72,7 @@ export interface NodeRecord {
   readonly ports: PortRecord[];
   machine?: Machine;
   inventory?: Json;
+  readonly history: Json[];
   /** Shown in place of the provision state. */
   shownState?: string;
   /** Counts changes of state, so that work which was cut short does not carry on. */
@@ -71,6 +96,7 @@ export const writableFields = [
   ...interfaces.map((name) => `${name}_interface`),
   ...["name", "driver", "driver_info", "instance_info", "instance_uuid", "properties", "extra", "resource_class"],
   ...["automated_clean", "maintenance", "protected", "protected_reason", "retired", "description", "owner"],
+  ...["lessee", "parent_node", "disable_power_off"],
 ];
 
 const unsetFields: Json = Object.fromEntries(
@@ -78,7 +104,7 @@ const unsetFields: Json = Object.fromEntries(
     ...writableFields,
     ...["target_provision_state", "provision_updated_at", "power_state", "target_power_state", "last_error"],
     ...["reservation", "maintenance_reason", "fault", "inspection_started_at", "inspection_finished_at"],
-    ...["target_raid_config"],
+    ...["target_raid_config", "raid_config"],
   ].map((name) => [name, null]),
 );
 
@@ -92,7 +118,7 @@ export function newNode(given: Json): NodeRecord {
   const flags = { maintenance: false, protected: false, retired: false };
   const objects = { driver_info: {}, instance_info: {}, properties: {}, extra: {} };
   const fields: Json = { ...unsetFields, ...flags, ...objects, provision_state: "enroll", ...given };
-  return { fields: fields as NodeFields, ports: [], epoch: 0 };
+  return { fields: fields as NodeFields, ports: [], history: [], epoch: 0 };
 }
 
 export function truthOf({ fields, machine, removed }: NodeRecord): TrueServer {
@@ -112,24 +138,29 @@ function masked(values: Json): Json {
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, secret.test(key) ? "******" : value]));
 }
 
-export function show({ fields, shownState }: NodeRecord, names: readonly string[]): Json {
+/** The policy sees a node's owner only if that is among the fields that were asked for. */
+function redact(shown: Json, project: IronicSettings["project"]): void {
+  if (project === undefined || (project === "owner" && "owner" in shown)) return;
+  if ("reservation" in shown)
+    shown.reservation = "** Redacted - requires baremetal:node:get:reservation permission. **";
+  if ("last_error" in shown)
+    shown.last_error = "** Value Redacted - Requires baremetal:node:get:last_error permission. **";
+}
+
+export function show({ fields, shownState }: NodeRecord, names: readonly string[], { project }: IronicSettings): Json {
   const shown: Json = {};
   for (const name of names) {
     shown[name] = name === "driver_info" || name === "instance_info" ? masked(fields[name]) : fields[name];
   }
   if (shownState && "provision_state" in shown) shown.provision_state = shownState;
+  redact(shown, project);
   return shown;
 }
 
-export function inventoryOf(mac: string): Json {
-  const disk = { name: "/dev/sda", model: "SIM SSD", size: 480 * 2 ** 30, rotational: false };
+/** A machine that is off, with one used disk. */
+export function newMachine(mac: string): Machine {
   const digits = mac.replaceAll(":", "");
-  return {
-    cpu: { architecture: "x86_64", count: 32 },
-    memory: { physical_mb: 131_072 },
-    boot: { current_boot_mode: "uefi" },
-    system_vendor: { manufacturer: "Simulated", product_name: "R1" },
-    disks: [{ ...disk, wwn: `0x5000${digits}`, serial: `S${digits}` }],
-    interfaces: [{ name: "eno1", mac_address: mac }],
-  };
+  const model = { name: "/dev/sda", model: "SIM SSD", size: 480 * 2 ** 30, rotational: false };
+  const drive = { ...model, wwn: `0x5000${digits}`, serial: `S${digits}`, holdsData: true };
+  return { mac, powered: false, disks: "system", drives: [drive] };
 }

@@ -1,6 +1,8 @@
-import { type Conductor, requireUnlocked } from "./conductor.ts";
+import { requireUnlocked } from "./admission.ts";
+import type { Conductor } from "./conductor.ts";
 import { applyPatch, type Database, type PatchOperation } from "./database.ts";
-import { allFields, type Json, type NodeRecord, Refusal, show } from "./model.ts";
+import { describeDriver } from "./drivers.ts";
+import { allFields, type Json, type NodeRecord, type PortRecord, Refusal, show } from "./model.ts";
 
 export interface Site {
   readonly database: Database;
@@ -39,8 +41,10 @@ function pageOf<Item>(site: Site, url: URL, all: Item[], uuidOf: (item: Item) =>
 
 function listNodes(site: Site, url: URL): Answer {
   const names = fieldsOf(url, briefFields);
-  const [nodes, next] = pageOf(site, url, [...site.database.nodes.values()], ({ fields }) => fields.uuid);
-  return [200, { nodes: nodes.map((node) => show(node, names)), ...next }];
+  const children = url.searchParams.get("include_children") === "true";
+  const listed = [...site.database.nodes.values()].filter(({ fields }) => children || !fields.parent_node);
+  const [nodes, next] = pageOf(site, url, listed, ({ fields }) => fields.uuid);
+  return [200, { nodes: nodes.map((node) => show(node, names, site.conductor.settings)), ...next }];
 }
 
 function listPorts(site: Site, url: URL): Answer {
@@ -70,10 +74,10 @@ function onNode(site: Site, node: NodeRecord, route: string, { url, body }: Aske
   const json = body as Json;
   switch (route) {
     case "GET ":
-      return [200, show(node, fieldsOf(url, allFields))];
+      return [200, show(node, fieldsOf(url, allFields), conductor.settings)];
     case "PATCH ":
-      database.patchNode(node, body as PatchOperation[]);
-      return [200, show(node, allFields)];
+      database.patchNode(node, body as PatchOperation[], url.searchParams.has("reset_interfaces"));
+      return [200, show(node, allFields, conductor.settings)];
     case "DELETE ":
       database.deleteNode(node);
       return [204];
@@ -85,12 +89,18 @@ function onNode(site: Site, node: NodeRecord, route: string, { url, body }: Aske
       return [202];
     case "PUT states/raid":
       requireUnlocked(node);
+      if (node.fields.raid_interface === "no-raid") {
+        throw new Refusal(404, `Driver ${node.fields.driver} does not support raid (disabled or not implemented).`);
+      }
       node.fields.target_raid_config = json;
       return [204];
     case "PUT maintenance":
       return setMaintenance(site, node, { maintenance: true, maintenance_reason: json?.reason ?? null });
     case "DELETE maintenance":
       return setMaintenance(site, node, { maintenance: false, maintenance_reason: null, fault: null });
+    case "GET history":
+      if (conductor.settings.project !== "lessee") return [200, { history: node.history }];
+      throw new Refusal(403, '"baremetal:node:history:get" is disallowed by policy');
     case "GET inventory":
       if (node.inventory) return [200, { inventory: node.inventory, plugin_data: {} }];
       throw new Refusal(404, `Node inventory record for node ${node.fields.uuid} could not be found.`);
@@ -99,14 +109,20 @@ function onNode(site: Site, node: NodeRecord, route: string, { url, body }: Aske
   }
 }
 
-function patchPort({ database }: Site, uuid: string, patch: unknown): Answer {
-  const port = [...database.ports.values()].find((found) => found.uuid === uuid);
+function onPort(site: Site, uuid: string, { method, body }: Asked): Answer | undefined {
+  const port = [...site.database.ports.values()].find((found) => found.uuid === uuid);
   if (!port) throw new Refusal(404, `Port ${uuid} could not be found.`);
+  if (method !== "DELETE") return method === "PATCH" ? patchPort(site, port, body) : undefined;
+  site.database.deletePort(port);
+  return [204];
+}
+
+function patchPort({ database }: Site, port: PortRecord, patch: unknown): Answer {
   const { maintenance, provision_state: state } = database.node(port.node_uuid).fields;
   if (!maintenance && !["enroll", "inspecting", "inspect wait", "manageable"].includes(state)) {
     throw new Refusal(
       409,
-      `Port ${uuid} can not have any connectivity attributes updated. The current state is ${state}.`,
+      `Port ${port.uuid} can not have any connectivity attributes updated. The current state is ${state}.`,
     );
   }
   applyPatch(port, patch as PatchOperation[]);
@@ -120,7 +136,8 @@ export function route(site: Site, asked: Asked): Answer | undefined {
   if (version !== "v1") return undefined;
   if (ident !== undefined) {
     if (collection === "nodes") return onNode(site, site.database.node(ident), `${method} ${rest.join("/")}`, asked);
-    return collection === "ports" && method === "PATCH" ? patchPort(site, ident, body) : undefined;
+    if (collection === "drivers") return [200, describeDriver(ident)];
+    return collection === "ports" ? onPort(site, ident, asked) : undefined;
   }
   switch (`${method} ${collection}`) {
     case "GET nodes":
@@ -130,7 +147,7 @@ export function route(site: Site, asked: Asked): Answer | undefined {
     case "POST nodes": {
       const node = site.database.addNode(body as Json);
       site.conductor.record("create", node);
-      return [201, show(node, allFields)];
+      return [201, show(node, allFields, site.conductor.settings)];
     }
     case "POST ports":
       return [201, site.database.addPort(body as Json)];

@@ -2,10 +2,10 @@ import type { Clock, HttpRequest, HttpResponse, Secret } from "@hostwright/core"
 import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
 import { Conductor, type IronicBehaviour, type IronicStep } from "./conductor.ts";
 import { Database } from "./database.ts";
-import { type NodeRecord, Refusal, truthOf } from "./model.ts";
+import { type Drive, type IronicSettings, type NodeRecord, Refusal, truthOf } from "./model.ts";
 import { type Answer, route } from "./routes.ts";
 
-const newestVersion = 82;
+const newestVersion = 96;
 const username = "ironic";
 const othersPassword = "another-ironics-password";
 
@@ -37,6 +37,9 @@ export class IronicSimulator implements Simulator {
     this.#conductor = new Conductor(clock, instant);
     this.#database = new Database(this.#conductor, random);
     this.#other = new Database(this.#conductor, random);
+    this.#conductor.onMacFound = ({ fields }, address) => {
+      if (!this.#database.ports.has(address)) this.#database.addPort({ node_uuid: fields.uuid, address });
+    };
   }
 
   get deeds(): readonly Deed[] {
@@ -158,6 +161,27 @@ export class IronicSimulator implements Simulator {
   setBmcPassword(mac: string, password: string): void {
     this.#conductor.catchUp();
     this.#database.machine(mac).bmcPassword = password;
+  }
+
+  configure(settings: IronicSettings): void {
+    this.#conductor.catchUp();
+    Object.assign(this.#conductor.settings, settings);
+  }
+
+  /** Gives the machine these disks, each with data on it. */
+  setDrives(mac: string, drives: readonly Omit<Drive, "holdsData">[]): void {
+    this.#conductor.catchUp();
+    this.#database.machine(mac).drives = drives.map((drive) => ({ ...drive, holdsData: true }));
+  }
+
+  drivesOf(mac: string): readonly Readonly<Drive>[] {
+    this.#conductor.catchUp();
+    return this.#database.machine(mac).drives;
+  }
+
+  /** The BMC that `driver_info` gives this address for belongs to this machine, whatever ports a node has. */
+  wireBmc(address: string, mac: string): void {
+    this.#database.bmcs.set(address, mac);
   }
 
   /** Ironic forgets every node. The machines stay as they are. */
