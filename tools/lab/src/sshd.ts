@@ -11,7 +11,7 @@ const namespaces = ["--map-root-user", "--mount", "--pid", "--fork", "--kill-chi
 const nobody = 65_534;
 
 const standIns = [
-  ...["hostname", "lsblk", "smartctl", "reboot", "sync", "swapoff", "vgchange", "mdadm"],
+  ...["hostname", "lsblk", "smartctl", "reboot", "sync", "swapoff", "vgchange", "pvs", "mdadm"],
   ...["blkdiscard", "blockdev", "udevadm", "sgdisk", "mkfs.vfat", "mount", "umount"],
 ];
 
@@ -65,6 +65,7 @@ export class SshMachine {
     for (const slot of wwns.keys()) this.write(`dev/nvme${slot}n1`, "old data".repeat(1 << 16));
     this.write("disks", wwns.map((wwn, slot) => `/dev/nvme${slot}n1 ${wwn} SERIAL${slot}\n`).join(""));
     this.write("calls", "");
+    this.write("groups", "");
     this.#run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", this.path("login"));
     const settings = [
       `ListenAddress 127.0.0.1:${this.port}`,

@@ -9,6 +9,8 @@ const root = { mount: "/", size: "all" };
 const boot = { mount: "/boot", size: "1G" };
 const group = { volumeGroup: "vg0", size: "all" };
 const volume = { volumeGroup: "vg0", name: "root", mount: "/", size: "40G" };
+const swap = { mount: "swap", size: "4G" };
+const stock = (name) => ({ url: `/root/.oldroot/nfs/images/${name}-base.tar.zst` });
 const raw = { url: "https://images.test/talos.raw.xz", format: "raw" };
 const disks = ["/dev/sda", "/dev/sdb", "/dev/sdc"].map((name) => ({ name, sizeBytes: 100 * 2 ** 30 }));
 
@@ -29,10 +31,48 @@ test.each([
   [{ partitions: [group], logicalVolumes: [volume] }, /\/boot partition is needed/],
   [{ partitions: [boot, { ...group, size: "10G" }], logicalVolumes: [volume] }, /do not fit/],
   [{ logicalVolumes: [{ ...volume, mount: "/data" }] }, /no partition holds/],
+  [{ image: { url: "/ubuntu-24.04-amd64-base.tar.gz" } }, /like Ubuntu-2404-, with no dot/],
+  [{ image: { url: "/Rocky-9.4-amd64-base.tar.gz" } }, /like Rocky-94-/],
+  [{ image: { url: "/Debian-1208-opensearch-amd64-x.tar.gz" } }, /take this for arch/],
+  [{ image: { url: "/app-1208-almanac-amd64-x.tar.gz" } }, /take this for alma/],
+  [{ partitions: [swap, { mount: "/var", size: "9G" }, root] }, /wants \/ among the first three/],
+  [{ partitions: [swap, { ...root, size: "9G" }, boot] }, /wants \/boot among the first three/],
+  [{ image: stock("Rocky-94-amd64"), partitions: [{ ...root, filesystem: "btrfs" }] }, /rocky has no btrfs/],
+  [{ image: stock("Ubuntu-2004-focal-amd64"), partitions: [{ ...root, filesystem: "xfs" }] }, /takes xfs only/],
+  [
+    {
+      partitions: [boot, { volumeGroup: "vg01", size: "50G" }, group],
+      logicalVolumes: [volume, { ...volume, volumeGroup: "vg01", mount: "/srv" }],
+    },
+    /takes the volume group vg01 for vg0/,
+  ],
 ])("%j is refused", (change, message) => {
   expect(check({ ...example, ...change }, { installs: true, common: {} })).toMatchObject([
     { message: expect.stringMatching(message) },
   ]);
+});
+
+test.each([
+  "Debian-bookworm-latest-amd64",
+  "Ubuntu-noble-latest-amd64",
+  "CentOS-90-stream-amd64",
+  "Alma-94-amd64",
+  "archlinux-latest-64",
+  "Opensuse-1505-amd64",
+])("Hetzner's %s is accepted", (name) => {
+  expect(check({ ...example, image: stock(name) }, { installs: true, common: {} })).toEqual([]);
+});
+
+test("user data needs a way to get cloud-init", () => {
+  const arch = { ...example, image: stock("archlinux-latest-64") };
+  const use = { installs: true, common: { userData: { inline: "#cloud-config" } } };
+  expect(check(arch, use)[0].message).toMatch(/only with apt or dnf/);
+  expect(check({ ...arch, postInstall: "pacman -S --noconfirm cloud-init" }, use)).toEqual([]);
+});
+
+test("a Host that installs nothing may keep a name that installimage would misread", () => {
+  const adopted = { ...example, image: { url: "/ubuntu-24.04-amd64-base.tar.gz" } };
+  expect(check(adopted, { installs: false, common: {} })).toEqual([]);
 });
 
 test("powered: false is refused", () => {
@@ -58,6 +98,7 @@ DRIVE3 /dev/sdc
 SWRAID 1
 SWRAIDLEVEL 5
 HOSTNAME web-1
+PRESERVE_VG ^
 PART /boot/efi esp 256M
 PART swap swap 4G
 PART /boot ext4 1G

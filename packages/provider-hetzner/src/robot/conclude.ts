@@ -12,7 +12,9 @@ export async function conclude(
   progress: Progress,
   retryMs = pollMs,
 ): Promise<RobotOutcome> {
-  const { rename = task.server.name, memory } = progress;
+  const { rename = task.server.name } = progress;
+  const { content } = progress.memory;
+  const memory = { ...progress.memory, usedAs: content === "dirty" || content === "clean" ? rename : undefined };
   const server = rename === task.server.name ? ok(task.server) : await remote.api.rename(task.server.id, rename);
   if (!server.ok) return failed(server.fault);
   const changed = sameData(memory, task.memory) ? {} : { memory };

@@ -1,10 +1,12 @@
-import { digest, type Hardware } from "@hostwright/core";
-import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
+import { digest } from "@hostwright/core";
+import { type Failure, type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { plainHints } from "./canonical.ts";
+import { knownDisks } from "./hardware.ts";
+import { machineProblem } from "./install-rules.ts";
 import { misfit } from "./layout.ts";
 import type { DiskHint, RobotSpec } from "./schema.ts";
 import type { RescueGoal, RobotMemory, RobotTask } from "./shape.ts";
-import type { RescueSighting, SeenDisk } from "./shell.ts";
+import type { SeenDisk } from "./shell.ts";
 
 const gibibyte = 2 ** 30;
 const operation = "choose disks";
@@ -91,29 +93,47 @@ function disksToWipe(spec: RobotSpec, pin: Pin | undefined, disks: readonly Seen
   return named.ok ? ok([...new Set([...used, ...named.value])]) : named;
 }
 
-export function chooseDisks(
-  { host: { spec }, memory }: Pick<RobotTask, "host"> & { readonly memory: RobotMemory },
-  goal: RescueGoal,
-  seen: readonly SeenDisk[],
-): Result<SeenDisk[]> {
-  if (goal === "wipe") return disksToWipe(spec, memory.root, seen);
-  const chosen = disksToInstall(spec, memory.root, seen);
-  const problem = chosen.ok ? misfit(spec, chosen.value) : undefined;
+export type Known = Pick<RobotTask, "host"> & { readonly memory: RobotMemory };
+
+/** A machine that goes from one user to the next must not keep data unless its Host says that it may. */
+function offeredWithData({ host, memory }: Known, others: readonly SeenDisk[]): string | undefined {
+  const { state } = host.common;
+  const shared = state === "Available" || (state !== "Absent" && memory.mark?.pool !== undefined);
+  if (!shared || host.spec.wipe?.scope !== undefined || others.length === 0) return undefined;
+  return `pools may claim this host, and a wipe would leave data on ${inWords(others)}; set wipe.scope to all to erase that too, or to system to keep it`;
+}
+
+function installProblem(
+  { host: { spec }, memory }: Known,
+  chosen: readonly SeenDisk[],
+  others: readonly SeenDisk[],
+): string | undefined {
+  const { image } = spec;
+  const unfit = misfit(spec, chosen);
+  return (
+    unfit ??
+    (image && image.format !== "raw" ? machineProblem(spec, image.url, memory.hardware ?? {}, others) : undefined)
+  );
+}
+
+export function chooseDisks(known: Known, goal: RescueGoal, seen: readonly SeenDisk[]): Result<SeenDisk[]> {
+  const chosen = (goal === "wipe" ? disksToWipe : disksToInstall)(known.host.spec, known.memory.root, seen);
+  if (!chosen.ok) return chosen;
+  const others = seen.filter((disk) => !chosen.value.includes(disk));
+  const problem = goal === "wipe" ? offeredWithData(known, others) : installProblem(known, chosen.value, others);
   return problem ? fail(fault("InvalidSpec", operation, problem)) : chosen;
 }
 
-/** What stays true across boots. */
-export function hardwareOf({ hardware, disks }: Pick<RescueSighting, "hardware" | "disks">): Hardware {
-  return {
-    ...hardware,
-    disks: disks.map(({ wwn, serial, model, sizeBytes, rotational }) => ({
-      wwn,
-      serial,
-      model,
-      sizeBytes,
-      rotational,
-    })),
-  };
+/** Why a machine whose wipe has finished may still not be offered to a pool. */
+export function whyNotOffered(known: Known): Fault | undefined {
+  const disks = knownDisks(known.memory) ?? [];
+  const wiped = disksToWipe(known.host.spec, known.memory.root, disks);
+  if (known.host.common.state !== "Available" || !wiped.ok) return undefined;
+  const problem = offeredWithData(
+    known,
+    disks.filter((disk) => !wiped.value.includes(disk)),
+  );
+  return problem === undefined ? undefined : fault("InvalidSpec", operation, problem);
 }
 
 export function wipeScope(spec: RobotSpec, memory: RobotMemory | undefined): string {

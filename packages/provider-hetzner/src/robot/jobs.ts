@@ -1,5 +1,6 @@
 import type { BootData } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { volumeGroupsOf } from "./install-rules.ts";
 import { installimageConfig } from "./layout.ts";
 import type { RobotTask } from "./shape.ts";
 import type { InstallJob, Job, RescueSighting, SeenDisk } from "./shell.ts";
@@ -36,6 +37,11 @@ export async function jobFor(
   const method: InstallJob["method"] =
     image.format === "raw"
       ? { kind: image.seed ?? "nocloud" }
-      : { kind: "installimage", config: installimageConfig(spec, hostname, disks, uefi), postInstall };
+      : {
+          kind: "installimage",
+          config: installimageConfig(spec, hostname, disks, uefi),
+          volumeGroups: volumeGroupsOf(spec),
+          postInstall,
+        };
   return ok({ ...common, kind: "install", image, method, seed: seedOf(task, bootData.value) });
 }

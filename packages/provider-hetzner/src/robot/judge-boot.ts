@@ -32,7 +32,7 @@ export function judgeLeaving(at: Situation, sighting: BootSighting): Progress {
   if (sighting.kind === "rescue") return stillInRescue(at, sighting);
   const { phase } = at.memory.run;
   const unsure = sighting.kind === "silent" || sighting.kind === "rejected";
-  if (unsure && phase !== "leaving") return { memory: inPhase(at, "written") };
+  if (unsure && phase !== "leaving") return { memory: { ...inPhase(at, "written"), content: undefined } };
   const name = at.host.hostname;
   // Without an earlier record, nothing says what was installed.
   const mark = at.memory.mark ?? { ...at.mark, hash: undefined };

@@ -1,7 +1,8 @@
 import { formatDuration, type Mark, minute } from "@hostwright/core";
 import { fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
-import { chooseDisks, hardwareOf, pinOf } from "./disks.ts";
+import { chooseDisks, pinOf } from "./disks.ts";
+import { remembered } from "./hardware.ts";
 import { belongsTo, bootingName, hasBootingName, hasOurName } from "./ownership.ts";
 import { changedHostKey, inPhase, isLater, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
 import type { Phase } from "./shape.ts";
@@ -26,9 +27,23 @@ function installOn({ host }: Situation, sighting: Sighting): Mark | undefined {
 /** Stamps the mark before any disk is written, so that a crash cannot leave them recorded as clean. */
 function prepare(at: Situation, seen: readonly SeenDisk[]): Progress {
   const chosen = chooseDisks(at, at.memory.run.goal, seen);
-  if (!chosen.ok) return { memory: inPhase(at, "rescue"), fault: chosen.fault };
+  if (!chosen.ok) {
+    // A clean machine that is to be wiped again has data on other disks.
+    const { content, run } = at.memory;
+    const wanting = content === "clean" && run.goal === "wipe";
+    return { memory: { ...inPhase(at, "rescue"), content: wanting ? "dirty" : content }, fault: chosen.fault };
+  }
   const root = at.memory.run.goal === "install" ? pinOf(at.host.spec, chosen.value) : at.memory.root;
-  return { memory: { ...inPhase(at, "ready"), root, mark: at.mark, content: "dirty", systemKeys: undefined } };
+  return {
+    memory: {
+      ...inPhase(at, "ready"),
+      strangerKey: undefined,
+      root,
+      mark: at.mark,
+      content: "dirty",
+      systemKeys: undefined,
+    },
+  };
 }
 
 function afterJob(at: Situation, job: JobReport): Progress | undefined {
@@ -46,7 +61,7 @@ function afterJob(at: Situation, job: JobReport): Progress | undefined {
 }
 
 function inRescue(before: Situation, sighting: RescueSighting): Progress {
-  const memory = { ...before.memory, rescueKey: sighting.hostKey, hardware: hardwareOf(sighting) };
+  const memory = { ...before.memory, rescueKey: sighting.hostKey, ...remembered(sighting) };
   const at = { ...before, memory };
   if (memory.run.goal === "inspect") return { memory: inPhase(at, "done") };
   return (sighting.job && afterJob(at, sighting.job)) ?? prepare(at, sighting.disks);
@@ -104,10 +119,18 @@ function finishedInstall(at: Situation, sighting: Sighting): Progress | undefine
   return { memory: { ...memory, content: "dirty" }, rename: bootingName(at.host) };
 }
 
+/** A wiped machine has nothing to boot, so a system that answers on it is somebody's new one. */
+function strangerOn({ host, memory }: Situation, sighting: Sighting): Progress | undefined {
+  const key = sighting.kind === "system" ? sighting.hostKey : sighting.kind === "rejected" && sighting.offeredKey;
+  if (memory.content !== "clean" || memory.run.phase !== "outside" || !key) return undefined;
+  if (key === memory.rescueKey || key === host.spec.ssh?.acceptHostKey) return undefined;
+  return { memory: { hardware: memory.hardware, strangerKey: key } };
+}
+
 /** The way into the rescue system and through its job. */
 export function judgeRescue(at: Situation, sighting: Sighting): Progress {
   const { run, mark } = at.memory;
-  const finished = finishedInstall(at, sighting);
+  const finished = finishedInstall(at, sighting) ?? strangerOn(at, sighting);
   if (finished) return finished;
   if (run.goal === "wipe" && (hasOurName(at) || hasBootingName(at))) {
     return {

@@ -103,6 +103,8 @@ export function installimageConfig(
     ...disks.map(({ name }, index) => `DRIVE${index + 1} ${name}`),
     ...(disks.length > 1 ? ["SWRAID 1", `SWRAIDLEVEL ${spec.raidLevel ?? 1}`] : ["SWRAID 0"]),
     `HOSTNAME ${hostname}`,
+    // Without a pattern that matches every name, an LVM layout removes the volume groups of all disks.
+    "PRESERVE_VG ^",
     ...(uefi ? [`PART /boot/efi esp ${espMiB}M`] : []),
     ...(spec.partitions ?? standardPartitions).map((part) =>
       part.volumeGroup ? `PART lvm ${part.volumeGroup} ${part.size}` : `PART ${mounted(part)}`,

@@ -1,5 +1,6 @@
 import { type Move, type Pursuit, sameMark } from "@hostwright/core";
 import { fault } from "@hostwright/errors";
+import { whyNotOffered } from "./disks.ts";
 import { assess, hasBootingName, hasOurName } from "./ownership.ts";
 import { hasAddress } from "./server.ts";
 import type { RescueGoal, RobotShape, RobotStep, Run } from "./shape.ts";
@@ -34,6 +35,11 @@ const work = { inspect: "reading the hardware", install: "installing", wipe: "wi
 
 /** The way into the rescue system and through its job, for a server that does not carry our name. */
 function throughRescue(goal: RescueGoal, pursuit: RobotPursuit): RobotMove {
+  const key = pursuit.memory?.strangerKey;
+  if (key !== undefined && key !== pursuit.host.spec.ssh?.acceptHostKey) {
+    const message = `somebody has installed a system since the server was wiped; keep it with adopt, or set ssh.acceptHostKey to ${key} to overwrite it`;
+    return { kind: "blocked", fault: fault("Conflict", goal, message) };
+  }
   const run = currentRun(pursuit);
   if (run?.fault) return retry(run);
   if (run?.phase === "outside") return destructive({ kind: "enterRescue", goal }, "booting the rescue system");
@@ -58,13 +64,15 @@ function install(pursuit: RobotPursuit): RobotMove {
 
 function wipe(pursuit: RobotPursuit): RobotMove {
   const run = currentRun(pursuit);
-  if (!run) return look("wipe", pursuit, "looking at the machine");
+  if (!run) return throughRescue("wipe", pursuit);
   if (pursuit.memory?.name !== undefined) return destructive({ kind: "unname" }, "taking the name off the server");
   if (hasOurName(pursuit) || hasBootingName(pursuit)) {
     const message = `the server was named ${pursuit.server.name} after this wipe began, so it may hold a later install; to wipe it, rename it in Robot`;
     return { kind: "blocked", fault: fault("Conflict", "wipe", message) };
   }
-  return run.phase === "done" ? done : throughRescue("wipe", pursuit);
+  if (run.phase !== "done") return throughRescue("wipe", pursuit);
+  const unfit = whyNotOffered({ host: pursuit.host, memory: pursuit.memory ?? {} });
+  return unfit ? { kind: "blocked", fault: unfit } : done;
 }
 
 function inspect(pursuit: RobotPursuit): RobotMove {
@@ -84,7 +92,7 @@ function release(pursuit: RobotPursuit): RobotMove {
 
 function verify(pursuit: RobotPursuit): RobotMove {
   const { memory, startedAt } = pursuit;
-  if (!hasOurName(pursuit) || memory?.checkedFor === startedAt) return done;
+  if (!(hasOurName(pursuit) || hasBootingName(pursuit)) || memory?.checkedFor === startedAt) return done;
   return harmless({ kind: "readMark", startedAt }, "reading the mark on the disk");
 }
 

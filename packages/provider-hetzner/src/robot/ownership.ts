@@ -7,6 +7,7 @@ import {
   markFormat,
   type Subject,
 } from "@hostwright/core";
+import { whyNotOffered } from "./disks.ts";
 import type { RobotShape } from "./shape.ts";
 
 type Named = Pick<Machine<RobotShape>, "host" | "server" | "memory">;
@@ -42,13 +43,22 @@ function markByName({ host, server, memory }: Named): Mark {
   return { ...rest, format: markFormat, fleet: host.fleet, host: owner, ...(hash && current && { hash }) };
 }
 
+/** A manager can stop just after the reboot, and the system then serves for as long as no other starts. */
+function mayHaveBooted({ memory }: Named): boolean {
+  return memory?.content !== "dirty" || memory.run?.phase !== "written";
+}
+
 function contentOf(machine: Named): Omit<Assessment, "hardware"> {
   if (hasOurName(machine)) return { content: "installed", mark: markByName(machine) };
-  if (hasBootingName(machine)) return { content: "dirty", mark: markByName(machine) };
-  const { content, mark, run } = machine.memory ?? {};
-  if (content === "dirty" || content === "clean") return { content, mark };
+  const { host, server, memory = {} } = machine;
+  const { content, mark, run, usedAs = server.name } = memory;
+  if (hasBootingName(machine))
+    return { content: mayHaveBooted(machine) ? "installed" : "dirty", mark: markByName(machine) };
+  const untouched = server.name === usedAs || server.name === freeName;
+  if (untouched && content === "dirty") return { content, mark };
+  if (untouched && content === "clean") return { content: whyNotOffered({ host, memory }) ? "dirty" : content, mark };
   // Otherwise a person has renamed the server, and with that taken it away.
-  const unnamedForWipe = run?.goal === "wipe" && machine.server.name === freeName;
+  const unnamedForWipe = run?.goal === "wipe" && server.name === freeName && mark !== undefined;
   return unnamedForWipe ? { content: "dirty", mark } : { content: "unknown" };
 }
 
@@ -62,6 +72,7 @@ export function assess(machine: Machine<RobotShape>): Assessment {
 
 export function diff(machine: Machine<RobotShape>): Change[] {
   const { host, server } = machine;
-  if (server.name === host.hostname || !hasOurName(machine)) return [];
+  const ours = hasOurName(machine) || (hasBootingName(machine) && mayHaveBooted(machine));
+  if (server.name === host.hostname || !ours) return [];
   return [{ field: "hostname", from: server.name, to: host.hostname, effect: "inPlace" }];
 }

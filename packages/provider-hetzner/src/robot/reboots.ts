@@ -5,7 +5,7 @@ import { conclude } from "./conclude.ts";
 import { judgeLeaving } from "./judge-boot.ts";
 import { bootMs, judgeRescue } from "./judge-rescue.ts";
 import { inPhase, type Situation, situationOf, stillIn, trusts } from "./progress.ts";
-import { type Contact, nextReboot, type Remote } from "./remote.ts";
+import { asSeen, type Contact, nextReboot, type Remote } from "./remote.ts";
 import type { Reboot, RescueGoal, RobotOutcome, RobotTask } from "./shape.ts";
 import type { Sighting } from "./shell.ts";
 
@@ -50,7 +50,11 @@ async function pass(
     return conclude(remote, task, { memory: at.memory, waiting }, Math.min(patience, patienceMs));
   }
   const pinned = sighting.kind === "rescue" ? [rescueKey] : systemKeys;
-  const way = nextReboot(options.value, tried, login !== undefined && trusts(at, pinned, login.hostKey));
+  const way = nextReboot(
+    asSeen(options.value, sighting),
+    tried,
+    login !== undefined && trusts(at, pinned, login.hostKey),
+  );
   if (!way) {
     const failure = fault("OperationFailed", "reboot", hungReboot(passage, tried, sighting));
     return conclude(remote, task, { memory: inPhase(at, run.phase, { tried: [], fault: failure }) });

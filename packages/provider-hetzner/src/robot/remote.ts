@@ -13,6 +13,11 @@ export interface Contact {
   readonly login?: PinnedLogin;
 }
 
+/** Robot's word on the power can be out of date, and its button would switch off a machine that answers. */
+export function asSeen(options: ResetOptions, { kind }: Sighting): ResetOptions {
+  return kind === "silent" ? options : { ...options, power: "on" };
+}
+
 /** The gentlest reboot that is on offer and has not been tried. `power` toggles, so it needs a machine known to be off. */
 export function nextReboot(options: ResetOptions, tried: readonly Reboot[], overSsh: boolean): Reboot | undefined {
   if (options.power === "off") return tried.filter((way) => way === "power").length < 2 ? "power" : undefined;

@@ -2,13 +2,15 @@ import type { Connection, PhysicalSession, Secret } from "@hostwright/core";
 import { fault, ok, type Result } from "@hostwright/errors";
 import { accepted, endpointOf, failed, requiredLine } from "@hostwright/provider-kit";
 import { type Account, RobotApi } from "./api.ts";
+import { conclude } from "./conclude.ts";
 import { mark, rename, unmark } from "./naming.ts";
-import { nextReboot, Remote } from "./remote.ts";
+import { hasBootingName } from "./ownership.ts";
+import { asSeen, nextReboot, Remote } from "./remote.ts";
 import type { RobotSettings } from "./schema.ts";
 import type { RobotOutcome, RobotShape, RobotTask } from "./shape.ts";
 import type { Shell } from "./shell.ts";
 import { readKey } from "./ssh/key.ts";
-import { perform } from "./steps.ts";
+import { perform, settleBootingName } from "./steps.ts";
 
 export function accountOf(secret: Secret): Result<Account> {
   const username = requiredLine(secret, "username");
@@ -22,9 +24,9 @@ export function accountOf(secret: Secret): Result<Account> {
 async function reboot(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   const options = await remote.api.resetOptions(task.server.id);
   if (!options.ok) return failed(options.fault);
-  const { login } = await remote.contact(task.host.spec);
+  const { login, sighting } = await remote.contact(task.host.spec);
   const verified = login !== undefined && task.memory?.systemKeys?.includes(login.hostKey) === true;
-  const way = nextReboot(options.value, [], verified);
+  const way = nextReboot(asSeen(options.value, sighting), [], verified);
   if (!way) return failed(fault("Conflict", "reboot", "Robot offers no automatic reset for this server"));
   const sent = await remote.reboot(task, way, login);
   return sent.ok ? { kind: "accepted", server: task.server } : failed(sent.fault);
@@ -54,7 +56,8 @@ export async function connect(
     read: (id) => api.read(id),
     mark: (task) => mark(remote, task),
     unmark: (task) => unmark(remote, task),
-    update: (task) => rename(remote, task),
+    update: async (task) =>
+      hasBootingName(task) ? conclude(remote, task, await settleBootingName(remote, task)) : rename(remote, task),
     perform: (task, step) => perform(remote, task, step),
     power: (task, on) => power(api, task, on),
     reboot: (task) => reboot(remote, task),

@@ -44,7 +44,15 @@ export interface RobotMemory {
   readonly content?: "dirty" | "clean" | "installed";
   /** The name in Robot that stands for the mark, which outlasts a change of the Host's `hostname`. */
   readonly name?: string;
+  /** The server's name when it was last seen to be dirty or clean. Under another, somebody has taken it. */
+  readonly usedAs?: string;
+  /** The host key of a system that somebody else has put on the wiped machine. */
+  readonly strangerKey?: string;
   readonly hardware?: Hardware;
+  /** The LVM volume groups on each disk that has any. */
+  readonly volumeGroups?: Readonly<Record<string, readonly string[]>>;
+  /** The disks that had something to boot. */
+  readonly bootable?: readonly string[];
   /** The disks that were installed on, and a digest of the hints that chose them. */
   readonly root?: { readonly hints: string; readonly disks: readonly string[] };
   readonly rescueKey?: string;

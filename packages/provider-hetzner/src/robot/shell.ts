@@ -27,6 +27,8 @@ export interface SeenDisk extends Disk {
   readonly id: string;
   readonly bootable: boolean;
   readonly failing: boolean;
+  /** The LVM volume groups that lie on it. */
+  readonly volumeGroups?: readonly string[];
 }
 
 /** The last job of this boot of the rescue system. */
@@ -42,11 +44,14 @@ export interface JobReport {
   readonly systemKeys: readonly string[];
 }
 
-export interface RescueSighting {
-  readonly kind: "rescue";
-  readonly hostKey: string;
+export interface Inventory {
   readonly hardware: Omit<Hardware, "disks">;
   readonly disks: readonly SeenDisk[];
+}
+
+export interface RescueSighting extends Inventory {
+  readonly kind: "rescue";
+  readonly hostKey: string;
   readonly job?: JobReport;
 }
 
@@ -58,6 +63,7 @@ export interface SystemSighting {
   readonly cloudInit: "running" | "done" | "failed";
   /** What cloud-init said, if it failed. */
   readonly log: string;
+  readonly inventory?: Inventory;
 }
 
 export type Sighting =
@@ -65,7 +71,7 @@ export type Sighting =
   | SystemSighting
   | { readonly kind: "silent" }
   /** An SSH server answered, and would not let us in. */
-  | { readonly kind: "rejected" };
+  | { readonly kind: "rejected"; readonly offeredKey?: string };
 
 interface CommonJob {
   readonly mark: Mark;
@@ -78,7 +84,13 @@ export interface InstallJob extends CommonJob {
   readonly kind: "install";
   readonly image: { readonly url: string; readonly checksum?: string };
   readonly method:
-    | { readonly kind: "installimage"; readonly config: string; readonly postInstall?: string }
+    | {
+        readonly kind: "installimage";
+        readonly config: string;
+        /** The names of those that the config makes. */
+        readonly volumeGroups: readonly string[];
+        readonly postInstall?: string;
+      }
     | { readonly kind: "nocloud" | "ignition" };
   /** By NoCloud's file names. Empty where the host has no boot data. */
   readonly seed: Readonly<Record<string, string>>;

@@ -2,12 +2,13 @@ import { sameData } from "@hostwright/core";
 import { failed } from "@hostwright/provider-kit";
 import { conclude } from "./conclude.ts";
 import { chooseDisks } from "./disks.ts";
+import { refreshed } from "./hardware.ts";
 import { jobFor } from "./jobs.ts";
 import { judgeFirstBoot, judgeLeaving } from "./judge-boot.ts";
 import { judgeRescue } from "./judge-rescue.ts";
 import { adopt, release, unname } from "./naming.ts";
 import { belongsTo, hasBootingName, hasOurName } from "./ownership.ts";
-import { inPhase, situationOf, stillIn } from "./progress.ts";
+import { inPhase, type Progress, situationOf, stillIn } from "./progress.ts";
 import { enterRescue, leaveRescue } from "./reboots.ts";
 import { type Contact, type Remote, sharesRescuePort } from "./remote.ts";
 import type { RescueGoal, RobotOutcome, RobotStep, RobotTask } from "./shape.ts";
@@ -36,13 +37,35 @@ async function start(remote: Remote, task: RobotTask, goal: "install" | "wipe"):
   return started.ok ? conclude(remote, task, { memory: inPhase(at, "working") }) : failed(started.fault);
 }
 
+/** Finds out whether a server with the booting name has booted, and if so gives it its real name. */
+export async function settleBootingName(remote: Remote, task: RobotTask): Promise<Progress> {
+  const { sighting } = await remote.contact(task.host.spec);
+  const at = situationOf(task, "install", remote.now());
+  const mark = sighting.kind === "system" && belongsTo(task.host, sighting.mark) ? sighting.mark : task.memory?.mark;
+  // The rescue system would let us in.
+  const seen =
+    sighting.kind === "rejected"
+      ? ({ kind: "alive" } as const)
+      : await remote.signOfLife(task.host.spec, sighting, false);
+  const progress = judgeLeaving({ ...at, memory: { ...at.memory, mark } }, seen);
+  if (progress.rename || seen.kind === "rescue") return progress;
+  return {
+    ...progress,
+    waiting: `the server does not answer; if it has booted, rename it to ${task.host.hostname} in Robot`,
+  };
+}
+
 /** Any host key is taken, since a newer mark can only call a wipe off. A machine that does not answer proves nothing. */
 async function readMark(remote: Remote, task: RobotTask, checkedFor: number): Promise<RobotOutcome> {
+  if (hasBootingName(task)) {
+    const { memory, rename } = await settleBootingName(remote, task);
+    return conclude(remote, task, { memory: { ...memory, checkedFor }, rename });
+  }
   const { sighting } = await remote.contact(task.host.spec);
-  const mark = sighting.kind === "system" ? sighting.mark : undefined;
+  const { mark, inventory } = sighting.kind === "system" ? sighting : {};
   const newer = belongsTo(task.host, mark) && (mark.token ?? "") > (task.memory?.mark?.token ?? "");
   const known = newer ? ({ mark, content: "installed", name: task.server.name } as const) : task.memory;
-  return conclude(remote, task, { memory: { ...known, checkedFor } });
+  return conclude(remote, task, { memory: { ...known, ...refreshed(task.memory, inventory), checkedFor } });
 }
 
 export function perform(remote: Remote, task: RobotTask, step: RobotStep): Promise<RobotOutcome> {

@@ -9,12 +9,34 @@ describe("before a running system is touched", () => {
     [{ rootDevices: undefined }, /rootDevices is not set/],
     [{ raidLevel: 5 }, /RAID 5 needs 3 disks/],
     [{ partitions: [{ mount: "/", size: "2T" }] }, /the partitions need/],
+    [{ image: { url: "/Debian-1208-arm64-base.tar" } }, /is for aarch64, and the server is x86_64/],
+    [{ image: { url: "/Rocky-810-amd64-base.tar" } }, /rocky 8 on a server with UEFI/],
+    [{ image: { url: "/ubuntu-24.04-amd64-base.tar" } }, /with no dot/],
   ])("%j is refused", async (change, message) => {
     const { rig, host } = await world();
     const server = await rig.provision(host);
     host.block = { ...host.block, ...change };
     expect(rig.provider.preflight(rig.machine(host, server), "install").message).toMatch(message);
     expect(rig.provider.preflight(rig.machine(host, server), "wipe")).toBeUndefined();
+  });
+
+  test("a disk that was exchanged under the running system is known after `verify`", async () => {
+    const { rig, host, machine } = await world();
+    await rig.provision(host);
+    machine.disks[1] = { ...machine.disks[1], wwn: "eui.new" };
+    host.block.rootDevices[1] = { wwn: "eui.new" };
+    await rig.reach(host, "verify");
+    expect(rig.provider.preflight(rig.machine(host, await rig.find(host)), "install")).toBeUndefined();
+  });
+
+  test("half of an adopted mirror is not wiped for an install that the other half would boot before", async () => {
+    const { rig, host, machine } = await world();
+    await rig.provision(host);
+    host.memory = undefined;
+    host.block.rootDevices.pop();
+    await rig.reach(host, "verify");
+    const { message } = rig.provider.preflight(rig.machine(host, await rig.find(host)), "install");
+    expect(message).toContain(`might boot instead: wwn ${machine.disks[1].wwn}`);
   });
 
   test("an adopted server needs to be told its disks", async () => {

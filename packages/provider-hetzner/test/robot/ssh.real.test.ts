@@ -109,7 +109,7 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
     expect(faults[0].message).toMatch(/status is error.*scripts-user.*login with \*\*\* failed: connection refused/);
     expect(record.name).toBe("web-1");
     expect(machine.read("autosetup").split("\n")).toEqual([
-      ...["DRIVE1 /dev/nvme0n1", "DRIVE2 /dev/nvme1n1", "SWRAID 1", "SWRAIDLEVEL 1", "HOSTNAME web-1"],
+      ...["DRIVE1 /dev/nvme0n1", "DRIVE2 /dev/nvme1n1", "SWRAID 1", "SWRAIDLEVEL 1", "HOSTNAME web-1", "PRESERVE_VG ^"],
       ...["PART /boot ext4 1G", "PART / ext4 all", `IMAGE /root/.hostwright/job/image/${imageName}`, ""],
     ]);
     expect(machine.read(`${seed}/user-data`)).toBe(userData);
@@ -132,6 +132,24 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
     await rig.reach(host, "wipe");
     expect([0, 1, 2].map((slot) => /^\0+$/.test(machine.read(`dev/nvme${slot}n1`)))).toEqual([true, true, false]);
     expect(rig.assess(host, await rig.find(host)).content).toBe("clean");
+  });
+
+  test("an LVM layout spares another disk's volume group, and is refused where installimage would join it", async () => {
+    const layout = (volumeGroup) => ({
+      partitions: [
+        { mount: "/boot", size: "1G" },
+        { volumeGroup, size: "all" },
+      ],
+      logicalVolumes: [{ volumeGroup, name: "root", mount: "/", size: "all" }],
+    });
+    const { machine, rig, host, installs, failure } = await rack(layout("vg0"));
+    host.bootData = {};
+    machine.write("groups", "/dev/nvme2n1 vg0_data\n");
+    expect(await failure("install")).toMatch(/volume group vg0_data on disk eui.cc for vg0/);
+    expect([installs(), machine.read("dev/nvme0n1").slice(0, 8)]).toEqual([0, "old data"]);
+    host.block = { ...host.block, ...layout("system") };
+    await rig.reach(host, "install");
+    expect(machine.read("groups")).toBe("/dev/nvme2n1 vg0_data\n");
   });
 
   test("each obstacle to an install is named", async () => {
@@ -196,7 +214,7 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
     expect(machine.read("calls")).not.toContain("blkdiscard");
 
     machine.write("disk/root/.ssh/authorized_keys", "");
-    expect(await sshShell.survey(login)).toEqual({ kind: "rejected" });
+    expect(await sshShell.survey(login)).toEqual({ kind: "rejected", offeredKey: system.hostKey });
   });
 
   test.each([

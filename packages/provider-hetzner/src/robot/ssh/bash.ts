@@ -19,6 +19,14 @@ export const seedDir = "/var/lib/cloud/seed/nocloud";
 export const prelude = `
 export LC_ALL=C PATH="$PATH:/usr/local/sbin:/usr/sbin:/sbin"
 die() { printf '%s\\n' "$*"; exit 1; }
-in_rescue() { [ "$(hostname)" = rescue ] && [ -d /root/.oldroot ]; }
+# installimage gives the rescue system the new system's host name.
+in_rescue() { [ -d /root/.oldroot ] && { [ "$(hostname)" = rescue ] || [ -e ${lockFile} ]; }; }
+# Prints a line for each disk of each volume group, also where an array lies between the two. It gets $1 seconds.
+volume_groups() {
+  timeout "$1" pvs --readonly --noheadings --options pv_name,vg_name | while read -r device group; do
+    [ -z "$group" ] || lsblk --inverse --noheadings --raw --paths --output NAME,TYPE "$device" |
+      awk -v group="$group" '$2 == "disk" { print $1, group }'
+  done
+}
 job_running() { [ -e ${lockFile} ] && ! flock --nonblock --shared ${lockFile} true; }
 `;

@@ -41,8 +41,11 @@ function seedCloudInit(seed: InstallJob["seed"]): string {
   if command -v apt-get >/dev/null; then
     apt-get update -q
     DEBIAN_FRONTEND=noninteractive apt-get install -qy cloud-init
-  else
+  elif command -v dnf >/dev/null; then
     dnf install -y cloud-init
+  else
+    echo "the image has neither cloud-init, nor apt or dnf to install it; install it in postInstall"
+    exit 1
   fi
 fi
 rm -rf /etc/cloud/cloud-init.disabled /var/lib/cloud
@@ -79,8 +82,31 @@ echo ${finishedLine}
 `;
 }
 
-function runInstallimage(job: InstallJob, config: string, usersScript: string | undefined): string {
-  return `${writeFile("autosetup", config)}
+type Installimage = Extract<InstallJob["method"], { kind: "installimage" }>;
+
+/** installimage adds its partition to any group whose name holds that of ours, wherever the group lies. */
+function guardOtherDisks({ volumeGroups }: Installimage): string {
+  if (volumeGroups.length === 0) return "";
+  return `# A wipe stops every array, which hides the groups on them from a survey.
+mdadm --assemble --scan --readonly || true
+groups=$(volume_groups 300) || fail "the volume groups could not be read"
+while read -r disk group; do
+  [[ " \${disks[*]} " != *" $disk "* ]] || continue
+  for ours in ${volumeGroups.map(quote).join(" ")}; do
+    [[ $group != *"$ours"* ]] || fail "installimage would take the volume group $group on $disk for $ours; rename $ours"
+  done
+done <<<"$groups"
+# An old group can turn up again inside a new array. It is not removed now, so it must not start and hold the array.
+mkdir -p /etc/lvm
+echo 'global { event_activation = 0 }' >/etc/lvm/lvmlocal.conf`;
+}
+
+function runInstallimage(job: InstallJob, method: Installimage): string {
+  const { config, postInstall: usersScript } = method;
+  return `${guardOtherDisks(method)}
+release_disks
+for disk in "\${disks[@]}"; do remove_signatures "$disk"; done
+${writeFile("autosetup", config)}
 echo "IMAGE $image" >>autosetup
 ${writeFile("post-install", postInstallScript(job, usersScript))}
 chmod 700 post-install
@@ -132,9 +158,6 @@ ${seed["meta-data"] ? `sgdisk --move-second-header "$disk"\nmkdir mnt\ntrap 'umo
 
 export function installScript(job: InstallJob): string {
   const { method } = job;
-  const write =
-    method.kind === "installimage"
-      ? runInstallimage(job, method.config, method.postInstall)
-      : writeRaw(job, method.kind);
+  const write = method.kind === "installimage" ? runInstallimage(job, method) : writeRaw(job, method.kind);
   return `${fetchImage(job.image)}\n${write}`;
 }

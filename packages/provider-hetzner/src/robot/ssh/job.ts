@@ -32,7 +32,8 @@ for index in "\${!workers[@]}"; do wait "\${workers[index]}" || unerased+=" \${i
 }
 
 function workScript(job: Job): string {
-  return `set -euo pipefail
+  return `${prelude}
+set -euo pipefail
 ${helpers}
 disks=(${job.disks.map(({ name }) => quote(name)).join(" ")})
 ids=(${job.disks.map(({ id }) => quote(id)).join(" ")})

@@ -4,7 +4,8 @@ import { hostKeyFingerprint } from "./key.ts";
 export type Execution =
   | { readonly kind: "exited"; readonly status: number; readonly output: string; readonly hostKey: string }
   /** The script was never sent. */
-  | { readonly kind: "unreached" | "rejected"; readonly reason: string }
+  | { readonly kind: "unreached"; readonly reason: string }
+  | { readonly kind: "rejected"; readonly reason: string; readonly hostKey: string }
   | { readonly kind: "interrupted"; readonly reason: string };
 
 const handshakeMs = 10_000;
@@ -21,7 +22,7 @@ export async function runScript(login: Login & { readonly hostKey?: string }, sc
     const lost = (reason: string): void => resolve({ kind: sent ? "interrupted" : "unreached", reason });
     timer = setTimeout(() => lost("no answer over SSH in time"), login.timeoutMs);
     client.on("error", ({ level, message }) =>
-      level === "client-authentication" ? resolve({ kind: "rejected", reason: message }) : lost(message),
+      level === "client-authentication" ? resolve({ kind: "rejected", reason: message, hostKey }) : lost(message),
     );
     client.on("close", () => lost("the SSH connection closed"));
     client.on("ready", () =>

@@ -17,8 +17,9 @@ function deliveryOf(execution: Execution): Delivery {
 export const sshShell: Shell = {
   async survey(login) {
     const execution = await runScript(login, surveyScript);
-    if (execution.kind === "exited") return readSurvey(execution.output, execution.hostKey) ?? { kind: "rejected" };
-    return { kind: execution.kind === "rejected" ? "rejected" : "silent" };
+    if (!("hostKey" in execution)) return { kind: "silent" };
+    const survey = execution.kind === "exited" ? readSurvey(execution.output, execution.hostKey) : undefined;
+    return survey ?? { kind: "rejected", offeredKey: execution.hostKey };
   },
   start: async (login, job) => deliveryOf(await runScript(login, startScript(job))),
   reboot: async (login) => deliveryOf(await runScript(login, rebootScript)),

@@ -1,5 +1,5 @@
 import { decodeMark, type Mark } from "@hostwright/core";
-import type { JobReport, RescueSighting, SeenDisk, SystemSighting } from "../shell.ts";
+import type { Inventory, JobReport, RescueSighting, SeenDisk, SystemSighting } from "../shell.ts";
 import { jobDir, markFile, prelude, seedDir } from "./bash.ts";
 import { hostKeyLine } from "./install.ts";
 import { hostKeyFingerprint } from "./key.ts";
@@ -30,15 +30,19 @@ without_words_of() {
 }
 end_of() { tail -n 12 "$1" | tail -c 20000 | without_words_of "$2" | tail -c 600; }
 
+{
+uname -m | fact architecture
+nproc | fact cpus
+awk '/^MemTotal/ { print int($2 / 1024) }' /proc/meminfo | fact memory
+if [ -d /sys/firmware/efi ]; then echo UEFI; else echo BIOS; fi | fact firmware
+for nic in /sys/class/net/*; do
+  [ -e "$nic/device" ] && echo "$(basename "$nic") $(cat "$nic/address")"
+done | fact nics
+lsblk --json --bytes --paths --output NAME,TYPE,SIZE,WWN,SERIAL,MODEL,ROTA,RO,TRAN,PARTTYPE,PARTFLAGS | fact lsblk
+volume_groups 10 | fact groups
+} 2>/dev/null
+
 if in_rescue; then
-  uname -m | fact architecture
-  nproc | fact cpus
-  awk '/^MemTotal/ { print int($2 / 1024) }' /proc/meminfo | fact memory
-  if [ -d /sys/firmware/efi ]; then echo UEFI; else echo BIOS; fi | fact firmware
-  for nic in /sys/class/net/*; do
-    [ -e "$nic/device" ] && echo "$(basename "$nic") $(cat "$nic/address")"
-  done | fact nics
-  lsblk --json --bytes --paths --output NAME,TYPE,SIZE,WWN,SERIAL,MODEL,ROTA,RO,TRAN,PARTTYPE,PARTFLAGS | fact lsblk
   if job_running; then
     echo running | fact state
   else
@@ -113,6 +117,9 @@ function markOf(facts: Facts): Mark | undefined {
 /** Leaves out what is not the server's own storage, such as the drive of a remote console. */
 function disksOf(facts: Facts): SeenDisk[] {
   const devices = parsed<{ blockdevices?: BlockDevice[] }>(one(facts, "lsblk"))?.blockdevices ?? [];
+  const groups = one(facts, "groups")
+    .split("\n")
+    .map((line) => line.split(" "));
   return devices
     .flatMap(({ name, type, size, rota, ro, tran, children = [], ...labels }) => {
       const [wwn, serial, model] = [labels.wwn, labels.serial, labels.model].map((text) => text?.trim() || undefined);
@@ -121,7 +128,8 @@ function disksOf(facts: Facts): SeenDisk[] {
       const boots = children.some((part) => bootPartitions.includes(part.parttype ?? "") || part.partflags === "0x80");
       const listed = (fact: string): boolean => facts.get(fact)?.includes(name) ?? false;
       const health = { bootable: boots || listed("loader"), failing: listed("failing") };
-      return [{ name, id, wwn, serial, model, sizeBytes: size, rotational: rota, ...health }];
+      const volumeGroups = [...new Set(groups.flatMap(([disk, group = ""]) => (disk === name ? [group] : [])))];
+      return [{ name, id, wwn, serial, model, sizeBytes: size, rotational: rota, volumeGroups, ...health }];
     })
     .sort((a, b) => (a.id < b.id ? -1 : 1));
 }
@@ -141,7 +149,7 @@ function jobOf(facts: Facts): JobReport | undefined {
   };
 }
 
-function rescueOf(facts: Facts, hostKey: string): RescueSighting {
+function inventoryOf(facts: Facts): Inventory {
   const nics = [...one(facts, "nics").matchAll(/^(\S+) (\S+)$/gm)].map(([, name, mac = ""]) => ({ name, mac }));
   const hardware = {
     architecture: one(facts, "architecture"),
@@ -150,7 +158,7 @@ function rescueOf(facts: Facts, hostKey: string): RescueSighting {
     firmware: one(facts, "firmware") === "UEFI" ? "UEFI" : "BIOS",
     nics,
   } as const;
-  return { kind: "rescue", hostKey, hardware, disks: disksOf(facts), job: jobOf(facts) };
+  return { hardware, disks: disksOf(facts) };
 }
 
 /** Goes by the status line. The exit status is 2 for mere warnings, which are no failure. */
@@ -166,6 +174,7 @@ function cloudInitOf(facts: Facts): Pick<SystemSighting, "cloudInit" | "log"> {
 export function readSurvey(output: string, hostKey: string): RescueSighting | SystemSighting | undefined {
   const facts = factsOf(output);
   if (!facts.has("system")) return undefined;
-  if (one(facts, "system") === "rescue") return rescueOf(facts, hostKey);
-  return { kind: "system", hostKey, mark: markOf(facts), ...cloudInitOf(facts) };
+  const inventory = inventoryOf(facts);
+  if (one(facts, "system") === "rescue") return { kind: "rescue", hostKey, ...inventory, job: jobOf(facts) };
+  return { kind: "system", hostKey, mark: markOf(facts), inventory, ...cloudInitOf(facts) };
 }

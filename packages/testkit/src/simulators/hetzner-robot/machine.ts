@@ -17,6 +17,7 @@ export interface RobotDisk {
   readonly rotational: boolean;
   bootable: boolean;
   failing: boolean;
+  volumeGroups?: string[];
 }
 
 export interface InstalledSystem {

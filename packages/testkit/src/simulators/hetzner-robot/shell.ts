@@ -1,5 +1,5 @@
-import { type Disk, type Hardware, type Mark, minute } from "@hostwright/core";
-import type { InstalledSystem, RescueJob, RescueSystem, RobotMachine } from "./machine.ts";
+import { type Hardware, type Mark, minute } from "@hostwright/core";
+import type { InstalledSystem, RescueJob, RescueSystem, RobotDisk, RobotMachine } from "./machine.ts";
 
 // These types match the provider's `Shell` by their structure alone: the testkit imports no provider.
 interface Login {
@@ -24,17 +24,23 @@ type Job = (Install | { readonly kind: "wipe" }) & {
   readonly disks: readonly { readonly id: string }[];
 };
 
+interface Inventory {
+  hardware: Hardware;
+  disks: (RobotDisk & { name: string; id: string })[];
+}
+
 type Sighting =
   | { kind: "silent" }
-  | { kind: "rejected" }
-  | { kind: "system"; hostKey: string; mark?: Mark; cloudInit: InstalledSystem["cloudInit"]; log: string }
+  | { kind: "rejected"; offeredKey: string }
   | {
-      kind: "rescue";
+      kind: "system";
       hostKey: string;
-      hardware: Hardware;
-      disks: (Disk & { name: string; id: string; bootable: boolean; failing: boolean })[];
-      job?: RescueJob;
-    };
+      mark?: Mark;
+      cloudInit: InstalledSystem["cloudInit"];
+      log: string;
+      inventory: Inventory;
+    }
+  | ({ kind: "rescue"; hostKey: string; job?: RescueJob } & Inventory);
 
 type Delivery = { kind: "done" } | { kind: "refused"; reason: string };
 
@@ -76,12 +82,19 @@ export class SimulatedShell {
     const machine = this.#machineAt(host);
     const up = machine?.rescue ?? machine?.system;
     if (!machine || !up || machine.system?.raw) return { kind: "silent" };
-    if (!up.keys.includes(key.fingerprint)) return { kind: "rejected" };
+    if (!up.keys.includes(key.fingerprint)) return { kind: "rejected", offeredKey: up.hostKey };
+    const disks = machine.disks.map((disk, slot) => ({ ...disk, name: `/dev/nvme${slot}n1`, id: disk.wwn }));
     if (machine.system) {
       const { hostKey, mark, cloudInit, cloudInitError = "" } = machine.system;
-      return { kind: "system", hostKey, mark, cloudInit, log: cloudInit === "failed" ? cloudInitError : "" };
+      return {
+        kind: "system",
+        hostKey,
+        mark,
+        cloudInit,
+        log: cloudInit === "failed" ? cloudInitError : "",
+        inventory: { hardware, disks },
+      };
     }
-    const disks = machine.disks.map((disk, slot) => ({ ...disk, name: `/dev/nvme${slot}n1`, id: disk.wwn }));
     const job = machine.rescue?.job;
     return { kind: "rescue", hostKey: up.hostKey, hardware, disks, job: job && { ...job } };
   }
@@ -122,8 +135,14 @@ export class SimulatedShell {
 
   /** Returns the new system's host keys. */
   #finish(machine: RobotMachine, { keys }: RescueSystem, job: Job): string[] {
+    const layout = job.kind === "install" ? (job.method.config ?? "") : "";
+    const made = [...layout.matchAll(/^PART lvm (\S+)/gm)].map(([, name = ""]) => name);
+    // An LVM layout removes the volume groups of every disk, but for those that match this pattern.
+    const spared = new RegExp(made.length > 0 ? (/^PRESERVE_VG (\S+)/m.exec(layout)?.[1] ?? "^$") : "");
     for (const disk of machine.disks) {
-      if (job.disks.some(({ id }) => id === disk.wwn)) disk.bootable = job.kind === "install";
+      const written = job.disks.some(({ id }) => id === disk.wwn);
+      if (written) disk.bootable = job.kind === "install";
+      disk.volumeGroups = written ? made : disk.volumeGroups?.filter((name) => spared.test(name));
     }
     if (job.kind === "wipe") {
       machine.content = machine.disks.some(({ bootable }) => bootable) ? "partial" : "clean";
