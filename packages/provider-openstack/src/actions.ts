@@ -3,7 +3,7 @@ import { fault, type Result } from "@hostwright/errors";
 import { accepted, type Call, failed, path } from "@hostwright/provider-kit";
 import { type Client, empty } from "./client.ts";
 import { codes } from "./errors.ts";
-import { type Metadata, withoutOurs } from "./metadata.ts";
+import type { Metadata } from "./metadata.ts";
 import type { OpenStackServer, OpenStackShape } from "./servers.ts";
 
 export type Done = Outcome<OpenStackShape>;
@@ -65,8 +65,12 @@ export async function mergeMetadata(client: Client, server: OpenStackServer, met
   return refusedByLock(server, "set metadata") ?? outcomeOf(await sendMetadata(client, server.id, "POST", metadata));
 }
 
-/** In one write, so that a crash cannot leave half a mark. */
-export async function removeOurMetadata(client: Client, server: OpenStackServer): Promise<Done> {
+/** For an edit that removes keys. It is one write, so that a crash cannot leave half a mark. */
+export async function editMetadata(
+  client: Client,
+  server: OpenStackServer,
+  edit: (present: Metadata) => Metadata,
+): Promise<Done> {
   const present = await sendMetadata(client, server.id, "GET");
-  return outcomeOf(present.ok ? await sendMetadata(client, server.id, "PUT", withoutOurs(present.value)) : present);
+  return outcomeOf(present.ok ? await sendMetadata(client, server.id, "PUT", edit(present.value)) : present);
 }

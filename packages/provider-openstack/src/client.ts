@@ -4,8 +4,13 @@ import type { Service } from "@hostwright/keystone";
 import { type Call, type Http, type Page, type Reply, readAllPages } from "@hostwright/provider-kit";
 import { classifyGlance, classifyNeutron, classifyNova, codes } from "./errors.ts";
 
+interface Nova extends Service {
+  /** The N of the microversion 2.N that is in use. */
+  minor(): number;
+}
+
 export interface Client {
-  readonly nova: Service;
+  readonly nova: Nova;
   readonly neutron: Service;
   readonly glance: Service;
   close(): Promise<void>;
@@ -16,11 +21,12 @@ const bestMinor = 69;
 const oldestMinor = 47;
 
 /** Asks for the best microversion, and steps down once if Nova's refusal names an older one that will do. */
-function negotiating(nova: Service): Service {
+function negotiating(nova: Service): Nova {
   let minor = bestMinor;
   const at = (call: Call): Call => ({ ...call, headers: { "openstack-api-version": `compute 2.${minor}` } });
   return {
     ...nova,
+    minor: () => minor,
     async send(call, decode) {
       const result = await nova.send(at(call), decode);
       if (result.ok || result.fault.code !== codes.version) return result;

@@ -5,7 +5,7 @@ import type { Catalog, Flavor, Image } from "./catalog.ts";
 import { userDataProblem } from "./check.ts";
 import { one } from "./client.ts";
 import { createServer } from "./errors.ts";
-import { notes, prefix } from "./metadata.ts";
+import { notes, prefix, withHostKeys } from "./metadata.ts";
 import { type Context, projectOf } from "./observe.ts";
 import type { OpenStackSpec } from "./schema.ts";
 import { type OpenStackShape, toServer } from "./servers.ts";
@@ -98,7 +98,7 @@ export async function create(context: Context, task: CreateTask<OpenStackShape>)
   if (tooLong) return failed(fault("InvalidSpec", createServer, tooLong));
 
   const image = { [notes.image]: spec.image, [notes.imageId]: ids.value.image.id };
-  const metadata = { ...spec.metadata, ...encodeMark(task.mark, prefix), ...image };
+  const metadata = { ...withHostKeys({}, spec.metadata), ...encodeMark(task.mark, prefix), ...image };
   const json = requestBody(spec, ids.value, {
     name,
     metadata,

@@ -1,5 +1,6 @@
-import type { Change, Machine } from "@hostwright/core";
+import { type Change, type Machine, sameData } from "@hostwright/core";
 import { isUuid } from "./catalog.ts";
+import { claimOf } from "./metadata.ts";
 import { isLoadBalancersGroup } from "./ports.ts";
 import type { OpenStackSpec } from "./schema.ts";
 import type { OpenStackDetails, OpenStackServer, OpenStackShape } from "./servers.ts";
@@ -10,13 +11,18 @@ function floatingAddresses({ addresses }: OpenStackServer): string[] {
   return addresses.filter(({ type }) => type === "ExternalIP").map(({ address }) => address);
 }
 
-function metadataChange({ metadata = {} }: OpenStackSpec, { details }: OpenStackServer): Change | undefined {
-  const differing = Object.entries(metadata).filter(([key, value]) => details.metadata[key] !== value);
-  if (differing.length === 0) return undefined;
-  const from = differing
-    .filter(([key]) => Object.hasOwn(details.metadata, key))
-    .map(([key]) => [key, details.metadata[key]]);
-  return { field: "metadata", from: Object.fromEntries(from), to: Object.fromEntries(differing), effect: "inPlace" };
+function metadataChange({ metadata = {} }: OpenStackSpec, { details, mark }: OpenStackServer): Change | undefined {
+  const claims = Object.keys(metadata).map(claimOf).sort();
+  const recorded = !mark || sameData(claims, details.claims.toSorted());
+  const differing = Object.keys(metadata).filter((key) => details.metadata[key] !== metadata[key]);
+  if (recorded && differing.length === 0) return undefined;
+  const dropped = Object.keys(details.metadata).filter(
+    (key) => !Object.hasOwn(metadata, key) && details.claims.includes(claimOf(key)),
+  );
+  const [from, to] = [details.metadata, metadata].map((side) =>
+    Object.fromEntries(Object.entries(side).filter(([key]) => [...differing, ...dropped].includes(key))),
+  );
+  return { field: "metadata", from, to, effect: "inPlace" };
 }
 
 function securityGroupsChange(

@@ -1,4 +1,4 @@
-import { encodeMark, type Mark, markKeys } from "@hostwright/core";
+import { digest, encodeMark, type Mark, markKeys } from "@hostwright/core";
 
 export type Metadata = Readonly<Record<string, string>>;
 
@@ -20,6 +20,33 @@ export const notes = {
 export function markUpdate(mark: Mark, present: Mark | undefined): Metadata {
   const stale = markKeys.filter((key) => present?.[key] !== undefined).map((key) => [prefix + key, ""]);
   return { ...Object.fromEntries(stale), ...encodeMark(mark, prefix) };
+}
+
+const claimPrefix = `${prefix}keys-`;
+/** As many digests as one value holds. */
+const claimsInNote = 10;
+
+export function claimOf(key: string): string {
+  return digest("", key);
+}
+
+/** The digests of the keys that came from the Host. Only those are ever removed, even after the state is lost. */
+export function claimsIn(metadata: Metadata): string[] {
+  return Object.entries(metadata).flatMap(([key, value]) => (key.startsWith(claimPrefix) ? value.split(" ") : []));
+}
+
+/** Sets the Host's keys, and removes those that it once had and has no longer. */
+export function withHostKeys(metadata: Metadata, wanted: Metadata = {}): Metadata {
+  const before = claimsIn(metadata);
+  const kept = Object.entries(metadata).filter(
+    ([key]) => !key.startsWith(claimPrefix) && !before.includes(claimOf(key)),
+  );
+  const claims = Object.keys(wanted).map(claimOf).sort();
+  const claimNotes = Array.from({ length: Math.ceil(claims.length / claimsInNote) }, (_, n) => [
+    claimPrefix + n,
+    claims.slice(n * claimsInNote, (n + 1) * claimsInNote).join(" "),
+  ]);
+  return { ...Object.fromEntries([...kept, ...claimNotes]), ...wanted };
 }
 
 export function hasMark(metadata: Metadata | undefined): boolean {

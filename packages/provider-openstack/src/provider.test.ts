@@ -33,6 +33,8 @@ describe("observing", () => {
     simulator.configure({ newestMinor: 60 });
     await rig.provision(rig.host("web-1", block));
     expect(rig.faults.count(({ exchange }) => exchange.response.status === 406)).toBe(1);
+    const typed = rig.host("web-1", { ...block, bootVolume: { sizeGiB: 10, type: "ssd" } });
+    expect((await rig.session.verify(typed.subject)).fault.message).toMatch(/needs Nova's microversion 2.67/);
     simulator.configure({ newestMinor: 42 });
     expect((await rig.session.list()).fault.message).toMatch(/maximum is 2.42. Hostwright needs 2.47/);
   });
@@ -267,6 +269,16 @@ describe("before a replacement", () => {
     const { canonical } = openstack();
     expect(canonical({ ...block, flavor: 1, configDrive: false })).toEqual(canonical({ ...block, flavor: "1" }));
   });
+});
+
+test("metadata that the Host drops is removed, and other people's stays", async () => {
+  const { simulator, rig } = await setUp();
+  const many = Object.fromEntries(Array.from({ length: 25 }, (_, n) => [`key-${n}`, "x"]));
+  const host = rig.host("web-1", { ...block, metadata: many });
+  host.serverId = simulator.addStranger("web-1");
+  expect((await rig.converge(host)).details.metadata).toEqual({ owner: "somebody else", ...many });
+  host.block = block;
+  expect((await rig.converge(host)).details.metadata).toEqual({ owner: "somebody else" });
 });
 
 test("a load balancer's security group is left on the server", async () => {

@@ -1,7 +1,7 @@
 import { type Address, decodeMark, type Server, type ServerState, type Shape } from "@hostwright/core";
 import type { Named } from "./catalog.ts";
 import { serverFault } from "./errors.ts";
-import { type Metadata, notes, prefix, withoutOurs } from "./metadata.ts";
+import { claimsIn, type Metadata, notes, prefix, withoutOurs } from "./metadata.ts";
 import type { OpenStackSettings, OpenStackSpec } from "./schema.ts";
 
 export interface OpenStackDetails {
@@ -22,6 +22,7 @@ export interface OpenStackDetails {
   readonly floatingAddress?: string;
   /** Without Hostwright's own keys. */
   readonly metadata: Metadata;
+  readonly claims: readonly string[];
 }
 
 export interface OpenStackShape extends Shape {
@@ -129,6 +130,7 @@ function detailsOf(raw: NovaServer, { currentImageIds, securityGroups }: Surroun
     floatingNetwork: metadata[notes.floatingNetwork] || undefined,
     floatingAddress: metadata[notes.floatingAddress] || undefined,
     metadata: withoutOurs(metadata),
+    claims: claimsIn(metadata),
   };
 }
 

@@ -1,14 +1,14 @@
 import type { Change, CloudSession, Connection, ServerTask } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
-import { type Done, mergeMetadata, power, reboot, refusedByLock, remove, removeOurMetadata } from "./actions.ts";
+import { type Done, editMetadata, mergeMetadata, power, reboot, refusedByLock, remove } from "./actions.ts";
 import { Catalog } from "./catalog.ts";
 import { openClient } from "./client.ts";
 import { create } from "./create.ts";
 import { blockFor, diff } from "./diff.ts";
 import { handOver, keepNamed, sweep } from "./floating-ip-marks.ts";
 import { updateFloatingIp } from "./floating-ip-update.ts";
-import { markUpdate } from "./metadata.ts";
+import { markUpdate, withHostKeys, withoutOurs } from "./metadata.ts";
 import { type Context, list, read, readRaw } from "./observe.ts";
 import { setSecurityGroups } from "./ports.ts";
 import { reasonFiller } from "./reasons.ts";
@@ -27,7 +27,9 @@ async function remark(context: Context, task: Task, mark: Task["mark"] | undefin
   if (refusal) return refusal;
   const handed = await handOver(context, task, mark);
   if (!handed.ok) return failed(handed.fault);
-  return mark ? mergeMetadata(context, server, markUpdate(mark, server.mark)) : removeOurMetadata(context, server);
+  return mark
+    ? mergeMetadata(context, server, markUpdate(mark, server.mark))
+    : editMetadata(context, server, withoutOurs);
 }
 
 /** Security groups come before the floating IP, so that a server is never exposed with its old rules. */
@@ -39,7 +41,7 @@ async function update(context: Context, task: Task, changes: readonly Change[]):
   const refusal = refusedByLock(server, "update server");
   if (refusal) return refusal;
   if (due("securityGroups")) return setSecurityGroups(context, server.id, host.spec.securityGroups ?? []);
-  if (due("metadata")) return mergeMetadata(context, server, host.spec.metadata ?? {});
+  if (due("metadata")) return editMetadata(context, server, (present) => withHostKeys(present, host.spec.metadata));
   return due("floatingIP") ? updateFloatingIp(context, task) : { kind: "accepted" };
 }
 

@@ -3,6 +3,7 @@ import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { path } from "@hostwright/provider-kit";
 import type { Flavor, Image } from "./catalog.ts";
 import { type Placement, placementsOf, resolveIds } from "./create.ts";
+import { createServer } from "./errors.ts";
 import { verifyAddress } from "./floating-ips.ts";
 import type { Context } from "./observe.ts";
 import type { OpenStackSpec } from "./schema.ts";
@@ -88,6 +89,14 @@ async function obstacleAt(
 ): Promise<Fault | undefined> {
   const ids = await resolveIds(context.catalog, spec, at);
   if (!ids.ok) return ids.fault;
+  const minor = context.nova.minor();
+  if (spec.bootVolume?.type !== undefined && minor < 67) {
+    return fault(
+      "InvalidSpec",
+      createServer,
+      `bootVolume.type needs Nova's microversion 2.67, and this one has 2.${minor}`,
+    );
+  }
   const { flavor, image } = ids.value;
   return fitObstacle(spec, flavor, image) ?? zoneObstacle(known, at.zone) ?? quotaObstacle(known, flavor);
 }

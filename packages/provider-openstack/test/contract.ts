@@ -74,7 +74,7 @@ export function contractTests(stage: () => Stage) {
     const changed = await rig.converge(host);
     expect(changed.mark).toEqual(host.mark);
     expect(changed.details.securityGroups.map(({ name }) => name)).toEqual(["db", "web"]);
-    expect(changed.details.metadata).toEqual({ team: "b", "cost centre": "7" });
+    expect(changed.details.metadata).toEqual({ team: "b" });
     expect(floatingOf(changed)).toEqual([address]);
 
     await rig.destroy(host);
