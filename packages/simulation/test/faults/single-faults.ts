@@ -1,4 +1,3 @@
-import { conditionOf } from "@hostwright/core";
 import { World } from "../../src/world.ts";
 import { asNode, running, serving, usable } from "../system/support.ts";
 import { checkEnding, comeToRest } from "./ending.ts";
@@ -68,9 +67,7 @@ export async function playStory(type, story, { at = -1, mishap } = {}) {
   const unrest = await comeToRest(world);
   const crossed = [...boundaries];
   world.mishapAt = () => undefined;
-  // Robot's reads of one server's name and power are assumed to be current. If not, the host may need a person.
-  const misled = mishap === "answer stale" && /^GET \/(server|reset)\//.test(crossed[at]?.label);
-  if (!(misled && world.hosts().some(({ status }) => conditionOf(status, "Stalled")))) problems.push(...unrest);
+  problems.push(...unrest);
   if (problems.length + unrest.length === 0) problems.push(...(await checkEnding(world, account)));
   if (mishap === undefined) {
     const warnings = world.reports.filter(({ kind, event }) => kind === "event" && event.type === "Warning");
