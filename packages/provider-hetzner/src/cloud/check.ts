@@ -1,6 +1,6 @@
 import { isIPv4 } from "node:net";
 import type { HostSpec, Problem } from "@hostwright/core";
-import { isOwnLabel } from "./labels.ts";
+import { isReservedLabel } from "./labels.ts";
 import { type HetznerCloudSpec, idIn } from "./schema.ts";
 
 const largestUserDataBytes = 32 * 1024;
@@ -16,7 +16,7 @@ export function userDataProblem(userData = ""): string | undefined {
 }
 
 function labelProblem(key: string, value: string): string | undefined {
-  if (isOwnLabel(key) || key.startsWith("hetzner.cloud/")) return "this prefix is reserved";
+  if (isReservedLabel(key)) return "this prefix is reserved";
   if (!labelKey.test(key)) return `a label's key is an optional DNS prefix and '/', then ${wordRule}`;
   return labelValue.test(value) ? undefined : `a label's value is empty, or ${wordRule}`;
 }

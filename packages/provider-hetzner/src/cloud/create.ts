@@ -14,6 +14,8 @@ import { type HetznerCloudShape, type ServerBody, toServer } from "./servers.ts"
 import { standInLabels } from "./spellings.ts";
 import { placementObstacles } from "./verify.ts";
 
+const mostFirewalls = 5;
+
 type Order = CreateTask<HetznerCloudShape>;
 
 export async function userDataOf(
@@ -56,6 +58,8 @@ function requestOf({ host, mark }: Order, placement: Placement, parts: Parts, ex
   const { spec } = host;
   // A create cannot choose the address. The server stays off until `update` has joined that network.
   const joinsLater = spec.privateIP !== undefined;
+  const own = parts.firewalls.map(({ id }) => id);
+  const carried = extras.firewalls.filter((id) => !own.includes(id)).slice(0, Math.max(0, mostFirewalls - own.length));
   const labels = {
     ...withHostLabels(extras.labels, spec.labels),
     ...claims("networks", parts.networks),
@@ -72,9 +76,7 @@ function requestOf({ host, mark }: Order, placement: Placement, parts: Parts, ex
     start_after_create: !joinsLater,
     ssh_keys: parts.ssh_keys.map(({ name }) => name),
     networks: parts.networks.slice(joinsLater ? 1 : 0).map(({ id }) => id),
-    firewalls: [...new Set([...parts.firewalls.map(({ id }) => id), ...extras.firewalls])].map((firewall) => ({
-      firewall,
-    })),
+    firewalls: [...own, ...carried].map((firewall) => ({ firewall })),
     volumes: parts.volumes.map(({ id }) => id),
     placement_group: parts.placement_groups[0]?.id,
     public_net: {

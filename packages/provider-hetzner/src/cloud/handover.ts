@@ -3,7 +3,7 @@ import { type Call, failed, path } from "@hostwright/provider-kit";
 import { type Account, act, type CloudOutcome, relabel, relabelled, serverAction } from "./account.ts";
 import { type CarryOver, carryOverLabels, carryOversIn } from "./carry-overs.ts";
 import { isNotFound } from "./client.ts";
-import { claimKey, isOwnLabel, type Labels, withHostLabels, without } from "./labels.ts";
+import { claimKey, isReservedLabel, type Labels, withHostLabels, without } from "./labels.ts";
 import { addressIn } from "./pointers.ts";
 import type { CloudServer, CloudTask } from "./servers.ts";
 
@@ -69,7 +69,7 @@ export async function handover(account: Account, { server }: CloudTask): Promise
     ...pointers.map((pointer) => ({ kind: "pointer", ...pointer }) as const),
     ...places.value,
   ];
-  const foreign = without(withHostLabels(labels), isOwnLabel);
+  const foreign = without(withHostLabels(labels), isReservedLabel);
   return ok({ labels: { ...foreign, ...carryOverLabels(items) }, firewalls: firewalls.value });
 }
 

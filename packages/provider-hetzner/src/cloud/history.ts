@@ -9,6 +9,8 @@ interface PastAction extends ActionBody {
 }
 
 const installs = ["create_server", "rebuild_server"];
+/** A resize ends by starting the server. */
+const starts = ["start_server", "change_server_type"];
 
 /** The server's last install, if that failed and nobody has started the server since. */
 async function standingFailure(client: Client, id: string): Promise<Result<ActionBody | undefined>> {
@@ -19,7 +21,7 @@ async function standingFailure(client: Client, id: string): Promise<Result<Actio
   );
   if (!actions.ok) return isNotFound(actions.fault) ? ok(undefined) : actions;
   const last = actions.value.find(
-    ({ command, status }) => installs.includes(command) || (command === "start_server" && status === "success"),
+    ({ command, status }) => installs.includes(command) || (starts.includes(command) && status === "success"),
   );
   return ok(last?.status === "error" ? last : undefined);
 }

@@ -19,6 +19,11 @@ export function isOwnLabel(key: string): boolean {
   return key.startsWith(markPrefix) || key.includes(`.${markPrefix}`);
 }
 
+/** Neither a Host nor a create request of ours may pass such a label on. */
+export function isReservedLabel(key: string): boolean {
+  return isOwnLabel(key) || key.startsWith("hetzner.cloud/");
+}
+
 export function without(labels: Labels, drop: (key: string) => boolean): Labels {
   return Object.fromEntries(Object.entries(labels).filter(([key]) => !drop(key)));
 }

@@ -164,7 +164,7 @@ describe("a successor", () => {
     for (const id of Object.values(given)) simulator.attachByHand(server.id, id);
     simulator.enableBackups(server.id);
     simulator.setReverseDns(server.id, `${"mail".repeat(15)}.example.com`);
-    simulator.labelByHand(server.id, { team: "ops" });
+    simulator.labelByHand(server.id, { team: "ops", "hetzner.cloud/made-by": "hetzner" });
     const old = await rig.until(web);
     const handover = JSON.parse(JSON.stringify(unwrap(await rig.cloud.handover(rig.serverTask(web, old)))));
     await rig.destroy(web);
@@ -193,6 +193,12 @@ describe("a successor", () => {
       },
     });
     expect(Object.keys(simulator.show(id).labels).filter((key) => key.includes("carry-over"))).toEqual([]);
+  });
+
+  test("is not refused for a firewall too many", async () => {
+    const { simulator, rig, host } = await setUp();
+    const [carried, ...firewalls] = [..."abcdef"].map((name) => simulator.add("firewalls", name));
+    expect((await rig.create(host({ firewalls }), { handover: { firewalls: [carried] } })).kind).toBe("accepted");
   });
 
   test("leaves a floating IP that has moved to another server", async () => {

@@ -6,12 +6,10 @@ import { machineProblem } from "./install-rules.ts";
 import { misfit } from "./layout.ts";
 import type { DiskHint, RobotSpec } from "./schema.ts";
 import type { RescueGoal, RobotMemory, RobotTask } from "./shape.ts";
-import type { SeenDisk } from "./shell.ts";
+import type { Pin, SeenDisk } from "./shell.ts";
 
 const gibibyte = 2 ** 30;
 const operation = "choose disks";
-
-type Pin = NonNullable<RobotMemory["root"]>;
 
 function sizeGiB(disk: SeenDisk): number {
   return Math.floor((disk.sizeBytes ?? 0) / gibibyte);

@@ -43,5 +43,5 @@ export async function jobFor(
           volumeGroups: volumeGroupsOf(spec),
           postInstall,
         };
-  return ok({ ...common, kind: "install", image, method, seed: seedOf(task, bootData.value) });
+  return ok({ ...common, kind: "install", root: task.memory?.root, image, method, seed: seedOf(task, bootData.value) });
 }

@@ -42,7 +42,10 @@ export function judgeLeaving(at: Situation, sighting: BootSighting): Progress {
   };
 }
 
-function inSystem(at: Situation, { hostKey, mark: found, cloudInit, log }: SystemSighting): Progress {
+function inSystem(
+  at: Situation,
+  { hostKey, mark: found, root = at.memory.root, cloudInit, log }: SystemSighting,
+): Progress {
   // The pins of a memory that is older than this install are another system's.
   const systemKeys = found && isLater(found, at.memory.mark?.token) ? [] : (at.memory.systemKeys ?? []);
   if (!trusts(at, systemKeys, hostKey))
@@ -51,7 +54,7 @@ function inSystem(at: Situation, { hostKey, mark: found, cloudInit, log }: Syste
     const message = "the server booted another system than the one that was installed; check its boot order";
     return { memory: at.memory, fault: fault("Conflict", operation, message) };
   }
-  const memory = { ...inPhase(at, cloudInit === "done" ? "done" : "booting"), mark: takenOver(at.mark, found) };
+  const memory = { ...inPhase(at, cloudInit === "done" ? "done" : "booting"), mark: takenOver(at.mark, found), root };
   if (cloudInit === "failed") return { memory, fault: fault("OperationFailed", "run cloud-init", redact(log, [])) };
   return cloudInit === "done" ? { memory } : { memory, waiting: "cloud-init is running" };
 }

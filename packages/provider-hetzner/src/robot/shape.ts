@@ -1,6 +1,7 @@
 import type { Hardware, Mark, Outcome, ServerTask } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
 import type { RobotSettings, RobotSpec } from "./schema.ts";
+import type { Pin } from "./shell.ts";
 
 /** The goals that lead through the rescue system. */
 export type RescueGoal = "inspect" | "install" | "wipe";
@@ -53,8 +54,7 @@ export interface RobotMemory {
   readonly volumeGroups?: Readonly<Record<string, readonly string[]>>;
   /** The disks that had something to boot. */
   readonly bootable?: readonly string[];
-  /** The disks that were installed on, and a digest of the hints that chose them. */
-  readonly root?: { readonly hints: string; readonly disks: readonly string[] };
+  readonly root?: Pin;
   readonly rescueKey?: string;
   readonly systemKeys?: readonly string[];
   readonly run?: Run;

@@ -31,6 +31,12 @@ export interface SeenDisk extends Disk {
   readonly volumeGroups?: readonly string[];
 }
 
+/** The disks that were installed on, and a digest of the hints that chose them. */
+export interface Pin {
+  readonly hints: string;
+  readonly disks: readonly string[];
+}
+
 /** The last job of this boot of the rescue system. */
 export interface JobReport {
   /** Differs for each start, even under one token. */
@@ -60,6 +66,7 @@ export interface SystemSighting {
   readonly hostKey: string;
   /** From the file that a finished install leaves. */
   readonly mark?: Mark;
+  readonly root?: Pin;
   readonly cloudInit: "running" | "done" | "failed";
   /** What cloud-init said, if it failed. */
   readonly log: string;
@@ -82,6 +89,8 @@ interface CommonJob {
 
 export interface InstallJob extends CommonJob {
   readonly kind: "install";
+  /** It is left beside the mark, so that it outlasts the state. */
+  readonly root?: Pin;
   readonly image: { readonly url: string; readonly checksum?: string };
   readonly method:
     | {

@@ -41,13 +41,13 @@ async function start(remote: Remote, task: RobotTask, goal: "install" | "wipe"):
 export async function settleBootingName(remote: Remote, task: RobotTask): Promise<Progress> {
   const { sighting } = await remote.contact(task.host.spec);
   const at = situationOf(task, "install", remote.now());
-  const mark = sighting.kind === "system" && belongsTo(task.host, sighting.mark) ? sighting.mark : task.memory?.mark;
+  const { mark, root } = sighting.kind === "system" && belongsTo(task.host, sighting.mark) ? sighting : at.memory;
   // The rescue system would let us in.
   const seen =
     sighting.kind === "rejected"
       ? ({ kind: "alive" } as const)
       : await remote.signOfLife(task.host.spec, sighting, false);
-  const progress = judgeLeaving({ ...at, memory: { ...at.memory, mark } }, seen);
+  const progress = judgeLeaving({ ...at, memory: { ...at.memory, mark, root } }, seen);
   if (progress.rename || seen.kind === "rescue") return progress;
   return {
     ...progress,
@@ -62,9 +62,9 @@ async function readMark(remote: Remote, task: RobotTask, checkedFor: number): Pr
     return conclude(remote, task, { memory: { ...memory, checkedFor }, rename });
   }
   const { sighting } = await remote.contact(task.host.spec);
-  const { mark, inventory } = sighting.kind === "system" ? sighting : {};
+  const { mark, root, inventory } = sighting.kind === "system" ? sighting : {};
   const newer = belongsTo(task.host, mark) && (mark.token ?? "") > (task.memory?.mark?.token ?? "");
-  const known = newer ? ({ mark, content: "installed", name: task.server.name } as const) : task.memory;
+  const known = newer ? ({ mark, root, content: "installed", name: task.server.name } as const) : task.memory;
   return conclude(remote, task, { memory: { ...known, ...refreshed(task.memory, inventory), checkedFor } });
 }
 

@@ -24,6 +24,15 @@ describe("other disks", () => {
     expect(data.volumeGroups).toEqual(["ceph"]);
   });
 
+  test("that were added after the install are not wiped for a hint that takes all, even after the state is lost", async () => {
+    const { rig, host, machine } = await world({ rootDevices: [{ all: true }] });
+    await rig.provision(host);
+    machine.disks.push({ ...machine.disks[0], wwn: "eui.data", bootable: false, volumeGroups: ["ceph"] });
+    host.memory = undefined;
+    for (const goal of ["verify", "wipe", "install"]) await rig.reach(host, goal);
+    expect(machine.disks[2]).toMatchObject({ bootable: false, volumeGroups: ["ceph"] });
+  });
+
   test("refuse, while the system still runs, a group that installimage would confuse with one of theirs", async () => {
     const { rig, host, data } = await withDataDisk();
     const server = await rig.provision(host);

@@ -33,6 +33,7 @@ describe("before a running system is touched", () => {
     const { rig, host, machine } = await world();
     await rig.provision(host);
     host.memory = undefined;
+    Object.assign(machine.system, { mark: undefined, root: undefined });
     host.block.rootDevices.pop();
     await rig.reach(host, "verify");
     const { message } = rig.provider.preflight(rig.machine(host, await rig.find(host)), "install");

@@ -208,7 +208,7 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
 
     host.memory = undefined;
     await rig.reach(host, "install");
-    expect(installs()).toBe(1);
+    expect([installs(), host.memory.root.disks]).toEqual([1, ["eui.aa", "eui.bb"]]);
     const system = await sshShell.survey(login);
     expect((await sshShell.start({ ...login, hostKey: system.hostKey }, wipe)).reason).toMatch(/not the rescue system/);
     expect(machine.read("calls")).not.toContain("blkdiscard");

@@ -1,14 +1,14 @@
 import { encodeMark, type Mark } from "@hostwright/core";
 import { fileNameOf } from "../image.ts";
-import type { InstallJob } from "../shell.ts";
+import type { InstallJob, Pin } from "../shell.ts";
 import { jobDir, markFile, quote, seedDir, writeFile } from "./bash.ts";
 
 export const hostKeyLine = "hostwright-host-key";
 const finishedLine = "hostwright-post-install-finished";
 
 /** The file is never rewritten, so it leaves out what a Host can change while its system runs. */
-export function markText({ removal: _removal, aside: _aside, ...mark }: Mark): string {
-  return `${JSON.stringify(encodeMark(mark, ""))}\n`;
+export function markText({ removal: _removal, aside: _aside, ...mark }: Mark, root?: Pin): string {
+  return `${JSON.stringify({ ...encodeMark(mark, ""), root })}\n`;
 }
 
 /** installimage would download without verifying TLS, and only after it has partitioned the disks. */
@@ -67,7 +67,7 @@ rm ${file}`;
 }
 
 /** Runs inside the new system. It holds the user data, so it removes itself. */
-function postInstallScript({ seed, mark }: InstallJob, usersScript: string | undefined): string {
+function postInstallScript({ seed, mark, root }: InstallJob, usersScript: string | undefined): string {
   return `#!/bin/bash
 set -euo pipefail
 rm -f "$0"
@@ -77,7 +77,7 @@ ssh-keygen -A
 echo
 for key in /etc/ssh/ssh_host_*_key.pub; do echo "${hostKeyLine} $(cat "$key")"; done
 mkdir -p "$(dirname ${markFile})"
-${writeFile(markFile, markText(mark))}
+${writeFile(markFile, markText(mark, root))}
 echo ${finishedLine}
 `;
 }

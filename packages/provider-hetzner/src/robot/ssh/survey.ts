@@ -1,5 +1,5 @@
 import { decodeMark, type Mark } from "@hostwright/core";
-import type { Inventory, JobReport, RescueSighting, SeenDisk, SystemSighting } from "../shell.ts";
+import type { Inventory, JobReport, Pin, RescueSighting, SeenDisk, SystemSighting } from "../shell.ts";
 import { jobDir, markFile, prelude, seedDir } from "./bash.ts";
 import { hostKeyLine } from "./install.ts";
 import { hostKeyFingerprint } from "./key.ts";
@@ -114,6 +114,12 @@ function markOf(facts: Facts): Mark | undefined {
   return decodeMark(parsed(one(facts, "mark")) ?? {}, "");
 }
 
+function pinIn(facts: Facts): Pin | undefined {
+  const { hints, disks } = parsed<{ root?: Record<string, unknown> }>(one(facts, "mark"))?.root ?? {};
+  const listed = Array.isArray(disks) && disks.length > 0 && disks.every((id) => typeof id === "string");
+  return typeof hints === "string" && listed ? { hints, disks } : undefined;
+}
+
 /** Leaves out what is not the server's own storage, such as the drive of a remote console. */
 function disksOf(facts: Facts): SeenDisk[] {
   const devices = parsed<{ blockdevices?: BlockDevice[] }>(one(facts, "lsblk"))?.blockdevices ?? [];
@@ -176,5 +182,5 @@ export function readSurvey(output: string, hostKey: string): RescueSighting | Sy
   if (!facts.has("system")) return undefined;
   const inventory = inventoryOf(facts);
   if (one(facts, "system") === "rescue") return { kind: "rescue", hostKey, ...inventory, job: jobOf(facts) };
-  return { kind: "system", hostKey, mark: markOf(facts), inventory, ...cloudInitOf(facts) };
+  return { kind: "system", hostKey, mark: markOf(facts), root: pinIn(facts), inventory, ...cloudInitOf(facts) };
 }

@@ -95,6 +95,7 @@ function checkRequest(cloud: Cloud, project: Project, request: CreateRequest): v
   if (!hostname.test(request.name ?? "")) invalid("name", "Name must be a valid hostname.");
   checkUserData(request.user_data);
   if (request.ssh_keys?.some((key) => !project.sshKeys.has(key))) invalid("ssh_keys", "SSH key not found");
+  if ((request.firewalls?.length ?? 0) > 5) invalid("firewalls", "a server takes at most 5 firewalls");
   const isolated = families.every((family) => request.public_net?.[`enable_${family}`] === false);
   if (isolated && !request.networks?.length && request.start_after_create !== false) {
     invalid("public_net", "a server needs a network interface to start");

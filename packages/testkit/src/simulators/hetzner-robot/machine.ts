@@ -26,6 +26,7 @@ export interface InstalledSystem {
   readonly keys: readonly string[];
   readonly hostname?: string;
   readonly mark?: Mark;
+  readonly root?: { readonly hints: string; readonly disks: readonly string[] };
   readonly image?: string;
   readonly userData?: string;
   /** A raw image has no SSH server. */

@@ -13,6 +13,7 @@ interface PinnedLogin extends Login {
 
 interface Install {
   readonly kind: "install";
+  readonly root?: InstalledSystem["root"];
   readonly image: { readonly url: string };
   readonly method: { readonly kind: string; readonly config?: string };
   readonly seed: Readonly<Record<string, string>>;
@@ -36,6 +37,7 @@ type Sighting =
       kind: "system";
       hostKey: string;
       mark?: Mark;
+      root?: InstalledSystem["root"];
       cloudInit: InstalledSystem["cloudInit"];
       log: string;
       inventory: Inventory;
@@ -85,11 +87,12 @@ export class SimulatedShell {
     if (!up.keys.includes(key.fingerprint)) return { kind: "rejected", offeredKey: up.hostKey };
     const disks = machine.disks.map((disk, slot) => ({ ...disk, name: `/dev/nvme${slot}n1`, id: disk.wwn }));
     if (machine.system) {
-      const { hostKey, mark, cloudInit, cloudInitError = "" } = machine.system;
+      const { hostKey, mark, root, cloudInit, cloudInitError = "" } = machine.system;
       return {
         kind: "system",
         hostKey,
         mark,
+        root,
         cloudInit,
         log: cloudInit === "failed" ? cloudInitError : "",
         inventory: { hardware, disks },
@@ -155,6 +158,7 @@ export class SimulatedShell {
       keys,
       hostname: /^HOSTNAME (.+)/m.exec(config ?? "")?.[1] ?? JSON.parse(job.seed["meta-data"] ?? "{}").hostname,
       mark: job.mark,
+      root: job.root,
       image: job.image.url,
       userData: job.seed["user-data"],
       raw: config === undefined,
