@@ -15,6 +15,7 @@ export interface ListedPort {
   readonly nodeId: string;
   readonly pxe: boolean;
   readonly physicalNetwork?: string;
+  readonly createdAt: number;
 }
 
 interface RawPort {
@@ -23,6 +24,7 @@ interface RawPort {
   readonly node_uuid: string;
   readonly pxe_enabled: boolean;
   readonly physical_network: string | null;
+  readonly created_at: string;
 }
 
 export interface HistoryEvent {
@@ -43,9 +45,16 @@ function eventOf(json: unknown): HistoryEvent {
 type Extras = Pick<Call, "sensitive" | "deadline" | "query">;
 
 function portOf(json: unknown): ListedPort {
-  const { uuid, address, node_uuid, pxe_enabled, physical_network } = json as RawPort;
+  const { uuid, address, node_uuid, pxe_enabled, physical_network, created_at } = json as RawPort;
   const physicalNetwork = physical_network ?? undefined;
-  return { id: uuid, mac: address.toLowerCase(), nodeId: node_uuid, pxe: pxe_enabled, physicalNetwork };
+  return {
+    id: uuid,
+    mac: address.toLowerCase(),
+    nodeId: node_uuid,
+    pxe: pxe_enabled,
+    physicalNetwork,
+    createdAt: Date.parse(created_at),
+  };
 }
 
 /** A proxy's page comes with 200, so it cannot pass for one of these. */
@@ -150,7 +159,7 @@ export class Api {
     return this.#list(
       "ports",
       "/ports",
-      { ...filter, fields: "uuid,address,node_uuid,pxe_enabled,physical_network" },
+      { ...filter, fields: "uuid,address,node_uuid,pxe_enabled,physical_network,created_at" },
       portOf,
     );
   }

@@ -52,7 +52,7 @@ export class Ports {
       if (!result.ok) return result;
     }
     const given = details.notes.ports?.split(" ") ?? [];
-    return this.#remove(listed.value, spec, (mac) => given.includes(mac));
+    return this.#remove(listed.value, spec, ({ mac }) => given.includes(mac));
   }
 
   /** For a node that has none yet. Says whether all were made. */
@@ -62,7 +62,7 @@ export class Ports {
   }
 
   /** Removes the node's ports that the Host does not name and that `doomed` picks. */
-  async prune(nodeId: string, spec: IronicSpec, doomed: (mac: string) => boolean): Promise<Result<unknown>> {
+  async prune(nodeId: string, spec: IronicSpec, doomed: (port: ListedPort) => boolean): Promise<Result<unknown>> {
     const listed = await this.#api.listPorts({ node_uuid: nodeId });
     return listed.ok ? this.#remove(listed.value, spec, doomed) : listed;
   }
@@ -70,10 +70,10 @@ export class Ports {
   async #remove(
     ports: readonly ListedPort[],
     spec: IronicSpec,
-    doomed: (mac: string) => boolean,
+    doomed: (port: ListedPort) => boolean,
   ): Promise<Result<unknown>> {
     const named = portsOf(spec).map(({ mac }) => mac);
-    for (const { id } of ports.filter(({ mac }) => !named.includes(mac) && doomed(mac))) {
+    for (const { id } of ports.filter((port) => !named.includes(port.mac) && doomed(port))) {
       const removed = await this.#api.deletePort(id);
       if (!removed.ok) return removed;
     }

@@ -8,6 +8,8 @@ import type { Step } from "./shape.ts";
 
 /** An error is recorded before the agent's logs are collected and the state changes. */
 const longestFailureMs = 600_000;
+/** An inspection adds its ports just before it ends, which Ironic may notice a minute later. */
+const addingPortsMs = 120_000;
 
 /**
  * Inspection gives the node a port for each MAC address that it finds. Those of another machine would let the agent on
@@ -21,10 +23,11 @@ function dropForeignPorts(
   const { host, server, memory } = task;
   if (server.status !== "manageable") return undefined;
   const foreign = foreignMacs(host.spec, hardware);
-  if (foreign) return ports.prune(server.id, host.spec, (mac) => foreign.includes(mac));
-  // Where Ironic keeps no list to compare, no port that our own inspection may have added is trusted.
-  const unconfirmed = !hardware.nics?.length && memory?.inspection !== undefined && !host.common.adopt;
-  return unconfirmed ? ports.prune(server.id, host.spec, () => true) : undefined;
+  if (foreign) return ports.prune(server.id, host.spec, ({ mac }) => foreign.includes(mac));
+  if (hardware.nics?.length || !memory?.inspection || memory.inspectedAt !== undefined) return undefined;
+  // Ironic kept no list to compare, so no port that our own inspection added is trusted.
+  const end = Date.parse(server.details.inspectedAt ?? "");
+  return ports.prune(server.id, host.spec, ({ createdAt }) => Math.abs(end - createdAt) <= addingPortsMs);
 }
 
 export async function readInventory(context: Context, task: IronicTask, step: Step): Promise<IronicOutcome> {

@@ -39,6 +39,16 @@ describe("one machine's bootMac with another's BMC", () => {
     expect([await refusal("install"), intact(other)]).toEqual([expect.stringContaining("Timeout"), ["A"]]);
   });
 
+  test("wipes nothing where Ironic does not keep the BMC's answer, and a person's port stays", async () => {
+    const { simulator, rig, host, byHand, intact, refusal } = await crossed({});
+    simulator.configure({ bmcInventoryLost: true });
+    await rig.reach(host, "verify");
+    byHand("POST", "/ports", { node_uuid: host.serverId, address: "52:54:00:00:00:09" });
+    await rig.wait(600_000);
+    expect([await refusal("install"), intact(other)]).toEqual([expect.stringContaining("Timeout"), ["A"]]);
+    expect(byHand("GET", "/ports").ports).toMatchObject([{ address: mac }, { address: "52:54:00:00:00:09" }]);
+  });
+
   test("costs two more requests to rule out", async () => {
     const { rig, host } = await bench();
     rig.newToken(host);

@@ -248,7 +248,8 @@ export class Conductor {
       waitState: inBand ? "inspect wait" : undefined,
       succeed: () => {
         if (node.machine) {
-          node.inventory = (inBand ? inventoryOf : bmcInventoryOf)(node.machine);
+          if (inBand) node.inventory = inventoryOf(node.machine);
+          else if (!this.settings.bmcInventoryLost) node.inventory = bmcInventoryOf(node.machine);
           this.onMacFound(node, node.machine.mac);
         }
         Object.assign(node.fields, { inspection_started_at: null, inspection_finished_at: timestamp(this.now) });

@@ -9,6 +9,7 @@ import {
   newNode,
   type PortRecord,
   Refusal,
+  timestamp,
   writableFields,
 } from "./model.ts";
 
@@ -134,7 +135,12 @@ export class Database {
     const address = String(given.address).toLowerCase();
     requireUnlocked(node);
     if (this.ports.has(address)) throw new Refusal(409, `A port with MAC address ${address} already exists.`);
-    const defaults = { uuid: this.#uuid(), pxe_enabled: true, physical_network: null };
+    const defaults = {
+      uuid: this.#uuid(),
+      pxe_enabled: true,
+      physical_network: null,
+      created_at: timestamp(this.#conductor.now),
+    };
     const port = { ...defaults, ...given, address, node_uuid: node.fields.uuid };
     this.ports.set(address, port);
     node.ports.push(port);

@@ -22,6 +22,8 @@ export interface IronicSettings {
   powerOffAfterFailedClean?: boolean;
   /** Requests come from a project that owns, or leases, every node. */
   project?: "owner" | "lessee";
+  /** As in older releases, an inspection through the BMC adds ports and stores nothing. */
+  bmcInventoryLost?: boolean;
   /** Debian 13's fault: each PATCH makes a node its own parent. */
   patchSetsParent?: boolean;
 }
