@@ -33,7 +33,14 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { name: "boot", include: [`${roots}/*.boot.test.ts`], testTimeout: 1_800_000, hookTimeout: 600_000 },
+        test: {
+          name: "boot",
+          include: [`${roots}/*.boot.test.ts`],
+          testTimeout: 1_800_000,
+          hookTimeout: 600_000,
+          // An emulated machine takes a whole core.
+          maxWorkers: 1,
+        },
       },
     ],
   },

@@ -12,7 +12,7 @@ build(await kubePrograms());
 
 const namespaces = ["--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
 const network = "ip link set lo up; ip link add rack up type bridge; ip address add 192.0.2.1/24 dev rack";
-const vitest = ["vitest", "run", "--project", "boot", "--maxWorkers", "1", ...process.argv.slice(2)];
+const vitest = ["vitest", "run", "--project", "boot", ...process.argv.slice(2)];
 const { status } = spawnSync("unshare", [...namespaces, "sh", "-ec", `${network}; "$@"`, "sh", ...vitest], {
   stdio: "inherit",
 });
