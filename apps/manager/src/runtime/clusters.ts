@@ -12,7 +12,7 @@ async function connectTo(app: App, flags: StateFlags, secret: Secret | undefined
     // With the embedded store, whatever kubeconfig happens to be current is not the manager's own cluster.
     const named = flags.kubernetes || flags.context !== undefined || app.terminal.env.KUBERNETES_SERVICE_HOST;
     if (!named)
-      throw new Error("it has no secretRef, and the manager runs in no cluster; add a secretRef, or pass --context");
+      throw new Error("it has no secretRef, and the manager runs in no cluster; add a secretRef, or use --kubernetes");
     return connectOwnCluster(app, flags);
   }
   if (secret.kubeconfig === undefined) throw new Error('its secret has no key "kubeconfig"');

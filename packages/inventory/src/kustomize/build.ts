@@ -39,7 +39,8 @@ type Files = ReadonlyMap<string, WrittenFile>;
 function* checkInputs({ origin, inputs }: Kustomization, files: Files): Iterable<Complaint> {
   for (const { role, at, path } of inputs) {
     const documents = files.get(path)?.documents ?? [];
-    if (role === "resource") for (const document of documents) yield* checkResource(document);
+    const objects = documents.filter(({ value }) => role === "resource" || (role === "patch" && isFields(value)));
+    for (const object of objects) yield* checkResource(object);
     if (role === "transformer") for (const document of documents) yield* checkTransformer(document);
     // Kustomize may pass over it, and give the base unpatched.
     if (role === "patch" && documents.length + (files.get(path)?.complaints.length ?? 0) === 0)

@@ -163,6 +163,8 @@ describe.skipIf(!repositoryToolsAvailable())("with the real Kustomize", () => {
     ["broken YAML", overlay("", { "base/hosts.yaml": "a: 1\n\tb: 2" }), "../base/hosts.yaml:2:1: invalid YAML"],
     ["an octal number", patched("vars: {a: 0123}"), "patch.yaml:5:13: "],
     ["an object twice", overlay("  - a.yaml", { "prod/a.yaml": host("web") }), "a.yaml:3:18: kustomize: "],
+    ["a namespace", overlay("namespace: Prod"), "kustomization.yaml:3:12: metadata.namespace"],
+    ["a patch without a kind", { ...patched(""), "prod/patch.yaml": "spec: {}" }, "patch.yaml:1:1: kind: "],
     ["a misspelt field", overlay("patchs: []"), "kustomization.yaml:3:1: kustomize: "],
     [
       "no name",

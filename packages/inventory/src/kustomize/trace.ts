@@ -38,6 +38,15 @@ function setAt({ value: patch }: Patch, path: Path, value: unknown): Path | unde
   return undefined;
 }
 
+function pathOf(wanted: unknown, value: unknown): Path | undefined {
+  if (typeof value !== "object" || value === null) return value === wanted ? [] : undefined;
+  for (const [key, inner] of Object.entries(value)) {
+    const rest = pathOf(wanted, inner);
+    if (rest) return [Array.isArray(value) ? Number(key) : key, ...rest];
+  }
+  return undefined;
+}
+
 /** Leads from what Kustomize printed back to the files that people wrote. */
 export class Tracer {
   readonly #kustomizations: readonly Kustomization[];
@@ -142,6 +151,11 @@ export class Tracer {
       // A field that is missing was removed by a JSON Patch, if by any.
       const at = value === undefined && !Array.isArray(patch.value) ? undefined : setAt(patch, path, value);
       if (at) return patch.spot(at, onKey);
+    }
+    // A namespace or a label comes from a kustomization's own fields.
+    for (const { origin, fields } of typeof value === "string" ? this.#kustomizations.toReversed() : []) {
+      const at = pathOf(value, fields);
+      if (at && /^(namespace|labels|common(Labels|Annotations))$/.test(String(at[0]))) return spotOf(origin, at, onKey);
     }
     return undefined;
   }

@@ -33,9 +33,8 @@ function* checkNetworkData(name: string, spec: HostSpec, provider: Provider): It
   if (rendered.kind === "invalid") return;
   const messagesFor = (common: HostSpec): string[] =>
     (provider.check?.(blockOf(spec, provider), { installs: false, common }) ?? []).map(({ message }) => message);
-  const before = messagesFor(spec);
   for (const message of messagesFor({ ...spec, networkData: { inline: rendered.text } }))
-    if (!before.includes(message)) yield { path: ["spec", "networkData", "inline"], message };
+    if (!messagesFor(spec).includes(message)) yield { path: ["spec", "networkData", "inline"], message };
 }
 
 /** The faults of boot data that would otherwise show only when a host is installed. */

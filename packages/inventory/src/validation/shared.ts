@@ -10,6 +10,11 @@ interface Claim {
   readonly path: Path;
 }
 
+/** A Host that names a secret. */
+interface Reader extends Omit<Claim, "path"> {
+  readonly provider: Provider;
+}
+
 function clash(claim: Claim, first: Claim, words: string): Complaint {
   const message = `${words} Host ${quote(first.host.metadata.name)}`;
   return { ...complaintOf(claim.entry, { path: claim.path, message }), other: spotOf(first.entry, first.path) };
@@ -32,34 +37,35 @@ function* checkAddresses(claims: Map<string, Claim[]>, entry: Entry, host: Host)
 }
 
 /** Secrets are not at hand here. Two hosts that would share a thing whatever their one secret holds do share it. */
-function anySecret(provider: Provider, block: object): Record<string, Secret> {
-  const standIn = (name: string): Secret => new Proxy({}, { get: () => name });
-  return Object.fromEntries((provider.secretsOf?.(block) ?? []).map((name) => [name, standIn(name)]));
+function anySecret(names: readonly string[]): Record<string, Secret> {
+  return Object.fromEntries(names.map((name) => [name, new Proxy({}, { get: () => name })]));
 }
 
-function* checkSecrets(claims: Map<string, Claim>, entry: Entry, host: Host, provider: Provider): Iterable<Complaint> {
-  const block = blockOf(host.spec, provider);
-  const secrets = anySecret(provider, block);
-  const [name] = Object.keys(secrets);
-  if (name === undefined) return;
-  const field = Object.entries(block).find(([, value]) => value?.name === name)?.[0];
-  const claim = { entry, host, path: ["spec", provider.type, ...(field ? [field, "name"] : [])] };
-  for (const { key, what } of provider.secretIdentities?.(block, secrets) ?? []) {
-    const first = claims.get(key);
-    if (first) return yield clash(claim, first, `the secret ${quote(name)} gives this Host ${what} as`);
-    claims.set(key, claim);
+function* checkSecret(name: string, readers: readonly Reader[]): Iterable<Complaint> {
+  const claims = new Map<string, Claim>();
+  for (const { entry, host, provider } of readers) {
+    const block = blockOf(host.spec, provider);
+    const field = Object.entries(block).find(([, value]) => value?.name === name)?.[0];
+    const claim = { entry, host, path: ["spec", provider.type, ...(field ? [field, "name"] : [])] };
+    const identities = provider.secretIdentities?.(block, anySecret(provider.secretsOf?.(block) ?? [])) ?? [];
+    const shared = identities.find(({ key }) => claims.has(key));
+    const first = shared && claims.get(shared.key);
+    if (first) yield clash(claim, first, `the secret ${quote(name)} gives this Host ${shared.what} as`);
+    else for (const { key } of identities) claims.set(key, claim);
   }
 }
 
 /** What two Hosts may not share, besides what their providers call identities. */
 export function* checkSharedByHosts(entries: readonly Entry[], around: Surroundings): Iterable<Complaint> {
   const addresses = new Map<string, Claim[]>();
-  const viaSecrets = new Map<string, Claim>();
+  const bySecret = new Map<string, Reader[]>();
   for (const entry of entries) {
     const host = entry.resource;
     if (host.kind !== "Host") continue;
     if (host.spec.addresses) yield* checkAddresses(addresses, entry, host);
     const provider = providerOf(host.spec, around);
-    if (provider?.secretIdentities && host.spec[provider.type]) yield* checkSecrets(viaSecrets, entry, host, provider);
+    const block = provider?.secretIdentities && host.spec[provider.type];
+    if (block) for (const name of provider.secretsOf?.(block) ?? []) append(bySecret, name, { entry, host, provider });
   }
+  for (const [name, readers] of bySecret) if (readers.length > 1) yield* checkSecret(name, readers);
 }
