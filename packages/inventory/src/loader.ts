@@ -1,5 +1,6 @@
 import type { Providers, Resource } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
+import type { Overlays } from "./kustomize/overlays.ts";
 import { type InventoryProblem, printable } from "./problem.ts";
 import type { Reader } from "./reader.ts";
 import type { EncryptedSecret } from "./secrets/collect.ts";
@@ -28,11 +29,13 @@ export interface LoaderOptions {
   readonly past?: boolean;
 }
 
+export type OverlayList = Pick<Overlays, "folders" | "layers">;
+
 export interface Loader {
   /** Never rejects. While a source's revision stays the same, so does the object that this gives. */
   load(source: Source, signal?: AbortSignal): Promise<Inventory>;
   /** The folders of a source that are each an inventory: its Kustomize overlays, or else ".". */
-  overlays(source: Source): Promise<readonly string[]>;
+  overlays(source: Source): Promise<OverlayList>;
 }
 
 function cannotRead({ description }: Source, error: unknown): string {
@@ -60,7 +63,7 @@ export function createLoader(providers: Providers, options: LoaderOptions = {}):
     }
   }
 
-  function overlays(source: Source): Promise<readonly string[]> {
+  function overlays(source: Source): Promise<OverlayList> {
     return Promise.all([getReader(), source.snapshot()])
       .then(([ready, snapshot]) => ready.overlays(snapshot))
       .catch((error: unknown) => Promise.reject(new Error(cannotRead(source, error))));

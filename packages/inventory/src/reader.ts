@@ -3,7 +3,7 @@ import type { ParsedFile } from "./entry.ts";
 import type { Overlays } from "./kustomize/overlays.ts";
 import type { Kustomizations } from "./kustomize/survey.ts";
 import { largestFile, tooLarge } from "./limits.ts";
-import type { Inventory, LoaderOptions } from "./loader.ts";
+import type { Inventory, LoaderOptions, OverlayList } from "./loader.ts";
 import { inOrder, locate } from "./locate.ts";
 import { parseFile } from "./parse-file.ts";
 import { type Pause, pauser } from "./pause.ts";
@@ -101,13 +101,13 @@ export class Reader {
   }
 
   /** The folders that are each an inventory. It rejects if an object would be in none of them. */
-  async overlays(snapshot: Snapshot): Promise<readonly string[]> {
+  async overlays(snapshot: Snapshot): Promise<OverlayList> {
     const reading = readingOf(snapshot, undefined);
     const overlays = snapshot.kustomizations && (await this.#findOverlays(reading, snapshot.kustomizations));
-    if (!overlays?.folders.length) return ["."];
+    if (!overlays?.folders.length) return { folders: ["."], layers: [] };
     const stray = reading.own.find(({ path }) => !overlays.covers(path) && hasOurs(this.#files.get(path)?.parsed));
     if (stray) throw new Error(`${stray.path} is in no overlay; give its folder a kustomization.yaml that lists it`);
-    return overlays.folders;
+    return { folders: overlays.folders, layers: overlays.layers };
   }
 
   async #readBuilt(reading: Reading, { env = process.env }: Source): Promise<Contents | undefined> {
@@ -122,9 +122,10 @@ export class Reader {
   async #readRaw(reading: Reading): Promise<Contents> {
     const { snapshot, own } = reading;
     if (snapshot.kustomizations) {
-      const { folders } = await this.#findOverlays(reading, snapshot.kustomizations);
+      const { folders, layers } = await this.#findOverlays(reading, snapshot.kustomizations);
+      const names = [...new Set([...folders, ...layers])].sort().join(", ");
       if (folders.length > 0)
-        throw new Error(`it holds Kustomize overlays, and none was chosen; give --path one of: ${folders.join(", ")}`);
+        throw new Error(`it holds Kustomize overlays, and none was chosen; give --path one of: ${names}`);
     } else await this.#parse(own, reading);
     const files = own.flatMap(({ path }) => this.#files.get(path)?.parsed ?? []);
     const blankFiles = own.map(({ path }) => path).filter((path) => this.#files.get(path)?.parsed.blank);

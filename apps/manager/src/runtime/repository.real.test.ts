@@ -3,14 +3,18 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { apiVersion } from "@hostwright/core";
+import { apiVersion, byType } from "@hostwright/core";
 import { eventually } from "@hostwright/lab/process";
 import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
+import { openFileSecrets, openSqliteStore } from "@hostwright/store-sqlite";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { commit, repository } from "../../../../packages/inventory/test/git.ts";
 import { cloudSite } from "../../test/cloud-site.ts";
 import { bundle, documents, hostwright, launch, writeFiles } from "../../test/command.ts";
 import { workflow } from "../commands/init/workflow.ts";
+import { builtInProviders } from "../providers.ts";
+import { followerOf } from "./following.ts";
+import { InventorySecrets } from "./inventory-secrets.ts";
 
 const scaledTo = (replicas) =>
   documents([{ apiVersion, kind: "HostPool", metadata: { name: "web" }, spec: { replicas } }]);
@@ -38,7 +42,7 @@ describe.skipIf(!repositoryToolsAvailable())("a repository as teams keep it", ()
       "base/fleet.yaml": readFileSync(join(site.inventory, "fleet.yaml")),
       "base/kustomization.yaml": "resources: [fleet.yaml]\n",
       "overlays/staging/kustomization.yaml": "resources: [../../base]\n",
-      "overlays/prod/kustomization.yaml": patching("../../base"),
+      "overlays/prod/kustomization.yaml": patching("../staging"),
       "overlays/prod/size.yaml": scaledTo(3),
     });
     const BASE = commit(dir, {});
@@ -173,6 +177,39 @@ describe.skipIf(!repositoryToolsAvailable())("a repository as teams keep it", ()
       await eventually(`server ${id} to be replaced`, () => JSON.stringify(site.simulator.servers()) !== before);
     },
   );
+
+  test("a standby follows the Secrets in force, and a Host on its way out keeps one that went with it", async () => {
+    const site = await encryptedSite();
+    await site.run("sync", site.url, "--age-secret=age");
+    const [store, outer] = [await openSqliteStore(site.state), await openFileSecrets(join(site.dir, "secrets"))];
+    onTestFinished(() => store.close().then(() => outer.close()));
+    const providers = byType(builtInProviders());
+    const [leader, standby] = ["leader", "standby"].map((name) => {
+      const secrets = new InventorySecrets(outer, "age", env);
+      const flags = { state: join(site.dir, name) };
+      return {
+        secrets,
+        follower: followerOf({ terminal: { env } }, flags, site.url, { providers, store, outer, secrets }),
+      };
+    });
+    const heard = [];
+    standby.secrets.subscribe((name) => heard.push(name));
+    const standBy = (one) => one.follower.standBy(new AbortController().signal);
+    await Promise.all([leader, standby].map(standBy));
+    expect(heard.splice(0).sort()).toEqual(["boot", "cloud"]);
+
+    const [host] = (await store.list()).filter(({ kind }) => kind === "Host");
+    await store.setFinalizer(host, true);
+    site.write();
+    commit(site.inventory, { "secrets.yaml": tools.encrypt(secret("cloud", { token: "new" }), site.recipient) });
+    await standBy(standby);
+    expect(heard).toEqual([]);
+    await leader.follower.apply(await leader.follower.load());
+    await standBy(standby);
+    expect(heard).toEqual(["cloud"]);
+    for (const { secrets } of [leader, standby])
+      expect([secrets.get("cloud"), secrets.get("boot")]).toEqual([{ token: "new" }, { value: "#!/bin/sh\n" }]);
+  });
 
   test("a Secret in plain text is refused wherever Git has it, and the commit that removes it can be planned", async () => {
     const site = await cloudSite();

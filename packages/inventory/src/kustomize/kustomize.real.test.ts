@@ -210,8 +210,8 @@ describe.skipIf(!repositoryToolsAvailable())("with the real Kustomize", () => {
 
   it("lists overlays, and refuses to while an object is in none", async () => {
     const list = (files) => createLoader(providers).overlays(openSource({ location: folder(files) }));
-    expect(await list({ "a.yaml": accounts })).toEqual(["."]);
-    expect(await list(overlay())).toEqual(["prod"]);
+    expect(await list({ "a.yaml": accounts })).toEqual({ folders: ["."], layers: [] });
+    expect(await list(overlay())).toEqual({ folders: ["prod"], layers: [] });
     await expect(list(overlay("", { "old/a.yaml": host("a") }))).rejects.toThrow("old/a.yaml is in no overlay");
   });
 });
