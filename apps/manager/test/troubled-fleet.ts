@@ -10,7 +10,7 @@ export async function troubledFleet() {
   const cloud = world.addAccount("hetznerCloud", { maxDestroy: 3 }, "cloud");
   const edge = world.addAccount("equinix", {}, "edge");
   const lab = world.addAccount("openstack", {}, "lab");
-  const racks = world.addAccount("ironic", {}, "racks");
+  const racks = world.addAccount("ironic", { overwriteUntil: "2030-01-01" }, "racks");
   const robot = world.addAccount("hetznerRobot", {}, "robot");
   world.addCluster();
   const write = (account, prefix, count, spec = {}) => {

@@ -21,7 +21,7 @@ export type PinVerdict =
   | { readonly kind: "frozen"; readonly hold: Hold }
   | { readonly kind: "invalid"; readonly message: string };
 
-/** Rule 1: a valid credential for another project would show every server as gone. */
+/** A valid credential for another project would show every server as gone. */
 export function checkPin({ hostProvider, accountId, credential, recorded, approval, entropy }: PinCase): PinVerdict {
   const { type, fleet } = hostProvider.spec;
   const pinned = hostProvider.status?.pinned;

@@ -7,8 +7,8 @@ import type { HostSpec } from "./schema/host.ts";
 import { longestPoolName } from "./schema/host-pool.ts";
 import { blockOf, hostnameOf, namingValues } from "./subject.ts";
 
-/** The checks beyond the schema. The loader makes them, and so does the engine for objects that bypass it. */
-export interface Surroundings {
+/** What a spec can refer to. The loader checks specs against it, and so does the engine for objects that bypass that. */
+export interface References {
   readonly providers: Providers;
   readonly hostProviders: ReadonlyMap<string, HostProvider>;
   readonly clusters: ReadonlyMap<string, HostCluster>;
@@ -41,12 +41,16 @@ function missing(path: string, kind: "HostProvider" | "HostCluster", name: strin
   return { ...at(path, `there is no ${kind} named "${name}"`), missing: { kind, name } };
 }
 
-export function providerOf(spec: HostSpec, around: Surroundings): Provider | undefined {
-  return around.providers.get(around.hostProviders.get(spec.provider)?.spec.type ?? "");
+export function providerOf(spec: HostSpec, references: References): Provider | undefined {
+  return references.providers.get(references.hostProviders.get(spec.provider)?.spec.type ?? "");
 }
 
-function* strayBlocks(spec: Readonly<Record<string, unknown>>, type: string, around: Surroundings): Iterable<Finding> {
-  for (const other of around.providers.keys()) {
+function* strayBlocks(
+  spec: Readonly<Record<string, unknown>>,
+  type: string,
+  references: References,
+): Iterable<Finding> {
+  for (const other of references.providers.keys()) {
     if (other !== type && spec[other] !== undefined) yield at(other, `the provider's type is ${type}, not ${other}`);
   }
 }
@@ -77,13 +81,13 @@ function* checkHostname(name: string, spec: HostSpec, provider: Provider): Itera
 }
 
 /** @param whole False for a physical pool's template, which lacks what each claimed Host adds. */
-function* checkSpec(name: string, spec: HostSpec, around: Surroundings, whole: boolean): Iterable<Finding> {
-  if (spec.node && !around.clusters.has(spec.node.cluster))
+function* checkSpec(name: string, spec: HostSpec, references: References, whole: boolean): Iterable<Finding> {
+  if (spec.node && !references.clusters.has(spec.node.cluster))
     yield missing("node.cluster", "HostCluster", spec.node.cluster);
-  if (!around.hostProviders.has(spec.provider)) yield missing("provider", "HostProvider", spec.provider);
-  const provider = providerOf(spec, around);
+  if (!references.hostProviders.has(spec.provider)) yield missing("provider", "HostProvider", spec.provider);
+  const provider = providerOf(spec, references);
   if (!provider) return;
-  yield* strayBlocks(spec, provider.type, around);
+  yield* strayBlocks(spec, provider.type, references);
   if (spec[provider.type] === undefined) {
     yield at("provider", `"${spec.provider}" is of type ${provider.type}, so a block named ${provider.type} is needed`);
     return;
@@ -95,9 +99,9 @@ function* checkSpec(name: string, spec: HostSpec, around: Surroundings, whole: b
 }
 
 /** @param spec The Host's own, or that with its pool's template merged in. */
-export function checkHost(name: string, spec: HostSpec, around: Surroundings): Finding[] {
-  const findings = [...checkSpec(name, spec, around, true)];
-  if (providerOf(spec, around)?.kind === "cloud") {
+export function checkHost(name: string, spec: HostSpec, references: References): Finding[] {
+  const findings = [...checkSpec(name, spec, references, true)];
+  if (providerOf(spec, references)?.kind === "cloud") {
     if (spec.state === "Inspected" || spec.state === "Available") {
       findings.push(at("state", `${spec.state} is for physical hosts; a cloud server is Provisioned or Absent`));
     }
@@ -113,10 +117,10 @@ export function checkHost(name: string, spec: HostSpec, around: Surroundings): F
   return under(["spec"], findings);
 }
 
-function* checkPool({ metadata, spec }: HostPool, around: Surroundings): Iterable<Finding> {
+function* checkPool({ metadata, spec }: HostPool, references: References): Iterable<Finding> {
   const template = spec.template.spec;
-  const kind = providerOf(template, around)?.kind;
-  yield* under(["spec", "template", "spec"], [...checkSpec(metadata.name, template, around, kind === "cloud")]);
+  const kind = providerOf(template, references)?.kind;
+  yield* under(["spec", "template", "spec"], [...checkSpec(metadata.name, template, references, kind === "cloud")]);
   if (metadata.name.length > longestPoolName) yield at("metadata.name", `use at most ${longestPoolName} characters`);
   if (spec.maxSurge === 0 && spec.maxUnavailable === 0) {
     yield at("spec.maxUnavailable", "with maxSurge 0 as well, no update could begin");
@@ -136,14 +140,14 @@ function* checkPool({ metadata, spec }: HostPool, around: Surroundings): Iterabl
   }
 }
 
-export function checkResource(resource: Resource, around: Surroundings): Finding[] {
+export function checkResource(resource: Resource, references: References): Finding[] {
   switch (resource.kind) {
     case "Host":
-      return checkHost(resource.metadata.name, resource.spec, around);
+      return checkHost(resource.metadata.name, resource.spec, references);
     case "HostPool":
-      return [...checkPool(resource, around)];
+      return [...checkPool(resource, references)];
     case "HostProvider":
-      return under(["spec"], [...strayBlocks(resource.spec, resource.spec.type, around)]);
+      return under(["spec"], [...strayBlocks(resource.spec, resource.spec.type, references)]);
     case "HostCluster":
       return [];
   }
@@ -164,8 +168,8 @@ export function previousNameIdentity(name: string): string {
 }
 
 /** What no two Hosts may share. */
-export function identitiesOf({ metadata, spec }: Host, around: Surroundings): Identity[] {
-  const provider = providerOf(spec, around);
+export function identitiesOf({ metadata, spec }: Host, references: References): Identity[] {
+  const provider = providerOf(spec, references);
   if (!provider || spec[provider.type] === undefined) return [];
   const identities: Identity[] = (provider.identities?.(blockOf(spec, provider)) ?? []).map(({ path, value }) => ({
     path: ["spec", provider.type, ...path],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { installHash } from "./host/fingerprint.ts";
+import { installDrift, installHash } from "./diff.ts";
 import { decodeMark, encodeMark, isOurs, mintToken } from "./mark.ts";
 import { render } from "./placeholders.ts";
 
@@ -35,9 +35,16 @@ test("a token sorts after the one before it, even if the clock went back", () =>
 test("the hash of the install-time fields is fixed, whatever their order and the other fields", () => {
   const provider = { fields: { image: "rebuild", location: "replace", labels: "inPlace" } };
   const spec = { userData: { inline: "x @@hostwright.vars.a@@" }, vars: { a: "1", unused: "2" } };
-  const hashOf = (block) => installHash({ provider, spec, subject: { spec: block } }, "salt");
-  expect(hashOf({ image: "debian-12", location: "fsn1" })).toBe("salt.d42178724fada75569f20c31");
-  expect(hashOf({ labels: { a: "b" }, location: "fsn1", image: "debian-12" })).toBe("salt.d42178724fada75569f20c31");
+  const hostOf = (block) => ({ provider, spec, subject: { name: "a", spec: block } });
+  const [plain, reordered] = [
+    hostOf({ image: "debian-12", location: "fsn1" }),
+    hostOf({ labels: { a: "b" }, location: "fsn1", image: "debian-12" }),
+  ];
+  for (const host of [plain, reordered]) expect(installHash(host, "salt")).toBe("v2.salt.d42178724fada75569f20c31");
+
+  const ofVersion1 = { hash: "salt.d42178724fada75569f20c31" };
+  expect(installDrift(reordered, ofVersion1, "a")).toEqual([]);
+  expect(installDrift(hostOf({ image: "debian-13", location: "fsn1" }), ofVersion1, "a")).toHaveLength(1);
 });
 
 test("placeholders are filled once, filters quote, and other syntaxes are left alone", () => {

@@ -1,5 +1,6 @@
 export * from "./account-pin.ts";
 export * from "./checks.ts";
+export * from "./cluster/plan.ts";
 export * from "./conditions.ts";
 export * from "./contract/clock.ts";
 export * from "./contract/cluster.ts";
@@ -9,39 +10,48 @@ export * from "./contract/server.ts";
 export * from "./contract/session.ts";
 export * from "./contract/store.ts";
 export * from "./contract/transport.ts";
+export * from "./diff.ts";
 export * from "./digest.ts";
+export { overwriteAllowed } from "./disruption/approval.ts";
+export * from "./disruption/budget.ts";
+export type { Consent, Disruption, Operation } from "./disruption/disruption.ts";
+export type { ClearedAction, DisruptiveRequest } from "./disruption/send.ts";
+export type { Availability } from "./disruption/turn.ts";
 export * from "./draft.ts";
 export * from "./duration.ts";
-export * from "./guard.ts";
-export { presentMark } from "./host/acting.ts";
+export * from "./finalizer.ts";
 export * from "./host/boot-data.ts";
 export * from "./host/conclude.ts";
+export type { Checks, Grants, HostContext, HostInput, IdentityConflict } from "./host/context.ts";
 export * from "./host/decide.ts";
-export * from "./host/fingerprint.ts";
+export { presentMark } from "./host/marks.ts";
+export * from "./host/migrate.ts";
 export * from "./host/observe.ts";
+export * from "./host/orders.ts";
 export * from "./host/record.ts";
 export * from "./host/report.ts";
-export { inputsDigest } from "./host/setbacks.ts";
-export { afterDrainRound } from "./host/take-out.ts";
-export type {
-  Action,
-  Attempt,
-  Circumstances,
-  ClusterAction,
-  Grants,
-  HostEvent,
-  ProviderAction,
-  Purpose,
-  Standing,
-  Turn,
-} from "./host/turn.ts";
+export { inputsDigest } from "./host/retry.ts";
+export type { Diff } from "./host/server-diff.ts";
+export * from "./host/state.ts";
+export {
+  type Action,
+  type Attempt,
+  type ClusterAction,
+  type HostEvent,
+  type HostSummary,
+  onlyLooks,
+  type ProbeAction,
+  type ProviderAction,
+  type Purpose,
+} from "./host/step.ts";
 export * from "./host/wanted.ts";
 export * from "./labels.ts";
 export * from "./local-store.ts";
 export * from "./mark.ts";
 export * from "./placeholders.ts";
+export type { DecidedHost, PoolAction, PoolInput } from "./pool/input.ts";
 export * from "./pool/plan.ts";
-export type { PoolAction, PoolCase } from "./pool/pool-case.ts";
+export * from "./reasons.ts";
 export * from "./resources.ts";
 export * from "./revision.ts";
 export * from "./schema/common.ts";

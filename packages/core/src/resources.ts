@@ -50,6 +50,8 @@ export function keyOf({ kind, metadata }: Ref): string {
 export const finalizer = `${group}/destroy`;
 /** On the Hosts that a cloud pool made. */
 export const poolLabel = `${group}/pool`;
+/** On a cloud pool's member that takes the place of another, so that `maxCreate` does not count it. */
+export const successorAnnotation = `${group}/successor`;
 /** The file that an object was read from, relative to the inventory. */
 export const sourceAnnotation = `${group}/source`;
 /** Blocks the drain of a host or, with the value `destroy`, only what comes after the drain. */
@@ -63,6 +65,10 @@ export const requestPrefix = `request.${group}/`;
  */
 export const requestNames = ["approve", "retry", "forget", "maintain", "reboot", "replace"] as const;
 export type RequestName = (typeof requestNames)[number];
+
+export function isRemoved({ metadata }: Resource): boolean {
+  return metadata.deletionTimestamp !== undefined;
+}
 
 export function hasFinalizer(resource: Resource): boolean {
   return resource.metadata.finalizers?.includes(finalizer) ?? false;

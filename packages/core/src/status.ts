@@ -1,14 +1,14 @@
 import type { Fault } from "@hostwright/errors";
 import type { Address, Hardware } from "./contract/server.ts";
-import type { HostRecord } from "./host/record.ts";
+import type { DriftReason, HoldReason, HostPhase, Reason } from "./reasons.ts";
 
 /** The version of what the stores hold in `status`. */
-export const recordFormat = 1;
+export const recordFormat = 2;
 
 export interface Condition {
   readonly type: "Ready" | "Reconciling" | "Stalled" | "Drifted";
   readonly status: "True" | "False" | "Unknown";
-  readonly reason: string;
+  readonly reason: Reason | DriftReason;
   readonly message: string;
   readonly lastTransitionTime: string;
   readonly observedGeneration: number;
@@ -19,27 +19,10 @@ export interface CommonStatus {
   readonly conditions?: readonly Condition[];
 }
 
-/** There is no Failed phase: conditions say what is wrong, and clear by themselves. */
-export type HostPhase =
-  | "Pending"
-  | "Enrolling"
-  | "Inspecting"
-  | "Inspected"
-  | "Adopting"
-  | "Provisioning"
-  | "Provisioned"
-  | "Draining"
-  | "Wiping"
-  | "Available"
-  | "Deleting"
-  | "Absent"
-  | "Vanished"
-  | "Maintenance";
-
 /** Something that waits for a person. Approving its `id` releases this hold and no later one. */
 export interface Hold {
   readonly id: string;
-  readonly reason: "MassChange" | "Vanished" | "UnknownMachine" | "AccountChanged";
+  readonly reason: HoldReason;
   /** What approving it lets happen. */
   readonly message: string;
 }
@@ -57,8 +40,8 @@ export interface HostStatus extends CommonStatus {
   readonly pool?: string;
   readonly hardware?: Hardware;
   readonly hold?: Hold;
-  /** The engine's own notes. */
-  readonly record?: HostRecord;
+  /** The engine's own notes, in the format of the release that wrote them. Read them with `recordOf`. */
+  readonly record?: { readonly format: number };
 }
 
 export interface HostPoolStatus extends CommonStatus {
@@ -70,6 +53,8 @@ export interface HostPoolStatus extends CommonStatus {
   readonly selector?: string;
   /** What `replicas` is taken to be while the spec leaves it out. */
   readonly assumedReplicas?: number;
+  /** The number of members that the pool has reached. Adding beyond it is growth, and removing below it is loss. */
+  readonly size?: number;
   /** The entries of `adopt` that have been taken in, by server id. */
   readonly adopted?: readonly string[];
 }
@@ -80,9 +65,20 @@ export interface Orphan {
   readonly pool?: string;
 }
 
+/** A batch of permits, with the number of marked servers before it. */
+export interface Spent {
+  readonly at: number;
+  readonly count: number;
+  readonly marked: number;
+}
+
 export interface GuardRecord {
-  /** Destructions allowed in the last hour, with the number of marked servers before each batch. */
-  readonly spent: readonly { readonly at: number; readonly count: number; readonly marked: number }[];
+  /** The destructions of the last hour. */
+  readonly spent?: readonly Spent[];
+  /** The creates of the last hour. */
+  readonly created?: readonly Spent[];
+  /** Hosts that were stored by this time belong to the revision that gave the provider its first servers. */
+  readonly firstRevisionUntil?: number;
 }
 
 export interface HostProviderStatus extends CommonStatus {
@@ -106,6 +102,6 @@ export interface HostProviderStatus extends CommonStatus {
 
 export interface HostClusterStatus extends CommonStatus {
   readonly format?: number;
-  /** The named hosts that have leave to be out of service. */
+  /** The named hosts that have their turn to be out of service. */
   readonly unavailable?: readonly string[];
 }

@@ -1,28 +1,38 @@
-import type { Grants, HostEvent, Outlook, Resource } from "@hostwright/core";
-import type { Catalog } from "./catalog.ts";
-import type { HostEntry } from "./host-entry.ts";
+import type { Grants, HostEvent, Resource, Summary } from "@hostwright/core";
+import type { Accounts } from "./accounts/accounts.ts";
+import type { HostController } from "./controllers/host.ts";
+import type { Registry } from "./controllers/registry.ts";
+import type { Catalog } from "./hosts/catalog.ts";
 import type { Ports } from "./ports.ts";
 import type { StatusWriter } from "./tracked.ts";
+import type { WorkQueue } from "./work-queue.ts";
 
-/** Something other than a host that is looked at again once all changed hosts have been decided. */
 export interface Reviewed {
+  readonly closed: boolean;
   review(): void;
 }
 
 /** What the parts of the engine share. */
 export interface Context extends Ports {
+  readonly controllers: Registry;
   readonly catalog: Catalog;
+  readonly accounts: Accounts;
   readonly writer: StatusWriter;
-  /** Decide these hosts again soon. */
-  wake(hosts: Iterable<HostEntry>): void;
-  reviewSoon(part: Reviewed): void;
+  /** Work for hosts whose provider does not exist. */
+  readonly strays: WorkQueue<HostController>;
+  /** Decides these hosts again soon. */
+  wake(hosts: Iterable<HostController>): void;
+  /** Reviews something other than a host, once all hosts that are awake have been decided. */
+  reviewSoon(part: Reviewed | undefined): void;
+  /** Whether it is to be reviewed, and has not been yet. */
+  isDue(part: Reviewed): boolean;
+  /** Has every controller follow its lease, its secret and its spec again. */
+  reconnectSoon(): void;
   removal(): Grants["removal"];
   /** False while a revision is being applied, and once the engine is stopping. */
   acting(): boolean;
-  /** Whether pools are carrying out a plan, so that more destructions may be about to be asked for. */
-  poolsBusy(): boolean;
-  /** An account was listed, or can no longer be seen. */
-  accountChanged(provider: string): void;
+  /** Tells the engine's listeners of a host's new status. */
+  announce(host: HostController): void;
 }
 
 export function emit(context: Context, about: Resource, event: HostEvent): void {
@@ -30,14 +40,15 @@ export function emit(context: Context, about: Resource, event: HostEvent): void 
   if (!event.minor) context.store.emit(about, { type: event.type, reason: event.reason, message: event.message });
 }
 
+/** @param told Whether an event has said so already. */
 export function reportState(
   context: Context,
   about: Resource,
-  was: Outlook | undefined,
-  outlook: Outlook,
+  was: Summary | undefined,
+  now: Summary,
   told = false,
 ): void {
-  const { tone, reason, message, unseen = false } = outlook;
-  if (was?.reason === reason && was.tone === tone) return;
-  context.report?.({ kind: "state", about, reason, message, alarming: tone === "blocked" && !unseen && !told });
+  const { severity, reason, message, unseen = false } = now;
+  if (was?.reason === reason && was.severity === severity) return;
+  context.report?.({ kind: "state", about, reason, message, alarming: severity === "blocked" && !unseen && !told });
 }

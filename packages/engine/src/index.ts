@@ -1,4 +1,4 @@
-export { connect, credentialOf, type Session } from "./connection.ts";
+export { connect, credentialOf, type Session } from "./accounts/connection.ts";
 export { Engine } from "./engine.ts";
 export type { AccountState, HostView, Overview, Progress } from "./overview.ts";
 export type { Ports, Report } from "./ports.ts";

@@ -1,24 +1,13 @@
-import type { Allowance, Host, HostProvider, Outlook, Purpose, Resource, Server, Standing } from "@hostwright/core";
-import type { ClusterRuntime } from "./cluster-runtime.ts";
+import type { Allowance, Host, HostProvider, HostSummary, Purpose, Resource, Server, Summary } from "@hostwright/core";
 import type { Context } from "./context.ts";
-import type { HostEntry } from "./host-entry.ts";
-import type { PoolRuntime } from "./pool-runtime.ts";
-import type { ProviderRuntime } from "./provider-runtime.ts";
-import { connecting } from "./provider-sight.ts";
-
-interface Parts {
-  readonly providers: ReadonlyMap<string, ProviderRuntime>;
-  readonly clusters: ReadonlyMap<string, ClusterRuntime>;
-  readonly pools: ReadonlyMap<string, PoolRuntime>;
-  /** Whether nothing is waiting to be decided. */
-  readonly quiet: () => boolean;
-}
+import type { HostController } from "./controllers/host.ts";
+import { besideHosts } from "./controllers/registry.ts";
 
 export interface HostView {
   /** With the newest status, stored or not. */
   readonly host: Host;
   /** These three are undefined for a host that another manager has. */
-  readonly standing?: Standing;
+  readonly summary?: HostSummary;
   readonly purpose?: Purpose;
   readonly server?: Server;
 }
@@ -44,42 +33,39 @@ export type Progress =
 /** A read-only view of the engine. */
 export class Overview {
   readonly #context: Context;
-  readonly #parts: Parts;
+  readonly #quiet: () => boolean;
 
-  constructor(context: Context, parts: Parts) {
+  /** @param quiet Whether nothing is waiting to be decided. */
+  constructor(context: Context, quiet: () => boolean) {
     this.#context = context;
-    this.#parts = parts;
+    this.#quiet = quiet;
   }
 
   /** Whether the engine has nothing to decide or perform until time passes or something changes. */
   get idle(): boolean {
-    const { providers, pools, quiet } = this.#parts;
-    const connected = ({ leads, sight, busy }: ProviderRuntime): boolean => !busy && (!leads || sight !== connecting);
-    return quiet() && [...providers.values()].every(connected) && [...pools.values()].every(({ busy }) => !busy);
+    return this.#quiet() && besideHosts(this.#context.controllers).every(({ busy }) => !busy);
   }
 
   get progress(): Progress {
-    const { providers, pools, quiet } = this.#parts;
-    if (!quiet()) return "working";
+    const { controllers } = this.#context;
+    if (!this.idle) return "working";
     let blocked = false;
-    for (const { standing, awaitsListing } of this.#context.catalog.entries.values()) {
-      if ((standing?.tone !== "ready" && standing?.tone !== "blocked") || awaitsListing > 0) return "working";
-      blocked ||= standing.tone === "blocked";
+    for (const group of [controllers.Host.values(), besideHosts(controllers)]) {
+      for (const { progress } of group) {
+        if (progress === "working") return progress;
+        blocked ||= progress === "blocked";
+      }
     }
-    const accounts = [...providers.values()].map(({ outlook }) => outlook?.tone ?? "unknown");
-    if (!this.idle || accounts.includes("unknown") || [...pools.values()].some(({ scheduled }) => scheduled))
-      return "working";
-    const tones = [...accounts, ...[...pools.values()].map(({ outlook }) => outlook?.tone)];
-    return blocked || tones.some((tone) => tone !== "ready") ? "blocked" : "converged";
+    return blocked ? "blocked" : "converged";
   }
 
   host(name: string): HostView | undefined {
-    const entry = this.#context.catalog.entries.get(name);
-    return entry && this.#view(entry);
+    const host = this.#context.controllers.Host.get(name);
+    return host && this.#view(host);
   }
 
   hosts(): HostView[] {
-    return [...this.#context.catalog.entries.values()].map((entry) => this.#view(entry));
+    return [...this.#context.controllers.Host.values()].map((host) => this.#view(host));
   }
 
   /** The hosts of a cluster that have, or will have, a Node of this name. */
@@ -90,18 +76,14 @@ export class Overview {
       .map(({ current }) => current);
   }
 
-  /** Everything but Hosts, with the outlook that this engine has for it. */
-  others(): { resource: Resource; outlook?: Outlook }[] {
-    const { providers, clusters, pools } = this.#parts;
-    return [...providers.values(), ...clusters.values(), ...pools.values()].map(({ current, outlook }) => ({
-      resource: current,
-      outlook,
-    }));
+  /** Everything but Hosts, with this engine's summary of it. */
+  others(): { resource: Resource; summary?: Summary }[] {
+    return besideHosts(this.#context.controllers).map(({ current, summary }) => ({ resource: current, summary }));
   }
 
   accounts(): AccountState[] {
     const now = this.#context.clock.now();
-    return [...this.#parts.providers.values()].map(({ current, leads, link, slots, queue }) => ({
+    return [...this.#context.controllers.HostProvider.values()].map(({ current, leads, link, slots, queue }) => ({
       hostProvider: current,
       leads,
       listedAt: link && link.account.index.listedAt > 0 ? link.account.index.listedAt : undefined,
@@ -116,11 +98,9 @@ export class Overview {
     return this.#context.writer.problem;
   }
 
-  #view(entry: HostEntry): HostView {
-    const { current, standing, purpose, status, providerName } = entry;
-    const server = this.#parts.providers
-      .get(providerName)
-      ?.link?.account.index.servers.get(status?.serverId ?? "")?.server;
-    return { host: current, standing, purpose, server };
+  #view({ current, summary, decided, status, providerName }: HostController): HostView {
+    const { link } = this.#context.controllers.HostProvider.get(providerName) ?? {};
+    const server = link?.account.index.servers.get(status?.serverId ?? "")?.server;
+    return { host: current, summary, purpose: decided.purpose, server };
   }
 }

@@ -1,8 +1,8 @@
 import { type Clock, type Grants, type Store, second } from "@hostwright/core";
 import { Alarm } from "./alarm.ts";
 
-/** Rule 6: Flux and Argo CD prune one object at a time, so the whole of a removal is known only after a lull. */
-const lullMs = 30 * second;
+/** Flux and Argo CD prune one object at a time, so the whole of a removal is known only once it is quiet. */
+const quietMs = 30 * second;
 
 /** Says whether the servers of removed objects may be destroyed yet. */
 export class Removals {
@@ -25,7 +25,7 @@ export class Removals {
     if (this.#store.atomicApply) return;
     this.#lastAt = this.#clock.now();
     if (this.state === "proceed") this.state = "settling";
-    // Soon, so that a terminating namespace is not kept waiting for the lull.
+    // Soon, so that a terminating namespace is not kept waiting.
     this.#alarm.noLaterThan(this.#lastAt + second / 2);
   }
 
@@ -39,11 +39,11 @@ export class Removals {
     const askedAt = this.#clock.now();
     const terminating = await this.#store.isTerminating().catch(() => undefined);
     this.#checking = false;
-    const lullEnds = this.#lastAt + lullMs;
-    const quiet = terminating === false && askedAt >= lullEnds && this.#store.isCurrent();
+    const quietAt = this.#lastAt + quietMs;
+    const quiet = terminating === false && askedAt >= quietAt && this.#store.isCurrent();
     const state = terminating ? "retain" : quiet ? "proceed" : "settling";
     const now = this.#clock.now();
-    if (!quiet) this.#alarm.noLaterThan(lullEnds > now && !terminating ? lullEnds : now + 5 * second);
+    if (!quiet) this.#alarm.noLaterThan(quietAt > now && !terminating ? quietAt : now + 5 * second);
     if (state === this.state) return;
     this.state = state;
     this.#changed();

@@ -25,23 +25,24 @@ export class StatusWriter {
 }
 
 /** A stored object, and the status that this engine has for it, which may be ahead of the store's. */
-export class Tracked<R extends Resource> {
+export abstract class Tracked<R extends Resource> {
   stored: R;
   /** Goes up whenever somebody else's status replaces ours. */
   epoch = 0;
   readonly #writer: StatusWriter;
-  readonly #mayWrite: () => boolean;
   #local: R["status"] | undefined;
   #attempted: R["status"] | undefined;
   #saving: Promise<boolean> | undefined;
   #alarm: Alarm | undefined;
   #failures = 0;
 
-  constructor(stored: R, writer: StatusWriter, mayWrite: () => boolean) {
+  constructor(stored: R, writer: StatusWriter) {
     this.stored = stored;
     this.#writer = writer;
-    this.#mayWrite = mayWrite;
   }
+
+  /** Whether this engine may write the object's status, and act on it, just now. */
+  abstract mayAct(): boolean;
 
   get name(): string {
     return this.stored.metadata.name;
@@ -88,7 +89,7 @@ export class Tracked<R extends Resource> {
     while (this.#saving) await this.#saving;
     const status = this.#local;
     if (!status) return true;
-    if (!this.#mayWrite()) return false;
+    if (!this.mayAct()) return false;
     this.#saving = this.#write(status);
     return this.#saving;
   }
@@ -106,7 +107,7 @@ export class Tracked<R extends Resource> {
       if (this.#local === status || sameData(this.#local, status)) this.#settle();
       return true;
     }
-    if (this.#local) this.#saveWithin(Math.min(50 * 2 ** this.#failures++, 10 * second));
+    if (this.#local && this.mayAct()) this.#saveWithin(Math.min(50 * 2 ** this.#failures++, 10 * second));
     return false;
   }
 
@@ -121,6 +122,10 @@ export class Tracked<R extends Resource> {
 
   #settle(): void {
     this.#local = undefined;
+    this.stopSaving();
+  }
+
+  protected stopSaving(): void {
     this.#alarm?.set();
     this.#alarm = undefined;
   }

@@ -53,7 +53,8 @@ export const defineConvergeCommands: Define = (program, bind) => {
       "Converge once. Exits 0 when converged, 1 on a bad inventory, flag or store, and 2 when something is left.",
     )
     .argument("<source>", sourceHelp)
-    .option("--timeout <duration>", "how long to wait for the fleet", durationFlag, "90s");
+    .option("--timeout <duration>", "how long to wait for the fleet", durationFlag, "90s")
+    .option("--approve <digest>", "approve the holds that an earlier sync listed with this digest, and no others");
   withExamples(withStateFlags(withSourceFlags(sync)), "hostwright sync ./inventory --secrets ./secrets --timeout 30m");
   bind(sync, async () => (await import("../commands/sync.ts")).sync);
 

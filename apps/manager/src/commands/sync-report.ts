@@ -35,13 +35,15 @@ export function findings({ engine, leases }: Pick<Assembly, "engine" | "leases">
   const hosts = engine.overview.hosts();
   const others = engine.overview.others();
   const left = [
-    ...others.flatMap(({ resource, outlook }): [string, string][] => {
+    ...others.flatMap(({ resource, summary }): [string, string][] => {
       if (resource.kind === "HostProvider" && !leases.holds(providerLease(resource.metadata.name)))
         return [[keyOf(resource), "Another manager has its lease."]];
-      return !outlook || outlook.tone === "ready" ? [] : [[keyOf(resource), `${outlook.reason}: ${outlook.message}`]];
+      return !summary || summary.severity === "ready"
+        ? []
+        : [[keyOf(resource), `${summary.reason}: ${summary.message}`]];
     }),
-    ...hosts.flatMap(({ host, standing }): [string, string][] =>
-      !standing || standing.tone === "ready" ? [] : [[host.metadata.name, `${standing.reason}: ${standing.message}`]],
+    ...hosts.flatMap(({ host, summary }): [string, string][] =>
+      !summary || summary.severity === "ready" ? [] : [[host.metadata.name, `${summary.reason}: ${summary.message}`]],
     ),
   ];
   const drifted = hosts.flatMap(({ host }): [string, string][] => {

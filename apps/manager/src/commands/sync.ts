@@ -1,15 +1,18 @@
 import { durationMs, inventoryLease, second } from "@hostwright/core";
-import { type Engine, type Progress, systemClock } from "@hostwright/engine";
+import { type Progress, systemClock } from "@hostwright/engine";
 import type { App, Handler, Output } from "../cli/app.ts";
 import type { SourceFlags, StateFlags } from "../cli/flags.ts";
 import { painter, plural } from "../cli/style.ts";
 import { createLog } from "../runtime/log.ts";
 import { type Assembly, assemble } from "../runtime/manager.ts";
 import { pause, untilSignal } from "../runtime/signals.ts";
+import type { Held } from "./status/holds.ts";
+import { approveAll, digestOfHolds, presentHolds } from "./sync-holds.ts";
 import { findings, phaseCounts } from "./sync-report.ts";
 
 export interface SyncFlags extends StateFlags, SourceFlags {
   readonly timeout: string;
+  readonly approve?: string;
 }
 
 /** A Lease that a killed manager left behind runs out within this time. */
@@ -34,17 +37,50 @@ async function takeLease({ leases, state }: Assembly, signal: AbortSignal): Prom
   }
 }
 
-async function converge(
-  engine: Engine,
+/** Until the engine has seen the approvals, it still reports that it is blocked. */
+async function awaitTaken(
+  { engine }: Assembly,
+  holds: readonly Held[],
   deadline: number,
   signal: AbortSignal,
-  live: Output | undefined,
+): Promise<void> {
+  const ids = new Set(holds.map(({ hold }) => hold.id));
+  const waits = (): boolean => presentHolds(engine.overview).some(({ hold }) => ids.has(hold.id));
+  while (waits() && systemClock.now() < deadline && !signal.aborted) await pause(20, signal);
+}
+
+function approvalAdvice({ engine }: Assembly, given: string | undefined): string[] {
+  const holds = presentHolds(engine.overview);
+  if (holds.length === 0) return [];
+  const mismatch = given === undefined ? "" : `The digest ${given} is not for these holds. `;
+  const advice = `To allow exactly the ${plural(holds.length, "hold")} above in a job that keeps no state, add --approve ${digestOfHolds(holds)}`;
+  return [mismatch + advice];
+}
+
+async function converge(
+  assembly: Assembly,
+  deadline: number,
+  signal: AbortSignal,
+  { live, approve }: { readonly live?: Output; readonly approve?: string },
 ): Promise<Progress> {
+  const { engine, state } = assembly;
   const startedAt = systemClock.now();
   let shownAt = 0;
+  let approval = approve;
+  let comparedAt = 0;
   for (;;) {
     const { progress } = engine.overview;
     const now = systemClock.now();
+    if (approval !== undefined && (progress === "blocked" || now - comparedAt > second)) {
+      const holds = presentHolds(engine.overview);
+      comparedAt = now;
+      if (digestOfHolds(holds) === approval) {
+        approval = undefined;
+        await approveAll(state.store, holds);
+        await awaitTaken(assembly, holds, deadline, signal);
+        continue;
+      }
+    }
     if (progress !== "working" || now >= deadline || signal.aborted) return progress;
     if (live && now - shownAt > 200) {
       const line = `${Math.floor((now - startedAt) / second)}s  ${phaseCounts(engine.overview.hosts())}`;
@@ -72,7 +108,10 @@ async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly,
   }
 
   const live = stderr.isTTY ? stderr : undefined;
-  const progress = await converge(engine, systemClock.now() + durationMs(flags.timeout, 0), signal, live);
+  const progress = await converge(assembly, systemClock.now() + durationMs(flags.timeout, 0), signal, {
+    live,
+    approve: flags.approve,
+  });
   live?.write(clearLine);
   const { storeProblem } = engine.overview;
   if (storeProblem) throw new Error(`the store cannot be written: ${storeProblem}`);
@@ -86,7 +125,9 @@ async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly,
   };
   const took = ((systemClock.now() - startedAt) / second).toFixed(1);
   const summary = `${verdicts[progress]} after ${took}s: ${plural(hosts.length, "host")}${hosts.length > 0 ? ` (${phaseCounts(hosts)})` : ""}.`;
-  stdout.write(`${[...findings(assembly, paint), summary].join("\n")}${sequels[progress]}\n`);
+  stdout.write(
+    `${[...findings(assembly, paint), ...approvalAdvice(assembly, flags.approve), summary].join("\n")}${sequels[progress]}\n`,
+  );
   return progress === "converged" ? 0 : 2;
 }
 

@@ -10,7 +10,7 @@ test("the live fleet keeps moving, and always has trouble in it", async () => {
   const reasons = new Set();
   for (let passed = 0; passed < hour / 4; passed += minute / 6) {
     await fleet.pass(minute / 6);
-    for (const { standing } of overview.hosts()) reasons.add(standing?.reason);
+    for (const { summary } of overview.hosts()) reasons.add(summary?.reason);
   }
   const lasting = ["UnknownMachine", "DrainOverdue", "OperationFailed"];
   const passing = ["Building", "Transient", "NodeNotReady"];

@@ -1,4 +1,5 @@
 import {
+  boundProvider,
   conditionOf,
   type Host,
   type HostPool,
@@ -12,7 +13,7 @@ import {
 } from "@hostwright/core";
 import type { AccountState } from "@hostwright/engine";
 import type { Certificates } from "../runtime/certificates.ts";
-import { type FleetOverview, providerOf, wantedReplicas } from "./observed.ts";
+import { type FleetOverview, wantedReplicas } from "./observed.ts";
 
 export interface Measured {
   readonly overview: FleetOverview;
@@ -56,7 +57,7 @@ function isReady({ status }: Resource): boolean {
 
 function measureHost(host: Host, add: Add): void {
   const { status } = host;
-  const provider = providerOf(host);
+  const provider = boundProvider(host);
   const ready = conditionOf(status, "Ready")?.status ?? "Unknown";
   add("hosts", 1, provider, status?.phase ?? "Pending", ready.toLowerCase());
   if (conditionOf(status, "Stalled")) add("hosts_stalled", 1, provider);
@@ -93,12 +94,12 @@ export function measure({ overview, leases, store, source, certificates, now }: 
   const leadsInventory = leases.holds(inventoryLease);
   const leads = (provider: string): boolean => leading.get(provider) ?? leadsInventory;
 
-  for (const { host } of overview.hosts()) if (leads(providerOf(host))) measureHost(host, add);
+  for (const { host } of overview.hosts()) if (leads(boundProvider(host))) measureHost(host, add);
   for (const account of accounts) if (account.leads) measureAccount(account, now(), add);
-  for (const { resource, outlook } of overview.others()) {
+  for (const { resource, summary } of overview.others()) {
     if (resource.kind === "HostPool" && leads(resource.spec.template.spec.provider)) measurePool(resource, add);
     if (resource.kind !== "HostCluster") continue;
-    add("cluster_ready", outlook ? outlook.tone === "ready" : isReady(resource), resource.metadata.name);
+    add("cluster_ready", summary ? summary.severity === "ready" : isReady(resource), resource.metadata.name);
     add("csrs_waiting", 0, resource.metadata.name);
   }
   for (const { cluster } of certificates.waiting()) add("csrs_waiting", 1, cluster);

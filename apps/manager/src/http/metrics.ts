@@ -1,9 +1,8 @@
-import type { Ref } from "@hostwright/core";
+import { boundProvider, type Ref } from "@hostwright/core";
 import type { Report } from "@hostwright/engine";
 import { faultClasses } from "@hostwright/errors";
 import { Counter, Gauge, Registry } from "prom-client";
 import { type GaugeName, gauges, type Measured, measure } from "./gauges.ts";
-import { providerOf } from "./observed.ts";
 
 /** Counts what the engine reports. The gauges are worked out at each scrape, so an idle manager does nothing. */
 export class Metrics {
@@ -77,7 +76,7 @@ export class Metrics {
     if (kind === "HostProvider") return name;
     if (kind === "Host") {
       const view = overview?.host(name);
-      return view ? providerOf(view.host) : "";
+      return view ? boundProvider(view.host) : "";
     }
     const other = overview?.others().find(({ resource }) => resource.kind === kind && resource.metadata.name === name);
     return other?.resource.kind === "HostPool" ? other.resource.spec.template.spec.provider : "";

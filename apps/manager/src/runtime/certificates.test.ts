@@ -72,10 +72,13 @@ test("a stale view of the store decides nothing", async () => {
 });
 
 test.for([
-  ["metal3://default/web-1/web-1", approved],
-  ["hcloud://1", "wait ProviderIDMismatch"],
-])("a Node with the providerID %s gets: %s", async ([providerID, verdict]) => {
+  ["metal3://default/web-1/web-1", "adopted", approved],
+  ["metal3://default/web-1/web-1", "created", "wait ProviderIDMismatch"],
+  ["hcloud://1", "adopted", "wait ProviderIDMismatch"],
+])("a Node with the providerID %s, on a server that was %s, gets: %s", async ([providerID, origin, verdict]) => {
   const { world } = await node();
+  if (origin === "adopted") world.edit("Host", "web-1", { adopt: { serverId: world.host("web-1").status.serverId } });
+  await world.sync(minute);
   world.cluster.addNode("web-1", { providerID });
   await world.pass(minute);
   expect(await (await approverOf(world)).ask()).toBe(verdict);
@@ -96,7 +99,7 @@ test("a physical host is a Node only while its pool has it", async () => {
 
 test("a first client certificate takes the host's own token, within its pool's time", async () => {
   const world = new World();
-  const account = world.addAccount("ironic");
+  const account = world.addAccount("ironic", { overwriteUntil: "2030-01-01" });
   world.write("HostCluster", "main", { certificates: { client: true } });
   world.writeHost(account, "web-1", { state: "Available" });
   world.writePool(account, "workers", { replicas: 1 }, { template: { ...asNode, provisioningTimeout: "3h" } });

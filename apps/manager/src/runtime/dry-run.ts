@@ -9,6 +9,7 @@ import {
   poolLabel,
   providerLease,
   type Resource,
+  recordOf,
   requestPrefix,
   second,
   sourceAnnotation,
@@ -98,9 +99,9 @@ function leasesFor(provider: string | undefined): Leases {
 }
 
 /** A server that a listing lacks is neither present nor absent until a read and one more listing agree. */
-function awaitsSight({ host, standing }: HostView): boolean {
-  const { hiccup, failure } = host.status?.record ?? {};
-  return standing?.reason === "Unlisted" && !hiccup && !failure;
+function awaitsSight({ host, summary }: HostView): boolean {
+  const { transientError, failure } = recordOf(host);
+  return summary?.reason === "Unlisted" && !transientError && !failure;
 }
 
 async function settle(
@@ -112,7 +113,7 @@ async function settle(
   const startedAt = clock.now();
   const clustersSeen = (): boolean =>
     clock.now() > startedAt + Math.min(clusterPatienceMs, timeoutMs / 2) ||
-    overview.others().every(({ resource, outlook }) => !opening.has(keyOf(resource)) || outlook?.tone === "ready");
+    overview.others().every(({ resource, summary }) => !opening.has(keyOf(resource)) || summary?.severity === "ready");
   while (!overview.idle || !clustersSeen() || overview.hosts().some(awaitsSight)) {
     if (clock.now() > startedAt + timeoutMs) {
       const silent = overview.accounts().filter(({ leads, listedAt }) => leads && listedAt === undefined);

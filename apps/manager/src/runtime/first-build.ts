@@ -11,8 +11,6 @@ import {
   sourceAnnotation,
 } from "@hostwright/core";
 
-type BuildHold = Omit<Hold, "reason"> & { readonly reason: "FirstBuild" };
-
 const holdAnnotation = `${group}/held-build`;
 const mostNamed = 10;
 
@@ -42,7 +40,7 @@ function isHarmless(before: Resource, after: Resource | undefined): boolean {
 }
 
 /** Undefined if the build can destroy nothing that the files, read raw, have made. */
-export function holdOnFirstBuild(stored: readonly Resource[], built: readonly Resource[]): BuildHold | undefined {
+export function holdOnFirstBuild(stored: readonly Resource[], built: readonly Resource[]): Hold | undefined {
   const next = new Map(built.map((resource) => [keyOf(resource), resource]));
   for (const resource of built) {
     const former = "previousName" in resource.spec ? resource.spec.previousName : undefined;

@@ -1,16 +1,21 @@
 import {
+  boundProvider,
   type Clock,
   type Cluster,
   durationMs,
+  firmBinding,
   type Host,
   type HostPhase,
+  type HostState,
   hour,
+  isForgotten,
+  recordOf,
   type Store,
   second,
+  systemOf,
 } from "@hostwright/core";
 import type { HostFacts, HostSource, NodeSource, Provisioning } from "@hostwright/csr-approver";
 import type { AccountState, Engine, Overview } from "@hostwright/engine";
-import { providerOf } from "../http/observed.ts";
 
 export interface FactOrigins {
   readonly engine: Pick<Engine, "overview" | "onHost">;
@@ -31,25 +36,34 @@ const outOfService: readonly (HostPhase | undefined)[] = [
   "Vanished",
 ];
 
-function provisioningOf({ engine, clusterName }: FactOrigins, { spec, status }: Host): Provisioning | undefined {
-  const { began, join, claim } = status?.record ?? {};
-  if (!began) return undefined;
-  const pools = claim ? engine.overview.others().map(({ resource }) => resource) : [];
+/** A kubelet may ask before the answer to its server's create has been stored. */
+function installStartedAt(state: HostState): number | undefined {
+  return systemOf(state)?.startedAt ?? (state.kind === "Creating" ? state.sent?.at : undefined);
+}
+
+function provisioningOf({ engine, clusterName }: FactOrigins, host: Host): Provisioning | undefined {
+  const { spec, status } = host;
+  const { state, joinToken, member } = recordOf(host);
+  const startedAt = installStartedAt(state);
+  if (startedAt === undefined) return undefined;
+  const pools = member?.claim ? engine.overview.others().map(({ resource }) => resource) : [];
   const pool = pools.filter((it) => it.kind === "HostPool").find(({ metadata }) => metadata.name === status?.pool);
   const timeout = pool?.spec.template.spec.provisioningTimeout ?? spec.provisioningTimeout;
   return {
-    since: began.at,
+    since: startedAt,
     // A host that is late is Stalled, and may still join.
-    until: began.at + durationMs(timeout, hour) + hour,
-    tokenId: join?.cluster === clusterName ? join.tokenId : undefined,
+    until: startedAt + durationMs(timeout, hour) + hour,
+    tokenId: joinToken?.cluster === clusterName ? joinToken.id : undefined,
   };
 }
 
 /** The Node that the engine has matched to the host may keep a providerID from another tool, such as metal3://. */
-function providerIDsOf({ cluster }: FactOrigins, { status }: Host, nodeName: string): string[] {
-  if (!status?.providerID || !status.record?.bound) return [];
+function providerIDsOf({ cluster }: FactOrigins, host: Host, nodeName: string): string[] {
+  const { status } = host;
+  const { state } = recordOf(host);
+  if (!status?.providerID || !firmBinding(state)) return [];
   const seen = cluster.observe(nodeName, undefined);
-  const adopted = seen.kind === "present" && seen.node.uid === status.record.node?.uid && seen.node.providerID;
+  const adopted = seen.kind === "present" && seen.node.uid === systemOf(state)?.node?.uid && seen.node.providerID;
   return adopted && adopted !== status.providerID ? [status.providerID, adopted] : [status.providerID];
 }
 
@@ -63,7 +77,7 @@ function factsOf(origins: FactOrigins, host: Host, nodeName: string): HostFacts 
     deleting:
       metadata.deletionTimestamp !== undefined || spec.state === "Absent" || outOfService.includes(status?.phase),
     provisioning: provisioningOf(origins, host),
-    joined: status?.record?.node !== undefined,
+    joined: systemOf(recordOf(host).state)?.node !== undefined,
   };
 }
 
@@ -119,7 +133,7 @@ export function nodeFacts(cluster: Pick<Cluster, "observe" | "subscribe">): Node
 /** Whether this manager may write anything about the host just now. */
 export function mayActFor(overview: Overview, hostName: string): boolean {
   const host = overview.host(hostName)?.host;
-  if (!host || host.spec.paused || host.status?.record?.forgotten) return false;
-  const account = overview.accounts().find(({ hostProvider }) => hostProvider.metadata.name === providerOf(host));
+  if (!host || host.spec.paused || isForgotten(recordOf(host))) return false;
+  const account = overview.accounts().find(({ hostProvider }) => hostProvider.metadata.name === boundProvider(host));
   return account?.leads === true && account.hostProvider.spec.mode !== "Observe";
 }

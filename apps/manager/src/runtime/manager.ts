@@ -9,6 +9,7 @@ import type { Follower } from "./follower.ts";
 import { followerOf } from "./following.ts";
 import { InventorySecrets } from "./inventory-secrets.ts";
 import { type Logger, logReport } from "./log.ts";
+import { probe } from "./readiness.ts";
 import { openState, type State } from "./state.ts";
 
 /** An engine with all that it is handed, not yet started. */
@@ -33,7 +34,7 @@ const nothing = (): void => {};
 const noSecrets: Secrets = { get: () => undefined, locate: (name) => `the secret "${name}"`, subscribe: () => nothing };
 const noLeases: Leases = { want: nothing, holds: () => false, subscribe: () => nothing, close: async () => {} };
 
-/** Rule 5: a terminating namespace takes the rights to both with it, and dropping the finalizers needs neither. */
+/** A terminating namespace takes the rights to both with it, and dropping the finalizers needs neither. */
 async function openSecretsAndLeases(state: State): Promise<[Secrets, Leases]> {
   const [secrets, leases] = await Promise.allSettled([state.openSecrets(), state.openLeases(systemClock)]);
   if (secrets.status === "fulfilled" && leases.status === "fulfilled") return [secrets.value, leases.value];
@@ -63,6 +64,7 @@ export async function assemble(
       leases,
       clock: systemClock,
       entropy: systemEntropy,
+      probe,
       openCluster: clusterOpener(app, flags, certificates),
       report(news) {
         logReport(log, news);

@@ -72,7 +72,7 @@ export function fleetView({ overview, now, ...sights }: Sights, query: string, p
   const hosts = overview.hosts().map((view) => ({ host: view.host, row: rowOf(view) }));
   const others = overview
     .others()
-    .map(({ resource, outlook }) => ({ resource, verdict: verdictOf(resource, outlook) }))
+    .map(({ resource, summary }) => ({ resource, verdict: verdictOf(resource, summary) }))
     .sort((a, b) => (a.resource.metadata.name < b.resource.metadata.name ? -1 : 1));
   const source = sights.source();
   const outOfDate =

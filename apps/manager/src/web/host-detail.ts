@@ -1,6 +1,14 @@
-import { conditionOf, type Hardware, type Host, isoTime, type Setback, sourceAnnotation } from "@hostwright/core";
+import {
+  boundProvider,
+  conditionOf,
+  type Hardware,
+  type Host,
+  isoTime,
+  type RetryState,
+  recordOf,
+  sourceAnnotation,
+} from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
-import { providerOf } from "../http/observed.ts";
 import type { Sights } from "./fleet-view.ts";
 import type { Facts, HostDetail } from "./model.ts";
 import { rowOf } from "./rows.ts";
@@ -70,9 +78,9 @@ function hardwareFacts({ product, architecture, cpus, memoryMiB, disks }: Hardwa
   ]);
 }
 
-function faultFacts(setback: Setback | undefined): Facts {
-  if (!setback) return [];
-  const { fault, attempts, retryAt } = setback;
+function faultFacts(retry: RetryState | undefined): Facts {
+  if (!retry) return [];
+  const { fault, attempts, retryAt } = retry;
   return known([
     ["Class", fault.class],
     ["Operation", fault.operation],
@@ -89,20 +97,20 @@ export function hostDetail({ overview, now }: Sights, name: string): HostDetail 
   const view = overview.host(name);
   if (!view) return undefined;
   const { host } = view;
-  const { record, hardware } = host.status ?? {};
-  const account = overview.accounts().find(({ hostProvider }) => hostProvider.metadata.name === providerOf(host));
+  const record = recordOf(host);
+  const account = overview.accounts().find(({ hostProvider }) => hostProvider.metadata.name === boundProvider(host));
   const sections = [
-    { title: "Last fault", facts: faultFacts(record?.failure ?? record?.hiccup) },
+    { title: "Last fault", facts: faultFacts(record.failure ?? record.transientError) },
     { title: "Wanted", facts: wantedFacts(host, account?.hostProvider.spec.type) },
     { title: "Server", facts: serverFacts(view) },
-    { title: "Hardware", facts: hardwareFacts(hardware) },
+    { title: "Hardware", facts: hardwareFacts(host.status?.hardware) },
   ];
   return {
     ...rowOf(view),
     now: now(),
     drift: conditionOf(host.status, "Drifted")?.message,
     sections: sections.filter(({ facts }) => facts.length > 0),
-    timeline: (record?.history ?? [])
+    timeline: (record.history ?? [])
       .map(({ at, reason, message }) => ({ at: Date.parse(at), reason, message }))
       .reverse(),
   };

@@ -1,6 +1,5 @@
-import { conditionOf, type Host, type Outlook, type Resource } from "@hostwright/core";
+import { boundProvider, conditionOf, type Host, type Resource, type Summary } from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
-import { providerOf } from "../http/observed.ts";
 import type { HostRow, Tone, Verdict } from "./model.ts";
 
 /** The most pressing first. */
@@ -17,20 +16,20 @@ function storedTone({ status }: Resource): Tone {
   return ready === "True" ? "ready" : ready === "False" ? "working" : "unknown";
 }
 
-/** What another replica leads has no outlook here, and is told from its stored conditions. */
-export function verdictOf(resource: Resource, outlook: Outlook | undefined): Verdict {
+/** What another replica leads has no summary here, and is told from its stored conditions. */
+export function verdictOf(resource: Resource, summary: Summary | undefined): Verdict {
   const { reason = "Pending", message = "It has not been looked at yet." } =
-    outlook ?? conditionOf(resource.status, "Ready") ?? {};
-  return { tone: outlook?.tone ?? storedTone(resource), reason, message };
+    summary ?? conditionOf(resource.status, "Ready") ?? {};
+  return { tone: summary?.severity ?? storedTone(resource), reason, message };
 }
 
-export function rowOf({ host, standing }: HostView): HostRow {
+export function rowOf({ host, summary }: HostView): HostRow {
   const { metadata, status } = host;
-  const { tone, reason, message } = verdictOf(host, standing);
+  const { tone, reason, message } = verdictOf(host, summary);
   const addresses = status?.addresses ?? [];
   return {
     name: metadata.name,
-    provider: providerOf(host),
+    provider: boundProvider(host),
     pool: status?.pool,
     phase: status?.phase ?? "Pending",
     tone,

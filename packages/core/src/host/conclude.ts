@@ -1,49 +1,79 @@
+import { describeFault, type Fault, retryPolicies } from "@hostwright/errors";
 import type { Outcome } from "../contract/session.ts";
+import type { HostInput } from "./context.ts";
 import { type Decision, withNote } from "./decide.ts";
-import { amend, type HostRecord } from "./record.ts";
-import { noteFault } from "./setbacks.ts";
-import type { Attempt, Circumstances, HostEvent } from "./turn.ts";
+import { amend, type HostRecord, type RecordPatch } from "./record.ts";
+import { noteFault } from "./retry.ts";
+import { withBinding } from "./state.ts";
+import { type Attempt, type HostEvent, note, warning } from "./step.ts";
 
 /** The code of the fault that another host, or another tool, has a bootstrap token with the same id. */
 export const tokenIdTaken = "token id taken";
+
+/** What became of an attempt. `learnt` is what the action's `onResult` made of the answer. */
+export interface Performed {
+  readonly outcome: Outcome;
+  readonly learnt?: RecordPatch;
+}
 
 export interface Conclusion {
   readonly record: HostRecord;
   readonly event?: HostEvent;
 }
 
-/** What the outcome of an attempt does to the record. `given.record` already has the attempt's `before`. */
-export function conclude(given: Circumstances, { wanted }: Decision, attempt: Attempt, outcome: Outcome): Conclusion {
-  const record = outcome.memory === undefined ? given.record : amend(given.record, { memory: outcome.memory });
-  if (outcome.kind === "waiting") return { record: amend(record, { ...attempt.refused, hiccup: undefined }) };
-  if (outcome.kind === "accepted") {
-    const { failure } = record;
-    const unmarked = attempt.action.kind === "create" && !outcome.server?.mark ? outcome.server : undefined;
-    const found = unmarked && { adoptee: unmarked.id, intent: undefined };
-    // A read is not the retry that a failure waits for.
-    const retried = failure?.retryAt !== undefined && attempt.action.kind !== "read";
-    return {
-      record: amend(record, {
-        hiccup: undefined,
-        ...(retried && { failure: { ...failure, retryAt: undefined } }),
-        ...found,
-        ...attempt.accepted,
-      }),
-    };
+function afterAcceptance(
+  record: HostRecord,
+  attempt: Attempt,
+  { server }: Extract<Outcome, { kind: "accepted" }>,
+): HostRecord {
+  const { failure, state } = record;
+  const retried = failure?.retryAt !== undefined && !attempt.besideFailure;
+  // Enrolment gives the unmarked server that it found on the hardware of a Host that adopts.
+  const adoptee = attempt.action.kind === "create" && server && !server.mark;
+  return amend(record, {
+    transientError: undefined,
+    ...(retried && { failure: { ...failure, retryAt: undefined } }),
+    ...(adoptee && { state: withBinding(state, { serverId: server.id }) }),
+    ...attempt.accepted,
+  });
+}
+
+function afterFault(input: HostInput, { wanted }: Decision, attempt: Attempt, fault: Fault): Conclusion {
+  const { record, now } = input;
+  if (attempt.optional && !retryPolicies[fault.class].passes) {
+    const event = warning("NotSwept", describeFault(fault));
+    return { record: withNote(record, note({ ...attempt.accepted }, event), now), event };
   }
-  const { fault } = outcome;
-  const { patch, event } = noteFault({ ...given, record, wanted }, fault);
+  const { patch, event } = noteFault({ ...input, wanted }, fault, attempt.besideFailure);
   const noEffect = fault.class !== "OutcomeUnknown" && fault.class !== "OperationFailed";
-  return {
-    record: withNote(
-      record,
-      {
-        kind: "note",
-        patch: { ...patch, ...(noEffect && attempt.refused), ...(fault.code === tokenIdTaken && { join: undefined }) },
-        event,
-      },
-      given.now,
-    ),
-    event,
+  const whole = {
+    ...patch,
+    ...(noEffect && attempt.refused),
+    ...(fault.code === tokenIdTaken && { joinToken: undefined }),
   };
+  return { record: withNote(record, note(whole, event), now), event };
+}
+
+/** What the outcome of an attempt does to the record. `input.record` already has the attempt's `before`. */
+export function conclude(
+  input: HostInput,
+  decision: Decision,
+  attempt: Attempt,
+  { outcome, learnt }: Performed,
+): Conclusion {
+  const known = amend(input.record, learnt);
+  const conclusion: Conclusion =
+    outcome.kind === "failed"
+      ? afterFault({ ...input, record: known }, decision, attempt, outcome.fault)
+      : {
+          record:
+            outcome.kind === "accepted"
+              ? afterAcceptance(known, attempt, outcome)
+              : amend(known, { ...attempt.refused, transientError: undefined }),
+        };
+  const { record } = conclusion;
+  const { memory } = outcome;
+  return memory === undefined
+    ? conclusion
+    : { ...conclusion, record: amend(record, { state: withBinding(record.state, { memory }) }) };
 }

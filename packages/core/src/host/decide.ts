@@ -1,156 +1,139 @@
 import { sentence } from "@hostwright/errors";
 import type { Assessment } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
+import type { Availability } from "../disruption/turn.ts";
 import { formatDuration, isoTime } from "../duration.ts";
-import { isOurs } from "../mark.ts";
-import { recordFormat } from "../status.ts";
-import { act } from "./acting.ts";
+import { describeCause } from "../reasons.ts";
+import { act } from "./act.ts";
 import { suppliesOf } from "./boot-data.ts";
-import { type Chores, choresOf } from "./chores.ts";
-import { cloudStep } from "./cloud.ts";
-import { awaitLull, withdraw } from "./holds.ts";
-import { checkHostObject, keepFinalizer, onStore, refuse, takeRequests } from "./host-object.ts";
+import { type Found, type HostContext, type HostInput, hasServer } from "./context.ts";
+import { checkHostObject, forgetDeadline, keepFinalizer, onStore, refuse, takeRequests } from "./host-object.ts";
 import { learn } from "./learn.ts";
 import { seeNode } from "./node.ts";
-import { type Observation, observe, type Sighting } from "./observe.ts";
-import { physicalStep } from "./physical.ts";
-import { purposeOf } from "./purpose.ts";
-import { amend, dropping, type HostRecord } from "./record.ts";
-import { noteChangedInputs, withSetback } from "./setbacks.ts";
-import { maintain, tend, unmarkServer } from "./tend.ts";
+import { type AccountView, isMarkOf, type Observation, observe, type Sighting } from "./observe.ts";
+import { availabilityOf } from "./readiness.ts";
+import { amend, type HostRecord } from "./record.ts";
+import { withLastFault } from "./retry.ts";
+import { type Diff, diffServer } from "./server-diff.ts";
+import { bindingOf, firmBinding, hasServed } from "./state.ts";
+import { learnState, purposeOf, stepTowards } from "./states/index.ts";
 import {
   type Attempt,
   type Awaiting,
   blocked,
-  type Circumstances,
-  type Found,
+  command,
   type HostEvent,
-  hasServer,
+  type HostSummary,
   type Note,
-  note,
+  onlyLooks,
   type Purpose,
   restingPhase,
-  type Standing,
   type Step,
-  type Turn,
   wait,
-} from "./turn.ts";
+} from "./step.ts";
 import { provisioningTimeoutMs, standsBy, type Wanted, want } from "./wanted.ts";
 
 /** The next record, at most one action, and when to look again. */
 export interface Decision extends Awaiting {
   readonly record: HostRecord;
-  readonly standing: Standing;
+  readonly summary: HostSummary;
+  readonly availability: Availability;
   readonly events: readonly HostEvent[];
   readonly attempt?: Attempt;
   readonly wanted?: Wanted;
   /** Set when the server is known to be present or absent. */
-  readonly turn?: Turn;
+  readonly context?: HostContext;
   readonly purpose?: Purpose;
-  readonly chores?: Chores;
+  readonly diff?: Diff;
 }
 
-type Choice = { readonly step: Step } & Pick<Decision, "turn" | "purpose" | "chores">;
+type Choice = { readonly step: Step } & Pick<Decision, "context" | "purpose" | "diff">;
 
-export const emptyRecord: HostRecord = { format: recordFormat };
 const historyKept = 12;
 
-function assess(given: Circumstances, wanted: Wanted, { server, readAt }: Sighting, secretsDigest: string): Found {
-  const { provider, subject, spec } = wanted;
-  const machine = { host: subject, server, memory: given.record.memory, secretsDigest };
+function assess(input: HostInput, wanted: Wanted, { server, readAt }: Sighting, secretsDigest: string): Found {
+  const { provider, subject } = wanted;
+  const machine = { host: subject, server, memory: bindingOf(input.record.state)?.memory, secretsDigest };
   const assessed: Assessment = provider.kind === "physical" ? provider.assess(machine) : { content: "installed" };
   const mark = server.mark ?? assessed.mark;
-  const ours = isOurs(mark, subject.fleet) && (mark.host === subject.name || mark.host === spec.previousName);
-  return { server, readAt, content: assessed.content, hardware: assessed.hardware, mark: ours ? mark : undefined };
+  const { content, hardware, nameSuffices } = assessed;
+  const own = isMarkOf(mark, wanted, input.fleet) ? mark : undefined;
+  return { server, readAt, content, hardware, nameSuffices, mark: own };
 }
 
-function turnOf(given: Circumstances, wanted: Wanted, view: Turn["view"], seen: Observation): Turn {
-  const supplies = suppliesOf(wanted, given.secrets);
-  const secretsDigest = wanted.provider.secretsOf
-    ? digest(wanted.hostProvider.status?.pinned?.salt ?? "", supplies.secrets)
-    : "";
-  const found = seen.kind === "present" ? assess(given, wanted, seen.sighting, secretsDigest) : undefined;
-  const lossFault = seen.kind === "absent" ? seen.fault : undefined;
-  const node = seeNode(given, wanted, found?.server);
+function contextOf(input: HostInput, wanted: Wanted, view: AccountView, seen: Observation): HostContext {
+  const supplies = suppliesOf(wanted, input.secrets);
+  const salt = wanted.hostProvider.status?.pinned?.salt ?? "";
+  const secretsDigest = wanted.provider.secretsOf ? digest(salt, supplies.secrets) : "";
+  const found = seen.kind === "present" ? assess(input, wanted, seen.sighting, secretsDigest) : undefined;
+  const gone = seen.kind === "absent" ? seen.gone : undefined;
+  const node = seeNode(input, wanted, found?.server);
   // The spread goes last: V8 is many times slower at adding fields to a copy.
-  return { wanted, view, supplies, secretsDigest, found, lossFault, node, ...given };
-}
-
-function stepTowards(turn: Turn, purpose: Purpose, chores: Chores | undefined): Step {
-  const { provider, removing } = turn.wanted;
-  if (purpose.verb === "maintain") return maintain(turn, chores);
-  const step = provider.kind === "cloud" ? cloudStep(turn, provider, purpose) : physicalStep(turn, provider, purpose);
-  if (removing && step?.kind === "wait" && step.standing.tone === "ready") {
-    return onStore(turn, "The server is gone.", { kind: "finalizer", present: false });
-  }
-  if (step) return step;
-  if (!hasServer(turn) || !chores) throw new Error(`nothing to tend for ${turn.host.metadata.name}`);
-  return tend(turn, chores, purpose.verb === "update");
+  return { wanted, view, supplies, secretsDigest, found, gone, node, ...input };
 }
 
 /** A paused host, or one whose provider only observes, says what it would do. */
-function standBy(turn: Turn, purpose: Purpose, step: Step): Step {
-  if (!standsBy(turn.wanted)) return step;
-  const observing = turn.wanted.hostProvider.spec.mode === "Observe";
-  const idle = purpose.verb === "none" && (step.kind !== "act" || step.attempt.action.kind === "finalizer");
-  if (idle) return step;
+function standBy(context: HostContext, { verb, cause, operation }: Purpose, step: Step): Step {
+  const idle = step.kind !== "act" || step.attempt.action.kind === "finalizer" || onlyLooks(step.attempt);
+  if (!standsBy(context.wanted) || (verb === "none" && idle)) return step;
   const would =
-    purpose.verb === "none" ? "It has tidying left to do" : `It would ${purpose.verb} the host: ${purpose.reason}`;
-  const [reason, why] = observing
-    ? ["Observing", "The provider's mode is Observe"]
-    : ["Paused", "The host or its pool is paused"];
-  return blocked(restingPhase(turn), reason, `${why}. ${would}.`);
+    verb === "none"
+      ? "It has tidying left to do"
+      : `It would ${operation === "reboot" ? operation : verb} the host: ${describeCause(cause)}`;
+  return context.wanted.hostProvider.spec.mode === "Observe"
+    ? blocked(restingPhase(context), "Observing", `The provider's mode is Observe. ${would}.`)
+    : blocked(restingPhase(context), "Paused", `The host or its pool is paused. ${would}.`);
 }
 
-function chooseFor(turn: Turn): Choice {
-  const { record, rivalry, wanted, found } = turn;
-  if (rivalry && !record.bound && !(found?.mark && found.server.mark)) {
-    const letGo = onStore(turn, "It never had a server.", { kind: "finalizer", present: false });
-    return { step: wanted.removing ? letGo : blocked("Pending", "Conflict", rivalry) };
+/** Of two Hosts that claim one thing, the one that has it goes on, unless a request for it might reach the other's. */
+function stopForConflict(context: HostContext, purpose?: Purpose): Step | undefined {
+  const { identityConflict, record, found, wanted } = context;
+  if (!identityConflict || record.state.kind === "Released") return undefined;
+  if (firmBinding(record.state) || (found?.mark && found.server.mark)) {
+    const acts = identityConflict.sharedAccess && purpose !== undefined && purpose.verb !== "none";
+    return acts ? blocked(restingPhase(context), "Conflict", identityConflict.message) : undefined;
   }
-  const learnt = learn(turn) ?? noteChangedInputs(turn);
-  if (learnt) return { step: learnt };
-  if (record.forgotten) {
-    const { generation } = record.forgotten;
-    const marked = hasServer(turn) && turn.found.mark;
-    return {
-      turn,
-      step: marked ? unmarkServer(turn, restingPhase(turn), generation) : note({ forgotten: { generation } }),
-    };
-  }
-  const chores = hasServer(turn) ? choresOf(turn) : undefined;
-  const purpose = purposeOf(turn, chores);
-  const step = withdraw(turn, purpose) ?? awaitLull(turn) ?? standBy(turn, purpose, stepTowards(turn, purpose, chores));
-  return { turn, purpose, chores, step };
+  if (wanted.removing) return onStore(context, "It never had a server.", { kind: "finalizer", present: false });
+  return wanted.state === "Absent" && record.state.kind === "Unbound"
+    ? undefined
+    : blocked("Pending", "Conflict", identityConflict.message);
 }
 
-function choose(given: Circumstances, wanted: Wanted | undefined): Choice {
-  const { account, record, host, fleet } = given;
-  const phase = restingPhase(given);
-  const early = takeRequests(given) ?? keepFinalizer(given, wanted) ?? (wanted && checkHostObject(given, wanted));
+function chooseFor(context: HostContext): Choice {
+  const early = stopForConflict(context) ?? learn(context);
   if (early) return { step: early };
-  if (!wanted) return { step: refuse(given, `There is no usable HostProvider named "${host.spec.provider}".`) };
+  const diff = hasServer(context) ? diffServer(context) : undefined;
+  const learnt = learnState(context, diff);
+  if (learnt) return { context, step: learnt };
+  const purpose = purposeOf(context, diff);
+  const step = stopForConflict(context, purpose) ?? stepTowards(context, purpose, diff);
+  const finished = context.wanted.removing && step.kind === "wait" && step.summary.severity === "ready";
+  const last = finished ? onStore(context, "The server is gone.", { kind: "finalizer", present: false }) : step;
+  return { context, purpose, diff, step: standBy(context, purpose, last) };
+}
+
+function readById(input: HostInput, id: string): Step {
+  const expected = input.record.state.kind === "Disrupting" || !hasServed(input.record.state);
+  const message = `The listing lacks server ${id}. Reading it by id.`;
+  const severity = expected ? "working" : "unknown";
+  const summary = { phase: restingPhase(input), severity, reason: "Unlisted", message, unseen: !expected } as const;
+  return act(input, summary, { action: { kind: "read", id }, besideFailure: true });
+}
+
+function choose(input: HostInput, wanted: Wanted | undefined): Choice {
+  const { account, record, host, fleet } = input;
+  const phase = restingPhase(input);
+  const early = takeRequests(input) ?? keepFinalizer(input, wanted) ?? (wanted && checkHostObject(input, wanted));
+  if (early) return { step: early };
+  if (!wanted) return { step: refuse(input, `There is no usable HostProvider named "${host.spec.provider}".`) };
   if (account.kind === "unknown") {
     const { reason, message, needsPerson } = account;
-    return { step: wait({ phase, tone: needsPerson ? "blocked" : "unknown", reason, message, unseen: true }) };
+    return { step: wait({ phase, severity: needsPerson ? "blocked" : "unknown", reason, message, unseen: true }) };
   }
   const seen = observe(wanted, record, account.view, fleet);
   if (seen.kind === "conflict") return { step: blocked(phase, "Conflict", seen.message) };
-  if (seen.kind !== "unlisted") return chooseFor(turnOf(given, wanted, account.view, seen));
-  const tone = record.intent || !record.ran ? "working" : "unknown";
-  const standing: Standing = {
-    phase,
-    tone,
-    reason: "Unlisted",
-    message: `The listing lacks server ${seen.id}. Reading it by id.`,
-    unseen: tone === "unknown",
-  };
-  // A failed read waits out its own back-off, and no other.
-  return {
-    step: act({ ...given, record: amend(record, { failure: undefined }) }, standing, {
-      action: { kind: "read", id: seen.id },
-    }),
-  };
+  if (seen.kind === "unlisted") return { step: readById(input, seen.id) };
+  return chooseFor(contextOf(input, wanted, account.view, seen));
 }
 
 export function withNote(record: HostRecord, { patch, event }: Note, now: number): HostRecord {
@@ -163,52 +146,70 @@ export function withNote(record: HostRecord, { patch, event }: Note, now: number
   return amend(record, { ...patch, history: [...earlier, entry].slice(-historyKept) });
 }
 
-/** Rule 8: a wait that outlasts its deadline is reported, and goes on. */
-function withDeadline(decision: Decision, now: number): Decision {
-  const { record, standing, wanted } = decision;
-  if (!wanted || standing.unseen) return decision;
-  if (standing.tone !== "working" && standing.tone !== "unknown") {
-    const settled = dropping(record, standing.tone === "ready" ? ["wait", "hiccup"] : ["wait"]);
-    return settled ? { ...decision, record: amend(record, settled) } : decision;
+/** A wait that outlasts its deadline is reported, and goes on. */
+function withDeadline(decision: Decision, input: HostInput): Decision {
+  const { record, summary, wanted } = decision;
+  const { now } = input;
+  if (!wanted || summary.unseen) return decision;
+  if (summary.severity !== "working" && summary.severity !== "unknown") {
+    const transientError = summary.severity === "ready" ? undefined : record.transientError;
+    const changed = record.wait !== undefined || transientError !== record.transientError;
+    return changed ? { ...decision, record: amend(record, { wait: undefined, transientError }) } : decision;
   }
-  const since = record.wait?.reason === standing.reason ? record.wait.since : now;
+  const goesOn = record.wait?.reason === summary.reason;
+  const since = goesOn ? record.wait.since : now;
+  const timed = goesOn ? decision : { ...decision, record: amend(record, { wait: { reason: summary.reason, since } }) };
   const limit = provisioningTimeoutMs(wanted);
-  const timed = {
-    ...decision,
-    record:
-      since === record.wait?.since && record.wait.reason === standing.reason
-        ? record
-        : amend(record, { wait: { reason: standing.reason, since } }),
-  };
   if (now < since + limit) return { ...timed, until: Math.min(decision.until ?? Infinity, since + limit) };
-  const message = `${sentence(standing.message)} This has lasted over ${formatDuration(limit)}. Look at the host at its provider, or run \`hostwright explain\`.`;
-  return { ...timed, standing: { ...standing, tone: "stalled", message, unseen: standing.tone === "unknown" } };
+  const advice = `This has lasted over ${formatDuration(limit)}. Look at the host at its provider, or run ${command(input, "explain")}.`;
+  const unseen = summary.severity === "unknown";
+  return {
+    ...timed,
+    summary: { ...summary, severity: "stalled", message: `${sentence(summary.message)} ${advice}`, unseen },
+  };
+}
+
+function wakeTime({ state }: HostRecord, { until }: Awaiting, now: number): number | undefined {
+  const deadline = state.kind === "Released" && state.pending ? forgetDeadline(state) : 0;
+  return deadline > now ? Math.min(until ?? Infinity, deadline) : until;
 }
 
 /** More notes in a row than any real story has mean that two of them undo each other. */
-const mostNotes = 40;
+const mostNotes = 60;
 
 /** The host state machine. `plan` and the engine both call it. */
-export function decideHost(circumstances: Circumstances): Decision {
-  const { host, fleet, now } = circumstances;
-  let { record } = circumstances;
-  let wanted = want(host, record, fleet);
+export function decideHost(input: HostInput): Decision {
+  const { host, fleet, now } = input;
+  let { record } = input;
   const events: HostEvent[] = [];
+  let wanted = want(host, record, fleet);
   for (let notes = 0; notes < mostNotes; notes++) {
-    const { step, turn, purpose, chores } = choose({ ...circumstances, record }, wanted);
+    const { step, context, purpose, diff } = choose({ ...input, record }, wanted);
     if (step.kind !== "note") {
-      const standing = withSetback(step.standing, record, now);
-      const attempt = step.kind === "act" ? step.attempt : undefined;
-      const { until, listingAt, needs }: Awaiting = step.kind === "wait" ? step : {};
-      return withDeadline(
-        { record, standing, events, attempt, until, listingAt, needs, wanted, turn, purpose, chores },
-        now,
-      );
+      const { listingAt, needsPermit, needsSlot, needsTurn } = step;
+      const decision: Decision = {
+        record,
+        summary: withLastFault(step.summary, record, now),
+        availability: availabilityOf(record, context),
+        events,
+        attempt: step.kind === "act" ? step.attempt : undefined,
+        until: wakeTime(record, step, now),
+        listingAt,
+        needsPermit,
+        needsSlot,
+        needsTurn,
+        wanted,
+        context,
+        purpose,
+        diff,
+      };
+      return withDeadline(decision, input);
     }
     record = withNote(record, step, now);
     if (step.event) events.push(step.event);
-    if (["claim", "retire", "replace", "hostname"].some((field) => field in step.patch))
-      wanted = want(host, record, fleet);
+    // The spec that is checked changes only with the host's pool.
+    const findings = "member" in step.patch ? undefined : wanted?.findings;
+    wanted = want(host, record, fleet, findings);
   }
-  throw new Error(`the record of ${host.metadata.name} does not settle`);
+  throw new Error(`the record of ${host.metadata.name} does not settle in ${record.state.kind}`);
 }

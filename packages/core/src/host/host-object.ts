@@ -1,100 +1,124 @@
 import { describeProblem } from "../checks.ts";
-import { arrivingUntil, hasFinalizer } from "../resources.ts";
-import { describeDifference, differences, fieldsWith } from "./fingerprint.ts";
-import { noteRequest, requestAnnotations } from "./requests.ts";
-import {
-  blocked,
-  type Circumstances,
-  type Note,
-  note,
-  restingPhase,
-  type Step,
-  type StoreAction,
-  wait,
-  working,
-} from "./turn.ts";
+import { describeDifference, differences, identityFields } from "../diff.ts";
+import { second } from "../duration.ts";
+import { finalizerChange } from "../finalizer.ts";
+import { arrivingUntil, hasFinalizer, isRemoved } from "../resources.ts";
+import type { HostInput } from "./context.ts";
+import { managedAgain, noteRequest, requestAnnotations } from "./requests.ts";
+import { bindingOf, firmBinding, type HostState, type Released, settledState, systemOf, withSystem } from "./state.ts";
+import { blocked, command, type Note, note, restingPhase, type Step, type StoreAction, wait, working } from "./step.ts";
 import { destroysOnRemoval, type Wanted } from "./wanted.ts";
 
-export function onStore(given: Circumstances, message: string, action: StoreAction, writeFirst = false): Step {
-  const { obstacle, now } = given;
-  const standing = working(restingPhase(given), "Reconciling", message);
-  // No back-off of the provider's holds this up, but a write that the store has just refused does.
-  if (obstacle?.action === action.kind && obstacle.until > now)
-    return wait({ ...standing, message: obstacle.message }, { until: obstacle.until });
-  return { kind: "act", standing, attempt: { action, writeFirst } };
+export function onStore(input: HostInput, message: string, action: StoreAction, writeFirst = false): Step {
+  const { obstacle, now } = input;
+  const summary = working(restingPhase(input), "Reconciling", message);
+  // No back-off of the provider's delays this, but a write that the store has just refused does.
+  if (obstacle?.action === action.kind && obstacle.until > now) {
+    return wait({ ...summary, message: obstacle.message }, { until: obstacle.until });
+  }
+  return { kind: "act", summary, attempt: { action, writeFirst } };
 }
 
-/** Rule 5: only a Host whose removal destroys its server has the finalizer. Letting go needs no provider. */
-export function keepFinalizer(given: Circumstances, wanted: Wanted | undefined): Step | undefined {
-  const { host, record, fleet, superseded, grants } = given;
-  const removed = host.metadata.deletionTimestamp !== undefined;
-  const released = record.forgotten !== undefined && !record.forgotten.unmark;
-  const retained = removed && (!wanted || superseded || grants.removal === "retain");
-  const present = destroysOnRemoval(host, fleet) && !released && !retained;
-  if (removed && !hasFinalizer(host))
-    return wait({ phase: restingPhase(given), tone: "ready", reason: "Retained", message: "It was let go." });
-  if (present === hasFinalizer(host) || (present && removed)) return undefined;
-  return onStore(given, removed ? "Letting the server go." : "Recording the deletionPolicy.", {
+/** A removed Host that is forgotten waits this long at most for its mark to say so. */
+export function forgetDeadline({ since }: Released): number {
+  return since + 30 * second;
+}
+
+function isLetGo({ host, record: { state }, now }: HostInput): boolean {
+  if (state.kind !== "Released" || state.pending === "unmark") return false;
+  return state.pending === undefined || !isRemoved(host) || now >= forgetDeadline(state);
+}
+
+function hasBegunToGo(state: HostState): boolean {
+  if (state.kind === "Disrupting") return state.disruption.sentAt !== undefined;
+  return state.kind === "Deleting" || state.kind === "Wiping" || state.kind === "Unbound";
+}
+
+/** Whether a removed Host's server is kept whatever its policy. Letting it go needs no provider. */
+function isRetained({ superseded, grants, record }: HostInput, wanted: Wanted | undefined): boolean {
+  if (!wanted || superseded || grants.removal === "retain") return true;
+  return isRemoved(wanted.hostProvider) && !hasBegunToGo(record.state);
+}
+
+export function keepFinalizer(input: HostInput, wanted: Wanted | undefined): Step | undefined {
+  const { host, fleet } = input;
+  const removed = isRemoved(host);
+  if (removed && !hasFinalizer(host)) {
+    return wait({ phase: restingPhase(input), severity: "ready", reason: "Retained", message: "It was let go." });
+  }
+  const needed = destroysOnRemoval(host, fleet) && !isLetGo(input) && !(removed && isRetained(input, wanted));
+  const present = finalizerChange(host, needed);
+  if (present === undefined) return undefined;
+  return onStore(input, removed ? "Letting the server go." : "Recording the deletionPolicy.", {
     kind: "finalizer",
     present,
   });
 }
 
-export function takeRequests(given: Circumstances): Step | undefined {
-  const annotations = requestAnnotations(given);
-  const { forgotten } = given.record;
-  if (annotations.length > 0)
-    return noteRequest(given) ?? onStore(given, "Taking a request.", { kind: "clearRequests", annotations }, true);
-  const changed =
-    forgotten && !given.host.metadata.deletionTimestamp && forgotten.generation !== given.host.metadata.generation;
-  return changed ? note({ forgotten: undefined }) : undefined;
+export function takeRequests(input: HostInput): Step | undefined {
+  const annotations = requestAnnotations(input);
+  if (annotations.length > 0) {
+    return noteRequest(input) ?? onStore(input, "Taking a request.", { kind: "clearRequests", annotations }, true);
+  }
+  const { host, record } = input;
+  const changed = record.state.kind === "Released" && record.state.generation !== host.metadata.generation;
+  return changed && !isRemoved(host) ? note(managedAgain(input)) : undefined;
 }
 
 /** A Host that cannot be used. A new one may only be ahead of an object that it refers to. */
-export function refuse(given: Circumstances, message: string): Step {
-  const until = arrivingUntil(given.host);
-  if (given.now >= until || !given.trickles) return blocked(restingPhase(given), "InvalidSpec", message);
+export function refuse(input: HostInput, message: string): Step {
+  const until = arrivingUntil(input.host);
+  if (input.now >= until || input.atomicApply) return blocked(restingPhase(input), "InvalidSpec", message);
   return wait(working("Pending", "Arriving", message), { until });
 }
 
-/** What keeps the engine from looking at the host at all. */
-export function checkHostObject(given: Circumstances, wanted: Wanted): Step | undefined {
-  const { record, fleet, host } = given;
-  const stop = (reason: string, message: string): Step => blocked(restingPhase(given), reason, message);
-  if (record.forgotten && !record.forgotten.unmark) {
-    const ending =
-      wanted.pool === undefined ? "Remove the Host" : "Run `hostwright forget --unmark` to take it out of its pool";
-    return stop("Forgotten", `A person let go of it. ${ending}, or run \`hostwright retry\` to manage it again.`);
-  }
-  if (wanted.findings.length > 0) return refuse(given, wanted.findings.map(describeProblem).join(" "));
-  const { bound } = record;
-  const moved =
-    bound &&
-    differences(
-      { provider: bound.provider, ...bound.identity },
-      { provider: wanted.spec.provider, ...fieldsWith(wanted, "identity") },
-    );
-  if (moved?.length) {
-    return stop(
-      "InvalidSpec",
-      `This cannot change while the host has a server: ${moved.map(describeDifference).join("; ")}. Change it back, or add a new Host.`,
-    );
-  }
-  const { previousName } = host.spec;
-  if (previousName !== undefined && !bound && !wanted.removing && fleet.hosts.has(previousName)) {
-    return wait(working("Pending", "Renaming", `Waiting for Host ${previousName} to be removed.`));
-  }
-  return checkClaim(given, wanted);
+function checkIdentity(input: HostInput, wanted: Wanted): Step | undefined {
+  const { state } = input.record;
+  const binding = bindingOf(state);
+  if (!binding) return undefined;
+  const moved = differences(
+    { provider: binding.provider, ...binding.identity },
+    { provider: wanted.spec.provider, ...identityFields(wanted) },
+  );
+  if (moved.length === 0) return undefined;
+  if (!firmBinding(state)) return note({ state: { kind: "Unbound" } });
+  const message = `This cannot change while the host has a server: ${moved.map(describeDifference).join("; ")}.`;
+  return blocked(restingPhase(input), "InvalidSpec", `${message} Change it back, or add a new Host.`);
 }
 
-/** A pool that is gone leaves its physical members running, until a person asks for one back. */
-function checkClaim({ record, host }: Circumstances, { poolRemoved }: Wanted): Note | undefined {
-  const { claim, retire, replace, ran, intent } = record;
-  if (claim === undefined) return undefined;
-  if (host.spec.state !== "Available") {
-    return note({ claim: undefined, retire: undefined });
+/** A pool that is gone leaves its members running, until a person asks for a physical one back. */
+function checkMembership({ record }: HostInput, { pool, poolRemoved, provider }: Wanted): Note | undefined {
+  const { member, state } = record;
+  const replace = systemOf(state)?.replace;
+  if (pool === undefined) {
+    if (replace?.unscheduled) return note({ state: withSystem(state, { replace: { cause: "Request" } }) });
+    return member && note({ member: undefined });
   }
   if (!poolRemoved) return undefined;
-  if (replace?.reason === "request") return note({ replace: undefined, retire: replace });
-  return retire && retire.reason !== "request" && ran && !intent ? note({ retire: undefined }) : undefined;
+  if (replace && provider.kind === "physical") {
+    const leave = replace.cause === "Request" ? { cause: replace.cause } : undefined;
+    return note({ state: withSystem(state, { replace: undefined }), member: { ...member, leave } });
+  }
+  const recalled = member?.leave && member.leave.cause !== "Request" && settledState(state).kind === "InService";
+  return recalled && !hasBegunToGo(state) ? note({ member: { ...member, leave: undefined } }) : undefined;
+}
+
+/** What keeps the engine from looking at the host at all. */
+export function checkHostObject(input: HostInput, wanted: Wanted): Step | undefined {
+  const { record, fleet, host } = input;
+  const { state } = record;
+  if (state.kind === "Released" && !state.pending) {
+    const ending =
+      wanted.pool === undefined
+        ? "Remove the Host"
+        : `Take it out of its pool with ${command(input, "forget", "--unmark")}`;
+    const message = `A person let go of it. ${ending}, or run ${command(input, "retry")} to manage it again.`;
+    return blocked(restingPhase(input), "Forgotten", message);
+  }
+  if (wanted.findings.length > 0) return refuse(input, wanted.findings.map(describeProblem).join(" "));
+  const { previousName } = host.spec;
+  if (previousName !== undefined && !firmBinding(state) && !wanted.removing && fleet.hosts.has(previousName)) {
+    return wait(working("Pending", "Renaming", `Waiting for Host ${previousName} to be removed.`));
+  }
+  return checkIdentity(input, wanted) ?? checkMembership(input, wanted);
 }

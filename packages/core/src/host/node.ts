@@ -1,131 +1,150 @@
 import type { NodeFacts } from "../contract/cluster.ts";
 import type { Server } from "../contract/server.ts";
-import { minute } from "../duration.ts";
-import type { HostPhase } from "../status.ts";
-import { act } from "./acting.ts";
-import { type Chores, nodeSettings } from "./chores.ts";
-import {
-  blocked,
-  type Circumstances,
-  type NodeSight,
-  note,
-  type ServerTurn,
-  type Step,
-  type Turn,
-  wait,
-  working,
-} from "./turn.ts";
+import { sameData } from "../digest.ts";
+import type { HostPhase } from "../reasons.ts";
+import { act } from "./act.ts";
+import type { HostContext, HostInput, NodeSight } from "./context.ts";
+import type { RecordPatch } from "./record.ts";
+import { type KnownNode, type System, systemOf, withSystem } from "./state.ts";
+import { blocked, type Note, note, type Step, wait, working } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
 
-/** A Node from another tool keeps its own scheme, such as metal3://. One of our scheme has to name our server. */
-function belongsTo(node: NodeFacts, server: Server): boolean {
-  const { providerID } = node;
-  const scheme = (id: string): string | undefined => id.split("://")[0];
-  if (!providerID || providerID === server.providerID || scheme(providerID) !== scheme(server.providerID)) return true;
-  return providerID.endsWith(`/${server.id}`);
+export function schemeOf(providerID: string | undefined): string | undefined {
+  return providerID?.split("://")[0];
 }
 
-export function seeNode({ findNode, record }: Circumstances, wanted: Wanted, server: Server | undefined): NodeSight {
-  const cluster = wanted.spec.node?.cluster;
-  if (cluster === undefined) return { kind: "absent" };
-  const seen = findNode(cluster, wanted.subject.hostname, server?.providerID);
-  if (seen.kind !== "present") return seen;
-  if (!server || seen.node.uid === record.staleNode?.uid) return { kind: "absent" };
-  return belongsTo(seen.node, server) ? seen : { kind: "foreign", node: seen.node };
+/** k3s and RKE2 fill the field with the Node's own name, which says nothing of any machine. */
+function namesNoMachine({ providerID, name }: NodeFacts): boolean {
+  return !providerID || providerID === `k3s://${name}` || providerID === `rke2://${name}`;
 }
 
 /**
- * Deletes the Node of a server that is gone. An unreachable cluster holds up only the end of a host: it may be
+ * The one rule that matches a Node to a host. The Node was looked up by the server's providerID, and else by name.
+ * A name is enough only for a host that runs a system, and another system's providerID only for one that was adopted.
+ */
+function isHostsNode(node: NodeFacts, server: Server | undefined, system: System | undefined): boolean {
+  if (!server) return false;
+  if (namesNoMachine(node)) return system !== undefined;
+  if (schemeOf(node.providerID) !== schemeOf(server.providerID)) return system?.origin === "adopted";
+  return node.providerID === server.providerID || node.providerID?.endsWith(`/${server.id}`) === true;
+}
+
+export function seeNode(
+  { findNode, record }: HostInput,
+  wanted: Wanted,
+  server: Server | undefined,
+  cluster = wanted.spec.node?.cluster,
+): NodeSight {
+  if (cluster === undefined) return { kind: "absent" };
+  const system = systemOf(record.state);
+  const seen = findNode(cluster, system?.node?.name ?? wanted.nodeName, server?.providerID);
+  if (seen.kind !== "present") return seen;
+  if (seen.node.uid === record.staleNode?.uid) return { kind: "absent" };
+  return isHostsNode(seen.node, server, system) ? seen : { kind: "foreign", node: seen.node };
+}
+
+export interface PlacedNode {
+  readonly cluster: string;
+  readonly sight: NodeSight;
+}
+
+/** Where the host is a Node, whatever its spec says now: the record tells first, and then the spec or any cluster. */
+export function locateNode(context: HostContext): PlacedNode | undefined {
+  const { record, wanted, found, fleet, node } = context;
+  const named = wanted.spec.node?.cluster;
+  const recorded = systemOf(record.state)?.node?.cluster;
+  if (recorded !== undefined && recorded !== named) {
+    return { cluster: recorded, sight: seeNode(context, wanted, found?.server, recorded) };
+  }
+  if (named !== undefined) return { cluster: named, sight: node };
+  for (const cluster of fleet.clusters.keys()) {
+    const sight = seeNode(context, wanted, found?.server, cluster);
+    if (sight.kind === "present" && sight.node.providerID === found?.server.providerID) return { cluster, sight };
+  }
+  return undefined;
+}
+
+export function presentNode(context: HostContext): NodeFacts | undefined {
+  const sight = locateNode(context)?.sight;
+  return sight?.kind === "present" ? sight.node : undefined;
+}
+
+/** Keeps the system's note of its Node up to date. */
+export function learnNode(context: HostContext, system: System): Note | undefined {
+  const { wanted, node, record } = context;
+  const cluster = wanted.spec.node?.cluster;
+  if (cluster === undefined || node.kind !== "present") {
+    const left = system.node && system.node.cluster !== cluster && locateNode(context)?.sight.kind === "absent";
+    return left ? note({ state: withSystem(record.state, { node: undefined }) }) : undefined;
+  }
+  const { uid, name, ready, controlPlane, hooks } = node.node;
+  const known: KnownNode = {
+    cluster,
+    uid,
+    name,
+    joined: ready || (system.node?.uid === uid && system.node.joined) || undefined,
+    controlPlane: controlPlane || undefined,
+    hooks: Object.keys(hooks).length > 0 ? hooks : undefined,
+  };
+  return sameData(known, system.node) ? undefined : note({ state: withSystem(record.state, { node: known }) });
+}
+
+/** For a system that has ended: its Node is left to be deleted, and must not pass for a successor's. */
+export function leaveNode(context: HostContext): RecordPatch {
+  const placed = locateNode(context);
+  const present = placed?.sight.kind === "present" ? { cluster: placed.cluster, ...placed.sight.node } : undefined;
+  const node = present ?? systemOf(context.record.state)?.node;
+  return node ? { staleNode: { cluster: node.cluster, uid: node.uid, name: node.name } } : {};
+}
+
+/**
+ * Deletes the Node of a system that is gone. An unreachable cluster delays only the end of a host: it may be
  * unreachable because this host is down.
  */
-export function deleteStaleNode(turn: Turn, phase: HostPhase): Step | undefined {
-  const { staleNode } = turn.record;
-  const spec = turn.wanted.spec.node;
+export function deleteStaleNode(context: HostContext, phase: HostPhase): Step | undefined {
+  const { record, wanted, fleet, findNode } = context;
+  const { staleNode } = record;
   if (!staleNode) return undefined;
-  if (!spec) return note({ staleNode: undefined });
-  const seen = turn.findNode(spec.cluster, staleNode.name, staleNode.providerID);
-  const standing = working(phase, "DeletingNode", `Deleting Node ${staleNode.name}.`);
+  const { cluster, name, uid } = staleNode;
+  if (!fleet.clusters.has(cluster)) return note({ staleNode: undefined });
+  const seen = findNode(cluster, name, undefined);
+  const summary = working(phase, "DeletingNode", `Deleting Node ${name}.`);
   if (seen.kind === "unknown") {
-    const last = turn.wanted.state !== "Provisioned" && !spec.drain?.force;
-    return last
-      ? wait({ ...standing, message: `Node ${staleNode.name} cannot be deleted: ${seen.reason}` })
-      : undefined;
+    const last = wanted.state !== "Provisioned" && !wanted.spec.node?.drain?.force;
+    return last ? wait({ ...summary, message: `Node ${name} cannot be deleted: ${seen.reason}` }) : undefined;
   }
-  if (seen.kind === "absent" || seen.node.uid !== staleNode.uid) return note({ staleNode: undefined });
-  const action = { kind: "deleteNode", cluster: spec.cluster, node: seen.node } as const;
   // The record lets go of it only when the watch no longer shows it, or the successor would take it for its own.
-  return act(turn, standing, { action });
+  if (seen.kind === "absent" || seen.node.uid !== uid) return note({ staleNode: undefined });
+  return act(context, summary, { action: { kind: "deleteNode", cluster, node: seen.node }, besideFailure: true });
 }
 
 /** A token is revoked once it has been used, or no install is left that could use it. */
-export function revokeJoinToken(turn: Turn, phase: HostPhase): Step | undefined {
-  const { record, wanted, findNode, fleet } = turn;
-  const { join } = record;
-  if (!join || (wanted.state === "Provisioned" && !record.node && wanted.spec.node?.cluster === join.cluster))
-    return undefined;
-  if (!fleet.clusters.has(join.cluster)) return note({ join: undefined });
+export function revokeJoinToken(context: HostContext, phase: HostPhase): Step | undefined {
+  const { record, wanted, findNode, fleet } = context;
+  if (!record.joinToken) return undefined;
+  const { cluster, id } = record.joinToken;
+  const mayJoin = wanted.state === "Provisioned" && wanted.spec.node?.cluster === cluster;
+  if (mayJoin && !systemOf(record.state)?.node) return undefined;
+  if (!fleet.clusters.has(cluster)) return note({ joinToken: undefined });
   // A token that cannot be reached expires by itself.
-  if (findNode(join.cluster, wanted.subject.hostname, undefined).kind === "unknown") return undefined;
-  const action = { kind: "revokeToken", cluster: join.cluster, id: join.tokenId } as const;
-  return act(turn, working(phase, "RevokingToken", "Revoking the join token."), {
-    action,
-    accepted: { join: undefined },
+  if (findNode(cluster, wanted.nodeName, undefined).kind === "unknown") return undefined;
+  return act(context, working(phase, "RevokingToken", "Revoking the join token."), {
+    action: { kind: "revokeToken", cluster, id },
+    accepted: { joinToken: undefined },
   });
 }
 
-/** A Node goes on saying Ready for a while after its host has gone down. */
-const rebootMs = minute;
+export function nodeConflict(phase: HostPhase, { name, providerID }: NodeFacts): Step {
+  const owner = providerID ? `belongs to ${providerID}` : "is kept by another machine";
+  return blocked(
+    phase,
+    "Conflict",
+    `Node ${name} ${owner}, not to this host. If that machine is gone, delete the Node. Otherwise give this Host another name.`,
+  );
+}
 
-/** Returns undefined when the Node is as wanted, Ready and open to pods. */
-export function tendNode(turn: ServerTurn, chores: Chores, running: boolean): Step | undefined {
-  const { node, wanted, found, record, now } = turn;
-  const spec = wanted.spec.node;
-  if (!spec) return undefined;
-  const { cluster } = spec;
-  const name = wanted.subject.hostname;
-  const waiting = (reason: string, message: string): Step => wait(working("Provisioned", reason, message));
-  if (node.kind === "present" && chores.node.length > 0) {
-    const action = {
-      kind: "configureNode",
-      cluster,
-      node: node.node,
-      providerID: found.server.providerID,
-      settings: nodeSettings(spec),
-    } as const;
-    return act(turn, working("Provisioned", "ConfiguringNode", `Updating Node ${node.node.name}.`), { action });
-  }
-  if (!running) return undefined;
-  if (node.kind === "unknown") {
-    return wait({
-      phase: "Provisioned",
-      tone: "unknown",
-      reason: "ClusterUnknown",
-      message: `Cluster ${cluster}: ${node.reason}`,
-    });
-  }
-  if (node.kind === "foreign")
-    return blocked(
-      "Provisioned",
-      "Conflict",
-      `Node ${name} belongs to ${node.node.providerID}, not to this server. If that server is gone, delete the Node and restart the kubelet.`,
-    );
-  if (node.kind === "absent") {
-    return record.node
-      ? waiting(
-          "NodeMissing",
-          `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.`,
-        )
-      : waiting("WaitingForNode", `Waiting for Node ${name} to join ${cluster}.`);
-  }
-  if (!node.node.ready)
-    return waiting("NodeNotReady", `Node ${node.node.name} is not Ready: ${node.node.message ?? "no reason given"}`);
-  if (!node.node.cordonedByUs) return undefined;
-  const backAt = record.sent ? record.sent.at + rebootMs : 0;
-  if (now < backAt)
-    return wait(working("Provisioned", "Restarting", "Waiting for the host to come back."), { until: backAt });
-  const action = { kind: "uncordon", cluster, node: node.node } as const;
-  return act(turn, working("Provisioned", "Uncordoning", `Uncordoning Node ${node.node.name}.`), {
-    action,
-    before: { drain: undefined },
-  });
+/** A new system could not register under a name that is taken, and must not be mistaken for the Node that has it. */
+export function awaitFreeNodeName({ node }: HostContext, phase: HostPhase): Step | undefined {
+  const taken = node.kind === "foreign" && (node.node.ready || !namesNoMachine(node.node));
+  return taken ? nodeConflict(phase, node.node) : undefined;
 }

@@ -1,8 +1,9 @@
-import type { Fault } from "@hostwright/errors";
-import type { Server } from "../contract/server.ts";
-import { isOurs } from "../mark.ts";
+import type { Gone, Server } from "../contract/server.ts";
+import { isOurs, type Mark } from "../mark.ts";
+import type { Reason } from "../reasons.ts";
 import type { HostRecord } from "./record.ts";
-import { adopteeOf, type Fleet, type Wanted } from "./wanted.ts";
+import { bindingOf, firmBinding, settledState } from "./state.ts";
+import { asksToAdopt, type Fleet, type Wanted } from "./wanted.ts";
 
 export interface Sighting {
   readonly server: Server;
@@ -15,17 +16,17 @@ export interface AccountView {
   /** When the listing began. */
   readonly listedAt: number;
   readonly servers: ReadonlyMap<string, Sighting>;
-  /** Server ids by `markKey`. */
+  /** Server ids by each of `markKeysOf`. */
   readonly marked: ReadonlyMap<string, readonly string[]>;
   /** Server ids by name. */
   readonly named: ReadonlyMap<string, readonly string[]>;
-  /** Servers that a read by id found gone, with the reason if there was one. */
-  readonly gone: ReadonlyMap<string, Fault | undefined>;
+  /** Servers that a read by id found gone. */
+  readonly gone: ReadonlyMap<string, Gone>;
 }
 
 export interface Unknown {
   readonly kind: "unknown";
-  readonly reason: string;
+  readonly reason: Reason;
   readonly message: string;
   /** Waiting will not cure it. */
   readonly needsPerson: boolean;
@@ -37,11 +38,23 @@ export type Observation =
   | { readonly kind: "present"; readonly sighting: Sighting }
   /** The listing lacks a server that we know. That is not yet absence: a read by id has to agree. */
   | { readonly kind: "unlisted"; readonly id: string }
-  | { readonly kind: "absent"; readonly fault?: Fault }
+  | { readonly kind: "absent"; readonly gone?: Gone }
   | { readonly kind: "conflict"; readonly message: string };
 
-export function markKey(fleet: string, host: string): string {
+function markKey(fleet: string, host: string): string {
   return `${fleet}/${host}`;
+}
+
+/** The keys under which an account's view files a mark. */
+export function markKeysOf({ fleet, host, formerHost }: Mark): string[] {
+  return formerHost === undefined ? [markKey(fleet, host)] : [markKey(fleet, host), markKey(fleet, formerHost)];
+}
+
+/** Whether the mark names this Host: by its name, its previous name, or as it was called before a rename that is reverted. */
+export function isMarkOf(mark: Mark | undefined, { subject, spec }: Wanted, fleet: Fleet): mark is Mark {
+  if (!isOurs(mark, subject.fleet)) return false;
+  const reverted = mark.formerHost === subject.name && !fleet.hosts.has(mark.host);
+  return mark.host === subject.name || mark.host === spec.previousName || reverted;
 }
 
 function conflict(message: string): Observation {
@@ -52,14 +65,16 @@ function sightings(view: AccountView, ids: readonly string[] | undefined, record
   return (ids ?? []).flatMap((id) => (record.retired?.includes(id) ? [] : (view.servers.get(id) ?? [])));
 }
 
-function markedFor({ subject, spec }: Wanted, record: HostRecord, view: AccountView): Sighting[] {
-  const under = (name: string): Sighting[] => sightings(view, view.marked.get(markKey(subject.fleet, name)), record);
-  if (spec.previousName === undefined) return under(subject.name);
-  // Once the host has its server, another under the old name is somebody else's.
-  return [
-    ...under(subject.name),
-    ...under(spec.previousName).filter(({ server }) => !record.bound || server.id === record.serverId),
-  ];
+function markedFor(wanted: Wanted, record: HostRecord, view: AccountView, fleet: Fleet): Sighting[] {
+  const { subject, spec } = wanted;
+  const under = (name: string | undefined): readonly string[] =>
+    (name !== undefined && view.marked.get(markKey(subject.fleet, name))) || [];
+  const binding = firmBinding(record.state);
+  return sightings(view, [...new Set([...under(subject.name), ...under(spec.previousName)])], record).filter(
+    ({ server: { id, mark } }) =>
+      // Once the host has its server, another under a former name is somebody else's.
+      mark?.host === subject.name || (isMarkOf(mark, wanted, fleet) && (!binding || id === binding.serverId)),
+  );
 }
 
 function describeOwner({ mark }: Server): string {
@@ -83,13 +98,17 @@ function observeAdoptee(wanted: Wanted, id: string, view: AccountView, fleet: Fl
 
 function observeWithoutMark(wanted: Wanted, record: HostRecord, view: AccountView, fleet: Fleet): Observation {
   const { adopt } = wanted.spec;
-  const adoptee = adopt?.serverId?.toString() ?? (adopt && record.adoptee);
-  const recorded = record.serverId === undefined ? undefined : view.servers.get(record.serverId);
-  if (adoptee !== undefined && (record.adopted !== adopteeOf(wanted) || recorded?.server.id === adoptee)) {
+  const state = settledState(record.state);
+  const serverId = bindingOf(state)?.serverId;
+  const recorded = serverId === undefined ? undefined : view.servers.get(serverId);
+  // Enrolment finds the machine that an `adopt` without an id means.
+  const takingOver = state.kind === "Creating" || state.kind === "Foreign" || state.kind === "Adopting";
+  const enrolled = adopt && takingOver ? recorded?.server.id : undefined;
+  const adoptee = adopt?.serverId?.toString() ?? enrolled;
+  if (adoptee !== undefined && (asksToAdopt(wanted, record) || recorded?.server.id === adoptee)) {
     return observeAdoptee(wanted, adoptee, view, fleet);
   }
-  const lettingGo = record.intent?.kind === "release" || record.intent?.kind === "abandon";
-  if (recorded && !lettingGo) {
+  if (recorded && firmBinding(state) && !(state.kind === "Deleting" && wanted.provider.kind === "physical")) {
     const { server } = recorded;
     return conflict(`Server ${server.id} ${describeOwner(server)} now. To take it back, set adopt.serverId.`);
   }
@@ -98,20 +117,18 @@ function observeWithoutMark(wanted: Wanted, record: HostRecord, view: AccountVie
     ({ server }) => server.state !== "deleting" && (!server.mark || server.mark.fleet === wanted.subject.fleet),
   )?.server;
   // Enrolment tells by the hardware whether a namesake is the machine to adopt.
-  const sought = adopt !== undefined && adoptee === undefined && record.adopted === undefined;
+  const sought = adoptee === undefined && asksToAdopt(wanted, record);
   if (namesake && wanted.state !== "Absent" && !sought) {
     return conflict(
       `Server ${namesake.id} is named ${namesake.name} and ${describeOwner(namesake)}. Set adopt.serverId to take it over, or rename one of the two.`,
     );
   }
-  return { kind: "absent", fault: record.serverId === undefined ? undefined : view.gone.get(record.serverId) };
+  return { kind: "absent", gone: serverId === undefined ? undefined : view.gone.get(serverId) };
 }
 
 /** Our own accepted removal is an answer by id, and a consistent listing cannot be late with the other. */
-function removedByUs({ provider }: Wanted, { intent }: HostRecord): boolean {
-  return (
-    provider.consistentListing && intent?.accepted === true && (intent.kind === "release" || intent.kind === "abandon")
-  );
+function removedByUs({ provider }: Wanted, { state }: HostRecord): boolean {
+  return provider.consistentListing && state.kind === "Deleting" && state.accepted === true;
 }
 
 /** Which server, if any, is this host's. */
@@ -123,7 +140,7 @@ export function observe(wanted: Wanted, record: HostRecord, view: AccountView, f
     return sighting ? { kind: "present", sighting } : { kind: "absent" };
   }
 
-  const { serverId } = record;
+  const serverId = bindingOf(record.state)?.serverId;
   if (
     serverId !== undefined &&
     !view.servers.has(serverId) &&
@@ -132,10 +149,11 @@ export function observe(wanted: Wanted, record: HostRecord, view: AccountView, f
   ) {
     return { kind: "unlisted", id: serverId };
   }
-  const marked = markedFor(wanted, record, view);
+  const marked = markedFor(wanted, record, view, fleet);
   const live = marked.length > 1 ? marked.filter(({ server }) => server.state !== "deleting") : marked;
   const ids = new Set(live.map(({ server }) => server.id));
-  if (ids.size > 0 && serverId !== undefined && view.servers.has(serverId)) ids.add(serverId);
+  if (ids.size > 0 && firmBinding(record.state) && serverId !== undefined && view.servers.has(serverId))
+    ids.add(serverId);
   if (ids.size > 1) {
     return conflict(
       `Servers ${[...ids].sort().join(" and ")} are both this host's. Delete or unmark the one not wanted.`,

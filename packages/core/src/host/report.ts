@@ -1,41 +1,49 @@
 import { commonStatus, conditionOf, type Drift } from "../conditions.ts";
 import type { Address } from "../contract/server.ts";
+import { type Difference, describeDifference } from "../diff.ts";
 import type { Host } from "../resources.ts";
-import type { HostStatus } from "../status.ts";
+import type { Condition, HostStatus } from "../status.ts";
 import type { Decision } from "./decide.ts";
-import { describeDifference } from "./fingerprint.ts";
 import type { HostRecord } from "./record.ts";
-import { membership } from "./wanted.ts";
+import { bindingOf, consentOf } from "./state.ts";
+import { command } from "./step.ts";
 
-/** The reason of the `Drifted` condition when a new server would cure it. */
-export const outdatedReason = "Outdated";
+function list(changes: readonly Difference[]): string {
+  return `${changes.map(describeDifference).join("; ")}.`;
+}
 
-function driftOf(host: Host, { chores, turn, wanted }: Decision): Drift | undefined {
-  if (!turn) return conditionOf(host.status, "Drifted");
-  if (chores?.outdated.length) {
-    const advice =
-      wanted?.pool === undefined && wanted?.spec.updatePolicy !== "Replace"
-        ? " Set updatePolicy: Replace, or run `hostwright replace`."
-        : "";
-    return { reason: outdatedReason, message: `${chores.outdated.map(describeDifference).join("; ")}.${advice}` };
+function driftOf(host: Host, { diff, purpose, wanted }: Decision): Drift | Condition | undefined {
+  if (!purpose) return conditionOf(host.status, "Drifted");
+  if (!diff) return undefined;
+  const replace = command({ host }, "replace");
+  if (diff.outdated.length > 0) {
+    const waits = wanted?.pool === undefined && wanted?.spec.updatePolicy !== "Replace";
+    return {
+      reason: "Outdated",
+      message: list(diff.outdated) + (waits ? ` Set updatePolicy: Replace, or run ${replace}.` : ""),
+    };
   }
-  if (!chores?.drift.length) return undefined;
-  return {
-    reason: "SourceChanged",
-    message: `${chores.drift.map(describeDifference).join("; ")}. Run \`hostwright replace\` to take it up.`,
-  };
+  if (diff.bornOutdated.length > 0) {
+    const advice =
+      "It was made from this very spec, so another server would differ too. Write the field as the provider shows it.";
+    return { reason: "BornOutdated", message: `${list(diff.bornOutdated)} ${advice}` };
+  }
+  return diff.drift.length > 0
+    ? { reason: "SourceChanged", message: `${list(diff.drift)} Run ${replace} to take it up.` }
+    : undefined;
 }
 
 /** What is known of the server. While it cannot be seen, the last that was known stays. */
-function serverFacts(host: Host, { turn, record }: Decision): Partial<HostStatus> {
-  if (!turn) {
+function serverFacts(host: Host, { context, record }: Decision): Partial<HostStatus> {
+  const serverId = bindingOf(record.state)?.serverId;
+  if (!context) {
     const { providerID, hostname, addresses, location, power, hardware } = host.status ?? {};
-    return { serverId: record.serverId, providerID, hostname, addresses, location, power, hardware };
+    return { serverId, providerID, hostname, addresses, location, power, hardware };
   }
-  const { found, wanted } = turn;
-  const hostname = wanted.subject.hostname;
-  if (!found || (wanted.state === "Absent" && !record.bound)) {
-    return { serverId: record.serverId, hostname, providerID: record.serverId && host.status?.providerID };
+  const { found, wanted } = context;
+  const hostname = wanted.nodeName;
+  if (!found || (wanted.state === "Absent" && record.state.kind === "Unbound")) {
+    return { serverId, hostname, providerID: serverId && host.status?.providerID };
   }
   const { id, providerID, addresses, location, power } = found.server;
   const declared = (wanted.spec.addresses ?? []).map((address): Address => ({ type: "InternalIP", address }));
@@ -52,11 +60,11 @@ function serverFacts(host: Host, { turn, record }: Decision): Partial<HostStatus
 
 /** @param host With the status that was last reported, which need not have been stored yet. */
 export function hostStatus(host: Host, decision: Decision, record: HostRecord, now: number): HostStatus {
-  const { observedGeneration, conditions } = commonStatus(host, decision.standing, now, driftOf(host, decision));
+  const { observedGeneration, conditions } = commonStatus(host, decision.summary, now, driftOf(host, decision));
   const { serverId, providerID, hostname, addresses, location, power, hardware } = serverFacts(host, decision);
-  const { phase } = decision.standing;
-  const pool = decision.wanted?.pool ?? membership(host, record);
-  const { hold } = record;
+  const { phase } = decision.summary;
+  const pool = decision.wanted ? decision.wanted.pool : host.status?.pool;
+  const hold = consentOf(record.state)?.hold;
   return {
     observedGeneration,
     conditions,

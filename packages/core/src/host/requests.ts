@@ -1,65 +1,113 @@
-import { type RequestName, requestNames, requestPrefix } from "../resources.ts";
-import { dropping, type HostRecord, type RecordPatch } from "./record.ts";
-import { retryNow } from "./setbacks.ts";
-import { type Circumstances, type HostEvent, type Note, note, warning } from "./turn.ts";
-
-function approval({ hold }: HostRecord, id: string): RecordPatch | string {
-  if (hold?.id !== id) return hold ? `the present hold is ${hold.id}` : "nothing is held";
-  if (hold.reason === "UnknownMachine") return { hold: undefined, cleared: true, unexplained: undefined };
-  return { hold: undefined, approved: true };
-}
-
-function maintenance(word: string): RecordPatch | string {
-  if (word === "on" || word === "off") return { maintenance: word };
-  if (word !== "end") return "it takes on, off or end";
-  return { maintenance: undefined, quarantined: undefined, strikes: undefined, inspection: "due" };
-}
+import { approveHold } from "../disruption/hold.ts";
+import { isRemoved, type RequestName, requestNames, requestPrefix } from "../resources.ts";
+import type { HostInput } from "./context.ts";
+import { dated, maintenanceOf, type RecordPatch } from "./record.ts";
+import { retryNow } from "./retry.ts";
+import { consentOf, type Released, settledState, systemOf, withBinding, withSystem } from "./state.ts";
+import { type HostEvent, type Note, note, warning } from "./step.ts";
+import { membership } from "./wanted.ts";
 
 /** What a request does to the record, or why it does nothing. */
-function effectOf(name: RequestName, word: string, { host, record, now }: Circumstances): RecordPatch | string {
-  switch (name) {
-    case "approve":
-      return approval(record, word);
-    case "retry":
-      return { failure: retryNow(record.failure, now), hiccup: undefined, forgotten: undefined };
-    case "maintain":
-      return maintenance(word);
-    case "forget":
-      return {
-        forgotten: { generation: host.metadata.generation ?? 0, unmark: word === "unmark" || undefined },
-        ...dropping(record, ["hold", "approved", "permitted", "retire", "replace", "reboot"]),
-      };
-    case "reboot":
-      return record.ran ? { reboot: true } : "the host is not in service";
-    case "replace":
-      if (record.serverId === undefined) return "the host has no server";
-      return (host.spec.state ?? "Provisioned") === "Provisioned" || record.claim
-        ? { replace: { reason: "request" } }
-        : `its state is ${host.spec.state}`;
-  }
+type Effect = RecordPatch | string;
+
+function approve({ record: { state } }: HostInput, id: string): Effect {
+  const hold = consentOf(state)?.hold;
+  if (hold?.id !== id) return hold ? `the present hold is ${hold.id}` : "nothing is held";
+  return { state: approveHold(state, hold.reason) };
 }
 
-export function requestAnnotations({ host }: Pick<Circumstances, "host">): string[] {
+/** Whatever was asked of the host, allowed or begun ends when a person lets go of it. */
+export function released({ host, record, now }: HostInput, pending: Released["pending"]): RecordPatch {
+  const settled = settledState(record.state);
+  const unapproved = "consent" in settled ? { ...settled, consent: undefined } : settled;
+  const from = withSystem(unapproved, { replace: undefined, reboot: undefined });
+  return {
+    state: { kind: "Released", from, generation: host.metadata.generation ?? 0, since: now, pending },
+    member: record.member && { ...record.member, leave: undefined },
+    failure: undefined,
+  };
+}
+
+export function managedAgain({ record, now }: HostInput): RecordPatch {
+  const { state, aside } = record;
+  if (state.kind !== "Released") return {};
+  return { state: state.from, aside: aside?.value === "forgotten" ? dated("none", now, aside) : aside };
+}
+
+/** A Host that is being removed may be put back one day, so its mark only stops saying Delete. */
+function forget(input: HostInput, word: string): Effect {
+  const { host, record, now } = input;
+  if (word !== "" && word !== "keep" && word !== "unmark") return "it takes keep or unmark";
+  const spared = isRemoved(host)
+    ? { removal: dated("none", now, record.removal) }
+    : { aside: dated("forgotten", now, record.aside) };
+  return { ...spared, ...released(input, word === "unmark" ? "unmark" : "note") };
+}
+
+function retry(input: HostInput): Effect {
+  const { record, now } = input;
+  const { state } = record;
+  return {
+    failure: retryNow(record.failure, now),
+    transientError: undefined,
+    ...(state.kind === "Foreign" && { state: { ...state, since: now, lookedAt: undefined } }),
+    ...managedAgain(input),
+  };
+}
+
+function maintain({ record, now }: HostInput, word: string): Effect {
+  if (word === "on") return { aside: dated("maintenance", now, record.aside) };
+  if (word === "off") return { aside: dated("maintenance-powered-off", now, record.aside) };
+  if (word !== "end") return "it takes on, off or end";
+  const state = withBinding(record.state, { inspection: "due" });
+  return { aside: record.aside && dated("none", now, record.aside), repairs: undefined, state };
+}
+
+function reboot({ host, record }: HostInput): Effect {
+  if (settledState(record.state).kind !== "InService") return "the host is not in service";
+  if (host.status?.power === "off" && !maintenanceOf(record))
+    return "it is powered off, and a reboot does not power it on";
+  return { state: withSystem(record.state, { reboot: "Request" }) };
+}
+
+function replace({ host, record, fleet }: HostInput): Effect {
+  if (!systemOf(record.state)) return "the host has no system to replace";
+  const pool = membership(host, record, fleet);
+  const state = host.spec.state ?? "Provisioned";
+  if (state !== "Provisioned" && (state !== "Available" || pool === undefined)) return `its state is ${state}`;
+  if (record.member?.leave) return "it is leaving its pool already";
+  const unscheduled = (pool !== undefined && settledState(record.state).kind === "InService") || undefined;
+  return { state: withSystem(record.state, { replace: { cause: "Request", unscheduled } }) };
+}
+
+function effectOf(name: RequestName, word: string, input: HostInput): Effect {
+  if (name === "approve") return approve(input, word);
+  if (name === "retry") return retry(input);
+  if (name === "forget") return forget(input, word);
+  if (input.record.state.kind === "Released")
+    return "the host is forgotten, until `hostwright retry` has it managed again";
+  if (isRemoved(input.host)) return "the Host is being removed";
+  if (name === "maintain") return maintain(input, word);
+  return name === "reboot" ? reboot(input) : replace(input);
+}
+
+export function requestAnnotations({ host }: Pick<HostInput, "host">): string[] {
   return Object.keys(host.metadata.annotations ?? {}).filter((key) => key.startsWith(requestPrefix));
 }
 
-/** Takes a person's request into the record, once. */
-export function noteRequest(turn: Circumstances): Note | undefined {
-  const { host, record } = turn;
-  if (requestAnnotations(turn).length === 0) return undefined;
+/** Takes a person's request into the record, once. It either takes effect or says why not. */
+export function noteRequest(input: HostInput): Note | undefined {
+  const { host, record } = input;
   for (const name of requestNames) {
     const value = host.metadata.annotations?.[requestPrefix + name];
     if (value === undefined || value === record.requests?.[name]) continue;
-    const effect = effectOf(name, value.split(":")[0] ?? "", turn);
+    const effect = effectOf(name, value.split(":")[0] ?? "", input);
     const requests = { ...record.requests, [name]: value };
-    if (typeof effect === "string")
+    if (typeof effect === "string") {
       return note({ requests }, warning("RequestIgnored", `The request to ${name} did nothing: ${effect}.`));
-    const event: HostEvent = {
-      type: "Normal",
-      reason: "Requested",
-      message: `A person asked to ${name} it.`,
-      restock: name === "retry",
-    };
+    }
+    const message = `A person asked to ${name} it.`;
+    const event: HostEvent = { type: "Normal", reason: "Requested", message, restock: name === "retry" };
     return note({ ...effect, requests }, event);
   }
   return undefined;

@@ -1,15 +1,40 @@
-import { checkHost, type Finding, providerOf, type Surroundings } from "../checks.ts";
+import { checkHost, type Finding, providerOf, type References } from "../checks.ts";
 import type { Provider, Subject } from "../contract/provider.ts";
 import { durationMs, hour, minute, second } from "../duration.ts";
-import { type Host, type HostPool, type HostProvider, poolLabel } from "../resources.ts";
-import type { HostSpec, HostState } from "../schema/host.ts";
+import type { Mark } from "../mark.ts";
+import { type Host, type HostPool, type HostProvider, isRemoved, poolLabel, requestPrefix } from "../resources.ts";
+import type { HostSpec, WantedState } from "../schema/host.ts";
+import type { ReadinessCheck } from "../schema/host-pool.ts";
 import { claimedSpec, subjectOf } from "../subject.ts";
-import { clusterOnRecord, type HostRecord } from "./record.ts";
+import type { HostRecord, Removal } from "./record.ts";
+import { bindingOf, hasServed, systemOf } from "./state.ts";
 
-export interface Fleet extends Surroundings {
+export interface Fleet extends References {
   readonly hosts: ReadonlyMap<string, Host>;
-  /** By name, and by previous name. */
+  /** As `indexPools` files them. */
   readonly pools: ReadonlyMap<string, HostPool>;
+}
+
+/** Pools by each name that their members may carry: their own, their previous one, and that of a reverted rename. */
+export function indexPools(all: readonly HostPool[]): Map<string, HostPool> {
+  const pools = new Map(all.map((pool) => [pool.metadata.name, pool]));
+  for (const pool of all.filter(isRemoved)) {
+    const reverted = pools.get(pool.spec.previousName ?? "");
+    if (reverted && !isRemoved(reverted)) pools.set(pool.metadata.name, reverted);
+  }
+  for (const pool of all) if (pool.spec.previousName && !isRemoved(pool)) pools.set(pool.spec.previousName, pool);
+  return pools;
+}
+
+export function poolOfMark({ pool, formerPool }: Mark, { pools }: Pick<Fleet, "pools">): HostPool | undefined {
+  return pool === undefined ? undefined : (pools.get(pool) ?? pools.get(formerPool ?? ""));
+}
+
+/** The name under which a Host belongs to a pool. A physical host that is made Absent is a member until it is wiped. */
+export function membership(host: Host, { member }: HostRecord, { pools }: Pick<Fleet, "pools">): string | undefined {
+  const claimable = host.spec.state === "Available" || host.spec.state === "Absent";
+  const name = host.metadata.labels?.[poolLabel] ?? (claimable ? member?.claim : undefined);
+  return name !== undefined && !pools.has(name) && pools.has(member?.formerPool ?? "") ? member?.formerPool : name;
 }
 
 /** A Host with its pool's template, its pool's orders and the defaults applied. */
@@ -18,15 +43,21 @@ export interface Wanted {
   readonly hostProvider: HostProvider;
   readonly spec: HostSpec;
   readonly subject: Subject;
-  readonly state: HostState;
+  /** The name that its system has, or will have. */
+  readonly nodeName: string;
+  readonly state: WantedState;
   /** The pool's present name. */
   readonly pool?: string;
+  readonly readiness?: ReadinessCheck;
   /** The pool that claimed it is gone, and left it running. */
   readonly poolRemoved: boolean;
-  /** The Host is paused, or its pool is and has an order for it that has not been begun. */
+  /** It is a member on its way out of its pool. */
+  readonly leaving: boolean;
+  /** The Host is paused, or its pool is and has an order for it that has not been carried out. */
   readonly paused: boolean;
   /** The object is being removed, and its server goes with it. */
   readonly removing: boolean;
+  readonly removal: Removal;
   readonly findings: readonly Finding[];
 }
 
@@ -47,18 +78,22 @@ export function adopteeOf({ spec: { adopt } }: Pick<Wanted, "spec">): string | u
   return adopt && (adopt.serverId?.toString() ?? "");
 }
 
+/** Whether the Host has an `adopt` that is not used up. */
+export function asksToAdopt(wanted: Wanted, record: HostRecord): boolean {
+  return wanted.spec.adopt !== undefined && record.adopted !== adopteeOf(wanted);
+}
+
 /** Whether the host is only to be looked at. */
 export function standsBy({ paused, hostProvider }: Wanted): boolean {
   return paused || hostProvider.spec.mode === "Observe";
 }
 
-export function provisioningTimeoutMs({ spec, provider }: Pick<Wanted, "spec" | "provider">): number {
-  return durationMs(spec.provisioningTimeout, provider.kind === "cloud" ? 20 * minute : hour);
+export function marksByName({ provider }: Pick<Wanted, "provider">): boolean {
+  return provider.kind === "physical" && provider.marksByName === true;
 }
 
-/** The name of the pool that a Host belongs to, as it was when the Host joined or was last renamed with it. */
-export function membership(host: Host, record: HostRecord | undefined): string | undefined {
-  return host.metadata.labels?.[poolLabel] ?? (host.spec.state === "Available" ? record?.claim : undefined);
+export function provisioningTimeoutMs({ spec, provider }: Pick<Wanted, "spec" | "provider">): number {
+  return durationMs(spec.provisioningTimeout, provider.kind === "cloud" ? 20 * minute : hour);
 }
 
 /** Deleting a cloud member destroys its server only as the way to ask an OnDelete pool for a new one. */
@@ -66,48 +101,62 @@ export function destroysOnRemoval(host: Host, fleet: Fleet): boolean {
   const label = host.metadata.labels?.[poolLabel];
   if (label === undefined) return host.spec.deletionPolicy === "Delete";
   const pool = fleet.pools.get(label);
-  return pool?.spec.strategy === "OnDelete" && !pool.metadata.deletionTimestamp;
+  return pool?.spec.strategy === "OnDelete" && !isRemoved(pool);
 }
 
-function hasWaitingOrder({ retire, replace, ran, intent }: HostRecord): boolean {
-  const order = retire ?? replace;
-  return order !== undefined && order.reason !== "request" && ran === true && !intent;
+export function isForgottenPool({ metadata }: HostPool): boolean {
+  return metadata.annotations?.[`${requestPrefix}forget`] !== undefined;
 }
 
-/** A host on its way out is drained where its Node is, even if its `node` went in the same commit, or with its pool. */
-function withRecord(written: HostSpec, state: HostState, record: HostRecord, fleet: Fleet): HostSpec {
-  const spec = record.formerName ? { ...written, previousName: record.formerName } : written;
-  const cluster = state === "Provisioned" ? undefined : clusterOnRecord(record);
-  if (cluster === undefined || cluster === spec.node?.cluster || !fleet.clusters.has(cluster)) return spec;
-  return { ...spec, node: { cluster, drain: spec.node?.drain } };
+function removalOf(host: Host, pool: HostPool | undefined): Removal {
+  const withPool = pool?.spec.deletionPolicy === "Delete" && !(isRemoved(pool) && isForgottenPool(pool));
+  if (host.spec.deletionPolicy === "Delete") return withPool ? "both" : "host";
+  return withPool ? "pool" : "none";
+}
+
+function hasWaitingOrder({ member, state }: HostRecord): boolean {
+  const order = member?.leave ?? systemOf(state)?.replace;
+  return order !== undefined && order.cause !== "Request" && hasServed(state);
+}
+
+function stateOf(host: Host, written: HostSpec, provider: Provider, toldToLeave: boolean): WantedState {
+  if (isRemoved(host) || host.spec.state === "Absent") return "Absent";
+  if (toldToLeave) return provider.kind === "cloud" ? "Absent" : "Available";
+  return written.state ?? "Provisioned";
 }
 
 /** Undefined while the Host's provider does not exist. */
-export function want(host: Host, record: HostRecord, fleet: Fleet): Wanted | undefined {
+export function want(host: Host, record: HostRecord, fleet: Fleet, findings?: readonly Finding[]): Wanted | undefined {
   const hostProvider = fleet.hostProviders.get(host.spec.provider);
   const provider = providerOf(host.spec, fleet);
   if (!hostProvider || !provider) return undefined;
 
-  const { name, deletionTimestamp } = host.metadata;
-  const poolName = membership(host, record);
+  const { name } = host.metadata;
+  const poolName = membership(host, record, fleet);
   const pool = poolName === undefined ? undefined : fleet.pools.get(poolName);
   const written = pool && provider.kind === "physical" ? claimedSpec(host.spec, pool, provider.type) : host.spec;
-  const removing = deletionTimestamp !== undefined;
-  const retiredState = provider.kind === "cloud" ? "Absent" : "Available";
-  const ownState = poolName !== undefined && record.retire ? retiredState : (written.state ?? "Provisioned");
-  const state = removing ? "Absent" : ownState;
-  const spec = withRecord(written, state, record, fleet);
+  const toldToLeave = poolName !== undefined && record.member?.leave !== undefined;
+  const state = stateOf(host, written, provider, toldToLeave);
+  const formerName = bindingOf(record.state)?.formerName;
+  const spec = formerName ? { ...written, previousName: formerName } : written;
   const subject = subjectOf(name, spec, provider, hostProvider.spec.fleet);
+  const nodeName = systemOf(record.state)?.hostname ?? subject.hostname;
+  // Where the server's name is only its mark, a new `hostname` renames the server, and the system keeps its own.
+  const renames = marksByName({ provider }) && spec.hostname !== undefined;
   return {
     provider,
     hostProvider,
     spec,
-    subject: record.hostname ? { ...subject, hostname: record.hostname } : subject,
+    subject: renames || nodeName === subject.hostname ? subject : { ...subject, hostname: nodeName },
+    nodeName,
     state,
     pool: pool?.metadata.name ?? poolName,
+    readiness: pool?.spec.readiness,
     poolRemoved: poolName !== undefined && !pool,
+    leaving: toldToLeave || (poolName !== undefined && state === "Absent"),
     paused: spec.paused === true || (pool?.spec.paused === true && hasWaitingOrder(record)),
-    removing,
-    findings: checkHost(name, written, fleet),
+    removing: isRemoved(host),
+    removal: removalOf(host, pool),
+    findings: findings ?? checkHost(name, written, fleet),
   };
 }

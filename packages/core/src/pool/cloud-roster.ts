@@ -1,16 +1,18 @@
 import { conditionOf } from "../conditions.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import type { Server } from "../contract/server.ts";
+import { installDrift } from "../diff.ts";
 import { sameData } from "../digest.ts";
-import { installDrift } from "../host/fingerprint.ts";
 import type { AccountView } from "../host/observe.ts";
+import { bindingOf } from "../host/state.ts";
+import { poolOfMark } from "../host/wanted.ts";
 import { isOurs, type Mark } from "../mark.ts";
 import type { Host, HostPool } from "../resources.ts";
 import { subjectOf } from "../subject.ts";
+import { type Moves, type PoolAction, type PoolInput, stop } from "./input.ts";
 import { locationOf, type Member, memberHost } from "./members.ts";
-import { type Moves, type PoolAction, type PoolCase, stop } from "./pool-case.ts";
 
-export interface CloudRoster extends PoolCase {
+export interface CloudRoster extends PoolInput {
   readonly provider: CloudProvider;
   readonly view: AccountView;
 }
@@ -22,7 +24,7 @@ function straysOf({ pool, fleet, view, isNameTaken }: CloudRoster): Map<string, 
   for (const { server } of view.servers.values()) {
     const { mark } = server;
     if (!mark?.pool || !isOurs(mark, fleetName) || server.state === "deleting" || isNameTaken(mark.host)) continue;
-    if (fleet.pools.get(mark.pool)?.metadata.name === pool.metadata.name) strays.set(mark.host, { server, mark });
+    if (poolOfMark(mark, fleet)?.metadata.name === pool.metadata.name) strays.set(mark.host, { server, mark });
   }
   return strays;
 }
@@ -31,14 +33,18 @@ function straysOf({ pool, fleet, view, isNameTaken }: CloudRoster): Map<string, 
 function rebuilt({ pool, provider }: CloudRoster, server: Server, { host: name, hash, fleet }: Mark): Host {
   const asMarked = ({ spec }: Host): boolean =>
     hash !== undefined &&
-    installDrift({ provider, spec, subject: subjectOf(name, spec, provider, fleet) }, { hash }).length === 0;
+    installDrift({ provider, spec, subject: subjectOf(name, spec, provider, fleet) }, { hash }, server.name).length ===
+      0;
   const seats = (pool.spec.spread?.locations ?? []).map((location) => memberHost(pool, provider, { name, location }));
   return seats.find(asMarked) ?? memberHost(pool, provider, { name, location: server.location });
 }
 
 /** The entries of `adopt` that have not been taken in. An id that the account lacks was a mistake, or is long gone. */
 function awaited({ pool, view }: CloudRoster, members: readonly Member[]): NonNullable<HostPool["spec"]["adopt"]> {
-  const taken = new Set([...(pool.status?.adopted ?? []), ...members.map(({ record }) => record.serverId)]);
+  const taken = new Set([
+    ...(pool.status?.adopted ?? []),
+    ...members.map(({ record }) => bindingOf(record.state)?.serverId),
+  ]);
   const names = new Set(members.map(({ name }) => name));
   return (pool.spec.adopt ?? []).filter(
     ({ name, serverId }) => !taken.has(`${serverId}`) && !names.has(name) && view.servers.has(`${serverId}`),
@@ -48,9 +54,10 @@ function awaited({ pool, view }: CloudRoster, members: readonly Member[]): NonNu
 function kept({ pool, provider }: CloudRoster, { host, record, name }: Member): PoolAction[] {
   if (host.metadata.deletionTimestamp) return [];
   const gone = host.status?.phase === "Absent" && conditionOf(host.status, "Ready")?.status === "True";
-  const unmarked = record.forgotten && !record.forgotten.unmark && !record.bound;
-  if ((record.retire && gone) || unmarked) return [{ kind: "remove", host }];
-  if (record.forgotten) return [];
+  const { state } = record;
+  const unmarked = state.kind === "Released" && !state.pending && state.from.kind === "Unbound";
+  if ((record.member?.leave && gone) || unmarked) return [{ kind: "remove", host }];
+  if (state.kind === "Released") return [];
   const wanted = memberHost(pool, provider, { name, location: locationOf(host, provider), adopt: host.spec.adopt });
   const spec = { ...wanted.spec, paused: host.spec.paused };
   const { labels } = wanted.metadata;
@@ -76,6 +83,11 @@ export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Mo
     ...members.flatMap((member) => kept(roster, member)),
   ];
   if (actions.length > 0) return { actions };
+  // Its mark may say that a person has let go of it, and then it is no member to count or to scale down for.
+  const unread = members.find(
+    ({ record, availability, stalled }) => record.state.kind === "Unbound" && availability === "unknown" && !stalled,
+  );
+  if (unread) return { actions };
   if (adoptees[0]) return stop("Adopting", `Waiting for Host ${adoptees[0].name} to be removed, to adopt its server.`);
 
   // With no member to show that the pool has run before, a missing server is a typo and not one that was rolled away.

@@ -2,26 +2,39 @@ import { conditionOf } from "../conditions.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
 import { second } from "../duration.ts";
-import { emptyRecord } from "../host/decide.ts";
-import type { HostRecord } from "../host/record.ts";
-import { outdatedReason } from "../host/report.ts";
-import { type Host, type HostPool, poolLabel } from "../resources.ts";
+import { recordOf } from "../host/migrate.ts";
+import { type HostRecord, maintenanceOf } from "../host/record.ts";
+import { hasServed, type Order, type System, systemOf } from "../host/state.ts";
+import { matchesSelector } from "../labels.ts";
+import { type Host, type HostPool, isRemoved, poolLabel, successorAnnotation } from "../resources.ts";
 import { apiVersion } from "../schema/common.ts";
+import type { DecidedHost } from "./input.ts";
 
 /** A Host as its pool sees it. */
-export interface Member {
-  readonly host: Host;
+export interface Member extends DecidedHost {
   readonly name: string;
   readonly record: HostRecord;
+  readonly system?: System;
+  /** It has a system that has come into service. */
+  readonly served: boolean;
+  /** Whether the pool can count on it. One that is about to be replaced or rebooted cannot be. */
   readonly health: "ready" | "notReady" | "unknown";
-  /** Since when it has had this health. */
+  /** Since when its `Ready` condition has been as it is. */
   readonly since: number;
   /** When it counts as available, if it is ready. */
   readonly availableAt: number;
   readonly outdated: boolean;
+  /** It differs from the very template that it was made from. */
+  readonly bornOutdated: boolean;
+  /** A person has asked for it to be replaced, and the pool has yet to see to that. */
+  readonly requested: boolean;
+  readonly leave?: Order;
+  readonly leaving: boolean;
   readonly stalled: boolean;
   /** A person has it: pools neither count on it nor touch it. */
   readonly handsOff: boolean;
+  /** Whether the pool's `hostSelector`, if it has one, matches it. */
+  readonly selected: boolean;
   /** Its location, or its value of the label that the pool spreads over. */
   readonly domain: string;
 }
@@ -31,38 +44,57 @@ export function locationOf(host: Host, provider: CloudProvider): string | undefi
   return typeof location === "string" ? location : undefined;
 }
 
-export function memberOf(host: Host, pool: HostPool, provider: CloudProvider | undefined): Member {
+export function memberOf(decided: DecidedHost, pool: HostPool, provider: CloudProvider | undefined): Member {
+  const { host, availability, needsTurn } = decided;
   const { status, metadata, spec } = host;
-  const record = status?.record ?? emptyRecord;
+  const { minReadySeconds, hostSelector, spread } = pool.spec;
+  const record = recordOf(host);
+  const system = systemOf(record.state);
   const ready = conditionOf(status, "Ready");
-  const current = status?.observedGeneration === metadata.generation;
-  const serving = ready?.status === "True" && status?.phase === "Provisioned" && !record.replace && !record.reboot;
+  const drift = status?.observedGeneration === metadata.generation ? conditionOf(status, "Drifted")?.reason : undefined;
+  const replacing = system?.replace !== undefined && !system.replace.unscheduled;
+  const reliable = availability === "serving" && !replacing && !system?.reboot && drift !== "BornOutdated";
   // Conditions keep whole seconds, so the time is rounded up.
   const since = ready ? Date.parse(ready.lastTransitionTime) + second : Infinity;
-  const label = pool.spec.spread?.label;
-  const { minReadySeconds } = pool.spec;
+  const readySince = ready?.status === "True" ? since : Infinity;
   return {
     host,
+    availability,
+    needsTurn,
     name: metadata.name,
     record,
-    health: ready?.status === "Unknown" ? "unknown" : serving ? "ready" : "notReady",
+    system,
+    served: hasServed(record.state),
+    health: availability === "unknown" ? "unknown" : reliable ? "ready" : "notReady",
     since,
-    availableAt: minReadySeconds ? since + minReadySeconds * second : 0,
-    outdated: current && conditionOf(status, "Drifted")?.reason === outdatedReason && !record.replace,
+    availableAt: minReadySeconds && record.state.kind !== "Disrupting" ? readySince + minReadySeconds * second : 0,
+    outdated: drift === "Outdated" && !replacing,
+    bornOutdated: drift === "BornOutdated",
+    requested: system?.replace?.unscheduled === true,
+    leave: record.member?.leave,
+    leaving: record.member?.leave !== undefined || isRemoved(host) || spec.state === "Absent",
     stalled: conditionOf(status, "Stalled") !== undefined,
-    handsOff: record.maintenance !== undefined || spec.paused === true,
-    domain: (provider ? locationOf(host, provider) : label && metadata.labels?.[label]) ?? "",
+    handsOff: maintenanceOf(record) !== undefined || spec.paused === true || ready?.reason === "SetAside",
+    selected: !hostSelector || matchesSelector(hostSelector, metadata.labels),
+    domain: (provider ? locationOf(host, provider) : spread?.label && metadata.labels?.[spread.label]) ?? "",
   };
+}
+
+/** Whether it has a system that no request has been sent against, so that an order can still be taken back. */
+export function isRecallable({ served, record: { state } }: Member): boolean {
+  return served && (state.kind !== "Disrupting" || state.disruption.sentAt === undefined);
 }
 
 export interface Seat {
   readonly name: string;
   readonly location?: string;
   readonly adopt?: Host["spec"]["adopt"];
+  /** It takes the place of another member. */
+  readonly succeeds?: boolean;
 }
 
 /** The Host of a cloud pool's member. It has no owner and no tracking label, so nothing else prunes it. */
-export function memberHost(pool: HostPool, provider: CloudProvider, { name, location, adopt }: Seat): Host {
+export function memberHost(pool: HostPool, provider: CloudProvider, { name, location, adopt, succeeds }: Seat): Host {
   const { template, spread } = pool.spec;
   const locations = spread?.locations ?? [];
   const placed = location !== undefined && locations.includes(location) ? location : locations[0];
@@ -70,7 +102,11 @@ export function memberHost(pool: HostPool, provider: CloudProvider, { name, loca
   return {
     apiVersion,
     kind: "Host",
-    metadata: { name, labels: { ...template.metadata?.labels, [poolLabel]: pool.metadata.name } },
+    metadata: {
+      name,
+      labels: { ...template.metadata?.labels, [poolLabel]: pool.metadata.name },
+      ...(succeeds && { annotations: { [successorAnnotation]: "true" } }),
+    },
     spec: { ...template.spec, [provider.type]: block, ...(adopt && { adopt }) },
   };
 }

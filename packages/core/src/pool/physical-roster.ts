@@ -1,59 +1,55 @@
 import { conditionOf } from "../conditions.ts";
-import { matchesSelector } from "../labels.ts";
+import { isQuarantined } from "../host/record.ts";
+import { settledState } from "../host/state.ts";
+import { isRemoved } from "../resources.ts";
+import { type Moves, type PoolInput, tell } from "./input.ts";
 import { type Member, memberOf } from "./members.ts";
-import { type Moves, order, type PoolCase } from "./pool-case.ts";
 
 /** The unclaimed hosts that the pool's selector matches. */
-export function candidatesOf({ pool, unclaimed }: PoolCase): Member[] {
-  const { hostSelector } = pool.spec;
+export function candidatesOf({ pool, unclaimed }: PoolInput): Member[] {
+  if (!pool.spec.hostSelector) return [];
   return unclaimed
-    .filter(
-      ({ metadata }) => hostSelector && matchesSelector(hostSelector, metadata.labels) && !metadata.deletionTimestamp,
-    )
-    .map((host) => memberOf(host, pool, undefined));
+    .map((it) => memberOf(it, pool, undefined))
+    .filter(({ selected, host }) => selected && !isRemoved(host));
 }
 
 export function isFree({ host, record, handsOff }: Member): boolean {
   const { status, metadata } = host;
   const ready = status?.observedGeneration === metadata.generation && conditionOf(status, "Ready")?.status === "True";
-  return ready && status?.phase === "Available" && !handsOff && !record.quarantined;
+  return ready && record.state.kind === "Clean" && status?.phase === "Available" && !handsOff && !isQuarantined(record);
 }
 
 /** It is still being looked at, and may turn out to be a member. One that is stuck is not waited for. */
-function isUndecided({ host, record, stalled }: Member): boolean {
-  const adopting =
-    host.spec.adopt !== undefined &&
-    record.adopted === undefined &&
-    !record.cleared &&
-    host.status?.phase !== "Available";
-  return (
-    !stalled &&
-    (!host.status?.record || adopting || record.intent?.kind === "adopt" || record.intent?.kind === "verify")
-  );
+function isUndecided({ host, record, stalled, availability }: Member): boolean {
+  const { state } = record;
+  if (stalled) return false;
+  if (state.kind === "Adopting" || (state.kind === "Unbound" && availability === "unknown")) return true;
+  if (state.kind === "Foreign" && state.lookedAt !== undefined) return true;
+  const asks = host.spec.adopt !== undefined && record.adopted === undefined;
+  return asks && ["Unbound", "Creating", "Foreign"].includes(state.kind);
 }
 
 /**
- * Takes back running hosts whose claim was lost or that are adopted, and follows a change of the pool's name.
- * Undefined once the members can be counted.
+ * Takes back running hosts whose claim was lost or that are adopted, follows a change of the pool's name, and lets go
+ * of hosts that no longer match before anything is installed on them. Undefined once the members can be counted.
  */
 export function physicalRoster(
-  { pool }: PoolCase,
+  { pool }: PoolInput,
   members: readonly Member[],
   candidates: readonly Member[],
 ): Moves | undefined {
-  const claim = pool.metadata.name;
+  const claim = { kind: "claim", pool: pool.metadata.name } as const;
+  const unsuited = ({ selected, leaving, record }: Member): boolean =>
+    !selected && !leaving && ["Clean", "Wiping", "Vanished"].includes(settledState(record.state).kind);
   const actions = [
     ...candidates
-      .filter(({ record }) => record.unexplained && !record.forgotten)
-      .map((host) => order(host, { claim, unexplained: undefined, hold: undefined })),
-    ...members.filter(({ record }) => record.claim !== claim).map((member) => order(member, { claim })),
+      .filter(({ system, record }) => system?.unclaimed && record.state.kind !== "Released")
+      .map((it) => tell(it, claim)),
+    ...members.filter(({ record }) => record.member?.claim !== claim.pool).map((it) => tell(it, claim)),
+    ...members.filter(unsuited).map((it) => tell(it, { kind: "leave", order: { cause: "ScaleDown" } })),
   ];
   if (actions.length > 0) return { actions };
   const undecided = candidates.find(isUndecided);
-  return (
-    undecided && {
-      actions,
-      outlook: { tone: "working", reason: "Adopting", message: `Waiting to see what runs on ${undecided.name}.` },
-    }
-  );
+  const message = `Waiting to see what runs on ${undecided?.name}.`;
+  return undecided && { actions, summary: { severity: "working", reason: "Adopting", message } };
 }

@@ -1,201 +1,205 @@
 import { checkResource, describeProblem, providerOf } from "../checks.ts";
-import { commonStatus, type Outlook } from "../conditions.ts";
+import { commonStatus, conditionOf, type Summary } from "../conditions.ts";
 import type { Provider } from "../contract/provider.ts";
-import { arrivingUntil, hasFinalizer, poolLabel, requestPrefix } from "../resources.ts";
+import { installDrift } from "../diff.ts";
+import { bindingOf } from "../host/state.ts";
+import { isForgottenPool, want } from "../host/wanted.ts";
+import { arrivingUntil, type HostPool, hasFinalizer, isRemoved, poolLabel, requestPrefix } from "../resources.ts";
 import { type HostPoolStatus, recordFormat } from "../status.ts";
 import { cloudRoster } from "./cloud-roster.ts";
-import { freeNames, type Member, memberHost, memberOf } from "./members.ts";
-import { outlookOf } from "./outlook.ts";
+import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
+import { isRecallable, type Member, memberOf } from "./members.ts";
 import { candidatesOf, isFree, physicalRoster } from "./physical-roster.ts";
-import { type Moves, order, type PoolAction, type PoolCase, stop } from "./pool-case.ts";
-import { planRepairs } from "./repair.ts";
-import { type Census, resize } from "./resize.ts";
-import { Spread } from "./spread.ts";
+import { type Census, isAvailable, isDue } from "./resize.ts";
+import { steer } from "./steer.ts";
+import { turnsOf } from "./turns.ts";
 
 export interface PoolPlan {
   readonly actions: readonly PoolAction[];
-  readonly outlook: Outlook;
+  readonly summary: Summary;
+  /** To be stored once the actions are done. */
   readonly status: HostPoolStatus;
+  readonly needsFinalizer: boolean;
+  /** The members that may go down now. */
+  readonly turns: readonly string[];
   readonly until?: number;
 }
 
-function additions(
-  { pool, fleet }: PoolCase,
-  provider: Provider,
-  census: Census,
-  free: Member[],
-  count: number,
-): PoolAction[] {
-  // Outdated members are about to go, so the new ones are spread as if they had.
-  const spread = new Spread(census.active.filter(({ outdated }) => !outdated));
-  if (provider.kind === "physical") {
-    const leastWorn = free.toSorted((a, b) => (a.record.strikes ?? 0) - (b.record.strikes ?? 0));
-    return spread.pick(leastWorn, count, 1).map((host) => order(host, { claim: pool.metadata.name }));
+/** A pool that is removed with deletionPolicy Delete takes its members with it, unless a person forgets it. */
+function dissolve({ pool, removal }: PoolInput, members: readonly Member[]): Moves {
+  const summary = { severity: "working", reason: "Deleting", message: `${members.length} members are left.` } as const;
+  if (isForgottenPool(pool)) {
+    const recalled = members.filter((member) => member.leave && isRecallable(member));
+    return { summary, actions: recalled.map((member) => tell(member, { kind: "stay" })) };
   }
-  const names = freeNames(pool, (name) => fleet.hosts.has(name));
-  return Array.from({ length: count }, () => {
-    const seat = { name: names.next().value, location: spread.grow(pool.spec.spread?.locations ?? []) };
-    return { kind: "put", why: "add", host: memberHost(pool, provider, seat) };
-  });
-}
-
-/** A vanished member is dropped if the pool is whole without it, as after a restored backup, and else made anew. */
-function afterVanishing({ active, replicas }: Census): PoolAction[] {
-  const gone = active.filter(({ host, record }) => host.status?.phase === "Vanished" && !record.replace);
-  return gone.map((member, index) =>
-    order(
-      member,
-      index < active.length - replicas ? { retire: { reason: "vanished" } } : { replace: { reason: "vanished" } },
-    ),
-  );
-}
-
-function steer(poolCase: PoolCase, provider: Provider, census: Census, free: Member[]): Moves {
-  const { spec, active, now } = census;
-  const physical = provider.kind === "physical";
-  const vanished = afterVanishing(census);
-  const { add, remove, keep } = resize(census);
-  const repairs = planRepairs({ ...census, physical, clusterUnwell: poolCase.clusterUnwell });
-  const resizing = [
-    ...keep.map((member) => order(member, { retire: undefined })),
-    ...remove.map(({ member, reason }) =>
-      order(member, reason === "roll" && spec.reuseHosts ? { replace: { reason } } : { retire: { reason } }),
-    ),
-    ...additions(poolCase, provider, census, free, add),
-  ];
-  const actions =
-    [vanished, resizing, repairs.orders.map(({ member, patch }) => order(member, patch))].find(
-      (some) => some.length > 0,
-    ) ?? [];
-  const outlook = outlookOf(census, census.leaving.length > 0 ? 0 : Math.max(0, add - census.spare), repairs.stopped);
-  if (spec.paused)
-    return actions.length > 0 ? stop("Paused", `The pool is paused. ${outlook.message}`) : { actions, outlook };
-  const times = [
-    repairs.until ?? Infinity,
-    ...active.filter(({ health }) => health === "ready").map(({ availableAt }) => availableAt),
-  ];
-  const until = times.reduce((soonest, at) => (at > now ? Math.min(soonest, at) : soonest), Infinity);
-  return { actions, outlook, until: until === Infinity ? undefined : until };
-}
-
-/** A pool that is removed with deletionPolicy Delete takes its members with it. */
-function dissolve({ pool, removal }: PoolCase, members: Member[]): Moves {
   if (pool.spec.paused) return stop("Paused", "The pool is paused. It would destroy its members.");
-  const outlook: Outlook = {
-    tone: "working",
-    reason: "Deleting",
-    message: `${members.length} members are left to destroy.`,
+  const staying = removal === "proceed" ? members.filter(({ leave }) => !leave) : [];
+  return {
+    summary,
+    actions: staying.map((member) => tell(member, { kind: "leave", order: { cause: "PoolRemoved" } })),
   };
-  if (members.length === 0) return { outlook, actions: [{ kind: "finalizer", present: false }] };
-  const staying = removal === "proceed" ? members.filter(({ record }) => !record.retire) : [];
-  return { outlook, actions: staying.map((member) => order(member, { retire: { reason: "pool removal" } })) };
 }
 
-function keepFinalizer({ pool, fleet, removal }: PoolCase, provider: Provider | undefined): Moves | undefined {
-  const removed = pool.metadata.deletionTimestamp !== undefined;
-  const renamed = fleet.pools.get(pool.metadata.name)?.metadata.name !== pool.metadata.name;
-  const present = pool.spec.deletionPolicy === "Delete" && !(removed && (renamed || !provider || removal === "retain"));
-  const annotation = `${requestPrefix}forget`;
-  if (pool.metadata.annotations?.[annotation] !== undefined) {
-    return {
-      actions: [
-        removed && hasFinalizer(pool) ? { kind: "finalizer", present: false } : { kind: "clearRequest", annotation },
-      ],
-    };
-  }
-  if (present !== hasFinalizer(pool) && !(present && removed)) return { actions: [{ kind: "finalizer", present }] };
-  if (renamed) return stop("Renamed", "Another pool names this one as its previousName, and has its members.");
-  return removed && !hasFinalizer(pool) ? { actions: [] } : undefined;
+/** A forgotten pool stays until its members' marks no longer say Delete, as far as they can be written. */
+function isBeingSpared({ host, leave, ...member }: Member): boolean {
+  const reason = conditionOf(host.status, "Ready")?.reason;
+  return reason === "Marking" || reason === "Connecting" || (leave !== undefined && isRecallable({ host, ...member }));
 }
 
-function move(poolCase: PoolCase, provider: Provider, members: Member[], census: Omit<Census, "spare">): Moves {
-  const { pool, fleet, account } = poolCase;
-  const providerName = pool.spec.template.spec.provider;
+function isRenamed({ pool, fleet }: PoolInput): boolean {
+  return fleet.pools.get(pool.metadata.name)?.metadata.name !== pool.metadata.name;
+}
+
+/** Whether removing the pool is to destroy its members. */
+function governsRemoval(input: PoolInput, provider: Provider | undefined): boolean {
+  const { pool, fleet, removal } = input;
+  if (!isRemoved(pool)) return pool.spec.deletionPolicy === "Delete";
+  const hostProvider = fleet.hostProviders.get(pool.spec.template.spec.provider);
+  const kept = isRenamed(input) || !provider || !hostProvider || isRemoved(hostProvider) || removal === "retain";
+  return pool.spec.deletionPolicy === "Delete" && hasFinalizer(pool) && !kept;
+}
+
+function refusalOf({ pool, fleet, account }: PoolInput, members: readonly Member[]): Moves | undefined {
   const findings = checkResource(pool, fleet);
   if (findings.length > 0) return stop("InvalidSpec", findings.map(describeProblem).join(" "));
-  const elsewhere = members.find(({ host }) => host.spec.provider !== providerName)?.host.spec.provider;
+  const elsewhere = members.find(({ host }) => host.spec.provider !== pool.spec.template.spec.provider)?.host.spec
+    .provider;
   if (elsewhere)
     return stop("InvalidSpec", `Its members are at ${elsewhere}. Change the provider back, or add a new pool.`);
-  if (account.kind === "unknown")
-    return { actions: [], outlook: { ...account, tone: account.needsPerson ? "blocked" : "unknown", unseen: true } };
+  if (account.kind === "known") return undefined;
+  const { reason, message, needsPerson } = account;
+  return { actions: [], summary: { reason, message, severity: needsPerson ? "blocked" : "unknown", unseen: true } };
+}
 
-  const candidates = candidatesOf(poolCase);
+function move(input: PoolInput, provider: Provider, members: Member[], candidates: Member[], census: Census): Moves {
+  const { pool, account } = input;
+  const refusal = refusalOf(input, members);
+  if (refusal || account.kind !== "known") return refusal ?? { actions: [] };
   const roster =
     provider.kind === "cloud"
-      ? cloudRoster({ ...poolCase, provider, view: account.view }, members)
-      : physicalRoster(poolCase, members, candidates);
+      ? cloudRoster({ ...input, provider, view: account.view }, members)
+      : physicalRoster(input, members, candidates);
   if (roster) return roster;
-  if (pool.metadata.deletionTimestamp) return dissolve(poolCase, [...census.active, ...census.leaving]);
-  const recalled = census.leaving.filter(
-    ({ record }) => record.retire?.reason === "pool removal" && !record.intent && record.ran,
-  );
-  if (recalled.length > 0) return { actions: recalled.map((member) => order(member, { retire: undefined })) };
+  if (isRemoved(pool)) return dissolve(input, [...census.active, ...census.leaving]);
+  const recalled = census.leaving.filter((member) => member.leave?.cause === "PoolRemoved" && isRecallable(member));
+  if (recalled.length > 0) return { actions: recalled.map((member) => tell(member, { kind: "stay" })) };
+  return steer(input, provider, census, candidates.filter(isFree));
+}
 
-  const free = candidates.filter(isFree);
-  const moves = steer(
-    poolCase,
-    provider,
-    { ...census, spare: provider.kind === "cloud" ? Infinity : free.length },
-    free,
-  );
-  const observing = fleet.hostProviders.get(providerName)?.spec.mode === "Observe" && moves.actions.length > 0;
-  return {
-    ...(observing ? stop("Observing", `The provider's mode is Observe. ${moves.outlook?.message}`) : moves),
-    counted: true,
-  };
+function movesOf(
+  input: PoolInput,
+  provider: Provider | undefined,
+  members: Member[],
+  candidates: Member[],
+  census: Census,
+): Moves {
+  const { pool } = input;
+  if (isForgottenPool(pool) && !isRemoved(pool))
+    return { actions: [{ kind: "clearRequest", annotation: `${requestPrefix}forget` }] };
+  if (isRenamed(input)) return stop("Renamed", "Another pool names this one as its previousName, and has its members.");
+  if (isRemoved(pool) && !governsRemoval(input, provider)) return { actions: [] };
+  if (!provider)
+    return stop("InvalidSpec", `There is no usable HostProvider named "${pool.spec.template.spec.provider}".`);
+  return move(input, provider, members, candidates, census);
 }
 
 /** Without `replicas` a pool never scales down: it grows by whoever joins it, apart from the surge of an update. */
-function replicasOf({ spec, status }: PoolCase["pool"], active: readonly Member[]): number {
+function replicasOf({ spec, status }: HostPool, active: readonly Member[]): number {
   if (spec.replicas !== undefined) return spec.replicas;
   if (status?.assumedReplicas === undefined) return Math.max(1, active.length);
-  const surging = spec.strategy !== "OnDelete" && !spec.reuseHosts && active.some(({ outdated }) => outdated);
+  const surging = !spec.reuseHosts && active.some((member) => isDue(spec, member));
   return Math.max(status.assumedReplicas, active.length - (surging ? (spec.maxSurge ?? 1) : 0));
 }
 
+/** It rises only as members really appear. With none on record, every member counts, so a loss is never understated. */
+function sizeOf({ status }: HostPool, replicas: number, members: number): number {
+  const reached = Math.max(status?.size ?? members, Math.min(members, replicas));
+  return Math.min(reached, Math.max(members, replicas));
+}
+
+/** A status can lag behind a changed template, so the member's own record is asked as well. */
+function runsTemplate({ fleet, now }: PoolInput, member: Member): boolean {
+  const { host, record, system, outdated } = member;
+  const current = host.status?.observedGeneration === host.metadata.generation;
+  if (!current || outdated || !isAvailable(member, now) || conditionOf(host.status, "Ready")?.reason === "Comparing")
+    return false;
+  const wanted = want(host, record, fleet, []);
+  return wanted !== undefined && installDrift(wanted, system?.installed, wanted.nodeName).length === 0;
+}
+
 /** An entry of `adopt` is used up once its server has been a member, so that a roll does not bring it back. */
-function adoptedBy({ spec, status }: PoolCase["pool"], members: readonly Member[]): string[] | undefined {
-  const taken = new Set([...(status?.adopted ?? []), ...members.map(({ record }) => record.serverId)]);
+function adoptedBy({ spec, status }: HostPool, members: readonly Member[]): string[] | undefined {
+  const taken = new Set([
+    ...(status?.adopted ?? []),
+    ...members.map(({ record }) => bindingOf(record.state)?.serverId),
+  ]);
   const adopted = (spec.adopt ?? []).map(({ serverId }) => `${serverId}`).filter((id) => taken.has(id));
   return adopted.length > 0 ? adopted : undefined;
 }
 
-/** The pool planner. Its actions change only Hosts in the store; the host state machine does the rest. */
-export function planPool(poolCase: PoolCase): PoolPlan {
-  const { pool, fleet, now } = poolCase;
-  const template = pool.spec.template.spec;
-  const provider = providerOf(template, fleet);
-  const members = poolCase.members.map((host) =>
-    memberOf(host, pool, provider?.kind === "cloud" ? provider : undefined),
-  );
-  const counted = members.filter(({ record }) => !record.forgotten);
-  const isLeaving = ({ record, host }: Member): boolean =>
-    record.retire !== undefined || host.metadata.deletionTimestamp !== undefined;
-  const active = counted.filter((member) => !isLeaving(member));
-  const replicas = replicasOf(pool, active);
-  const census = { spec: pool.spec, replicas, active, leaving: counted.filter(isLeaving), now };
+function needsFinalizer(
+  input: PoolInput,
+  provider: Provider | undefined,
+  { active, leaving }: Census,
+  moves: Moves,
+): boolean {
+  const { pool } = input;
+  if (!governsRemoval(input, provider)) return false;
+  if (!isRemoved(pool)) return true;
+  const members = [...active, ...leaving];
+  if (isForgottenPool(pool)) return moves.summary?.severity !== "blocked" && members.some(isBeingSpared);
+  return members.length > 0 || moves.summary?.reason !== "Deleting";
+}
 
-  const moves =
-    keepFinalizer(poolCase, provider) ??
-    (provider
-      ? move(poolCase, provider, members, census)
-      : stop("InvalidSpec", `There is no usable HostProvider named "${template.provider}".`));
-  const found: Outlook = moves.outlook ?? {
-    tone: "working",
+/** The pool planner. Its actions change only Hosts in the store, and the host state machine does the rest. */
+export function planPool(input: PoolInput): PoolPlan {
+  const { pool, fleet, now } = input;
+  const provider = providerOf(pool.spec.template.spec, fleet);
+  const cloud = provider?.kind === "cloud" ? provider : undefined;
+  const members = input.members.map((it) => memberOf(it, pool, cloud));
+  const candidates = candidatesOf(input);
+  const counted = members.filter(({ record }) => record.state.kind !== "Released");
+  const active = counted.filter(({ leaving }) => !leaving);
+  const replicas = replicasOf(pool, active);
+  const census: Census = {
+    spec: pool.spec,
+    replicas: isRemoved(pool) ? 0 : replicas,
+    size: sizeOf(pool, replicas, active.length),
+    active,
+    leaving: counted.filter(({ leaving }) => leaving),
+    spare: cloud ? Infinity : candidates.filter(isFree).length,
+    proven: active.some((member) => runsTemplate(input, member)),
+    now,
+  };
+
+  const moves = movesOf(input, provider, members, candidates, census);
+  const found: Summary = moves.summary ?? {
+    severity: "working",
     reason: "Reconciling",
     message: "Taking stock of its members.",
   };
-  const arriving = poolCase.trickles && found.reason === "InvalidSpec" && now < arrivingUntil(pool);
-  const outlook: Outlook = arriving ? { ...found, tone: "working", reason: "Arriving" } : found;
+  const arriving = !input.atomicApply && found.reason === "InvalidSpec" && now < arrivingUntil(pool);
+  const summary: Summary = arriving ? { ...found, severity: "working", reason: "Arriving" } : found;
   const status: HostPoolStatus = {
-    ...commonStatus(pool, outlook, now),
+    ...commonStatus(pool, summary, now),
     format: recordFormat,
     replicas: active.length,
-    readyReplicas: active.filter(({ health }) => health === "ready").length,
+    readyReplicas: active.filter(({ availability }) => availability === "serving").length,
     updatedReplicas: active.filter(({ outdated }) => !outdated).length,
     selector: `${poolLabel}=${pool.metadata.name}`,
-    assumedReplicas: moves.counted ? replicas : pool.status?.assumedReplicas,
+    assumedReplicas: moves.size === undefined ? pool.status?.assumedReplicas : replicas,
+    size: moves.size ?? pool.status?.size,
     adopted: adoptedBy(pool, members),
   };
-  return { actions: moves.actions, outlook, status, until: arriving ? arrivingUntil(pool) : moves.until };
+  // An order may be about to be taken back, so nobody gets a turn on a plan that still has orders to give.
+  const turns = moves.actions.some(({ kind }) => kind === "order") ? [] : turnsOf(census, input.turns);
+  const until = arriving ? arrivingUntil(pool) : moves.until;
+  return {
+    actions: moves.actions,
+    summary,
+    status,
+    needsFinalizer: needsFinalizer(input, provider, census, moves),
+    turns,
+    until,
+  };
 }

@@ -1,11 +1,12 @@
 import { conditionOf } from "../conditions.ts";
 import { durationMs } from "../duration.ts";
-import type { RecordPatch } from "../host/record.ts";
+import type { PoolOrder } from "../host/orders.ts";
+import { type PoolAction, tell } from "./input.ts";
 import type { Member } from "./members.ts";
 import type { Census } from "./resize.ts";
 
 export interface Repairs {
-  readonly orders: readonly { readonly member: Member; readonly patch: RecordPatch }[];
+  readonly actions: readonly PoolAction[];
   /** Why unhealthy members are left alone. */
   readonly stopped?: string;
   readonly until?: number;
@@ -18,13 +19,15 @@ interface RepairCase extends Census {
 }
 
 /** Only the server or its Node can be unhealthy: a typo in the template, or a drain that waits, is not mended by repair. */
-function isUnhealthy({ health, record, stalled, handsOff, host }: Member): boolean {
-  if (health !== "notReady" || handsOff || host.status?.phase === "Vanished") return false;
+function isUnhealthy({ health, system, served, stalled, handsOff, host, record }: Member): boolean {
+  if (health !== "notReady" || handsOff || record.state.kind === "Vanished") return false;
   const reason = conditionOf(host.status, "Ready")?.reason;
-  if (!record.ran) return stalled && (reason === "OperationFailed" || reason === "Provisioning");
-  if (reason === "ServerFailed" || reason === "NodeMissing" || record.rebootedAt !== undefined) return true;
-  // One that is still coming up has until its deadline.
-  return (reason === "NodeNotReady" || reason === "WaitingForNode") && (stalled || record.node?.joined === true);
+  if (!served) return stalled && (reason === "OperationFailed" || reason === "Provisioning");
+  if (reason === "ServerFailed" || reason === "NodeMissing" || system?.repairBeganAt !== undefined) return true;
+  // One that is still coming up, or coming back, has until its deadline.
+  const restarting = record.state.kind === "InService" && record.state.outage !== undefined;
+  const overdue = stalled || (system?.node?.joined === true && !restarting);
+  return (reason === "NodeNotReady" || reason === "WaitingForNode") && overdue;
 }
 
 function whyStopped({ spec, replicas, active, clusterUnwell }: RepairCase, unhealthy: number): string | undefined {
@@ -34,38 +37,35 @@ function whyStopped({ spec, replicas, active, clusterUnwell }: RepairCase, unhea
   return unhealthy > limit ? `${unhealthy} members are unhealthy, and maxUnhealthy is ${limit}` : undefined;
 }
 
+function unwellSince({ system, since, served, record }: Member): number {
+  return system?.repairBeganAt ?? Math.max(since, (served && record.wait?.since) || 0);
+}
+
 /** Reboot, then replace. */
 export function planRepairs(repairCase: RepairCase): Repairs {
-  const { spec, active, leaving, physical, now } = repairCase;
-  if (!spec.repair) return { orders: [] };
-  const unhealthy = active.filter(isUnhealthy);
-  if (unhealthy.length === 0) return { orders: [] };
+  const { spec, active, leaving, physical, proven, now } = repairCase;
+  const unhealthy = spec.repair ? active.filter(isUnhealthy) : [];
+  if (!spec.repair || unhealthy.length === 0) return { actions: [] };
   const underRepair = [...active, ...leaving].filter(
-    ({ record }) => (record.replace ?? record.retire)?.reason === "repair",
+    ({ system, leave }) => (leave ?? system?.replace)?.cause === "Repair",
   );
   const stopped = whyStopped(repairCase, new Set([...unhealthy, ...underRepair]).size);
-  if (stopped) return { orders: [], stopped };
+  if (stopped) return { actions: [], stopped };
 
   const afterMs = durationMs(spec.repair.after, 0);
+  const replacement: PoolOrder = physical
+    ? { kind: "leave", order: { cause: "Repair", quarantineAt: spec.repair.quarantineAfter ?? 2 } }
+    : { kind: "replace", order: { cause: "Repair" } };
   // Until the template has given one healthy member, a member that never came up says more about the template.
-  const proven = active.some(({ health, outdated }) => health === "ready" && !outdated);
-  const replacement: RecordPatch = physical
-    ? { retire: { reason: "repair", quarantineAt: spec.repair.quarantineAfter ?? 2 } }
-    : { replace: { reason: "repair" } };
   const due = unhealthy
-    .filter(({ record }) => !record.replace && (record.ran || physical) && (record.node?.joined || proven))
-    .map((member) => ({
-      member,
-      at:
-        (member.record.rebootedAt ?? Math.max(member.since, (member.record.ran && member.record.wait?.since) || 0)) +
-        afterMs,
-    }));
-  const orders = due
+    .filter(({ system, served }) => !system?.replace && (served || physical) && (system?.node?.joined || proven))
+    .map((member) => ({ member, at: unwellSince(member) + afterMs }));
+  const actions = due
     .filter(({ at }) => at <= now)
     .map(({ member }) => {
-      const reboots = member.record.ran && member.record.rebootedAt === undefined;
-      return { member, patch: reboots ? { reboot: true, rebootedAt: now } : { ...replacement, reboot: undefined } };
+      const reboots = member.served && member.system?.repairBeganAt === undefined;
+      return tell(member, reboots ? { kind: "rebootForRepair", at: now } : replacement);
     });
   const later = due.map(({ at }) => at).filter((at) => at > now);
-  return { orders, until: later.length > 0 ? Math.min(...later) : undefined };
+  return { actions, until: later.length > 0 ? Math.min(...later) : undefined };
 }

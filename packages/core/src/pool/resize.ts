@@ -1,22 +1,28 @@
-import type { Order } from "../host/record.ts";
+import type { Order } from "../host/state.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
-import type { Member } from "./members.ts";
+import { isRecallable, type Member } from "./members.ts";
 import { Spread } from "./spread.ts";
 
 export interface Census {
   readonly spec: HostPoolSpec;
   readonly replicas: number;
+  /** The number of members that the pool has reached, and has not yet been scaled down from. */
+  readonly size: number;
   /** Members that are not on their way out. */
   readonly active: readonly Member[];
   readonly leaving: readonly Member[];
   /** How many members could be added now. Infinity in a cloud. */
   readonly spare: number;
+  /** Whether some member runs the present template and is available. */
+  readonly proven: boolean;
   readonly now: number;
 }
 
 export interface Resize {
   readonly add: number;
-  readonly remove: readonly { readonly member: Member; readonly reason: Order["reason"] }[];
+  /** How many of those make the pool larger than it has been. */
+  readonly growth: number;
+  readonly remove: readonly { readonly member: Member; readonly order: Order }[];
   /** Members that were told to leave, have not begun to, and are needed after all. */
   readonly keep: readonly Member[];
 }
@@ -25,68 +31,87 @@ export function isAvailable(member: Member, now: number): boolean {
   return member.health === "ready" && member.availableAt <= now;
 }
 
-function limits({ spec, spare, active, leaving, replicas }: Census): { surge: number; unavailable: number } {
+/** Whether the pool is to replace it. */
+export function isDue({ strategy }: HostPoolSpec, { outdated, requested }: Member): boolean {
+  return requested || (outdated && strategy !== "OnDelete");
+}
+
+export function limitsOf({ spec, spare, active, leaving, replicas }: Census): { surge: number; unavailable: number } {
   // A host that is being wiped will be spare, and one that surged was.
   const canSurge = !spec.reuseHosts && (spare > 0 || active.length + leaving.length > replicas);
   const surge = canSurge ? (spec.maxSurge ?? 1) : 0;
   return { surge, unavailable: spec.maxUnavailable ?? (surge > 0 ? 0 : 1) };
 }
 
-/** The unhealthy go first, then the outdated, and among equals those of the fullest domain. */
+/** The unhealthy go first, then those that are due or no longer match, and among equals those of the fullest domain. */
 function leastNeeded(candidates: readonly Member[], all: readonly Member[], count: number): Member[] {
-  const rank = ({ health, outdated }: Member): number => (health === "notReady" ? 0 : 2) + (outdated ? 0 : 1);
+  const rank = ({ health, requested, outdated, selected }: Member): number =>
+    (health === "notReady" ? 0 : 3) + (requested ? 0 : outdated || !selected ? 1 : 2);
   const spread = new Spread(all);
   const picked: Member[] = [];
-  for (const level of [0, 1, 2, 3]) {
+  for (const level of [0, 1, 2, 3, 4, 5]) {
     const alike = candidates.filter((member) => rank(member) === level && !member.handsOff);
     picked.push(...spread.pick(alike, count - picked.length, -1));
   }
   return picked;
 }
 
-/** The outdated members that can go now without the pool falling below its floor. */
-function rollable(census: Census, outdated: readonly Member[], unavailable: number): Member[] {
-  const { active, replicas, now } = census;
+/** The members that are due and can go now without the pool falling below its floor. */
+function rollable(census: Census, due: readonly Member[], unavailable: number): Member[] {
+  const { spec, active, replicas, proven, now } = census;
   if (active.some(({ health }) => health === "unknown")) return [];
-  const floor = replicas - unavailable;
+  // Until the template has given one member that works, one is all that is risked on it.
+  const floor = replicas - (proven ? unavailable : Math.min(unavailable, 1));
   // A new member that does not come up uses the room, so a bad image stops at the first.
-  const unproven = active.filter((member) => !member.outdated && !isAvailable(member, now)).length;
+  const comingUp = active.filter((member) => !isDue(spec, member) && !isAvailable(member, now)).length;
   let surplus = active.filter((member) => isAvailable(member, now)).length - floor;
-  return leastNeeded(outdated, active, active.length - floor - unproven).filter(
+  return leastNeeded(due, active, active.length - floor - comingUp).filter(
     (member) => !isAvailable(member, now) || surplus-- > 0,
   );
 }
 
+/** Only a one-for-one exchange for a member that passed a check is a roll's. What the pool loses on the way counts. */
+function rollOrders(census: Census, rolled: readonly Member[]): Resize["remove"] {
+  const { spec, active, replicas, size, proven } = census;
+  const checked = spec.template.spec.node !== undefined || spec.readiness !== undefined;
+  return rolled.map((member, index) => {
+    if (index < size - replicas) return { member, order: { cause: "ScaleDown" } };
+    const makesRoom = active.length - index <= replicas || undefined;
+    const exchanged = (checked && proven && !member.requested) || undefined;
+    return { member, order: { cause: member.requested ? "Request" : "Roll", exchanged, makesRoom } };
+  });
+}
+
 function callBack({ leaving, active, replicas }: Census): Member[] {
-  const recallable = ({ record, outdated }: Member): boolean =>
-    record.ran === true &&
-    !record.intent &&
-    (record.retire?.reason === "scale-down" || (record.retire?.reason === "roll" && !outdated));
-  return leaving.filter(recallable).slice(0, Math.max(0, replicas - active.length));
+  const needless = ({ leave, outdated }: Member): boolean =>
+    leave?.cause === "ScaleDown" || (leave?.cause === "Roll" && !outdated);
+  return leaving.filter((it) => isRecallable(it) && needless(it)).slice(0, Math.max(0, replicas - active.length));
 }
 
 /** Scaling and rolling: which members to add and remove now, within the pool's limits. */
 export function resize(census: Census): Resize {
-  const { spec, replicas, active, leaving } = census;
+  const { spec, replicas, size, active, leaving } = census;
   const keep = callBack(census);
-  if (keep.length > 0) return { add: 0, remove: [], keep };
+  if (keep.length > 0) return { add: 0, growth: 0, remove: [], keep };
 
-  const outdated = spec.strategy === "OnDelete" ? [] : active.filter((member) => member.outdated);
-  const { surge, unavailable } = limits(census);
+  const due = active.filter((member) => isDue(spec, member));
+  const { surge, unavailable } = limitsOf(census);
   // A member that a person has cannot be picked, and no serving one goes in its place.
-  const excess = active.filter(({ handsOff }) => !handsOff).length - replicas - (outdated.length > 0 ? surge : 0);
+  const excess = active.filter(({ handsOff }) => !handsOff).length - replicas - (due.length > 0 ? surge : 0);
   if (excess > 0) {
-    return {
-      add: 0,
-      keep,
-      remove: leastNeeded(active, active, excess).map((member) => ({ member, reason: "scale-down" })),
-    };
+    const remove = leastNeeded(active, active, excess).map((member) => ({
+      member,
+      order: { cause: "ScaleDown" } as const,
+    }));
+    return { add: 0, growth: 0, remove, keep };
   }
-  // A member that is being rolled away counts against the surge until its server is gone.
+  // A member that is being replaced counts against the surge until its server is gone.
   const rolling = leaving.filter(
-    ({ record }) => record.retire?.reason === "roll" && (record.ran || census.spare === Infinity),
+    ({ leave, served }) =>
+      (leave?.cause === "Roll" || leave?.cause === "Request") && (served || census.spare === Infinity),
   );
   const room = replicas + surge - active.length - rolling.length;
-  const add = Math.max(0, Math.min(replicas - (active.length - outdated.length), room));
-  return { add, keep, remove: rollable(census, outdated, unavailable).map((member) => ({ member, reason: "roll" })) };
+  const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));
+  const growth = Math.max(0, Math.min(add, replicas - size));
+  return { add, growth, remove: rollOrders(census, rollable(census, due, unavailable)), keep };
 }

@@ -96,7 +96,7 @@ type Blocks = { readonly [providerType: string]: unknown };
 
 export type HostSpec = Type.Static<Type.TObject<typeof hostFields>> & Blocks;
 export type TemplateSpec = Type.Static<Type.TObject<typeof templateFields>> & Blocks;
-export type HostState = NonNullable<HostSpec["state"]>;
+export type WantedState = NonNullable<HostSpec["state"]>;
 export type NodeSpec = Type.Static<typeof node>;
 export type Taint = Type.Static<typeof taint>;
 export type DataSource = NonNullable<HostSpec["userData"]>;

@@ -9,8 +9,8 @@ import {
   keyOf,
   type Providers,
   providerOf,
+  type References,
   type Resource,
-  type Surroundings,
   serverIdentity,
 } from "@hostwright/core";
 import { append } from "../data.ts";
@@ -36,7 +36,7 @@ function clash(entry: Entry, own: Identity, first: Entry, firstPath = own.path):
   return { ...complaintOf(entry, { path: own.path, message: own.value }), other: spotOf(first, firstPath) };
 }
 
-function surroundingsOf(index: Index, providers: Providers): Surroundings {
+function surroundingsOf(index: Index, providers: Providers): References {
   const hostProviders = new Map<string, HostProvider>();
   const clusters = new Map<string, HostCluster>();
   for (const { resource, valid } of index.values()) {
@@ -46,7 +46,7 @@ function surroundingsOf(index: Index, providers: Providers): Surroundings {
   return { providers, hostProviders, clusters };
 }
 
-function* reportDangling(references: readonly Dangling[], around: Surroundings): Iterable<Complaint> {
+function* reportDangling(references: readonly Dangling[], around: References): Iterable<Complaint> {
   for (const [position, { entry, finding }] of references.slice(0, mostReportsOfOneName).entries()) {
     const known = finding.missing?.kind === "HostProvider" ? around.hostProviders : around.clusters;
     const more = position === mostReportsOfOneName - 1 ? references.length - mostReportsOfOneName : 0;
@@ -56,7 +56,7 @@ function* reportDangling(references: readonly Dangling[], around: Surroundings):
   }
 }
 
-function* checkEach(index: Index, around: Surroundings, obscured: ReadonlySet<Kind>): Iterable<Complaint> {
+function* checkEach(index: Index, around: References, obscured: ReadonlySet<Kind>): Iterable<Complaint> {
   const dangling = new Map<string, Dangling[]>();
   for (const entry of index.values()) {
     for (const finding of checkResource(entry.resource, around)) {
@@ -73,7 +73,7 @@ function* checkEach(index: Index, around: Surroundings, obscured: ReadonlySet<Ki
   for (const references of dangling.values()) yield* reportDangling(references, around);
 }
 
-function* checkBootData(entries: readonly Entry[], around: Surroundings): Iterable<Complaint> {
+function* checkBootData(entries: readonly Entry[], around: References): Iterable<Complaint> {
   for (const entry of entries) {
     const { kind, metadata, spec } = entry.resource;
     const host = kind === "Host" ? spec : kind === "HostPool" ? spec.template.spec : undefined;
@@ -85,7 +85,7 @@ function* checkBootData(entries: readonly Entry[], around: Surroundings): Iterab
   }
 }
 
-function identitiesOfAny(resource: Resource, around: Surroundings): Identity[] {
+function identitiesOfAny(resource: Resource, around: References): Identity[] {
   if (resource.kind === "Host") return identitiesOf(resource, around);
   if (resource.kind !== "HostPool") return [];
   const { adopt = [], previousName, template } = resource.spec;
@@ -99,7 +99,7 @@ function identitiesOfAny(resource: Resource, around: Surroundings): Identity[] {
   return [...adopted, { path: ["spec", "previousName"], value: `previous pool name ${previousName}` }];
 }
 
-function* checkIdentities(index: Index, around: Surroundings): Iterable<Complaint> {
+function* checkIdentities(index: Index, around: References): Iterable<Complaint> {
   const owners = new Map<string, { entry: Entry; path: Identity["path"] }>();
   for (const entry of index.values()) {
     if (!entry.valid) continue;

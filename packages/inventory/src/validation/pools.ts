@@ -11,7 +11,7 @@ import {
   matchesSelector,
   type Provider,
   providerOf,
-  type Surroundings,
+  type References,
 } from "@hostwright/core";
 import { dig, isFields, type Path } from "../data.ts";
 import { type Complaint, complaintOf, type Entry } from "../entry.ts";
@@ -21,7 +21,7 @@ import type { Schema } from "./document-schema.ts";
 
 const inTemplate = ["spec", "template", "spec"];
 
-function findingsOf(name: string, spec: HostSpec, provider: Provider, around: Surroundings): Finding[] {
+function findingsOf(name: string, spec: HostSpec, provider: Provider, around: References): Finding[] {
   return [...checkHost(name, spec, around), ...checkRendered(name, spec, provider)].filter(({ missing }) => !missing);
 }
 
@@ -44,7 +44,7 @@ function* faultsOfClaims(
   pool: HostPool,
   machines: readonly Machine[],
   provider: Provider,
-  around: Surroundings,
+  around: References,
 ): Iterable<readonly [Finding, name: string]> {
   const hostnames = new Map<string, string>();
   for (const [name, own] of machines) {
@@ -63,7 +63,7 @@ function* faultsOfClaims(
 }
 
 /** A physical pool's template is whole only once it is merged into a Host that the pool can claim. */
-function* checkClaims(entry: Entry, pool: HostPool, hosts: readonly Host[], around: Surroundings): Iterable<Complaint> {
+function* checkClaims(entry: Entry, pool: HostPool, hosts: readonly Host[], around: References): Iterable<Complaint> {
   const { hostSelector, template } = pool.spec;
   const provider = providerOf(template.spec, around);
   if (provider?.kind !== "physical" || !hostSelector || !template.spec[provider.type]) return;
@@ -96,7 +96,7 @@ function addressesIn(value: unknown, schema: Schema): Path[] {
   );
 }
 
-function* checkShared(entry: Entry, { spec }: HostPool, around: Surroundings): Iterable<Complaint> {
+function* checkShared(entry: Entry, { spec }: HostPool, around: References): Iterable<Complaint> {
   const template = spec.template.spec;
   const provider = providerOf(template, around);
   const members = spec.replicas ?? spec.adopt?.length ?? 1;
@@ -109,7 +109,7 @@ function* checkShared(entry: Entry, { spec }: HostPool, around: Surroundings): I
 }
 
 /** What is wrong with a pool only for the members that it would have. */
-export function* checkMembers(entries: readonly Entry[], around: Surroundings): Iterable<Complaint> {
+export function* checkMembers(entries: readonly Entry[], around: References): Iterable<Complaint> {
   const pools = entries.filter(({ resource }) => resource.kind === "HostPool");
   if (pools.length === 0) return;
   const available = entries.flatMap(({ resource }) =>

@@ -1,5 +1,5 @@
 import { isIP, SocketAddress } from "node:net";
-import { blockOf, type Host, type Provider, providerOf, type Secret, type Surroundings } from "@hostwright/core";
+import { blockOf, type Host, type Provider, providerOf, type References, type Secret } from "@hostwright/core";
 import { append, type Path } from "../data.ts";
 import { type Complaint, complaintOf, type Entry, spotOf } from "../entry.ts";
 import { quote } from "../problem.ts";
@@ -56,7 +56,7 @@ function* checkSecret(name: string, readers: readonly Reader[]): Iterable<Compla
 }
 
 /** What two Hosts may not share, besides what their providers call identities. */
-export function* checkSharedByHosts(entries: readonly Entry[], around: Surroundings): Iterable<Complaint> {
+export function* checkSharedByHosts(entries: readonly Entry[], around: References): Iterable<Complaint> {
   const addresses = new Map<string, Claim[]>();
   const bySecret = new Map<string, Reader[]>();
   for (const entry of entries) {

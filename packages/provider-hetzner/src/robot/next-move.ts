@@ -58,7 +58,7 @@ function install(pursuit: RobotPursuit): RobotMove {
   if (!hasBootingName(pursuit)) return throughRescue("install", pursuit);
   const run = currentRun(pursuit);
   if (run?.fault) return retry(run);
-  if (run?.phase !== "written") return look("install", pursuit, "booting");
+  if (run?.phase !== "written" || assess(pursuit).content === "installed") return look("install", pursuit, "booting");
   return destructive({ kind: "leaveRescue", nodeReady: pursuit.nodeReady }, "booting");
 }
 

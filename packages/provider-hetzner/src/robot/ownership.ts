@@ -66,6 +66,7 @@ export function assess(machine: Machine<RobotShape>): Assessment {
   const hardware = machine.memory?.hardware;
   return {
     ...contentOf(machine),
+    ...(machine.host.spec.image?.format === "raw" && { nameSuffices: true }),
     ...(hardware && { hardware: { product: machine.server.details.product, ...hardware } }),
   };
 }

@@ -1,13 +1,14 @@
 import { hour, minute, second } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { World } from "../../src/world.ts";
-import { clouds, converge, fleet, names, running } from "./support.ts";
+import { clouds, converge, fleet, names, running, usable } from "./support.ts";
 
 test("four providers converge while a fifth account is down, and it slows none of them", async () => {
   async function timeToConverge(withDeadAccount) {
     const world = new World();
     const accounts = [...clouds, "ironic"].map((type) => world.addAccount(type));
-    for (const account of accounts) for (const name of names(10, account.name)) world.writeHost(account, name);
+    for (const account of accounts)
+      for (const name of names(10, account.name)) world.writeHost(account, name, usable(account));
     const dead = world.addAccount("hetznerCloud", {}, "dead");
     const hang = () =>
       new Promise((resolve) =>

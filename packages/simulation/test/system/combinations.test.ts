@@ -8,6 +8,7 @@ import {
   converge,
   deeds,
   destructions,
+  eraseHosts,
   fleet,
   loseState,
   names,
@@ -93,10 +94,12 @@ describe("adoption", () => {
   test("leave to inspect a machine is not leave to wipe it", async () => {
     const world = new World();
     const account = world.addAccount("ironic");
-    world.writeHost(account, "web-1", { state: "Inspected", adopt: {} });
+    world.writeHost(account, "web-1", { state: "Inspected" });
+    await world.sync();
+    expect(await approveAll(world)).toBe(1);
     await converge(world);
     world.edit("Host", "web-1", { state: undefined });
-    await converge(world);
+    expect(await world.sync()).toBe("blocked");
     expect(deeds(account, "wipe", "install")).toEqual([]);
   });
 });
@@ -122,7 +125,7 @@ describe("what a person called off stays off", () => {
     await world.sync();
     expect(await approveAll(world)).toBe(10);
     await world.pass(2 * hour);
-    world.inventory.clear();
+    eraseHosts(world);
     expect([await world.sync(), running(account).length]).toEqual(["blocked", 10]);
   });
 

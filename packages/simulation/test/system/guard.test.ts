@@ -1,6 +1,6 @@
 import { hour, minute, second } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { approveAll, converge, deeds, fleet, names, running } from "./support.ts";
+import { approveAll, converge, deeds, eraseHosts, fleet, names, running } from "./support.ts";
 
 const hundred = (host = {}, options = {}) => fleet("hetznerCloud", 100, { host, atomicApply: false, ...options });
 const doomed = { deletionPolicy: "Delete" };
@@ -48,14 +48,14 @@ describe("with deletionPolicy Delete on a hundred hosts", () => {
     "an emptied inventory is held until it is approved (atomic apply: %s)",
     async (atomicApply) => {
       const { world, account } = await hundred(doomed, { atomicApply });
-      world.inventory.clear();
+      eraseHosts(world);
       expect(await world.sync()).toBe("blocked");
       await world.stop();
       await world.until(() => false, 3 * hour);
       expect([held(world).length, deeds(account, "delete").length]).toEqual([100, 0]);
       await approveAll(world);
       await converge(world);
-      expect([running(account), world.store.snapshot().entries]).toEqual([[], []]);
+      expect([running(account), world.hosts()]).toEqual([[], []]);
     },
   );
 

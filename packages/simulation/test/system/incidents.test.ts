@@ -2,7 +2,19 @@
 import { hour, minute, second } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { World } from "../../src/world.ts";
-import { asNode, converge, deeds, destructions, fleet, loseState, names, pooled, running, usable } from "./support.ts";
+import {
+  asNode,
+  converge,
+  deeds,
+  destructions,
+  eraseHosts,
+  fleet,
+  loseState,
+  names,
+  pooled,
+  running,
+  usable,
+} from "./support.ts";
 
 const isCreate = ({ method, url }) => method === "POST" && /(servers|devices)$/.test(new URL(url).pathname);
 const isDelete = ({ method }) => method === "DELETE";
@@ -109,7 +121,7 @@ describe("the source", () => {
     const { world, account } = await fleet("hetznerCloud", 6);
     for (const name of names(4)) world.edit("Host", name, { deletionPolicy: "Delete" });
     await converge(world);
-    world.inventory.clear();
+    eraseHosts(world);
     expect(await world.sync()).toBe("blocked");
     expect([running(account).length, world.hosts().map(({ status }) => status.hold.reason)]).toEqual([
       6,
@@ -314,7 +326,7 @@ describe("Hetzner Robot", () => {
   test("a hundred servers at rest use under a quarter of each allowance, and throttling is waited out", async () => {
     const { world, account, simulator } = fresh("hetznerRobot");
     for (const name of names(100)) {
-      world.writeHost(account, name);
+      world.writeHost(account, name, { adopt: {} });
       simulator.addStranger(name, world.machineOf(name));
     }
     await converge(world);
@@ -430,11 +442,11 @@ describe("Ironic", () => {
 
   test("a bad image is retried ever more slowly though each teardown succeeds, until the spec changes", async () => {
     const { world, account } = fresh("ironic");
-    world.writeHost(account, "web-1", {}, { image: "broken" });
+    world.writeHost(account, "web-1", usable(account), { image: "broken" });
     await world.sync(24 * hour);
     const times = deeds(account, "install").map(({ at }) => at);
     expect(times.at(-1) - times.at(-2)).toBeGreaterThan(2 * hour);
-    world.writeHost(account, "web-1");
+    world.writeHost(account, "web-1", usable(account));
     await converge(world, hour);
   });
 

@@ -4,6 +4,7 @@ import { World } from "../../src/world.ts";
 import {
   approveAll,
   clouds,
+  confirmRemovals,
   converge,
   deeds,
   destructions,
@@ -61,6 +62,8 @@ describe.each(types)("%s", (type) => {
     async (atomicApply) => {
       const { world, account } = await fleet(type, 2, { host: { deletionPolicy: "Delete" }, atomicApply });
       world.erase("Host", "web-2");
+      await world.commit();
+      await confirmRemovals(world, account);
       await converge(world);
       expect(world.host("web-2")).toBeUndefined();
       expect(running(account).map(({ name }) => name)).toEqual(["web-1"]);

@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { World } from "../../src/world.ts";
-import { asNode, converge, deeds, fleet, names, running, serving } from "./support.ts";
+import { asNode, converge, deeds, fleet, names, running, serving, usable } from "./support.ts";
 
 const nodes = (count = 1, host = {}, type = "hetznerCloud") =>
   fleet(type, count, { cluster: {}, host: { ...asNode, ...host } });
@@ -54,7 +54,7 @@ test("a withdrawn removal uncordons the Node, and the next one drains again", as
   await world.store.annotate(world.host("web-1"), { "hold.hostwright.dev/ceph": "destroy" });
   world.edit("Host", "web-1", { state: "Absent" });
   await world.sync(10 * minute);
-  expect([world.condition("Host", "web-1").reason, serving(world).length]).toEqual(["HeldByAnnotation", 0]);
+  expect([world.condition("Host", "web-1").reason, serving(world).length]).toEqual(["WaitingForHook", 0]);
   world.edit("Host", "web-1", { state: "Provisioned" });
   await converge(world);
   expect(serving(world)).toHaveLength(1);
@@ -93,7 +93,7 @@ test("one commit takes out one named host at a time, across providers", async ()
   const accounts = ["hetznerCloud", "openstack", "ironic"].map((type) => world.addAccount(type));
   const write = (image) => {
     for (const [index, account] of accounts.entries())
-      world.writeHost(account, `cp-${index}`, { ...asNode, updatePolicy: "Replace" }, { image });
+      world.writeHost(account, `cp-${index}`, { ...asNode, ...usable(account), updatePolicy: "Replace" }, { image });
   };
   write("first");
   await converge(world);

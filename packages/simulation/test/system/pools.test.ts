@@ -5,6 +5,7 @@ import {
   approveAll,
   asNode,
   clouds,
+  confirmRemovals,
   converge,
   deeds,
   destructions,
@@ -131,6 +132,7 @@ describe.each(types)("a pool on %s", (type) => {
     const { world, account } = await pooled(type, 2, { pool: { deletionPolicy: "Delete" }, atomicApply: false });
     world.erase("HostPool", "workers");
     await world.commit();
+    await confirmRemovals(world, account);
     await world.until(() => !world.store.get("HostPool", "workers"), 12 * hour);
     await converge(world);
     expect([running(account), world.cluster.nodes()]).toEqual([[], []]);

@@ -116,7 +116,7 @@ describe("an edited Host", () => {
     ["equinix", { metro: "zz" }, replace, /the metro "zz"/],
     ["openstack", { availabilityZone: "nope" }, replace, /no zone is named "nope"/],
     ["openstack", {}, fromSecret("userData"), /50000 bytes/],
-    ["ironic", {}, fromSecret("networkData"), /networkData must be a JSON object/],
+    ["ironic", {}, fromSecret("networkData"), /networkData must be JSON or YAML/],
   ])("on %s keeps its server running when %j with %j cannot work", async (type, change, spec, cause) => {
     const { world, account, reach, stall } = stocked(type);
     const first = type === "hetznerCloud" ? { networks: ["a"] } : {};
@@ -142,7 +142,7 @@ describe("an obstacle is named, and the host converges once it is gone", () => {
     "read-only": ({ simulator }, on) => simulator.makeReadOnly(on),
     "cx33 is not available": ({ simulator }, on) => simulator.setStock("cx33", "fsn1", !on),
     "the device is locked": ({ simulator, id }, on) => simulator.lock(id(), on),
-    "the server is locked": ({ simulator, id }, on) => simulator.setLocked(id(), on),
+    "it is locked": ({ simulator, id }, on) => simulator.setLocked(id(), on),
     "Quota exceeded": ({ simulator }, on) => simulator.setQuota({ floatingIps: on ? 0 : 1 }),
     "swapping a disk": (made, on) =>
       byHand(made, on ? "PUT" : "DELETE", `${made.id()}/maintenance`, { reason: "swapping a disk" }),
@@ -154,7 +154,7 @@ describe("an obstacle is named, and the host converges once it is gone", () => {
     ["hetznerCloud", "read-only", { labels: { a: "b" } }, {}],
     ["hetznerCloud", "cx33 is not available", { serverType: "cx33" }, replace],
     ["equinix", "the device is locked", { operatingSystem: "debian_12" }, replace],
-    ["openstack", "the server is locked", {}, absent],
+    ["openstack", "it is locked", {}, absent],
     ["openstack", "Quota exceeded", floating, {}],
     ["ironic", "swapping a disk", {}, absent],
     ["ironic", "is protected", {}, absent],

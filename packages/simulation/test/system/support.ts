@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { joiningUserData } from "../../src/kubelets.ts";
 import { World } from "../../src/world.ts";
 
@@ -48,6 +49,19 @@ export async function loseState(world, backup) {
   world.store.restore(backup);
 }
 
+/** Empties the inventory of all but its providers, whose removal would keep every server. */
+export function eraseHosts(world) {
+  for (const [key, { kind }] of world.inventory) if (kind !== "HostProvider") world.inventory.delete(key);
+}
+
+/** A Robot server's mark cannot confirm its deletionPolicy, so a person does. */
+export async function confirmRemovals(world, account) {
+  if (!account.provider.marksByName) return;
+  await world.until(() => false, 2 * 60_000);
+  await world.sync();
+  expect(await approveAll(world)).toBeGreaterThan(0);
+}
+
 export async function approveAll(world) {
   const held = world.store.snapshot().entries.filter(({ resource }) => resource.status?.hold);
   for (const { resource } of held)
@@ -68,7 +82,14 @@ export async function pooled(
   if (nodes) world.addCluster();
   if (account.provider.kind === "physical") {
     for (const [index, name] of names(replicas + spare, "metal").entries()) {
-      world.writeHost(account, name, { state: "Available", ...usable(account) }, { labels: { rack: `r${index % 2}` } });
+      // Ironic knows no address of a machine.
+      const addressed = type === "ironic" && pool.readiness && { addresses: [`127.0.1.${index + 1}`] };
+      world.writeHost(
+        account,
+        name,
+        { state: "Available", ...usable(account), ...addressed },
+        { labels: { rack: `r${index % 2}` } },
+      );
     }
   }
   const write = (changes = {}, image = "first", templateChanges = {}) =>

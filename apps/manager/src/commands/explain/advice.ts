@@ -1,4 +1,12 @@
-import { conditionOf, emptyRecord, type Host, type HostProvider, requestPrefix } from "@hostwright/core";
+import {
+  conditionOf,
+  type Host,
+  type HostProvider,
+  isQuarantined,
+  maintenanceOf,
+  recordOf,
+  requestPrefix,
+} from "@hostwright/core";
 import { retryPolicies } from "@hostwright/errors";
 import { readinessOf } from "../status/stored.ts";
 
@@ -14,9 +22,10 @@ function adviceForAccount(provider: HostProvider): string | undefined {
 /** What a person can do about a host now, the likeliest first. */
 export function adviceFor(host: Host, provider: HostProvider | undefined): string[] {
   const { metadata, spec, status } = host;
-  const record = status?.record ?? emptyRecord;
+  const record = recordOf(host);
+  const forgotten = record.state.kind === "Released";
   const run = (command: string, flag = ""): string => `\`hostwright ${command} ${metadata.name}${flag}\``;
-  const setback = record.failure ?? record.hiccup;
+  const retry = record.failure ?? record.transientError;
   const { ready, reason } = readinessOf(host);
   const requested = Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith(requestPrefix));
   const stalled = conditionOf(status, "Stalled") !== undefined;
@@ -24,18 +33,18 @@ export function adviceFor(host: Host, provider: HostProvider | undefined): strin
     (reason === "NotObserved" || requested) && "Run `hostwright sync` or `hostwright run`, if no manager is running.",
     provider && adviceForAccount(provider),
     status?.hold && `${run("approve")} lets what is held happen. Undoing the change that caused it withdraws the hold.`,
-    setback && retryPolicies[setback.fault.class].advice,
-    setback?.retryAt !== undefined && `${run("retry")} tries again without the wait.`,
-    record.forgotten && `Remove the Host, or have it managed again with ${run("retry")}.`,
-    (record.maintenance || record.quarantined) && `${run("maintain", " --end")} puts it back into service.`,
+    retry && retryPolicies[retry.fault.class].advice,
+    retry?.retryAt !== undefined && `${run("retry")} tries again without the wait.`,
+    forgotten && `Remove the Host, or have it managed again with ${run("retry")}.`,
+    (maintenanceOf(record) || isQuarantined(record)) && `${run("maintain", " --end")} puts it back into service.`,
     spec.paused && "Remove `paused` from the Host to let the manager act.",
     conditionOf(status, "Drifted") && `${run("replace")} installs it anew as it is wanted, and loses what is on it.`,
     stalled &&
-      !setback &&
+      !retry &&
       !status?.hold &&
-      !record.forgotten &&
+      !forgotten &&
       "Remove the cause that the status names. The condition then clears by itself.",
-    stalled && !record.forgotten && `${run("forget")} lets go of it and leaves its server as it is.`,
+    stalled && !forgotten && `${run("forget")} lets go of it and leaves its server as it is.`,
   ].filter((line) => typeof line === "string");
   if (advice.length > 0) return advice;
   return [

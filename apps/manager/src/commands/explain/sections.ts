@@ -1,15 +1,17 @@
 import {
   conditionOf,
+  describeCause,
   describeDifference,
-  emptyRecord,
   type Fleet,
   formatDuration,
   type Host,
   hookPrefix,
   isoTime,
+  isQuarantined,
   provisioningTimeoutMs,
+  type RetryState,
+  recordOf,
   requestPrefix,
-  type Setback,
   type SourceStatus,
   sourceAnnotation,
   type Wanted,
@@ -95,7 +97,7 @@ function seenSection({ host, sighting, now }: Story): Section {
   }
   const times = [
     ...(status?.conditions ?? []).map(({ lastTransitionTime }) => lastTransitionTime),
-    status?.record?.history?.at(-1)?.at,
+    recordOf(host).history?.at(-1)?.at,
   ];
   const changedAt = times
     .filter((time) => time !== undefined)
@@ -120,8 +122,10 @@ function annotationsUnder({ metadata }: Host, prefix: string): string {
 
 function waitRows({ host, sighting, now }: Story, wanted: Wanted | undefined): Row[] {
   const { ready, reason, message, since } = readinessOf(host);
-  const { wait, drain, quarantined, strikes } = host.status?.record ?? emptyRecord;
-  const { purpose, standing, host: live }: HostView = sighting.kind === "live" ? sighting.view : { host };
+  const record = recordOf(host);
+  const { wait, state, repairs } = record;
+  const drain = state.kind === "Disrupting" ? state.disruption.drain : undefined;
+  const { purpose, summary, host: live }: HostView = sighting.kind === "live" ? sighting.view : { host };
   const changes = purpose?.changes?.map(describeDifference).join("; ");
   return [
     [ready === "True" ? "ready" : "waits for", `${reason}: ${message}`],
@@ -129,21 +133,21 @@ function waitRows({ host, sighting, now }: Story, wanted: Wanted | undefined): R
     ["deadline", wait && wanted && when(wait.since + provisioningTimeoutMs(wanted), now)],
     ["hold", host.status?.hold && `${host.status.hold.reason}, id ${host.status.hold.id}`],
     ["drain", drain && `at the stage "${drain.stage}" since ${when(drain.since, now)}`],
-    ["held by others", annotationsUnder(host, hookPrefix)],
-    ["quarantined", quarantined && `after ${strikes} repairs`],
+    ["waits for hooks", annotationsUnder(host, hookPrefix)],
+    ["quarantined", isQuarantined(record) && `after ${repairs} repairs`],
     ["requests waiting", annotationsUnder(host, requestPrefix)],
     ["drift", conditionOf(live.status, "Drifted")?.message],
     [
       "to do",
       purpose &&
         purpose.verb !== "none" &&
-        `${purpose.verb}, because ${purpose.reason}${changes ? ` (${changes})` : ""}`,
+        `${purpose.verb}, because ${describeCause(purpose.cause)}${changes ? ` (${changes})` : ""}`,
     ],
-    ["a manager now", standing && standing.reason !== reason && `${standing.reason}: ${standing.message}`],
+    ["a manager now", summary && summary.reason !== reason && `${summary.reason}: ${summary.message}`],
   ];
 }
 
-function faultRows({ fault, attempts, retryAt }: Setback, now: number): Row[] {
+function faultRows({ fault, attempts, retryAt }: RetryState, now: number): Row[] {
   // Lack of stock pauses the type and place for all hosts, so the host's own time to retry has passed at once.
   const lapsed = (at: number): string =>
     fault.class === "Capacity" ? "when its type and place are next asked for" : `${when(at, now)}, so it is due`;
@@ -163,14 +167,14 @@ function faultRows({ fault, attempts, retryAt }: Setback, now: number): Row[] {
 /** Everything that is known of one host, in the order in which a person asks. */
 export function sectionsOf(story: Story): Section[] {
   const { host, fleet, now } = story;
-  const record = host.status?.record ?? emptyRecord;
+  const record = recordOf(host);
   const wanted = want(host, record, fleet);
   return [
     { title: "Wanted", rows: wantedRows(story, wanted) },
     seenSection(story),
     { title: "Status", rows: waitRows(story, wanted) },
     { title: "Error", rows: record.failure ? faultRows(record.failure, now) : [] },
-    { title: "Passing error", rows: record.hiccup ? faultRows(record.hiccup, now) : [] },
+    { title: "Passing error", rows: record.transientError ? faultRows(record.transientError, now) : [] },
     { title: "History", rows: (record.history ?? []).map(({ at, reason, message }) => [at, `${reason}: ${message}`]) },
     {
       title: "What you can do",

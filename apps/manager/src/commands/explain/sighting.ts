@@ -1,4 +1,4 @@
-import { durationMs, type Host, type Resource } from "@hostwright/core";
+import { boundProvider, durationMs, type Host, type Resource } from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
 import { messageOf } from "@hostwright/errors";
 import type { App } from "../../cli/app.ts";
@@ -27,14 +27,14 @@ export async function look(
 ): Promise<Sighting> {
   if (flags.offline) return { kind: "stored", why: "--offline was given." };
   try {
-    const provider = host.status?.record?.bound?.provider ?? host.spec.provider;
+    const provider = boundProvider(host);
     const ports = await livePorts(app, flags, await state.openSecrets());
     const { hosts, accounts } = await dryRun(ports, { stored, provider, timeoutMs: durationMs(flags.timeout, 0) });
     const view = hosts.find((each) => each.host.metadata.name === host.metadata.name);
     const at = accounts.find(({ hostProvider }) => hostProvider.metadata.name === provider)?.listedAt;
     if (!view) return { kind: "stored", why: "A manager would let this Host go now." };
-    if (at !== undefined && (view.purpose || view.server || !view.standing?.unseen)) return { kind: "live", view, at };
-    return { kind: "stored", why: view.standing?.message ?? `HostProvider ${provider} was not listed.` };
+    if (at !== undefined && (view.purpose || view.server || !view.summary?.unseen)) return { kind: "live", view, at };
+    return { kind: "stored", why: view.summary?.message ?? `HostProvider ${provider} was not listed.` };
   } catch (error) {
     return { kind: "stored", why: messageOf(error) };
   }

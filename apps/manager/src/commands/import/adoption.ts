@@ -8,9 +8,9 @@ import {
   isHostname,
   isOurs,
   type Provider,
+  type References,
   type Resource,
   type Server,
-  type Surroundings,
 } from "@hostwright/core";
 import { plural } from "../../cli/style.ts";
 import type { Described } from "./account.ts";
@@ -22,7 +22,7 @@ import { Names } from "./names.ts";
 export interface Setting {
   readonly provider: Provider;
   readonly hostProvider: HostProvider;
-  readonly around: Surroundings;
+  readonly around: References;
   readonly inventory: readonly Resource[];
 }
 

@@ -84,7 +84,7 @@ describe.each(types)("on %s", (type) => {
 
 test("an idle Ironic node is neither cleaned nor switched on", async () => {
   const { world, account, adopt } = await setUp("ironic");
-  world.writeHost(account, "idle", { state: "Available" });
+  world.writeHost(account, "idle", { state: "Available", overwriteUntil: "2030-01-01" });
   await converge(world, 12 * hour);
   await world.request("Host", "idle", "forget", "unmark");
   await world.pass(hour / 6);

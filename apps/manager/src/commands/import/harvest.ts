@@ -1,4 +1,4 @@
-import type { Host, Providers, Resource, Surroundings } from "@hostwright/core";
+import type { Host, Providers, References, Resource } from "@hostwright/core";
 import { createLoader, type Source } from "@hostwright/inventory";
 
 /** What an import has to print, and to say. */
@@ -47,7 +47,7 @@ export async function problemsIn(providers: Providers, resources: readonly Resou
 /** The candidates that `validate` accepts. The rest become failures. */
 export async function keepValid<C extends Candidate>(
   candidates: readonly C[],
-  around: Surroundings,
+  around: References,
   { failures }: Harvest,
 ): Promise<C[]> {
   const problems = await problemsIn(around.providers, [

@@ -6,6 +6,8 @@ import {
   type HostProvider,
   inputsDigest,
   type Resource,
+  type RetryState,
+  recordOf,
   type Secrets,
   sameData,
   want,
@@ -33,24 +35,20 @@ function observed(status: CommonStatus, old: Resource, copy: Resource): CommonSt
 }
 
 /** With digests salted by the old uid, every failed host would take its inputs for changed and be tried at once. */
-function recordOf(old: Host, copy: Resource, { fleet, secrets }: Origin): object | undefined {
-  const record = old.status?.record;
-  if (!record) return undefined;
+function restatedRecord(old: Host, copy: Resource, { fleet, secrets }: Origin): object | undefined {
+  if (!old.status?.record) return undefined;
+  const record = recordOf(old);
   const inputsOf = ({ metadata }: Resource): string =>
-    inputsDigest({
-      host: { ...old, metadata },
-      record,
-      wanted: want(old, record, fleet),
-      secrets,
-      now: 0,
-      entropy: "",
-    });
-  const { failure, forgotten } = record;
-  const stillForgotten = forgotten?.generation === old.metadata.generation;
+    inputsDigest({ host: { ...old, metadata }, wanted: want(old, record, fleet), secrets });
+  const restated = (retry: RetryState | undefined): RetryState | undefined =>
+    retry && retry.inputs === inputsOf(old) ? { ...retry, inputs: inputsOf(copy) } : retry;
+  const { state, failure } = record;
+  const renumbered = (generation: number): number | undefined =>
+    generation === old.metadata.generation ? copy.metadata.generation : 0;
   return {
     ...record,
-    failure: failure && failure.inputs === inputsOf(old) ? { ...failure, inputs: inputsOf(copy) } : failure,
-    forgotten: forgotten && { ...forgotten, generation: stillForgotten ? copy.metadata.generation : 0 },
+    failure: restated(failure),
+    state: state.kind === "Released" ? { ...state, generation: renumbered(state.generation) } : state,
   };
 }
 
@@ -73,7 +71,7 @@ export function restate(old: Resource, copy: Resource, origin: Origin): Resource
   return {
     ...old.status,
     ...observed(old.status, old, copy),
-    ...(old.kind === "Host" && { record: recordOf(old, copy, origin) }),
+    ...(old.kind === "Host" && { record: restatedRecord(old, copy, origin) }),
     ...(old.kind === "HostProvider" && { lockout: lockoutOf(old, copy, origin) }),
   };
 }

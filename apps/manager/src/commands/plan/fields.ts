@@ -60,6 +60,7 @@ const settings = new Set([
   "strategy",
   "mode",
   "maxDestroy",
+  "maxCreate",
 ]);
 
 /** The changes that decide what may be destroyed later, which a reviewer should see though no server changes now. */

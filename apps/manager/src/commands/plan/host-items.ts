@@ -1,26 +1,31 @@
 import {
+  bindingOf,
   conditionOf,
-  emptyRecord,
+  describeCause,
   type Fleet,
   type Host,
   installDrift,
-  outdatedReason,
+  overwriteAllowed,
   type Purpose,
+  recordOf,
+  settledState,
+  systemOf,
   type Wanted,
   want,
 } from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
 import { newFields } from "./fields.ts";
 import { disksOf } from "./fleet.ts";
-import { erasing, type FieldChange, type PlanAction, type PlanItem } from "./items.ts";
+import { erasing, type FieldChange, type PlanAction, type PlanItem, unknownMachineHold } from "./items.ts";
 
 /** A host that the engine has decided on. */
 export interface Decided extends HostView {
   readonly wanted: Wanted | undefined;
+  readonly now: number;
 }
 
-export function decided(view: HostView, fleet: Fleet): Decided {
-  return { ...view, wanted: want(view.host, view.host.status?.record ?? emptyRecord, fleet) };
+export function decided(view: HostView, fleet: Fleet, now: number): Decided {
+  return { ...view, now, wanted: want(view.host, recordOf(view.host), fleet) };
 }
 
 export function about({
@@ -32,22 +37,26 @@ export function about({
 }
 
 export function isOutdated({ host }: HostView): boolean {
-  return conditionOf(host.status, "Drifted")?.reason === outdatedReason;
+  return conditionOf(host.status, "Drifted")?.reason === "Outdated";
 }
 
 /** What only a new install, or a reboot, would bring about. */
 export function outdatedFields({ host, wanted, server }: Decided): FieldChange[] {
   if (!wanted) return [];
-  const { installed, memory } = host.status?.record ?? emptyRecord;
+  const { state } = recordOf(host);
+  const memory = bindingOf(state)?.memory;
   const seen =
     server?.state === "settled"
       ? wanted.provider.diff({ host: wanted.subject, server, memory, secretsDigest: "" })
       : [];
-  return [...installDrift(wanted, installed), ...seen.filter(({ effect }) => effect === "reboot")];
+  return [
+    ...installDrift(wanted, systemOf(state)?.installed, wanted.nodeName),
+    ...seen.filter(({ effect }) => effect === "reboot"),
+  ];
 }
 
 export function disksAtStake({ host, wanted }: Decided): string | undefined {
-  return wanted && disksOf(wanted, host.status?.record ?? emptyRecord);
+  return wanted && disksOf(wanted, recordOf(host));
 }
 
 const actionOf: Readonly<Record<Exclude<Purpose["verb"], "none">, PlanAction>> = {
@@ -62,32 +71,32 @@ const actionOf: Readonly<Record<Exclude<Purpose["verb"], "none">, PlanAction>> =
   delete: "delete",
 };
 
-/** Whether a machine is on shows only once it is enrolled and its BMC has been asked, which a plan may not do. */
-function mayTurnOutInUse({ host, wanted }: Decided, action: PlanAction): boolean {
-  const { cleared, ran, hold } = host.status?.record ?? emptyRecord;
-  const overwrites = action === "inspect" || erasing.includes(action);
-  const unproven = !cleared && !ran && !hold && !wanted?.spec.overwriteUntil && host.status?.pool === undefined;
-  return wanted?.provider.kind === "physical" && overwrites && action !== "delete" && unproven;
+/** The engine raises this hold only once the machine is enrolled, which a plan may not do. */
+function comingHold({ host, wanted, now }: Decided, action: PlanAction): PlanItem["held"] {
+  const state = settledState(recordOf(host).state);
+  const isNew = state.kind === "Unbound" || (state.kind === "Creating" && !state.wasEmpty && !state.system);
+  const overwrites = action === "inspect" || (erasing.includes(action) && action !== "delete");
+  const unknown = wanted?.provider.kind === "physical" && isNew && overwrites && !overwriteAllowed({ wanted, now });
+  return unknown ? unknownMachineHold : undefined;
 }
 
 function purposeItem(view: Decided): PlanItem | undefined {
-  const { host, wanted, purpose, standing } = view;
-  const { hold, record } = host.status ?? {};
+  const { host, wanted, purpose, summary } = view;
+  const hold = host.status?.hold;
   // A fault that will be retried does not stop the engine from trying.
-  const stopped = standing?.tone === "blocked" && !hold && standing.reason !== record?.failure?.fault.class;
+  const stopped = summary?.severity === "blocked" && !hold && summary.reason !== recordOf(host).failure?.fault.class;
   if (stopped)
-    return { ...about(host), action: "blocked", reason: `${standing.reason}: ${standing.message}`, changes: [] };
-  if (!purpose || purpose.verb === "none" || (purpose.verb === "maintain" && standing?.tone === "ready"))
+    return { ...about(host), action: "blocked", reason: `${summary.reason}: ${summary.message}`, changes: [] };
+  if (!purpose || purpose.verb === "none" || (purpose.verb === "maintain" && summary?.severity === "ready"))
     return undefined;
   const action = actionOf[purpose.verb];
-  const caveat = mayTurnOutInUse(view, action) ? "; it is held instead if it turns out to be powered on" : "";
   return {
     ...about(host),
     action,
-    reason: purpose.reason + caveat,
+    reason: describeCause(purpose.cause),
     changes: action === "create" && wanted ? newFields(wanted) : (purpose.changes ?? []),
     disks: erasing.includes(action) ? disksAtStake(view) : undefined,
-    held: hold && { reason: hold.reason, message: hold.message },
+    held: hold ? { reason: hold.reason, message: hold.message } : comingHold(view, action),
   };
 }
 

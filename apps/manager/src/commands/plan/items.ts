@@ -76,3 +76,8 @@ export function tally({ items }: Plan): Tally {
   }
   return counts;
 }
+
+export const unknownMachineHold: PlanItem["held"] = {
+  reason: "UnknownMachine",
+  message: "Nothing says what this machine holds. Set `adopt` to keep it, or `overwriteUntil` to give it up.",
+};

@@ -172,8 +172,10 @@ test("a first plan for a physical pool names the disks, and counts the members t
   for (const name of ["a", "b"]) world.writeHost(account, name, { state: "Available" });
   world.writePool(account, "workers", { replicas: 2 });
   const plan = await planOf(world, { stateless: true });
-  expect(brief(plan)).toEqual(["wipe a", "wipe b", "create workers x2"]);
-  expect(plan.items[0]).toMatchObject({ disks: "every disk", reason: expect.stringContaining("powered on") });
+  expect(brief(plan)).toEqual(["held wipe a", "held wipe b", "create workers x2"]);
+  expect(plan.items[0]).toMatchObject({ disks: "every disk", held: { reason: "UnknownMachine" } });
+  world.edit("HostProvider", account.name, { overwriteUntil: "2030-01-01" });
+  expect(brief(await planOf(world, { stateless: true }))).toEqual(["wipe a", "wipe b", "create workers x2"]);
 });
 
 test("a change to a Node is seen in its cluster", async () => {

@@ -1,4 +1,4 @@
-import { type Fleet, type Host, keyOf, type Resource, sameData } from "@hostwright/core";
+import { emptyRecord, type Fleet, type Host, keyOf, type Resource, recordOf, sameData } from "@hostwright/core";
 import { type DryCase, type DryPorts, dryRun, type Rehearsal, resourcesOf } from "../../runtime/dry-run.ts";
 import { groupBy, someOf } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
@@ -70,46 +70,48 @@ function policyItems(before: readonly Resource[], revision: readonly Resource[])
   });
 }
 
-/** Rule 1 holds for a plan too: what could not be seen is never taken for unchanged. */
+/** What could not be seen is never taken for unchanged. */
 function blindSpots({ hosts, others }: Rehearsal): Pick<Plan, "errors" | "notes"> {
-  const unready = others.filter(({ outlook }) => outlook?.tone === "unknown" || outlook?.tone === "blocked");
+  const unready = others.filter(({ summary }) => summary?.severity === "unknown" || summary?.severity === "blocked");
   const accounts = unready.filter(({ resource }) => resource.kind === "HostProvider");
   const blind = new Set(accounts.map(({ resource }) => resource.metadata.name));
   const unseen = hosts.filter(
-    ({ host, purpose, standing }) =>
+    ({ host, purpose, summary }) =>
       !purpose &&
-      standing?.tone !== "ready" &&
-      standing?.tone !== "blocked" &&
-      standing?.reason !== "Renaming" &&
+      summary?.severity !== "ready" &&
+      summary?.severity !== "blocked" &&
+      summary?.reason !== "Renaming" &&
       !blind.has(host.spec.provider),
   );
   const names = someOf(
     unseen.map(({ host }) => host.metadata.name),
     5,
   );
-  const { hiccup, failure } = unseen[0]?.host.status?.record ?? {};
+  const { transientError, failure } = unseen[0] ? recordOf(unseen[0].host) : emptyRecord;
   return {
     errors: [
       ...accounts.map(
-        ({ resource, outlook }) => `Nothing is known of the hosts at ${resource.metadata.name}. ${outlook?.message}`,
+        ({ resource, summary }) => `Nothing is known of the hosts at ${resource.metadata.name}. ${summary?.message}`,
       ),
       ...(unseen.length > 0
-        ? [`Nothing is known of ${names}. ${(hiccup ?? failure)?.fault.message ?? unseen[0]?.standing?.message ?? ""}`]
+        ? [
+            `Nothing is known of ${names}. ${(transientError ?? failure)?.fault.message ?? unseen[0]?.summary?.message ?? ""}`,
+          ]
         : []),
     ],
     notes: unready
       .filter(({ resource }) => resource.kind === "HostCluster")
       .map(
-        ({ resource, outlook }) =>
-          `Changes to the Nodes of ${resource.metadata.name} are left out: ${outlook?.message}.`,
+        ({ resource, summary }) =>
+          `Changes to the Nodes of ${resource.metadata.name} are left out: ${summary?.message}.`,
       ),
   };
 }
 
 function poolsOf({ others }: Rehearsal, hosts: readonly Decided[]): DecidedPool[] {
   const members = groupBy(hosts, ({ host }) => host.status?.pool ?? "");
-  return others.flatMap(({ resource: pool, outlook }) =>
-    pool.kind === "HostPool" ? [{ pool, outlook, members: members.get(pool.metadata.name) ?? [] }] : [],
+  return others.flatMap(({ resource: pool, summary }) =>
+    pool.kind === "HostPool" ? [{ pool, summary, members: members.get(pool.metadata.name) ?? [] }] : [],
   );
 }
 
@@ -118,7 +120,9 @@ export async function planLive(ports: DryPorts, { stored, base, revision, ...res
   const before = stored ?? (base ? resourcesOf(await dryRun(ports, { ...rest, stored: [], revision: base })) : []);
   const rehearsal = await dryRun(ports, { ...rest, stored: before, revision });
   const after = fleetOf(resourcesOf(rehearsal), ports.providers);
-  const hosts = rehearsal.hosts.filter(({ standing }) => !standing?.unseen).map((view) => decided(view, after));
+  const hosts = rehearsal.hosts
+    .filter(({ summary }) => !summary?.unseen)
+    .map((view) => decided(view, after, ports.clock.now()));
   const pools = poolsOf(rehearsal, hosts);
   const pooled = new Set(pools.flatMap(({ members }) => members));
   const items = inOrder([
@@ -134,10 +138,7 @@ export async function planLive(ports: DryPorts, { stored, base, revision, ...res
       pool.members.filter((member) => isRolled(pool, member) && member.purpose?.verb !== "replace"),
     ),
   ];
-  const refused = await verifySpecs(
-    ports,
-    installed.flatMap(({ wanted }) => wanted ?? []),
-  );
+  const refused = await verifySpecs(ports, installed);
   const { errors, notes } = blindSpots(rehearsal);
   return {
     basis: stored ? "state" : "providers",

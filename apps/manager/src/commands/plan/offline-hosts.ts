@@ -116,7 +116,7 @@ function ifClaimed(before: Version, after: Version, fleet: Fleet): PlanItem | un
   );
   if (!pool || spec.state !== "Available") return undefined;
   const [was, now] = [before, after].map(({ host }) =>
-    want(host, { ...emptyRecord, claim: pool.metadata.name }, fleet),
+    want(host, { ...emptyRecord, member: { claim: pool.metadata.name } }, fleet),
   );
   const changes = was && now ? installChanges(was, now) : [];
   const action = pool.spec.strategy === "OnDelete" ? "drift" : "replace";

@@ -1,4 +1,4 @@
-import { type Fleet, judgeDestruction, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
+import { type Fleet, judgeBudget, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
 import { groupBy } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
 import { specChanges } from "./fields.ts";
@@ -59,19 +59,20 @@ function withHolds(items: readonly PlanItem[], { before, after }: Revisions): Pl
   );
   const held = new Set<PlanItem>();
   for (const [provider, asking] of groupBy(counted, ({ provider = "" }) => provider)) {
-    const { answer } = judgeDestruction({
-      record: undefined,
-      maxDestroy: (after.hostProviders.get(provider) ?? before.hostProviders.get(provider))?.spec.maxDestroy,
+    const { granted } = judgeBudget({
+      budget: "destroy",
+      spent: [],
+      limit: (after.hostProviders.get(provider) ?? before.hostProviders.get(provider))?.spec.maxDestroy,
       marked: (cloudPools.get(provider) ?? []).reduce(
         (sum, pool) => sum + sizeOf(pool),
         hosts.get(provider)?.length ?? 0,
       ),
-      asking: asking.reduce((sum, { count = 1 }) => sum + count, 0),
-      approved: 0,
-      held: 0,
+      requests: [],
+      held: asking.reduce((sum, { count = 1 }) => sum + count, 0),
+      unused: [],
       now: 0,
     });
-    if (answer === "held") for (const item of asking) held.add(item);
+    if (!granted) for (const item of asking) held.add(item);
   }
   const hold = {
     reason: "MassChange",

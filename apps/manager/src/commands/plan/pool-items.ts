@@ -1,26 +1,27 @@
-import type { HostPool, Outlook } from "@hostwright/core";
+import { type HostPool, isForgotten, maintenanceOf, recordOf, type Summary, systemOf } from "@hostwright/core";
 import { about, type Decided, disksAtStake, hostItems, isOutdated, outdatedFields } from "./host-items.ts";
 import type { PlanItem } from "./items.ts";
 
 export interface DecidedPool {
   readonly pool: HostPool;
-  readonly outlook: Outlook | undefined;
+  readonly summary: Summary | undefined;
   readonly members: readonly Decided[];
 }
 
 /** Whether it is on its way out in a rolling update, or will be once its turn comes. */
-export function isRolled({ pool, outlook }: DecidedPool, member: Decided): boolean {
-  const { retire, replace, maintenance, forgotten } = member.host.status?.record ?? {};
-  if (member.standing?.tone === "blocked" || !member.purpose) return false;
-  const order = retire ?? replace;
-  if (order) return order.reason === "roll" && member.purpose.verb !== "none" && member.purpose.verb !== "create";
-  const rolls = pool.spec.strategy !== "OnDelete" && outlook?.tone !== "blocked" && !pool.metadata.deletionTimestamp;
-  return rolls && isOutdated(member) && !maintenance && !forgotten && !member.host.spec.paused;
+export function isRolled({ pool, summary }: DecidedPool, member: Decided): boolean {
+  const record = recordOf(member.host);
+  if (member.summary?.severity === "blocked" || !member.purpose) return false;
+  const order = record.member?.leave ?? systemOf(record.state)?.replace;
+  if (order) return order.cause === "Roll" && member.purpose.verb !== "none" && member.purpose.verb !== "create";
+  const rolls =
+    pool.spec.strategy !== "OnDelete" && summary?.severity !== "blocked" && !pool.metadata.deletionTimestamp;
+  return rolls && isOutdated(member) && !maintenanceOf(record) && !isForgotten(record) && !member.host.spec.paused;
 }
 
 function stays({ host }: Decided): boolean {
-  const { retire, forgotten } = host.status?.record ?? {};
-  return !retire && !forgotten && !host.metadata.deletionTimestamp;
+  const record = recordOf(host);
+  return !record.member?.leave && !isForgotten(record) && !host.metadata.deletionTimestamp;
 }
 
 function rolledItem(member: Decided, succeeded: boolean): PlanItem {
@@ -41,7 +42,7 @@ function rolledItem(member: Decided, succeeded: boolean): PlanItem {
  * where the pool ends up: each outdated member once, and as creates only the members that the pool grows by.
  */
 export function poolItems(decidedPool: DecidedPool): PlanItem[] {
-  const { pool, outlook, members } = decidedPool;
+  const { pool, summary, members } = decidedPool;
   const own = {
     kind: "HostPool",
     name: pool.metadata.name,
@@ -50,10 +51,10 @@ export function poolItems(decidedPool: DecidedPool): PlanItem[] {
   } as const;
   const rolled = members.filter((member) => isRolled(decidedPool, member));
   const rest = members.filter((member) => !isRolled(decidedPool, member));
-  if (outlook?.tone === "blocked" || outlook?.unseen || pool.metadata.deletionTimestamp) {
+  if (summary?.severity === "blocked" || summary?.unseen || pool.metadata.deletionTimestamp) {
     const stopped: PlanItem[] =
-      outlook?.tone === "blocked" && !outlook.unseen
-        ? [{ ...own, action: "blocked", reason: `${outlook.reason}: ${outlook.message}` }]
+      summary?.severity === "blocked" && !summary.unseen
+        ? [{ ...own, action: "blocked", reason: `${summary.reason}: ${summary.message}` }]
         : [];
     return [...members.flatMap(hostItems), ...stopped];
   }

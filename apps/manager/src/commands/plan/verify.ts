@@ -1,23 +1,38 @@
-import { canonical, type Gate, type Subject, type Wanted } from "@hostwright/core";
+import { canonical, type Gate, type Replacing, type Wanted } from "@hostwright/core";
 import { connect, type Session } from "@hostwright/engine";
 import { describeFault, fault } from "@hostwright/errors";
 import type { DryPorts } from "../../runtime/dry-run.ts";
 import { groupBy, someOf } from "../status/holds.ts";
+import type { Decided } from "./host-items.ts";
 
 const readsOnly: Gate = {
   admit: ({ write, operation }) => (write ? fault("Conflict", operation, "a plan writes nothing") : undefined),
   report() {},
 };
 
-async function verifyEach(session: Session, subjects: readonly Subject[]): Promise<string[]> {
+interface Question {
+  readonly wanted: Wanted;
+  readonly replaces?: Replacing;
+}
+
+/** A server that is rebuilt needs no stock, and one that is deleted first frees its quota. */
+function questionOf({ wanted, server, purpose }: Decided): Question[] {
+  const by = purpose?.operation;
+  const replaces: Replacing | undefined = server && (by === "delete" || by === "rebuild") ? { server, by } : undefined;
+  return wanted ? [{ wanted, replaces }] : [];
+}
+
+async function verifyEach(session: Session, questions: readonly Question[]): Promise<string[]> {
   const failed: { name: string; message: string }[] = [];
-  for (const alike of groupBy(subjects, ({ spec }) => canonical(spec)).values()) {
-    const verified = alike[0] && (await session.verify?.(alike[0]));
+  for (const alike of groupBy(questions, ({ wanted, replaces }) =>
+    canonical([wanted.subject.spec, replaces?.server.id]),
+  ).values()) {
+    const verified = alike[0] && (await session.verify?.(alike[0].wanted.subject, alike[0].replaces));
     if (!verified || verified.ok) continue;
     const message = describeFault(verified.fault);
-    for (const { name } of alike) failed.push({ name, message });
+    for (const { wanted } of alike) failed.push({ name: wanted.subject.name, message });
     // Any other fault is the account's, and would be the answer to every further question.
-    if (verified.fault.class !== "InvalidSpec" && verified.fault.class !== "Capacity") break;
+    if (!["InvalidSpec", "Capacity", "Quota", "Conflict"].includes(verified.fault.class)) break;
   }
   return [...groupBy(failed, ({ message }) => message)].map(
     ([message, hosts]) =>
@@ -28,20 +43,17 @@ async function verifyEach(session: Session, subjects: readonly Subject[]): Promi
   );
 }
 
-async function verifyAt(ports: DryPorts, hosts: readonly Wanted[]): Promise<string[]> {
-  const [first] = hosts;
+async function verifyAt(ports: DryPorts, questions: readonly Question[]): Promise<string[]> {
+  const first = questions[0]?.wanted;
   const secret = first && ports.secrets.get(first.hostProvider.spec.secretRef.name);
   if (!secret) return [];
   const session = await connect(ports, first.provider, first.hostProvider, { secret, gate: readsOnly });
   if (!session.ok) return [`HostProvider ${first.hostProvider.metadata.name}: ${describeFault(session.fault)}`];
-  return verifyEach(
-    session.value,
-    hosts.map(({ subject }) => subject),
-  ).finally(() => session.value.close());
+  return verifyEach(session.value, questions).finally(() => session.value.close());
 }
 
 /** Asks the providers whether the types, images and sizes of these hosts exist, once for each distinct spec. */
-export async function verifySpecs(ports: DryPorts, hosts: readonly Wanted[]): Promise<string[]> {
-  const accounts = groupBy(hosts, ({ spec }) => spec.provider).values();
+export async function verifySpecs(ports: DryPorts, hosts: readonly Decided[]): Promise<string[]> {
+  const accounts = groupBy(hosts.flatMap(questionOf), ({ wanted }) => wanted.spec.provider).values();
   return (await Promise.all([...accounts].map((atProvider) => verifyAt(ports, atProvider)))).flat();
 }

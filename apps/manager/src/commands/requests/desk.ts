@@ -4,6 +4,7 @@ import {
   keyOf,
   type RequestName,
   type Resource,
+  recordOf,
   requestPrefix,
   type Store,
   sameData,
@@ -53,7 +54,7 @@ async function send(store: Store, requests: readonly Request[], nonce: string): 
 }
 
 function historyOf(resource: Resource | undefined): readonly HistoryEntry[] {
-  return (resource?.kind === "Host" && resource.status?.record?.history) || [];
+  return (resource?.kind === "Host" && recordOf(resource).history) || [];
 }
 
 function refusalsOf({ resource }: Request, now: Resource | undefined): string[] {

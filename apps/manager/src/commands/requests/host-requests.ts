@@ -1,4 +1,14 @@
-import { emptyRecord, type Host, type HostPool, type Resource, want } from "@hostwright/core";
+import {
+  bindingOf,
+  type Host,
+  type HostPool,
+  hasServed,
+  isForgotten,
+  maintenanceOf,
+  type Resource,
+  recordOf,
+  want,
+} from "@hostwright/core";
 import type { Handler } from "../../cli/app.ts";
 import { printable } from "../../cli/style.ts";
 import { disksOf, fleetOf } from "../plan/fleet.ts";
@@ -11,12 +21,13 @@ function hostNamed(resources: readonly Resource[], name: string): Host {
 }
 
 /** Why the engine would note a request and then sit on it. */
-function delayOf({ spec, status }: Host, resources: readonly Resource[], name: Request["name"]): string | undefined {
+function delayOf(host: Host, resources: readonly Resource[], name: Request["name"]): string | undefined {
+  const { spec } = host;
   const provider = ofKind(resources, "HostProvider").find(({ metadata }) => metadata.name === spec.provider);
   if (provider?.spec.mode === "Observe") return "its provider's mode is Observe";
   if (spec.paused) return "it is paused";
-  if (status?.record?.forgotten && name !== "retry") return "it is forgotten";
-  return status?.record?.maintenance && name !== "maintain" ? "it is in maintenance" : undefined;
+  if (isForgotten(recordOf(host)) && name !== "retry") return "it is forgotten";
+  return maintenanceOf(recordOf(host)) && name !== "maintain" ? "it is in maintenance" : undefined;
 }
 
 function ask(host: Host, resources: readonly Resource[], asked: Omit<Request, "resource">, what: string): Petition {
@@ -28,16 +39,16 @@ function ask(host: Host, resources: readonly Resource[], asked: Omit<Request, "r
 export const retry: Handler<RequestFlags, [string]> = (app, flags, name) =>
   request(app, flags, (resources) => {
     const host = hostNamed(resources, name);
-    const what = host.status?.record?.forgotten ? "will be managed again" : "will be tried again without a back-off";
+    const what = isForgotten(recordOf(host)) ? "will be managed again" : "will be tried again without a back-off";
     return ask(host, resources, { name: "retry", withdraws: "forget" }, what);
   });
 
 export const reboot: Handler<RequestFlags, [string]> = (app, flags, name) =>
   request(app, flags, (resources) => {
     const host = hostNamed(resources, name);
-    if (!host.status?.record?.ran)
+    if (!hasServed(recordOf(host).state))
       throw new Error(`${name} is not in service, so there is nothing to reboot. See \`hostwright explain ${name}\`.`);
-    if (host.status.power === "off") throw new Error(`${name} is powered off, and a reboot does not power it on.`);
+    if (host.status?.power === "off") throw new Error(`${name} is powered off, and a reboot does not power it on.`);
     return ask(host, resources, { name: "reboot" }, "will be drained and rebooted");
   });
 
@@ -90,17 +101,16 @@ export const forget: Handler<RequestFlags & { unmark?: boolean }, [string]> = (a
 export const replace: Handler<RequestFlags & ConfirmFlags, [string]> = (app, flags, name) =>
   request(app, flags, async (resources) => {
     const host = hostNamed(resources, name);
-    const record = host.status?.record ?? emptyRecord;
+    const record = recordOf(host);
+    const { serverId, token } = bindingOf(record.state) ?? {};
     const wanted = want(host, record, fleetOf(resources, await app.providers()));
-    if (!wanted || record.serverId === undefined)
+    if (!wanted || serverId === undefined)
       throw new Error(`${name} has no server to replace. See \`hostwright explain ${name}\`.`);
     if (wanted.state !== "Provisioned" && !wanted.poolRemoved)
       throw new Error(`${name} is to be ${wanted.state}, and only a Provisioned host can be replaced.`);
     const disks = disksOf(wanted, record);
     const loss = disks ? `Replacing it erases ${disks}` : "Replacing it deletes that server with its disks";
-    app.terminal.stdout.write(
-      `${printable(`${name} has server ${record.serverId} at ${host.spec.provider}. ${loss}.`)}\n`,
-    );
-    await confirm(app.terminal, flags, `Replace ${name}?`, [name, record.serverId, record.token, disks]);
+    app.terminal.stdout.write(`${printable(`${name} has server ${serverId} at ${host.spec.provider}. ${loss}.`)}\n`);
+    await confirm(app.terminal, flags, `Replace ${name}?`, [name, serverId, token, disks]);
     return ask(host, resources, { name: "replace" }, "will be drained and replaced, unless the guard holds it");
   });

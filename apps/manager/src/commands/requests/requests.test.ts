@@ -16,7 +16,7 @@ test("approve releases the set that it showed, and nothing that came later", asy
   const first = await site.run("approve");
   expect(first).toMatchObject({
     status: 1,
-    stdout: expect.stringMatching(/2 holds.*a \(server.*b \(server.*would be destroyed/s),
+    stdout: expect.stringMatching(/2 holds.*a \(server.*b \(server.*would be deleted/s),
   });
 
   await site.sync(...doomed(site, "d"));

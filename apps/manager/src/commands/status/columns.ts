@@ -1,4 +1,12 @@
-import { conditionOf, formatDuration, type Host, type Kind, type Resource } from "@hostwright/core";
+import {
+  conditionOf,
+  formatDuration,
+  type Host,
+  isQuarantined,
+  type Kind,
+  type Resource,
+  recordOf,
+} from "@hostwright/core";
 import { type Paint, printable } from "../../cli/style.ts";
 import { type Of, readinessOf } from "./stored.ts";
 
@@ -13,7 +21,7 @@ interface Column<R> {
 function reasonOf(resource: Resource): Cell {
   const { ready, reason } = readinessOf(resource);
   if (ready !== "True") return reason;
-  if (resource.kind === "Host" && resource.status?.record?.quarantined) return "Quarantined";
+  if (resource.kind === "Host" && isQuarantined(recordOf(resource))) return "Quarantined";
   return conditionOf(resource.status, "Drifted") && "Drifted";
 }
 

@@ -1,4 +1,4 @@
-import { minute } from "@hostwright/core";
+import { firmBinding, minute, recordOf } from "@hostwright/core";
 import { kubeletRequest, memoryRequests, type Verdict } from "@hostwright/csr-approver";
 import type { WorldOptions } from "@hostwright/simulation";
 import { joiningUserData } from "@hostwright/simulation";
@@ -31,8 +31,9 @@ async function askEarly({ stage, narrator, nodeName, address, reveal }: Trial): 
     narrator.quote(stage.elapsedMs, nodeName, `${verdict.kind} ${verdict.code}`, verdict.reason);
   });
   let knownAt: number | undefined;
-  engine.onHost(({ status }) => {
-    if (status?.hostname === nodeName && status.providerID) knownAt ??= clock.now();
+  engine.onHost((host) => {
+    if (host.status?.hostname === nodeName && host.status.providerID && firmBinding(recordOf(host).state))
+      knownAt ??= clock.now();
   });
 
   const requests = memoryRequests();

@@ -1,0 +1,59 @@
+import { commonStatus, type Summary } from "../conditions.ts";
+import type { NodeObservation } from "../contract/cluster.ts";
+import { type Availability, clusterTurns } from "../disruption/turn.ts";
+import type { HostCluster } from "../resources.ts";
+import { type HostClusterStatus, recordFormat } from "../status.ts";
+
+/** A host that is in no pool, as its cluster sees it. */
+export interface NamedHost {
+  readonly name: string;
+  /** Whether its Node has joined and is not Ready now, although it is meant to run. */
+  readonly down: boolean;
+  /** These two are undefined for a host that another manager has. */
+  readonly availability?: Availability;
+  readonly needsTurn?: boolean;
+}
+
+export interface ClusterInput {
+  readonly cluster: HostCluster;
+  readonly hosts: readonly NamedHost[];
+  /** What looking up any Node gives, which tells whether the cluster can be seen. */
+  readonly sight: NodeObservation;
+  /** Whether this manager writes the conditions. Every manager gives turns to its own hosts. */
+  readonly leads: boolean;
+  readonly now: number;
+}
+
+function turnsOf({ cluster, hosts }: ClusterInput): string[] {
+  const had = new Set(cluster.status?.unavailable);
+  // A turn that has not been used yet has to fit anew, since another host may have gone down meanwhile.
+  const isOut = ({ name, availability }: NamedHost): boolean =>
+    had.has(name) && availability !== "serving" && availability !== "off";
+  const asking = hosts
+    .filter((host) => host.needsTurn && !isOut(host))
+    .map(({ name }) => name)
+    .sort((a, b) => Number(had.has(b)) - Number(had.has(a)) || (a < b ? -1 : 1));
+  return clusterTurns({
+    maxUnavailable: cluster.spec.maxUnavailable ?? 1,
+    out: hosts.filter(isOut).map(({ name }) => name),
+    down: new Set(hosts.filter(({ down }) => down).map(({ name }) => name)),
+    asking,
+  });
+}
+
+export function planCluster(input: ClusterInput): { readonly summary: Summary; readonly status: HostClusterStatus } {
+  const { cluster, sight, leads, now } = input;
+  const summary: Summary =
+    sight.kind === "unknown"
+      ? { severity: "unknown", reason: "Unreachable", message: sight.reason }
+      : { severity: "ready", reason: "Watched", message: "Its Nodes are watched." };
+  const unavailable = turnsOf(input);
+  const status = {
+    observedGeneration: -1,
+    ...cluster.status,
+    ...(leads && commonStatus(cluster, summary, now)),
+    format: recordFormat,
+    unavailable: unavailable.length > 0 ? unavailable : undefined,
+  };
+  return { summary, status };
+}

@@ -1,0 +1,104 @@
+import { rebuildingHash } from "../diff.ts";
+import { minute } from "../duration.ts";
+import type { HostContext } from "../host/context.ts";
+import { newestRemoval } from "../host/marks.ts";
+import { inventoryDigest } from "../host/recover.ts";
+import { systemOf } from "../host/state.ts";
+import { command, type Step } from "../host/step.ts";
+import { marksByName } from "../host/wanted.ts";
+import { describeCause } from "../reasons.ts";
+import { poolLabel } from "../resources.ts";
+import { destroysData, type Operation, type Review } from "./disruption.ts";
+import { awaitApproval, type Question, withdrawHold } from "./hold.ts";
+
+const outcomes: Readonly<Record<Operation, string>> = {
+  delete: "deleted",
+  rebuild: "installed anew",
+  wipe: "wiped",
+  install: "wiped and installed",
+  release: "powered off and unmarked",
+  unenrol: "unmarked",
+  inspect: "rebooted for inspection",
+  reboot: "rebooted",
+  resize: "stopped and changed",
+  powerOff: "powered off",
+  drain: "drained",
+};
+
+/** Such as "Server 7 would be wiped, because its state is Absent." */
+export function describeDisruption({ context, disruption }: Review): string {
+  const { operation, cause } = disruption;
+  return `Server ${context.found.server.id} would be ${outcomes[operation]}, because ${describeCause(cause)}.`;
+}
+
+/** Whether the Host, or its HostProvider for a whole new rack, gives up whatever an unknown machine holds. */
+export function overwriteAllowed({ wanted, now }: Pick<HostContext, "wanted" | "now">): boolean {
+  return [wanted.spec.overwriteUntil, wanted.hostProvider.spec.overwriteUntil].some(
+    (until) => until !== undefined && now <= Date.parse(until.includes("T") ? until : `${until}T23:59:59.999Z`),
+  );
+}
+
+/** A machine that is switched off may be anybody's as well: a power cut switches them all off. */
+function unknownMachine(review: Review): Question | undefined {
+  const { context, from, risk, disruption } = review;
+  if (risk !== "unknown" || disruption.operation === "unenrol") return undefined;
+  const what = describeDisruption(review);
+  if (from.kind === "InService") {
+    const doubt = from.system.unclaimed
+      ? "It runs a system that no pool claims."
+      : "It no longer shows this host's mark.";
+    return destroysData(disruption.operation) ? { reason: "UnknownMachine", message: `${what} ${doubt}` } : undefined;
+  }
+  if (overwriteAllowed(context)) return undefined;
+  const keep = context.wanted.spec.adopt ? "remove `adopt` from its Host and add it again" : "set `adopt` on its Host";
+  const advice = `To keep what is on it, ${keep}. For new machines, set \`overwriteUntil\` to a date on the Host or its HostProvider.`;
+  return { reason: "UnknownMachine", message: `${what} Nothing says what it holds. ${advice}` };
+}
+
+/** The record that asks for this may be a restored backup, or may have replaced a lost one that spared the server. */
+function retained(review: Review): Question | undefined {
+  const { context, from, risk, disruption } = review;
+  const keep = `To keep it, run ${command(context, "forget")}.`;
+  const ask = (doubt: string): Question => ({
+    reason: "Retained",
+    message: `${describeDisruption(review)} ${doubt} ${keep}`,
+  });
+  const { title } = context.wanted.provider;
+  const recoveredUnder = systemOf(from)?.recoveredUnder;
+  const askedSince = disruption.cause === "Request" || (recoveredUnder && recoveredUnder !== inventoryDigest(context));
+  if (recoveredUnder && !askedSince && destroysData(disruption.operation)) {
+    return ask(`Its record was lost, and its mark at ${title} cannot say whether a person had set it aside.`);
+  }
+  // Deleting a cloud member's Host is a request, and no policy governs it.
+  const byHost = disruption.cause === "HostRemoved" && context.host.metadata.labels?.[poolLabel] === undefined;
+  if (!byHost && disruption.cause !== "PoolRemoved") return undefined;
+  if (marksByName(context.wanted)) {
+    return risk === "none" ? undefined : ask(`Its mark at ${title} cannot confirm that Delete was the last policy.`);
+  }
+  const policy = newestRemoval(context)?.value ?? "both";
+  if (policy === "both" || policy === (byHost ? "host" : "pool")) return undefined;
+  return ask("Its mark says that Retain was applied later, so the state may be an old backup.");
+}
+
+/** A rebuild of unknown outcome is repeated only this soon. Later, the new system may be in use. */
+const repeatWithinMs = 5 * minute;
+
+function mayHoldNewData(review: Review): Question | undefined {
+  const { context, from, risk, disruption } = review;
+  const { operation, cause, sentAt } = disruption;
+  const unanswered = operation === "rebuild" && sentAt !== undefined && context.now > sentAt + repeatWithinMs;
+  const rebuilt = unanswered || (cause === "Outdated" && systemOf(from)?.installed?.hash === rebuildingHash);
+  if (!rebuilt && !(cause === "FailedInstall" && risk !== "none")) return undefined;
+  const doubt = rebuilt ? "An earlier rebuild may have gone through" : "It failed a while ago";
+  return { reason: "MayHoldData", message: `${describeDisruption(review)} ${doubt}, so it may be in use by now.` };
+}
+
+/** Asks a person wherever the inventory alone cannot give up what is on the server. */
+export function approval(review: Review): Step | undefined {
+  const { context, phase } = review;
+  for (const question of [unknownMachine(review), retained(review), mayHoldNewData(review)]) {
+    const held = question && awaitApproval(context, phase, question);
+    if (held) return held;
+  }
+  return withdrawHold(context, "UnknownMachine", "Retained", "MayHoldData");
+}

@@ -1,0 +1,103 @@
+import type { ServerContext } from "../host/context.ts";
+import type { Diff } from "../host/server-diff.ts";
+import type { Disruptable, Disrupting } from "../host/state.ts";
+import { type HostEvent, type Note, note, type Purpose, type Step } from "../host/step.ts";
+import type { Cause, HoldReason, HostPhase } from "../reasons.ts";
+import type { Hold } from "../status.ts";
+
+/** Everything that can stop a system or destroy one. */
+export type Operation =
+  /** A cloud server is deleted, or installed anew. */
+  | "delete"
+  | "rebuild"
+  /** A physical machine is erased, or installed over whatever it holds. */
+  | "wipe"
+  | "install"
+  /** A clean machine is powered off and unmarked. */
+  | "release"
+  /** A machine that was never reached is unmarked, and not touched. */
+  | "unenrol"
+  /** A physical machine is booted into something that reads its hardware. */
+  | "inspect"
+  | "reboot"
+  /** The server is stopped for a change that keeps its disks. */
+  | "resize"
+  | "powerOff"
+  /** The Node is drained for maintenance, and nothing follows. */
+  | "drain";
+
+export function destroysData(operation: Operation): boolean {
+  return operation === "delete" || operation === "rebuild" || operation === "wipe" || operation === "install";
+}
+
+/** What people and the guard have said about one operation on one server. */
+export interface Consent {
+  readonly hold?: Hold;
+  readonly approved?: readonly HoldReason[];
+  /** When the guard counted it. */
+  readonly permittedAt?: number;
+}
+
+/** One operation on one server, and how far it has come. */
+export interface Disruption {
+  readonly operation: Operation;
+  readonly verb: Purpose["verb"];
+  readonly cause: Cause;
+  readonly since: number;
+  /** It comes from a record of format 1, which named the verb and the cause, and not the operation. */
+  readonly provisional?: boolean;
+  readonly consent?: Consent;
+  /** `forced` means that the deadline passed, and the Host says to go on. */
+  readonly drain?: {
+    readonly stage: "pods" | "volumes" | "drained" | "forced";
+    readonly since: number;
+    /** `force` was set when this stage began. */
+    readonly force?: boolean;
+  };
+  /** The hook that takes the host out of etcd was on it, so its absence now means that the host has left. */
+  readonly sawEtcdHook?: boolean;
+  /** What the server passes on to its successor. */
+  readonly handover?: unknown;
+  /** When the token that names this operation was stored. */
+  readonly startedAt?: number;
+  /** When a request was last sent that may have taken effect. */
+  readonly sentAt?: number;
+  /** The Node's boot id when the first request was sent. */
+  readonly bootID?: string;
+}
+
+/** Whether the host has begun to go down: its Node is being drained, or a request was sent. */
+export function hasBegun({ drain, sentAt }: Disruption): boolean {
+  return drain !== undefined || sentAt !== undefined;
+}
+
+/** What could be lost. Nobody vouches for an `unknown` machine, so not even the inventory may give it up. */
+export type DataRisk = "none" | "ours" | "unknown";
+
+/** All that the gates look at. */
+export interface Review {
+  readonly context: ServerContext;
+  readonly from: Disruptable;
+  readonly disruption: Disruption;
+  readonly diff: Diff;
+  readonly risk: DataRisk;
+  readonly phase: HostPhase;
+  /** The request is about to be sent, so whatever a gate relies on has to be recent. */
+  readonly atLastMoment: boolean;
+}
+
+/** Returns undefined to let the disruption pass, and otherwise what to do or wait for. */
+export type Gate = (review: Review) => Step | undefined;
+
+/** Tells this disruption from an earlier or a later one of the same host. */
+export function keyOfDisruption({ operation, cause, since }: Disruption): string {
+  return `${operation}/${cause}/${since}`;
+}
+
+export function progressed({ from, disruption }: Review, changes: Partial<Disruption>): Disrupting {
+  return { kind: "Disrupting", from, disruption: { ...disruption, ...changes } };
+}
+
+export function noteProgress(review: Review, changes: Partial<Disruption>, event?: HostEvent): Note {
+  return note({ state: progressed(review, changes) }, event);
+}

@@ -1,0 +1,222 @@
+import type { CloudProvider, Goal, PhysicalProvider } from "../contract/provider.ts";
+import { describeDifference, rebuildingHash } from "../diff.ts";
+import { minute } from "../duration.ts";
+import { act, actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPowerMs } from "../host/act.ts";
+import { isEmptied, type ServerContext } from "../host/context.ts";
+import { freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
+import { leaveNode, locateNode, presentNode } from "../host/node.ts";
+import type { RecordPatch } from "../host/record.ts";
+import { updateKey, wantedPower } from "../host/server-diff.ts";
+import { type Binding, type InService, withBinding, withSystem } from "../host/state.ts";
+import { type HostSummary, milestone, type Note, note, type Step, wait, warning, working } from "../host/step.ts";
+import { planJoinToken } from "../host/supplies.ts";
+import { adopteeOf, marksByName } from "../host/wanted.ts";
+import { describeCause, type HostPhase } from "../reasons.ts";
+import { progressed, type Review } from "./disruption.ts";
+import { lastGates } from "./pipeline.ts";
+import { type DisruptiveRequest, pursue, send } from "./send.ts";
+
+/** The record says that a request may have gone out before it does, and takes that back if it certainly did not. */
+function sending(review: Review): { before: RecordPatch; refused: RecordPatch } {
+  const { context, disruption } = review;
+  const bootID = disruption.bootID ?? presentNode(context)?.bootID;
+  return {
+    before: { state: progressed(review, { sentAt: context.now, bootID }) },
+    refused: { state: progressed(review, {}) },
+  };
+}
+
+function sendOnce(review: Review, summary: HostSummary, request: DisruptiveRequest, repeat: Repeatable): Step {
+  const { context } = review;
+  return (
+    awaitEffect(context, summary, repeat) ?? send(review, summary, request, counted(context, repeat, sending(review)))
+  );
+}
+
+/** Stores the token that names this operation. */
+function start(review: Review, phase: HostPhase, token: string | undefined): Note {
+  const { context, disruption } = review;
+  const state = withBinding(progressed(review, { startedAt: context.now }), { token });
+  return note({ state }, milestone(phase, `Begun because ${describeCause(disruption.cause)}.`));
+}
+
+function deleteServer(review: Review, provider: CloudProvider): Step {
+  const { context, disruption } = review;
+  const message = `Deleting server ${context.found.server.id}: ${describeCause(disruption.cause)}.`;
+  const repeat = { operation: "delete", key: "delete", usualMs: provider.usualMs.delete };
+  return sendOnce(review, working("Deleting", "Deleting", message), { kind: "delete" }, repeat);
+}
+
+/** What the record says once a rebuild is known to have been accepted. */
+export function rebuilt(context: ServerContext, from: InService, awaitsRebuild?: boolean): RecordPatch {
+  const { hash } = freshMark(context);
+  const { binding, system: old } = from;
+  const system = {
+    origin: "installed",
+    hostname: old.hostname,
+    installed: hash ? { hash } : undefined,
+    startedAt: context.now,
+  } as const;
+  const staleNode = old.node && { cluster: old.node.cluster, uid: old.node.uid, name: old.node.name };
+  return { staleNode, state: { kind: "Installing", binding, system, since: context.now, awaitsRebuild } };
+}
+
+/** The mark says that a rebuild may be under way before it is, so that lost state neither skips nor repeats it. */
+function rebuild(review: Review, provider: CloudProvider, from: InService): Step {
+  const { context, disruption } = review;
+  const { found, view, now } = context;
+  const { startedAt, sentAt } = disruption;
+  if (startedAt === undefined) return start(review, "Provisioning", newToken(context));
+  const summary = { ...working("Provisioning", "Rebuilding", `Rebuilding server ${found.server.id}.`), inFlight: true };
+  if (found.mark?.token !== from.binding.token || found.mark?.hash !== rebuildingHash) {
+    return markServer(context, "Provisioning", { ...presentMark(context), hash: rebuildingHash });
+  }
+  const busy = found.server.state !== "settled" && found.server.state !== "failed";
+  if (busy || (sentAt !== undefined && view.listedAt < sentAt + minute)) {
+    return wait(summary, { listingAt: pollTime(now, sentAt ?? startedAt, provider.usualMs.power) });
+  }
+  // The new system would register under the old Node, so that goes first.
+  const placed = locateNode(context);
+  if (placed?.sight.kind === "present") {
+    const action = { kind: "deleteNode", cluster: placed.cluster, node: placed.sight.node } as const;
+    return lastGates(review) ?? act(context, summary, { action });
+  }
+  const { before, refused } = sending(review);
+  const effects = { before: { ...before, ...planJoinToken(context) }, refused, accepted: rebuilt(context, from, true) };
+  return send(review, summary, { kind: "rebuild" }, { ...effects, settleMs: 250 });
+}
+
+/** The request is taken for sent before it is: a lost reboot is better than a second one. */
+function reboot(review: Review, from: InService): Step {
+  const { context, disruption } = review;
+  const outage = { cause: disruption.cause, since: context.now, bootID: presentNode(context)?.bootID };
+  const state = withSystem({ ...from, outage }, { reboot: undefined, passedCheck: undefined });
+  const effects = { before: { state }, refused: { state: progressed(review, {}) } };
+  return send(review, working("Provisioned", "Rebooting", "Rebooting."), { kind: "reboot" }, effects);
+}
+
+/** A change that fails half way is undone: the server is started again until the next attempt is due. */
+function resize(review: Review): Step {
+  const { context, diff, disruption } = review;
+  const { record, found, now } = context;
+  const usualMs = usualPowerMs(context);
+  const failed = disruption.sentAt !== undefined && (record.failure?.retryAt ?? 0) > now;
+  if (failed && found.server.power === "off" && wantedPower(context)) {
+    const summary = working("Provisioned", "ChangingPower", "Starting it again, since the change failed.");
+    const repeat = { operation: "power", key: "power on", usualMs };
+    return actOnce(context, summary, repeat, { action: { kind: "powerOn" }, besideFailure: true });
+  }
+  const changes = [...diff.inPlace, ...diff.resize];
+  const summary = working("Provisioned", "Updating", `Changing ${changes.map(describeDifference).join("; ")}.`);
+  const repeat = { operation: "update", key: updateKey(context, changes), usualMs, tries: 4 };
+  return sendOnce(review, summary, { kind: "resize", changes }, repeat);
+}
+
+/** A system may ignore the first request. The second lets the provider cut the power. */
+function powerOff(review: Review): Step {
+  const repeat = {
+    operation: "power",
+    key: "power off",
+    usualMs: usualPowerMs(review.context),
+    tries: 2,
+    patient: true,
+  };
+  return sendOnce(review, working(review.phase, "ChangingPower", "Powering off."), { kind: "powerOff" }, repeat);
+}
+
+/**
+ * Where the mark is a name, the hash and the disks come from the record, which may be old. The machine is asked before
+ * a reinstall, and the gates then judge what it says.
+ */
+function lookAgain({ context, disruption }: Review, provider: PhysicalProvider): Step | undefined {
+  const reinstalls = disruption.verb === "replace" || disruption.cause === "Roll";
+  return reinstalls && marksByName(context.wanted)
+    ? pursue(context, provider, { goal: "verify", since: disruption.since })
+    : undefined;
+}
+
+/** What the record says once a wipe or an install has given up whatever the machine held. */
+export function overwriting(
+  context: ServerContext,
+  { binding }: Review["from"],
+  goal: Goal,
+  since: number,
+): RecordPatch {
+  const ended = { ...leaveNode(context), adopted: adopteeOf(context.wanted) };
+  if (goal === "wipe") return { ...ended, state: { kind: "Wiping", binding, since } };
+  return { ...ended, state: { kind: "Installing", binding, since, system: { origin: "installed", startedAt: since } } };
+}
+
+function overwrite(review: Review, provider: PhysicalProvider, goal: "wipe" | "install"): Step {
+  const { context, from, disruption } = review;
+  const { startedAt } = disruption;
+  if (startedAt === undefined) {
+    const unspent = from.kind === "Foreign" && from.tokenUnspent;
+    return (
+      lookAgain(review, provider) ??
+      start(review, goal === "wipe" ? "Wiping" : "Provisioning", unspent ? from.binding.token : newToken(context))
+    );
+  }
+  const onward = note(overwriting(context, from, goal, startedAt));
+  if (isEmptied(context.found)) return onward;
+  return pursue(context, provider, { goal, since: startedAt, review, onDestructiveStep: sending(review) }) ?? onward;
+}
+
+function inspect(review: Review, provider: PhysicalProvider): Step {
+  const { context, from, disruption } = review;
+  const since = disruption.startedAt;
+  if (since === undefined) return start(review, "Inspecting", newToken(context));
+  const after = withBinding(from.kind === "Foreign" ? { ...from, tokenUnspent: undefined } : from, {
+    inspection: "done",
+  });
+  const pursuing = { goal: "inspect", since, review, onDestructiveStep: sending(review) } as const;
+  return pursue(context, provider, pursuing) ?? note({ state: after, failure: undefined });
+}
+
+export function unenrolled({ serverId, token }: Binding): Note {
+  const event = warning(
+    "DisksNotWiped",
+    `Server ${serverId} could never be reached, so it was let go. Its disks are not wiped.`,
+  );
+  return note({ state: { kind: "Unbound", lastToken: token }, failure: undefined }, event);
+}
+
+function unenrol(review: Review, provider: PhysicalProvider): Step {
+  const onStep = { ...sending(review), besideFailure: true };
+  const pursuing = { goal: "abandon", since: review.disruption.since, review, onStep } as const;
+  return pursue(review.context, provider, pursuing) ?? unenrolled(review.from.binding);
+}
+
+function unsupported({ disruption, from, context }: Review): never {
+  throw new Error(`${context.wanted.provider.type} cannot ${disruption.operation} a host that is ${from.kind}`);
+}
+
+/** The next request of a disruption that has passed the gates. */
+export function operate(review: Review): Step {
+  const { context, from, disruption } = review;
+  const { provider } = context.wanted;
+  const inService = from.kind === "InService";
+  switch (disruption.operation) {
+    case "powerOff":
+      return powerOff(review);
+    case "resize":
+      return resize(review);
+    case "drain":
+      return inService ? note({ state: { ...from, drained: true } }) : unsupported(review);
+    case "reboot":
+      return inService ? reboot(review, from) : unsupported(review);
+    case "delete":
+      return provider.kind === "cloud" ? deleteServer(review, provider) : unsupported(review);
+    case "rebuild":
+      return provider.kind === "cloud" && inService ? rebuild(review, provider, from) : unsupported(review);
+    case "release":
+      return note({ state: { kind: "Deleting", binding: from.binding, since: context.now } });
+    case "wipe":
+    case "install":
+      return provider.kind === "physical" ? overwrite(review, provider, disruption.operation) : unsupported(review);
+    case "inspect":
+      return provider.kind === "physical" ? inspect(review, provider) : unsupported(review);
+    case "unenrol":
+      return provider.kind === "physical" ? unenrol(review, provider) : unsupported(review);
+  }
+}

@@ -1,0 +1,154 @@
+import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
+import type { Change, Goal, Move, PhysicalProvider } from "../contract/provider.ts";
+import { second } from "../duration.ts";
+import { act, awaitRetry, awaitSlot } from "../host/act.ts";
+import type { ServerContext } from "../host/context.ts";
+import { freshMark, presentMark } from "../host/marks.ts";
+import { noteFailure } from "../host/retry.ts";
+import { machineOf } from "../host/server-diff.ts";
+import { systemOf } from "../host/state.ts";
+import { type Attempt, blocked, type HostSummary, restingPhase, type Step, wait, working } from "../host/step.ts";
+import { planJoinToken } from "../host/supplies.ts";
+import { marksByName } from "../host/wanted.ts";
+import type { HostPhase } from "../reasons.ts";
+import { isGivenUp } from "./data-risk.ts";
+import type { Review } from "./disruption.ts";
+import { permissionToTouch } from "./permission.ts";
+import { lastGates } from "./pipeline.ts";
+
+export type DisruptiveRequest =
+  | { readonly kind: "delete" | "rebuild" | "reboot" | "powerOff" }
+  | { readonly kind: "resize"; readonly changes: readonly Change[] }
+  /** A step that a physical provider chose. */
+  | { readonly kind: "step"; readonly step: unknown };
+
+/** The engine sends a disruptive request only inside one of these, and only this file can make one. */
+class ClearedAction {
+  readonly kind = "cleared";
+  readonly #request: DisruptiveRequest;
+
+  constructor(request: DisruptiveRequest) {
+    this.#request = request;
+  }
+
+  get request(): DisruptiveRequest {
+    return this.#request;
+  }
+}
+
+export type { ClearedAction };
+
+type Effects = Omit<Attempt, "action">;
+
+/** How old a read may be when something is destroyed on its word. */
+const freshMs = 5 * second;
+
+/** The last gate. The whole decision, the check of the mark included, is made again on a server that was just read. */
+function onFreshRead(
+  context: ServerContext,
+  summary: HostSummary,
+  attempt: Attempt,
+  lastChecks: () => Step | undefined,
+): Step {
+  const { server, readAt } = context.found;
+  const waiting = awaitRetry(context, summary, attempt) ?? lastChecks();
+  if (waiting) return waiting;
+  if (context.now - readAt <= freshMs) return act(context, summary, { ...attempt, writeFirst: true });
+  const read = act(context, summary, { action: { kind: "read", id: server.id }, besideFailure: true });
+  // An obstacle stays in view while the request that met it is prepared again.
+  const { obstacle } = context;
+  const shown = obstacle?.action === "cleared" && read.kind === "act";
+  return shown ? { ...read, summary: { ...summary, message: sentence(obstacle.message) } } : read;
+}
+
+/** Sends a request once every gate has passed at this very moment. */
+export function send(review: Review, summary: HostSummary, request: DisruptiveRequest, effects: Effects): Step {
+  const attempt = { ...effects, action: new ClearedAction(request) };
+  return onFreshRead(review.context, summary, attempt, () => lastGates(review));
+}
+
+const phases: Readonly<Record<Goal, HostPhase>> = {
+  verify: "Enrolling",
+  inspect: "Inspecting",
+  adopt: "Adopting",
+  install: "Provisioning",
+  wipe: "Wiping",
+  release: "Deleting",
+  abandon: "Deleting",
+};
+
+export interface Pursuing {
+  readonly goal: Goal;
+  readonly since: number;
+  /** Needed while the machine may hold anything. Without it, only one whose disks were given up is disrupted. */
+  readonly review?: Review;
+  /** What each step, or each one that is destructive, does to the record. */
+  readonly onStep?: Effects;
+  readonly onDestructiveStep?: Effects;
+}
+
+function markFor(context: ServerContext, goal: Goal): ReturnType<typeof presentMark> {
+  const installs = goal === "install" || (goal === "adopt" && !systemOf(context.record.state)?.installed);
+  return installs ? freshMark(context) : presentMark(context);
+}
+
+/** The provider's next move towards a goal. Asking changes nothing. */
+export function nextMove(context: ServerContext, provider: PhysicalProvider, goal: Goal, since: number): Move {
+  const { node, now } = context;
+  const nodeReady = node.kind === "present" && node.node.ready;
+  return provider.nextMove({
+    ...machineOf(context),
+    goal,
+    mark: markFor(context, goal),
+    startedAt: since,
+    now,
+    nodeReady,
+  });
+}
+
+function clearance(context: ServerContext, { goal, review }: Pursuing, summary: HostSummary): Step | undefined {
+  if (review) return lastGates(review);
+  if (!isGivenUp(context) || goal === "verify" || goal === "adopt") {
+    throw new Error(`a destructive step to ${goal} a machine that may hold data did not come through the pipeline`);
+  }
+  return permissionToTouch(context, summary.phase);
+}
+
+/** Works towards a goal on a physical machine, and returns undefined once it is reached. */
+export function pursue(context: ServerContext, provider: PhysicalProvider, pursuing: Pursuing): Step | undefined {
+  const { record, now } = context;
+  const { goal, since, review, onStep, onDestructiveStep } = pursuing;
+  const move = nextMove(context, provider, goal, since);
+  if (move.kind === "done") return undefined;
+  const looks = goal === "verify" && context.found.content === "installed";
+  const phase = looks ? restingPhase(context) : phases[goal];
+  const paced = !looks && phase !== "Adopting" && phase !== "Deleting";
+  const summaryOf = (message: string): HostSummary => ({
+    ...working(phase, phase, sentence(message)),
+    inFlight: paced,
+  });
+  if (move.kind === "blocked") {
+    const { fault } = move;
+    return blocked(phase, fault.class, `${sentence(describeFault(fault))} ${retryPolicies[fault.class].advice}`);
+  }
+  if (move.kind === "wait") {
+    return wait(summaryOf(move.message), { [move.on === "listing" ? "listingAt" : "until"]: now + move.pollMs });
+  }
+  if (move.after && record.failure?.retryAt === undefined) return noteFailure(context, move.after);
+
+  const summary = summaryOf(move.summary);
+  const effects = { ...onStep, ...(move.destructive && onDestructiveStep) };
+  const attempt: Attempt = {
+    ...effects,
+    action: new ClearedAction({ kind: "step", step: move.step }),
+    mark: markFor(context, goal),
+    before: { ...effects.before, ...(goal === "install" && planJoinToken(context)) },
+    writeFirst: goal !== "verify",
+    readOnly: looks && marksByName(context.wanted) && !move.destructive,
+    settleMs: 50,
+  };
+  const waiting =
+    awaitRetry(context, summary, attempt) ?? (paced ? awaitSlot(context, review?.phase ?? phase) : undefined);
+  if (waiting || !move.destructive) return waiting ?? act(context, summary, attempt);
+  return onFreshRead(context, summary, attempt, () => clearance(context, pursuing, summary));
+}

@@ -1,0 +1,102 @@
+import { identityFields, installHash, saltFrom } from "../diff.ts";
+import { second } from "../duration.ts";
+import { type Mark, markFormat, mintToken } from "../mark.ts";
+import type { HostPhase } from "../reasons.ts";
+import { actOnce } from "./act.ts";
+import type { HostContext, ServerContext } from "./context.ts";
+import { type Aside, asideValues, type Dated, type Removal, removalValues } from "./record.ts";
+import { type Binding, bindingOf, settledState, systemOf } from "./state.ts";
+import { type Step, working } from "./step.ts";
+
+function encodeDated(it: Dated<string> | undefined): string | undefined {
+  return it && `${it.value}.${it.at.toString(36)}`;
+}
+
+function decodeDated<Value extends string>(values: readonly Value[], text = ""): Dated<Value> | undefined {
+  const [written, time = ""] = text.split(".");
+  const value = values.find((known) => known === written);
+  return value && { value, at: Number.parseInt(time, 36) || 0 };
+}
+
+function later<Value extends string>(
+  recorded: Dated<Value> | undefined,
+  marked: Dated<Value> | undefined,
+): Dated<Value> | undefined {
+  return marked && marked.at > (recorded?.at ?? -1) ? marked : recorded;
+}
+
+export function markedRemoval({ found }: HostContext): Dated<Removal> | undefined {
+  return decodeDated(removalValues, found?.mark?.removal);
+}
+
+/** The record may be a restored backup, so the mark counts if it is the later of the two. */
+export function newestRemoval(context: HostContext): Dated<Removal> | undefined {
+  return later(context.record.removal, markedRemoval(context));
+}
+
+export function newestAside({ record, found }: HostContext): Dated<Aside> | undefined {
+  return later(record.aside, decodeDated(asideValues, found?.mark?.aside));
+}
+
+/** The part of a mark that spares its server when the state is lost or restored, or a rename is reverted. */
+function safeguards(context: HostContext): Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside"> {
+  const { wanted, host, record } = context;
+  // A name has no room for them.
+  if (wanted.provider.kind === "physical" && wanted.provider.marksByName) return {};
+  return {
+    formerHost: host.spec.previousName,
+    formerPool: record.member?.formerPool,
+    removal: encodeDated(newestRemoval(context)),
+    aside: encodeDated(newestAside(context)),
+  };
+}
+
+/** The mark of the system that is on the server now. */
+export function presentMark(context: HostContext): Mark {
+  const { wanted, record } = context;
+  const { fleet, name } = wanted.subject;
+  return {
+    format: markFormat,
+    fleet,
+    host: name,
+    pool: wanted.leaving && wanted.provider.kind === "physical" ? undefined : wanted.pool,
+    token: bindingOf(record.state)?.token,
+    hash: systemOf(record.state)?.installed?.hash,
+    ...safeguards(context),
+  };
+}
+
+/** The mark of a system that is installed, or adopted, from the spec as it is now. */
+export function freshMark(context: HostContext): Mark {
+  const mark = presentMark(context);
+  const { wanted } = context;
+  const describes = mark.token !== undefined && (wanted.state === "Provisioned" || wanted.provider.kind === "cloud");
+  return describes ? { ...mark, hash: installHash(wanted, saltFrom(mark.token)) } : mark;
+}
+
+export function newToken({ record, now, entropy }: HostContext): string {
+  const state = settledState(record.state);
+  return mintToken(now, entropy, state.kind === "Unbound" ? state.lastToken : state.binding.token);
+}
+
+export function newBinding({ wanted }: HostContext, more: Partial<Binding>): Binding {
+  return { provider: wanted.spec.provider, identity: identityFields(wanted), ...more };
+}
+
+export function markServer(context: ServerContext, phase: HostPhase, mark = presentMark(context)): Step {
+  const request = { operation: "mark", key: `mark ${Object.values(mark).join(" ")}`, usualMs: second };
+  const summary = working(phase, "Marking", "Marking the server.");
+  return actOnce(context, summary, request, { action: { kind: "mark" }, mark, writeFirst: true });
+}
+
+/**
+ * The server's mark with its safeguards brought up to date, or undefined if they are. It takes the Host's present
+ * name, since the former name in it may be all that ties it to this Host.
+ */
+export function safeguardedMark(context: HostContext): Mark | undefined {
+  const mark = context.found?.mark;
+  if (!mark || !context.found?.server.mark) return undefined;
+  const wanted = safeguards(context);
+  const current = Object.entries(wanted).every(([key, value]) => mark[key as keyof Mark] === value);
+  return current ? undefined : { ...mark, format: markFormat, host: context.wanted.subject.name, ...wanted };
+}

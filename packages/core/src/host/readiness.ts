@@ -1,0 +1,141 @@
+import { hasBegun } from "../disruption/disruption.ts";
+import type { Availability } from "../disruption/turn.ts";
+import { minute } from "../duration.ts";
+import type { Reason } from "../reasons.ts";
+import { act } from "./act.ts";
+import type { HostContext, ServerContext } from "./context.ts";
+import { locateNode, nodeConflict } from "./node.ts";
+import type { HostRecord } from "./record.ts";
+import { type Diff, nodeSettings, wantedPower } from "./server-diff.ts";
+import { type InService, settledState, withSystem } from "./state.ts";
+import { blocked, type Note, note, type Step, wait, warning, working } from "./step.ts";
+import { provisioningTimeoutMs } from "./wanted.ts";
+
+/** Without a boot id, nothing tells that a host has gone down and come back, so it is given this long. */
+const blindRestartMs = minute;
+
+/** When a host that was taken down counts as back, if all else is well. */
+function backAt({ node, wanted }: HostContext, { cause, since, bootID }: NonNullable<InService["outage"]>): number {
+  if (!wanted.spec.node) return wanted.pool === undefined ? since : since + blindRestartMs;
+  if (node.kind !== "present" || !node.node.ready) return Infinity;
+  if (bootID === undefined || node.node.bootID === undefined) return since + blindRestartMs;
+  // A Node that is still Ready under its old boot id when an install would have been overdue has not gone down.
+  return node.node.bootID !== bootID || cause === "Repair" ? since : since + provisioningTimeoutMs(wanted);
+}
+
+/** A Node goes on saying Ready for a while after its host has gone down, so only a new boot id says that it is back. */
+export function learnBack(context: ServerContext, state: InService): Note | undefined {
+  const { outage } = state;
+  const { found, node, now } = context;
+  const up = found.server.state === "settled" && found.server.power !== "off";
+  if (!outage || !up || now < backAt(context, outage)) return undefined;
+  const unmoved =
+    outage.cause === "Request" &&
+    outage.bootID !== undefined &&
+    node.kind === "present" &&
+    node.node.bootID === outage.bootID;
+  const event = unmoved
+    ? warning("RequestIgnored", "The request to reboot did nothing: the system never went down.")
+    : undefined;
+  return note({ state: { ...state, outage: undefined } }, event);
+}
+
+function awaitNode(context: ServerContext, { system }: InService, cluster: string): Step | undefined {
+  const { node, wanted } = context;
+  const name = wanted.nodeName;
+  const waiting = (reason: Reason, message: string): Step => wait(working("Provisioned", reason, message));
+  switch (node.kind) {
+    case "unknown":
+      return wait({
+        phase: "Provisioned",
+        severity: "unknown",
+        reason: "ClusterUnknown",
+        message: `Cluster ${cluster}: ${node.reason}`,
+      });
+    case "foreign":
+      return nodeConflict("Provisioned", node.node);
+    case "absent":
+      return system.node?.cluster === cluster
+        ? waiting(
+            "NodeMissing",
+            `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.`,
+          )
+        : waiting("WaitingForNode", `Waiting for Node ${name} to join ${cluster}.`);
+    case "present":
+      return node.node.ready
+        ? undefined
+        : waiting("NodeNotReady", `Node ${node.node.name} is not Ready: ${node.node.message ?? "no reason given"}`);
+  }
+}
+
+function awaitCheck(context: ServerContext, state: InService): Step | undefined {
+  const { wanted, found } = context;
+  const check = wanted.readiness;
+  if (!check || state.system.passedCheck) return undefined;
+  const addresses = [...found.server.addresses.map(({ address }) => address), ...(wanted.spec.addresses ?? [])];
+  if (addresses.length === 0) {
+    return blocked(
+      "Provisioned",
+      "InvalidSpec",
+      "Its pool has a readiness check, and it has no address. Give its Host `addresses`.",
+    );
+  }
+  return act(context, working("Provisioned", "WaitingForReadiness", `Checking port ${check.port}.`), {
+    action: { kind: "probe", addresses, check },
+    accepted: { state: withSystem(state, { passedCheck: true }) },
+  });
+}
+
+function uncordon(context: ServerContext): Step | undefined {
+  const placed = locateNode(context);
+  if (placed?.sight.kind !== "present" || !placed.sight.node.cordonedByUs) return undefined;
+  const { node } = placed.sight;
+  const summary = working("Provisioned", "Uncordoning", `Uncordoning Node ${node.name}.`);
+  return act(context, summary, { action: { kind: "uncordon", cluster: placed.cluster, node }, besideFailure: true });
+}
+
+/** Returns undefined when the host's Node is as wanted, and the host is back, Ready and open to pods. */
+export function awaitReady(context: ServerContext, state: InService, diff: Diff): Step | undefined {
+  const { node, wanted, found } = context;
+  const spec = wanted.spec.node;
+  if (spec && node.kind === "present" && diff.node.length > 0) {
+    const settings = nodeSettings(spec);
+    const action = {
+      kind: "configureNode",
+      cluster: spec.cluster,
+      node: node.node,
+      providerID: found.server.providerID,
+      settings,
+    } as const;
+    return act(context, working("Provisioned", "ConfiguringNode", `Updating Node ${node.node.name}.`), { action });
+  }
+  if (wantedPower(context) === false) return undefined;
+  const joining = spec && awaitNode(context, state, spec.cluster);
+  if (joining) return joining;
+  if (!state.outage) return awaitCheck(context, state) ?? uncordon(context);
+  return wait(working("Provisioned", "Restarting", "Waiting for the host to come back."), {
+    until: backAt(context, state.outage),
+  });
+}
+
+function servingNow(context: HostContext, state: InService): Availability {
+  const { found, wanted } = context;
+  if (!found) return "out";
+  const { server } = found;
+  if (state.drained) return "out";
+  if (server.power === "off") return wantedPower(context) === false ? "off" : "out";
+  if (state.outage || server.setAside || (wanted.readiness && !state.system.passedCheck)) return "out";
+  if (server.state !== "settled") return server.state === "busy" ? "unknown" : "out";
+  const sight = locateNode(context)?.sight;
+  if (sight?.kind === "unknown") return "unknown";
+  return !sight || (sight.kind === "present" && sight.node.ready && !sight.node.cordonedByUs) ? "serving" : "out";
+}
+
+/** What the availability limits count the host as. Without a context, it cannot be seen. */
+export function availabilityOf({ state, staleNode }: HostRecord, context: HostContext | undefined): Availability {
+  if (state.kind === "Disrupting" && hasBegun(state.disruption)) return "out";
+  const settled = settledState(state);
+  if (!context) return ["Creating", "Installing", "Wiping", "Deleting"].includes(settled.kind) ? "out" : "unknown";
+  if (settled.kind === "InService") return servingNow(context, settled);
+  return context.wanted.state === "Provisioned" || staleNode ? "out" : "off";
+}

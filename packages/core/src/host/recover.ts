@@ -1,0 +1,119 @@
+import { isHostname } from "../checks.ts";
+import { digest } from "../digest.ts";
+import type { Mark } from "../mark.ts";
+import type { HostContext, ServerContext } from "./context.ts";
+import { newBinding, newToken } from "./marks.ts";
+import type { Membership } from "./record.ts";
+import { type Binding, bindingOf, firmBinding, type Settled, type System, settledState, withBinding } from "./state.ts";
+import { blocked, command, milestone, type Note, note, restingPhase, type Step, warning } from "./step.ts";
+import { adopteeOf, marksByName } from "./wanted.ts";
+
+/** What the inventory says of this host, for telling whether it has changed since. */
+export function inventoryDigest({ host, fleet, record }: HostContext, claim = record.member?.claim): string {
+  return digest("", [host.spec, fleet.pools.get(claim ?? "")?.spec]);
+}
+
+/** The name that the running system most likely has. */
+export function likelyHostname({ wanted: { spec, subject, provider }, found }: ServerContext): string {
+  const declared = spec.hostname !== undefined || (spec.adopt !== undefined && provider.kind === "physical");
+  return !declared && isHostname(found.server.name) ? found.server.name : subject.hostname;
+}
+
+/** Whether the Host, or its pool, names this server as one to adopt. */
+export function isAdoptee({ wanted, found, fleet }: ServerContext): boolean {
+  const { id } = found.server;
+  const byPool = fleet.pools.get(wanted.pool ?? "")?.spec.adopt?.some(({ serverId }) => `${serverId}` === id);
+  return adopteeOf(wanted) === "" || adopteeOf(wanted) === id || byPool === true;
+}
+
+/** A running system of which only its mark tells. */
+export function recoveredSystem(context: ServerContext, claim = context.record.member?.claim): System {
+  const { wanted, found, host } = context;
+  const { mark } = found;
+  const adopted = isAdoptee(context);
+  // A named host that a pool adopts is a current member, whatever it was made from.
+  const joinsPool = wanted.provider.kind === "cloud" && wanted.pool !== undefined && !mark?.pool && adopted;
+  const byName = marksByName(wanted);
+  return {
+    origin: adopted ? "adopted" : "recovered",
+    hostname: likelyHostname(context),
+    installed: mark?.hash && !joinsPool ? { hash: mark.hash } : undefined,
+    unclaimed: (host.spec.state === "Available" && claim === undefined && (byName || adopted)) || undefined,
+    recoveredUnder: byName ? inventoryDigest(context, claim) : undefined,
+  };
+}
+
+function recoveredState(context: ServerContext, binding: Binding, claim: string | undefined): Settled {
+  const { found, wanted, now: since } = context;
+  const { server, content } = found;
+  const inService = (): Settled => ({ kind: "InService", binding, system: recoveredSystem(context, claim) });
+  if (wanted.provider.kind === "physical") {
+    return content === "installed" && binding.token !== undefined ? inService() : { kind: "Foreign", binding, since };
+  }
+  if (server.state === "deleting") return { kind: "Deleting", binding, since };
+  const unfinished = server.state === "building" || server.neverBooted;
+  return unfinished ? { kind: "Installing", binding, system: recoveredSystem(context), since } : inService();
+}
+
+function recoveredMembership({ host, record, found, wanted }: ServerContext, mark: Mark): Membership | undefined {
+  if (wanted.provider.kind === "cloud") return record.member && { formerPool: record.member.formerPool };
+  const claim = mark.pool ?? (found.server.mark ? undefined : record.member?.claim);
+  return claim !== undefined && host.spec.state === "Available" ? { claim, formerPool: mark.formerPool } : undefined;
+}
+
+/** Rebuilds the record from the mark. Nothing that the old record asked for or allowed is kept. */
+export function recover(context: ServerContext, mark: Mark): Note {
+  const { record, found } = context;
+  const { server } = found;
+  const old = bindingOf(record.state);
+  // Without labels, the newer mark came from the memory.
+  const memory = server.mark ? undefined : old?.memory;
+  const binding = newBinding(context, { serverId: server.id, token: mark.token, memory, formerName: old?.formerName });
+  const member = recoveredMembership(context, mark);
+  const state = recoveredState(context, binding, member?.claim);
+  return note(
+    { state, member, staleNode: undefined, failure: undefined, transientError: undefined },
+    milestone("Bound", `Found server ${server.id} by its mark.`),
+  );
+}
+
+/** A mark that is newer than the record wins: the record is missing, or is a restored backup. */
+export function followMark(context: ServerContext): Note | undefined {
+  const { record, found, wanted } = context;
+  const { mark, server } = found;
+  if (!mark) return undefined;
+  const binding = bindingOf(record.state);
+  const newer = mark.token !== undefined && (binding?.token === undefined || mark.token > binding.token);
+  if (newer) return recover(context, mark);
+  if (binding?.serverId === server.id) return undefined;
+  const { kind } = settledState(record.state);
+  if ((kind === "Creating" || kind === "Adopting") && mark.token === binding?.token) return undefined;
+  const sameMachine = wanted.provider.kind === "physical" && firmBinding(record.state) !== undefined;
+  return sameMachine ? note({ state: withBinding(record.state, { serverId: server.id }) }) : recover(context, mark);
+}
+
+interface Remains {
+  readonly system?: System;
+  /** Its disks were being written, so it may not be left as it is. */
+  readonly dirty?: boolean;
+  readonly wasEmpty?: boolean;
+}
+
+/** Physical machines do not vanish. One that its provider has forgotten is enrolled again. */
+export function reenrol(context: HostContext, binding: Binding, { system, dirty, wasEmpty }: Remains): Step {
+  const { provider, state } = context.wanted;
+  if (state === "Absent" && !system && !dirty) return note({ state: { kind: "Unbound", lastToken: binding.token } });
+  if (provider.kind === "physical" && !provider.enrols) return notListed(context, binding.serverId);
+  // A machine in service keeps its token, so that its mark is the same again.
+  const token = system ? binding.token : newToken(context);
+  return note(
+    { state: { kind: "Creating", binding: { ...binding, serverId: undefined, token }, system, wasEmpty } },
+    warning("NodeLost", `${provider.title} no longer knows server ${binding.serverId}. It will be enrolled again.`),
+  );
+}
+
+export function notListed(context: HostContext, serverId: string | undefined): Step {
+  const message = `${context.wanted.provider.title} does not list server ${serverId} in this account. Check the Host and the credentials.`;
+  const advice = `If its contract has ended, run ${command(context, "forget")}.`;
+  return blocked(restingPhase(context), "ServerNotFound", `${message} ${advice}`);
+}

@@ -1,0 +1,84 @@
+import { describeFault, type Fault, retryDelay, retryPolicies, sentence } from "@hostwright/errors";
+import { digest } from "../digest.ts";
+import { isoTime } from "../duration.ts";
+import { secretNamesOf } from "./boot-data.ts";
+import type { HostInput } from "./context.ts";
+import type { HostRecord, RetryState } from "./record.ts";
+import { settledState } from "./state.ts";
+import { type HostSummary, type Note, note } from "./step.ts";
+import type { Wanted } from "./wanted.ts";
+
+type Inputs = Pick<HostInput, "host" | "secrets"> & { readonly wanted?: Wanted };
+type Failing = Inputs & Pick<HostInput, "record" | "now" | "entropy">;
+
+/** Attempts are counted for one spec and one set of secrets. */
+export function inputsDigest({ host, wanted, secrets }: Inputs): string {
+  const names = wanted ? [wanted.hostProvider.spec.secretRef.name, ...secretNamesOf(wanted)] : [];
+  return digest(host.metadata.uid ?? "", [wanted?.spec, wanted?.state, names.map((name) => secrets.get(name))]);
+}
+
+function placementOf({ state }: HostRecord): string | undefined {
+  const settled = settledState(state);
+  if (settled.kind === "Creating") return settled.sent?.placement;
+  return settled.kind === "Installing" ? settled.created?.placement : undefined;
+}
+
+/**
+ * Counts a fault and sets the time of the next attempt.
+ * @param apart Keeps it apart from the host's failure, whatever its class.
+ */
+export function noteFault(input: Failing, fault: Fault, apart = false): Note {
+  const slot = apart || retryPolicies[fault.class].passes ? "transientError" : "failure";
+  const attempts = (input.record[slot]?.attempts ?? 0) + 1;
+  const soldOut = fault.class === "Capacity" ? placementOf(input.record) : undefined;
+  const jitter = Number.parseInt(input.entropy.slice(-2), 16) / 256;
+  // Lack of stock pauses the placement for all hosts, not this host, which may have a fallback.
+  const retryAt = input.now + (soldOut === undefined ? retryDelay(fault, attempts, jitter) : 0);
+  const retry: RetryState = { fault, attempts, retryAt, inputs: inputsDigest(input) };
+  const minor = retryPolicies[fault.class].passes;
+  return note(
+    { [slot]: retry },
+    { type: "Warning", reason: fault.class, message: describeFault(fault), fault, soldOut, minor },
+  );
+}
+
+/** For work that was accepted and then went wrong. It counts as a failure whatever the cause. */
+export function noteFailure(input: Failing, fault: Fault): Note {
+  return noteFault(input, retryPolicies[fault.class].passes ? { ...fault, class: "OperationFailed" } : fault);
+}
+
+/** Makes a waiting retry due now, and starts the count again. */
+export function retryNow(retry: RetryState | undefined, now: number, inputs?: string): RetryState | undefined {
+  return retry && { ...retry, attempts: 0, retryAt: retry.retryAt && now, inputs: inputs ?? retry.inputs };
+}
+
+export function noteChangedInputs(input: Failing): Note | undefined {
+  const { failure } = input.record;
+  const inputs = failure && inputsDigest(input);
+  return inputs === failure?.inputs ? undefined : note({ failure: retryNow(failure, input.now, inputs) });
+}
+
+export function retryTime({ failure, transientError }: HostRecord): number {
+  return Math.max(failure?.retryAt ?? 0, transientError?.retryAt ?? 0);
+}
+
+const needPerson: readonly Fault["class"][] = ["InvalidSpec", "Credentials", "Conflict", "Quota"];
+
+/** A host that is still working shows its last fault until it has recovered. */
+export function withLastFault(summary: HostSummary, record: HostRecord, now: number): HostSummary {
+  const retry = record.failure ?? record.transientError;
+  if (!retry || summary.severity !== "working") return summary;
+  const { fault, attempts } = retry;
+  const { passes, advice } = retryPolicies[fault.class];
+  const retryAt = retryTime(record);
+  const waiting = retryAt > now;
+  const next = waiting ? `Next attempt at ${isoTime(retryAt)}.` : `Now: ${sentence(summary.message)}`;
+  const stalled = waiting && needPerson.includes(fault.class) ? "blocked" : "stalled";
+  return {
+    phase: summary.phase,
+    severity: passes ? "working" : stalled,
+    reason: fault.class,
+    message: `${sentence(describeFault(fault))} ${attempts > 1 ? `It has failed ${attempts} times. ` : ""}${next} ${advice}`,
+    inFlight: summary.inFlight && !waiting,
+  };
+}

@@ -1,0 +1,117 @@
+import type { CloudProvider } from "../../contract/provider.ts";
+import { isoTime, minute } from "../../duration.ts";
+import { act, awaitSlot } from "../act.ts";
+import { type HostContext, hasServer, type ServerContext } from "../context.ts";
+import { freshMark, presentMark } from "../marks.ts";
+import { awaitFreeNodeName, deleteStaleNode } from "../node.ts";
+import { likelyHostname } from "../recover.ts";
+import { blockDigest } from "../server-diff.ts";
+import type { Creating, Settled } from "../state.ts";
+import { type HostSummary, milestone, note, type Step, wait, working } from "../step.ts";
+import { awaitSupplies, planJoinToken } from "../supplies.ts";
+import { timingOf } from "../wanted.ts";
+import { awaitSecrets, causeOfEnd, type Handler } from "./handler.ts";
+import { unbound } from "./unbound.ts";
+
+/** How far the clocks of two managers may disagree. A request older than this is taken at its word. */
+const widestSkewMs = 15 * minute;
+
+/** A create that may have gone through is not repeated, or given up, until a listing would have shown its server. */
+function awaitEarlierRequest(context: HostContext, { sent }: Creating, summary: HostSummary): Step | undefined {
+  if (!sent) return undefined;
+  const { wanted, view, now, tookOverAt = sent.at } = context;
+  const { listingLagMs, requestTimeoutMs } = timingOf(wanted.hostProvider, wanted.provider);
+  const sentBy = Math.max(sent.at, Math.min(tookOverAt, sent.at + widestSkewMs));
+  const certainAt = sentBy + requestTimeoutMs + listingLagMs;
+  if (view.listedAt > certainAt) return undefined;
+  const message = `A create request may have gone through. Looking for its server until ${isoTime(certainAt)}.`;
+  const listingAt = Math.min(now + Math.max(1000, now - sentBy), certainAt + 1);
+  return wait({ ...summary, reason: "LookingForServer", message }, { listingAt });
+}
+
+/** A repeated request keeps its token, so that a late server is known for ours. */
+function request(
+  context: HostContext,
+  state: Creating,
+  summary: HostSummary,
+  placement?: { index: number; key: string },
+): Step {
+  const { wanted, now } = context;
+  const deadline = now + timingOf(wanted.hostProvider, wanted.provider).requestTimeoutMs;
+  const sent = { at: now, ...(placement && { placement: placement.key, blockDigest: blockDigest(context) }) };
+  return (
+    awaitSlot(context, "Pending") ??
+    act(context, summary, {
+      action: { kind: "create", placement: placement?.index ?? 0, deadline, handover: state.handover },
+      mark: state.system ? presentMark(context) : freshMark(context),
+      before: { state: { ...state, sent }, ...(placement && planJoinToken(context)) },
+      writeFirst: true,
+      refused: { state: { ...state, sent: undefined } },
+    })
+  );
+}
+
+function create(context: HostContext, state: Creating, provider: CloudProvider, summary: HostSummary): Step {
+  const { wanted, soldOut, record, now } = context;
+  const waiting =
+    deleteStaleNode(context, "Pending") ?? awaitSupplies(context, "Pending") ?? awaitFreeNodeName(context, "Pending");
+  if (waiting) return waiting;
+  const placements = provider.placements(wanted.subject.spec);
+  const index = placements.findIndex((key) => (soldOut.get(key) ?? 0) <= now);
+  const key = placements[index];
+  if (key !== undefined) return request(context, state, summary, { index, key });
+  const until = Math.min(...placements.map((placement) => soldOut.get(placement) ?? now));
+  const message = `There is no stock of ${placements.join(" or ")}. Asking again at ${isoTime(until)}.`;
+  return wait(
+    { ...working("Pending", "Capacity", message), severity: record.failure ? "working" : "stalled" },
+    { until },
+  );
+}
+
+function arrived(context: ServerContext, state: Creating): Settled {
+  const { wanted, found, now } = context;
+  const { mark, server } = found;
+  const { system, wasEmpty, sent } = state;
+  const binding = { ...state.binding, serverId: server.id };
+  if (wanted.provider.kind === "cloud") {
+    const since = sent?.at ?? now;
+    const installed = mark?.hash ? { hash: mark.hash } : undefined;
+    const made = { origin: "installed", hostname: likelyHostname(context), installed, startedAt: since } as const;
+    const created = { placement: sent?.placement, blockDigest: sent?.blockDigest };
+    return { kind: "Installing", binding, system: made, since, created };
+  }
+  if (system) return { kind: "Adopting", binding, system, since: now };
+  if (!mark) return { kind: "Foreign", binding: { ...binding, token: undefined }, since: now };
+  return { kind: "Foreign", binding, since: now, tokenUnspent: mark.token === binding.token, wasEmpty };
+}
+
+export const creating: Handler<Creating> = {
+  learn(context, state) {
+    const physical = context.wanted.provider.kind === "physical";
+    if (!hasServer(context) || !(physical || context.found.mark)) return undefined;
+    const event = milestone(physical ? "Enrolled" : "Created", `Server ${context.found.server.id}.`);
+    return note({ state: arrived(context, state), ...(physical && { failure: undefined }) }, event);
+  },
+
+  purpose(context, { system, wasEmpty }) {
+    if (context.wanted.state === "Absent" && (system || wasEmpty))
+      return { verb: "delete", cause: causeOfEnd(context) };
+    return system ? { verb: "adopt", cause: "Adoption" } : unbound.purpose(context, { kind: "Unbound" }, undefined);
+  },
+
+  step(context, state) {
+    const { provider, state: wanted } = context.wanted;
+    const cloud = provider.kind === "cloud";
+    const doing = cloud
+      ? working("Provisioning", "Creating", "Creating the server.")
+      : working("Enrolling", "Enrolling", "Enrolling the machine.");
+    const summary = { ...doing, inFlight: true };
+    const waiting = awaitEarlierRequest(context, state, summary);
+    if (waiting) return waiting;
+    const unwanted = context.found !== undefined || (wanted === "Absent" && !state.system && !state.wasEmpty);
+    if (unwanted) return note({ state: { kind: "Unbound", lastToken: state.binding.token } });
+    return cloud
+      ? create(context, state, provider, summary)
+      : (awaitSecrets(context) ?? request(context, state, summary));
+  },
+};

@@ -1,0 +1,100 @@
+import { rebuildingHash } from "../../diff.ts";
+import { dataRisk } from "../../disruption/data-risk.ts";
+import type { Disruption } from "../../disruption/disruption.ts";
+import { operate, overwriting, rebuilt, unenrolled } from "../../disruption/operations.ts";
+import { passGates } from "../../disruption/pipeline.ts";
+import { minute } from "../../duration.ts";
+import { pollTime, usualPowerMs } from "../act.ts";
+import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
+import { leaveNode, presentNode } from "../node.ts";
+import type { Diff } from "../server-diff.ts";
+import { type Disrupting, type InService, type Settled, withSystem } from "../state.ts";
+import { type Note, note, type Purpose, type Step, wait, working } from "../step.ts";
+import { awaitSecrets, unseen } from "./handler.ts";
+
+/** A provider stops vouching for a clean machine that it inspects, though nothing is written. */
+function learnInspected({ found, now }: HostContext, state: Disrupting): Note | undefined {
+  const { from, disruption } = state;
+  if (from.kind !== "Clean" || disruption.startedAt === undefined || !found?.mark) return undefined;
+  if (found.content === "clean" || found.content === "installed") return undefined;
+  return note({ state: { ...state, from: { kind: "Foreign", binding: from.binding, since: now, wasEmpty: true } } });
+}
+
+function learnRebuilt(context: ServerContext, from: InService): Note | undefined {
+  const node = presentNode(context);
+  const rejoined = node !== undefined && node.uid !== from.system.node?.uid;
+  return rejoined || context.found.server.state === "building" ? note(rebuilt(context, from)) : undefined;
+}
+
+/** Ends the disruption if the server shows that its request has taken effect. */
+export function learnEffect(context: HostContext, state: Disrupting): Note | undefined {
+  const { from, disruption } = state;
+  const { found, now } = context;
+  const { operation, sentAt, startedAt, handover } = disruption;
+  if (operation === "inspect") return learnInspected(context, state);
+  if (sentAt === undefined) return undefined;
+  if (operation === "delete" && (!found || found.server.state === "deleting")) {
+    const failure = from.kind === "Installing" ? context.record.failure : undefined;
+    return note({
+      ...leaveNode(context),
+      failure,
+      state: { kind: "Deleting", binding: from.binding, since: now, handover },
+    });
+  }
+  if (!hasServer(context)) return operation === "unenrol" ? unenrolled(from.binding) : undefined;
+  // A system that stops showing as installed under this wipe's token is being torn down.
+  const { content, mark } = context.found;
+  const tornDown = from.kind === "InService" && content !== "installed" && mark?.token === from.binding.token;
+  if ((operation === "wipe" || operation === "install") && (tornDown || isEmptied(context.found))) {
+    return note(overwriting(context, from, operation, startedAt ?? now));
+  }
+  return operation === "rebuild" && from.kind === "InService" ? learnRebuilt(context, from) : undefined;
+}
+
+function isStillWanted({ operation, verb, cause, provisional }: Disruption, purpose: Purpose): boolean {
+  const same = provisional ? purpose.operation !== undefined : purpose.operation === operation;
+  return same && purpose.verb === verb && purpose.cause === cause;
+}
+
+/** A request that was sent cannot be withdrawn. One that has had no effect for two minutes never arrived. */
+function awaitSent(context: ServerContext, { operation, sentAt }: Disruption): Step | undefined {
+  const { found, view, now } = context;
+  if (sentAt === undefined) return undefined;
+  const irreversible = operation === "delete" || operation === "rebuild";
+  const pending = irreversible ? view.listedAt < sentAt + 2 * minute : found.server.state === "busy";
+  if (!pending) return undefined;
+  const message = `A request for server ${found.server.id} was sent before. Waiting to see what it does.`;
+  return wait(working("Provisioned", "Busy", message), { listingAt: pollTime(now, sentAt, usualPowerMs(context)) });
+}
+
+/** The state after a disruption that is done without a change of state, or that is not wanted any more. */
+function stateAfter({ now }: HostContext, { from, disruption }: Disrupting): Settled {
+  const { operation, cause, sentAt, bootID } = disruption;
+  if (sentAt === undefined || from.kind !== "InService") return from;
+  if (operation === "rebuild") return withSystem(from, { installed: { hash: rebuildingHash } });
+  if (operation !== "resize" && operation !== "powerOff") return from;
+  return withSystem({ ...from, outage: { cause, since: now, bootID } }, { passedCheck: undefined });
+}
+
+export function disrupt(context: HostContext, state: Disrupting, purpose: Purpose, diff: Diff | undefined): Step {
+  if (!hasServer(context) || !diff) return unseen(context);
+  const { from, disruption } = state;
+  if (!isStillWanted(disruption, purpose)) {
+    // The failures of a disruption end with it. Those of an install go on counting.
+    const failure = from.kind === "InService" ? undefined : context.record.failure;
+    return awaitSent(context, disruption) ?? note({ state: stateAfter(context, state), failure });
+  }
+  if (disruption.provisional && purpose.operation) {
+    return note({
+      state: { ...state, disruption: { ...disruption, operation: purpose.operation, provisional: undefined } },
+    });
+  }
+  const phase = from.kind === "InService" ? "Provisioned" : (context.host.status?.phase ?? "Pending");
+  const review = { context, from, disruption, diff, risk: dataRisk(context, from), atLastMoment: false } as const;
+  const missing =
+    disruption.operation === "unenrol" || disruption.operation === "drain" ? undefined : awaitSecrets(context);
+  return (
+    missing ??
+    passGates({ ...review, phase: phase === "Enrolling" || phase === "Available" ? "Pending" : phase }, operate)
+  );
+}

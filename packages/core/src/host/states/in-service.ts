@@ -1,0 +1,173 @@
+import type { Aliases } from "../../contract/session.ts";
+import { installDrift, installHash, restated, saltFrom, saltOf, withAliases } from "../../diff.ts";
+import { nextMove } from "../../disruption/send.ts";
+import { act } from "../act.ts";
+import { secretDataDigest } from "../boot-data.ts";
+import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
+import { deleteStaleNode, learnNode, revokeJoinToken } from "../node.ts";
+import { awaitReady, learnBack } from "../readiness.ts";
+import { maintenanceOf, type RecordPatch } from "../record.ts";
+import { isAdoptee, reenrol } from "../recover.ts";
+import { allowsReplacement, type Diff, runningName, wantedPower } from "../server-diff.ts";
+import { type InService, type System, withSystem } from "../state.ts";
+import {
+  asWanted,
+  blocked,
+  command,
+  milestone,
+  type Note,
+  note,
+  type Purpose,
+  type Step,
+  warning,
+  working,
+} from "../step.ts";
+import { atRest, syncServer, upkeep } from "../sync-in-place.ts";
+import { adopteeOf, asksToAdopt, marksByName } from "../wanted.ts";
+import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen } from "./handler.ts";
+
+/** Remembers what the hash covers while the spec still matches it. Without a hash, the spec as it is now counts. */
+function learnBaseline(context: ServerContext, state: InService, diff: Diff): Step | undefined {
+  const { wanted, supplies, entropy } = context;
+  const { installed } = state.system;
+  const patch = (changed: System["installed"]): RecordPatch => ({ state: withSystem(state, { installed: changed }) });
+  if (wanted.state !== "Provisioned" || wanted.poolRemoved) return undefined;
+  if (!installed) return note(patch({ hash: installHash(wanted, saltFrom(entropy)) }));
+  if (diff.needsAliases) {
+    const onResult = (aliases: Aliases): RecordPatch =>
+      patch(withAliases(wanted, installed, aliases, runningName(context)));
+    const summary = working("Provisioned", "Comparing", "Asking whether the changed fields name the same things.");
+    return act(context, summary, { action: { kind: "aliases", onResult }, besideFailure: true });
+  }
+  if (installDrift(wanted, installed, runningName(context)).length > 0) return undefined;
+  const current = restated(wanted, installed);
+  const secretData = installed.secretData ?? secretDataDigest(wanted, supplies, saltOf(installed.hash));
+  return current === installed && secretData === installed.secretData
+    ? undefined
+    : note(patch({ ...current, secretData }));
+}
+
+/** A member that recovers by itself is not replaced. */
+function learnRecovery({ record, node, found, wanted }: ServerContext, state: InService): Note | undefined {
+  const { system } = state;
+  const leaves = record.member?.leave?.cause === "Repair";
+  if (system.repairBeganAt === undefined && system.replace?.cause !== "Repair" && !leaves) return undefined;
+  const nodeWell = !wanted.spec.node || (node.kind === "present" && node.node.ready);
+  if (!nodeWell || found.server.state !== "settled" || found.server.power === "off") return undefined;
+  const recovered = withSystem(state, {
+    repairBeganAt: undefined,
+    reboot: system.reboot === "Repair" ? undefined : system.reboot,
+    replace: system.replace?.cause === "Repair" ? undefined : system.replace,
+  });
+  const member = leaves ? { ...record.member, leave: undefined } : record.member;
+  return note(
+    { state: recovered, member },
+    milestone("Recovered", "It is healthy again, so the repair is called off."),
+  );
+}
+
+function learnWishes(context: ServerContext, state: InService): Note | undefined {
+  const { wanted, record, found } = context;
+  const { system } = state;
+  if (asksToAdopt(wanted, record) && found.mark) {
+    const origin = isAdoptee(context) ? "adopted" : system.origin;
+    return note({ adopted: adopteeOf(wanted), state: withSystem(state, { origin }) });
+  }
+  if (system.unclaimed && wanted.state === "Provisioned")
+    return note({ state: withSystem(state, { unclaimed: undefined }) });
+  if (state.drained && !maintenanceOf(record)) return note({ state: { ...state, drained: undefined } });
+  const stopped = found.server.power === "off" || wantedPower(context) === false || wanted.state !== "Provisioned";
+  if (!system.reboot || !stopped || (maintenanceOf(record) && wanted.state === "Provisioned")) return undefined;
+  const event = warning(
+    "RequestIgnored",
+    "The request to reboot did nothing: the host is off, or is not to go on running.",
+  );
+  return note({ state: withSystem(state, { reboot: undefined }) }, system.reboot === "Request" ? event : undefined);
+}
+
+function replacement(context: HostContext, { system: { replace } }: InService, diff: Diff): Purpose | undefined {
+  const changes = diff.outdated;
+  const anew = context.wanted.provider.kind === "cloud" ? "delete" : "wipe";
+  if (replace && !replace.unscheduled) return { verb: "replace", cause: replace.cause, changes, operation: anew };
+  if (!allowsReplacement(context) || changes.length === 0) return undefined;
+  const rebuilds = anew === "delete" && changes.every(({ effect }) => effect === "rebuild");
+  return { verb: "replace", cause: "Outdated", changes, operation: rebuilds ? "rebuild" : anew };
+}
+
+/** Where the mark is a name, a person who renames the server has taken it away, and only `adopt` takes it back. */
+function needsAdopting(context: ServerContext): boolean {
+  const { wanted, found, now } = context;
+  if (!found.mark) return !marksByName(wanted) || wanted.spec.adopt !== undefined;
+  const { provider } = wanted;
+  return (
+    found.content === "unknown" &&
+    provider.kind === "physical" &&
+    nextMove(context, provider, "adopt", now).kind === "step"
+  );
+}
+
+/** Why a machine whose system cannot be taken back is in doubt. */
+function describeDoubt(context: ServerContext): string | undefined {
+  const { found, wanted } = context;
+  const { id, name, state, status } = found.server;
+  const replace = command(context, "replace");
+  if (!found.mark)
+    return `Server ${id} was renamed to "${name}". Name it ${wanted.subject.hostname} again, set \`adopt\`, or run ${replace}.`;
+  const lost = found.content === "unknown" && state === "settled";
+  return lost
+    ? `Server ${id} is ${status}, and no longer runs its system. Mend it at the provider, or run ${replace}.`
+    : undefined;
+}
+
+function remarksOn({ wanted }: HostContext, { system }: InService): string[] {
+  if (wanted.poolRemoved) return [`Its pool ${wanted.pool} was removed, and left it running.`];
+  return system.replace ? [`Pool ${wanted.pool} replaces it once its limits allow.`] : [];
+}
+
+export const inService: Handler<InService> = {
+  learn(context, state, diff) {
+    const { binding, system } = state;
+    const vanished = note({ state: { kind: "Vanished", binding, system } });
+    if (!hasServer(context) || !diff)
+      return context.wanted.provider.kind === "cloud" ? vanished : reenrol(context, binding, { system });
+    if (isEmptied(context.found)) return vanished;
+    if (needsAdopting(context)) return note({ state: { kind: "Adopting", binding, system, since: context.now } });
+    return (
+      learnNode(context, system) ??
+      learnWishes(context, state) ??
+      learnRecovery(context, state) ??
+      learnBack(context, state) ??
+      learnBaseline(context, state, diff)
+    );
+  },
+
+  purpose(context, state, diff) {
+    const { wanted } = context;
+    const operation = wanted.provider.kind === "cloud" ? "delete" : "wipe";
+    if (wanted.state === "Absent") return { verb: "delete", cause: causeOfEnd(context), operation };
+    if (wanted.state === "Inspected" || (wanted.poolRemoved && !wanted.leaving) || !diff) return asWanted;
+    if (wanted.state === "Available") return { verb: "wipe", cause: causeOfEnd(context), operation };
+    return replacement(context, state, diff) ?? upkeep(context, diff);
+  },
+
+  step(context, state, purpose, diff) {
+    if (!hasServer(context) || !diff) return unseen(context);
+    const { wanted, found, record } = context;
+    const disruption = found.server.state === "deleting" ? undefined : beginDisruption(context, state, purpose);
+    if (disruption) return awaitSecrets(context) ?? disruption;
+    const doubt = describeDoubt(context);
+    if (doubt) return blocked("Provisioned", "Conflict", doubt);
+    const phase = wanted.poolRemoved ? "Provisioned" : wanted.state;
+    const changing =
+      deleteStaleNode(context, phase) ?? syncServer(context, purpose.verb === "none" ? inStep(diff) : diff, phase);
+    if (changing) return changing;
+    if (record.failure && diff.node.length === 0 && !record.joinToken) return note({ failure: undefined });
+    const joining = wanted.state === "Provisioned" ? awaitReady(context, state, diff) : undefined;
+    return revokeJoinToken(context, phase) ?? joining ?? atRest(context, phase, ...remarksOn(context, state));
+  },
+};
+
+/** A system that is only kept is not changed, however it differs. */
+function inStep(diff: Diff): Diff {
+  return { ...diff, mark: [], inPlace: [], power: undefined };
+}

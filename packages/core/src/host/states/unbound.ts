@@ -1,0 +1,73 @@
+import { awaitPermit } from "../../disruption/guard.ts";
+import { successorAnnotation } from "../../resources.ts";
+import { type HostContext, hasServer } from "../context.ts";
+import { newBinding, newToken } from "../marks.ts";
+import { deleteStaleNode, revokeJoinToken } from "../node.ts";
+import { notListed } from "../recover.ts";
+import type { Unbound } from "../state.ts";
+import { asWanted, milestone, note, ready, type Step } from "../step.ts";
+import { asksToAdopt } from "../wanted.ts";
+import { awaitSecrets, type Handler } from "./handler.ts";
+
+function remainAbsent(context: HostContext, { replacing, consent, lastToken }: Unbound): Step {
+  const { record } = context;
+  const tidying = deleteStaleNode(context, "Deleting") ?? revokeJoinToken(context, "Deleting");
+  if (tidying) return tidying;
+  if (replacing || consent || record.failure || record.member?.claim) {
+    const member = record.member?.claim ? undefined : record.member;
+    return note({ state: { kind: "Unbound", lastToken }, failure: undefined, member });
+  }
+  return ready("Absent", "It has no server.");
+}
+
+/** A server that takes the place of another is no growth. */
+function awaitGrowth(context: HostContext, state: Unbound): Step | undefined {
+  if (state.replacing || context.host.metadata.annotations?.[successorAnnotation] !== undefined) return undefined;
+  return awaitPermit(context, {
+    budget: "create",
+    key: "create",
+    phase: "Pending",
+    what: "A server would be created for it.",
+  });
+}
+
+export const unbound: Handler<Unbound> = {
+  learn(context) {
+    const { wanted, record, now } = context;
+    if (!hasServer(context) || wanted.provider.kind === "cloud") return undefined;
+    if (wanted.state === "Absent" && !asksToAdopt(wanted, record)) return undefined;
+    return note({
+      state: { kind: "Foreign", binding: newBinding(context, { serverId: context.found.server.id }), since: now },
+    });
+  },
+
+  purpose({ wanted, record, found }) {
+    const { provider, state } = wanted;
+    if (provider.kind === "cloud" && found) return { verb: "adopt", cause: "Adoption" };
+    if (state === "Absent") return asWanted;
+    if (provider.kind === "cloud") return { verb: "create", cause: "NoServer" };
+    if (state === "Inspected") return { verb: "inspect", cause: "HardwareUnknown" };
+    if (asksToAdopt(wanted, record)) return { verb: "adopt", cause: "Adoption" };
+    return state === "Available"
+      ? { verb: "wipe", cause: "WantedAvailable" }
+      : { verb: "create", cause: "NothingInstalled" };
+  },
+
+  step(context, state) {
+    const { wanted, found, now } = context;
+    const { provider } = wanted;
+    const binding = newBinding(context, { token: newToken(context) });
+    if (provider.kind === "cloud" && found) {
+      return note(
+        { state: { kind: "Adopting", binding, since: now } },
+        milestone("Adopting", `Server ${found.server.id}.`),
+      );
+    }
+    if (wanted.state === "Absent") return remainAbsent(context, state);
+    const creating = note({ state: { kind: "Creating", binding, handover: state.replacing?.handover } });
+    if (provider.kind === "cloud") return awaitGrowth(context, state) ?? creating;
+    return provider.enrols
+      ? (awaitSecrets(context) ?? creating)
+      : notListed(context, provider.locate?.(wanted.subject.spec));
+  },
+};

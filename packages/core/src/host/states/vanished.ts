@@ -1,0 +1,59 @@
+import { awaitPermit } from "../../disruption/guard.ts";
+import { awaitApproval } from "../../disruption/hold.ts";
+import { type HostContext, hasServer } from "../context.ts";
+import { leaveNode } from "../node.ts";
+import { reenrol } from "../recover.ts";
+import type { Vanished } from "../state.ts";
+import { type Note, note, wait } from "../step.ts";
+import type { Handler } from "./handler.ts";
+
+function giveUp(context: HostContext, { binding }: Vanished): Note {
+  const kind = context.wanted.provider.kind === "cloud" ? "Deleting" : "Foreign";
+  return note({ ...leaveNode(context), state: { kind, binding, since: context.now }, failure: undefined });
+}
+
+export const vanished: Handler<Vanished> = {
+  learn(context, state) {
+    const { binding, system } = state;
+    if (hasServer(context) && context.found.content === "installed")
+      return note({ state: { kind: "InService", binding, system } });
+    if (!hasServer(context) && context.wanted.provider.kind === "physical")
+      return reenrol(context, binding, { system });
+    return context.wanted.state === "Provisioned" ? undefined : giveUp(context, state);
+  },
+
+  purpose: () => ({ verb: "recreate", cause: "Vanished" }),
+
+  /** A named host is held, since a new server would be empty. Many that vanish together are held in any case. */
+  step(context, state) {
+    const { wanted, found } = context;
+    const { binding, system, consent } = state;
+    const gone = found
+      ? `The system on server ${binding.serverId} was removed: it is ${found.server.status}.`
+      : `Server ${binding.serverId} is gone.`;
+    if (found?.server.state === "busy") {
+      return wait({
+        phase: "Vanished",
+        severity: "unknown",
+        reason: "Busy",
+        message: `${gone} Waiting to see what comes of that.`,
+      });
+    }
+    if (wanted.pool !== undefined && !system.replace) {
+      return wait({
+        phase: "Vanished",
+        severity: "stalled",
+        reason: "Vanished",
+        message: `${gone} Its pool decides what follows.`,
+      });
+    }
+    const what = `${gone} It would be made anew, empty.`;
+    const allowed =
+      wanted.spec.onVanished === "Recreate" || system.replace !== undefined || consent?.approved !== undefined;
+    return (
+      awaitPermit(context, { budget: "destroy", key: "vanished", phase: "Vanished", what }) ??
+      (allowed ? undefined : awaitApproval(context, "Vanished", { reason: "Vanished", message: what })) ??
+      giveUp(context, state)
+    );
+  },
+};

@@ -1,0 +1,41 @@
+import { isGivenUp } from "../../disruption/data-risk.ts";
+import { closeStaleNode } from "../../disruption/drain.ts";
+import { pursue } from "../../disruption/send.ts";
+import { hasServer } from "../context.ts";
+import { reenrol } from "../recover.ts";
+import type { Wiping } from "../state.ts";
+import { milestone, note } from "../step.ts";
+import { awaitSecrets, causeOfEnd, type Handler, unseen } from "./handler.ts";
+
+/** Wipes that may fail before a host that is being removed is let go with its disks as they are. */
+const attemptsBeforeLettingGo = 3;
+
+export const wiping: Handler<Wiping> = {
+  learn(context, { binding }) {
+    if (!hasServer(context)) return reenrol(context, binding, { dirty: true, wasEmpty: context.confirmed });
+    // Whatever is on a machine that no longer shows as given up has to pass the pipeline anew.
+    const goesOn = isGivenUp(context) && context.wanted.state !== "Inspected";
+    return goesOn ? undefined : note({ state: { kind: "Foreign", binding, since: context.now } });
+  },
+
+  purpose(context) {
+    const { state } = context.wanted;
+    if (state === "Provisioned") return { verb: "replace", cause: "UnderWay" };
+    return { verb: state === "Absent" ? "delete" : "wipe", cause: causeOfEnd(context) };
+  },
+
+  step(context, { binding, since }) {
+    const { wanted, record, now } = context;
+    if (!hasServer(context) || wanted.provider.kind === "cloud") return unseen(context);
+    const { failure } = record;
+    if (wanted.removing && failure?.fault.class === "OperationFailed" && failure.attempts >= attemptsBeforeLettingGo) {
+      return note({ state: { kind: "Deleting", binding, since: now, unwiped: true }, failure: undefined });
+    }
+    return (
+      closeStaleNode(context, "Wiping") ??
+      awaitSecrets(context) ??
+      pursue(context, wanted.provider, { goal: "wipe", since }) ??
+      note({ state: { kind: "Clean", binding }, failure: undefined }, milestone("Wiped", "The disks are clean."))
+    );
+  },
+};

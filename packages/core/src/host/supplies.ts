@@ -1,0 +1,36 @@
+import type { BootData } from "../contract/session.ts";
+import type { HostPhase } from "../reasons.ts";
+import type { DataSource } from "../schema/host.ts";
+import { renderBootData } from "./boot-data.ts";
+import type { HostContext } from "./context.ts";
+import type { RecordPatch } from "./record.ts";
+import { blocked, type Step, wait, working } from "./step.ts";
+import type { Wanted } from "./wanted.ts";
+
+/** The provider's check of the inventory saw neither what a secret holds nor what placeholders become. */
+function refusalOf({ provider, subject }: Wanted, { userData, networkData }: BootData): string | undefined {
+  const inline = (text: string | undefined): DataSource | undefined => (text === undefined ? text : { inline: text });
+  const common = { ...subject.common, userData: inline(userData), networkData: inline(networkData) };
+  return provider.check?.(subject.spec, { installs: true, common })[0]?.message;
+}
+
+/** Why an install cannot begin. It is asked before anything is destroyed to make room for one, too. */
+export function awaitSupplies(context: HostContext, phase: HostPhase): Step | undefined {
+  const { wanted, supplies, node } = context;
+  const rendered = renderBootData(wanted, supplies);
+  if (rendered.kind === "invalid") return blocked(phase, "BootDataUnavailable", rendered.message);
+  const refusal = refusalOf(wanted, rendered.data);
+  if (refusal) return blocked(phase, "InvalidSpec", `It cannot be installed: ${refusal}.`);
+  if (!supplies.needsJoinToken || node.kind !== "unknown") return undefined;
+  return wait(
+    working(phase, "WaitingForCluster", `A join token is needed from ${wanted.spec.node?.cluster}: ${node.reason}`),
+  );
+}
+
+/** The join token's id is in the record before the token exists, so that it can always be revoked. */
+export function planJoinToken({ wanted, supplies, record, entropy }: HostContext): RecordPatch {
+  const cluster = wanted.spec.node?.cluster;
+  if (!supplies.needsJoinToken || cluster === undefined || record.joinToken?.cluster === cluster) return {};
+  const id = Number.parseInt(entropy.slice(0, 12), 16).toString(36).padStart(6, "0").slice(-6);
+  return { joinToken: { cluster, id } };
+}

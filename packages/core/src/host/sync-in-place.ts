@@ -1,0 +1,82 @@
+import { describeFault, sentence } from "@hostwright/errors";
+import { describeDifference } from "../diff.ts";
+import type { HostPhase } from "../reasons.ts";
+import { actOnce, pollTime, usualPowerMs } from "./act.ts";
+import type { HostContext, ServerContext } from "./context.ts";
+import { markServer } from "./marks.ts";
+import { type Diff, listUpdates, updateKey } from "./server-diff.ts";
+import { systemOf } from "./state.ts";
+import { asWanted, blocked, command, note, type Purpose, ready, type Step, wait, working } from "./step.ts";
+
+/** The purpose of a server that stays. What needs no stop comes first, and only then what goes through the pipeline. */
+export function upkeep({ found, record }: HostContext, diff: Diff | undefined): Purpose {
+  if (!found || !diff) return asWanted;
+  const reboot = systemOf(record.state)?.reboot;
+  const changes = [...listUpdates(diff), ...(reboot ? [{ field: "reboot", effect: "reboot" } as const] : [])];
+  if (changes.length === 0) return asWanted;
+  const purpose = { verb: "update", cause: "InPlaceChange", changes } as const;
+  const { state, power } = found.server;
+  if (diff.mark.length > 0 || diff.inPlace.length > 0) return purpose;
+  if (state === "settled" && diff.resize.length > 0) return { ...purpose, operation: "resize" };
+  if (state === "settled" && diff.power === false) return { ...purpose, operation: "powerOff" };
+  const mayReboot = power !== "off" && (state === "settled" || (state === "failed" && reboot === "Request"));
+  return reboot && mayReboot ? { ...purpose, cause: reboot, operation: "reboot" } : purpose;
+}
+
+/** Returns undefined when the server is ready for a request. */
+function awaitSettled(context: ServerContext, phase: HostPhase): Step | undefined {
+  const { found, record, now } = context;
+  const { id, state, status, fault, setAside } = found.server;
+  if (setAside) return blocked(phase, "SetAside", `Server ${id} is left alone: ${setAside.replace(/\.$/, "")}.`);
+  if (state === "settled") return undefined;
+  const message = `The server is ${status}.`;
+  if (state === "failed") {
+    const advice = `It may hold data, so it is kept. Mend it at the provider, or run ${command(context, "replace")}.`;
+    return blocked(phase, "ServerFailed", `${fault ? sentence(describeFault(fault)) : message} ${advice}`);
+  }
+  const askedAt = record.sent?.at ?? (record.state.kind === "InService" ? record.state.outage?.since : undefined);
+  const listingAt = pollTime(now, askedAt ?? record.wait?.since ?? now, usualPowerMs(context));
+  // A migration or a status that we do not know says nothing about the host's health.
+  return wait(
+    { ...working(phase, "Busy", message), severity: askedAt === undefined ? "unknown" : "working" },
+    { listingAt },
+  );
+}
+
+function powerOn(context: ServerContext, phase: HostPhase): Step {
+  const { record, now } = context;
+  const { state } = record;
+  const accepted =
+    state.kind === "InService" && state.outage ? { state: { ...state, outage: { ...state.outage, since: now } } } : {};
+  const request = { operation: "power", key: "power on", usualMs: usualPowerMs(context) };
+  return actOnce(context, working(phase, "ChangingPower", "Powering on."), request, {
+    action: { kind: "powerOn" },
+    accepted,
+  });
+}
+
+/** Brings the server in step with its Host as far as that stops nothing. Returns undefined once it is. */
+export function syncServer(context: ServerContext, diff: Diff, phase: HostPhase): Step | undefined {
+  const { inPlace: changes } = diff;
+  // A failed server is marked too: with the state lost, an old hash could get it replaced.
+  const markable = context.found.server.state === "failed" && context.wanted.provider.kind === "cloud";
+  if (diff.mark.length > 0 && markable) return markServer(context, phase);
+  const unsettled = awaitSettled(context, phase);
+  if (unsettled) return unsettled;
+  if (diff.mark.length > 0) return markServer(context, phase);
+  if (changes.length === 0) return diff.power ? powerOn(context, phase) : undefined;
+  const summary = working(phase, "Updating", `Changing ${changes.map(describeDifference).join("; ")}.`);
+  const request = { operation: "update", key: updateKey(context, changes), usualMs: usualPowerMs(context), tries: 4 };
+  return actOnce(context, summary, request, { action: { kind: "update", changes } });
+}
+
+export function atRest({ record, found }: ServerContext, phase: HostPhase, ...remarks: string[]): Step {
+  if (record.sent || record.failure) return note({ sent: undefined, failure: undefined });
+  const { id, status, notice } = found.server;
+  return ready(phase, [`Server ${id} is ${status}.`, ...remarks, ...(notice ? [sentence(notice)] : [])].join(" "));
+}
+
+/** For a machine that runs no system of this host. */
+export function syncInPlace(context: ServerContext, diff: Diff, phase: HostPhase): Step {
+  return syncServer(context, diff, phase) ?? atRest(context, phase);
+}

@@ -1,0 +1,55 @@
+import type { Summary } from "../conditions.ts";
+import type { Availability } from "../disruption/turn.ts";
+import type { Grants } from "../host/context.ts";
+import type { AccountSight } from "../host/observe.ts";
+import type { PoolOrder } from "../host/orders.ts";
+import type { Fleet } from "../host/wanted.ts";
+import type { Reason } from "../reasons.ts";
+import type { Host, HostPool } from "../resources.ts";
+
+/** A Host with its newest status, stored or not, and what the last decision about it found. */
+export interface DecidedHost {
+  readonly host: Host;
+  readonly availability: Availability;
+  readonly needsTurn?: boolean;
+}
+
+/** Everything that one plan for one pool depends on. */
+export interface PoolInput {
+  readonly pool: HostPool;
+  readonly fleet: Fleet;
+  readonly members: readonly DecidedHost[];
+  /** The provider's physical Hosts that are wanted Available and that no pool holds. */
+  readonly unclaimed: readonly DecidedHost[];
+  /** The members that the last plan let go down. They are served first. */
+  readonly turns: ReadonlySet<string>;
+  readonly account: AccountSight;
+  /** Whether a Host has this name, now or as its `previousName`. */
+  readonly isNameTaken: (name: string) => boolean;
+  readonly clusterUnwell: boolean;
+  readonly removal: Grants["removal"];
+  readonly atomicApply: boolean;
+  readonly now: number;
+}
+
+export type PoolAction =
+  | { readonly kind: "put"; readonly host: Host; readonly why: "add" | "rebuild" | "adopt" | "update" }
+  | { readonly kind: "remove"; readonly host: Host }
+  | { readonly kind: "order"; readonly host: Host; readonly order: PoolOrder }
+  | { readonly kind: "clearRequest"; readonly annotation: string };
+
+export interface Moves {
+  readonly actions: readonly PoolAction[];
+  readonly summary?: Summary;
+  readonly until?: number;
+  /** The pool's size once the actions are done. It is set only when the roster is complete. */
+  readonly size?: number;
+}
+
+export function tell({ host }: { readonly host: Host }, order: PoolOrder): PoolAction {
+  return { kind: "order", host, order };
+}
+
+export function stop(reason: Reason, message: string): Moves {
+  return { actions: [], summary: { severity: "blocked", reason, message } };
+}

@@ -1,0 +1,78 @@
+import type { Provider } from "../contract/provider.ts";
+import type { Order } from "../host/state.ts";
+import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
+import { freeNames, type Member, memberHost } from "./members.ts";
+import { planRepairs } from "./repair.ts";
+import { type Census, isDue, type Resize, resize } from "./resize.ts";
+import { Spread } from "./spread.ts";
+import { summaryOf } from "./summary.ts";
+
+function additions(
+  { pool, fleet }: PoolInput,
+  provider: Provider,
+  census: Census,
+  free: Member[],
+  { add, growth }: Resize,
+): PoolAction[] {
+  // Members that are due are about to go, so the new ones are spread as if they had.
+  const spread = new Spread(census.active.filter((member) => !isDue(pool.spec, member)));
+  if (provider.kind === "physical") {
+    const leastWorn = free.toSorted((a, b) => (a.record.repairs ?? 0) - (b.record.repairs ?? 0));
+    return spread.pick(leastWorn, add, 1).map((host) => tell(host, { kind: "claim", pool: pool.metadata.name }));
+  }
+  const names = freeNames(pool, (name) => fleet.hosts.has(name));
+  return Array.from({ length: add }, (_, index) => {
+    const location = spread.grow(pool.spec.spread?.locations ?? []);
+    const seat = { name: names.next().value, location, succeeds: index >= growth };
+    return { kind: "put", why: "add", host: memberHost(pool, provider, seat) };
+  });
+}
+
+/** A vanished member is dropped if the pool is whole without it, as after a restored backup, and else made anew. */
+function afterVanishing({ active, replicas }: Census): PoolAction[] {
+  const order: Order = { cause: "Vanished" };
+  return active
+    .filter(({ record, system, requested }) => record.state.kind === "Vanished" && (!system?.replace || requested))
+    .map((member, index) => tell(member, { kind: index < active.length - replicas ? "leave" : "replace", order }));
+}
+
+/** With `reuseHosts`, a member is installed anew where it is, as long as the pool's selector matches it. */
+function removal({ spec }: Census, { member, order }: Resize["remove"][number]): PoolAction {
+  const inPlace = spec.reuseHosts && order.cause !== "ScaleDown" && member.selected;
+  return tell(member, { kind: inPlace ? "replace" : "leave", order });
+}
+
+/** Scales, rolls and repairs a pool whose roster is complete. */
+export function steer(input: PoolInput, provider: Provider, census: Census, free: Member[]): Moves {
+  const { spec, active, leaving, size, replicas, now } = census;
+  const resized = resize(census);
+  const repairs = planRepairs({
+    ...census,
+    physical: provider.kind === "physical",
+    clusterUnwell: input.clusterUnwell,
+  });
+  const resizing = [
+    ...resized.keep.map((member) => tell(member, { kind: "stay" })),
+    ...resized.remove.map((it) => removal(census, it)),
+    ...additions(input, provider, census, free, resized),
+  ];
+  const actions = [afterVanishing(census), resizing, repairs.actions].find((some) => some.length > 0) ?? [];
+  const summary = summaryOf(census, leaving.length > 0 ? 0 : Math.max(0, resized.add - census.spare), repairs.stopped);
+  const observing = input.fleet.hostProviders.get(spec.template.spec.provider)?.spec.mode === "Observe";
+  if (actions.length > 0 && spec.paused) return { ...stop("Paused", `The pool is paused. ${summary.message}`), size };
+  if (actions.length > 0 && observing)
+    return { ...stop("Observing", `The provider's mode is Observe. ${summary.message}`), size };
+
+  const times = [
+    repairs.until ?? Infinity,
+    ...active.filter(({ health }) => health === "ready").map(({ availableAt }) => availableAt),
+  ];
+  const until = times.reduce((soonest, at) => (at > now ? Math.min(soonest, at) : soonest), Infinity);
+  const lost = actions === resizing ? resized.remove.filter(({ order }) => order.cause === "ScaleDown").length : 0;
+  return {
+    actions,
+    summary,
+    until: until === Infinity ? undefined : until,
+    size: Math.max(size - lost, Math.min(size, replicas)),
+  };
+}

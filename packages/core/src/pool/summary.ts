@@ -1,0 +1,44 @@
+import { conditionOf, type Summary } from "../conditions.ts";
+import type { Reason } from "../reasons.ts";
+import { type Census, isAvailable, isDue } from "./resize.ts";
+
+/** @param lacking How many more free hosts the pool needs. */
+export function summaryOf(
+  { active, leaving, replicas, spec, now }: Census,
+  lacking: number,
+  repairStopped?: string,
+): Summary {
+  const available = active.filter((member) => isAvailable(member, now)).length;
+  const due = active.filter((member) => isDue(spec, member)).length;
+  const counts = `${available} of ${replicas} members are available${due > 0 ? `, and ${due} to be replaced` : ""}.`;
+  const stalled = (reason: Reason, why: string): Summary => ({
+    severity: "stalled",
+    reason,
+    message: `${counts} ${why}`,
+  });
+  if (repairStopped) return stalled("RepairStopped", `Repair has stopped: ${repairStopped}.`);
+  const born = active.find(({ bornOutdated }) => bornOutdated);
+  if (born) return stalled("RolloutStopped", `${born.name}: ${conditionOf(born.host.status, "Drifted")?.message}`);
+  const stuck = [...active, ...leaving].find((member) => member.stalled);
+  if (stuck) {
+    const cause = `${stuck.name}: ${conditionOf(stuck.host.status, "Stalled")?.message}`;
+    return due === 0 ? stalled("MemberStalled", cause) : stalled("RolloutStopped", `The update waits for ${cause}`);
+  }
+  const kept = active.find(({ handsOff }) => handsOff);
+  if (kept && (due > 0 || active.length > replicas)) {
+    return stalled(
+      due > 0 ? "RolloutStopped" : "ScalingStopped",
+      `It waits for ${kept.name}, which is paused or in maintenance.`,
+    );
+  }
+  if (lacking > 0) {
+    const message = `${counts} Waiting for ${lacking} more Available hosts that match the hostSelector.`;
+    return { severity: "working", reason: "NoFreeHost", message };
+  }
+  if (due > 0) return { severity: "working", reason: "Updating", message: counts };
+  const serving = active.filter((member) => isAvailable(member, now) || member.handsOff).length;
+  const whole = serving === replicas && active.length === replicas && leaving.length === 0;
+  return whole
+    ? { severity: "ready", reason: "Available", message: counts }
+    : { severity: "working", reason: "Scaling", message: counts };
+}

@@ -1,0 +1,93 @@
+import {
+  durationMs,
+  type Gate,
+  type HostProvider,
+  type Listing,
+  type Provider,
+  type Secret,
+  type Server,
+  timingOf,
+} from "@hostwright/core";
+import { type Fault, fail, fault, messageOf, type Result } from "@hostwright/errors";
+import type { Ports } from "../ports.ts";
+import type { Account, Tenant } from "./account.ts";
+import type { Accounts } from "./accounts.ts";
+import { connect, credentialOf, type Session } from "./connection.ts";
+
+export interface LinkOwner {
+  /** The engine's objection to a write, if it has one. */
+  refusal: Gate["admit"];
+  hasBacklog(): boolean;
+  listed: Tenant["listed"];
+}
+
+/** One HostProvider's session with an account, for as long as its secret and settings stay the same. */
+export class Link implements Tenant {
+  readonly provider: Provider;
+  readonly secret: Secret;
+  readonly generation: number | undefined;
+  readonly credential: string;
+  readonly account: Account;
+  readonly session: Promise<Result<Session>>;
+  readonly listingIntervalMs: number | undefined;
+  readonly listingLagMs: number;
+  /** Another manager may have acted until this link was made, so only a listing that began later counts. */
+  readonly firstListing: number;
+  readonly #owner: LinkOwner;
+
+  constructor(
+    ports: Ports,
+    accounts: Accounts,
+    hostProvider: HostProvider,
+    parts: { provider: Provider; secret: Secret; owner: LinkOwner },
+  ) {
+    const { provider, secret, owner } = parts;
+    const { name, generation } = hostProvider.metadata;
+    this.provider = provider;
+    this.secret = secret;
+    this.generation = generation;
+    this.#owner = owner;
+    this.credential = credentialOf(provider, secret);
+    const account = accounts.open(provider, this.credential, hostProvider.spec[provider.type]);
+    this.account = account;
+    this.firstListing = account.listingsBegun + 1;
+    const { listingInterval } = hostProvider.spec;
+    this.listingIntervalMs = listingInterval === undefined ? undefined : durationMs(listingInterval, 0);
+    this.listingLagMs = timingOf(hostProvider, provider).listingLagMs;
+
+    const gate: Gate = {
+      admit(spend) {
+        const refusal = (spend.write ? owner.refusal(spend) : undefined) ?? account.admit(spend);
+        if (!refusal) ports.report?.({ kind: "request", provider: name, write: spend.write });
+        return refusal;
+      },
+      report: (allowance) => account.budget.report(allowance, ports.clock.now()),
+    };
+    this.session = connect(ports, provider, hostProvider, { secret, gate });
+    account.tenants.add(this);
+    account.wantListing(ports.clock.now());
+  }
+
+  async list(): Promise<Result<Listing>> {
+    const session = await this.session;
+    if (!session.ok) return session;
+    return session.value.list().catch((error: unknown) => fail(fault("Transient", "list servers", messageOf(error))));
+  }
+
+  hasBacklog(): boolean {
+    return this.#owner.hasBacklog();
+  }
+
+  listed(changed: readonly Server[], failure?: Fault): void {
+    this.#owner.listed(changed, failure);
+  }
+
+  /** @param quiet Resolves when the session is no longer in use. */
+  async close(quiet: Promise<void>): Promise<void> {
+    this.account.tenants.delete(this);
+    this.account.reschedule();
+    await quiet;
+    const session = await this.session;
+    if (session.ok) await session.value.close().catch(() => undefined);
+  }
+}

@@ -1,0 +1,112 @@
+import {
+  type AccountView,
+  type Gone,
+  markKeysOf,
+  minute,
+  type Server,
+  type Sighting,
+  sameData,
+} from "@hostwright/core";
+
+interface Entry extends Sighting {
+  readAt: number;
+  /** How many listings had begun when a reply last showed it. Those listings cannot overrule the reply. */
+  readonly toldAfter: number;
+  /** A new server is kept until this time although listings lack it. */
+  readonly expectedUntil: number;
+}
+
+export interface ListingRun {
+  /** 1 for the account's first listing. */
+  readonly number: number;
+  readonly startedAt: number;
+  readonly consistent: boolean;
+  readonly lagMs: number;
+}
+
+function link(index: Map<string, string[]>, key: string, id: string): void {
+  index.set(key, [...(index.get(key) ?? []), id]);
+}
+
+function unlink(index: Map<string, string[]>, key: string, id: string): void {
+  const rest = (index.get(key) ?? []).filter((other) => other !== id);
+  if (rest.length > 0) index.set(key, rest);
+  else index.delete(key);
+}
+
+/** An account's servers: the newest listing, and what replies have shown since. */
+export class ServerIndex implements AccountView {
+  listedAt = -Infinity;
+  readonly servers = new Map<string, Entry>();
+  readonly marked = new Map<string, string[]>();
+  readonly named = new Map<string, string[]>();
+  readonly gone = new Map<string, Gone>();
+  readonly #goneAt = new Map<string, number>();
+
+  /** Takes in a listing. Returns the servers that changed, each as it was and as it is. */
+  takeListing(listed: readonly Server[], run: ListingRun): Server[] {
+    const changed: Server[] = [];
+    const readAt = run.consistent ? run.startedAt : -Infinity;
+    const seen = new Set<string>();
+    for (const server of listed) {
+      // A listing that lags may still show a server that has gone.
+      if (run.startedAt < (this.#goneAt.get(server.id) ?? -Infinity) + run.lagMs) continue;
+      seen.add(server.id);
+      const known = this.servers.get(server.id);
+      if (known && known.toldAfter >= run.number) continue;
+      if (known?.expectedUntil === 0 && sameData(known.server, server)) known.readAt = readAt;
+      else changed.push(server, ...this.#put({ server, readAt, toldAfter: 0, expectedUntil: 0 }));
+    }
+    for (const [id, known] of this.servers) {
+      if (!seen.has(id) && known.toldAfter < run.number && known.expectedUntil < run.startedAt)
+        changed.push(...this.#drop(id));
+    }
+    this.listedAt = run.startedAt;
+    return changed;
+  }
+
+  /** Takes in a server that a reply showed. */
+  tell(server: Server, listingsBegun: number, times: { readAt?: number; expectedUntil?: number }): void {
+    const known = this.servers.get(server.id);
+    const { readAt = known?.readAt ?? -Infinity, expectedUntil = known?.expectedUntil ?? 0 } = times;
+    this.#put({ server, readAt, toldAfter: listingsBegun, expectedUntil });
+  }
+
+  /** A read by id counts only where the listing agrees. Says whether it did. */
+  confirmGone(id: string, reading: Gone, now: number): boolean {
+    if (this.servers.has(id)) return false;
+    this.gone.set(id, reading);
+    this.#goneAt.set(id, now);
+    return true;
+  }
+
+  forgetGone(now: number, recorded: () => ReadonlySet<string | undefined>): void {
+    const old = [...this.#goneAt].filter(([, at]) => at < now - 30 * minute);
+    const keep = old.length > 0 ? recorded() : undefined;
+    for (const [id] of old) {
+      if (keep?.has(id)) continue;
+      this.gone.delete(id);
+      this.#goneAt.delete(id);
+    }
+  }
+
+  #put(entry: Entry): Server[] {
+    const { id, name, mark } = entry.server;
+    const previous = this.#drop(id);
+    this.servers.set(id, entry);
+    link(this.named, name, id);
+    for (const key of mark ? markKeysOf(mark) : []) link(this.marked, key, id);
+    this.gone.delete(id);
+    this.#goneAt.delete(id);
+    return previous;
+  }
+
+  #drop(id: string): Server[] {
+    const server = this.servers.get(id)?.server;
+    if (!server) return [];
+    this.servers.delete(id);
+    unlink(this.named, server.name, id);
+    for (const key of server.mark ? markKeysOf(server.mark) : []) unlink(this.marked, key, id);
+    return [server];
+  }
+}

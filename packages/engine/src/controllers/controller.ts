@@ -1,0 +1,85 @@
+import { finalizerChange, isRemoved, type Resource, type Summary, second } from "@hostwright/core";
+import { type Context, reportState } from "../context.ts";
+import { Tracked } from "../tracked.ts";
+
+/** How long to wait before a finalizer is looked at again, by what became of the last write. */
+const restMs = { saved: 0, stale: 100, failed: second };
+
+export function specChanged(was: Resource | undefined, now: Resource): boolean {
+  const { generation, deletionTimestamp } = now.metadata;
+  return was?.metadata.generation !== generation || was?.metadata.deletionTimestamp !== deletionTimestamp;
+}
+
+/**
+ * One stored object at work. A kind's controller hands what it sees to that kind's pure decision in core, and carries
+ * out the answer. The engine makes one for each object, and calls only what is declared here.
+ */
+export abstract class Controller<R extends Resource = Resource> extends Tracked<R> {
+  /** Of the last decision. Undefined until this engine has made one. */
+  summary: Summary | undefined;
+  /** The object is gone, or the engine has stopped. */
+  closed = false;
+  protected readonly context: Context;
+  #writesFinalizer = false;
+
+  constructor(stored: R, context: Context) {
+    super(stored, context.writer);
+    this.context = context;
+  }
+
+  /** Whether it has work under way, so that the engine is not idle. */
+  get busy(): boolean {
+    return this.#writesFinalizer;
+  }
+
+  /** What it has to say about the engine's progress as a whole, if anything. */
+  abstract get progress(): "working" | "converged" | "blocked";
+
+  /** The store has a new version. `was` is undefined for a new object. */
+  abstract changed(was: R | undefined, foreignStatus: boolean): void;
+
+  /** Decides, and begins whatever follows. */
+  abstract review(): void;
+
+  /** The object has left the store. It wakes whatever depended on it. */
+  abstract gone(): void;
+
+  /** Follows its lease, its secret and its spec. */
+  reconnect(): void {}
+
+  usesSecret(_name: string): boolean {
+    return false;
+  }
+
+  /** Begins work that is queued. */
+  pump(): void {}
+
+  /** Resolves when no action is under way. */
+  async drain(): Promise<void> {}
+
+  /** Ends its timers and connections. */
+  async close(): Promise<void> {
+    this.closed = true;
+    this.discard();
+  }
+
+  protected summarize(summary: Summary): void {
+    reportState(this.context, this.stored, this.summary, summary);
+    this.summary = summary;
+  }
+
+  /** @param leads Whether this engine holds the lease. Letting go in a terminating namespace needs none. */
+  protected keepFinalizer(needed: boolean, leads: boolean): void {
+    const { store, clock, removal, reviewSoon } = this.context;
+    const retained = isRemoved(this.stored) && removal() === "retain";
+    const present = finalizerChange(this.stored, needed && !retained);
+    if (this.#writesFinalizer || present === undefined || !(leads || retained)) return;
+    this.#writesFinalizer = true;
+    void store.setFinalizer(this.stored, present).then(({ kind }) => {
+      clock.after(restMs[kind], () => {
+        this.#writesFinalizer = false;
+        if (!this.closed) reviewSoon(this);
+      });
+    });
+  }
+}

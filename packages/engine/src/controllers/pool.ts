@@ -1,0 +1,217 @@
+import {
+  type DecidedHost,
+  type HostPool,
+  type HostPoolStatus,
+  hasFinalizer,
+  isRemoved,
+  type PoolAction,
+  type PoolInput,
+  type PoolPlan,
+  planPool,
+  providerLease,
+  type Summary,
+  sameData,
+  second,
+  type Written,
+} from "@hostwright/core";
+import { connecting } from "../accounts/sight.ts";
+import { Alarm } from "../alarm.ts";
+import { type Context, emit } from "../context.ts";
+import { unseenGraceMs } from "../tracked.ts";
+import { WorkQueue } from "../work-queue.ts";
+import { Controller, specChanged } from "./controller.ts";
+import type { HostController } from "./host.ts";
+
+export function reviewPoolsOf({ controllers, reviewSoon }: Context, provider: string): void {
+  for (const pool of controllers.HostPool.values()) if (pool.providerName === provider) reviewSoon(pool);
+}
+
+function decidedHost({ current, decided }: HostController): DecidedHost {
+  return { host: current, availability: decided.availability, needsTurn: decided.needsTurn };
+}
+
+/** A HostPool at work: it asks the planner, and carries the plan out in the store. */
+export class PoolController extends Controller<HostPool> {
+  readonly #alarm = new Alarm(this.context.clock, () => this.context.reviewSoon(this));
+  /** The members that may go down. A new manager, or a new spec, gives none until it has planned. */
+  #turns: ReadonlySet<string> = new Set();
+  /** Whether it will act again by itself, later. */
+  #scheduled = false;
+  #notBefore = 0;
+  #unseenSince: number | undefined;
+  #state: "idle" | "due" | "acting" = "idle";
+
+  get providerName(): string {
+    return this.stored.spec.template.spec.provider;
+  }
+
+  override get busy(): boolean {
+    return this.#state !== "idle" || super.busy;
+  }
+
+  get progress(): Controller["progress"] {
+    return this.#scheduled ? "working" : this.summary?.severity === "ready" ? "converged" : "blocked";
+  }
+
+  mayAct(): boolean {
+    const { leases, catalog, removal } = this.context;
+    const lettingGo = isRemoved(this.stored) && removal() === "retain";
+    return leases.holds(providerLease(this.providerName)) || !catalog.hostProviders.has(this.providerName) || lettingGo;
+  }
+
+  hasTurn(name: string): boolean {
+    return this.#turns.has(name);
+  }
+
+  changed(was: HostPool | undefined): void {
+    const respecified =
+      specChanged(was, this.stored) || !sameData(was?.metadata.annotations, this.stored.metadata.annotations);
+    if (respecified) this.#turns = new Set();
+    this.#refile(
+      was,
+      respecified,
+      respecified || hasFinalizer(this.stored) !== (was !== undefined && hasFinalizer(was)),
+    );
+  }
+
+  gone(): void {
+    this.#refile(this.stored, true, true);
+  }
+
+  #refile(was: HostPool | undefined, concernsMembers: boolean, concernsOwners: boolean): void {
+    const { catalog, controllers, reviewSoon, wake } = this.context;
+    const before = concernsMembers && was ? catalog.membersOf(was) : [];
+    catalog.filePools([...controllers.HostPool.values()].map(({ stored }) => stored));
+    reviewPoolsOf(this.context, this.providerName);
+    const { provider, node } = this.stored.spec.template.spec;
+    if (concernsOwners) {
+      reviewSoon(controllers.HostProvider.get(provider));
+      reviewSoon(controllers.HostCluster.get(node?.cluster ?? ""));
+    }
+    if (!concernsMembers) return;
+    // A host whose pool is missing may belong to this one, if it reverts a rename.
+    const members = [...before, ...catalog.membersOf(this.stored), ...catalog.poolless()];
+    for (const member of members) catalog.refile(member);
+    wake(members);
+  }
+
+  override async close(): Promise<void> {
+    this.#alarm.set();
+    this.#state = "idle";
+    await super.close();
+  }
+
+  review(): void {
+    const { clock, wake, controllers } = this.context;
+    if (this.#state === "acting" || this.closed) return;
+    this.#state = "idle";
+    if (!this.mayAct()) {
+      this.#turns = new Set();
+      return;
+    }
+    const now = clock.now();
+    if (now < this.#notBefore) {
+      this.#state = "due";
+      this.#alarm.set(this.#notBefore);
+      return;
+    }
+    const input = this.#input(now);
+    const plan = planPool(input);
+    const { actions, summary, status, turns, until } = plan;
+    // A plan looks at every member, so a large pool is planned less often.
+    this.#notBefore = now + Math.floor((input.members.length + input.unclaimed.length) / 10);
+    this.#alarm.set(until);
+    this.#scheduled = until !== undefined;
+    const granted = turns.filter((name) => !this.#turns.has(name));
+    this.#turns = new Set(turns);
+    if (granted.length > 0) wake(granted.flatMap((name) => controllers.Host.get(name) ?? []));
+    if (summary.severity === "stalled" && this.summary?.reason !== summary.reason) {
+      emit(this.context, this.stored, { type: "Warning", reason: summary.reason, message: summary.message });
+    }
+    this.summarize(summary);
+    this.keepFinalizer(plan.needsFinalizer, true);
+    if (actions.length > 0) void this.#carryOut(plan);
+    else this.#publish(status, summary);
+  }
+
+  /** An account that cannot be seen for a moment, as at each start, leaves no trace in the status. */
+  #publish(status: HostPoolStatus, summary: Summary): void {
+    const now = this.context.clock.now();
+    const current = this.stored.status?.observedGeneration === status.observedGeneration;
+    this.#unseenSince = summary.severity === "unknown" && current ? (this.#unseenSince ?? now) : undefined;
+    const showAt = this.#unseenSince === undefined ? now : this.#unseenSince + unseenGraceMs;
+    if (now < showAt) this.#alarm.noLaterThan(showAt);
+    else if (summary.reason !== "Reconciling") this.report(status, summary.severity === "working" ? second / 2 : 0);
+  }
+
+  #input(now: number): PoolInput {
+    const { catalog, controllers, removal, store } = this.context;
+    const pool = this.current;
+    const provider = controllers.HostProvider.get(this.providerName);
+    const hosts = provider?.link?.provider.kind === "physical" ? [...catalog.byProvider.get(this.providerName)] : [];
+    const cluster = controllers.HostCluster.get(pool.spec.template.spec.node?.cluster ?? "");
+    return {
+      pool,
+      fleet: catalog,
+      members: catalog.membersOf(pool).map(decidedHost),
+      unclaimed: hosts
+        .filter(({ stored, filed }) => stored.spec.state === "Available" && !filed?.pool)
+        .map(decidedHost),
+      turns: this.#turns,
+      account: provider?.sight ?? connecting,
+      isNameTaken: (name) => catalog.hosts.has(name) || catalog.successorOf(name) !== undefined,
+      clusterUnwell: pool.spec.repair !== undefined && (cluster?.unwell ?? false),
+      removal: removal(),
+      atomicApply: store.atomicApply,
+      now,
+    };
+  }
+
+  async #carryOut({ actions, status, summary }: PoolPlan): Promise<void> {
+    const { clock, controllers, reviewSoon } = this.context;
+    this.#state = "acting";
+    let trouble: Written | undefined;
+    const queue = new WorkQueue<PoolAction>({
+      workers: 32,
+      work: async (action) => {
+        const written = await this.#write(action);
+        if (written.kind !== "saved") trouble = written;
+      },
+    });
+    // Orders take effect before anything else is decided, so that two pools never pick one host.
+    for (const action of actions) {
+      const taken = action.kind !== "order" || controllers.Host.get(action.host.metadata.name)?.takeOrder(action.order);
+      if (taken) queue.add(action);
+      else trouble = { kind: "stale" };
+    }
+    queue.pump();
+    await queue.drain();
+    if (this.closed) return;
+    // The size goes down only for orders that are stored, so that a loss is never left uncounted.
+    this.#publish(trouble ? { ...status, size: this.status?.size } : status, summary);
+    if (trouble?.kind === "failed") {
+      emit(this.context, this.stored, {
+        type: "Warning",
+        reason: "StoreRefused",
+        message: trouble.message,
+        minor: true,
+      });
+    }
+    const restMs = { saved: 5, stale: 100, failed: 2 * second }[trouble?.kind ?? "saved"];
+    this.#notBefore = Math.max(this.#notBefore, clock.now() + restMs);
+    this.#state = "due";
+    reviewSoon(this);
+  }
+
+  async #write(action: PoolAction): Promise<Written> {
+    const { store, catalog, controllers } = this.context;
+    if (!this.mayAct()) return { kind: "stale" };
+    if (action.kind === "clearRequest") return store.annotate(this.stored, { [action.annotation]: null });
+    if (action.kind === "remove") return store.remove(action.host);
+    const { name } = action.host.metadata;
+    if (action.kind === "order") return { kind: (await controllers.Host.get(name)?.save()) ? "saved" : "stale" };
+    // The member's status may have been written since the plan was made.
+    const resourceVersion = action.why === "update" ? catalog.hosts.get(name)?.metadata.resourceVersion : undefined;
+    return store.putMember({ ...action.host, metadata: { ...action.host.metadata, resourceVersion } });
+  }
+}

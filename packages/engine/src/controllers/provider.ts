@@ -1,0 +1,356 @@
+import {
+  type AccountSight,
+  checkPin,
+  commonStatus,
+  digest,
+  firmBinding,
+  type GuardRecord,
+  type HostProvider,
+  type HostProviderStatus,
+  type HostRecord,
+  hasFinalizer,
+  minute,
+  type PinCase,
+  type PinVerdict,
+  providerLease,
+  recordFormat,
+  requestPrefix,
+  type Server,
+  type Spend,
+  sameData,
+  second,
+} from "@hostwright/core";
+import { describeFault, type Fault } from "@hostwright/errors";
+import { withhold } from "../accounts/account.ts";
+import { Link } from "../accounts/link.ts";
+import { Permits } from "../accounts/permits.ts";
+import {
+  connecting,
+  holdOf,
+  orphansOf,
+  providerSummary,
+  unknown,
+  unknownAfter,
+  unknownWhileRefused,
+} from "../accounts/sight.ts";
+import { Slots } from "../accounts/slots.ts";
+import { Stock } from "../accounts/stock.ts";
+import { Alarm } from "../alarm.ts";
+import { type Context, emit } from "../context.ts";
+import { work } from "../hosts/worker.ts";
+import { unseenGraceMs } from "../tracked.ts";
+import { WorkQueue } from "../work-queue.ts";
+import { Controller, specChanged } from "./controller.ts";
+import type { HostController } from "./host.ts";
+import { reviewPoolsOf } from "./pool.ts";
+
+const requestsAtOnce = 8;
+const physicalInFlight = 50;
+const orphansListed = 1000;
+const approval = `${requestPrefix}approve`;
+
+/** Whether an earlier manager left work under way that takes one of the provider's `maxInFlight`. */
+function isInFlight({ state, failure }: HostRecord): boolean {
+  if (failure?.retryAt !== undefined) return false;
+  if (state.kind === "Disrupting")
+    return state.disruption.startedAt !== undefined && state.disruption.sentAt !== undefined;
+  return (
+    state.kind === "Installing" || state.kind === "Wiping" || (state.kind === "Creating" && state.sent !== undefined)
+  );
+}
+
+/** A HostProvider at work: its link to the account, its queue, its permits and its status. */
+export class ProviderController extends Controller<HostProvider> {
+  link: Link | undefined;
+  sight: AccountSight = connecting;
+  /** Only where the store is a cluster's: the managers of an embedded one share a machine and its clock. */
+  tookOverAt: number | undefined;
+  readonly queue: WorkQueue<HostController>;
+  /** Work on Nodes and in the store, which no pause of the account holds up. */
+  readonly localWork: WorkQueue<HostController>;
+  readonly slots = new Slots();
+  readonly stock = new Stock();
+  readonly permits: Permits;
+  readonly #alarm: Alarm;
+  #led = false;
+  #verdict: PinVerdict | undefined;
+
+  constructor(stored: HostProvider, context: Context) {
+    super(stored, context);
+    this.permits = new Permits(context, this);
+    this.#alarm = new Alarm(context.clock, () => this.queue.pump());
+    this.queue = new WorkQueue({
+      workers: requestsAtOnce,
+      work: (host) => work(context, host, "provider"),
+      mayBegin: (running) => this.#mayBegin(running),
+      onProgress: () => this.link?.account.reschedule(),
+    });
+    this.localWork = new WorkQueue({
+      workers: 16,
+      work: (host) => work(context, host, "local"),
+      mayBegin: context.acting,
+    });
+  }
+
+  mayAct(): boolean {
+    return this.leads;
+  }
+
+  get leads(): boolean {
+    return this.context.leases.holds(providerLease(this.name));
+  }
+
+  override get busy(): boolean {
+    const listing = this.leads && this.sight === connecting;
+    return listing || !this.queue.idle || !this.localWork.idle || this.permits.busy || super.busy;
+  }
+
+  get progress(): Controller["progress"] {
+    const severity = this.summary?.severity ?? "unknown";
+    return severity === "unknown" ? "working" : severity === "ready" ? "converged" : "blocked";
+  }
+
+  get #hosts(): ReadonlySet<HostController> {
+    return this.context.catalog.byProvider.get(this.name);
+  }
+
+  changed(was: HostProvider | undefined): void {
+    this.context.catalog.hostProviders.set(this.name, this.stored);
+    this.context.reviewSoon(this);
+    if (specChanged(was, this.stored)) this.#refileDependants();
+  }
+
+  gone(): void {
+    this.context.catalog.hostProviders.delete(this.name);
+    this.#refileDependants();
+  }
+
+  #refileDependants(): void {
+    this.context.reconnectSoon();
+    for (const host of [...this.#hosts]) host.file();
+    this.#reviewPools();
+  }
+
+  #reviewPools(): void {
+    reviewPoolsOf(this.context, this.name);
+  }
+
+  override usesSecret(name: string): boolean {
+    return this.stored.spec.secretRef.name === name;
+  }
+
+  override pump(): void {
+    this.queue.pump();
+    this.localWork.pump();
+  }
+
+  override async drain(): Promise<void> {
+    await Promise.all([this.queue.drain(), this.localWork.drain()]);
+  }
+
+  override async close(): Promise<void> {
+    await Promise.all([super.close(), this.#disconnect()]);
+  }
+
+  override reconnect(): void {
+    const { providers, secrets } = this.context;
+    const { spec, metadata } = this.stored;
+    const { leads } = this;
+    if (leads !== this.#led) this.#changeHands(leads);
+    const provider = providers.get(spec.type);
+    const secret = leads ? secrets.get(spec.secretRef.name) : undefined;
+    if (this.link && this.link.secret === secret && this.link.generation === metadata.generation) return;
+
+    void this.#disconnect();
+    this.slots.limit = spec.maxInFlight ?? (provider?.kind === "physical" ? physicalInFlight : Infinity);
+    if (provider && secret) {
+      const owner = {
+        refusal: (spend: Spend) => this.#refusal(spend),
+        hasBacklog: () => this.#hasBacklog(),
+        listed: (changed: readonly Server[], failure?: Fault) => this.#listed(changed, failure),
+      };
+      this.link = new Link(this.context, this.context.accounts, this.stored, { provider, secret, owner });
+      const lockout = this.status?.lockout;
+      if (lockout?.credential === this.#lockoutKey()) this.link.account.lockOut(lockout.fault, lockout.until);
+    }
+    for (const entry of this.#hosts) entry.awaitsListing = 0;
+    this.#look();
+    this.context.wake(this.#hosts);
+  }
+
+  async #disconnect(): Promise<void> {
+    const { link } = this;
+    this.link = undefined;
+    this.#verdict = undefined;
+    this.#alarm.set();
+    this.permits.stop();
+    await link?.close(this.queue.drain());
+  }
+
+  async saveGuard(guard: GuardRecord): Promise<boolean> {
+    const before = this.#statusWith({});
+    this.report({ ...before, guard }, 0);
+    if (await this.save()) return true;
+    this.report(before, second);
+    return false;
+  }
+
+  review(): void {
+    const { catalog, clock, store } = this.context;
+    const pools = [...catalog.pools.values()].filter(({ spec }) => spec.template.spec.provider === this.name);
+    const needed = pools.some(hasFinalizer) || [...this.#hosts].some(({ stored }) => hasFinalizer(stored));
+    this.keepFinalizer(needed, this.leads);
+    if (!this.leads) return;
+    this.#look();
+    const summary = providerSummary(this.sight, this.stored);
+    if (summary.severity === "blocked" && this.summary?.reason !== summary.reason)
+      store.emit(this.stored, { type: "Warning", reason: summary.reason, message: summary.message });
+    this.summarize(summary);
+
+    const index = this.sight.kind === "known" ? this.link?.account.index : undefined;
+    if (summary.reason === connecting.reason && this.#verdict === undefined) return;
+    const orphans = index && orphansOf(index, this.stored, catalog);
+    const status = this.#statusWith({
+      ...(summary.reason !== connecting.reason && commonStatus(this.#shown(), summary, clock.now())),
+      ...(orphans && {
+        orphanCount: orphans.length,
+        orphans: orphans.length > 0 ? orphans.slice(0, orphansListed) : undefined,
+      }),
+      ...(this.#verdict?.kind === "accepted" && { pinned: this.#verdict.pin }),
+      hold: holdOf(this.#verdict),
+      lockout: this.#lockout(),
+    });
+    const passing =
+      summary.severity === "unknown" &&
+      summary.reason !== connecting.reason &&
+      this.stored.status?.conditions !== undefined;
+    this.report(status, passing ? unseenGraceMs : 0);
+    if (!index) return;
+    if (this.stored.metadata.annotations?.[approval] !== undefined)
+      void store.annotate(this.stored, { [approval]: null });
+    this.permits.judge(index, this.localWork.idle);
+  }
+
+  /** A failure that passes before it is stored leaves no trace in the conditions. */
+  #shown(): HostProvider {
+    return this.summary?.severity === "ready" && this.stored.status?.conditions?.[0]?.status === "True"
+      ? this.stored
+      : this.current;
+  }
+
+  #statusWith(changes: Partial<HostProviderStatus>): HostProviderStatus {
+    return { observedGeneration: -1, ...this.status, format: recordFormat, ...changes };
+  }
+
+  #lockoutKey(): string {
+    return digest(this.stored.metadata.uid ?? "", this.link?.credential);
+  }
+
+  #lockout(): HostProviderStatus["lockout"] {
+    const { provider, account } = this.link ?? {};
+    if (!provider?.lockoutMs || account?.fault?.class !== "Credentials") return undefined;
+    return { until: account.pausedUntil, credential: this.#lockoutKey(), fault: account.fault };
+  }
+
+  #changeHands(leads: boolean): void {
+    this.#led = leads;
+    this.tookOverAt = !this.context.store.atomicApply ? this.context.clock.now() : undefined;
+    this.summary = undefined;
+    this.slots.clear();
+    this.discard();
+    for (const entry of this.#hosts) {
+      entry.forgetDecision();
+      if (leads && isInFlight(entry.record)) this.slots.occupy(entry);
+    }
+  }
+
+  #refusal(spend: Spend): Fault | undefined {
+    if (!this.leads) return withhold(spend, "This manager does not hold the lease.", second);
+    const observing = this.context.dryRun || this.stored.spec.mode === "Observe";
+    return observing ? withhold(spend, "The provider's mode is Observe.", second) : undefined;
+  }
+
+  #mayBegin(running: number): boolean {
+    const readyAt = this.link?.account.readyAt(running) ?? 0;
+    if (readyAt <= this.context.clock.now()) return this.context.acting();
+    this.#alarm.set(readyAt);
+    return false;
+  }
+
+  #hasBacklog(): boolean {
+    return this.queue.waiting > 0 && (this.link?.account.readyAt(0) ?? 0) <= this.context.clock.now() + minute;
+  }
+
+  #pin(link: Link): PinVerdict {
+    let recorded: PinCase["recorded"] = "none";
+    for (const { record } of this.#hosts) {
+      const serverId = firmBinding(record.state)?.serverId;
+      if (serverId !== undefined) recorded = link.account.index.servers.has(serverId) ? "seen" : "unseen";
+      if (recorded === "seen") break;
+    }
+    return checkPin({
+      hostProvider: this.current,
+      accountId: link.account.accountId,
+      credential: link.credential,
+      recorded,
+      approval: this.stored.metadata.annotations?.[approval]?.split(":")[0],
+      entropy: this.#verdict?.kind === "accepted" ? this.#verdict.pin.salt : this.context.entropy(),
+    });
+  }
+
+  #see(): AccountSight {
+    const { link, name } = this;
+    const { spec, status } = this.stored;
+    if (!this.context.providers.has(spec.type))
+      return unknown("InvalidSpec", `This manager has no provider of type "${spec.type}".`, true);
+    if (!link) return unknown("Credentials", `${this.context.secrets.locate(spec.secretRef.name)} is missing.`, true);
+    const { account } = link;
+    if (account.fault) return unknownAfter(name, account.fault);
+    if (account.listingsTaken < link.firstListing) return connecting;
+    this.#verdict = this.#pin(link);
+    if (this.#verdict.kind !== "accepted") return unknownWhileRefused(name, this.#verdict);
+    // Hosts are bound under a pin only once it is stored.
+    return sameData(status?.pinned, this.#verdict.pin) ? { kind: "known", view: account.index } : connecting;
+  }
+
+  #look(): void {
+    const was = this.sight;
+    this.sight = this.#see();
+    const same =
+      was.kind === "known" ? this.sight.kind === "known" && this.sight.view === was.view : sameData(was, this.sight);
+    if (same) return;
+    this.context.wake(this.#hosts);
+    this.context.reviewSoon(this);
+    this.#reviewPools();
+  }
+
+  #listed(changed: readonly Server[], fault?: Fault): void {
+    const { clock, wake, reviewSoon } = this.context;
+    if (fault)
+      emit(this.context, this.stored, {
+        type: "Warning",
+        minor: true,
+        reason: fault.class,
+        message: describeFault(fault),
+        fault,
+      });
+    this.#look();
+    this.link?.account.index.forgetGone(
+      clock.now(),
+      () => new Set([...this.#hosts].map(({ record }) => firmBinding(record.state)?.serverId)),
+    );
+    const ids = new Set<string | undefined>(changed.map(({ id }) => id));
+    const names = new Set(changed.flatMap(({ mark }) => [mark?.host, mark?.formerHost]));
+    const concerned = (entry: HostController): boolean =>
+      entry.awaitsListing > 0 ||
+      ids.has(entry.status?.serverId) ||
+      names.has(entry.name) ||
+      (entry.summary?.severity !== "ready" &&
+        !entry.decided.needsPermit &&
+        !entry.decided.needsSlot &&
+        !this.queue.has(entry));
+    wake([...this.#hosts].filter(concerned));
+    reviewSoon(this);
+    if (changed.length > 0) this.#reviewPools();
+  }
+}
