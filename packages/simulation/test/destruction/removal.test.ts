@@ -1,0 +1,131 @@
+import { hour, minute, second } from "@hostwright/core";
+import { describe, expect, test } from "vitest";
+import { approveAll, converge, fleet, loseState, names, pooled, running, types } from "../system/support.ts";
+import { fatal, harmful, holdReasons, run, serverIds, underBothStores, watch } from "./support.ts";
+
+const deleting = { deletionPolicy: "Delete" };
+
+describe.each(underBothStores())("$type (atomic: $atomicApply)", ({ type, atomicApply }) => {
+  const hosts = (count = 2) => fleet(type, count, { host: deleting, atomicApply });
+  const pool = () => pooled(type, 2, { pool: deleting, nodes: false, atomicApply });
+
+  test.each([
+    ["Hosts", hosts],
+    ["pool", pool],
+  ])("a HostProvider that is removed with its Delete %s keeps every server", async (_what, make) => {
+    const { world, account } = await make();
+    const done = watch(account);
+    world.inventory.clear();
+    await run(world, hour);
+    expect([done(), running(account).length, world.store.snapshot().entries]).toEqual([[], 2, []]);
+  });
+
+  test.each([
+    ["Host", "web-1", hosts],
+    ["HostPool", "workers", pool],
+  ])("a backup from before a %s said Retain does not destroy what was retained", async (kind, name, make) => {
+    const { world, account } = await make();
+    const done = watch(account);
+    const backup = world.store.snapshot();
+    world.edit(kind, name, { deletionPolicy: "Retain" });
+    await converge(world);
+    world.erase(kind, name);
+    await run(world, 10 * minute);
+
+    await loseState(world, backup);
+    await run(world, 2 * hour);
+    expect([done(), running(account).length]).toEqual([[], 2]);
+  });
+
+  test.each([
+    ["Host", "web-1", hosts],
+    ["HostPool", "workers", pool],
+  ])("reverting the rename of a Delete %s destroys nothing", async (kind, name, make) => {
+    const { world, account } = await make();
+    const bindings = () => world.hosts().map(({ metadata, status }) => [metadata.name, status.serverId, status.pool]);
+    const [done, bound, original] = [watch(account), bindings().sort(), world.inventory.get(`${kind}/${name}`)];
+    world.erase(kind, name);
+    world.write(kind, "renamed", { ...original.spec, previousName: name });
+    await converge(world);
+    await world.pass(10 * minute);
+
+    world.erase(kind, "renamed");
+    world.inventory.set(`${kind}/${name}`, original);
+    await run(world, hour);
+    expect(done()).toEqual([]);
+    await converge(world);
+    expect(bindings().sort()).toEqual(bound);
+  });
+});
+
+describe.each(types)("%s", (type) => {
+  test.each(["first", "last"])("a prune that takes the HostProvider %s keeps every server", async (place) => {
+    const { world, account } = await fleet(type, 2, { host: deleting, atomicApply: false });
+    const done = watch(account);
+    const objects = [world.store.get("HostProvider", account.name), ...world.hosts()];
+    for (const resource of place === "first" ? objects : objects.reverse()) {
+      await world.store.remove(resource);
+      await world.pass(5 * second);
+    }
+    await world.pass(hour);
+    expect([done(), world.store.snapshot().entries]).toEqual([[], []]);
+  });
+
+  test("a Delete Host that is removed alone is destroyed", async () => {
+    const { world, account } = await fleet(type, 2, { host: deleting });
+    world.erase("Host", "web-1");
+    await world.sync(6 * hour);
+    // Robot's mark cannot carry the policy, so a person confirms it.
+    expect(holdReasons(world)).toEqual(type === "hetznerRobot" ? ["Retained"] : []);
+    await approveAll(world);
+    await converge(world, 6 * hour);
+    expect(running(account).map(({ name }) => name)).toEqual(["web-2"]);
+  });
+
+  test.each([0, 1, 2])("a forgotten member (number %i) outlives the state", async (index) => {
+    const { world, account, members } = await pooled(type, 3, { nodes: false, spare: 1 });
+    await world.request("Host", members()[index].metadata.name, "forget", "keep");
+    await run(world, 2 * hour);
+    const [done, ids] = [watch(account), serverIds(account)];
+    expect(running(account)).toHaveLength(4);
+
+    await loseState(world);
+    await run(world, 2 * hour);
+    expect([done(...fatal), serverIds(account)]).toEqual([[], ids]);
+  });
+
+  test("a member that is down for maintenance is not repaired once the state is lost", async () => {
+    const { world, account, members } = await pooled(type, 3, { pool: { repair: { after: "5m" } } });
+    const { metadata, status } = members()[0];
+    await world.request("Host", metadata.name, "maintain", "on");
+    await run(world, 10 * minute);
+    world.kubelets.unwell.add(status.hostname);
+
+    const done = watch(account);
+    await loseState(world);
+    await run(world, hour);
+    expect(done(...(type === "hetznerRobot" ? fatal : harmful))).toEqual([]);
+  });
+
+  test("reverting a rename after the state was lost finds the servers again", async () => {
+    const { world, account } = await fleet(type, 2, { host: deleting });
+    const [done, original] = [watch(account), new Map(world.inventory)];
+    for (const name of names(2)) {
+      world.write("Host", `new-${name}`, { ...original.get(`Host/${name}`).spec, previousName: name });
+      world.erase("Host", name);
+    }
+    await converge(world);
+
+    await loseState(world);
+    world.inventory.clear();
+    for (const [key, resource] of original) world.inventory.set(key, resource);
+    await converge(world);
+    expect([
+      done(),
+      world
+        .hosts()
+        .map(({ status }) => status.serverId)
+        .sort(),
+    ]).toEqual([[], serverIds(account)]);
+  });
+});

@@ -1,0 +1,104 @@
+import { hour, minute } from "@hostwright/core";
+import { describe, expect, test } from "vitest";
+import { asNode, clouds, converge, fleet, physicals, pooled, running, serving } from "../system/support.ts";
+import { fatal, harmful, run, underBothStores, watch } from "./support.ts";
+
+/** Gives a function that tells the fewest Nodes that have served at once from now on. */
+function watchServing(world) {
+  let least = serving(world).length;
+  world.cluster.subscribe(() => (least = Math.min(least, serving(world).length)));
+  return () => least;
+}
+
+describe.each(underBothStores())("$type (atomic: $atomicApply)", ({ type, atomicApply }) => {
+  test("five members that are asked to reboot go one at a time", async () => {
+    const { world, account, members } = await pooled(type, 5, { atomicApply });
+    const [done, least] = [watch(account), watchServing(world)];
+    for (const { metadata } of members()) await world.request("Host", metadata.name, "reboot");
+    await converge(world, 6 * hour);
+    expect([least(), serving(world).length, new Set(done("reset")).size, done(...fatal)]).toEqual([4, 5, 5, []]);
+  });
+
+  test("three members that are asked to be replaced surge, one at a time", async () => {
+    const { world, account, members } = await pooled(type, 4, { spare: 1, atomicApply });
+    const chosen = members().slice(0, 3);
+    const uids = chosen.map(({ status }) => world.cluster.node(status.hostname).uid);
+    const least = watchServing(world);
+    let most = 0;
+    world.afterRequest = () => (most = Math.max(most, running(account).length));
+    for (const { metadata } of chosen) await world.request("Host", metadata.name, "replace");
+    await converge(world, 12 * hour);
+    expect([least(), most, serving(world).length]).toEqual([4, 5, 4]);
+    expect(world.cluster.nodes().filter(({ uid }) => uids.includes(uid))).toEqual([]);
+  });
+});
+
+test("reboots take as many turns at once as the pool's maxUnavailable", async () => {
+  const { world, members } = await pooled("hetznerCloud", 5, { pool: { maxUnavailable: 2 } });
+  const least = watchServing(world);
+  for (const { metadata } of members()) await world.request("Host", metadata.name, "reboot");
+  await converge(world);
+  expect(least()).toBe(3);
+});
+
+test("members that are put into maintenance together take turns", async () => {
+  const { world, members } = await pooled("hetznerCloud", 3);
+  const least = watchServing(world);
+  for (const { metadata } of members()) await world.request("Host", metadata.name, "maintain", "on");
+  await run(world, 30 * minute);
+  expect(least()).toBe(2);
+});
+
+// Robot cannot keep a server off.
+test.each([...clouds, "ironic"])("a host with powered: false takes no room from another's drain (%s)", async (type) => {
+  const { world, account } = await fleet(type, 3, { cluster: {}, host: asNode });
+  world.edit("Host", "web-1", { powered: false });
+  await converge(world);
+  world.edit("Host", "web-2", { state: "Absent" });
+  await converge(world, 6 * hour);
+  expect(running(account).map(({ name, powered }) => [name, powered])).toEqual([
+    ["web-1", false],
+    ["web-3", true],
+  ]);
+});
+
+const putAside = (simulator, id) => simulator.putAside(id, true);
+
+test.each([
+  ["Ironic's rescue", "ironic", putAside],
+  ["Ironic's service failed", "ironic", (simulator, id) => simulator.failService(id)],
+  ["Nova's rescue", "openstack", putAside],
+  ["Hetzner Cloud's rescue", "hetznerCloud", putAside],
+])("a member in %s is not Ready, and repair leaves it alone", async (_state, type, act) => {
+  const { world, account, simulator, members } = await pooled(type, 3, { pool: { repair: { after: "5m" } }, spare: 1 });
+  const { metadata, status } = members()[0];
+  act(simulator, status.serverId);
+  const done = watch(account);
+  world.kubelets.unwell.add(status.hostname);
+  await run(world, hour);
+  expect([
+    done(...harmful).filter((deed) => deed.endsWith(metadata.name)),
+    world.host(metadata.name)?.status.pool,
+  ]).toEqual([[], "workers"]);
+  world.kubelets.unwell.clear();
+  await run(world, 3 * minute);
+  expect(world.condition("Host", metadata.name)).toMatchObject({ status: "False", reason: "SetAside" });
+});
+
+describe.each(physicals)("a member at %s whose labels no longer match its pool", (type) => {
+  test.each([false, true])("runs on, and leaves at its replacement (reuseHosts: %s)", async (reuseHosts) => {
+    const pool = { reuseHosts, hostSelector: { matchExpressions: [{ key: "rack", operator: "Exists" }] } };
+    const { world, account, members } = await pooled(type, 2, { pool, spare: 1, nodes: false });
+    const [{ metadata, spec, status }] = members();
+    const done = watch(account);
+    world.write("Host", metadata.name, spec, { team: "storage" });
+    await run(world, 30 * minute);
+    expect([done(...harmful), world.host(metadata.name).status.pool]).toEqual([[], "workers"]);
+
+    await world.request("Host", metadata.name, "replace");
+    await converge(world, 12 * hour);
+    const { pool: poolNow, phase } = world.host(metadata.name).status;
+    expect([poolNow, phase, members().length]).toEqual([undefined, "Available", 2]);
+    expect(account.simulator.servers().find(({ id }) => id === status.serverId).disks).toBe("clean");
+  });
+});
