@@ -165,6 +165,7 @@ function noticeOf(details: Details): string | undefined {
   if (details.ownParent) return ownParent;
   if (details.maintenance) return describeMaintenance(details.maintenance);
   if (details.retired) return "the node is retired";
+  if (powerFailure(details)) return details.lastError;
   return details.staysOn ? "the node has disable_power_off, so it stays on" : undefined;
 }
 

@@ -4,11 +4,11 @@ import type { Api } from "./api.ts";
 import { type IronicOutcome, type IronicTask, outcomeOf, waiting } from "./context.ts";
 import { hasCode } from "./errors.ts";
 import { personsMaintenance } from "./maintenance.ts";
-import { powerFailure } from "./node.ts";
+import { type IronicServer, powerFailure } from "./node.ts";
 
 const shutdownSeconds = 180;
 const maintenanceRetryMs = 10_000;
-const rebootPollMs = 3000;
+const rebooting = waiting("the node is rebooting", 3000);
 /** A reboot that was sent longer ago has ended, and belongs to an earlier request. */
 const longestRebootMs = 600_000;
 
@@ -17,11 +17,13 @@ function inMaintenance({ server, memory }: IronicTask): IronicOutcome | undefine
   return message === undefined ? undefined : waiting(message, maintenanceRetryMs);
 }
 
-/** Asks the running system, if `soft` is set and the driver can. Gives whether it did. */
-async function change(api: Api, id: string, target: string, soft: boolean): Promise<[Result<true>, soft: boolean]> {
-  const asked = soft ? await api.setPower(id, { target: `soft ${target}`, timeout: shutdownSeconds }) : undefined;
-  if (asked && (asked.ok || !hasCode(asked.fault, "UnsupportedPowerState"))) return [asked, true];
-  return [await api.setPower(id, { target }), false];
+/** Sends the soft request if there is one and the driver knows it, or else the hard. Gives the one that it sent. */
+async function change(api: Api, id: string, soft: string | undefined, hard: string): Promise<[Result<true>, string]> {
+  if (soft) {
+    const asked = await api.setPower(id, { target: soft, timeout: shutdownSeconds });
+    if (asked.ok || !hasCode(asked.fault, "UnsupportedPowerState")) return [asked, soft];
+  }
+  return [await api.setPower(id, { target: hard }), hard];
 }
 
 /** A running system is asked to shut down. If it cannot be asked, or did not listen last time, its power is cut. */
@@ -35,20 +37,33 @@ export async function power(api: Api, task: IronicTask, on: boolean): Promise<Ir
     );
   }
   const earlier = powerFailure(details);
-  const [result] = await change(api, id, on ? "power on" : "power off", !on && status === "active" && !earlier);
+  const soft = !on && status === "active" && !earlier ? "soft power off" : undefined;
+  const [result] = await change(api, id, soft, on ? "power on" : "power off");
   // Ironic accepts every attempt, so the last one's failure is reported now, which also slows the next.
-  return result.ok && earlier ? failed(earlier) : outcomeOf(result);
+  const outcome = result.ok && earlier ? failed(earlier) : outcomeOf(result);
+  return task.memory?.reboot ? { ...outcome, memory: { ...task.memory, reboot: undefined } } : outcome;
 }
 
-async function sendReboot(
+/**
+ * Over Redfish, Ironic calls a soft reboot a success as long as the machine is on, though the BMC refused it or the
+ * system ignored it. A shutdown can be seen.
+ */
+function softReboot({ status, details }: IronicServer): string | undefined {
+  if (status !== "active") return undefined;
+  return /^(redfish|idrac)$/.test(details.driver) && !details.staysOn ? "soft power off" : "soft rebooting";
+}
+
+async function advance(
   api: Api,
-  { server, memory }: IronicTask,
-  now: number,
-  trySoft: boolean,
+  task: IronicTask,
+  at: number,
+  soft: string | undefined,
+  hard: string,
 ): Promise<IronicOutcome> {
-  const [result, soft] = await change(api, server.id, "rebooting", trySoft);
-  if (!result.ok) return outcomeOf(result);
-  return { ...waiting("the node is rebooting", rebootPollMs), memory: { ...memory, reboot: { at: now, soft } } };
+  const obstacle = inMaintenance(task);
+  if (obstacle) return obstacle;
+  const [result, target] = await change(api, task.server.id, soft, hard);
+  return result.ok ? { ...rebooting, memory: { ...task.memory, reboot: { at, target } } } : outcomeOf(result);
 }
 
 /**
@@ -58,15 +73,17 @@ async function sendReboot(
 export async function reboot(api: Api, task: IronicTask, now: number): Promise<IronicOutcome> {
   const { server, memory } = task;
   const sent = memory?.reboot;
-  if (!sent || now - sent.at > longestRebootMs) {
-    return inMaintenance(task) ?? sendReboot(api, task, now, server.status === "active");
-  }
+  if (!sent || now - sent.at > longestRebootMs) return advance(api, task, now, softReboot(server), "rebooting");
   const read = await api.readNode(server.id);
   if (!read.ok) return outcomeOf(read);
   const current = read.value.kind === "present" ? read.value.server : undefined;
-  if (!current || current.details.changingPower) return waiting("the node is rebooting", rebootPollMs);
+  if (!current || current.details.changingPower) return rebooting;
   const failure = powerFailure(current.details);
-  if (failure && sent.soft) return inMaintenance({ ...task, server: current }) ?? sendReboot(api, task, now, false);
+  const next = (target: string): Promise<IronicOutcome> =>
+    advance(api, { ...task, server: current }, now, undefined, target);
+  // A machine that is still on has not shut down, even if this login is not shown the error.
+  if (sent.target === "soft power off") return next(current.power === "off" ? "power on" : "rebooting");
+  if (sent.target === "soft rebooting" && failure) return next("rebooting");
   const outcome: IronicOutcome = failure ? failed(failure) : { kind: "accepted", server: current };
   return { ...outcome, memory: { ...memory, reboot: undefined } };
 }

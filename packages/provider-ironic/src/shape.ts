@@ -53,8 +53,8 @@ export interface Memory {
   readonly root?: { readonly hints: string; readonly disk: DiskIdentity };
   /** Ironic's words for the failure at this time. It forgets them as soon as the machine is powered off. */
   readonly failure?: { readonly at?: number; readonly words: string };
-  /** A reboot that Ironic has accepted, and whose end has not been seen. */
-  readonly reboot?: { readonly at: number; readonly soft: boolean };
+  /** The last request of a reboot whose end has not been seen. */
+  readonly reboot?: { readonly at: number; readonly target: string };
 }
 
 export type RootDisk = DiskIdentity & { readonly name?: string };

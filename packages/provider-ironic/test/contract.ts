@@ -229,17 +229,17 @@ export function contract(site: Site): void {
       const { rig, host, mac } = await scene(site);
       const server = await rig.provision(host);
       if (failing) site.script(mac, failing, "fail");
-      const softly = [];
+      const sent = [];
       const end = await rig.repeat(
         () => "the reboot",
         async () => {
           const next = rig.remember(host, await rig.session.reboot(rig.serverTask(host, server)));
-          softly.push(host.memory?.reboot?.soft);
+          sent.push(host.memory?.reboot?.target);
           return next.kind === "waiting" ? rig.wait(next.retryMs) : next;
         },
       );
       expect(end).toMatchObject(outcome);
-      expect([...new Set(softly)]).toEqual(failing ? [true, false, undefined] : [true, undefined]);
+      expect([...new Set(sent)]).toEqual(["soft rebooting", ...(failing ? ["rebooting"] : []), undefined]);
     });
 
     test("a driver or an interface that Ironic lacks is known before a running node is touched", async () => {

@@ -121,3 +121,16 @@ describe("an Ironic that", () => {
     expect(await rig.list()).toEqual([]);
   });
 });
+
+test.each([
+  ["obeys", undefined, ["power", "power"]],
+  ["hangs", "fail", ["power", "reset"]],
+])("over Redfish, a system that %s is really rebooted", async (_name, behaviour, expected) => {
+  const { simulator, rig, host } = await bench();
+  await rig.provision(host);
+  simulator.script(mac, "shutdown", behaviour);
+  const before = simulator.deeds.length;
+  await rig.act(host, (task) => rig.session.reboot(task));
+  const done = simulator.deeds.slice(before).map(({ kind }) => kind);
+  expect([done, simulator.machineAt(mac).powered]).toEqual([expected, true]);
+});

@@ -66,5 +66,5 @@ test("a failed deploy says why, a raw image boots, and a reboot is soft or is re
 
   bmc.jammed = true;
   await command("reboot", "db");
-  expect(await sync("1m")).toMatchObject({ output: expect.stringContaining("power controller does not answer") });
+  expect((await sync("5m")).output).toContain("power controller does not answer");
 });

@@ -95,6 +95,9 @@ export class Conductor {
   power(node: NodeRecord, target: string): void {
     const { fields } = node;
     admitPower(node, target);
+    // Over Redfish, Ironic only checks that the machine is on after a soft reboot.
+    const unchecked = target === "soft rebooting" && /^(redfish|idrac)$/.test(fields.driver);
+    if (unchecked && this.#behaviour(node, "shutdown") === "fail") return;
     this.record(target.endsWith("rebooting") ? "reset" : "power", node);
     const on = !target.endsWith("off");
     Object.assign(fields, { target_power_state: on ? "power on" : "power off", last_error: null });
