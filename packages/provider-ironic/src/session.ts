@@ -10,7 +10,7 @@ import { type Patch, setAll } from "./json-patch.ts";
 import { markPatch, unmarkPatch } from "./notes.ts";
 import { perform } from "./perform.ts";
 import { Ports } from "./ports.ts";
-import { power, reboot } from "./power.ts";
+import { Power } from "./power.ts";
 import type { IronicShape } from "./shape.ts";
 import { updateNode } from "./update.ts";
 
@@ -32,19 +32,25 @@ export async function connect(connection: Connection): Promise<Result<PhysicalSe
   const api = new Api(client.value);
   const sent = { access: new Map(), instanceInfo: new Map() };
   const context: Context = { api, ports: new Ports(api, connection.clock), sent };
+  const power = new Power(api, connection.clock);
   return ok({
     async list() {
       const servers = await api.listNodes();
-      return servers.ok ? ok({ servers: servers.value }) : servers;
+      return servers.ok ? ok({ servers: servers.value.map((server) => power.show(server)) }) : servers;
     },
-    read: (id) => api.readNode(id),
+    async read(id) {
+      const read = await api.readNode(id);
+      return read.ok && read.value.kind === "present"
+        ? ok({ ...read.value, server: power.show(read.value.server) })
+        : read;
+    },
     create: async (task) => outcomeOf(await enrol(context, task)),
     perform: (task, step) => perform(context, task, step),
     mark: async (task) =>
       outcomeOf(await api.patchNode(task.server.id, [...markPatch(task.mark), ...renamePatch(task)])),
     unmark: async (task) => outcomeOf(await api.patchNode(task.server.id, unmarkPatch())),
-    power: (task, on) => power(api, task, on),
-    reboot: (task) => reboot(api, task, connection.clock.now()),
+    power: (task, on) => power.set(task, on),
+    reboot: (task) => power.reboot(task),
     verify: (host) => verifyDriver(api, host.spec),
     update: (task, changes) => update(context, task, changes),
     describe: (server) => describe(api, server),
