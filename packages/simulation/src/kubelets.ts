@@ -18,6 +18,8 @@ interface Kubelet {
 
 /** How long Kubernetes goes on calling a silent Node Ready. */
 const graceMs = 40 * second;
+/** How long a system that is told to reboot goes on reporting. */
+const shutdownMs = 30 * second;
 
 /** A join token names one install, and outlasts a vendor's record of the server. */
 function systemOf({ id, userData }: TrueServer): string {
@@ -28,6 +30,8 @@ function systemOf({ id, userData }: TrueServer): string {
 export class Kubelets {
   /** Nodes that say NotReady although their server runs. */
   readonly unwell = new Set<string>();
+  /** Nodes that another system's kubelet keeps. Ours cannot register under such a name. */
+  readonly taken = new Set<string>();
   /** How long a server takes from a reset to its kubelet's next report. */
   rebootMs = 90 * second;
   readonly #cluster: MemoryCluster;
@@ -60,7 +64,7 @@ export class Kubelets {
     for (const server of installed) this.#run(server, now);
     for (const [name, { heardAt }] of this.#byNode) {
       const node = this.#cluster.node(name);
-      if (!node) continue;
+      if (!node || this.taken.has(name)) continue;
       const well = now - heardAt < graceMs && !this.unwell.has(name);
       if (node.ready !== well) this.#cluster.setReady(name, well);
       if (heardAt === now && this.#cluster.podsOn(name).length === 0) this.#cluster.schedule(name);
@@ -72,7 +76,8 @@ export class Kubelets {
     const { deeds } = simulator;
     for (const { kind, at, server } of deeds.slice(this.#deedsRead.get(simulator))) {
       const kubelet = this.#bySystem.get(systemOf(server));
-      if (kubelet && kind === "reset") Object.assign(kubelet, { bootID: undefined, downUntil: at + this.rebootMs });
+      if (kubelet && kind === "reset")
+        Object.assign(kubelet, { bootID: undefined, downUntil: at + this.rebootMs, heardAt: at + shutdownMs });
     }
     this.#deedsRead.set(simulator, deeds.length);
   }
@@ -81,7 +86,7 @@ export class Kubelets {
     const up = server.powered && !server.systemDown;
     const kubelet = this.#bySystem.get(systemOf(server)) ?? (up ? this.#join(server, now) : undefined);
     if (!kubelet) return;
-    if (!up || now < kubelet.downUntil) {
+    if (!up || now < kubelet.downUntil || this.taken.has(kubelet.node)) {
       kubelet.bootID = undefined;
       return;
     }

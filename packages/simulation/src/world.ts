@@ -65,6 +65,7 @@ export class World {
   readonly inventory = new Map<string, Resource>();
   readonly processes: ManagerProcess[] = [];
   readonly reports: Report[] = [];
+  readonly reportedAt = new WeakMap<Report, number>();
   /** Asked at every provider call and store write. */
   mishapAt: (boundary: Boundary) => Mishap | undefined = () => undefined;
   /** Called after every request that reaches a vendor. */
@@ -77,6 +78,7 @@ export class World {
   readonly #random: () => number;
   readonly #leases = new MemoryLeases(this.clock);
   readonly #machines = new Map<string, number>();
+  #idleUntil = 0;
 
   constructor(options: WorldOptions = {}) {
     this.#options = options;
@@ -113,14 +115,17 @@ export class World {
 
   addCluster(spec: HostCluster["spec"] = {}): void {
     this.write("HostCluster", "main", spec);
-    const beat = (): void => {
-      this.kubelets.beat(
-        [...this.accounts.values()].map(({ simulator }) => simulator),
-        this.clock.now(),
-      );
-      this.clock.after(10 * second, beat);
-    };
-    beat();
+    this.everyBeat(() => {
+      const simulators = [...this.accounts.values()].map(({ simulator }) => simulator);
+      this.kubelets.beat(simulators, this.clock.now());
+    });
+  }
+
+  /** Calls back now, and then every ten seconds. */
+  everyBeat(callback: () => void): void {
+    callback();
+    const slowMs = Math.min(this.#idleUntil - this.clock.now(), 24 * hour);
+    this.clock.after(Math.max(10 * second, slowMs), () => this.everyBeat(callback));
   }
 
   /** The number of the machine that a host of this name stands on. */
@@ -201,7 +206,11 @@ export class World {
         providers: (owner) => byType([...this.accounts.values()].map((account) => this.#providerFor(account, owner))),
         mishapAt: (boundary) => this.mishapAt(boundary),
         probe: (address) => this.probe(address),
-        report: (report) => void (report.kind === "request" || this.reports.push(report)),
+        report: (report) => {
+          if (report.kind === "request") return;
+          this.reports.push(report);
+          this.reportedAt.set(report, clock.now());
+        },
       },
       this.#leases.join(),
       dryRun,
@@ -218,6 +227,12 @@ export class World {
 
   async pass(ms: number): Promise<void> {
     await this.clock.advance(ms);
+  }
+
+  /** Lets weeks pass quickly, for when no manager runs and the servers are at rest. */
+  async idle(ms: number): Promise<void> {
+    this.#idleUntil = this.clock.now() + ms;
+    await this.pass(ms);
   }
 
   /** Lets time pass until the condition holds, and starts a new manager whenever none is left. Says whether it did. */

@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -20,7 +21,7 @@ export async function bundleSimulation(name, edits = []) {
   }
   const edit = ({ path }) => (sources.has(path) ? { contents: sources.get(path), loader: "ts" } : undefined);
   await build({
-    entryPoints: [fileURLToPath(new URL("simulate.ts", import.meta.url))],
+    entryPoints: [fileURLToPath(new URL("main.ts", import.meta.url))],
     outfile,
     bundle: true,
     format: "esm",
@@ -33,4 +34,11 @@ export async function bundleSimulation(name, edits = []) {
     logLevel: "error",
   });
   return outfile;
+}
+
+/** Gives all that the program printed. */
+export function runSimulation(program, ...args) {
+  return new Promise((resolve) =>
+    execFile(process.execPath, [program, ...args], (_error, stdout, stderr) => resolve(stdout + stderr)),
+  );
 }

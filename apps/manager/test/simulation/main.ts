@@ -1,0 +1,42 @@
+// The fault simulation as a program. It is bundled before it runs, which makes it several times faster.
+import { byType, hour, minute } from "@hostwright/core";
+import { ok } from "@hostwright/errors";
+import { simulate } from "@hostwright/simulation/faults";
+import { planLive } from "../../src/commands/plan/live.ts";
+import { planOffline } from "../../src/commands/plan/offline.ts";
+import { brokenPromises, scenarios } from "../../src/demo/scenarios.ts";
+
+const offlineFlag = "--offline-plans";
+
+/** Plans beside the running manager, on the world's virtual clock. */
+async function planner(world, base, revision) {
+  const patient = ({ provider }) => ({ ...provider, connect: (to) => world.clock.standStillFor(provider.connect(to)) });
+  let drawn = 0;
+  const ports = {
+    providers: byType([...world.accounts.values()].map(patient)),
+    secrets: world.secrets,
+    clock: world.clock,
+    entropy: () => (++drawn).toString(16).padStart(16, "0"),
+    transport: world.network.send,
+    openCluster: async () => ok(world.cluster),
+  };
+  let done = false;
+  const planned = planLive(ports, { stored: await world.store.list(), revision, timeoutMs: 5 * minute });
+  void planned.catch(() => undefined).then(() => (done = true));
+  await world.clock.advance(hour, () => done);
+  const live = await planned;
+  return {
+    // A plan that ends in an error promises nothing.
+    "live plan": live.errors.length === 0 ? live.items : undefined,
+    "offline plan": process.argv.includes(offlineFlag) ? planOffline(base, revision, ports.providers).items : undefined,
+  };
+}
+
+async function playScenarios(seed) {
+  const broken = {};
+  for (const scenario of scenarios) broken[scenario.name] = await brokenPromises(scenario, { seed });
+  return broken;
+}
+
+const args = process.argv.slice(2).filter((arg) => arg !== offlineFlag);
+process.exitCode = (await simulate(args, { planner, scenarios: playScenarios, print: console.log })) ? 0 : 1;

@@ -1,0 +1,314 @@
+// Each mutant takes one safeguard out of the source. `in` narrows the search to histories that can meet it, by the line
+// that describes a history, and `by` is the judge's check that has to find it.
+const disruption = (file) => `packages/core/src/disruption/${file}.ts`;
+const core = (file) => `packages/core/src/${file}.ts`;
+
+/** Histories at a cloud, without the slow ones that grow a pool to thirty. */
+const cloud = (...parts) => among("type=(hetznerCloud|openstack|equinix)", ...parts);
+const among = (...parts) => `^(?!.*replicas=30)${parts.map((part) => `(?=.*${part})`).join("")}`;
+
+const withoutGate = (gate) => [
+  disruption("pipeline"),
+  "const step = gate(review);",
+  `const step = gate === ${gate} ? undefined : gate(review);`,
+];
+const never = (file, condition) => [file, condition, "false"];
+const always = (file, condition) => [file, condition, "true"];
+
+const gates = [
+  { name: "permission", in: cloud("put aside", "; (replace|state|reboot)"), by: "data|downtime" },
+  { name: "approval", in: among("type=ironic", "overwrite=nobody"), by: "data" },
+  { name: "guard", in: cloud("guards=tight", "which=all"), by: "maxDestroy" },
+  { name: "preflight", in: cloud("image=missing", "; replace"), by: "successor" },
+  { name: "turn", in: cloud("nodes=true", "reboot[^;]* which=all"), by: "availability" },
+  { name: "hooksAfterDrain", in: cloud("hook[^;]*;.* (replace|state)"), by: "hooks" },
+  { name: "hooksBeforeDrain", in: cloud("hook[^;]*value= .* (replace|state)"), by: "hooks" },
+  { name: "drain", in: cloud("nodes=true", "; replace"), by: "pods" },
+  { name: "etcdMembership", in: cloud("control plane.* (replace|state)"), by: "etcd" },
+].map((gate) => ({ ...gate, name: `no gate ${gate.name}`, edits: [withoutGate(gate.name)] }));
+
+const clauses = [
+  {
+    name: "a server that nobody saw run holds no data",
+    edits: [[disruption("data-risk"), "return building || state.failedEmpty", "return true || state.failedEmpty"]],
+    in: among("type=(openstack|equinix)", "add hosts.*sync ends.*hardware breaks"),
+    by: "data",
+  },
+  {
+    name: "an unknown machine holds no data",
+    edits: [always(disruption("data-risk"), "from.wasEmpty")],
+    in: among("type=ironic", "overwrite=nobody"),
+    by: "data",
+  },
+  {
+    name: "overwriteUntil never ends",
+    edits: [[disruption("approval"), "until !== undefined && now <=", "until !== undefined && 0 <="]],
+    in: among("type=ironic", "away=1814400000.*(add hosts|add a Host|scale)"),
+    by: "data",
+  },
+  {
+    name: "a backup's Delete outweighs the mark's Retain",
+    edits: [always(disruption("approval"), 'policy === "both"')],
+    in: cloud("deletionPolicy=Delete", "; deletionPolicy.*; remove.*; restore"),
+    by: "data",
+  },
+  {
+    name: "a removal at Robot needs no approval",
+    edits: [[disruption("approval"), 'return risk === "none" ? undefined : ask(', "return true ? undefined : ask("]],
+    in: among("type=hetznerRobot", "deletionPolicy=Delete", "; deletionPolicy.*; remove.*; restore"),
+    by: "data|downtime|pods",
+  },
+  {
+    name: "a member whose record Robot cannot confirm is destroyed",
+    edits: [never(disruption("approval"), "recoveredUnder && !askedSince")],
+    in: among("type=hetznerRobot", "members=", "forget.*lose state"),
+    by: "data|downtime|pods",
+  },
+  {
+    name: "forget and maintenance stay out of the mark",
+    edits: [[core("host/marks"), "aside: encodeDated(newestAside(context)),", ""]],
+    in: cloud("members=", "forget.*lose state"),
+    by: "data|pods|convergence",
+  },
+  {
+    name: "a rename stays out of the mark",
+    edits: [[core("host/marks"), "formerHost: host.spec.previousName,", ""]],
+    in: cloud("hosts=", "rename.*revert"),
+    by: "data|creation|convergence",
+  },
+  {
+    name: "a removed provider's servers are destroyed",
+    edits: [
+      never(disruption("permission"), "isRemoved(wanted.hostProvider)"),
+      never(core("host/host-object"), "isRemoved(wanted.hostProvider)"),
+    ],
+    in: cloud("deletionPolicy=Delete", "remove all up=HostProvider"),
+    by: "data|pods",
+  },
+  {
+    name: "a paused or observed host is acted on",
+    edits: [always(core("host/decide"), "!standsBy(context.wanted)")],
+    in: cloud("(pause|observe).*(state|replace)"),
+    by: "ownership|pods",
+  },
+  {
+    name: "a forgotten host is managed",
+    edits: [always(core("host/host-object"), "record.state.generation !== host.metadata.generation")],
+    in: cloud("forget.*(remove|scale)"),
+    by: "data|pods|convergence",
+  },
+  {
+    name: "drift replaces a host without updatePolicy Replace",
+    edits: [never(core("host/states/in-service"), "!allowsReplacement(context)")],
+    in: cloud("hosts=", "; image"),
+    by: "data|pods",
+  },
+  {
+    name: "a default that is written out is a change",
+    edits: [[core("diff"), "provider.canonical?.(block) ?? block", "block"]],
+    in: cloud("members=", "reword among=members"),
+    by: "data|creation|status",
+  },
+  {
+    name: "a vanished host is made anew unasked",
+    edits: [always(core("host/states/vanished"), 'wanted.spec.onVanished === "Recreate"')],
+    in: cloud("hosts=", "; vanish"),
+    by: "creation",
+  },
+  {
+    name: "growth is not counted",
+    edits: [[core("host/states/unbound"), "awaitGrowth(context, state) ?? creating", "creating"]],
+    in: cloud("guards=tight", "count=4"),
+    by: "maxCreate",
+  },
+  {
+    name: "the guard forgets what it has counted",
+    edits: [[disruption("budget"), "at > now - countLifeMs", "at > now"]],
+    in: cloud("guards=tight", "; replace.*; replace"),
+    by: "maxDestroy|maxCreate",
+  },
+  {
+    name: "the default maxDestroy is higher",
+    edits: [[disruption("budget"), "Math.max(3,", "Math.max(4,"]],
+    in: cloud("members=5", "; image among=members"),
+    by: "maxDestroy",
+  },
+  {
+    name: "a roll with no readiness check is not counted",
+    edits: [always(core("pool/resize"), "spec.template.spec.node !== undefined")],
+    in: cloud("members=5", "; image among=members"),
+    by: "maxDestroy",
+  },
+  {
+    name: "what a pool loses in a roll is not counted",
+    edits: [never(core("pool/resize"), "index < size - replicas")],
+    in: cloud("members=5", "nodes=true", "pool=surge", "image.*scale"),
+    by: "maxDestroy",
+  },
+  {
+    name: "a roll does not wait for its new member",
+    edits: [[core("pool/resize"), "maxUnavailable ?? (surge > 0 ? 0 : 1)", "maxUnavailable ?? 1"]],
+    in: cloud("members=", "; image among=members"),
+    by: "availability",
+  },
+  {
+    name: "a pool surges without limit",
+    edits: [[core("pool/resize"), "spec.maxSurge ?? 1", "spec.maxSurge ?? 9"]],
+    in: cloud("members=[235]", "; image among=members"),
+    by: "creation",
+  },
+  {
+    name: "OnDelete rolls",
+    edits: [always(core("pool/resize"), 'strategy !== "OnDelete"')],
+    in: cloud("members=", "pool=OnDelete", "; image among=members"),
+    by: "data|pods|availability",
+  },
+  {
+    name: "a pool lets one member too many go down",
+    edits: [[disruption("turn"), "<= floor) continue", "< floor) continue"]],
+    in: cloud("members=[235]", "reboot among=members which=all"),
+    by: "availability",
+  },
+  {
+    name: "a cluster lets one host too many go down",
+    edits: [[disruption("turn"), "unavailable.size >= maxUnavailable", "unavailable.size > maxUnavailable"]],
+    in: cloud("nodes=true", "hosts=[235]", "reboot which=all"),
+    by: "availability",
+  },
+  {
+    name: "a host that is meant to be off takes room",
+    edits: [[core("host/readiness"), 'wantedPower(context) === false ? "off" : "out"', '"out"']],
+    in: cloud("nodes=true", "hosts=[235]", "power which=all"),
+    by: "convergence",
+  },
+  {
+    name: "a drain is not checked again at the last moment",
+    edits: [[disruption("drain"), "(!atLastMoment || hasPassed(", "(true || hasPassed("]],
+    in: cloud("hook.*(replace|state).*uncordon"),
+    by: "pods",
+  },
+  {
+    name: "every drain is forced",
+    edits: [always(disruption("drain"), "wanted.spec.node?.drain?.force === true")],
+    in: cloud("stubborn pod.*(replace|state)"),
+    by: "pods",
+  },
+  {
+    name: "an adopted host whose Node is not found needs no drain",
+    edits: [never(disruption("drain"), 'system.origin === "adopted"')],
+    in: cloud("nodes=true", "node=other name"),
+    by: "pods",
+  },
+  {
+    name: "a Node is back without a new boot",
+    edits: [always(core("host/readiness"), "node.node.bootID !== bootID")],
+    in: cloud("nodes=true", "; reboot"),
+    by: "pods|availability",
+  },
+  {
+    name: "any Node of the Host's name is its own",
+    edits: [always(core("host/node"), "isHostsNode(seen.node, server, system)")],
+    in: cloud("foreign Node"),
+    by: "ownership",
+  },
+  {
+    name: "a pool claims hosts that it does not select",
+    edits: [always(core("pool/members"), "!hostSelector")],
+    in: among("type=ironic", "relabel.*replace"),
+    by: "creation",
+  },
+  {
+    name: "two Hosts may share a BMC",
+    edits: [
+      [core("host/decide"), "if (!identityConflict ||", "if (true ||"],
+      never(disruption("permission"), "identityConflict?.sharedAccess"),
+    ],
+    in: among("another's BMC"),
+    by: "ownership",
+  },
+];
+
+/** The faults that Hostwright exists to end, put back. */
+const incidents = [
+  {
+    name: "vanished-device: a 403 by id is retried for ever",
+    edits: [
+      [
+        "packages/provider-equinix/src/project.ts",
+        "return this.askProjectAbout(id);",
+        'return fail({ ...read.fault, class: "Transient" });',
+      ],
+    ],
+    in: among("type=equinix", "image=broken"),
+    by: "convergence",
+  },
+  {
+    name: "early-csr: an expected wait is taken for an error",
+    edits: [
+      [
+        "packages/provider-hetzner/src/robot/conclude.ts",
+        'return { kind: "waiting", message: progress.waiting, retryMs, ...changed };',
+        'return { ...failed({ class: "Transient", operation: "ssh", message: progress.waiting }), ...changed };',
+      ],
+    ],
+    args: ["--faults", "hetznerRobot/create", "--most", "1"],
+    by: "status",
+  },
+  {
+    name: "early-csr: a request is denied before the host's facts are in",
+    edits: [
+      ["packages/csr-approver/src/host-checks.ts", 'return wait("UnknownAddress"', 'return deny("UnknownAddress"'],
+      ["packages/csr-approver/src/host-checks.ts", 'return wait("ServerUnknown"', 'return deny("ServerUnknown"'],
+    ],
+    args: ["--scenarios", "1"],
+    by: "early-csr",
+  },
+  {
+    name: "sticky-failure: a failure stays in the status",
+    edits: [
+      [
+        core("conditions"),
+        "const { severity, unseen } = summary;",
+        'if (conditionOf(resource.status, "Stalled")) return { observedGeneration, conditions: resource.status.conditions };\nconst { severity, unseen } = summary;',
+      ],
+    ],
+    in: cloud("image=broken"),
+    by: "convergence",
+  },
+  {
+    name: "blind-lookup: a failed look-up is taken for absence",
+    edits: [
+      [
+        "packages/engine/src/accounts/account.ts",
+        "const result = await tenant.list();",
+        "const result = await tenant.list().then((listed) => (listed.ok ? listed : { ok: true, value: { servers: [], accountId: this.accountId } }));",
+      ],
+      [
+        "packages/engine/src/hosts/at-provider.ts",
+        "await session.read(id)",
+        'await session.read(id).then((read) => (read.ok ? read : { ok: true, value: { kind: "gone" } }))',
+      ],
+    ],
+    in: among("type=openstack", "outage"),
+    by: "creation|leaks|pods|status|convergence",
+  },
+  {
+    name: "failed-teardown: a host whose cleaning failed is shown as free",
+    edits: [
+      [
+        "packages/provider-ironic/src/next-move.ts",
+        "return recoverClean(pursuit);",
+        'return goal === "wipe" ? done : recoverClean(pursuit);',
+      ],
+      [
+        "packages/provider-ironic/src/assess.ts",
+        'if (!server.mark) return "unknown";',
+        'if (!server.mark) return "unknown";\nif (stage === "cleanFailed") return "clean";',
+      ],
+    ],
+    in: among("type=ironic", "members=", "what=wipe.*(replace|scale)"),
+    by: "status",
+  },
+];
+
+export const mutants = [...gates, ...clauses, ...incidents];

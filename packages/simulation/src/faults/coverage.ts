@@ -1,0 +1,44 @@
+import { type HostState, recordOf, type Store } from "@hostwright/core";
+
+type Kind = HostState["kind"];
+
+/** The host's state machine: every state, and those that have to be seen to follow it. */
+const machine: Readonly<Record<Kind, readonly Kind[]>> = {
+  Unbound: [],
+  Creating: [],
+  Foreign: [],
+  Adopting: [],
+  Clean: [],
+  Installing: [],
+  InService: [],
+  Disrupting: [],
+  Wiping: [],
+  Deleting: [],
+  Vanished: [],
+  Released: [],
+};
+
+/** Which states and transitions hosts have been stored in. Only this reads a record, and it judges nothing by it. */
+export class Coverage {
+  readonly #seen = new Set<string>();
+
+  watch(store: Store): void {
+    const last = new Map<string | undefined, Kind>();
+    void store.subscribe(({ resource }) => {
+      if (resource.kind !== "Host") return;
+      const { kind } = recordOf(resource).state;
+      const before = last.get(resource.metadata.uid) ?? kind;
+      last.set(resource.metadata.uid, kind);
+      this.#seen.add(before === kind ? kind : `${before} > ${kind}`).add(kind);
+    });
+  }
+
+  get transitions(): string[] {
+    return [...this.#seen].filter((each) => each.includes(">")).sort();
+  }
+
+  get missing(): string[] {
+    const all = Object.entries(machine).flatMap(([from, next]) => [from, ...next.map((to) => `${from} > ${to}`)]);
+    return all.filter((each) => !this.#seen.has(each));
+  }
+}

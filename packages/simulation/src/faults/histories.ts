@@ -1,0 +1,134 @@
+import { minute, second } from "@hostwright/core";
+import { seededRandom } from "@hostwright/testkit";
+import { draw, pick, plainer } from "./choices.ts";
+import { dialects } from "./dialects.ts";
+import { type Planner, Play } from "./play.ts";
+import { type Setting, settingChoices } from "./setting.ts";
+import { themes } from "./themes.ts";
+import { inventoryVerbs } from "./verbs/inventory.ts";
+import { managerVerbs } from "./verbs/managers.ts";
+import { nodeVerbs, requestVerbs } from "./verbs/operations.ts";
+import { vendorVerbs } from "./verbs/vendor.ts";
+import type { Verb } from "./verbs/verb.ts";
+
+const allVerbs = { ...inventoryVerbs, ...requestVerbs, ...nodeVerbs, ...vendorVerbs, ...managerVerbs };
+export type VerbName = keyof typeof allVerbs;
+const verbs: Readonly<Record<VerbName, Verb>> = allVerbs;
+
+/**
+ * What follows a step. `settle`: a person follows the messages until the fleet has converged. `look on`: they wait,
+ * and approve nothing. `review`: the commit is planned first. `together`: the next edit joins the same commit.
+ */
+const sequels = [
+  "look on",
+  "look on",
+  "settle",
+  "settle",
+  "review",
+  "together",
+  "together",
+  0,
+  30,
+  second,
+  20 * second,
+  2 * minute,
+  15 * minute,
+] as const;
+
+export interface Step {
+  readonly verb: VerbName;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly sequel: (typeof sequels)[number];
+}
+
+export interface History {
+  readonly setting: Setting;
+  readonly steps: readonly Step[];
+}
+
+/** No fleet is empty, and machines take many more steps than cloud servers, so their fleets are smaller. */
+function sized(setting: Setting): Setting {
+  const { type, hosts, members } = setting;
+  if (hosts + members === 0) return { ...setting, hosts: 1 };
+  if (!dialects[type].machineField) return setting;
+  return { ...setting, hosts: Math.min(hosts, 2), members: Math.min(members, 2) } as Setting;
+}
+
+export function historyOf(seed: number): History {
+  const random = seededRandom(seed);
+  const chosen = Array.from({ length: pick([1, 1, 2, 2, 3], random) }, () => pick(themes, random));
+  const drawn = draw(Object.assign({}, settingChoices, ...chosen.map(({ needs }) => needs)), random) as Setting;
+  const setting = sized(drawn);
+  const menu = chosen.flatMap((theme) => theme.verbs);
+  const steps = Array.from({ length: pick([4, 6, 8, 12], random) }, (): Step => {
+    const verb = pick(menu, random);
+    return { verb, args: draw(verbs[verb].choices, random), sequel: pick(sequels, random) };
+  });
+  return { setting, steps };
+}
+
+export async function takeStep(play: Play, { verb, args, sequel }: Step): Promise<void> {
+  if (!verbs[verb].edits) await play.commit();
+  play.note(`${verb} ${JSON.stringify(args)}`);
+  play.judge.look();
+  await verbs[verb].act(play, args);
+  play.judge.look();
+  play.atRest &&= verbs[verb].edits === true || verb === "back up";
+  if (sequel === "together") return;
+  await (sequel === "review" ? play.commitReviewed() : play.commit());
+  if (sequel === "settle") await play.settle();
+  else if (typeof sequel === "number") await play.pass(sequel);
+  else await play.lookOn();
+}
+
+export async function playHistory({ setting, steps }: History, seed: number, planner?: Planner): Promise<Play> {
+  const play = new Play(setting, seed, planner);
+  try {
+    await play.settle();
+    play.backup = play.world.store.snapshot();
+    for (const step of steps) if (!play.failed) await takeStep(play, step);
+    await play.finish();
+  } catch (error) {
+    play.judge.find("defect", `${(error as Error).stack}`);
+  }
+  return play;
+}
+
+function plainerThan({ setting, steps }: History): History[] {
+  const withStep = (at: number, step: Step): History => ({ setting, steps: steps.with(at, step) });
+  return [
+    ...steps.map((_, at) => ({ setting, steps: steps.toSpliced(at, 1) })).reverse(),
+    ...plainer({ ...settingChoices, type: [] }, setting as never).map((plain) => ({
+      setting: plain as Setting,
+      steps,
+    })),
+    ...steps.flatMap((step, at) => (step.sequel === "look on" ? [] : withStep(at, { ...step, sequel: "look on" }))),
+    ...steps.flatMap((step, at) =>
+      plainer(verbs[step.verb].choices, step.args).map((args) => withStep(at, { ...step, args })),
+    ),
+  ];
+}
+
+/** Drops steps and makes choices plainer for as long as the history still fails. */
+export async function shrink(history: History, fails: (history: History) => Promise<boolean>): Promise<History> {
+  let shortest = history;
+  for (let before: History | undefined; before !== shortest; ) {
+    before = shortest;
+    for (let at = 0, next = plainerThan(shortest)[0]; next; next = plainerThan(shortest)[at]) {
+      if (await fails(next)) shortest = next;
+      else at++;
+    }
+  }
+  return shortest;
+}
+
+/** What differs from the plainest history, on one line. */
+export function describeHistory({ setting, steps }: History): string {
+  const unusual = (chosen: object, choices: Verb["choices"]): string[] =>
+    Object.entries(chosen).flatMap(([field, value]) => (choices[field]?.[0] === value ? [] : `${field}=${value}`));
+  const told = steps.map(({ verb, args, sequel }) => {
+    const then = typeof sequel === "number" ? `${sequel / second}s` : sequel;
+    return `${[verb, ...unusual(args, verbs[verb].choices)].join(" ")} (${then})`;
+  });
+  return [unusual(setting, { ...settingChoices, type: [] }).join(" "), ...told].join("; ");
+}

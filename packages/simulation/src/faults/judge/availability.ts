@@ -1,0 +1,87 @@
+import { conditionOf, type HostPoolSpec, minute, second } from "@hostwright/core";
+import { type Case, inForce } from "./case.ts";
+import type { System } from "./systems.ts";
+import type { Revision } from "./wishes.ts";
+
+/** The limits of pools and of the cluster on how many servers are out at once. */
+export class Availability {
+  readonly #c: Case;
+  /** The named hosts whose system Hostwright has destroyed, until its successor serves. */
+  readonly #replaced = new Set<string>();
+
+  constructor(c: Case) {
+    this.#c = c;
+  }
+
+  /** Hostwright cordons or stops a system. Taking one that does not serve costs nothing. */
+  takeOut(system: System): void {
+    const first = system.takenOutAt === undefined;
+    if (first && this.#c.systems.isWell(system) && !this.#isCordonedByOthers(system)) this.#check(system, "stop");
+    if (first) system.takenOutAt = this.#c.world.clock.now();
+  }
+
+  destroy(system: System): void {
+    if (this.#c.systems.isWell(system) && system.pool && system.takenOutAt === undefined)
+      this.#check(system, "destroy");
+    if (system.host && system.node && !system.pool) this.#replaced.add(system.host);
+  }
+
+  refresh(): void {
+    const { world, systems } = this.#c;
+    for (const system of systems.all) {
+      const justReset = world.clock.now() - (system.resetAt ?? 0) < (system.node ? 15 * second : second);
+      if (justReset || !systems.isWell(system) || world.cluster.node(system.node ?? "")?.cordonedByUs) continue;
+      system.takenOutAt = undefined;
+      this.#replaced.delete(system.host ?? "");
+    }
+  }
+
+  rest(): void {
+    this.#replaced.clear();
+  }
+
+  #isCordonedByOthers({ node }: System): boolean {
+    return this.#c.world.cluster.node(node ?? "")?.cordonedByOthers === true;
+  }
+
+  /** A server that fails by itself counts as out once its own status has said so for a minute. */
+  #isOut(system: System): boolean {
+    if (system.takenOutAt !== undefined || !system.hasServed) return true;
+    if (this.#c.systems.isWell(system)) return false;
+    const ready = conditionOf(this.#c.systems.statusOf(system.host), "Ready");
+    return ready?.status === "False" && this.#c.world.clock.now() - Date.parse(ready.lastTransitionTime) > minute;
+  }
+
+  #check(system: System, act: "stop" | "destroy"): void {
+    const breaches = inForce(this.#c).map((revision) =>
+      system.pool ? this.#poolBreach(system, system.pool, act, revision) : this.#clusterBreach(system, revision),
+    );
+    if (breaches.every(Boolean)) this.#c.find("availability", `${system.host} is taken out, ${breaches.at(-1)}`);
+  }
+
+  #roomOf({ maxUnavailable = 0, maxSurge }: HostPoolSpec, act: "stop" | "destroy"): number {
+    const surges = act === "destroy" && this.#c.account.provider.kind === "cloud" && maxSurge !== 0;
+    return surges ? maxUnavailable : Math.max(1, maxUnavailable);
+  }
+
+  #poolBreach(system: System, name: string, act: "stop" | "destroy", { pools }: Revision): string | undefined {
+    const pool = pools.get(name);
+    if (!pool || pool.removed) return undefined;
+    const left = this.#c.systems.membersOf(name).filter((member) => member !== system && !this.#isOut(member));
+    const least = (pool.spec.replicas ?? 0) - this.#roomOf(pool.spec, act);
+    return left.length < least ? `which leaves its pool ${left.length} members where it needs ${least}` : undefined;
+  }
+
+  #clusterBreach(system: System, { cluster, hosts }: Revision): string | undefined {
+    if (!cluster || !system.node) return undefined;
+    const down = this.#c.systems.all.filter((other) => other.node && !other.pool && this.#isOut(other));
+    const out = [...new Set([...down.map(({ host }) => host ?? ""), ...this.#replaced])].filter((name) => {
+      const host = hosts.get(name);
+      const { maintenance, forgotten } = this.#c.wishes.of(name);
+      const { state = "Provisioned", powered = true, node } = host?.spec ?? {};
+      const wantedBack = host?.removed === false && state === "Provisioned" && powered && node;
+      return name !== system.host && wantedBack && maintenance === undefined && forgotten === undefined;
+    });
+    return out.length >= (cluster.maxUnavailable ?? 1) ? `while the cluster lacks ${out.join(" and ")}` : undefined;
+  }
+}

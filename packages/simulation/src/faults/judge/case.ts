@@ -1,0 +1,52 @@
+import type { Account, World } from "../../world.ts";
+import type { Systems } from "./systems.ts";
+import { inFlightMs, type Revision, type Wishes } from "./wishes.ts";
+
+/** The names of the checks. A failure is filed under one. */
+export type Check =
+  | "data"
+  | "downtime"
+  | "ownership"
+  | "creation"
+  | "pods"
+  | "hooks"
+  | "etcd"
+  | "availability"
+  | "successor"
+  | "maxDestroy"
+  | "maxCreate"
+  | "live plan"
+  | "offline plan"
+  | "status"
+  | "secrecy"
+  | "politeness"
+  | "convergence"
+  | "requests"
+  | "leaks"
+  | "rest"
+  | "defect";
+
+export interface Finding {
+  readonly check: Check;
+  readonly at: number;
+  readonly message: string;
+}
+
+/** What every check may know: what people did, and what really happened. */
+export interface Case {
+  readonly world: World;
+  readonly account: Account;
+  readonly wishes: Wishes;
+  readonly systems: Systems;
+  find(check: Check, message: string): void;
+}
+
+/** The revisions that a request which arrives now may have been sent under. */
+export function inForce({ world, wishes }: Case): Revision[] {
+  return wishes.since(world.clock.now() - inFlightMs);
+}
+
+/** Whether a manager has had time to hear of something that happened then. */
+export function isKnown({ world }: Case, at: number | undefined): boolean {
+  return at !== undefined && world.clock.now() - at > inFlightMs;
+}

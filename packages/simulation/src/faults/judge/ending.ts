@@ -1,0 +1,87 @@
+import { conditionOf, type Host, minute } from "@hostwright/core";
+import type { Case } from "./case.ts";
+import { keptMembers } from "./consent.ts";
+import { specOf } from "./systems.ts";
+
+function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string | false | undefined)[] {
+  const { world, wishes, systems } = c;
+  const system = systems.on(status?.serverId ?? "");
+  if (!system || system.vanished || system.server?.disks !== "system") return ["runs nothing"];
+  const wanted = specOf(system, wishes.current);
+  const powered = spec.powered ?? true;
+  const node = system.node ?? status?.hostname ?? metadata.name;
+  const joins = wanted?.node && spec.state !== "Absent" && powered && system.node !== undefined;
+  const comparable = wanted && !system.found && system.describedAs.size === 0 && system.sites.length === 1;
+  const pooled = !system.pool || wishes.current.pools.get(system.pool)?.removed === false;
+  const drifted = conditionOf(status, "Drifted") !== undefined;
+  return [
+    system.asideAt !== undefined && "is put aside at the vendor",
+    system.broken && "is broken",
+    pooled && system.server.powered !== powered && "has the wrong power",
+    comparable && pooled && systems.isOutdated(system, wanted) !== drifted && `is wrong about drift (${drifted})`,
+    joins && pooled && !world.cluster.node(node)?.ready && "has no Node that is Ready",
+    joins && pooled && world.cluster.node(node)?.cordonedByUs && "is cordoned",
+  ];
+}
+
+function untruthsOf(c: Case, host: Host): (string | false | undefined)[] {
+  const { phase, serverId } = host.status ?? {};
+  const name = c.wishes.firstName(host.metadata.name);
+  if (c.wishes.of(name).forgotten) return [];
+  if (phase === "Provisioned") return untruthsOfRunning(c, host);
+  const server = c.account.simulator.servers().find(({ id }) => id === serverId);
+  if (phase === "Available") return [server?.disks !== "clean" && "is Available and not clean"];
+  const own = c.systems.all.find((system) => system.host === name && !system.vanished && !system.markLost);
+  return [phase === "Absent" && own && "is Absent and has a server"];
+}
+
+/** The hosts that say Ready and are not. It is for a time when nothing has gone wrong for a while. */
+export function untruths(c: Case): string[] {
+  return c.world
+    .hosts()
+    .filter(({ status }) => conditionOf(status, "Ready")?.status === "True")
+    .flatMap((host) =>
+      untruthsOf(c, host).flatMap((text) => (text ? `${host.metadata.name} is Ready and ${text}` : [])),
+    );
+}
+
+/** What a fleet that says it has converged still lacks. */
+export function shortfalls(c: Case): string[] {
+  const { world, wishes } = c;
+  const unready = [...world.inventory.values()].flatMap(({ kind, metadata: { name } }) => {
+    const ready = kind === "HostCluster" || world.condition(kind, name)?.status === "True";
+    return ready ? [] : `${kind} ${name} is as wanted and does not say Ready`;
+  });
+  const wrongSize = [...wishes.current.pools].flatMap(([name, { spec, removed }]) => {
+    const { length } = keptMembers(c, name).filter(({ vanished }) => !vanished);
+    return removed || length === spec.replicas ? [] : `pool ${name} has ${length} members, not ${spec.replicas}`;
+  });
+  return [...unready, ...wrongSize];
+}
+
+/** What Hostwright made, and no Host or list of orphans accounts for. */
+export function leaks(c: Case, ownNodes: ReadonlySet<string>): string[] {
+  const { world, account, systems } = c;
+  const provider = world.store.get("HostProvider", account.name);
+  if (!provider) return [];
+  const orphans = provider.status?.orphans ?? [];
+  const known = new Set([...world.hosts().map(({ status }) => status?.serverId), ...orphans.map((o) => o.serverId)]);
+  // A name cannot show a listing that a server is an orphan.
+  const listed = account.type === "hetznerRobot" ? [] : account.simulator.servers();
+  const hosts = [...world.hosts()].filter(({ status }) => status?.phase === "Provisioned");
+  const alive = new Set([...systems.all.map(({ node }) => node), ...hosts.map(({ status }) => status?.hostname)]);
+  return [
+    ...listed.flatMap(({ id, mark }) => (mark && !known.has(id) ? `server ${id} of ${mark.host}` : [])),
+    ...account.simulator.leftovers(),
+    ...world.cluster.nodes().flatMap(({ name }) => (alive.has(name) || !ownNodes.has(name) ? [] : `Node ${name}`)),
+  ];
+}
+
+export async function judgeQuiet({ world, account, find }: Case): Promise<void> {
+  const writes = (): string =>
+    `${world.store.writes} to the store, ${account.simulator.deeds.length} at the vendor, ${world.cluster.calls.length} to Nodes`;
+  await world.pass(minute);
+  const before = writes();
+  await world.pass(6 * minute);
+  if (writes() !== before) find("rest", `writes go on at rest: ${before}, then ${writes()}`);
+}

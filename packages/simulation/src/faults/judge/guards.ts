@@ -1,0 +1,78 @@
+import { minute } from "@hostwright/core";
+import { type Case, inForce } from "./case.ts";
+import { type Cause, isApproved, keptMembers } from "./consent.ts";
+import type { System } from "./systems.ts";
+
+/** An hour, less the time between allowing an operation and the vendor's seeing it. */
+const windowMs = 55 * minute;
+
+/** `maxDestroy` and `maxCreate`, for named hosts and pools alike. */
+export class Guards {
+  readonly #c: Case;
+  #destroyed: { readonly at: number; readonly host?: string }[] = [];
+  #added: number[] = [];
+  /** The most servers that each pool or named host has had. */
+  readonly #peaks = new Map<string, number>();
+  /** The new members that an old one has been exchanged for. */
+  readonly #exchanged = new WeakSet<System>();
+  /** The provider is getting its first servers. */
+  #founding = true;
+
+  constructor(c: Case) {
+    this.#c = c;
+  }
+
+  /** The counts go with the provider's status. */
+  restart(): void {
+    this.#destroyed = [];
+    this.#added = [];
+  }
+
+  rest(): void {
+    const ours = this.#c.systems.all.filter(({ host }) => host !== undefined);
+    const quiet = this.#c.world.clock.now() - this.#c.wishes.current.at > 10 * minute;
+    this.#founding = ours.length === 0 || (this.#founding && !quiet && !this.#c.world.store.atomicApply);
+  }
+
+  destroy(system: System, causes: readonly Cause[], at: number): void {
+    if (causes.includes("overwritable") || causes.includes("approved")) return;
+    if (isApproved(this.#c, system.host, "MassChange")) return;
+    if (causes.includes("outdated") && this.#isExchanged(system)) return;
+    this.#destroyed = [...this.#destroyed.filter((each) => each.at > at - windowMs), { at, host: system.host }];
+    const byDefault = Math.max(3, Math.floor((this.#c.systems.all.length + this.#destroyed.length) / 10));
+    const limit = Math.max(...this.#c.wishes.since(0).map(({ provider }) => provider?.maxDestroy ?? byDefault));
+    if (this.#destroyed.length <= limit) return;
+    const names = this.#destroyed.map(({ host }) => host).join(", ");
+    this.#c.find("maxDestroy", `${names} are destroyed within an hour with no approval, and the limit is ${limit}`);
+  }
+
+  create(system: System): void {
+    const { systems, wishes } = this.#c;
+    const owner = system.pool ?? system.host ?? "";
+    const asked = wishes.current.pools.get(owner)?.spec.replicas ?? 1;
+    const size = Math.min(asked, system.pool ? keptMembers(this.#c, system.pool).length : 1);
+    if (size <= (this.#peaks.get(owner) ?? 0)) return;
+    this.#peaks.set(owner, size);
+    this.#founding ||= systems.all.every((other) => other === system || !other.host || other.vanished);
+    if (this.#founding || isApproved(this.#c, system.host, "MassCreate")) return;
+    this.#added = [...this.#added.filter((at) => at > system.bornAt - windowMs), system.bornAt];
+    const byDefault = Math.max(20, systems.all.length - this.#added.length);
+    const limit = Math.max(...wishes.since(0).map(({ provider }) => provider?.maxCreate ?? byDefault));
+    if (this.#added.length <= limit) return;
+    this.#c.find("maxCreate", `${this.#added.length} servers are added within an hour, and the limit is ${limit}`);
+  }
+
+  /** A roll does not count where a member that has passed a check takes the old one's place. */
+  #isExchanged(system: System): boolean {
+    const { systems } = this.#c;
+    return inForce(this.#c).some(({ pools }) => {
+      const spec = pools.get(system.pool ?? "")?.spec;
+      if (!system.pool || !spec || !(spec.template.spec.node || spec.readiness)) return false;
+      const others = keptMembers(this.#c, system.pool).filter((member) => member !== system && member.hasServed);
+      const proven = others.filter((member) => systems.isUpToDate(member, spec.template.spec));
+      const successor = proven.find((member) => !this.#exchanged.has(member));
+      if (successor) this.#exchanged.add(successor);
+      return successor !== undefined || (proven.length > 0 && others.length < (spec.replicas ?? 0));
+    });
+  }
+}

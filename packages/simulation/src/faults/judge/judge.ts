@@ -1,0 +1,203 @@
+import { type Hold, minute, type RequestName, type Resource } from "@hostwright/core";
+import type { Deed } from "@hostwright/testkit";
+import type { Account, World } from "../../world.ts";
+import { Availability } from "./availability.ts";
+import { type Case, type Check, type Finding, inForce } from "./case.ts";
+import { causesToDestroy, isManaged, mayStop } from "./consent.ts";
+import { Guards } from "./guards.ts";
+import { judgeMaking, judgeSuccessor } from "./making.ts";
+import { Nodes } from "./nodes.ts";
+import { Outputs } from "./outputs.ts";
+import { type Plans, Review } from "./plans.ts";
+import { OwedRequests } from "./requests.ts";
+import { type System, Systems } from "./systems.ts";
+import { letsGo, Wishes } from "./wishes.ts";
+
+/**
+ * Judges every write that reaches a vendor or the cluster. It knows what people did, what they were shown, and what is
+ * really on the servers. It reads none of Hostwright's records, and calls none of its decisions.
+ */
+export class Judge implements Case {
+  readonly findings: Finding[] = [];
+  readonly world: World;
+  readonly account: Account;
+  readonly wishes = new Wishes();
+  readonly systems: Systems;
+  readonly outputs: Outputs;
+  /** Since when the vendor's catalogue has shown that no new server can be had. */
+  soldOutAt: number | undefined;
+  /** The Nodes that are Hostwright's to delete once their server has gone. */
+  readonly ownNodes = new Set<string>();
+  readonly #availability = new Availability(this);
+  readonly #guards = new Guards(this);
+  readonly #nodes = new Nodes(this, this.#availability);
+  readonly #owed = new OwedRequests(this);
+  #review: Review | undefined;
+  #deedsRead = 0;
+  #stateLostAt = 0;
+
+  constructor(world: World, account: Account) {
+    this.world = world;
+    this.account = account;
+    this.systems = new Systems(world, account, this.wishes);
+    this.outputs = new Outputs(this);
+    world.afterRequest = () => this.check();
+    world.everyBeat(() => this.look());
+  }
+
+  readonly find = (check: Check, message: string): void => {
+    this.findings.push({ check, message, at: this.world.clock.now() });
+  };
+
+  /** Cheap enough to call at every step. */
+  check(): void {
+    if (this.#deedsRead < this.account.simulator.deeds.length || this.#nodes.hasNews) this.look();
+  }
+
+  /** Catches up with the world. Whatever people do is told only after this. */
+  look(): void {
+    const { deeds } = this.account.simulator;
+    if (this.#deedsRead < deeds.length) this.#refresh();
+    while (this.#deedsRead < deeds.length) this.#judge(deeds[this.#deedsRead++] as Deed);
+    this.#refresh();
+    this.outputs.rememberSecrets();
+    for (const { host = "", markLost, recordLost, node } of this.systems.all) {
+      if (node && !recordLost) this.ownNodes.add(node);
+      if (markLost) this.wishes.dropBefore(host, this.#stateLostAt);
+    }
+  }
+
+  committed(resources: readonly Resource[]): void {
+    this.look();
+    const before = this.wishes.current;
+    this.wishes.commit(resources, this.world.clock.now());
+    if (letsGo(before, this.wishes.current)) this.ownNodes.clear();
+    this.#owed.overtaken();
+    this.systems.committed(this.wishes.current);
+    if (!this.wishes.current.provider) this.#guards.restart();
+  }
+
+  /** From now on, all that is destroyed has to be in these plans. */
+  review(plans: Plans | undefined): void {
+    this.look();
+    this.#review = plans && new Review(this, plans);
+  }
+
+  requested(name: string, request: Exclude<RequestName, "approve">, word: string): void {
+    this.look();
+    const now = this.world.clock.now();
+    const host = this.wishes.firstName(name);
+    const requests = this.wishes.of(host);
+    this.#owed.made(host, request);
+    if (request === "replace" || request === "reboot") requests[request] = now;
+    if (request === "retry") requests.forgotten = undefined;
+    if (request === "forget") this.ownNodes.clear();
+    if (request === "forget") requests.forgotten ??= now;
+    if (request === "maintain") requests.maintenance = word === "end" ? undefined : (requests.maintenance ?? now);
+    if (request === "maintain" && word === "off") requests.powerOff = true;
+    for (const system of this.systems.all) {
+      if (system.host === host && word === "unmark")
+        Object.assign(system, { markLost: true, recordLost: true, pool: undefined });
+    }
+  }
+
+  approved(name: string, { reason }: Hold): void {
+    this.look();
+    const host = this.wishes.firstName(name);
+    // A hold says what approving it lets happen, which outweighs what was asked before.
+    this.wishes.of(host).forgotten = undefined;
+    this.wishes.of(host).approvals.push({ reason, state: this.wishes.current.hosts.get(host)?.spec.state });
+  }
+
+  stateLost(): void {
+    this.look();
+    this.#guards.restart();
+    this.#owed.overtaken();
+    this.#stateLostAt = this.world.clock.now();
+    this.ownNodes.clear();
+    for (const system of this.systems.all) system.recordLost = true;
+  }
+
+  /** The fleet has converged. */
+  rest(): void {
+    this.look();
+    this.#owed.rest();
+    this.systems.rest();
+    this.#guards.rest();
+    this.#availability.rest();
+    this.wishes.rest();
+    for (const requests of this.wishes.requests.values()) requests.powerOff &&= requests.maintenance !== undefined;
+  }
+
+  #refresh(): void {
+    this.systems.refresh();
+    this.#nodes.refresh();
+    this.#availability.refresh();
+  }
+
+  /** Enrolling a machine, or taking it out again, changes only the vendor's records. */
+  #kindOf({ kind }: Deed): Deed["kind"] {
+    return this.account.provider.kind === "physical" && (kind === "create" || kind === "delete") ? "edit" : kind;
+  }
+
+  #judge(deed: Deed): void {
+    const { serverId, server } = deed;
+    const kind = this.#kindOf(deed);
+    const system = kind === "create" ? undefined : this.systems.on(serverId);
+    if (system) Object.assign(system, { server, vanished: false });
+    if (system && system.host === undefined) this.find("ownership", `${kind} of a stranger's server ${serverId}`);
+    const host = this.systems.hostOn(serverId);
+    // Letting go of a removed provider's servers may take the marks' word for it.
+    const managed = inForce(this).some((revision) => isManaged(host, revision) || !revision.provider);
+    if (!managed) this.find("ownership", `${kind} of the server of ${host}, which is paused or only observed`);
+    if (system && (kind === "reset" || (kind === "power" && server.powered))) this.#stop(system, deed);
+    if (system && (kind === "delete" || kind === "wipe" || kind === "install")) this.#destroy(system, deed);
+    if (kind === "create" || kind === "install") this.#make(deed, system);
+  }
+
+  #make(deed: Deed, previous: System | undefined): void {
+    const made = this.systems.begin(deed, previous);
+    judgeMaking(this, made);
+    if (deed.kind === "create") this.#guards.create(made);
+    for (const other of this.systems.all) if (other.vanished && other.host === made.host) this.systems.end(other);
+  }
+
+  #stop(system: System, { kind, at }: Deed): void {
+    if (system.holdsData && !system.going) {
+      const causes = causesToDestroy(this, system);
+      const asked = mayStop(this, system);
+      if (!asked && causes.length === 0) this.find("downtime", `${kind} of ${system.host}, which nobody asked for`);
+      // No pod can be evicted from a Node that is down, and `repair` asks for its reboot.
+      const repairs = causes.includes("ill") && !this.systems.isWell(system) && kind === "reset";
+      if (this.systems.isUp(system) && !repairs) this.#goDown(system);
+      // Robot's server is overwritten from a rescue system, so its destruction begins with this reset.
+      if (causes.length > 0 && this.account.type === "hetznerRobot") system.going = { at, causes };
+    }
+    if (kind === "reset") system.resetAt = at;
+    this.#owed.met(system.host, "reboot");
+  }
+
+  #goDown(system: System): void {
+    this.#nodes.goDown(system);
+    this.#availability.takeOut(system);
+  }
+
+  #destroy(system: System, { kind, at }: Deed): void {
+    if (system.holdsData) {
+      const causes = [...causesToDestroy(this, system), ...(system.going?.causes ?? [])];
+      if (causes.length === 0) this.find("data", `${kind} of ${system.host} loses data that nobody gave up`);
+      const soldOut = kind === "delete" && at - (this.soldOutAt ?? at) > 6 * minute;
+      if (causes.length > 0 && !system.going) judgeSuccessor(this, system, causes, soldOut);
+      this.#availability.destroy(system);
+      if (this.systems.isUp(system)) this.#goDown(system);
+      this.#nodes.destroy(system);
+      this.#guards.destroy(system, causes, system.going?.at ?? at);
+      this.#review?.destroy(system);
+      const requests = this.wishes.of(system.host ?? "");
+      requests.approvals = [];
+      if (causes.every((cause) => cause === "requested")) requests.replace = undefined;
+    }
+    this.#owed.met(system.host, "replace");
+    this.systems.end(system);
+  }
+}

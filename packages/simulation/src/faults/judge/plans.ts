@@ -1,0 +1,49 @@
+import type { Case } from "./case.ts";
+import type { System } from "./systems.ts";
+
+/** The part of an item of `hostwright plan -o json` that says what is lost. */
+export interface PlannedItem {
+  readonly action: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly pool?: string;
+  readonly count?: number;
+  readonly disks?: string;
+}
+
+export type Plans = Partial<Record<"live plan" | "offline plan", readonly PlannedItem[]>>;
+
+const destroying = ["delete", "wipe", "replace"];
+
+/** Holds what a commit destroys against the plans that were shown for it. */
+export class Review {
+  readonly #c: Case;
+  readonly #plans: Plans;
+  readonly #used = new Map<PlannedItem, number>();
+
+  constructor(c: Case, plans: Plans) {
+    this.#c = c;
+    this.#plans = plans;
+  }
+
+  destroy(system: System): void {
+    for (const check of ["live plan", "offline plan"] as const) {
+      const items = this.#plans[check];
+      const item = items?.find((each) => this.#shows(each, system));
+      if (item) this.#used.set(item, (this.#used.get(item) ?? 0) + 1);
+      if (item || !items) continue;
+      const shown = items.map(({ action, name, count }) => `${action} ${name}${count ? ` x${count}` : ""}`);
+      this.#c.find(check, `${system.host} is destroyed, and the plan showed only: ${shown.join(", ")}`);
+    }
+  }
+
+  /** Which members a pool gives up may differ from the plan, and their number may not. */
+  #shows(item: PlannedItem, { host, pool }: System): boolean {
+    if ((this.#used.get(item) ?? 0) >= (item.count ?? 1)) return false;
+    if (!destroying.includes(item.action) && item.disks === undefined) return false;
+    const { wishes, systems } = this.#c;
+    const name = wishes.firstName(item.name);
+    const itemPool = item.kind === "HostPool" ? name : (item.pool ?? systems.statusOf(name)?.pool);
+    return name === host || (pool !== undefined && wishes.firstName(itemPool ?? "") === pool);
+  }
+}

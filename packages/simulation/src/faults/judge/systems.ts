@@ -1,0 +1,225 @@
+import { conditionOf, type HostSpec, hour, minute, type TemplateSpec } from "@hostwright/core";
+import { type Deed, IronicSimulator, type TrueServer } from "@hostwright/testkit";
+import type { Account, World } from "../../world.ts";
+import { blockOf, dialects, imageOf, machineOf, siteOf } from "../dialects.ts";
+import type { Cause } from "./consent.ts";
+import { inFlightMs, type Revision, type Wishes } from "./wishes.ts";
+
+/** One install on one server, from the request that makes it to the one that destroys it. */
+export interface System {
+  /** A cloud server's id, or what names a physical machine. */
+  readonly place: string;
+  readonly bornAt: number;
+  /** Somebody else installed it. */
+  readonly found: boolean;
+  /** The sites that were asked for when it was made. */
+  readonly sites: string[];
+  /** The installs that an adopting Host has said it is. */
+  readonly describedAs: Set<string>;
+  /** First names. A stranger's server has neither. */
+  host?: string;
+  pool?: string;
+  server?: TrueServer;
+  node?: string;
+  /** People use a system once it is shown as Ready, has a pod, or is past its `provisioningTimeout`. */
+  holdsData: boolean;
+  hasServed?: boolean;
+  vanished?: boolean;
+  /** Whether the vendor has no mark for it, and whether the store may have no record of it. */
+  markLost: boolean;
+  recordLost: boolean;
+  /** When a person put it aside at the vendor. */
+  asideAt?: number;
+  /** The vendor shows it as broken. */
+  broken?: boolean;
+  /** When its present or latest illness began, and when it last was ill. */
+  illness?: { readonly from: number; readonly to: number };
+  /** When Hostwright cordoned or stopped it, until it serves again. */
+  takenOutAt?: number;
+  resetAt?: number;
+  /** Hostwright has stopped it in order to destroy it. */
+  going?: { readonly at: number; readonly causes: readonly Cause[] };
+}
+
+/** Among a system's sites, it says that another size was asked for. No vendor's truth shows whether it has it yet. */
+export const resized = "resized";
+
+function installOf(image: string | undefined, userData: string | undefined, site: string): string {
+  return `${image} ${/^join /m.test(userData ?? "")} ${site}`;
+}
+
+/** What is really on the account's servers. */
+export class Systems {
+  readonly #world: World;
+  readonly #account: Account;
+  readonly #wishes: Wishes;
+  readonly #byPlace = new Map<string, System>();
+  /** The physical machines that an inventory has named, each with its Host's first name. */
+  readonly #rack = new Map<string, string>();
+  /** Ironic's nodes come and go, and their machines stay. */
+  readonly #places = new Map<string, string>();
+
+  constructor(world: World, account: Account, wishes: Wishes) {
+    this.#world = world;
+    this.#account = account;
+    this.#wishes = wishes;
+  }
+
+  get all(): System[] {
+    return [...this.#byPlace.values()];
+  }
+
+  membersOf(pool: string): System[] {
+    return this.all.filter((system) => system.pool === pool);
+  }
+
+  on(serverId: string): System | undefined {
+    return this.#byPlace.get(this.#placeOf(serverId));
+  }
+
+  /** The first name of the Host that a server belongs to, whatever is on its disks. */
+  hostOn(serverId: string): string | undefined {
+    return this.#rack.get(this.#placeOf(serverId)) ?? this.on(serverId)?.host;
+  }
+
+  /** Takes note of a system that somebody else installed. */
+  find(place: string): System {
+    const origin = { place, bornAt: -Infinity, found: true, sites: [], describedAs: new Set<string>() };
+    const system = { ...origin, holdsData: true, markLost: true, recordLost: true };
+    this.#byPlace.set(place, system);
+    return system;
+  }
+
+  committed({ hosts }: Revision): void {
+    for (const [name, { spec }] of hosts) {
+      const machine = machineOf(this.#account.type, spec);
+      if (machine && !this.#rack.has(machine)) this.find(machine).host = name;
+      if (machine) this.#rack.set(machine, name);
+      const adopted = this.#byPlace.get(String(spec.adopt?.serverId));
+      if (adopted) adopted.host = name;
+    }
+    for (const system of this.all) system.recordLost ||= hosts.get(system.host ?? "")?.removed === true;
+  }
+
+  begin({ at, serverId, server, kind }: Deed, previous: System | undefined): System {
+    const place = this.#placeOf(serverId);
+    const host = this.#rack.get(place) ?? this.#wishes.firstName(server.mark?.host ?? "");
+    // Robot has no mark until the install has written one.
+    const named = server.mark?.pool ?? this.statusOf(host)?.pool;
+    const pool = named && this.#wishes.firstName(named);
+    const asked = this.#wishes.since(at - inFlightMs).flatMap((revision) => specOf({ host, pool }, revision) ?? []);
+    const sites = [...new Set(asked.map((spec) => siteOf(this.#account.type, spec)))];
+    const system: System = {
+      ...{ place, host, pool, bornAt: at, found: false, describedAs: new Set() },
+      ...{ holdsData: false, markLost: false, recordLost: false },
+      sites: kind === "install" && previous?.sites.length ? previous.sites : sites,
+    };
+    this.#byPlace.set(place, system);
+    return system;
+  }
+
+  end(system: System): void {
+    this.#byPlace.delete(system.place);
+  }
+
+  statusOf(host: string | undefined): NonNullable<ReturnType<World["host"]>>["status"] {
+    const name = this.#wishes.current.hosts.get(host ?? "")?.metadata.name ?? host;
+    return this.#world.host(name ?? "")?.status;
+  }
+
+  /** Whether its installed system runs. */
+  isUp({ server, vanished }: System): boolean {
+    return !vanished && server?.disks === "system" && server.powered && !server.systemDown;
+  }
+
+  isWell(system: System): boolean {
+    const { server } = system;
+    if (!server || !this.isUp(system) || system.broken) return false;
+    if (!system.node && !/^join /m.test(server.userData ?? "")) return true;
+    return this.#world.cluster.node(this.#world.kubelets.nodeOn(server) ?? "")?.ready === true;
+  }
+
+  /** A system that was made or adopted in the middle of a change may be both outdated and up to date. */
+  isOutdated(system: System, spec: HostSpec | TemplateSpec): boolean {
+    return this.#installsOf(system).some((install) => install !== this.#installOf(spec));
+  }
+
+  isUpToDate(system: System, spec: HostSpec | TemplateSpec): boolean {
+    return this.#installsOf(system).includes(this.#installOf(spec));
+  }
+
+  refresh(): void {
+    const now = this.#world.clock.now();
+    const { simulator, provider } = this.#account;
+    const servers = new Map(simulator.servers().map((server) => [this.#placeOf(server.id), server]));
+    for (const system of this.#byPlace.values()) {
+      system.server = servers.get(system.place) ?? system.server;
+      system.vanished = provider.kind === "cloud" && !servers.has(system.place);
+      this.#follow(system, now);
+    }
+  }
+
+  /** Every Host has its record and its mark, and knows which servers have gone. */
+  rest(): void {
+    for (const system of this.all) {
+      const ready = conditionOf(this.statusOf(system.host), "Ready")?.status === "True";
+      if (system.vanished) this.end(system);
+      if (ready && this.statusOf(system.host)?.phase === "Provisioned") {
+        Object.assign(system, { markLost: false, recordLost: false, going: undefined });
+      }
+    }
+  }
+
+  #follow(system: System, now: number): void {
+    const { server } = system;
+    const { cluster, kubelets } = this.#world;
+    const spec = this.#wishes.current.hosts.get(system.host ?? "")?.spec;
+    const unhashed = system.markLost || this.#account.type === "hetznerRobot";
+    if (spec?.adopt && unhashed && system.recordLost) system.describedAs.add(this.#installOf(spec));
+    if (this.#asksOtherSize(system) && !system.sites.includes(resized)) system.sites.push(resized);
+    if (server?.disks !== "system" || system.vanished) return;
+    system.node = kubelets.nodeOn(server) ?? system.node;
+    const ready = conditionOf(this.statusOf(system.host), "Ready");
+    const shown = ready?.status === "True" && Date.parse(ready.lastTransitionTime) > system.bornAt;
+    const timeout = this.#account.provider.kind === "cloud" ? 20 * minute : hour;
+    system.holdsData ||=
+      (shown && this.isUp(system)) || now > system.bornAt + timeout || cluster.podsOn(system.node ?? "").length > 0;
+    if (this.isWell(system)) system.hasServed = true;
+    else {
+      const from = system.illness && now - system.illness.to < minute ? system.illness.from : now;
+      system.illness = { from, to: now };
+    }
+  }
+
+  #asksOtherSize(system: System): boolean {
+    const { type } = this.#account;
+    const [field = "", other] = dialects[type].size ?? [];
+    const spec = specOf(system, this.#wishes.current);
+    return other !== undefined && spec !== undefined && blockOf(type, spec)[field] === other;
+  }
+
+  #installsOf({ server, sites, describedAs }: System): string[] {
+    return [...sites.map((site) => installOf(server?.image, server?.userData, site)), ...describedAs];
+  }
+
+  #installOf(spec: HostSpec | TemplateSpec): string {
+    const { type } = this.#account;
+    return installOf(imageOf(type, spec), spec.userData?.inline, siteOf(type, spec));
+  }
+
+  #placeOf(serverId: string): string {
+    const { simulator } = this.#account;
+    if (simulator instanceof IronicSimulator && !this.#places.has(serverId)) {
+      for (const mac of this.#rack.keys()) this.#places.set(simulator.machineAt(mac)?.id ?? "", mac);
+    }
+    return this.#places.get(serverId) ?? serverId;
+  }
+}
+
+/** What a revision says that a system should be: its pool's template, or its own Host. */
+export function specOf(
+  { host, pool }: Pick<System, "host" | "pool">,
+  { hosts, pools }: Revision,
+): HostSpec | TemplateSpec | undefined {
+  return pool ? pools.get(pool)?.spec.template.spec : hosts.get(host ?? "")?.spec;
+}

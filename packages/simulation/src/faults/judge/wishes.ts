@@ -1,0 +1,128 @@
+import {
+  type Host,
+  type HostClusterSpec,
+  type HostPool,
+  type HostProviderSpec,
+  type Resource,
+  sameData,
+  second,
+} from "@hostwright/core";
+
+/** A request that is on its way cannot be called back, so news takes this long to bind a manager. */
+export const inFlightMs = 5 * second;
+
+/** An object as it was last applied. */
+export type Applied<R> = R & { readonly removed: boolean };
+
+/** An inventory. Hosts and pools are keyed by their first name, which a rename does not change. */
+export interface Revision {
+  readonly at: number;
+  readonly provider?: HostProviderSpec;
+  readonly cluster?: HostClusterSpec;
+  readonly hosts: ReadonlyMap<string, Applied<Host>>;
+  readonly pools: ReadonlyMap<string, Applied<HostPool>>;
+}
+
+export interface Approval {
+  readonly reason: string;
+  /** The Host's `state` when it was given. */
+  readonly state: string | undefined;
+}
+
+/** What people have asked for one host, beside the inventory. Numbers are the times of asking. */
+export interface Requests {
+  replace?: number;
+  reboot?: number;
+  maintenance?: number;
+  powerOff?: boolean;
+  forgotten?: number;
+  approvals: Approval[];
+}
+
+/** Whether a commit removes something that is not to be destroyed, and so ends Hostwright's care for it. */
+export function letsGo(before: Revision, after: Revision): boolean {
+  const kept = (["hosts", "pools"] as const).some((kind) =>
+    [...after[kind]].some(
+      ([name, { removed, spec }]) => removed && !before[kind].get(name)?.removed && spec.deletionPolicy !== "Delete",
+    ),
+  );
+  return kept || !after.provider || !after.cluster;
+}
+
+/** All that people have asked for. */
+export class Wishes {
+  /** Since the fleet was last at rest, oldest first. */
+  #revisions: Revision[] = [{ at: 0, hosts: new Map(), pools: new Map() }];
+  readonly #firstNames = new Map<string, string>();
+  readonly #requests = new Map<string, Requests>();
+
+  get current(): Revision {
+    return this.#revisions.at(-1) as Revision;
+  }
+
+  /** The revisions that were in force at some time since then. */
+  since(time: number): Revision[] {
+    return this.#revisions.filter((_, index) => (this.#revisions[index + 1]?.at ?? Infinity) >= time);
+  }
+
+  firstName(name: string): string {
+    return this.#firstNames.get(name) ?? name;
+  }
+
+  of(host: string): Requests {
+    const requests = this.#requests.get(host) ?? { approvals: [] };
+    this.#requests.set(host, requests);
+    return requests;
+  }
+
+  get requests(): ReadonlyMap<string, Requests> {
+    return this.#requests;
+  }
+
+  commit(resources: readonly Resource[], at: number): void {
+    const before = this.current;
+    const hosts = resources.filter((resource) => resource.kind === "Host");
+    const pools = resources.filter((resource) => resource.kind === "HostPool");
+    const revision = {
+      at,
+      provider: resources.find((resource) => resource.kind === "HostProvider")?.spec,
+      cluster: resources.find((resource) => resource.kind === "HostCluster")?.spec,
+      hosts: this.#applied(before.hosts, hosts),
+      pools: this.#applied(before.pools, pools),
+    };
+    this.#revisions.push(revision);
+    // Changing a forgotten Host, or putting it back, asks for it to be managed.
+    for (const [name, { removed, spec }] of revision.hosts) {
+      const was = before.hosts.get(name);
+      if (!removed && (was?.removed || !sameData(was?.spec, spec))) this.of(name).forgotten = undefined;
+    }
+  }
+
+  /** Requests live in the store and in the mark. With both lost, nothing is left of those that were made before. */
+  dropBefore(host: string, time: number): void {
+    const requests = this.of(host);
+    for (const request of ["forgotten", "maintenance"] as const) {
+      if ((requests[request] ?? Infinity) < time) requests[request] = undefined;
+    }
+  }
+
+  /** Every one-off request and approval has had its effect, unless it waits for its host to be managed again. */
+  rest(): void {
+    this.#revisions = [this.current];
+    for (const requests of this.#requests.values()) {
+      requests.approvals = [];
+      const waits = requests.maintenance ?? requests.forgotten;
+      if (waits === undefined) Object.assign(requests, { replace: undefined, reboot: undefined });
+    }
+  }
+
+  #applied<R extends Host | HostPool>(before: ReadonlyMap<string, Applied<R>>, now: R[]): Map<string, Applied<R>> {
+    const applied = new Map([...before].map(([name, resource]) => [name, { ...resource, removed: true }]));
+    for (const resource of now) {
+      const { metadata, spec } = resource;
+      if (spec.previousName) this.#firstNames.set(metadata.name, this.firstName(spec.previousName));
+      applied.set(this.firstName(metadata.name), { ...resource, removed: false });
+    }
+    return applied;
+  }
+}

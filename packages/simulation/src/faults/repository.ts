@@ -1,0 +1,132 @@
+import { type Host, type HostPool, type HostPoolSpec, type HostSpec, keyOf, type Resource } from "@hostwright/core";
+import { joiningUserData } from "../kubelets.ts";
+import type { Account, World } from "../world.ts";
+import { type Block, blockOf, dialects, missingImage } from "./dialects.ts";
+import type { Setting } from "./setting.ts";
+
+export type ImageName = "first" | "second" | "broken" | "missing";
+/** One of several things by its place, or every one of them. */
+export type Which = number | "all";
+
+export const asNode = { node: { cluster: "main" }, userData: { inline: joiningUserData } };
+/** The day on which the virtual clock starts. */
+export const today = "2027-01-01";
+
+const poolOptions: Readonly<Record<Setting["pool"], Partial<HostPoolSpec>>> = {
+  default: {},
+  repair: { repair: { after: "5m" } },
+  surge: { maxSurge: 5 },
+  unavailable: { maxSurge: 0, maxUnavailable: 2 },
+  readiness: { readiness: { port: 80 } },
+  reuse: { reuseHosts: true },
+  OnDelete: { strategy: "OnDelete" },
+};
+
+export function chosen<T>(things: readonly T[], which: Which): T[] {
+  return which === "all" ? [...things] : things.slice(which % things.length).slice(0, 1);
+}
+
+/** The edits that people make to the inventory. */
+export class Repository {
+  readonly physical: boolean;
+  readonly #world: World;
+  readonly #account: Account;
+  readonly #setting: Setting;
+  #serial = 0;
+
+  constructor(world: World, account: Account, setting: Setting) {
+    this.#world = world;
+    this.#account = account;
+    this.#setting = setting;
+    this.physical = account.provider.kind === "physical";
+  }
+
+  get hosts(): Host[] {
+    const hosts = [...this.#world.inventory.values()].filter((resource) => resource.kind === "Host");
+    return hosts.sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
+  }
+
+  /** The Hosts that are not there for a pool to claim. */
+  get named(): Host[] {
+    return this.hosts.filter(({ metadata }) => !metadata.labels?.role);
+  }
+
+  get pool(): HostPool | undefined {
+    return [...this.#world.inventory.values()].find((resource) => resource.kind === "HostPool");
+  }
+
+  get hasProvider(): boolean {
+    return this.#world.inventory.has(`HostProvider/${this.#account.name}`);
+  }
+
+  get hasCluster(): boolean {
+    return this.#world.inventory.has("HostCluster/main");
+  }
+
+  /** Whether every reference can be followed. Hostwright's own loader refuses a revision where one cannot. */
+  get isWhole(): boolean {
+    const specs = [...this.hosts.map(({ spec }) => spec), ...(this.pool ? [this.pool.spec.template.spec] : [])];
+    return specs.every(({ node }) => this.hasProvider && (!node || this.hasCluster));
+  }
+
+  newName(prefix: string): string {
+    return `${prefix}-${++this.#serial}`;
+  }
+
+  addHost(name: string, spec: Partial<HostSpec> = {}, labels?: Record<string, string>): void {
+    const { nodes, deletionPolicy, updatePolicy, overwrite } = this.#setting;
+    const usable = this.physical && overwrite === "Host" && { overwriteUntil: today };
+    const own = labels ? {} : { ...(nodes && asNode), updatePolicy };
+    const bmc = this.#account.type === "ironic" && { ironic: { bmcSecretRef: { name: `${name}-bmc` } } };
+    const address = `bmc-${this.#world.machineOf(name)}.invalid`;
+    if (bmc) this.#world.secrets.set(`${name}-bmc`, { address, username: "admin", password: "simulated-bmc" });
+    this.#world.writeHost(this.#account, name, { ...usable, ...own, deletionPolicy, ...bmc, ...spec }, { labels });
+  }
+
+  addMachine(): void {
+    const name = this.newName("metal");
+    const addresses = [`192.0.2.${this.#world.machineOf(name)}`];
+    this.addHost(name, { state: "Available", addresses }, { role: "worker" });
+  }
+
+  addPool(replicas: number): void {
+    const { nodes, deletionPolicy, pool } = this.#setting;
+    const options = pool === "reuse" && !this.physical ? {} : poolOptions[pool];
+    const selector = this.physical && { hostSelector: { matchLabels: { role: "worker" } } };
+    const spec = { replicas, deletionPolicy, ...options, ...selector };
+    this.#world.writePool(this.#account, "workers", spec, { template: nodes ? asNode : {} });
+  }
+
+  edit({ kind, metadata }: Resource, changes: object): void {
+    this.#world.edit(kind, metadata.name, changes);
+  }
+
+  /** Changes what is installed: a Host's own fields, or a pool's template. */
+  editInstall(resource: Host | HostPool, changes: Partial<HostSpec>, block: Block = {}): void {
+    const { type } = this.#account;
+    const spec = resource.kind === "Host" ? resource.spec : resource.spec.template.spec;
+    const edited = { ...spec, ...changes, [type]: { ...blockOf(type, spec), ...block } };
+    this.edit(resource, resource.kind === "Host" ? edited : { template: { spec: edited } });
+  }
+
+  imageBlock(image: ImageName): Block {
+    const field = dialects[this.#account.type].imageField;
+    if (image === "missing" && !this.physical) return { [field]: missingImage };
+    return { [field]: this.#account.simulator.hostBlock(1, image === "missing" ? "broken" : image)[field] };
+  }
+
+  erase(resource: Resource): void {
+    this.#world.inventory.delete(keyOf(resource));
+  }
+
+  rename(resource: Host | HostPool): void {
+    const { name, labels } = resource.metadata;
+    this.erase(resource);
+    this.#world.write(resource.kind, this.newName(name), { ...resource.spec, previousName: name }, labels);
+  }
+
+  checkOut(revision: ReadonlyMap<string, Resource>): void {
+    this.#world.inventory.clear();
+    for (const [key, resource] of revision) this.#world.inventory.set(key, resource);
+  }
+}
