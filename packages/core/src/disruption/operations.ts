@@ -89,9 +89,14 @@ function rebuild(review: Review, provider: CloudProvider, from: InService): Step
 /** The request is taken for sent before it is: a lost reboot is better than a second one. */
 function reboot(review: Review, from: InService): Step {
   const { context, disruption } = review;
-  const outage = { cause: disruption.cause, since: context.now, bootID: presentNode(context)?.bootID };
+  const { before: begun, refused } = sending(review);
+  const outage = {
+    cause: disruption.cause,
+    since: context.now,
+    bootID: disruption.bootID ?? presentNode(context)?.bootID,
+  };
   const state = withSystem({ ...from, outage }, { reboot: undefined, passedCheck: undefined });
-  const effects = { before: { state }, refused: { state: progressed(review, {}) } };
+  const effects = { before: { state }, begun, refused };
   return send(review, working("Provisioned", "Rebooting", "Rebooting."), { kind: "reboot" }, effects);
 }
 

@@ -1,17 +1,19 @@
-import { locateNode } from "../host/node.ts";
+import { locateNode, presentNode } from "../host/node.ts";
 import { type Step, wait, working } from "../host/step.ts";
 import type { Review } from "./disruption.ts";
 
 /** Availability limits bind every cause. A pool limits its members, and a cluster its named hosts. */
 export function turn({ context, from, disruption, phase }: Review): Step | undefined {
   const { wanted, fleet, host, grants } = context;
-  if (from.kind !== "InService" || disruption.sentAt !== undefined) return undefined;
+  if (disruption.sentAt !== undefined || (from.kind !== "InService" && !presentNode(context))) return undefined;
   const waitFor = (limits: string): Step =>
     wait(working(phase, "WaitingForOthers", `Waiting for room under ${limits}.`));
   if (wanted.pool !== undefined && !wanted.poolRemoved) {
     return grants.poolTurn
       ? undefined
-      : waitFor(`the limits of pool ${wanted.pool}, which count members that are not Ready`);
+      : waitFor(
+          `the limits of pool ${wanted.pool}, which count members that are missing or not Ready. Mend those, lower replicas or raise maxUnavailable`,
+        );
   }
   const placed = locateNode(context);
   const cluster = placed && fleet.clusters.get(placed.cluster);
@@ -19,7 +21,9 @@ export function turn({ context, from, disruption, phase }: Review): Step | undef
   const out = cluster.status?.unavailable ?? [];
   if (out.includes(host.metadata.name)) return undefined;
   const who =
-    out.length > 0 ? `: ${out.join(", ")} must be back first` : ", which counts hosts whose Node is not Ready";
+    out.length > 0
+      ? `: ${out.join(", ")} must be back first`
+      : ", which counts hosts whose Node is not Ready. Mend or forget those, or raise it";
   return waitFor(`the maxUnavailable of cluster ${placed.cluster}${who}`);
 }
 

@@ -54,6 +54,13 @@ function afterFault(input: HostInput, { wanted }: Decision, attempt: Attempt, fa
   return { record: withNote(record, note(whole, event), now), event };
 }
 
+function afterOutcome(input: HostInput, decision: Decision, attempt: Attempt, outcome: Outcome): Conclusion {
+  if (outcome.kind === "failed") return afterFault(input, decision, attempt, outcome.fault);
+  if (outcome.kind === "accepted") return { record: afterAcceptance(input.record, attempt, outcome) };
+  const patch = (outcome.memory !== undefined && attempt.begun) || attempt.refused;
+  return { record: amend(input.record, { ...patch, transientError: undefined }) };
+}
+
 /** What the outcome of an attempt does to the record. `input.record` already has the attempt's `before`. */
 export function conclude(
   input: HostInput,
@@ -62,15 +69,7 @@ export function conclude(
   { outcome, learnt }: Performed,
 ): Conclusion {
   const known = amend(input.record, learnt);
-  const conclusion: Conclusion =
-    outcome.kind === "failed"
-      ? afterFault({ ...input, record: known }, decision, attempt, outcome.fault)
-      : {
-          record:
-            outcome.kind === "accepted"
-              ? afterAcceptance(known, attempt, outcome)
-              : amend(known, { ...attempt.refused, transientError: undefined }),
-        };
+  const conclusion = afterOutcome({ ...input, record: known }, decision, attempt, outcome);
   const { record } = conclusion;
   const { memory } = outcome;
   return memory === undefined

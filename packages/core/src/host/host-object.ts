@@ -87,13 +87,14 @@ function checkIdentity(input: HostInput, wanted: Wanted): Step | undefined {
 }
 
 /** A pool that is gone leaves its members running, until a person asks for a physical one back. */
-function checkMembership({ record }: HostInput, { pool, poolRemoved, provider }: Wanted): Note | undefined {
+function checkMembership({ record, host }: HostInput, { pool, poolRemoved, provider }: Wanted): Note | undefined {
   const { member, state } = record;
   const replace = systemOf(state)?.replace;
   if (pool === undefined) {
     if (replace?.unscheduled) return note({ state: withSystem(state, { replace: { cause: "Request" } }) });
     return member && note({ member: undefined });
   }
+  if (member?.claim && state.kind === "Unbound" && host.spec.state === "Absent") return note({ member: undefined });
   if (!poolRemoved) return undefined;
   if (replace && provider.kind === "physical") {
     const leave = replace.cause === "Request" ? { cause: replace.cause } : undefined;
@@ -101,6 +102,17 @@ function checkMembership({ record }: HostInput, { pool, poolRemoved, provider }:
   }
   const recalled = member?.leave && member.leave.cause !== "Request" && settledState(state).kind === "InService";
   return recalled && !hasBegunToGo(state) ? note({ member: { ...member, leave: undefined } }) : undefined;
+}
+
+/** A delete needs only the server's id. A wipe follows the spec, so that has to be valid. */
+function checkSpec(input: HostInput, { findings, removing, provider }: Wanted): Step | undefined {
+  if (findings.length === 0) return undefined;
+  const problems = findings.map(describeProblem).join(" ");
+  if (!removing) return refuse(input, problems);
+  if (!firmBinding(input.record.state))
+    return onStore(input, "It has no server.", { kind: "finalizer", present: false });
+  const advice = `Mend the Host, or let go of it with ${command(input, "forget")}.`;
+  return provider.kind === "cloud" ? undefined : refuse(input, `${problems} ${advice}`);
 }
 
 /** What keeps the engine from looking at the host at all. */
@@ -115,7 +127,8 @@ export function checkHostObject(input: HostInput, wanted: Wanted): Step | undefi
     const message = `A person let go of it. ${ending}, or run ${command(input, "retry")} to manage it again.`;
     return blocked(restingPhase(input), "Forgotten", message);
   }
-  if (wanted.findings.length > 0) return refuse(input, wanted.findings.map(describeProblem).join(" "));
+  const invalid = checkSpec(input, wanted);
+  if (invalid) return invalid;
   const { previousName } = host.spec;
   if (previousName !== undefined && !firmBinding(state) && !wanted.removing && fleet.hosts.has(previousName)) {
     return wait(working("Pending", "Renaming", `Waiting for Host ${previousName} to be removed.`));

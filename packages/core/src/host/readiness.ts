@@ -4,7 +4,7 @@ import { minute } from "../duration.ts";
 import type { Reason } from "../reasons.ts";
 import { act } from "./act.ts";
 import type { HostContext, ServerContext } from "./context.ts";
-import { locateNode, nodeConflict } from "./node.ts";
+import { locateNode, nodeConflict, presentNode } from "./node.ts";
 import type { HostRecord } from "./record.ts";
 import { type Diff, nodeSettings, wantedPower } from "./server-diff.ts";
 import { type InService, settledState, withSystem } from "./state.ts";
@@ -15,8 +15,10 @@ import { provisioningTimeoutMs } from "./wanted.ts";
 const blindRestartMs = minute;
 
 /** When a host that was taken down counts as back, if all else is well. */
-function backAt({ node, wanted }: HostContext, { cause, since, bootID }: NonNullable<InService["outage"]>): number {
-  if (!wanted.spec.node) return wanted.pool === undefined ? since : since + blindRestartMs;
+function backAt(context: HostContext, { cause, since, bootID }: NonNullable<InService["outage"]>): number {
+  const { wanted } = context;
+  const node = locateNode(context)?.sight;
+  if (!node) return wanted.pool === undefined ? since : since + blindRestartMs;
   if (node.kind !== "present" || !node.node.ready) return Infinity;
   if (bootID === undefined || node.node.bootID === undefined) return since + blindRestartMs;
   // A Node that is still Ready under its old boot id when an install would have been overdue has not gone down.
@@ -26,14 +28,11 @@ function backAt({ node, wanted }: HostContext, { cause, since, bootID }: NonNull
 /** A Node goes on saying Ready for a while after its host has gone down, so only a new boot id says that it is back. */
 export function learnBack(context: ServerContext, state: InService): Note | undefined {
   const { outage } = state;
-  const { found, node, now } = context;
+  const { found, now } = context;
   const up = found.server.state === "settled" && found.server.power !== "off";
   if (!outage || !up || now < backAt(context, outage)) return undefined;
   const unmoved =
-    outage.cause === "Request" &&
-    outage.bootID !== undefined &&
-    node.kind === "present" &&
-    node.node.bootID === outage.bootID;
+    outage.cause === "Request" && outage.bootID !== undefined && presentNode(context)?.bootID === outage.bootID;
   const event = unmoved
     ? warning("RequestIgnored", "The request to reboot did nothing: the system never went down.")
     : undefined;
@@ -86,7 +85,7 @@ function awaitCheck(context: ServerContext, state: InService): Step | undefined 
   });
 }
 
-function uncordon(context: ServerContext): Step | undefined {
+export function uncordon(context: ServerContext): Step | undefined {
   const placed = locateNode(context);
   if (placed?.sight.kind !== "present" || !placed.sight.node.cordonedByUs) return undefined;
   const { node } = placed.sight;

@@ -73,6 +73,8 @@ export interface Attempt {
   readonly accepted?: RecordPatch;
   /** Applied when it certainly had no effect. */
   readonly refused?: RecordPatch;
+  /** Applied instead when the provider has taken a first step, and is to be asked again. */
+  readonly begun?: RecordPatch;
   /** The mark that the server should have afterwards. */
   readonly mark?: Mark;
   /** How soon its effect may show in a listing. */

@@ -12,6 +12,7 @@ import { isRecallable, type Member, memberOf } from "./members.ts";
 import { candidatesOf, isFree, physicalRoster } from "./physical-roster.ts";
 import { type Census, isAvailable, isDue } from "./resize.ts";
 import { steer } from "./steer.ts";
+import { summaryOfRemoval } from "./summary.ts";
 import { turnsOf } from "./turns.ts";
 
 export interface PoolPlan {
@@ -27,7 +28,7 @@ export interface PoolPlan {
 
 /** A pool that is removed with deletionPolicy Delete takes its members with it, unless a person forgets it. */
 function dissolve({ pool, removal }: PoolInput, members: readonly Member[]): Moves {
-  const summary = { severity: "working", reason: "Deleting", message: `${members.length} members are left.` } as const;
+  const summary = summaryOfRemoval(members);
   if (isForgottenPool(pool)) {
     const recalled = members.filter((member) => member.leave && isRecallable(member));
     return { summary, actions: recalled.map((member) => tell(member, { kind: "stay" })) };

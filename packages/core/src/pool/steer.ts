@@ -1,5 +1,6 @@
 import type { Provider } from "../contract/provider.ts";
 import type { Order } from "../host/state.ts";
+import { isRemoved } from "../resources.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { freeNames, type Member, memberHost } from "./members.ts";
 import { planRepairs } from "./repair.ts";
@@ -57,7 +58,11 @@ export function steer(input: PoolInput, provider: Provider, census: Census, free
     ...additions(input, provider, census, free, resized),
   ];
   const actions = [afterVanishing(census), resizing, repairs.actions].find((some) => some.length > 0) ?? [];
-  const summary = summaryOf(census, leaving.length > 0 ? 0 : Math.max(0, resized.add - census.spare), repairs.stopped);
+  const returning = leaving.filter(
+    ({ selected, host }) => selected && host.spec.state !== "Absent" && !isRemoved(host),
+  );
+  const lacking = returning.length > 0 ? 0 : Math.max(0, resized.add - census.spare);
+  const summary = summaryOf(census, lacking, repairs.stopped);
   const observing = input.fleet.hostProviders.get(spec.template.spec.provider)?.spec.mode === "Observe";
   if (actions.length > 0 && spec.paused) return { ...stop("Paused", `The pool is paused. ${summary.message}`), size };
   if (actions.length > 0 && observing)

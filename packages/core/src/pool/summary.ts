@@ -1,5 +1,6 @@
 import { conditionOf, type Summary } from "../conditions.ts";
 import type { Reason } from "../reasons.ts";
+import type { Member } from "./members.ts";
 import { type Census, isAvailable, isDue } from "./resize.ts";
 
 /** @param lacking How many more free hosts the pool needs. */
@@ -19,13 +20,16 @@ export function summaryOf(
   if (repairStopped) return stalled("RepairStopped", `Repair has stopped: ${repairStopped}.`);
   const born = active.find(({ bornOutdated }) => bornOutdated);
   if (born) return stalled("RolloutStopped", `${born.name}: ${conditionOf(born.host.status, "Drifted")?.message}`);
-  const stuck = [...active, ...leaving].find((member) => member.stalled);
+  const stuck = [...active, ...leaving].find(({ stalled, needsTurn, host }) => {
+    const queued = needsTurn && conditionOf(host.status, "Ready")?.reason === "WaitingForOthers";
+    return stalled && !(queued && lacking > 0);
+  });
   if (stuck) {
     const cause = `${stuck.name}: ${conditionOf(stuck.host.status, "Stalled")?.message}`;
     return due === 0 ? stalled("MemberStalled", cause) : stalled("RolloutStopped", `The update waits for ${cause}`);
   }
-  const kept = active.find(({ handsOff }) => handsOff);
-  if (kept && (due > 0 || active.length > replicas)) {
+  const kept = [...leaving, ...active].find(({ handsOff }) => handsOff);
+  if (kept && (due > 0 || active.length > replicas || kept.leaving)) {
     return stalled(
       due > 0 ? "RolloutStopped" : "ScalingStopped",
       `It waits for ${kept.name}, which is paused or in maintenance.`,
@@ -41,4 +45,13 @@ export function summaryOf(
   return whole
     ? { severity: "ready", reason: "Available", message: counts }
     : { severity: "working", reason: "Scaling", message: counts };
+}
+
+/** For a pool that is removed with deletionPolicy Delete. */
+export function summaryOfRemoval(members: readonly Member[]): Summary {
+  const left = `Members left: ${members.length}.`;
+  const stuck = members.find(({ handsOff, stalled }) => handsOff || stalled);
+  if (!stuck) return { severity: "working", reason: "Deleting", message: left };
+  const message = `${left} It waits for ${stuck.name}: ${conditionOf(stuck.host.status, "Ready")?.message}`;
+  return { severity: "stalled", reason: "Deleting", message };
 }

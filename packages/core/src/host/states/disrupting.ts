@@ -72,8 +72,9 @@ function stateAfter({ now }: HostContext, { from, disruption }: Disrupting): Set
   const { operation, cause, sentAt, bootID } = disruption;
   if (sentAt === undefined || from.kind !== "InService") return from;
   if (operation === "rebuild") return withSystem(from, { installed: { hash: rebuildingHash } });
-  if (operation !== "resize" && operation !== "powerOff") return from;
-  return withSystem({ ...from, outage: { cause, since: now, bootID } }, { passedCheck: undefined });
+  if (operation !== "resize" && operation !== "powerOff" && operation !== "reboot") return from;
+  const reboot = operation === "reboot" ? undefined : from.system.reboot;
+  return withSystem({ ...from, outage: { cause, since: now, bootID } }, { passedCheck: undefined, reboot });
 }
 
 export function disrupt(context: HostContext, state: Disrupting, purpose: Purpose, diff: Diff | undefined): Step {

@@ -5,7 +5,7 @@ import { act } from "../act.ts";
 import { secretDataDigest } from "../boot-data.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
 import { deleteStaleNode, learnNode, revokeJoinToken } from "../node.ts";
-import { awaitReady, learnBack } from "../readiness.ts";
+import { awaitReady, learnBack, uncordon } from "../readiness.ts";
 import { maintenanceOf, type RecordPatch } from "../record.ts";
 import { isAdoptee, reenrol } from "../recover.ts";
 import { allowsReplacement, type Diff, runningName, wantedPower } from "../server-diff.ts";
@@ -159,15 +159,18 @@ export const inService: Handler<InService> = {
     if (doubt) return blocked("Provisioned", "Conflict", doubt);
     const phase = wanted.poolRemoved ? "Provisioned" : wanted.state;
     const changing =
-      deleteStaleNode(context, phase) ?? syncServer(context, purpose.verb === "none" ? inStep(diff) : diff, phase);
+      deleteStaleNode(context, phase) ??
+      syncServer(context, purpose.verb === "none" ? kept(context, state, diff) : diff, phase);
     if (changing) return changing;
     if (record.failure && diff.node.length === 0 && !record.joinToken) return note({ failure: undefined });
-    const joining = wanted.state === "Provisioned" ? awaitReady(context, state, diff) : undefined;
+    const reopening = state.outage ? undefined : uncordon(context);
+    const joining = wanted.state === "Provisioned" ? awaitReady(context, state, diff) : reopening;
     return revokeJoinToken(context, phase) ?? joining ?? atRest(context, phase, ...remarksOn(context, state));
   },
 };
 
-/** A system that is only kept is not changed, however it differs. */
-function inStep(diff: Diff): Diff {
-  return { ...diff, mark: [], inPlace: [], power: undefined };
+/** A system that is only kept is not changed, however it differs. What Hostwright stopped, it starts again. */
+function kept({ wanted, found }: ServerContext, { outage }: InService, diff: Diff): Diff {
+  const stopped = outage?.cause === "Maintenance" && found.server.power === "off" && wanted.spec.powered !== false;
+  return { ...diff, mark: [], inPlace: [], power: stopped || undefined };
 }
