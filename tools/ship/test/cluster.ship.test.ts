@@ -78,6 +78,27 @@ async function openAccounts() {
   return () => simulators.flatMap(installed);
 }
 
+/** The rack's three machines are unknown, so each waits for a person. */
+async function approveMachines() {
+  const held = await eventually(
+    "three holds",
+    async () => {
+      const hosts = (await list("hosts")).filter(({ status }) => status?.hold?.reason === "UnknownMachine");
+      return hosts.length === 3 && hosts;
+    },
+    patienceMs,
+  );
+  for (const { metadata, status } of held) {
+    await kube.kubectl([
+      "annotate",
+      "-n=fleet",
+      "host",
+      metadata.name,
+      `request.hostwright.dev/approve=${status.hold.id}`,
+    ]);
+  }
+}
+
 /** Plays the kubelets of the pools' members. */
 async function joinNodes(servers) {
   const conditions = [{ type: "Ready", status: "True" }];
@@ -139,6 +160,7 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
 
     const managers = await Promise.all(pods.map(startAs));
     for (const manager of managers) await manager.passesProbes();
+    await approveMachines();
     const joining = () => running().filter(({ userData }) => userData?.includes("kubeadm join"));
     await eventually("the pools' five members", () => joining().length === 5, patienceMs);
     await joinNodes(joining());

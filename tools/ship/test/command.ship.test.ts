@@ -2,29 +2,16 @@ import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SshMachine, sshdAvailable } from "@hostwright/lab/sshd";
 import { HetznerRobotSimulator, serveTransport } from "@hostwright/testkit";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { scenarios } from "../../../apps/manager/src/demo/scenarios.ts";
 import { documents, writeFiles } from "../../../apps/manager/test/command.ts";
 import { run } from "../src/programs.ts";
 import { installed, instantly, serveAccount, writeSecret } from "./accounts.ts";
-import { commitAll, copyWorkTree, scratch, userEnv } from "./scratch.ts";
+import { installFromGit } from "./install.ts";
+import { scratch } from "./scratch.ts";
 
 const folder = scratch();
-const env = userEnv(folder("bin"));
-const repository = folder("repository");
-const url = `git+file://${repository}`;
-// npm 12 refuses Git dependencies without this, and older versions ignore it.
-const npm = (args, cwd) => run("npm", args, { cwd, env: { ...env, npm_config_allow_git: "all" } });
-
-const prefix = folder("global");
-const command = join(prefix, "bin/hostwright");
-const home = join(prefix, "lib/node_modules/hostwright");
-const hostwright = (args, cwd = prefix) => run(command, args, { cwd, env });
-
-beforeAll(async () => {
-  await commitAll(await copyWorkTree(repository));
-  await npm(["install", "--global", "--prefix", prefix, url], prefix);
-});
+const { env, repository, url, npm, home, hostwright } = installFromGit(folder);
 
 test("a global install from Git leaves a folder of its own, with the licences", () => {
   expect(lstatSync(home).isDirectory()).toBe(true);
@@ -57,7 +44,12 @@ describe("the installed command", () => {
     const { simulator, secret } = await serveAccount(type);
     const dir = folder(example);
     writeSecret(join(dir, "secrets"), secretName, secret);
-    await hostwright(["sync", join(home, "examples", example), "--secrets=secrets", "--timeout=5m"], dir);
+    const sync = ["sync", join(home, "examples", example), "--secrets=secrets", "--timeout=5m"];
+    if (type === "ironic") {
+      await hostwright(sync, dir, { status: 2 });
+      await hostwright(["approve", "--yes", "--wait=0s"], dir);
+    }
+    await hostwright(sync, dir);
     expect(installed(simulator)).toHaveLength(count);
     const { items } = JSON.parse(await hostwright(["status", "-o", "json"], dir));
     expect(items.filter(({ kind, status }) => kind === "Host" && status.serverId)).toHaveLength(count);

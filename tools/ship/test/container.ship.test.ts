@@ -94,15 +94,11 @@ test.skipIf(!available(canBuild, howToBuild) || !repositoryToolsAvailable())(
     const inside = (...command) => buildah("run", "--isolation=chroot", ...volumes, container, "--", ...command);
 
     expect(await inside("node", "--print", "process.getuid()")).toBe("1000");
-    await inside(
-      ...Entrypoint,
-      "sync",
-      "file:///fleet",
-      "--path=prod",
-      "--secrets=/secrets",
-      "--age-secret=age",
-      "--timeout=5m",
-    );
+    const source = ["file:///fleet", "--path=prod", "--secrets=/secrets", "--age-secret=age"];
+    const sync = () => inside(...Entrypoint, "sync", ...source, "--timeout=5m");
+    await expect(sync()).rejects.toThrow("UnknownMachine");
+    await inside(...Entrypoint, "approve", "--yes", "--wait=0s");
+    await sync();
     expect(installed(simulator)).toHaveLength(8);
     expect(existsSync(join(folder("state"), "state.db"))).toBe(true);
 
