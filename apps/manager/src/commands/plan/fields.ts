@@ -1,26 +1,10 @@
-import {
-  differences,
-  digest,
-  type Effect,
-  type Fleet,
-  type HostSpec,
-  installFields,
-  providerOf,
-  type Resource,
-  subjectOf,
-  type Wanted,
-} from "@hostwright/core";
+import { differences, digest, type Effect, installFields, type Resource, type Wanted } from "@hostwright/core";
 import type { FieldChange } from "./items.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
 
 /** A Host's spec or a pool's template, as its provider sees it. */
-export type Written = Pick<Wanted, "provider" | "spec" | "subject">;
-
-export function writtenOf(name: string, spec: HostSpec, fleet: Fleet): Written | undefined {
-  const provider = providerOf(spec, fleet);
-  return provider && { provider, spec, subject: subjectOf(name, spec, provider, "") };
-}
+type Written = Pick<Wanted, "provider" | "spec" | "subject">;
 
 export function installChanges(before: Written | undefined, after: Written): FieldChange[] {
   return differences(before ? installFields(before, "") : {}, installFields(after, ""));

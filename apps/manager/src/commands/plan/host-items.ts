@@ -80,6 +80,11 @@ function comingHold({ host, wanted, now }: Decided, action: PlanAction): PlanIte
   return unknown ? unknownMachineHold : undefined;
 }
 
+function lossesOf({ wanted, server, purpose }: Decided): string {
+  const lost = purpose?.operation === "delete" && server ? (wanted?.provider.lostWith?.(server) ?? []) : [];
+  return lost.length > 0 ? `; ${lost.join(" and ")} will be lost too` : "";
+}
+
 function purposeItem(view: Decided): PlanItem | undefined {
   const { host, wanted, purpose, summary } = view;
   const hold = host.status?.hold;
@@ -93,7 +98,7 @@ function purposeItem(view: Decided): PlanItem | undefined {
   return {
     ...about(host),
     action,
-    reason: describeCause(purpose.cause),
+    reason: describeCause(purpose.cause) + lossesOf(view),
     changes: action === "create" && wanted ? newFields(wanted) : (purpose.changes ?? []),
     disks: erasing.includes(action) ? disksAtStake(view) : undefined,
     held: hold ? { reason: hold.reason, message: hold.message } : comingHold(view, action),

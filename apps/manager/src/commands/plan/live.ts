@@ -1,4 +1,14 @@
-import { emptyRecord, type Fleet, type Host, keyOf, type Resource, recordOf, sameData } from "@hostwright/core";
+import {
+  differences,
+  emptyRecord,
+  type Fleet,
+  type Host,
+  keyOf,
+  matchesSelector,
+  type Resource,
+  recordOf,
+  sameData,
+} from "@hostwright/core";
 import { type DryCase, type DryPorts, dryRun, type Rehearsal, resourcesOf } from "../../runtime/dry-run.ts";
 import { groupBy, someOf } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
@@ -70,6 +80,24 @@ function policyItems(before: readonly Resource[], revision: readonly Resource[])
   });
 }
 
+function relabelItems(before: readonly Resource[], after: Fleet): PlanItem[] {
+  const pools = ofKind(before, "HostPool");
+  return ofKind(before, "Host").flatMap(({ metadata, spec }): PlanItem[] => {
+    const host = after.hosts.get(metadata.name);
+    if (!host || spec.state !== "Available" || sameData(metadata.labels, host.metadata.labels)) return [];
+    const left = pools.find(
+      ({ spec: { hostSelector, template } }) =>
+        hostSelector &&
+        template.spec.provider === spec.provider &&
+        matchesSelector(hostSelector, metadata.labels) &&
+        !matchesSelector(hostSelector, host.metadata.labels),
+    );
+    const reason = `it no longer matches pool ${left?.metadata.name}; as a member it keeps running, and leaves when it is next replaced`;
+    const changes = differences(metadata.labels ?? {}, host.metadata.labels ?? {});
+    return left ? [{ ...about(host), action: "record", reason, changes }] : [];
+  });
+}
+
 /** What could not be seen is never taken for unchanged. */
 function blindSpots({ hosts, others }: Rehearsal): Pick<Plan, "errors" | "notes"> {
   const unready = others.filter(({ summary }) => summary?.severity === "unknown" || summary?.severity === "blocked");
@@ -130,6 +158,7 @@ export async function planLive(ports: DryPorts, { stored, base, revision, ...res
     ...pools.flatMap(poolItems),
     ...orphanItems(before, after),
     ...policyItems(before, revision),
+    ...relabelItems(before, after),
   ]);
 
   const installed = [

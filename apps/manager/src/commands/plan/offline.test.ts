@@ -16,8 +16,34 @@ const host = (spec = {}, block = {}, name = "web") => resource("Host", name, { .
 const metal = (spec = {}, bootMac = "52:54:00:00:00:01") =>
   resource("Host", "m", { provider: "metal", ironic: { driver: "ipmi", bootMac }, ...spec });
 const pool = (spec, block = {}) => resource("HostPool", "workers", { ...spec, template: { spec: cloud(block) } });
-const plan = (base, revision) =>
-  planOffline([...accounts, ...base], [...accounts, ...revision], byType(builtInProviders())).items;
+const observing = resource("HostProvider", "cloud", { ...accounts[0].spec, mode: "Observe" });
+const withAccounts = (resources) =>
+  resources.some(({ kind }) => kind === "HostProvider") ? resources : [...accounts, ...resources];
+
+async function plan(base, revision) {
+  const made = await planOffline(
+    withAccounts(base),
+    withAccounts(revision),
+    byType(builtInProviders()),
+    Date.UTC(2027, 0),
+  );
+  expect(made.errors).toEqual([]);
+  return made.items;
+}
+
+const deleting = { deletionPolicy: "Delete" };
+const absent = { state: "Absent" };
+const racked = (name, spec, labels = { rack: "a" }) => {
+  const made = resource("Host", name, { ...metal({ state: "Available", ...spec }, `52:54:00:00:00:0${name}`).spec });
+  return { ...made, metadata: { name, labels } };
+};
+const metalPool = (replicas) =>
+  resource("HostPool", "workers", {
+    replicas,
+    hostSelector: { matchLabels: { rack: "a" } },
+    template: { spec: { provider: "metal", userData: { inline: "@@hostwright.vars.ip@@" }, ironic: {} } },
+  });
+const rack = (ip = "10.0.0.1") => ["1", "2"].map((name) => racked(name, { vars: { ip } }));
 const replacing = { updatePolicy: "Replace" };
 const newImage = { image: "debian-13" };
 
@@ -26,24 +52,24 @@ test.each([
   ["a removal", [host()], [], ["orphan"]],
   ["a removal with Delete", [host({ deletionPolicy: "Delete" })], [], ["delete"]],
   ["an adoption", [], [host({ adopt: { serverId: 7 } })], ["adopt"]],
-  ["a rename", [host()], [host({ previousName: "web" }, {}, "www")], ["update previousName"]],
+  ["a rename", [host()], [host({ previousName: "web" }, {}, "www")], ["update mark.host", "record"]],
   ["power", [host()], [host({ powered: false })], ["update powered"]],
   ["a policy", [host()], [host({ deletionPolicy: "Delete" })], ["record deletionPolicy"]],
   ["an image", [host()], [host({}, newImage)], ["drift image"]],
   ["an image with Replace", [host(replacing)], [host(replacing, newImage)], ["replace image"]],
   ["a size with Replace", [host(replacing)], [host(replacing, { serverType: "cx33" })], ["update serverType"]],
-  ["state Absent", [host()], [host({ state: "Absent" })], ["delete state"]],
-  ["state Absent while paused", [host()], [host({ state: "Absent", paused: true })], ["blocked state"]],
-  ["state Available", [metal()], [metal({ state: "Available" })], ["wipe state"]],
-  ["another MAC", [metal()], [metal({}, "52:54:00:00:00:02")], ["blocked bootMac"]],
-  ["a MAC's spelling", [metal({}, "52:54:00:00:00:0a")], [metal({}, "52:54:00:00:00:0A")], []],
+  ["state Absent", [host()], [host({ state: "Absent" })], ["delete"]],
+  ["state Absent while paused", [host()], [host({ state: "Absent", paused: true })], ["record paused", "blocked"]],
+  ["state Available", [metal()], [metal({ state: "Available" })], ["wipe"]],
+  ["another MAC", [metal()], [metal({}, "52:54:00:00:00:02")], ["blocked"]],
+  ["a MAC's spelling", [metal({}, "52:54:00:00:00:0a")], [metal({}, "52:54:00:00:00:0A")], ["record ironic.bootMac"]],
   [
     "a pool's growth and image",
     [pool({ replicas: 5 })],
     [pool({ replicas: 7 }, newImage)],
-    ["replace x5 image", "create x2 replicas"],
+    ["replace x5 image", "create x2 serverType image location"],
   ],
-  ["a pool's shrinking past the guard", [pool({ replicas: 9 })], [pool({ replicas: 5 })], ["held delete x4 replicas"]],
+  ["a pool's shrinking past the guard", [pool({ replicas: 9 })], [pool({ replicas: 5 })], ["held delete x4"]],
   [
     "an OnDelete pool's image",
     [pool({ replicas: 2, strategy: "OnDelete" })],
@@ -51,23 +77,86 @@ test.each([
     ["drift x2 image"],
   ],
   ["a pool's removal", [pool({ replicas: 2 })], [], ["orphan x2"]],
-])("offline, %s", (_name, base, revision, expected) => {
-  const brief = plan(base, revision).map(({ held, action, count, changes }) =>
-    [held && "held", action, count && `x${count}`, ...changes.map(({ field }) => field)].filter(Boolean).join(" "),
+  [
+    "a default that is written out",
+    [pool({ replicas: 2 })],
+    [pool({ replicas: 2 }, { publicIPv6: true })],
+    ["record template.spec.hetznerCloud.publicIPv6"],
+  ],
+  ["a pool that is scaled to nothing", [pool({ replicas: 3 })], [pool({ replicas: 0 })], ["delete x3"]],
+  [
+    "growth past the guard",
+    [pool({ replicas: 3 })],
+    [pool({ replicas: 30 })],
+    ["held create x27 serverType image location"],
+  ],
+  ["an Absent Host that stays paused", [host({ ...absent, paused: true })], [host({ ...absent, paused: true })], []],
+  ["unpausing an Absent Host", [host({ ...absent, paused: true })], [host(absent)], ["delete", "record paused"]],
+  ["lifting Observe", [observing, host(absent)], [accounts[0], host(absent)], ["delete", "record mode"]],
+  ["a switch to Replace", [host()], [host(replacing)], ["may replace", "record updatePolicy"]],
+  [
+    "a switch to RollingUpdate",
+    [pool({ replicas: 2, strategy: "OnDelete" })],
+    [pool({ replicas: 2 })],
+    ["may replace", "record strategy"],
+  ],
+  ["replicas for a pool that had none", [pool({})], [pool({ replicas: 1 })], ["may delete"]],
+  ["removing a pool of unknown size", [pool(deleting)], [], ["delete"]],
+  [
+    "a reverted rename",
+    [host({ ...deleting, previousName: "web" }, {}, "www")],
+    [host(deleting)],
+    ["update mark.host", "record"],
+  ],
+  ["a provider that goes with its Hosts", [host(deleting)], [accounts[1]], ["orphan", "record"]],
+  ["a new machine", [], [metal()], ["held create"]],
+  ["a physical pool's shrinking", [metalPool(2), ...rack()], [metalPool(0), ...rack()], ["wipe x2"]],
+  [
+    "the vars of hosts that a pool may hold",
+    [metalPool(0), ...rack()],
+    [metalPool(0), ...rack("10.0.0.2")],
+    ["may replace vars", "may replace vars"],
+  ],
+  [
+    "a relabel",
+    [metalPool(1), racked("1", { vars: { ip: "a" } })],
+    [metalPool(1), racked("1", { vars: { ip: "a" } }, { rack: "b" })],
+    ["record rack"],
+  ],
+])("offline, %s", async (_name, base, revision, expected) => {
+  const brief = (await plan(base, revision)).map(({ held, reason, action, count, changes }) =>
+    [
+      held && "held",
+      reason.startsWith("may destroy") && "may",
+      action,
+      count && `x${count}`,
+      ...changes.map(({ field }) => field),
+    ]
+      .filter(Boolean)
+      .join(" "),
   );
   expect(brief).toEqual(expected);
 });
 
-test("a wipe names its disks, and inline data is only ever a digest", () => {
-  expect(plan([metal()], [metal({ state: "Absent" })])).toMatchObject([{ action: "delete", disks: "every disk" }]);
-  const items = plan([host({ userData: { inline: "hunter1" } })], [host({ userData: { inline: "hunter2" } })]);
+test("a wipe names its disks, and inline data is only ever a digest", async () => {
+  expect(await plan([metal()], [metal(absent)])).toMatchObject([{ action: "delete", disks: "every disk" }]);
+  expect(await plan([metalPool(2), ...rack()], [metalPool(1), ...rack()])).toMatchObject([{ disks: "every disk" }]);
+  const items = await plan([host({ userData: { inline: "hunter1" } })], [host({ userData: { inline: "hunter2" } })]);
   expect(items).toMatchObject([{ action: "drift", changes: [{ field: "userData" }] }]);
-  expect(JSON.stringify(items)).not.toContain("hunter");
+  expect(JSON.stringify(items)).not.toMatch(/hunter|supposed/);
 });
 
-test("a change to a host that a pool may hold warns of the roll", () => {
-  const template = { spec: { provider: "metal", userData: { inline: "@@hostwright.vars.ip@@" }, ironic: {} } };
-  const claiming = resource("HostPool", "workers", { replicas: 1, hostSelector: {}, template });
-  const at = (ip) => [claiming, metal({ state: "Available", vars: { ip } })];
-  expect(plan(at("10.0.0.1"), at("10.0.0.2"))).toMatchObject([{ action: "replace", changes: [{ field: "vars" }] }]);
+test("Nodes, join tokens and secrets are supposed to be in order", async () => {
+  const cluster = resource("HostCluster", "main", { secretRef: { name: "main" } });
+  const workers = (labels) => {
+    const spec = {
+      ...cloud(),
+      node: { cluster: "main", join: "kubeadm", labels },
+      userData: { secretRef: { name: "data" } },
+    };
+    return resource("HostPool", "workers", { replicas: 4, template: { spec } });
+  };
+  expect(await plan([cluster, workers({})], [cluster, workers({ a: "b" })])).toMatchObject([
+    { action: "update", count: 4 },
+  ]);
 });

@@ -1,4 +1,5 @@
 import { durationMs, type Resource, type Secrets } from "@hostwright/core";
+import { systemClock } from "@hostwright/engine";
 import type { Inventory } from "@hostwright/inventory";
 import type { App, Handler } from "../../cli/app.ts";
 import type { SourceFlags, StateFlags } from "../../cli/flags.ts";
@@ -9,7 +10,6 @@ import { ofKind } from "../status/stored.ts";
 import { loadBase } from "./base.ts";
 import { hasChanges, type Plan } from "./items.ts";
 import { planLive } from "./live.ts";
-import { planOffline } from "./offline.ts";
 import { livePorts } from "./ports.ts";
 import { asJson, asMarkdown, asText } from "./render.ts";
 
@@ -61,7 +61,10 @@ async function makePlan(app: App, flags: PlanFlags, location: string, means: Mea
         );
   const accounts = ofKind([...revision, ...(base ?? [])], "HostProvider");
   const hasCredentials = accounts.some(({ spec }) => secrets.get(spec.secretRef.name));
-  if (base && (flags.offline || !hasCredentials)) return planOffline(base, revision, await app.providers());
+  if (base && (flags.offline || !hasCredentials)) {
+    const { planOffline } = await import("./offline.ts");
+    return planOffline(base, revision, await app.providers(), systemClock.now());
+  }
 
   const stored = await state?.store.list();
   const plan = await planLive(await livePorts(app, flags, secrets), {

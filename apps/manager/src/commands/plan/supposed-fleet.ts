@@ -1,0 +1,103 @@
+import {
+  blockOf,
+  type Fleet,
+  type HostSpec,
+  hour,
+  type Providers,
+  providerOf,
+  type Resource,
+  type Secret,
+  type Secrets,
+} from "@hostwright/core";
+import { Engine } from "@hostwright/engine";
+import { ok } from "@hostwright/errors";
+import { MemoryLeases, MemoryStore, VirtualClock } from "@hostwright/testkit";
+import type { DryPorts } from "../../runtime/dry-run.ts";
+import { ofKind } from "../status/stored.ts";
+import { fleetOf } from "./fleet.ts";
+import { machineId, SupposedAccounts, supposedCluster } from "./supposed-world.ts";
+
+export interface SupposedPorts extends DryPorts {
+  readonly clock: VirtualClock;
+}
+
+/** Every secret is there and has every key. One that a HostProvider names stands for that provider's account. */
+function supposedSecrets(resources: readonly Resource[]): Secrets {
+  const secrets = new Map<string, Secret>();
+  const blank: Secret = new Proxy({}, { get: (_, key) => (key === "toJSON" ? undefined : "") });
+  for (const { metadata, spec } of ofKind(resources, "HostProvider"))
+    if (!secrets.has(spec.secretRef.name)) secrets.set(spec.secretRef.name, { account: metadata.name });
+  return { get: (name) => secrets.get(name) ?? blank, locate: (name) => name, subscribe: () => () => {} };
+}
+
+/** Every physical machine and every server to adopt is there. */
+function addExisting(accounts: SupposedAccounts, secrets: Secrets, fleet: Fleet): void {
+  const accountOf = ({ provider }: HostSpec): string =>
+    secrets.get(fleet.hostProviders.get(provider)?.spec.secretRef.name ?? "")?.account ?? "";
+  for (const [name, { spec }] of fleet.hosts) {
+    const provider = providerOf(spec, fleet);
+    const id = provider?.kind === "physical" ? machineId(provider, blockOf(spec, provider)) : spec.adopt?.serverId;
+    if (id !== undefined) accounts.add(accountOf(spec), `${id}`, name);
+  }
+  for (const { spec } of fleet.pools.values())
+    for (const { serverId, name } of spec.adopt ?? []) accounts.add(accountOf(spec.template.spec), `${serverId}`, name);
+}
+
+/** What a manager would be handed if the vendors, secrets and clusters of these revisions were all in order. */
+export function supposedPorts(
+  revisions: readonly (readonly Resource[])[],
+  real: Providers,
+  now: number,
+): SupposedPorts {
+  const accounts = new SupposedAccounts();
+  const secrets = supposedSecrets(revisions.flat());
+  for (const revision of revisions) addExisting(accounts, secrets, fleetOf(revision, real));
+  const cluster = supposedCluster();
+  let drawn = 0;
+  return {
+    providers: accounts.standInFor(real),
+    secrets,
+    clock: new VirtualClock(now),
+    entropy: () => (++drawn).toString(16).padStart(32, "0"),
+    openCluster: async () => ok(cluster),
+    probe: async () => undefined,
+  };
+}
+
+/** Lets virtual time pass for as long as the work takes. */
+export async function inTime<T>({ clock }: SupposedPorts, work: Promise<T>): Promise<T> {
+  let ended = false;
+  const end = (): void => {
+    ended = true;
+  };
+  work.then(end, end);
+  while (!ended) await clock.advance(hour, () => ended);
+  return work;
+}
+
+/** Without what would keep it from being built. What is to go and is held back by a pause is taken to be still there. */
+function unhindered(resource: Resource, { hostProviders }: Fleet): Resource {
+  if (resource.kind === "HostCluster") return resource;
+  if (resource.kind === "HostPool") return { ...resource, spec: { ...resource.spec, paused: undefined } };
+  if (resource.kind === "HostProvider") {
+    const spec = { ...resource.spec, mode: undefined, maxInFlight: undefined, overwriteUntil: "9999-01-01" };
+    return { ...resource, spec };
+  }
+  const { paused, provider, state } = resource.spec;
+  const heldBack = state === "Absent" && (paused || hostProviders.get(provider)?.spec.mode === "Observe");
+  return { ...resource, spec: { ...resource.spec, paused: undefined, state: heldBack ? "Provisioned" : state } };
+}
+
+/** The state of a manager that has built this revision, more than an hour ago. */
+export async function buildFleet(ports: SupposedPorts, revision: readonly Resource[]): Promise<Resource[]> {
+  const { clock, providers } = ports;
+  const fleet = fleetOf(revision, providers);
+  const store = new MemoryStore({ clock });
+  await inTime(ports, store.apply(revision.map((resource) => unhindered(resource, fleet))));
+  const engine = new Engine({ ...ports, store, leases: new MemoryLeases(clock).join() });
+  await inTime(ports, engine.start());
+  await clock.advance(hour, () => engine.overview.progress !== "working");
+  await inTime(ports, engine.stop());
+  await clock.advance(2 * hour);
+  return [...(await inTime(ports, store.list()))];
+}

@@ -1,0 +1,182 @@
+import {
+  byType,
+  type Change,
+  type CloudSession,
+  type Cluster,
+  type Content,
+  differences,
+  digest,
+  type Effect,
+  type Goal,
+  type Machine,
+  type NodeSettings,
+  type Outcome,
+  type PhysicalProvider,
+  type PhysicalSession,
+  type Provider,
+  type Providers,
+  type Server,
+  type ServerTask,
+} from "@hostwright/core";
+import { ok } from "@hostwright/errors";
+
+interface Details {
+  /** The block that the server was last brought in step with. */
+  readonly block?: object;
+  readonly content: Content;
+}
+
+type Supposed = Server<Details>;
+
+const results: Readonly<Partial<Record<Goal, Content>>> = { adopt: "installed", install: "installed", wipe: "clean" };
+
+function detailsOf({ server }: Pick<Machine, "server">): Details {
+  return server.details as Details;
+}
+
+function effectOf({ fields }: Provider, field: string): Effect | undefined {
+  return (fields as Readonly<Record<string, Effect>>)[field];
+}
+
+function diffOf(provider: Provider, machine: Machine): Change[] {
+  const { block = machine.host.spec } = detailsOf(machine);
+  return differences({ ...block }, { ...machine.host.spec }).flatMap(({ field, from, to }) => {
+    const effect = effectOf(provider, field);
+    return effect === "inPlace" || effect === "reboot" ? [{ field, from, to, effect }] : [];
+  });
+}
+
+export function machineId(provider: PhysicalProvider, block: object): string {
+  const identity = Object.entries(block).filter(([field]) => effectOf(provider, field) === "identity");
+  return provider.locate?.(block) ?? digest("", Object.fromEntries(identity));
+}
+
+/** Accounts in which every request succeeds at once. They stand in for the vendors in an offline plan. */
+export class SupposedAccounts {
+  readonly #accounts = new Map<string, Map<string, Supposed>>();
+  #created = 0;
+
+  /** A server that is there before Hostwright comes. */
+  add(account: string, id: string, name: string): void {
+    const servers = this.#serversOf(account);
+    if (!servers.has(id)) servers.set(id, serverOf(id, name));
+  }
+
+  /** The real providers' schemas and field tables, with these accounts behind them. A secret's `account` picks one. */
+  standInFor(providers: Providers): Providers {
+    return byType([...providers.values()].map((provider) => this.#standIn(provider)));
+  }
+
+  #serversOf(account: string): Map<string, Supposed> {
+    const servers = this.#accounts.get(account) ?? new Map<string, Supposed>();
+    this.#accounts.set(account, servers);
+    return servers;
+  }
+
+  #standIn(real: Provider): Provider {
+    const { check, secretsOf, secretIdentities, credentialOf, lostWith, hourlyLimits, ...pure } = real;
+    const common = {
+      consistentListing: true,
+      diff: (machine: Machine) => diffOf(real, machine),
+      connect: async ({ secret }: Parameters<Provider["connect"]>[0]) => ok(this.#session(secret.account ?? "")),
+    };
+    if (pure.kind === "cloud") return { ...pure, ...common };
+    return {
+      ...pure,
+      ...common,
+      enrols: false,
+      preflight: undefined,
+      locate: (spec) => machineId(pure, spec),
+      assess: (machine) => ({ content: detailsOf(machine).content }),
+      nextMove({ goal, ...machine }) {
+        const result = results[goal];
+        const handsBack = goal === "release" || goal === "abandon";
+        const done = handsBack ? !machine.server.mark : result === undefined || result === detailsOf(machine).content;
+        return done ? { kind: "done" } : { kind: "step", step: goal, summary: goal, destructive: goal !== "adopt" };
+      },
+    };
+  }
+
+  #session(account: string): CloudSession & PhysicalSession {
+    const servers = this.#serversOf(account);
+    const put = async (server: Supposed): Promise<Outcome> => {
+      servers.set(server.id, server);
+      return { kind: "accepted", server };
+    };
+    const change = ({ server, host }: ServerTask, changes: Partial<Supposed>, content?: Content): Promise<Outcome> =>
+      put({ ...server, ...changes, details: { block: host.spec, content: content ?? detailsOf({ server }).content } });
+    return {
+      list: async () => ok({ servers: [...servers.values()] }),
+      async read(id) {
+        const server = servers.get(id);
+        return ok(server ? { kind: "present", server } : { kind: "gone" });
+      },
+      create: ({ host, mark }) =>
+        put({
+          ...serverOf(`supposed-${++this.#created}`, host.hostname),
+          mark,
+          details: { block: host.spec, content: "installed" },
+        }),
+      async delete({ server }) {
+        servers.delete(server.id);
+        return { kind: "accepted" };
+      },
+      mark: (task) => change(task, { mark: task.mark }),
+      unmark: (task) => change(task, { mark: undefined }),
+      power: (task, on) => change(task, { power: on ? "on" : "off" }),
+      reboot: (task) => change(task, {}),
+      update: (task) => change(task, {}),
+      perform(task, goal) {
+        const content = results[goal as Goal];
+        return change(task, { mark: content && task.mark, name: task.host.hostname }, content ?? "unknown");
+      },
+      describe: async () => ok({}),
+      async close() {},
+    };
+  }
+}
+
+function serverOf(id: string, name: string): Supposed {
+  return {
+    id,
+    name,
+    state: "settled",
+    status: "running",
+    power: "on",
+    addresses: [{ type: "InternalIP", address: "192.0.2.1" }],
+    providerID: `supposed://${id}`,
+    details: { content: "unknown" },
+  };
+}
+
+/** A cluster in which every server is a Ready Node with nothing on it. */
+export function supposedCluster(): Cluster {
+  const settings = new Map<string, NodeSettings>();
+  const listeners = new Set<Parameters<Cluster["subscribe"]>[0]>();
+  const done = async () => ok(undefined);
+  return {
+    observe(name, providerID) {
+      if (providerID === undefined) return { kind: "absent" };
+      const managed = settings.get(providerID) ?? { labels: {}, annotations: {}, taints: [] };
+      return {
+        kind: "present",
+        node: { name, uid: providerID, providerID, ready: true, cordonedByUs: false, managed, hooks: {} },
+      };
+    },
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    async configure(node, providerID, managed) {
+      settings.set(providerID, managed);
+      for (const listener of listeners) listener(node);
+      return ok(undefined);
+    },
+    drain: async () => ok({ kind: "drained" }),
+    uncordon: done,
+    deleteNode: done,
+    issueToken: async () => ok({ token: "", server: "https://192.0.2.1", caCert: "", caCertHash: "" }),
+    revokeToken: done,
+    async close() {},
+  };
+}
