@@ -1,0 +1,67 @@
+import { metal } from "../../../test/providers.ts";
+import { broken, holding, inRescue, knownNode, onMetal } from "../../../test/situation.ts";
+import { table } from "../../../test/table.ts";
+
+const usual = {
+  on: metal,
+  state: { kind: "Clean", binding: onMetal.binding },
+  spec: { state: "Available" },
+  server: { ...holding("clean"), power: "off" },
+};
+const provisioned = { state: "Provisioned" };
+const repaired = (repairs) => ({ repairs, member: { claim: "web", leave: { cause: "Repair", quarantineAt: 2 } } });
+
+// biome-ignore format: a table
+table("a machine whose wipe has finished", usual, [
+  ["is Available",
+    {},
+    { next: "Clean", reason: "Available" }],
+  ["is powered off while it is Available",
+    { server: { power: "on" } },
+    { next: "Disrupting", request: "powerOff", reason: "ChangingPower" }],
+  ["is powered on if its Host says so",
+    { spec: { powered: true } },
+    { next: "Clean", action: "powerOn", reason: "ChangingPower" }],
+  ["is not offered while a person has put it aside",
+    { server: inRescue },
+    { next: "Clean", reason: "SetAside" }],
+  ["is not offered once its provider calls it dirty",
+    { server: holding("dirty") },
+    { next: "Wiping", request: "step to wipe", reason: "Wiping" }],
+  ["is an unknown machine once its provider no longer vouches for it",
+    { server: holding("unknown") },
+    { next: "Disrupting", reason: "UnknownMachine", hold: "UnknownMachine" }],
+  ["is installed with no approval and no permit",
+    { spec: provisioned },
+    { next: "Installing", request: "step to install", reason: "Provisioning" }],
+  ["is installed when a pool claims it",
+    { pool: {}, record: { member: { claim: "web" } } },
+    { next: "Installing", request: "step to install", reason: "Provisioning" }],
+  ["is not installed without its user data",
+    { spec: { ...provisioned, userData: { secretRef: { name: "boot" } } }, missingSecret: "boot" },
+    { next: "Disrupting", reason: "BootDataUnavailable" }],
+  ["is not installed when its provider knows that this would fail",
+    { spec: provisioned, server: holding("clean", { misfit: { ...broken, class: "InvalidSpec" } }) },
+    { next: "Disrupting", reason: "InvalidSpec" }],
+  ["is not installed while the Node of its last system is there",
+    { spec: provisioned, record: { staleNode: knownNode }, node: { ready: false } },
+    { next: "Clean", action: "deleteNode", reason: "DeletingNode" }],
+  ["is inspected without a question",
+    { spec: { state: "Inspected" } },
+    { next: "Disrupting", request: "step to inspect", reason: "Inspecting" }],
+  ["is handed back when it is wanted Absent",
+    { spec: { state: "Absent" } },
+    { next: "Deleting", request: "step to release", reason: "Deleting" }],
+  ["is Available again after its first repair",
+    { pool: {}, record: repaired(0) },
+    { next: "Clean", reason: "Available" }],
+  ["is quarantined after its second, which goes on its mark at once",
+    { pool: {}, record: repaired(1) },
+    { next: "Clean", action: "mark", reason: "Marking" }],
+  ["is not offered while its mark says that it is quarantined",
+    { server: { mark: { aside: "quarantined.1" } } },
+    { next: "Clean", reason: "Quarantined" }],
+  ["is enrolled again when its provider forgets it",
+    { server: undefined },
+    { next: "Creating", action: "create", reason: "Enrolling", event: "NodeLost" }],
+]);
