@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { clusterTurns, poolTurns } from "./turn.ts";
+
+// biome-ignore format: a table
+test.each([
+  ["the first to ask goes", { asking: ["b", "a"] }, ["b"]],
+  ["as many go as maxUnavailable allows", { maxUnavailable: 2, asking: ["a", "b", "c"] }, ["a", "b"]],
+  ["nobody goes until the last is back", { out: ["a"], asking: ["b"] }, ["a"]],
+  ["a turn is kept when maxUnavailable is lowered", { out: ["a", "b"], asking: ["c"] }, ["a", "b"]],
+  ["a Node that is down by itself takes the room", { down: ["a"], asking: ["b"] }, []],
+  ["that host may go, since it takes no further room", { down: ["a"], asking: ["b", "a"] }, ["a"]],
+  ["hosts that are down still go one at a time", { down: ["a", "b"], asking: ["a", "b"] }, ["a"]],
+  ["a host that is out and down counts once",
+    { maxUnavailable: 2, out: ["a"], down: ["a"], asking: ["b"] }, ["a", "b"]],
+])("in a cluster, %s", (_words, { down, ...facts }, granted) => {
+  expect(clusterTurns({ maxUnavailable: 1, out: [], down: new Set(down), ...facts })).toEqual(granted);
+});
+
+const well = { a: "serving", b: "serving", c: "serving" };
+const unseen = { a: "unknown", b: "unknown", c: "unknown" };
+
+// Each row gives the members, those that ask, and how many have to go on serving.
+// biome-ignore format: a table
+test.each([
+  ["the first to ask goes", well, ["b", "a"], 2, ["b"]],
+  ["members go down to the floor", well, ["a", "b", "c"], 1, ["a", "b"]],
+  ["nobody goes when all are needed", well, ["a"], 3, []],
+  ["a surged member makes room", { ...well, d: "serving" }, ["a", "b"], 3, ["a"]],
+  ["a member that is out takes the room", { ...well, c: "out" }, ["a"], 2, []],
+  ["that member may go, since it takes no further room", { ...well, c: "out" }, ["a", "c"], 2, ["c"]],
+  ["a member that is off is not counted on, and may go", { ...well, c: "off" }, ["a", "c"], 2, ["c"]],
+  ["a serving member does not count on one that cannot be seen", { ...well, c: "unknown" }, ["a"], 2, []],
+  ["members that cannot be seen go one at a time", unseen, ["a", "b", "c"], 2, ["a"]],
+])("in a pool, %s", (_words, members, names, floor, granted) => {
+  const asking = names.map((name) => ({ name, availability: members[name], floor }));
+  expect(poolTurns(Object.values(members), asking)).toEqual(granted);
+});

@@ -1,0 +1,90 @@
+import { describe, expect, test } from "vitest";
+import { now } from "../../test/situation.ts";
+import { minute } from "../duration.ts";
+import { resize } from "./resize.ts";
+
+const current = { health: "ready", availableAt: 0, selected: true, served: true, domain: "", record: { state: {} } };
+const old = { ...current, outdated: true };
+const down = { ...current, health: "notReady" };
+const south = { ...current, domain: "south" };
+const told = (cause, member = current) => ({ ...member, leave: { cause } });
+const beingDeleted = { ...current, record: { state: { kind: "Disrupting", disruption: { sentAt: now } } } };
+
+/** A cloud pool of Nodes that has reached its 3 replicas. Its members are named a, b, c and so on. */
+function resized({ members, spec, ...census }) {
+  const named = members.map((member, index) => ({ ...member, name: "abcdef"[index] }));
+  const { add, growth, remove, keep } = resize({
+    spec: { template: { spec: { node: { cluster: "main" } } }, ...spec },
+    replicas: 3,
+    size: 3,
+    active: named.filter(({ leave }) => !leave),
+    leaving: named.filter(({ leave }) => leave),
+    spare: Infinity,
+    proven: named.some(({ outdated, health, availableAt }) => !outdated && health === "ready" && availableAt <= now),
+    now,
+    ...census,
+  });
+  const words = ({ cause, exchanged, makesRoom }) => [cause, exchanged && "exchanged", makesRoom && "makesRoom"];
+  return {
+    add,
+    growth,
+    remove: remove.map(({ member, order }) => [member.name, ...words(order)].filter(Boolean).join(" ")),
+    keep: keep.map(({ name }) => name),
+  };
+}
+
+function table(title, rows) {
+  describe(title, () => {
+    for (const [words, census, moves] of rows) {
+      test(words, () => expect(resized(census)).toEqual({ add: 0, growth: 0, remove: [], keep: [], ...moves }));
+    }
+  });
+}
+
+// biome-ignore format: a table
+table("scaling", [
+  ["does nothing at the wanted size", { members: [current, current, current] }, {}],
+  ["adds members, which is growth", { members: [current, current, current], replicas: 5 }, { add: 2, growth: 2 }],
+  ["makes up for a lost member, which is none", { members: [current, current] }, { add: 1 }],
+  ["leaves an unhealthy member to repair", { members: [current, down, current] }, {}],
+  ["removes the unhealthy first, and then the outdated",
+    { members: [current, old, down], replicas: 1, spec: { strategy: "OnDelete" } },
+    { remove: ["c ScaleDown", "b ScaleDown"] }],
+  ["removes from the fullest location", { members: [current, south, south], replicas: 2 }, { remove: ["b ScaleDown"] }],
+  ["removes no serving member in place of one that a person has",
+    { members: [current, current, { ...down, handsOff: true }], replicas: 2 }, {}],
+  ["calls a member back rather than add one", { members: [current, current, told("ScaleDown")] }, { keep: ["c"] }],
+  ["does not call back one whose delete was sent",
+    { members: [current, current, told("ScaleDown", beingDeleted)] }, { add: 1 }],
+]);
+
+// biome-ignore format: a table
+table("a roll", [
+  ["surges first, which is no growth", { members: [old, old, old] }, { add: 1 }],
+  ["surges by maxSurge", { members: [old, old, old], spec: { maxSurge: 2 } }, { add: 2 }],
+  ["waits while the new member is not Ready", { members: [old, old, old, down] }, {}],
+  ["waits for minReadySeconds", { members: [old, old, old, { ...current, availableAt: now + minute }] }, {}],
+  ["exchanges one old member for one that works", { members: [old, old, old, current] },
+    { remove: ["a Roll exchanged"] }],
+  ["is no exchange in a pool that has no readiness check",
+    { members: [old, old, old, current], spec: { template: { spec: {} } } }, { remove: ["a Roll"] }],
+  ["surges again only once the old server is gone", { members: [told("Roll", old), old, old, current] }, {}],
+  ["takes nobody out while a member cannot be seen",
+    { members: [old, old, { ...old, health: "unknown" }, current] }, {}],
+  ["makes room first where no host is spare", { members: [old, old, old], spare: 0 }, { remove: ["a Roll makesRoom"] }],
+  ["risks one member on a template that has given none that works",
+    { members: [old, old, old], spec: { maxSurge: 0, maxUnavailable: 2 } }, { remove: ["a Roll makesRoom"] }],
+  ["stops at a first new member that does not come up",
+    { members: [old, old, down], spec: { maxSurge: 0, maxUnavailable: 2 } }, {}],
+  ["uses all of maxUnavailable once one works",
+    { members: [old, old, current], spec: { maxSurge: 0, maxUnavailable: 2 } },
+    { remove: ["a Roll exchanged makesRoom", "b Roll exchanged makesRoom"] }],
+  ["counts as a scale-down what the pool loses on the way",
+    { members: [old, old, current], replicas: 2 }, { remove: ["a ScaleDown"] }],
+  ["calls a member back when the template is reverted", { members: [told("Roll"), current, current] }, { keep: ["a"] }],
+  ["does not begin under OnDelete", { members: [old, old, old], spec: { strategy: "OnDelete" } }, {}],
+  ["surges for a member that a person wants replaced",
+    { members: [current, { ...current, requested: true }, current] }, { add: 1 }],
+  ["removes that member as a request, which is no exchange",
+    { members: [current, { ...current, requested: true }, current, current] }, { remove: ["b Request"] }],
+]);
