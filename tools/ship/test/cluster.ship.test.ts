@@ -5,7 +5,7 @@ import { eventually, freePort } from "@hostwright/lab/process";
 import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from "vitest";
 import { documents, launch } from "../../../apps/manager/test/command.ts";
 import { tool, toolsAvailable } from "../src/programs.ts";
-import { installed, serveAccount } from "./accounts.ts";
+import { approveRack, joinNodes, openAccounts, secretsIn } from "./fleet.ts";
 import { objectsIn, readYaml } from "./manifests.ts";
 
 const system = "hostwright-system";
@@ -68,50 +68,6 @@ async function startAs({ spec }) {
   return Object.assign(manager, { passesProbes });
 }
 
-async function openAccounts() {
-  const simulators = [];
-  for (const [name, type] of Object.entries({ cloud: "hetznerCloud", metal: "equinix", rack: "ironic" })) {
-    const { simulator, secret } = await serveAccount(type);
-    await apply(documents([{ apiVersion: "v1", kind: "Secret", metadata: { name }, stringData: secret }]), "-n=fleet");
-    simulators.push(simulator);
-  }
-  return () => simulators.flatMap(installed);
-}
-
-/** The rack's three machines are unknown, so each waits for a person. */
-async function approveMachines() {
-  const held = await eventually(
-    "three holds",
-    async () => {
-      const hosts = (await list("hosts")).filter(({ status }) => status?.hold?.reason === "UnknownMachine");
-      return hosts.length === 3 && hosts;
-    },
-    patienceMs,
-  );
-  for (const { metadata, status } of held) {
-    await kube.kubectl([
-      "annotate",
-      "-n=fleet",
-      "host",
-      metadata.name,
-      `request.hostwright.dev/approve=${status.hold.id}`,
-    ]);
-  }
-}
-
-/** Plays the kubelets of the pools' members. */
-async function joinNodes(servers) {
-  const conditions = [{ type: "Ready", status: "True" }];
-  const nodes = servers.map(({ name }) => ({
-    apiVersion: "v1",
-    kind: "Node",
-    metadata: { name },
-    status: { conditions },
-  }));
-  await kube.kubectl(["create", "-f", "-"], documents(nodes));
-  onTestFinished(() => kube.kubectl(["delete", "nodes", "--all"]));
-}
-
 async function expectCertificateFor({ status }) {
   const addresses = [status.addresses[0].address];
   const { name, pem, signerName, usages, username } = await kubeletRequest({ nodeName: status.hostname, addresses });
@@ -152,7 +108,7 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
       const admitted = await list("pods", system);
       return admitted.length === 2 && admitted;
     });
-    const running = await openAccounts();
+    const running = await openAccounts(secretsIn(kube));
     const fleet = await build();
     await apply(fleet, `--field-manager=${owner}`);
     const applied = await ownedBy(owner);
@@ -160,10 +116,10 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
 
     const managers = await Promise.all(pods.map(startAs));
     for (const manager of managers) await manager.passesProbes();
-    await approveMachines();
+    await approveRack(kube);
     const joining = () => running().filter(({ userData }) => userData?.includes("kubeadm join"));
     await eventually("the pools' five members", () => joining().length === 5, patienceMs);
-    await joinNodes(joining());
+    await joinNodes(kube, joining());
     await kube.kubectl(["wait", ourKinds, "--all", "-n=fleet", "--for=condition=Ready", `--timeout=${patienceMs}ms`]);
     const objects = await list(ourKinds);
     await expectCertificateFor(objects.find(({ status }) => status.pool === "workers"));
