@@ -1140,6 +1140,10 @@ spec:
                 selector:
                   type: string
                   description: The members' label selector.
+          x-kubernetes-validations:
+            - rule: self.spec.template.spec.provider == oldSelf.spec.template.spec.provider || !(oldSelf.status.observedGeneration < 0 || has(oldSelf.status.replicas) && oldSelf.status.replicas > 0) || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.template.spec.provider
+              message: this cannot change; add a new pool
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -106,16 +106,16 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
   const fleet = ids();
 
   // A Host that needs a person is Degraded.
-  const extra = (name, operatingSystem, deletionPolicy) => {
+  const extra = (name, operatingSystem) => {
     const equinix = { plan: "c3.small.x86", operatingSystem, metro: "ny" };
-    const spec = { provider: "metal", deletionPolicy, equinix };
+    const spec = { provider: "metal", deletionPolicy: "Delete", equinix };
     return `---\n${documents([{ apiVersion: "hostwright.dev/v1alpha1", kind: "Host", metadata: { name }, spec }])}`;
   };
-  const [doomed, broken] = [extra("doomed", "debian_12", "Delete"), extra("broken", "custom_ipxe", "Retain")];
+  const [doomed, broken] = [extra("doomed", "debian_12"), extra("broken", "custom_ipxe")];
   await reaches("Degraded", await push((text) => text + doomed + broken));
   await eventually("the extra server", () => running().length === 8, patienceMs);
 
-  // One commit prunes two Hosts and renames a third. That one says Delete, and Argo CD prunes its old name.
+  // One commit prunes two Hosts and renames a third. All three say Delete, and Argo CD prunes the old name too.
   const renamed = (text) =>
     text
       .replace(doomed + broken, "")

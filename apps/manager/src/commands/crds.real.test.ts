@@ -81,6 +81,16 @@ describe.skipIf(!kubeAvailable())("the CRDs' rules, on a real API server", () =>
     await apply([account(name, spec)]);
   });
 
+  test("a pool's provider is fixed while it has members", async () => {
+    const change = () =>
+      patch("hostpool/full", { spec: { template: { spec: { provider: "b" } } } }, "--dry-run=server");
+    await apply([object("HostPool", "full", { template: { spec: { provider: "a", hetznerCloud } } })]);
+    await setStatus("hostpool/full", { replicas: 2 });
+    await expect(change()).rejects.toThrow("cannot change");
+    await setStatus("hostpool/full", { replicas: 0 });
+    await change();
+  });
+
   test("a Host's provider and machine are fixed while it has a server", async () => {
     const change = (spec) => patch("host/bound", { spec }, "--dry-run=server");
     const [elsewhere, another] = [{ provider: "b" }, { ironic: { bootMac: "52:54:00:00:00:bb" } }];

@@ -32,6 +32,7 @@ function hostSpecRules(at: readonly string[], providers: Providers): Rule[] {
 const stalled =
   "has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')";
 const bound = "has(oldSelf.status.serverId)";
+const hasMembers = "has(oldSelf.status.replicas) && oldSelf.status.replicas > 0";
 /** Until a manager has seen an object, nobody can tell whether its server exists. */
 const unseen = "oldSelf.status.observedGeneration < 0";
 
@@ -76,6 +77,7 @@ export function rulesOf(kind: Kind, providers: Providers): Rule[] {
     case "HostPool":
       return [
         ...hostSpecRules(["spec", "template", "spec"], providers),
+        fixed("template.spec.provider", `!(${unseen} || ${hasMembers}) || ${stalled}`, "add a new pool"),
         {
           at: ["spec"],
           rule: "!has(self.maxSurge) || !has(self.maxUnavailable) || self.maxSurge + self.maxUnavailable > 0",
