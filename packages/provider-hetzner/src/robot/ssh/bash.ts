@@ -17,7 +17,7 @@ export const markFile = "/etc/hostwright/mark.json";
 export const seedDir = "/var/lib/cloud/seed/nocloud";
 
 export const prelude = `
-export LC_ALL=C PATH="$PATH:/usr/local/sbin:/usr/sbin:/sbin"
+export LC_ALL=C LVM_SUPPRESS_FD_WARNINGS=1 PATH="$PATH:/usr/local/sbin:/usr/sbin:/sbin"
 die() { printf '%s\\n' "$*"; exit 1; }
 # installimage gives the rescue system the new system's host name.
 in_rescue() { [ -d /root/.oldroot ] && { [ "$(hostname)" = rescue ] || [ -e ${lockFile} ]; }; }
