@@ -96,6 +96,7 @@ export function diff({ host: { spec }, server, memory }: Machine<HetznerCloudSha
     ...(unconfirmed ? [{ field: "rebuild", from: "sent", to: "confirmed", effect: "inPlace" } as const] : []),
     ...labelChanges(spec, server.details),
     ...attachables.flatMap((kind) => (spec[kind] ? [...attachmentChanges(kind, spec[kind], server)] : [])),
+    ...(memory?.stopped ? [{ field: "undo", from: "stopped", to: "started", effect: "inPlace" } as const] : []),
     // A private target needs its network first.
     ...(carried.length > 0 ? [{ field: "carryOver", from: [], to: carried, effect: "inPlace" } as const] : []),
     ...rebootChanges(spec, server),

@@ -1,6 +1,6 @@
 import { ok, type Result } from "@hostwright/errors";
 import { type Call, failed, path } from "@hostwright/provider-kit";
-import { type Account, act, type CloudOutcome, relabel, relabelled, serverAction } from "./account.ts";
+import { type Account, act, type CloudOutcome, readServer, relabel, relabelled, serverAction } from "./account.ts";
 import { type CarryOver, carryOverLabels, carryOversIn } from "./carry-overs.ts";
 import { isNotFound } from "./client.ts";
 import { claimKey, isReservedLabel, type Labels, withHostLabels, without } from "./labels.ts";
@@ -55,7 +55,11 @@ async function othersFirewalls({ client }: Account, { id, details }: CloudServer
   return ok(all.value.filter((it) => unclaimed.includes(it.id) && targetIn(it.applied_to, id)).map(({ id }) => id));
 }
 
-export async function handover(account: Account, { server }: CloudTask): Promise<Result<Handover>> {
+export async function handover(account: Account, task: CloudTask): Promise<Result<Handover>> {
+  // A floating IP may have failed over to the server since the last listing.
+  const read = await readServer(account, task.server.id);
+  if (!read.ok) return read;
+  const server = read.value;
   const { labels, backups, floatingIPs, pointers } = server.details;
   const places = await balancerPlaces(account, server);
   if (!places.ok) return places;

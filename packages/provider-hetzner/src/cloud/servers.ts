@@ -33,6 +33,8 @@ interface Memory {
   readonly actions?: readonly number[];
   /** What the server gave up in its last move, so that it can go back. */
   readonly left?: { readonly placementGroup?: number; readonly privateIP?: string };
+  /** A move was undone, and the server has yet to be started again. */
+  readonly stopped?: boolean;
   readonly refused?: {
     readonly field: "placementGroup" | "privateIP";
     readonly to: unknown;

@@ -5,7 +5,7 @@ import { attachNext, detachNext } from "./attachments.ts";
 import { attachables, wantedLabels } from "./diff.ts";
 import { takeOverNext } from "./handover.ts";
 import type { CloudTask } from "./servers.ts";
-import { readdress, regroup, resize, whileOff } from "./while-off.ts";
+import { readdress, regroup, resize, startAgain, whileOff } from "./while-off.ts";
 
 export async function update(account: Account, task: CloudTask, changes: readonly Change[]): Promise<CloudOutcome> {
   const change =
@@ -22,6 +22,8 @@ export async function update(account: Account, task: CloudTask, changes: readonl
       return relabelled(
         await relabel(account, task, (labels) => wantedLabels(task.host.spec, { ...task.server.details, labels })),
       );
+    case "undo":
+      return startAgain(account, task);
     case "carryOver":
       return takeOverNext(account, task);
     case "serverType":

@@ -84,7 +84,14 @@ export async function arrive(
   if (from === undefined || !isRefusal(outcome)) return outcome;
   await act(account, server.id, call(from));
   const refused = { field, to: host.spec[field], fault: outcome.fault, at: account.clock.now() };
-  return { ...outcome, memory: { ...memory, refused } };
+  return { ...outcome, memory: { ...memory, refused, stopped: true } };
+}
+
+/** The last step of undoing a move. It has to wait until the server is back where it was. */
+export async function startAgain(account: Account, { host, server, memory }: CloudTask): Promise<CloudOutcome> {
+  const starts = server.power === "off" && host.common.powered !== false;
+  const outcome = starts ? await powerOn(account, server.id) : ({ kind: "accepted", server } as const);
+  return outcome.kind === "accepted" ? { ...outcome, memory: { ...memory, stopped: undefined } } : outcome;
 }
 
 async function leave(account: Account, task: CloudTask, call: Call, left: object): Promise<CloudOutcome> {

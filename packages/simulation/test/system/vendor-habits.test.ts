@@ -1,0 +1,101 @@
+import { hour, minute } from "@hostwright/core";
+import { describe, expect, test } from "vitest";
+import { converge, deeds, destructions, fleet, loseState, usable } from "./support.ts";
+
+const replace = { updatePolicy: "Replace" };
+
+async function running(type, block = {}) {
+  const here = await fleet(type, 1, { host: { [type]: block } });
+  const { world, account } = here;
+  const write = (changed, spec = {}) =>
+    world.writeHost(account, "web-1", { ...usable(account), ...spec, [type]: changed });
+  const ready = () => world.condition("Host", "web-1");
+  return { ...here, write, ready, id: () => world.host("web-1").status.serverId };
+}
+
+describe("Hetzner Cloud", () => {
+  test("a replacement reaches a fallback, and keeps the floating IP, the backups and the load balancer", async () => {
+    const { world, simulator, write, id } = await running("hetznerCloud");
+    const [old, ip, balancer] = [id(), simulator.add("floating_ips", "a"), simulator.add("load_balancers", "b")];
+    for (const each of [ip, balancer]) simulator.attachByHand(old, each);
+    simulator.enableBackups(old);
+    simulator.retire("cx23", "nbg1");
+    write({ location: "nbg1", fallbacks: [{ location: "hel1" }] }, replace);
+    await converge(world);
+    expect(id()).not.toBe(old);
+    expect(simulator.show(id())).toMatchObject({
+      location: { name: "hel1" },
+      backup_window: "22-02",
+      load_balancers: [balancer],
+      public_net: { floating_ips: [ip] },
+    });
+  });
+
+  test("a rebuild that failed is not Ready after the state is lost", async () => {
+    const { world, account, simulator, write, ready } = await running("hetznerCloud");
+    simulator.failNext("install", 100);
+    write({ image: "debian-12" }, replace);
+    await world.commit();
+    expect(await world.until(() => deeds(account, "install").length > 0)).toBe(true);
+    await world.pass(5000);
+    await loseState(world);
+    expect(await world.sync(hour)).not.toBe("converged");
+    expect(ready().status).toBe("False");
+  });
+
+  test("an address that Hetzner refuses half way leaves the server running on its old one", async () => {
+    const { world, account, simulator, write, ready, id } = await running("hetznerCloud");
+    const networks = [simulator.add("networks", "main")];
+    write({ networks, privateIP: "10.0.0.9" });
+    await converge(world);
+    simulator.occupyAddress(networks[0], "10.0.0.7");
+    write({ networks, privateIP: "10.0.0.7" }, replace);
+    await world.commit();
+    await world.pass(50 * minute);
+    expect(simulator.show(id())).toMatchObject({ status: "running", private_net: [{ ip: "10.0.0.9" }] });
+    expect(deeds(account, "power").filter(({ server }) => server.powered)).toHaveLength(1);
+    expect(ready().message).toMatch(/IP not available/);
+  });
+});
+
+test("OpenStack: a policy against releasing addresses does not end a replacement with no server", async () => {
+  const floatingIP = { network: "public" };
+  const { world, simulator, write } = await running("openstack", { floatingIP });
+  simulator.configure({ keepsFloatingIps: true });
+  write({ floatingIP, image: "second" }, replace);
+  await converge(world);
+  expect([simulator.servers().map(({ image }) => image), simulator.floatingIps().length]).toEqual([["second"], 1]);
+});
+
+describe("Hetzner Robot", () => {
+  test("a volume group that installimage would confuse is refused while the system still runs", async () => {
+    const { world, account, simulator, write, ready } = await running("hetznerRobot");
+    const { disks } = simulator.machine(1);
+    disks.push({ ...disks[0], wwn: "eui.data", bootable: false, volumeGroups: ["vg0_data"] });
+    const before = destructions(account).length;
+    const partitions = [
+      { mount: "/boot", size: "1G" },
+      { volumeGroup: "vg0", size: "all" },
+    ];
+    write({ partitions, logicalVolumes: [{ volumeGroup: "vg0", name: "root", mount: "/", size: "all" }] }, replace);
+    await world.sync(hour);
+    expect([destructions(account).length, ready().message]).toEqual([before, expect.stringContaining("vg0_data")]);
+  });
+
+  test("a wiped machine on which somebody has installed a system is not overwritten", async () => {
+    const { world, account, simulator, write, ready } = await running("hetznerRobot");
+    write({}, { state: "Available" });
+    await converge(world);
+    const machine = simulator.machine(1);
+    const system = { hostKey: machine.newHostKey(), keys: [], cloudInit: "done" };
+    Object.assign(machine, { rescue: undefined, system, installed: system, content: "system" });
+    const before = destructions(account).length;
+    write({});
+    await world.sync(3 * hour);
+    expect([destructions(account).length, ready().message]).toEqual([before, expect.stringContaining("somebody has")]);
+
+    write({}, { adopt: {} });
+    await converge(world);
+    expect([machine.system, machine.name]).toEqual([system, "web-1"]);
+  });
+});
