@@ -92,6 +92,11 @@ export class Machine {
     await ended;
   }
 
+  /** Frees its name on the network for the next rack. */
+  unplug(): void {
+    execFileSync("ip", ["link", "delete", this.name]);
+  }
+
   #hardware(): string[] {
     const { name, mac } = this;
     // The firmware would otherwise try the network for minutes before it looked at a disk.

@@ -71,11 +71,10 @@ function publishImages(folder: string, web: string): Rack["images"] {
   return { qcow2: publish("os.qcow2"), raw: publish("os.raw") };
 }
 
-let machines = 0;
-
 export async function startRack(): Promise<Rack> {
   if (!existsSync(built)) throw new Error("Run this through `pnpm test:boot`.");
   const sandbox = new Sandbox("rack");
+  const machines: Machine[] = [];
   const bmcs = new Map<string, Bmc>();
   const server = createWeb(bmcs, join(sandbox.dir, "www")).listen(0, gateway);
   await once(server, "listening");
@@ -90,7 +89,8 @@ export async function startRack(): Promise<Rack> {
     request: (line, body) => requestIronic(url, line, body),
     log: () => sandbox.log("ironic"),
     addMachine() {
-      const machine = new Machine(sandbox, ++machines);
+      const machine = new Machine(sandbox, machines.length + 1);
+      machines.push(machine);
       const bmc = new Bmc(machine);
       bmcs.set(machine.name, bmc);
       return { machine, bmc, secret: { address: `${web}/redfish/v1/Systems/${machine.name}`, ...bmcLogin } };
@@ -98,6 +98,7 @@ export async function startRack(): Promise<Rack> {
     async stop() {
       server.close().closeAllConnections();
       await sandbox.stop();
+      for (const machine of machines) machine.unplug();
     },
   };
 }
