@@ -64,7 +64,12 @@ export async function* ironicRows(sizes: readonly number[] = [1, 50, 200]): Asyn
       else {
         yield againstFloor(`Ironic, ${size} hosts: provision`, up, floorSeconds.up);
         yield againstFloor(`Ironic, ${size} hosts: delete`, down, floorSeconds.down);
-        yield { measure: `Ironic, ${size} hosts: requests a host to delete`, value: deleting / size, unit: "" };
+        yield {
+          measure: `Ironic, ${size} hosts: requests a host to delete`,
+          value: deleting / size,
+          unit: "",
+          limit: 3.5,
+        };
         yield { measure: `Ironic, ${size} hosts: requests a host`, value: requests / size, unit: "", limit: 7.4 };
         yield { measure: `Ironic, ${size} hosts: Kubernetes writes a host`, value: written / size, unit: "", limit: 8 };
       }
