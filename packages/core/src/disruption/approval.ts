@@ -2,7 +2,7 @@ import { rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
 import type { HostContext } from "../host/context.ts";
 import { newestRemoval } from "../host/marks.ts";
-import { inventoryDigest } from "../host/recover.ts";
+import { specDigest } from "../host/recover.ts";
 import { systemOf } from "../host/state.ts";
 import { command, type Step } from "../host/step.ts";
 import { marksByName } from "../host/wanted.ts";
@@ -55,20 +55,27 @@ function unknownMachine(review: Review): Question | undefined {
   return { reason: "UnknownMachine", message: `${what} Nothing says what it holds. ${advice}` };
 }
 
+function staleRecordDoubt({ context, from, disruption, risk }: Review): string | undefined {
+  if (!destroysData(disruption.operation) || disruption.cause === "Request" || risk === "none") return undefined;
+  const { recoveredUnder, unconfirmedSince } = systemOf(from) ?? {};
+  if (recoveredUnder === specDigest(context))
+    return `Its record was lost, and its mark at ${context.wanted.provider.title} cannot say whether a person had set it aside.`;
+  if (unconfirmedSince !== undefined) return "Nothing confirms that it still runs the system that Hostwright knows of.";
+  const surplus = context.record.member?.leave?.unconfirmed;
+  return surplus ? "Its pool has more members than it remembers, so the state may be an old backup." : undefined;
+}
+
 /** The record that asks for this may be a restored backup, or may have replaced a lost one that spared the server. */
 function retained(review: Review): Question | undefined {
-  const { context, from, risk, disruption } = review;
+  const { context, risk, disruption } = review;
   const keep = `To keep it, run ${command(context, "forget")}.`;
   const ask = (doubt: string): Question => ({
     reason: "Retained",
     message: `${describeDisruption(review)} ${doubt} ${keep}`,
   });
   const { title } = context.wanted.provider;
-  const recoveredUnder = systemOf(from)?.recoveredUnder;
-  const askedSince = disruption.cause === "Request" || (recoveredUnder && recoveredUnder !== inventoryDigest(context));
-  if (recoveredUnder && !askedSince && destroysData(disruption.operation)) {
-    return ask(`Its record was lost, and its mark at ${title} cannot say whether a person had set it aside.`);
-  }
+  const doubt = staleRecordDoubt(review);
+  if (doubt) return ask(doubt);
   // Deleting a cloud member's Host is a request, and no policy governs it.
   const byHost = disruption.cause === "HostRemoved" && context.host.metadata.labels?.[poolLabel] === undefined;
   if (!byHost && disruption.cause !== "PoolRemoved") return undefined;

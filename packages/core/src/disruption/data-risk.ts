@@ -7,11 +7,20 @@ import type { DataRisk } from "./disruption.ts";
 /** For this long after an install began, a person who corrects its failure is taken to be still setting it up. */
 const settingUpMs = 24 * hour;
 
+/** An old record may be a backup, from before a person mended the server. */
+export function isFailedEmpty({ failedEmpty, since }: Installing, now: number): boolean {
+  return failedEmpty === true && now <= since + settingUpMs;
+}
+
 function isUnfinished({ found, record, wanted, now }: ServerContext, state: Installing): boolean {
+  const { server, content } = found;
   if (state.system.node) return false;
-  if (wanted.provider.kind === "physical") return record.failure !== undefined && now <= state.since + settingUpMs;
-  const building = state.created !== undefined && found.server.state === "building";
-  return building || state.failedEmpty === true || found.server.neverBooted === true;
+  if (wanted.provider.kind === "physical") {
+    const limitMs = content === "installed" ? provisioningTimeoutMs(wanted) : settingUpMs;
+    return record.failure !== undefined && now <= state.since + limitMs;
+  }
+  const building = state.created !== undefined && server.state === "building";
+  return building || server.neverBooted === true || (server.state === "failed" && isFailedEmpty(state, now));
 }
 
 /**
@@ -35,7 +44,7 @@ export function dataRisk(context: ServerContext, from: Disruptable): DataRisk {
   if (isEmptied(found)) return "none";
   switch (from.kind) {
     case "Foreign":
-      return from.wasEmpty ? "none" : "unknown";
+      return from.wasEmpty && context.now <= from.since + settingUpMs ? "none" : "unknown";
     case "Clean":
       return "unknown";
     case "Installing":

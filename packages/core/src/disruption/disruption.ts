@@ -54,8 +54,8 @@ export interface Disruption {
     /** `force` was set when this stage began. */
     readonly force?: boolean;
   };
-  /** The hook that takes the host out of etcd was on it, so its absence now means that the host has left. */
-  readonly sawEtcdHook?: boolean;
+  /** Where the hook that takes the host out of etcd was. Once it is lifted there, the host has left. */
+  readonly sawEtcdHook?: "Host" | "Node";
   /** What the server passes on to its successor. */
   readonly handover?: unknown;
   /** When the token that names this operation was stored. */

@@ -42,9 +42,9 @@ function doubtAbout({ context, from, disruption }: Review, { cluster, sight }: P
   if (sight.kind === "foreign" && schemeOf(sight.node.providerID) !== schemeOf(context.found.server.providerID)) {
     return `Node ${sight.node.name} has its name, and the providerID ${sight.node.providerID}.`;
   }
-  // A server that Hostwright made joins under a name that it knows. An adopted one may have any.
-  const unfound = sight.kind !== "present" && sight.kind !== "unknown" && system.origin === "adopted" && !system.node;
-  return unfound ? `It was adopted, and ${cluster} has no Node named ${context.wanted.nodeName}.` : undefined;
+  // A server that Hostwright made joins under a name that it knows. One that was adopted, now or before the state was lost, may have any.
+  const unfound = sight.kind !== "present" && sight.kind !== "unknown" && system.origin !== "installed" && !system.node;
+  return unfound ? `It may have been adopted, and ${cluster} has no Node named ${context.wanted.nodeName}.` : undefined;
 }
 
 /** Pods cannot leave a Node that is down, and a reboot is how a repair brings it back. */

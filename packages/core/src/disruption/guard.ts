@@ -40,7 +40,8 @@ export function awaitPermit(input: HostInput, { budget, key, phase, what, atLast
 
 /** A first install, a server that held no data and a one-for-one exchange for a member that works do not count. */
 function counts({ context, from, disruption, risk }: Review): boolean {
-  if (!destroysData(disruption.operation) || risk === "none" || from.kind === "Foreign") return false;
+  if (!destroysData(disruption.operation) || risk === "none") return false;
+  if (from.kind === "Foreign") return disruption.verb === "delete";
   const order = context.record.member?.leave ?? systemOf(from)?.replace;
   return !(disruption.cause === "Roll" && order?.exchanged);
 }

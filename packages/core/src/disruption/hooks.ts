@@ -23,7 +23,9 @@ function awaitHooks(review: Review, applies: (value: string) => boolean): Step |
   if (risk === "none" && !presentNode(context)) return undefined;
   const hooks = hooksOf(review);
   if (!disruption.sawEtcdHook && hooks.some(([key]) => key === etcdHook))
-    return noteProgress(review, { sawEtcdHook: true });
+    return noteProgress(review, {
+      sawEtcdHook: context.host.metadata.annotations?.[etcdHook] === undefined ? "Node" : "Host",
+    });
   const waiting = new Set(hooks.filter(([, value]) => applies(value)).map(([key]) => key));
   if (waiting.size === 0) return undefined;
   return wait(
@@ -44,8 +46,11 @@ export function hooksAfterDrain(review: Review): Step | undefined {
 export function etcdMembership(review: Review): Step | undefined {
   const { context, from, disruption } = review;
   const member = presentNode(context)?.controlPlane ?? systemOf(from)?.node?.controlPlane;
-  if (!member || !destroysData(disruption.operation) || disruption.sawEtcdHook)
-    return withdrawHold(context, "EtcdMember");
+  const { sawEtcdHook, startedAt, sentAt } = disruption;
+  // A Node that is deleted takes its hook with it, unless that was this disruption's own doing.
+  const liftedOnNode = presentNode(context) !== undefined || (startedAt ?? sentAt) !== undefined;
+  const left = sawEtcdHook === "Host" || (sawEtcdHook === "Node" && liftedOnNode);
+  if (!member || !destroysData(disruption.operation) || left) return withdrawHold(context, "EtcdMember");
   const message = `${describeDisruption(review)} Its Node is labelled as control plane or etcd, so remove it from etcd first. A tool says that it has by lifting the hook ${etcdHook}.`;
   return awaitApproval(context, "Draining", { reason: "EtcdMember", message });
 }

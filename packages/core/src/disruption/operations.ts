@@ -129,14 +129,17 @@ function powerOff(review: Review): Step {
   return sendOnce(review, working(review.phase, "ChangingPower", "Powering off."), { kind: "powerOff" }, repeat);
 }
 
+const lookAgainMs = 10 * minute;
+
 /**
  * Where the mark is a name, the hash and the disks come from the record, which may be old. The machine is asked before
  * a reinstall, and the gates then judge what it says.
  */
 function lookAgain({ context, disruption }: Review, provider: PhysicalProvider): Step | undefined {
+  const { now } = context;
   const reinstalls = disruption.verb === "replace" || disruption.cause === "Roll";
   return reinstalls && marksByName(context.wanted)
-    ? pursue(context, provider, { goal: "verify", since: disruption.since })
+    ? pursue(context, provider, { goal: "verify", since: Math.max(disruption.since, now - (now % lookAgainMs)) })
     : undefined;
 }
 

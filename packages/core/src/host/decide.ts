@@ -31,7 +31,7 @@ import {
   type Step,
   wait,
 } from "./step.ts";
-import { provisioningTimeoutMs, standsBy, type Wanted, want } from "./wanted.ts";
+import { isObserving, provisioningTimeoutMs, standsBy, type Wanted, want } from "./wanted.ts";
 
 /** The next record, at most one action, and when to look again. */
 export interface Decision extends Awaiting {
@@ -75,12 +75,13 @@ function contextOf(input: HostInput, wanted: Wanted, view: AccountView, seen: Ob
 /** A paused host, or one whose provider only observes, says what it would do. */
 function standBy(context: HostContext, { verb, cause, operation }: Purpose, step: Step): Step {
   const idle = step.kind !== "act" || step.attempt.action.kind === "finalizer" || onlyLooks(step.attempt);
-  if (!standsBy(context.wanted) || (verb === "none" && idle)) return step;
+  if (!standsBy(context.wanted) || (verb === "none" && idle) || (step.kind !== "note" && step.despitePause))
+    return step;
   const would =
     verb === "none"
       ? "It has tidying left to do"
       : `It would ${operation === "reboot" ? operation : verb} the host: ${describeCause(cause)}`;
-  return context.wanted.hostProvider.spec.mode === "Observe"
+  return isObserving(context.wanted)
     ? blocked(restingPhase(context), "Observing", `The provider's mode is Observe. ${would}.`)
     : blocked(restingPhase(context), "Paused", `The host or its pool is paused. ${would}.`);
 }

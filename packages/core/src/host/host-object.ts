@@ -130,7 +130,8 @@ export function checkHostObject(input: HostInput, wanted: Wanted): Step | undefi
   const invalid = checkSpec(input, wanted);
   if (invalid) return invalid;
   const { previousName } = host.spec;
-  if (previousName !== undefined && !firmBinding(state) && !wanted.removing && fleet.hosts.has(previousName)) {
+  const isNew = state.kind === "Unbound" && state.lastToken === undefined;
+  if (previousName !== undefined && isNew && !wanted.removing && fleet.hosts.has(previousName)) {
     return wait(working("Pending", "Renaming", `Waiting for Host ${previousName} to be removed.`));
   }
   return checkIdentity(input, wanted) ?? checkMembership(input, wanted);

@@ -1,7 +1,7 @@
 import { matchesSelector } from "../labels.ts";
 import { poolLabel } from "../resources.ts";
 import { claimedSpec, hostnameOf } from "../subject.ts";
-import { type HostContext, hasServer } from "./context.ts";
+import { type HostContext, hasServer, type ServerContext } from "./context.ts";
 import { markedRemoval, newestAside } from "./marks.ts";
 import { dated } from "./record.ts";
 import { followMark } from "./recover.ts";
@@ -59,6 +59,15 @@ function learnRename({ record, found, host }: HostContext): Note | undefined {
   return marked ? note({ state: withBinding(record.state, { formerName: undefined }) }) : undefined;
 }
 
+/** Nothing that was known or asked of a server that is gone holds for one that is adopted in its place. */
+function learnOtherServer(context: ServerContext): Note | undefined {
+  const { found, record, wanted } = context;
+  const binding = bindingOf(record.state);
+  if (wanted.provider.kind !== "cloud" || found.mark || [undefined, found.server.id].includes(binding?.serverId))
+    return undefined;
+  return note({ state: { kind: "Unbound", lastToken: binding?.token }, failure: undefined });
+}
+
 /** An `adopt` that is removed and written again asks anew. */
 function learnAdoptRemoved({ record, wanted }: HostContext): Note | undefined {
   return record.adopted !== undefined && !wanted.spec.adopt ? note({ adopted: undefined }) : undefined;
@@ -69,7 +78,7 @@ export function learn(context: HostContext): Note | undefined {
   const follows = hasServer(context) && context.record.state.kind !== "Released";
   return (
     learnClaimFromName(context) ??
-    (follows ? followMark(context) : undefined) ??
+    (follows ? (followMark(context) ?? learnOtherServer(context)) : undefined) ??
     learnAside(context) ??
     learnRemoval(context) ??
     learnFormerPool(context) ??

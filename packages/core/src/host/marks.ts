@@ -6,7 +6,7 @@ import { actOnce } from "./act.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { type Aside, asideValues, type Dated, type Removal, removalValues } from "./record.ts";
 import { type Binding, bindingOf, settledState, systemOf } from "./state.ts";
-import { type Step, working } from "./step.ts";
+import { restingPhase, type Step, working } from "./step.ts";
 
 function encodeDated(it: Dated<string> | undefined): string | undefined {
   return it && `${it.value}.${it.at.toString(36)}`;
@@ -99,4 +99,18 @@ export function safeguardedMark(context: HostContext): Mark | undefined {
   const wanted = safeguards(context);
   const current = Object.entries(wanted).every(([key, value]) => mark[key as keyof Mark] === value);
   return current ? undefined : { ...mark, format: markFormat, host: context.wanted.subject.name, ...wanted };
+}
+
+/** Whether the mark lacks something that would spare its server if the state were lost or restored. */
+export function marksTooLittle(context: HostContext): boolean {
+  const removal = markedRemoval(context)?.value ?? "none";
+  const aside = newestAside(context)?.value ?? "none";
+  const overstates = removal !== "none" && ![removal, "both"].includes(newestRemoval(context)?.value ?? "none");
+  return overstates || (aside !== "none" && aside !== decodeDated(asideValues, context.found?.mark?.aside)?.value);
+}
+
+/** A pause does not keep this back. */
+export function safeguard(context: ServerContext, mark: Mark): Step {
+  const step = markServer(context, restingPhase(context), mark);
+  return step.kind === "note" ? step : { ...step, despitePause: true };
 }

@@ -72,8 +72,9 @@ function markedFor(wanted: Wanted, record: HostRecord, view: AccountView, fleet:
   const binding = firmBinding(record.state);
   return sightings(view, [...new Set([...under(subject.name), ...under(spec.previousName)])], record).filter(
     ({ server: { id, mark } }) =>
-      // Once the host has its server, another under a former name is somebody else's.
-      mark?.host === subject.name || (isMarkOf(mark, wanted, fleet) && (!binding || id === binding.serverId)),
+      // A server under a former name is somebody else's once the host has its own, or another Host has that name.
+      mark?.host === subject.name ||
+      (isMarkOf(mark, wanted, fleet) && (binding ? id === binding.serverId : !fleet.hosts.has(mark.host))),
   );
 }
 

@@ -8,7 +8,7 @@ import { locateNode, nodeConflict, presentNode } from "./node.ts";
 import type { HostRecord } from "./record.ts";
 import { type Diff, nodeSettings, wantedPower } from "./server-diff.ts";
 import { type InService, settledState, withSystem } from "./state.ts";
-import { blocked, type Note, note, type Step, wait, warning, working } from "./step.ts";
+import { blocked, command, type Note, note, type Step, wait, warning, working } from "./step.ts";
 import { provisioningTimeoutMs } from "./wanted.ts";
 
 /** Without a boot id, nothing tells that a host has gone down and come back, so it is given this long. */
@@ -57,9 +57,12 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
       return system.node?.cluster === cluster
         ? waiting(
             "NodeMissing",
-            `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.`,
+            `Node ${name} was deleted from ${cluster}. Restart its kubelet. Unless a rebuild was just called off, look for a controller that deletes Nodes.`,
           )
-        : waiting("WaitingForNode", `Waiting for Node ${name} to join ${cluster}.`);
+        : waiting(
+            "WaitingForNode",
+            `Waiting for Node ${name} to join ${cluster}. If it cannot, ${command(context, "replace")} installs it anew.`,
+          );
     case "present":
       return node.node.ready
         ? undefined
@@ -117,13 +120,20 @@ export function awaitReady(context: ServerContext, state: InService, diff: Diff)
   });
 }
 
+/** A system that was found running has not failed its check just because this manager has yet to make it. */
+function isUntried({ record, now }: HostContext, { system }: InService): boolean {
+  const since = record.wait?.reason === "WaitingForReadiness" ? record.wait.since : now;
+  return system.origin !== "installed" && now < since + minute / 2;
+}
+
 function servingNow(context: HostContext, state: InService): Availability {
   const { found, wanted } = context;
   if (!found) return "out";
   const { server } = found;
   if (state.drained) return "out";
   if (server.power === "off") return wantedPower(context) === false ? "off" : "out";
-  if (state.outage || server.setAside || (wanted.readiness && !state.system.passedCheck)) return "out";
+  if (state.outage || server.setAside) return "out";
+  if (wanted.readiness && !state.system.passedCheck) return isUntried(context, state) ? "unknown" : "out";
   if (server.state !== "settled") return server.state === "busy" ? "unknown" : "out";
   const sight = locateNode(context)?.sight;
   if (sight?.kind === "unknown") return "unknown";

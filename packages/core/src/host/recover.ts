@@ -1,5 +1,6 @@
 import { isHostname } from "../checks.ts";
 import { digest } from "../digest.ts";
+import { hour } from "../duration.ts";
 import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { newBinding, newToken } from "./marks.ts";
@@ -8,9 +9,9 @@ import { type Binding, bindingOf, firmBinding, type Settled, type System, settle
 import { blocked, command, milestone, type Note, note, restingPhase, type Step, warning } from "./step.ts";
 import { adopteeOf, marksByName } from "./wanted.ts";
 
-/** What the inventory says of this host, for telling whether it has changed since. */
-export function inventoryDigest({ host, fleet, record }: HostContext, claim = record.member?.claim): string {
-  return digest("", [host.spec, fleet.pools.get(claim ?? "")?.spec]);
+/** A change to a Host has it managed again even if a person had let go of it. A change to its pool does not. */
+export function specDigest({ host }: HostContext): string {
+  return digest("", host.spec);
 }
 
 /** The name that the running system most likely has. */
@@ -34,12 +35,16 @@ export function recoveredSystem(context: ServerContext, claim = context.record.m
   // A named host that a pool adopts is a current member, whatever it was made from.
   const joinsPool = wanted.provider.kind === "cloud" && wanted.pool !== undefined && !mark?.pool && adopted;
   const byName = marksByName(wanted);
+  // A new Host that reuses a name looks just like a rename that is reverted.
+  const underFormerName =
+    mark !== undefined && mark.host !== host.metadata.name && mark.host !== wanted.spec.previousName;
   return {
     origin: adopted ? "adopted" : "recovered",
     hostname: likelyHostname(context),
     installed: mark?.hash && !joinsPool ? { hash: mark.hash } : undefined,
     unclaimed: (host.spec.state === "Available" && claim === undefined && (byName || adopted)) || undefined,
-    recoveredUnder: byName ? inventoryDigest(context, claim) : undefined,
+    recoveredUnder: byName ? specDigest(context) : undefined,
+    unconfirmedSince: underFormerName ? context.now : undefined,
   };
 }
 
@@ -106,8 +111,10 @@ export function reenrol(context: HostContext, binding: Binding, { system, dirty,
   if (provider.kind === "physical" && !provider.enrols) return notListed(context, binding.serverId);
   // A machine in service keeps its token, so that its mark is the same again.
   const token = system ? binding.token : newToken(context);
+  // With the mark gone before this manager saw it, nothing tells whether the record is a restored backup.
+  const remembered = system && !context.confirmed ? { ...system, unconfirmedSince: context.now } : system;
   return note(
-    { state: { kind: "Creating", binding: { ...binding, serverId: undefined, token }, system, wasEmpty } },
+    { state: { kind: "Creating", binding: { ...binding, serverId: undefined, token }, system: remembered, wasEmpty } },
     warning("NodeLost", `${provider.title} no longer knows server ${binding.serverId}. It will be enrolled again.`),
   );
 }
@@ -116,4 +123,9 @@ export function notListed(context: HostContext, serverId: string | undefined): S
   const message = `${context.wanted.provider.title} does not list server ${serverId} in this account. Check the Host and the credentials.`;
   const advice = `If its contract has ended, run ${command(context, "forget")}.`;
   return blocked(restingPhase(context), "ServerNotFound", `${message} ${advice}`);
+}
+
+/** Whatever applies the inventory has caught up with a restored backup by this time. */
+export function confirmationTime({ unconfirmedSince }: System): number | undefined {
+  return unconfirmedSince === undefined ? undefined : unconfirmedSince + hour;
 }

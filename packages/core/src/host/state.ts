@@ -36,6 +36,8 @@ export interface Order {
   readonly unscheduled?: boolean;
   /** It is exchanged for a member that passed a readiness check, so the guard does not count it. */
   readonly exchanged?: boolean;
+  /** The pool has members that its stored size does not explain, so its spec may be from a backup too. */
+  readonly unconfirmed?: boolean;
   /** It goes before its successor is made. */
   readonly makesRoom?: boolean;
   /** For the repair of a physical machine: the number of repairs at which it is quarantined. */
@@ -59,10 +61,12 @@ export interface System {
   /** It was found running while its Host is Available, so it may be a pool's member. */
   readonly unclaimed?: boolean;
   /**
-   * A digest of the inventory under which it was recovered, where its mark has no room to say whether the lost record
+   * A digest of the Host under which it was recovered, where its mark has no room to say whether the lost record
    * spared it.
    */
   readonly recoveredUnder?: string;
+  /** Since when it is known only from a record or a mark that nothing confirms, and that may be out of date. */
+  readonly unconfirmedSince?: number;
   readonly replace?: Order;
   readonly reboot?: Extract<Cause, "Request" | "Repair">;
   readonly repairBeganAt?: number;

@@ -104,6 +104,8 @@ export interface Awaiting {
   readonly needsSlot?: boolean;
   /** It has come as far as its turn under the availability limits: it asks for one, or uses the one that it has. */
   readonly needsTurn?: boolean;
+  /** It only makes the server safer, so it goes on while the host is paused. */
+  readonly despitePause?: boolean;
 }
 
 export interface HostEvent extends StoreEvent {

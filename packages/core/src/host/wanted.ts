@@ -84,8 +84,12 @@ export function asksToAdopt(wanted: Wanted, record: HostRecord): boolean {
 }
 
 /** Whether the host is only to be looked at. */
-export function standsBy({ paused, hostProvider }: Wanted): boolean {
-  return paused || hostProvider.spec.mode === "Observe";
+export function standsBy(wanted: Wanted): boolean {
+  return wanted.paused || isObserving(wanted);
+}
+
+export function isObserving({ hostProvider }: Wanted): boolean {
+  return hostProvider.spec.mode === "Observe";
 }
 
 export function marksByName({ provider }: Pick<Wanted, "provider">): boolean {

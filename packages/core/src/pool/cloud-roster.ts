@@ -7,7 +7,7 @@ import type { AccountView } from "../host/observe.ts";
 import { bindingOf } from "../host/state.ts";
 import { poolOfMark } from "../host/wanted.ts";
 import { isOurs, type Mark } from "../mark.ts";
-import type { Host, HostPool } from "../resources.ts";
+import { type Host, type HostPool, isRemoved } from "../resources.ts";
 import { subjectOf } from "../subject.ts";
 import { type Moves, type PoolAction, type PoolInput, stop } from "./input.ts";
 import { locationOf, type Member, memberHost } from "./members.ts";
@@ -41,6 +41,7 @@ function rebuilt({ pool, provider }: CloudRoster, server: Server, { host: name, 
 
 /** The entries of `adopt` that have not been taken in. An id that the account lacks was a mistake, or is long gone. */
 function awaited({ pool, view }: CloudRoster, members: readonly Member[]): NonNullable<HostPool["spec"]["adopt"]> {
+  if (isRemoved(pool)) return [];
   const taken = new Set([
     ...(pool.status?.adopted ?? []),
     ...members.map(({ record }) => bindingOf(record.state)?.serverId),
@@ -87,7 +88,10 @@ export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Mo
   const unread = members.find(
     ({ record, availability, stalled }) => record.state.kind === "Unbound" && availability === "unknown" && !stalled,
   );
-  if (unread) return { actions };
+  const uncompared = members.some(
+    ({ host, stalled }) => conditionOf(host.status, "Ready")?.reason === "Comparing" && !stalled,
+  );
+  if (unread || uncompared) return { actions };
   if (adoptees[0]) return stop("Adopting", `Waiting for Host ${adoptees[0].name} to be removed, to adopt its server.`);
 
   // With no member to show that the pool has run before, a missing server is a typo and not one that was rolled away.

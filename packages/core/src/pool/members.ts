@@ -1,10 +1,11 @@
 import { conditionOf } from "../conditions.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
+import { hasBegun } from "../disruption/disruption.ts";
 import { second } from "../duration.ts";
 import { recordOf } from "../host/migrate.ts";
 import { type HostRecord, maintenanceOf } from "../host/record.ts";
-import { hasServed, type Order, type System, systemOf } from "../host/state.ts";
+import { type HostState, hasServed, type Order, type System, systemOf } from "../host/state.ts";
 import { matchesSelector } from "../labels.ts";
 import { type Host, type HostPool, isRemoved, poolLabel, successorAnnotation } from "../resources.ts";
 import { apiVersion } from "../schema/common.ts";
@@ -44,11 +45,18 @@ export function locationOf(host: Host, provider: CloudProvider): string | undefi
   return typeof location === "string" ? location : undefined;
 }
 
+/** The record tells of a request that is being sent before the next decision does. */
+function isTakenOut(state: HostState): boolean {
+  const restarting = state.kind === "InService" && state.outage !== undefined && state.outage.cause !== "InPlaceChange";
+  return restarting || (state.kind === "Disrupting" && hasBegun(state.disruption));
+}
+
 export function memberOf(decided: DecidedHost, pool: HostPool, provider: CloudProvider | undefined): Member {
-  const { host, availability, needsTurn } = decided;
+  const { host, needsTurn } = decided;
   const { status, metadata, spec } = host;
   const { minReadySeconds, hostSelector, spread } = pool.spec;
   const record = recordOf(host);
+  const availability = isTakenOut(record.state) ? "out" : decided.availability;
   const system = systemOf(record.state);
   const ready = conditionOf(status, "Ready");
   const drift = status?.observedGeneration === metadata.generation ? conditionOf(status, "Drifted")?.reason : undefined;

@@ -5,9 +5,9 @@ import { isRemoved } from "../resources.ts";
 import { type Moves, type PoolInput, tell } from "./input.ts";
 import { type Member, memberOf } from "./members.ts";
 
-/** The unclaimed hosts that the pool's selector matches. */
+/** The unclaimed hosts that the pool's selector matches. A pool that is being removed takes none. */
 export function candidatesOf({ pool, unclaimed }: PoolInput): Member[] {
-  if (!pool.spec.hostSelector) return [];
+  if (!pool.spec.hostSelector || isRemoved(pool)) return [];
   return unclaimed
     .map((it) => memberOf(it, pool, undefined))
     .filter(({ selected, host }) => selected && !isRemoved(host));
@@ -17,6 +17,10 @@ export function isFree({ host, record, handsOff }: Member): boolean {
   const { status, metadata } = host;
   const ready = status?.observedGeneration === metadata.generation && conditionOf(status, "Ready")?.status === "True";
   return ready && record.state.kind === "Clean" && status?.phase === "Available" && !handsOff && !isQuarantined(record);
+}
+
+export function isSoonFree({ record, handsOff, stalled }: Member): boolean {
+  return ["Wiping", "Clean"].includes(record.state.kind) && !handsOff && !stalled && !isQuarantined(record);
 }
 
 /** It is still being looked at, and may turn out to be a member. One that is stuck is not waited for. */

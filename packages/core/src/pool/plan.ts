@@ -9,7 +9,7 @@ import { type HostPoolStatus, recordFormat } from "../status.ts";
 import { cloudRoster } from "./cloud-roster.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { isRecallable, type Member, memberOf } from "./members.ts";
-import { candidatesOf, isFree, physicalRoster } from "./physical-roster.ts";
+import { candidatesOf, isFree, isSoonFree, physicalRoster } from "./physical-roster.ts";
 import { type Census, isAvailable, isDue } from "./resize.ts";
 import { steer } from "./steer.ts";
 import { summaryOfRemoval } from "./summary.ts";
@@ -107,9 +107,14 @@ function movesOf(
 /** Without `replicas` a pool never scales down: it grows by whoever joins it, apart from the surge of an update. */
 function replicasOf({ spec, status }: HostPool, active: readonly Member[]): number {
   if (spec.replicas !== undefined) return spec.replicas;
-  if (status?.assumedReplicas === undefined) return Math.max(1, active.length);
-  const surging = !spec.reuseHosts && active.some((member) => isDue(spec, member));
-  return Math.max(status.assumedReplicas, active.length - (surging ? (spec.maxSurge ?? 1) : 0));
+  const due = active.filter((member) => isDue(spec, member)).length;
+  // With no number on record, only a roll that has made a member can have added one.
+  const surging = !spec.reuseHosts && due > 0 && (status?.assumedReplicas !== undefined || due < active.length);
+  return Math.max(status?.assumedReplicas ?? 1, active.length - (surging ? (spec.maxSurge ?? 1) : 0));
+}
+
+function hasHadServer({ record: { state } }: Member): boolean {
+  return state.kind !== "Unbound" || state.replacing !== undefined;
 }
 
 /** It rises only as members really appear. With none on record, every member counts, so a loss is never understated. */
@@ -152,6 +157,10 @@ function needsFinalizer(
   return members.length > 0 || moves.summary?.reason !== "Deleting";
 }
 
+function mayRecall(action: PoolAction): boolean {
+  return action.kind === "order" || (action.kind === "put" && action.why === "update");
+}
+
 /** The pool planner. Its actions change only Hosts in the store, and the host state machine does the rest. */
 export function planPool(input: PoolInput): PoolPlan {
   const { pool, fleet, now } = input;
@@ -165,10 +174,11 @@ export function planPool(input: PoolInput): PoolPlan {
   const census: Census = {
     spec: pool.spec,
     replicas: isRemoved(pool) ? 0 : replicas,
-    size: sizeOf(pool, replicas, active.length),
+    size: sizeOf(pool, replicas, active.filter(hasHadServer).length),
     active,
     leaving: counted.filter(({ leaving }) => leaving),
     spare: cloud ? Infinity : candidates.filter(isFree).length,
+    spareSoon: candidates.some(isSoonFree),
     proven: active.some((member) => runsTemplate(input, member)),
     now,
   };
@@ -193,7 +203,7 @@ export function planPool(input: PoolInput): PoolPlan {
     adopted: adoptedBy(pool, members),
   };
   // An order may be about to be taken back, so nobody gets a turn on a plan that still has orders to give.
-  const turns = moves.actions.some(({ kind }) => kind === "order") ? [] : turnsOf(census, input.turns);
+  const turns = moves.actions.some(mayRecall) ? [] : turnsOf(census, input.turns);
   const until = arriving ? arrivingUntil(pool) : moves.until;
   return {
     actions: moves.actions,

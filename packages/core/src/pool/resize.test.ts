@@ -53,9 +53,10 @@ table("scaling", [
   ["removes from the fullest location", { members: [current, south, south], replicas: 2 }, { remove: ["b ScaleDown"] }],
   ["removes no serving member in place of one that a person has",
     { members: [current, current, { ...down, handsOff: true }], replicas: 2 }, {}],
-  ["calls a member back rather than add one", { members: [current, current, told("ScaleDown")] }, { keep: ["c"] }],
+  ["calls a member back rather than add one", { members: [current, current, told("ScaleDown")], size: 2 }, { keep: ["c"] }],
+  ["fills the gap that a roll leaves with a new member", { members: [current, current, told("ScaleDown")] }, { add: 1 }],
   ["does not call back one whose delete was sent",
-    { members: [current, current, told("ScaleDown", beingDeleted)] }, { add: 1 }],
+    { members: [current, current, told("ScaleDown", beingDeleted)], size: 2 }, { add: 1, growth: 1 }],
 ]);
 
 // biome-ignore format: a table

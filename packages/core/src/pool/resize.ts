@@ -1,4 +1,5 @@
 import type { Order } from "../host/state.ts";
+import { isRemoved } from "../resources.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
 import { isRecallable, type Member } from "./members.ts";
 import { Spread } from "./spread.ts";
@@ -13,6 +14,8 @@ export interface Census {
   readonly leaving: readonly Member[];
   /** How many members could be added now. Infinity in a cloud. */
   readonly spare: number;
+  /** Whether a host that no pool holds is being wiped, or has just been. */
+  readonly spareSoon?: boolean;
   /** Whether some member runs the present template and is available. */
   readonly proven: boolean;
   readonly now: number;
@@ -36,20 +39,23 @@ export function isDue({ strategy }: HostPoolSpec, { outdated, requested }: Membe
   return requested || (outdated && strategy !== "OnDelete");
 }
 
-export function limitsOf({ spec, spare, active, leaving, replicas }: Census): { surge: number; unavailable: number } {
+export function limitsOf({ spec, spare, spareSoon, active, leaving, replicas }: Census): {
+  surge: number;
+  unavailable: number;
+} {
   // A host that is being wiped will be spare, and one that surged was.
-  const canSurge = !spec.reuseHosts && (spare > 0 || active.length + leaving.length > replicas);
+  const canSurge = !spec.reuseHosts && (spare > 0 || spareSoon || active.length + leaving.length > replicas);
   const surge = canSurge ? (spec.maxSurge ?? 1) : 0;
   return { surge, unavailable: spec.maxUnavailable ?? (surge > 0 ? 0 : 1) };
 }
 
-/** The unhealthy go first, then those that are due or no longer match, and among equals those of the fullest domain. */
+/** Those that never served go first, then the unhealthy, then those that are due or no longer match, and among equals those of the fullest domain. */
 function leastNeeded(candidates: readonly Member[], all: readonly Member[], count: number): Member[] {
-  const rank = ({ health, requested, outdated, selected }: Member): number =>
-    (health === "notReady" ? 0 : 3) + (requested ? 0 : outdated || !selected ? 1 : 2);
+  const rank = ({ served, health, requested, outdated, selected }: Member): number =>
+    (served ? (health === "notReady" ? 3 : 6) : 0) + (requested ? 0 : outdated || !selected ? 1 : 2);
   const spread = new Spread(all);
   const picked: Member[] = [];
-  for (const level of [0, 1, 2, 3, 4, 5]) {
+  for (const level of [0, 1, 2, 3, 4, 5, 6, 7, 8]) {
     const alike = candidates.filter((member) => rank(member) === level && !member.handsOff);
     picked.push(...spread.pick(alike, count - picked.length, -1));
   }
@@ -82,10 +88,22 @@ function rollOrders(census: Census, rolled: readonly Member[]): Resize["remove"]
   });
 }
 
-function callBack({ leaving, active, replicas }: Census): Member[] {
-  const needless = ({ leave, outdated }: Member): boolean =>
-    leave?.cause === "ScaleDown" || (leave?.cause === "Roll" && !outdated);
-  return leaving.filter((it) => isRecallable(it) && needless(it)).slice(0, Math.max(0, replicas - active.length));
+/** A roll leaves gaps too, so a scale-down is taken back only as far as `replicas` has been raised again. */
+function callBack({ spec, leaving, active, replicas, size }: Census): Member[] {
+  const recallable = leaving.filter(isRecallable);
+  const current = recallable.filter(({ leave, outdated }) => leave?.cause === "Roll" && !outdated);
+  const scaledDown = recallable.filter(({ leave }) => leave?.cause === "ScaleDown");
+  const staying = active.filter((member) => !isDue(spec, member)).length;
+  const kept = current.slice(0, Math.max(0, replicas - staying));
+  return [...kept, ...scaledDown.slice(0, Math.max(0, replicas - Math.max(size, active.length + kept.length)))];
+}
+
+/** A member that cannot be seen may turn out to be gone, and then none is in excess. */
+function scaleDown({ active, size }: Census, excess: number, rolling: boolean): Resize["remove"] {
+  if (active.some(({ health, stalled }) => health === "unknown" && !stalled)) return [];
+  const found = active.some(({ system }) => system?.origin === "recovered");
+  const unconfirmed = (found && !rolling && active.filter(({ served }) => served).length > size) || undefined;
+  return leastNeeded(active, active, excess).map((member) => ({ member, order: { cause: "ScaleDown", unconfirmed } }));
 }
 
 /** Scaling and rolling: which members to add and remove now, within the pool's limits. */
@@ -98,17 +116,11 @@ export function resize(census: Census): Resize {
   const { surge, unavailable } = limitsOf(census);
   // A member that a person has cannot be picked, and no serving one goes in its place.
   const excess = active.filter(({ handsOff }) => !handsOff).length - replicas - (due.length > 0 ? surge : 0);
-  if (excess > 0) {
-    const remove = leastNeeded(active, active, excess).map((member) => ({
-      member,
-      order: { cause: "ScaleDown" } as const,
-    }));
-    return { add: 0, growth: 0, remove, keep };
-  }
+  if (excess > 0) return { add: 0, growth: 0, remove: scaleDown(census, excess, due.length > 0), keep };
   // A member that is being replaced counts against the surge until its server is gone.
-  const rolling = leaving.filter(
-    ({ leave, served }) =>
-      (leave?.cause === "Roll" || leave?.cause === "Request") && (served || census.spare === Infinity),
+  const cloud = census.spare === Infinity;
+  const rolling = leaving.filter(({ leave, served, host }) =>
+    leave ? (leave.cause === "Roll" || leave.cause === "Request") && (served || cloud) : cloud && isRemoved(host),
   );
   const room = replicas + surge - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));

@@ -9,7 +9,7 @@ import { Spread } from "./spread.ts";
 import { summaryOf } from "./summary.ts";
 
 function additions(
-  { pool, fleet }: PoolInput,
+  { pool, account, isNameTaken }: PoolInput,
   provider: Provider,
   census: Census,
   free: Member[],
@@ -21,7 +21,10 @@ function additions(
     const leastWorn = free.toSorted((a, b) => (a.record.repairs ?? 0) - (b.record.repairs ?? 0));
     return spread.pick(leastWorn, add, 1).map((host) => tell(host, { kind: "claim", pool: pool.metadata.name }));
   }
-  const names = freeNames(pool, (name) => fleet.hosts.has(name));
+  const names = freeNames(
+    pool,
+    (name) => isNameTaken(name) || (account.kind === "known" && account.view.named.has(name)),
+  );
   return Array.from({ length: add }, (_, index) => {
     const location = spread.grow(pool.spec.spread?.locations ?? []);
     const seat = { name: names.next().value, location, succeeds: index >= growth };

@@ -136,10 +136,12 @@ export class ClusterController extends Controller<HostCluster> {
 
   /** A host that is meant to be off, or that a person has let go of, is not missed. */
   #isDown({ status, stored, record }: HostController): boolean {
-    const node = systemOf(record.state)?.node;
-    if (!node?.joined || record.state.kind === "Released") return false;
+    const system = systemOf(record.state);
+    // A lost record may have said that it had its turn and is not back.
+    const missed = system?.node?.joined || (system?.origin === "recovered" && stored.spec.node !== undefined);
+    if (!missed || record.state.kind === "Released") return false;
     if (stored.spec.powered === false && status?.power === "off") return false;
-    const seen = this.observe(node.name, status?.providerID);
+    const seen = this.observe(system?.node?.name ?? status?.hostname ?? stored.metadata.name, status?.providerID);
     return seen.kind !== "present" || !seen.node.ready;
   }
 

@@ -189,8 +189,11 @@ export class ProviderController extends Controller<HostProvider> {
 
   async saveGuard(guard: GuardRecord): Promise<boolean> {
     const before = this.#statusWith({});
+    const { epoch } = this;
     this.report({ ...before, guard }, 0);
-    if (await this.save()) return true;
+    const saved = await this.save();
+    // Somebody else's status has replaced the one with these counts.
+    if (saved || epoch !== this.epoch) return epoch === this.epoch;
     this.report(before, second);
     return false;
   }

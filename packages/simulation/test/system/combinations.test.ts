@@ -238,6 +238,9 @@ test("Robot: after a cloud-init error, a corrected Host is installed anew", asyn
   await world.sync(hour);
   expect(world.condition("Host", "web-1", "Stalled").message).toContain("cloud-init");
   write("good");
+  // The system has been up for an hour, so somebody may be using it.
+  expect([await world.sync(), world.host("web-1").status.hold.reason]).toEqual(["blocked", "MayHoldData"]);
+  await approveAll(world);
   await converge(world, 12 * hour);
   expect(running(account)[0].userData).toContain("#good");
 });

@@ -4,7 +4,7 @@ import { act, awaitSlot } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
 import { freshMark, presentMark } from "../marks.ts";
 import { awaitFreeNodeName, deleteStaleNode } from "../node.ts";
-import { likelyHostname } from "../recover.ts";
+import { likelyHostname, recover } from "../recover.ts";
 import { blockDigest } from "../server-diff.ts";
 import type { Creating, Settled } from "../state.ts";
 import { type HostSummary, milestone, note, type Step, wait, working } from "../step.ts";
@@ -89,6 +89,8 @@ export const creating: Handler<Creating> = {
   learn(context, state) {
     const physical = context.wanted.provider.kind === "physical";
     if (!hasServer(context) || !(physical || context.found.mark)) return undefined;
+    // The record is from before the create, so the server may be of any age.
+    if (!physical && !state.sent && context.found.mark) return recover(context, context.found.mark);
     const event = milestone(physical ? "Enrolled" : "Created", `Server ${context.found.server.id}.`);
     return note({ state: arrived(context, state), ...(physical && { failure: undefined }) }, event);
   },

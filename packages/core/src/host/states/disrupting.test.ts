@@ -140,7 +140,7 @@ table("a replacement", open, [
     { state: progress({ drain: undefined }), annotations: hook("storage", "destroy") },
     { next: "Disrupting", action: "drain", reason: "Draining" }],
   ["takes a lifted etcd hook to mean that the member has left",
-    { node: { controlPlane: true }, state: progress({ sawEtcdHook: true }) },
+    { node: { controlPlane: true }, state: progress({ sawEtcdHook: "Node" }) },
     { next: "Disrupting", request: "delete", reason: "Deleting" }],
   ["does not take another approval for one about etcd",
     { node: { controlPlane: true }, state: approved("MassChange") },

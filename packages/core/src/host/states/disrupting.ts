@@ -1,15 +1,17 @@
+import { describeFault, sentence } from "@hostwright/errors";
 import { rebuildingHash } from "../../diff.ts";
 import { dataRisk } from "../../disruption/data-risk.ts";
-import type { Disruption } from "../../disruption/disruption.ts";
+import { type Disruption, destroysData } from "../../disruption/disruption.ts";
 import { operate, overwriting, rebuilt, unenrolled } from "../../disruption/operations.ts";
 import { passGates } from "../../disruption/pipeline.ts";
 import { minute } from "../../duration.ts";
 import { pollTime, usualPowerMs } from "../act.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
 import { leaveNode, presentNode } from "../node.ts";
+import { recover } from "../recover.ts";
 import type { Diff } from "../server-diff.ts";
-import { type Disrupting, type InService, type Settled, withSystem } from "../state.ts";
-import { type Note, note, type Purpose, type Step, wait, working } from "../step.ts";
+import { type Disrupting, type InService, type Settled, systemOf, withSystem } from "../state.ts";
+import { type Note, note, type Purpose, type Step, wait, warning, working } from "../step.ts";
 import { awaitSecrets, unseen } from "./handler.ts";
 
 /** A provider stops vouching for a clean machine that it inspects, though nothing is written. */
@@ -26,13 +28,23 @@ function learnRebuilt(context: ServerContext, from: InService): Note | undefined
   return rejoined || context.found.server.state === "building" ? note(rebuilt(context, from)) : undefined;
 }
 
+/** A mark with this rebuild's token and another hash was written after it, so the record is a restored backup. */
+function learnFromNewHash(context: HostContext, { from, disruption }: Disrupting): Note | undefined {
+  const mark = context.found?.mark;
+  if (!mark || !hasServer(context) || disruption.startedAt === undefined || mark.token !== from.binding.token)
+    return undefined;
+  const unchanged = [undefined, rebuildingHash, systemOf(from)?.installed?.hash].includes(mark.hash);
+  return unchanged ? undefined : recover(context, mark);
+}
+
 /** Ends the disruption if the server shows that its request has taken effect. */
 export function learnEffect(context: HostContext, state: Disrupting): Note | undefined {
   const { from, disruption } = state;
   const { found, now } = context;
   const { operation, sentAt, startedAt, handover } = disruption;
   if (operation === "inspect") return learnInspected(context, state);
-  if (sentAt === undefined) return undefined;
+  const finished = operation === "rebuild" ? learnFromNewHash(context, state) : undefined;
+  if (finished || sentAt === undefined) return finished;
   if (operation === "delete" && (!found || found.server.state === "deleting")) {
     const failure = from.kind === "Installing" ? context.record.failure : undefined;
     return note({
@@ -77,6 +89,27 @@ function stateAfter({ now }: HostContext, { from, disruption }: Disrupting): Set
   return withSystem({ ...from, outage: { cause, since: now, bootID } }, { passedCheck: undefined, reboot });
 }
 
+/** A request that cannot be met ends. Kept, it would destroy the system whenever somebody next edits the Host. */
+function refuseRequest({ record }: HostContext, { from, disruption }: Disrupting, step: Step): Note | undefined {
+  const { cause, operation, startedAt, sentAt } = disruption;
+  if (cause !== "Request" || !destroysData(operation) || (startedAt ?? sentAt) !== undefined || step.kind === "note")
+    return undefined;
+  const { failure, member } = record;
+  const refusedNow =
+    failure?.fault.class === "InvalidSpec" && failure.retryAt !== undefined && from.kind === "InService";
+  const invalid = step.summary.reason === "InvalidSpec" || step.summary.reason === "BootDataUnavailable";
+  if (!refusedNow && !invalid) return undefined;
+  const why = refusedNow ? sentence(describeFault(failure.fault)) : step.summary.message;
+  return note(
+    {
+      state: withSystem(from, { replace: undefined }),
+      member: member && { ...member, leave: undefined },
+      failure: undefined,
+    },
+    warning("RequestIgnored", `The request to replace did nothing. ${why}`),
+  );
+}
+
 export function disrupt(context: HostContext, state: Disrupting, purpose: Purpose, diff: Diff | undefined): Step {
   if (!hasServer(context) || !diff) return unseen(context);
   const { from, disruption } = state;
@@ -94,8 +127,8 @@ export function disrupt(context: HostContext, state: Disrupting, purpose: Purpos
   const review = { context, from, disruption, diff, risk: dataRisk(context, from), atLastMoment: false } as const;
   const missing =
     disruption.operation === "unenrol" || disruption.operation === "drain" ? undefined : awaitSecrets(context);
-  return (
+  const step =
     missing ??
-    passGates({ ...review, phase: phase === "Enrolling" || phase === "Available" ? "Pending" : phase }, operate)
-  );
+    passGates({ ...review, phase: phase === "Enrolling" || phase === "Available" ? "Pending" : phase }, operate);
+  return refuseRequest(context, state, step) ?? step;
 }

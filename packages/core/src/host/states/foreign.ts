@@ -7,7 +7,7 @@ import { recoveredSystem, reenrol } from "../recover.ts";
 import { type Foreign, withBinding } from "../state.ts";
 import { command, milestone, note, type Step, wait } from "../step.ts";
 import { syncInPlace, upkeep } from "../sync-in-place.ts";
-import { asksToAdopt } from "../wanted.ts";
+import { asksToAdopt, marksByName } from "../wanted.ts";
 import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, inspection, unseen } from "./handler.ts";
 
 /** A system that is still booting does not answer, so its disk is asked again for a while. */
@@ -52,7 +52,10 @@ export const foreign: Handler<Foreign> = {
     if (content !== "installed") return undefined;
     if (mark.token === undefined && adopts) return undefined;
     if (mark.token === undefined && !nameSuffices) return seekMark(context, state, wanted.provider);
-    return note({ state: { kind: "InService", binding, system: recoveredSystem(context) }, staleNode: undefined });
+    // Nobody asked for a system here, so a person may have installed it under the old mark.
+    const unasked = wanted.state !== "Provisioned" && !marksByName(wanted);
+    const system = { ...recoveredSystem(context), ...(unasked && { unconfirmedSince: now }) };
+    return note({ state: { kind: "InService", binding, system }, staleNode: undefined });
   },
 
   purpose(context, { binding, since, wasEmpty }, diff) {

@@ -7,7 +7,7 @@ import { type HostContext, hasServer, isEmptied, type ServerContext } from "../c
 import { deleteStaleNode, learnNode, revokeJoinToken } from "../node.ts";
 import { awaitReady, learnBack, uncordon } from "../readiness.ts";
 import { maintenanceOf, type RecordPatch } from "../record.ts";
-import { isAdoptee, reenrol } from "../recover.ts";
+import { confirmationTime, isAdoptee, reenrol } from "../recover.ts";
 import { allowsReplacement, type Diff, runningName, wantedPower } from "../server-diff.ts";
 import { type InService, type System, withSystem } from "../state.ts";
 import {
@@ -71,7 +71,9 @@ function learnWishes(context: ServerContext, state: InService): Note | undefined
   const { system } = state;
   if (asksToAdopt(wanted, record) && found.mark) {
     const origin = isAdoptee(context) ? "adopted" : system.origin;
-    return note({ adopted: adopteeOf(wanted), state: withSystem(state, { origin }) });
+    const ignored = `Server ${adopteeOf(wanted)} is not adopted: this host has server ${found.server.id}. Add another Host for it.`;
+    const event = isAdoptee(context) ? undefined : warning("RequestIgnored", ignored);
+    return note({ adopted: adopteeOf(wanted), state: withSystem(state, { origin }) }, event);
   }
   if (system.unclaimed && wanted.state === "Provisioned")
     return note({ state: withSystem(state, { unclaimed: undefined }) });
@@ -163,9 +165,13 @@ export const inService: Handler<InService> = {
       syncServer(context, purpose.verb === "none" ? kept(context, state, diff) : diff, phase);
     if (changing) return changing;
     if (record.failure && diff.node.length === 0 && !record.joinToken) return note({ failure: undefined });
+    const confirmAt = diff.outdated.length === 0 ? confirmationTime(state.system) : undefined;
+    if (context.now >= (confirmAt ?? Infinity))
+      return note({ state: withSystem(state, { unconfirmedSince: undefined }) });
     const reopening = state.outage ? undefined : uncordon(context);
     const joining = wanted.state === "Provisioned" ? awaitReady(context, state, diff) : reopening;
-    return revokeJoinToken(context, phase) ?? joining ?? atRest(context, phase, ...remarksOn(context, state));
+    const step = revokeJoinToken(context, phase) ?? joining ?? atRest(context, phase, ...remarksOn(context, state));
+    return step.kind === "wait" && step.summary.severity === "ready" ? { ...step, until: confirmAt } : step;
   },
 };
 

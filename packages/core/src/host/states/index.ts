@@ -1,11 +1,11 @@
 import { destroysData } from "../../disruption/disruption.ts";
 import { type HostContext, hasServer } from "../context.ts";
-import { markServer, safeguardedMark } from "../marks.ts";
+import { marksTooLittle, safeguard, safeguardedMark } from "../marks.ts";
 import { amend, maintenanceOf, type RecordPatch } from "../record.ts";
 import type { Diff } from "../server-diff.ts";
 import { type Disruptable, type Disrupting, type Settled, settledState, systemOf } from "../state.ts";
-import { asWanted, blocked, command, note, type Purpose, ready, restingPhase, type Step } from "../step.ts";
-import { standsBy } from "../wanted.ts";
+import { asWanted, blocked, command, note, type Purpose, ready, type Step } from "../step.ts";
+import { isObserving } from "../wanted.ts";
 import { adopting } from "./adopting.ts";
 import { clean } from "./clean.ts";
 import { creating } from "./creating.ts";
@@ -94,17 +94,18 @@ function maintain(context: HostContext, state: Settled, purpose: Purpose): Step 
   return disruption ?? ready("Maintenance", `A person is working on it. Run ${end} afterwards.${later}`);
 }
 
-/** What spares a server reaches its mark before anything else is done, unless the server is about to go. */
+/** What spares a server reaches its mark before anything else is done. */
 function writeSafeguards(context: HostContext, { operation, verb }: Purpose): Step | undefined {
   const mark = safeguardedMark(context);
-  if (!mark || !hasServer(context) || standsBy(context.wanted)) return undefined;
+  if (!mark || !hasServer(context) || isObserving(context.wanted)) return undefined;
   const { state } = context.record;
   const { server } = context.found;
   const resting = verb === "maintain" || ["InService", "Clean"].includes(settledState(state).kind);
   const going = verb === "delete" || (operation !== undefined && destroysData(operation));
   const underWay = state.kind === "Disrupting" && state.disruption.sentAt !== undefined;
   const writable = (server.state === "settled" || server.state === "failed") && !server.setAside;
-  return resting && writable && !going && !underWay ? markServer(context, restingPhase(context), mark) : undefined;
+  const due = going || context.wanted.paused ? marksTooLittle(context) : true;
+  return resting && writable && due && !underWay ? safeguard(context, mark) : undefined;
 }
 
 export function stepTowards(context: HostContext, purpose: Purpose, diff: Diff | undefined): Step {

@@ -1,9 +1,9 @@
 import { fault } from "@hostwright/errors";
 import type { CloudProvider } from "../../contract/provider.ts";
 import { installDrift } from "../../diff.ts";
-import { isGivenUp } from "../../disruption/data-risk.ts";
+import { isFailedEmpty, isGivenUp } from "../../disruption/data-risk.ts";
 import { closeStaleNode } from "../../disruption/drain.ts";
-import { pursue } from "../../disruption/send.ts";
+import { nextMove, pursue } from "../../disruption/send.ts";
 import { minute } from "../../duration.ts";
 import { pollTime } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
@@ -40,9 +40,9 @@ function isTooYoung({ wanted, now }: HostContext, { created, since, system }: In
 
 function learnGone(context: HostContext, state: Installing): Note {
   const { gone, wanted, now } = context;
-  const { binding, system, failedEmpty } = state;
+  const { binding, system } = state;
   const deleting = { ...leaveNode(context), state: { kind: "Deleting", binding, since: now } } as const;
-  if (failedEmpty || wanted.state === "Absent") return note(deleting);
+  if (isFailedEmpty(state, now) || wanted.state === "Absent") return note(deleting);
   if (!gone?.neverBooted && !isTooYoung(context, state)) return note({ state: { kind: "Vanished", binding, system } });
   const cause =
     gone?.fault ?? fault("OperationFailed", "create server", `server ${binding.serverId} vanished before it ever ran`);
@@ -89,8 +89,15 @@ function purposeAtCloud(context: HostContext, { system, failedEmpty, created }: 
 }
 
 /** An install that failed at its last steps is begun again once its spec is corrected, or a person asks. */
-function purposeOnMachine({ wanted, record, found }: HostContext, { system }: Installing): Purpose {
-  const hash = found?.content === "installed" && record.failure ? found.mark?.hash : undefined;
+function purposeOnMachine(context: HostContext, { system, since }: Installing): Purpose {
+  const { wanted, record, found } = context;
+  const { provider } = wanted;
+  const failing =
+    record.failure &&
+    hasServer(context) &&
+    provider.kind === "physical" &&
+    nextMove(context, provider, "install", since).kind !== "done";
+  const hash = found?.content === "installed" && failing ? found.mark?.hash : undefined;
   const changes = installDrift(wanted, hash ? { hash } : undefined, wanted.nodeName);
   if (found?.content === "installed" && system.replace)
     return { verb: "replace", cause: system.replace.cause, operation: "wipe" };
@@ -103,7 +110,11 @@ function awaitBoot(context: ServerContext, { system, since, created }: Installin
   // The new hash goes on at once: with the state lost, the mark would not tell that the rebuild has happened.
   if (!created && system.installed && found.mark?.hash !== system.installed.hash)
     return markServer(context, "Provisioning");
-  const summary = working("Provisioning", created ? "Building" : "Rebuilding", `The server is ${found.server.status}.`);
+  const summary = working(
+    "Provisioning",
+    created || system.origin === "recovered" ? "Building" : "Rebuilding",
+    `The server is ${found.server.status}.`,
+  );
   const listingAt = pollTime(now, since, provider.usualMs.create);
   return deleteStaleNode(context, "Provisioning") ?? wait({ ...summary, inFlight: true }, { listingAt });
 }

@@ -1,17 +1,19 @@
 import { act } from "../act.ts";
 import { type HostContext, hasServer } from "../context.ts";
-import { markServer, safeguardedMark } from "../marks.ts";
+import { safeguard, safeguardedMark } from "../marks.ts";
 import type { Released } from "../state.ts";
-import { note, restingPhase, type Step, working } from "../step.ts";
-import { standsBy } from "../wanted.ts";
+import { blocked, note, restingPhase, type Step, working } from "../step.ts";
+import { isObserving } from "../wanted.ts";
 
 /** Tells the server's mark that a person has let go of it, or takes the mark off. Nothing else is done to it. */
 export function release(context: HostContext, state: Released): Step {
   const phase = restingPhase(context);
   const done = { ...state, pending: undefined };
   if (state.pending === "note") {
-    const mark = standsBy(context.wanted) ? undefined : safeguardedMark(context);
-    return mark && hasServer(context) ? markServer(context, phase, mark) : note({ state: done });
+    const mark = safeguardedMark(context);
+    if (!mark || !hasServer(context)) return note({ state: done });
+    const message = "A person let go of it. Its mark will say so once the provider's mode is not Observe.";
+    return isObserving(context.wanted) ? blocked(phase, "Forgotten", message) : safeguard(context, mark);
   }
   // Whoever has the server next may put anything on it, so nothing that was known of it holds.
   const unmarked = {
