@@ -102,3 +102,25 @@ describe.each(physicals)("a member at %s whose labels no longer match its pool",
     expect(account.simulator.servers().find(({ id }) => id === status.serverId).disks).toBe("clean");
   });
 });
+
+describe.each(physicals)("a roll at %s that begins while its only spare is not yet Available", (type) => {
+  async function rollWith(spare) {
+    const { world, account, write } = await pooled(type, 2);
+    // The machine is racked first, so that the vendor's listing has it.
+    account.simulator.hostBlock(world.machineOf("metal-3"));
+    await world.pass(15 * minute);
+    const least = watchServing(world);
+    world.writeHost(account, "metal-3", { state: "Available", ...spare });
+    write({}, "second");
+    await world.sync(12 * hour);
+    return [least(), world.store.get("HostPool", "workers").status.updatedReplicas];
+  }
+
+  test("waits for it, and takes no member out", async () => {
+    expect(await rollWith({ overwriteUntil: "2030-01-01" })).toEqual([2, 2]);
+  });
+
+  test("goes on without it if it is held", async () => {
+    expect(await rollWith({})).toEqual([1, 2]);
+  });
+});
