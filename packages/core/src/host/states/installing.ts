@@ -88,16 +88,18 @@ function purposeAtCloud(context: HostContext, { system, failedEmpty, created }: 
   return { verb: created ? "create" : "update", cause: "UnderWay" };
 }
 
+/** A failure stays in the record while its retry runs, and that retry may have succeeded unseen. */
+function isFailing(context: HostContext, since: number): boolean {
+  const { wanted, record } = context;
+  if (record.state.kind === "Disrupting" && record.state.disruption.cause === "FailedInstall") return true;
+  if (!record.failure || !hasServer(context) || wanted.provider.kind === "cloud") return false;
+  return nextMove(context, wanted.provider, "install", since).kind !== "done";
+}
+
 /** An install that failed at its last steps is begun again once its spec is corrected, or a person asks. */
 function purposeOnMachine(context: HostContext, { system, since }: Installing): Purpose {
-  const { wanted, record, found } = context;
-  const { provider } = wanted;
-  const failing =
-    record.failure &&
-    hasServer(context) &&
-    provider.kind === "physical" &&
-    nextMove(context, provider, "install", since).kind !== "done";
-  const hash = found?.content === "installed" && failing ? found.mark?.hash : undefined;
+  const { wanted, found } = context;
+  const hash = found?.content === "installed" && isFailing(context, since) ? found.mark?.hash : undefined;
   const changes = installDrift(wanted, hash ? { hash } : undefined, wanted.nodeName);
   if (found?.content === "installed" && system.replace)
     return { verb: "replace", cause: system.replace.cause, operation: "wipe" };
