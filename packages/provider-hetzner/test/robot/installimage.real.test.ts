@@ -111,11 +111,17 @@ describe.skipIf(!installimage)("with Hetzner's installimage in a guest", { timeo
     for (const serial of ["FIRST", "SECOND"]) expect(guest.isBlank(serial)).toBe(true);
   });
 
-  test("BIOS: the default layout is installed on one disk and booted", async () => {
-    const { guest, rig, host, shell } = await rack("BIOS", { rootDevices: [{ serial: "FIRST" }] });
+  test("BIOS: LVM on one disk is installed, booted and wiped, and another disk's group survives", async () => {
+    const { guest, rig, host, shell } = await rack("BIOS", { rootDevices: [{ serial: "FIRST" }], ...lvm("system") });
+    await shell(`
+      vgcreate kept $(disk DATA)
+      lvcreate --yes --name files --size 16M kept
+      echo precious >/dev/kept/files
+      sync`);
+    const kept = "vgchange -qq --activate y kept; head -c 8 /dev/kept/files";
     await rig.reach(host, "install");
-    expect(await shell("cat /etc/greeting")).toBe("hello");
-    expect(await shell("lsblk -nro MOUNTPOINT $(disk FIRST)")).toBe("/boot\n/");
-    expect(guest.isBlank("SECOND")).toBe(true);
+    expect(await shell(`cat /etc/greeting; ${kept}`)).toBe("helloprecious");
+    await rig.reach(host, "wipe");
+    expect([guest.isBlank("FIRST"), await shell(kept)]).toEqual([true, "precious"]);
   });
 });

@@ -35,6 +35,8 @@ function seedCloudInit(seed: InstallJob["seed"]): string {
     // The host keys are pinned before the first boot, and root's login is how its result is read.
     "ssh_deletekeys: false",
     "disable_root: false",
+    // Unless the user data names a locale, cloud-init would set one that a small image lacks, and fail.
+    'locale: "false"',
     ...(seed["network-config"] === undefined ? ["network: {config: disabled}"] : []),
   ];
   return `if ! command -v cloud-init >/dev/null; then
