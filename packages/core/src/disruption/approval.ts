@@ -61,8 +61,10 @@ function staleRecordDoubt({ context, from, disruption, risk }: Review): string |
   if (recoveredUnder === specDigest(context))
     return `Its record was lost, and its mark at ${context.wanted.provider.title} cannot say whether a person had set it aside.`;
   if (unconfirmedSince !== undefined) return "Nothing confirms that it still runs the system that Hostwright knows of.";
-  const surplus = context.record.member?.leave?.unconfirmed;
-  return surplus ? "Its pool has more members than it remembers, so the state may be an old backup." : undefined;
+  const order = context.record.member?.leave ?? systemOf(from)?.replace;
+  return order?.unconfirmed
+    ? "Its pool has members that it did not remember, so the state may be an old backup."
+    : undefined;
 }
 
 /** The record that asks for this may be a restored backup, or may have replaced a lost one that spared the server. */

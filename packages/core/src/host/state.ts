@@ -36,7 +36,7 @@ export interface Order {
   readonly unscheduled?: boolean;
   /** It is exchanged for a member that passed a readiness check, so the guard does not count it. */
   readonly exchanged?: boolean;
-  /** The pool has members that its stored size does not explain, so its spec may be from a backup too. */
+  /** The pool has members that its records did not know of, so this one's may be from a backup too. */
   readonly unconfirmed?: boolean;
   /** It goes before its successor is made. */
   readonly makesRoom?: boolean;

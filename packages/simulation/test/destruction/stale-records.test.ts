@@ -220,3 +220,19 @@ describe.each(["hetznerCloud", "openstack", "equinix", "ironic", "hetznerRobot"]
     );
   },
 );
+
+test.each([0, 1])("a Robot member (%i) that was forgotten after the backup is not wiped", async (index) => {
+  const { world, account, members, write } = await pooled("hetznerRobot", 2, { nodes: false, spare: 2 });
+  const backup = world.store.snapshot();
+  const { metadata, status } = members()[index];
+  await world.request("Host", metadata.name, "forget", "keep");
+  await run(world, 2 * hour);
+  write({}, "second");
+  await run(world, 4 * hour);
+  const disks = () => account.simulator.servers().find(({ id }) => id === status.serverId);
+  const before = disks();
+  expect(before.disks).toBe("system");
+  await loseState(world, backup);
+  await run(world, 4 * hour);
+  expect(disks()).toEqual(before);
+});
