@@ -100,17 +100,20 @@ function reboot(review: Review, from: InService): Step {
   return send(review, working("Provisioned", "Rebooting", "Rebooting."), { kind: "reboot" }, effects);
 }
 
-/** A change that fails half way is undone: the server is started again until the next attempt is due. */
+/** A change that fails half way, or has to wait, does not leave the server stopped until its next attempt. */
+export function startAgain(context: ServerContext): Step | undefined {
+  if (context.found.server.power !== "off" || !wantedPower(context)) return undefined;
+  const summary = working("Provisioned", "ChangingPower", "Starting it again, since it cannot be changed now.");
+  const repeat = { operation: "power", key: "power on", usualMs: usualPowerMs(context) };
+  return actOnce(context, summary, repeat, { action: { kind: "powerOn" }, besideFailure: true });
+}
+
 function resize(review: Review): Step {
   const { context, diff, disruption } = review;
-  const { record, found, now } = context;
   const usualMs = usualPowerMs(context);
-  const failed = disruption.sentAt !== undefined && (record.failure?.retryAt ?? 0) > now;
-  if (failed && found.server.power === "off" && wantedPower(context)) {
-    const summary = working("Provisioned", "ChangingPower", "Starting it again, since the change failed.");
-    const repeat = { operation: "power", key: "power on", usualMs };
-    return actOnce(context, summary, repeat, { action: { kind: "powerOn" }, besideFailure: true });
-  }
+  const failed = disruption.sentAt !== undefined && (context.record.failure?.retryAt ?? 0) > context.now;
+  const undoing = failed ? startAgain(context) : undefined;
+  if (undoing) return undoing;
   const changes = [...diff.inPlace, ...diff.resize];
   const summary = working("Provisioned", "Updating", `Changing ${changes.map(describeDifference).join("; ")}.`);
   const repeat = { operation: "update", key: updateKey(context, changes), usualMs, tries: 4 };

@@ -16,9 +16,7 @@ export function upkeep({ found, record }: HostContext, diff: Diff | undefined): 
   if (changes.length === 0) return asWanted;
   const purpose = { verb: "update", cause: "InPlaceChange", changes } as const;
   const { state, power } = found.server;
-  // A resize may wait for long, so a server that it has not stopped itself is started first.
-  const stoppedByUs = record.state.kind === "Disrupting" && record.state.disruption.sentAt !== undefined;
-  if (diff.mark.length > 0 || diff.inPlace.length > 0 || (diff.power && !stoppedByUs)) return purpose;
+  if (diff.mark.length > 0 || diff.inPlace.length > 0) return purpose;
   if (state === "settled" && diff.resize.length > 0) return { ...purpose, operation: "resize" };
   if (state === "settled" && diff.power === false) return { ...purpose, operation: "powerOff" };
   const mayReboot = power !== "off" && (state === "settled" || (state === "failed" && reboot === "Request"));

@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { approveAll, asNode, converge, fleet, loseState, physicals, pooled, serving } from "../system/support.ts";
-import { emptyWorld, run, watch } from "./support.ts";
+import { editBlock, emptyWorld, run, watch } from "./support.ts";
 
 const poolSays = (world) => world.condition("HostPool", "workers");
 
@@ -93,4 +93,11 @@ test("a Host that was never valid can be removed", async () => {
   world.erase("Host", "a");
   await converge(world);
   expect(world.hosts()).toEqual([]);
+});
+
+test("a stopped server whose resize cannot begin is started meanwhile", async () => {
+  const { world, account, simulator } = await fleet("hetznerCloud", 1, { host: { powered: false } });
+  editBlock(world, account, "web-1", { serverType: "typo" }, { powered: true, updatePolicy: "Replace" });
+  await run(world, 20 * minute);
+  expect([simulator.servers()[0].powered, world.condition("Host", "web-1").reason]).toEqual([true, "InvalidSpec"]);
 });

@@ -2,7 +2,7 @@ import { describeFault, sentence } from "@hostwright/errors";
 import { rebuildingHash } from "../../diff.ts";
 import { dataRisk } from "../../disruption/data-risk.ts";
 import { type Disruption, destroysData } from "../../disruption/disruption.ts";
-import { operate, overwriting, rebuilt, unenrolled } from "../../disruption/operations.ts";
+import { operate, overwriting, rebuilt, startAgain, unenrolled } from "../../disruption/operations.ts";
 import { passGates } from "../../disruption/pipeline.ts";
 import { minute } from "../../duration.ts";
 import { pollTime, usualPowerMs } from "../act.ts";
@@ -130,5 +130,6 @@ export function disrupt(context: HostContext, state: Disrupting, purpose: Purpos
   const step =
     missing ??
     passGates({ ...review, phase: phase === "Enrolling" || phase === "Available" ? "Pending" : phase }, operate);
-  return refuseRequest(context, state, step) ?? step;
+  const waitsStopped = disruption.operation === "resize" && disruption.sentAt === undefined && step.kind === "wait";
+  return refuseRequest(context, state, step) ?? (waitsStopped ? startAgain(context) : undefined) ?? step;
 }
