@@ -2,20 +2,20 @@ import { type HostState, recordOf, type Store } from "@hostwright/core";
 
 type Kind = HostState["kind"];
 
-/** The host's state machine: every state, and those that have to be seen to follow it. */
+/** Every state of a host, and the states that it has to be seen to pass into. One write may span several steps. */
 const machine: Readonly<Record<Kind, readonly Kind[]>> = {
-  Unbound: [],
-  Creating: [],
-  Foreign: [],
-  Adopting: [],
-  Clean: [],
-  Installing: [],
-  InService: [],
-  Disrupting: [],
-  Wiping: [],
-  Deleting: [],
-  Vanished: [],
-  Released: [],
+  Unbound: ["Creating", "Foreign", "Adopting", "InService"],
+  Creating: ["Installing", "Foreign", "Adopting"],
+  Foreign: ["Disrupting", "InService"],
+  Adopting: ["InService"],
+  Clean: ["Installing"],
+  Installing: ["InService"],
+  InService: ["Disrupting", "Vanished", "Released"],
+  Disrupting: ["InService", "Installing", "Wiping", "Deleting"],
+  Wiping: ["Clean", "Installing", "Deleting"],
+  Deleting: ["Unbound", "Creating"],
+  Vanished: ["Creating"],
+  Released: ["InService"],
 };
 
 /** Which states and transitions hosts have been stored in. Only this reads a record, and it judges nothing by it. */

@@ -176,6 +176,9 @@ export class Systems {
     const spec = this.#wishes.current.hosts.get(system.host ?? "")?.spec;
     const unhashed = system.markLost || this.#account.type === "hetznerRobot";
     if (spec?.adopt && unhashed && system.recordLost) system.describedAs.add(this.#installOf(spec));
+    // A pool takes in an adopted machine that matches it.
+    const claim = spec?.adopt && system.markLost && this.statusOf(system.host)?.pool;
+    if (claim) system.pool = this.#wishes.firstName(claim);
     if (this.#asksOtherSize(system) && !system.sites.includes(resized)) system.sites.push(resized);
     if (server?.disks !== "system" || system.vanished) return;
     system.node = kubelets.nodeOn(server) ?? system.node;
