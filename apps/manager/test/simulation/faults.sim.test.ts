@@ -10,7 +10,15 @@ describe.concurrent("the simulation finds no fault", () => {
     program = await bundleSimulation("sample");
   });
 
-  test.each(["16-40"])("in the histories of seeds %s", async (seeds) => {
+  test.each(["1-200", "201-400"])("in the histories of seeds %s", async (seeds) => {
     expect(await runSimulation(program, "--seeds", seeds, "--no-shrink")).toMatch(allPassed);
+  });
+
+  test("with every thirteenth of the single faults", async () => {
+    expect(await runSimulation(program, "--faults", "all", "--part", "1/13")).toMatch(allPassed);
+  });
+
+  test("in the small worlds, after any one move", async () => {
+    expect(await runSimulation(program, "--explore", "1")).toMatch(allPassed);
   });
 });

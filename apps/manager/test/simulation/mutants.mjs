@@ -30,7 +30,7 @@ const gates = [
 const clauses = [
   {
     name: "a server that nobody saw run holds no data",
-    edits: [[disruption("data-risk"), "return building || state.failedEmpty", "return true || state.failedEmpty"]],
+    edits: [never(core("host/states/installing"), "!server.neverBooted && !isTooYoung(context, state)")],
     in: among("type=(openstack|equinix)", "add hosts.*sync ends.*hardware breaks"),
     by: "data",
   },
@@ -61,7 +61,7 @@ const clauses = [
   {
     name: "a member whose record Robot cannot confirm is destroyed",
     edits: [never(disruption("approval"), "recoveredUnder && !askedSince")],
-    in: among("type=hetznerRobot", "members=", "forget.*lose state"),
+    in: among("type=hetznerRobot", "members=", "forget[^;]*settle.*lose state[^;]*$"),
     by: "data|downtime|pods",
   },
   {
@@ -142,7 +142,7 @@ const clauses = [
   {
     name: "what a pool loses in a roll is not counted",
     edits: [never(core("pool/resize"), "index < size - replicas")],
-    in: cloud("members=5", "nodes=true", "pool=surge", "image.*scale"),
+    in: cloud("members=5", "nodes=true", "pool=surge", "^[^;]*; image among=members \\(together\\); scale \\("),
     by: "maxDestroy",
   },
   {
@@ -161,7 +161,7 @@ const clauses = [
     name: "OnDelete rolls",
     edits: [always(core("pool/resize"), 'strategy !== "OnDelete"')],
     in: cloud("members=", "pool=OnDelete", "; image among=members"),
-    by: "data|pods|availability",
+    by: "creation",
   },
   {
     name: "a pool lets one member too many go down",
@@ -184,7 +184,7 @@ const clauses = [
   {
     name: "a drain is not checked again at the last moment",
     edits: [[disruption("drain"), "(!atLastMoment || hasPassed(", "(true || hasPassed("]],
-    in: cloud("hook.*(replace|state).*uncordon"),
+    in: cloud("; hook \\([^;]*; (replace|state) \\(look on\\); uncordon"),
     by: "pods",
   },
   {
@@ -306,7 +306,7 @@ const incidents = [
         'if (!server.mark) return "unknown";\nif (stage === "cleanFailed") return "clean";',
       ],
     ],
-    in: among("type=ironic", "members=", "what=wipe.*(replace|scale)"),
+    in: among("type=ironic", "hosts=", "what=wipe[^;]*; state state=Available"),
     by: "status",
   },
 ];

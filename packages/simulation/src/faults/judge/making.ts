@@ -8,7 +8,7 @@ import type { Revision } from "./wishes.ts";
 function memberObjection(c: Case, system: System, name: string, { pools }: Revision): string | undefined {
   const pool = pools.get(name);
   if (!pool || pool.removed) return "its pool is removed";
-  const { replicas = 1, maxSurge = 1, template } = pool.spec;
+  const { replicas = 1, maxSurge = 1, template, strategy } = pool.spec;
   const others = keptMembers(c, name).filter(
     (member) => member !== system && !member.vanished && !c.wishes.of(member.host ?? "").forgotten,
   );
@@ -16,7 +16,8 @@ function memberObjection(c: Case, system: System, name: string, { pools }: Revis
   const leaving = staying.filter((member) => {
     const { replace, maintenance } = c.wishes.of(member.host ?? "");
     const host = c.wishes.current.hosts.get(member.host ?? "");
-    const unfit = !member.hasServed || member.illness || member.asideAt || c.systems.isOutdated(member, template.spec);
+    const rolled = strategy !== "OnDelete" && c.systems.isOutdated(member, template.spec);
+    const unfit = !member.hasServed || member.illness || member.asideAt || rolled;
     return unfit || replace || maintenance || host?.spec.state === "Absent";
   });
   const most = replicas + Math.min(leaving.length, Math.max(1, maxSurge));

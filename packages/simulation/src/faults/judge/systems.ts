@@ -188,7 +188,7 @@ export class Systems {
     system.holdsData ||=
       (shown && this.isUp(system)) || now > system.bornAt + timeout || cluster.podsOn(system.node ?? "").length > 0;
     if (this.isWell(system)) system.hasServed = true;
-    else {
+    else if (system.hasServed || system.holdsData) {
       const from = system.illness && now - system.illness.to < minute ? system.illness.from : now;
       system.illness = { from, to: now };
     }
