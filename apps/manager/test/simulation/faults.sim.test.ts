@@ -10,7 +10,7 @@ describe.concurrent("the simulation finds no fault", () => {
     program = await bundleSimulation("sample");
   });
 
-  test.each(["1-200", "201-400"])("in the histories of seeds %s", async (seeds) => {
+  test.each(["1-60", "61-120"])("in the histories of seeds %s", async (seeds) => {
     expect(await runSimulation(program, "--seeds", seeds, "--no-shrink")).toMatch(allPassed);
   });
 

@@ -28,7 +28,9 @@ async function planner(world, base, revision) {
   return {
     // A plan that ends in an error promises nothing.
     "live plan": live.errors.length === 0 ? live.items : undefined,
-    "offline plan": process.argv.includes(offlineFlag) ? planOffline(base, revision, ports.providers).items : undefined,
+    "offline plan": process.argv.includes(offlineFlag)
+      ? (await planOffline(base, revision, ports.providers, world.clock.now())).items
+      : undefined,
   };
 }
 

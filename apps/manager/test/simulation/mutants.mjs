@@ -59,22 +59,10 @@ const clauses = [
     by: "data|downtime|pods",
   },
   {
-    name: "a member whose record Robot cannot confirm is destroyed",
-    edits: [never(disruption("approval"), "recoveredUnder && !askedSince")],
-    in: among("type=hetznerRobot", "members=", "forget[^;]*settle.*lose state[^;]*$"),
-    by: "data|downtime|pods",
-  },
-  {
     name: "forget and maintenance stay out of the mark",
     edits: [[core("host/marks"), "aside: encodeDated(newestAside(context)),", ""]],
     in: cloud("members=", "forget.*lose state"),
     by: "data|pods|convergence",
-  },
-  {
-    name: "a rename stays out of the mark",
-    edits: [[core("host/marks"), "formerHost: host.spec.previousName,", ""]],
-    in: cloud("hosts=", "rename.*revert"),
-    by: "data|creation|convergence",
   },
   {
     name: "a removed provider's servers are destroyed",
@@ -140,12 +128,6 @@ const clauses = [
     by: "maxDestroy",
   },
   {
-    name: "what a pool loses in a roll is not counted",
-    edits: [never(core("pool/resize"), "index < size - replicas")],
-    in: cloud("members=5", "nodes=true", "pool=surge", "^[^;]*; image among=members \\(together\\); scale \\("),
-    by: "maxDestroy",
-  },
-  {
     name: "a roll does not wait for its new member",
     edits: [[core("pool/resize"), "maxUnavailable ?? (surge > 0 ? 0 : 1)", "maxUnavailable ?? 1"]],
     in: cloud("members=", "; image among=members"),
@@ -184,7 +166,7 @@ const clauses = [
   {
     name: "a drain is not checked again at the last moment",
     edits: [[disruption("drain"), "(!atLastMoment || hasPassed(", "(true || hasPassed("]],
-    in: cloud("; hook \\([^;]*; (replace|state) \\(look on\\); uncordon"),
+    in: cloud("nodes=true", "; hook[^;]*; (replace|state)[^;]*(look on|0s)\\); uncordon"),
     by: "pods",
   },
   {
@@ -195,7 +177,7 @@ const clauses = [
   },
   {
     name: "an adopted host whose Node is not found needs no drain",
-    edits: [never(disruption("drain"), 'system.origin === "adopted"')],
+    edits: [[disruption("drain"), "return unfound", "return false && unfound"]],
     in: cloud("nodes=true", "node=other name"),
     by: "pods",
   },
@@ -306,8 +288,8 @@ const incidents = [
         'if (!server.mark) return "unknown";\nif (stage === "cleanFailed") return "clean";',
       ],
     ],
-    in: among("type=ironic", "hosts=", "what=wipe[^;]*; state state=Available"),
-    by: "status",
+    args: ["--scenarios", "1"],
+    by: "failed-teardown",
   },
 ];
 

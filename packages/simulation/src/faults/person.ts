@@ -121,7 +121,10 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
       Object.assign(judge.systems.on(serverId) ?? {}, { asideAt: undefined });
     },
   ],
-  [/maintain \S+ --end/, (play, { message }) => play.request(/maintain (\S+) --end/.exec(message)?.[1] ?? "", "maintain", "end")],
+  [
+    /maintain \S+ --end/,
+    (play, { message }) => play.request(/maintain (\S+) --end/.exec(message)?.[1] ?? "", "maintain", "end"),
+  ],
   [/^Forgotten.*hostwright retry/, (play, { resource }) => play.request(resource.metadata.name, "retry")],
   [
     /^WaitingForOthers|in maintenance/,

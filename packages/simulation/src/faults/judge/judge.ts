@@ -147,8 +147,10 @@ export class Judge implements Case {
     if (system) Object.assign(system, { server, vanished: false });
     if (system && system.host === undefined) this.find("ownership", `${kind} of a stranger's server ${serverId}`);
     const host = this.systems.hostOn(serverId);
-    // Letting go of a removed provider's servers may take the marks' word for it.
-    const managed = inForce(this).some((revision) => isManaged(host, revision) || !revision.provider);
+    // What spares a server has to reach its mark, even while its Host is paused or its provider is being removed.
+    const managed = inForce(this).some(
+      (revision) => !revision.provider || isManaged(kind === "edit" ? undefined : host, revision),
+    );
     if (!managed) this.find("ownership", `${kind} of the server of ${host}, which is paused or only observed`);
     if (system && (kind === "reset" || (kind === "power" && server.powered))) this.#stop(system, deed);
     if (system && (kind === "delete" || kind === "wipe" || kind === "install")) this.#destroy(system, deed);

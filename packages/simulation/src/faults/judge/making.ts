@@ -42,7 +42,10 @@ function sharesBmc(c: Case, name: string | undefined, { hosts }: Revision): bool
   const own = hosts.get(name ?? "");
   const address = own && addressOf(own);
   return (
-    !!address && [...hosts.values()].some((other) => other !== own && !other.removed && other.spec.state !== "Absent" && addressOf(other) === address)
+    !!address &&
+    [...hosts.values()].some(
+      (other) => other !== own && !other.removed && other.spec.state !== "Absent" && addressOf(other) === address,
+    )
   );
 }
 

@@ -155,6 +155,7 @@ export class Systems {
     for (const system of this.#byPlace.values()) {
       system.server = servers.get(system.place) ?? system.server;
       system.vanished = provider.kind === "cloud" && !servers.has(system.place);
+      this.#followWishes(system);
       this.#follow(system, now);
     }
   }
@@ -170,9 +171,7 @@ export class Systems {
     }
   }
 
-  #follow(system: System, now: number): void {
-    const { server } = system;
-    const { cluster, kubelets } = this.#world;
+  #followWishes(system: System): void {
     const spec = this.#wishes.current.hosts.get(system.host ?? "")?.spec;
     const unhashed = system.markLost || this.#account.type === "hetznerRobot";
     if (spec?.adopt && unhashed && system.recordLost) system.describedAs.add(this.#installOf(spec));
@@ -180,6 +179,11 @@ export class Systems {
     const claim = spec?.adopt && system.markLost && this.statusOf(system.host)?.pool;
     if (claim) system.pool = this.#wishes.firstName(claim);
     if (this.#asksOtherSize(system) && !system.sites.includes(resized)) system.sites.push(resized);
+  }
+
+  #follow(system: System, now: number): void {
+    const { server } = system;
+    const { cluster, kubelets } = this.#world;
     if (server?.disks !== "system" || system.vanished) return;
     system.node = kubelets.nodeOn(server) ?? system.node;
     const ready = conditionOf(this.statusOf(system.host), "Ready");
