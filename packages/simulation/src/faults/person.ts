@@ -168,7 +168,10 @@ export async function followAdvice(play: Play): Promise<void> {
     const { resource, reason, message } = trouble;
     if (resource.kind === "Host" && resource.status?.hold) continue;
     play.judge.look();
-    const failed = /^(InvalidSpec|OperationFailed|RolloutStopped)/.test(reason);
+    const refused = play.world.store.events.some(
+      (event) => event.key === keyOf(resource) && event.reason === "RequestIgnored" && /image/.test(event.message),
+    );
+    const failed = refused || /^(InvalidSpec|OperationFailed|RolloutStopped)/.test(reason);
     if (failed && mendImage(play, trouble)) {
       play.note(`mend the image of ${resource.metadata.name}`);
       continue;
