@@ -6,8 +6,6 @@ import { planLive } from "../../src/commands/plan/live.ts";
 import { planOffline } from "../../src/commands/plan/offline.ts";
 import { brokenPromises, scenarios } from "../../src/demo/scenarios.ts";
 
-const offlineFlag = "--offline-plans";
-
 /** Plans beside the running manager, on the world's virtual clock. */
 async function planner(world, base, revision) {
   const patient = ({ provider }) => ({ ...provider, connect: (to) => world.clock.standStillFor(provider.connect(to)) });
@@ -28,9 +26,7 @@ async function planner(world, base, revision) {
   return {
     // A plan that ends in an error promises nothing.
     "live plan": live.errors.length === 0 ? live.items : undefined,
-    "offline plan": process.argv.includes(offlineFlag)
-      ? (await planOffline(base, revision, ports.providers, world.clock.now())).items
-      : undefined,
+    "offline plan": (await planOffline(base, revision, ports.providers, world.clock.now())).items,
   };
 }
 
@@ -40,5 +36,5 @@ async function playScenarios(seed) {
   return broken;
 }
 
-const args = process.argv.slice(2).filter((arg) => arg !== offlineFlag);
+const args = process.argv.slice(2);
 process.exitCode = (await simulate(args, { planner, scenarios: playScenarios, print: console.log })) ? 0 : 1;

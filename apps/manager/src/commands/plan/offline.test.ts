@@ -160,3 +160,11 @@ test("Nodes, join tokens and secrets are supposed to be in order", async () => {
     { action: "update", count: 4 },
   ]);
 });
+
+test("a physical machine is a Node only once it is installed", async () => {
+  const cluster = resource("HostCluster", "main", { secretRef: { name: "main" } });
+  const node = { node: { cluster: "main" } };
+  expect(await plan([cluster, metal(node)], [cluster, metal({ ...node, ...absent })])).toMatchObject([
+    { action: "delete" },
+  ]);
+});

@@ -37,10 +37,12 @@ function addExisting(accounts: SupposedAccounts, secrets: Secrets, fleet: Fleet)
   for (const [name, { spec }] of fleet.hosts) {
     const provider = providerOf(spec, fleet);
     const id = provider?.kind === "physical" ? machineId(provider, blockOf(spec, provider)) : spec.adopt?.serverId;
-    if (id !== undefined) accounts.add(accountOf(spec), `${id}`, name);
+    if (id !== undefined)
+      accounts.add(accountOf(spec), `${id}`, name, provider?.kind === "physical" ? "unknown" : "installed");
   }
   for (const { spec } of fleet.pools.values())
-    for (const { serverId, name } of spec.adopt ?? []) accounts.add(accountOf(spec.template.spec), `${serverId}`, name);
+    for (const { serverId, name } of spec.adopt ?? [])
+      accounts.add(accountOf(spec.template.spec), `${serverId}`, name, "installed");
 }
 
 /** What a manager would be handed if the vendors, secrets and clusters of these revisions were all in order. */
@@ -52,7 +54,7 @@ export function supposedPorts(
   const accounts = new SupposedAccounts();
   const secrets = supposedSecrets(revisions.flat());
   for (const revision of revisions) addExisting(accounts, secrets, fleetOf(revision, real));
-  const cluster = supposedCluster();
+  const cluster = supposedCluster(accounts);
   let drawn = 0;
   return {
     providers: accounts.standInFor(real),

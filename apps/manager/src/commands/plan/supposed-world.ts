@@ -28,6 +28,7 @@ interface Details {
 
 type Supposed = Server<Details>;
 
+const scheme = "supposed://";
 const results: Readonly<Partial<Record<Goal, Content>>> = { adopt: "installed", install: "installed", wipe: "clean" };
 
 function detailsOf({ server }: Pick<Machine, "server">): Details {
@@ -57,9 +58,14 @@ export class SupposedAccounts {
   #created = 0;
 
   /** A server that is there before Hostwright comes. */
-  add(account: string, id: string, name: string): void {
+  add(account: string, id: string, name: string, content: Content): void {
     const servers = this.#serversOf(account);
-    if (!servers.has(id)) servers.set(id, serverOf(id, name));
+    if (!servers.has(id)) servers.set(id, { ...serverOf(id, name), details: { content } });
+  }
+
+  runsSystem(providerID: string): boolean {
+    const id = providerID.slice(scheme.length);
+    return [...this.#accounts.values()].some((servers) => servers.get(id)?.details.content === "installed");
   }
 
   /** The real providers' schemas and field tables, with these accounts behind them. A secret's `account` picks one. */
@@ -144,19 +150,19 @@ function serverOf(id: string, name: string): Supposed {
     status: "running",
     power: "on",
     addresses: [{ type: "InternalIP", address: "192.0.2.1" }],
-    providerID: `supposed://${id}`,
+    providerID: scheme + id,
     details: { content: "unknown" },
   };
 }
 
-/** A cluster in which every server is a Ready Node with nothing on it. */
-export function supposedCluster(): Cluster {
+/** A cluster in which every system is a Ready Node with nothing on it. */
+export function supposedCluster(accounts: SupposedAccounts): Cluster {
   const settings = new Map<string, NodeSettings>();
   const listeners = new Set<Parameters<Cluster["subscribe"]>[0]>();
   const done = async () => ok(undefined);
   return {
     observe(name, providerID) {
-      if (providerID === undefined) return { kind: "absent" };
+      if (providerID === undefined || !accounts.runsSystem(providerID)) return { kind: "absent" };
       const managed = settings.get(providerID) ?? { labels: {}, annotations: {}, taints: [] };
       return {
         kind: "present",
