@@ -19,8 +19,9 @@ export function isFree({ host, record, handsOff }: Member): boolean {
   return ready && record.state.kind === "Clean" && status?.phase === "Available" && !handsOff && !isQuarantined(record);
 }
 
+/** Every candidate is wanted Available, so one that nothing stops will be. */
 export function isSoonFree({ record, handsOff, stalled }: Member): boolean {
-  return ["Wiping", "Clean"].includes(record.state.kind) && !handsOff && !stalled && !isQuarantined(record);
+  return record.state.kind !== "Released" && !handsOff && !stalled && !isQuarantined(record);
 }
 
 /** It is still being looked at, and may turn out to be a member. One that is stuck is not waited for. */

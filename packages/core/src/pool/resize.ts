@@ -14,7 +14,7 @@ export interface Census {
   readonly leaving: readonly Member[];
   /** How many members could be added now. Infinity in a cloud. */
   readonly spare: number;
-  /** Whether a host that no pool holds is being wiped, or has just been. */
+  /** Whether a host that no pool holds is on its way to Available. */
   readonly spareSoon?: boolean;
   /** Whether some member runs the present template and is available. */
   readonly proven: boolean;
