@@ -32,7 +32,10 @@ export function judgeLeaving(at: Situation, sighting: BootSighting): Progress {
   if (sighting.kind === "rescue") return stillInRescue(at, sighting);
   const { phase } = at.memory.run;
   const unsure = sighting.kind === "silent" || sighting.kind === "rejected";
-  if (unsure && phase !== "leaving") return { memory: { ...inPhase(at, "written"), content: undefined } };
+  if (unsure && phase !== "leaving") {
+    const waiting = "it does not answer, and may have booted, so it is not reset; if it hangs, reset it in Robot";
+    return { memory: { ...inPhase(at, "written"), content: undefined }, waiting };
+  }
   const name = at.host.hostname;
   // Without an earlier record, nothing says what was installed.
   const mark = at.memory.mark ?? { ...at.mark, hash: undefined };
