@@ -56,11 +56,12 @@ function unknownMachine(review: Review): Question | undefined {
 }
 
 function staleRecordDoubt({ context, from, disruption, risk }: Review): string | undefined {
-  if (!destroysData(disruption.operation) || disruption.cause === "Request" || risk === "none") return undefined;
+  if (!destroysData(disruption.operation) || risk === "none") return undefined;
   const { recoveredUnder, unconfirmedSince } = systemOf(from) ?? {};
+  if (unconfirmedSince !== undefined) return "Nothing confirms that it still runs the system that Hostwright knows of.";
+  if (disruption.cause === "Request") return undefined;
   if (recoveredUnder === specDigest(context))
     return `Its record was lost, and its mark at ${context.wanted.provider.title} cannot say whether a person had set it aside.`;
-  if (unconfirmedSince !== undefined) return "Nothing confirms that it still runs the system that Hostwright knows of.";
   const order = context.record.member?.leave ?? systemOf(from)?.replace;
   return order?.unconfirmed
     ? "Its pool has members that it did not remember, so the state may be an old backup."

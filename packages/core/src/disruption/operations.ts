@@ -13,6 +13,7 @@ import { planJoinToken } from "../host/supplies.ts";
 import { adopteeOf, marksByName } from "../host/wanted.ts";
 import { describeCause, type HostPhase } from "../reasons.ts";
 import { progressed, type Review } from "./disruption.ts";
+import { permissionToTouch } from "./permission.ts";
 import { lastGates } from "./pipeline.ts";
 import { type DisruptiveRequest, pursue, send } from "./send.ts";
 
@@ -103,6 +104,7 @@ function reboot(review: Review, from: InService): Step {
 /** A change that fails half way, or has to wait, does not leave the server stopped until its next attempt. */
 export function startAgain(context: ServerContext): Step | undefined {
   if (context.found.server.power !== "off" || !wantedPower(context)) return undefined;
+  if (permissionToTouch(context, "Provisioned")) return undefined;
   const summary = working("Provisioned", "ChangingPower", "Starting it again, since it cannot be changed now.");
   const repeat = { operation: "power", key: "power on", usualMs: usualPowerMs(context) };
   return actOnce(context, summary, repeat, { action: { kind: "powerOn" }, besideFailure: true });

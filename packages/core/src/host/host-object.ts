@@ -4,6 +4,7 @@ import { second } from "../duration.ts";
 import { finalizerChange } from "../finalizer.ts";
 import { arrivingUntil, hasFinalizer, isRemoved } from "../resources.ts";
 import type { HostInput } from "./context.ts";
+import { markKey } from "./observe.ts";
 import { managedAgain, noteRequest, requestAnnotations } from "./requests.ts";
 import { bindingOf, firmBinding, type HostState, type Released, settledState, systemOf, withSystem } from "./state.ts";
 import { blocked, command, type Note, note, restingPhase, type Step, type StoreAction, wait, working } from "./step.ts";
@@ -115,6 +116,13 @@ function checkSpec(input: HostInput, { findings, removing, provider }: Wanted): 
   return provider.kind === "cloud" ? undefined : refuse(input, `${problems} ${advice}`);
 }
 
+/** A Host whose record is lost is past its rename if a server carries its present name. */
+function hasOwnMark({ account }: HostInput, { subject: { fleet, name } }: Wanted): boolean {
+  if (account.kind !== "known") return false;
+  const { marked, servers } = account.view;
+  return marked.get(markKey(fleet, name))?.some((id) => servers.get(id)?.server.mark?.host === name) ?? false;
+}
+
 /** What keeps the engine from looking at the host at all. */
 export function checkHostObject(input: HostInput, wanted: Wanted): Step | undefined {
   const { record, fleet, host } = input;
@@ -130,7 +138,7 @@ export function checkHostObject(input: HostInput, wanted: Wanted): Step | undefi
   const invalid = checkSpec(input, wanted);
   if (invalid) return invalid;
   const { previousName } = host.spec;
-  const isNew = state.kind === "Unbound" && state.lastToken === undefined;
+  const isNew = state.kind === "Unbound" && state.lastToken === undefined && !hasOwnMark(input, wanted);
   if (previousName !== undefined && isNew && !wanted.removing && fleet.hosts.has(previousName)) {
     return wait(working("Pending", "Renaming", `Waiting for Host ${previousName} to be removed.`));
   }

@@ -55,13 +55,15 @@ function safeguards(context: HostContext): Pick<Mark, "formerHost" | "formerPool
 export function presentMark(context: HostContext): Mark {
   const { wanted, record } = context;
   const { fleet, name } = wanted.subject;
+  const system = systemOf(record.state);
   return {
     format: markFormat,
     fleet,
     host: name,
     pool: wanted.leaving && wanted.provider.kind === "physical" ? undefined : wanted.pool,
     token: bindingOf(record.state)?.token,
-    hash: systemOf(record.state)?.installed?.hash,
+    // A hash that is in doubt would come back from the mark as a fact.
+    hash: system?.unconfirmedSince === undefined ? system?.installed?.hash : undefined,
     ...safeguards(context),
   };
 }

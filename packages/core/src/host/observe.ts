@@ -41,7 +41,7 @@ export type Observation =
   | { readonly kind: "absent"; readonly gone?: Gone }
   | { readonly kind: "conflict"; readonly message: string };
 
-function markKey(fleet: string, host: string): string {
+export function markKey(fleet: string, host: string): string {
   return `${fleet}/${host}`;
 }
 

@@ -133,11 +133,13 @@ function servingNow(context: HostContext, state: InService): Availability {
   if (state.drained) return "out";
   if (server.power === "off") return wantedPower(context) === false ? "off" : "out";
   if (state.outage || server.setAside) return "out";
-  if (wanted.readiness && !state.system.passedCheck) return isUntried(context, state) ? "unknown" : "out";
+  const unchecked = wanted.readiness && !state.system.passedCheck;
+  if (unchecked && !isUntried(context, state)) return "out";
   if (server.state !== "settled") return server.state === "busy" ? "unknown" : "out";
   const sight = locateNode(context)?.sight;
   if (sight?.kind === "unknown") return "unknown";
-  return !sight || (sight.kind === "present" && sight.node.ready && !sight.node.cordonedByUs) ? "serving" : "out";
+  if (sight && !(sight.kind === "present" && sight.node.ready && !sight.node.cordonedByUs)) return "out";
+  return unchecked ? "unknown" : "serving";
 }
 
 /** What the availability limits count the host as. Without a context, it cannot be seen. */

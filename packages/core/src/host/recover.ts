@@ -5,7 +5,17 @@ import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { newBinding, newToken } from "./marks.ts";
 import type { Membership } from "./record.ts";
-import { type Binding, bindingOf, firmBinding, type Settled, type System, settledState, withBinding } from "./state.ts";
+import {
+  type Binding,
+  bindingOf,
+  firmBinding,
+  type Settled,
+  type System,
+  settledState,
+  systemOf,
+  withBinding,
+  withSystem,
+} from "./state.ts";
 import { blocked, command, milestone, type Note, note, restingPhase, type Step, warning } from "./step.ts";
 import { adopteeOf, marksByName } from "./wanted.ts";
 
@@ -90,6 +100,11 @@ export function followMark(context: ServerContext): Note | undefined {
   const binding = bindingOf(record.state);
   const newer = mark.token !== undefined && (binding?.token === undefined || mark.token > binding.token);
   if (newer) return recover(context, mark);
+  // A mark that was made anew from a record in doubt has no hash, and confirms nothing.
+  const system = systemOf(record.state);
+  const remade = wanted.provider.kind === "physical" && server.mark && !mark.hash && system?.installed;
+  if (remade && !context.confirmed && system.unconfirmedSince === undefined)
+    return note({ state: withSystem(record.state, { unconfirmedSince: context.now }) });
   if (binding?.serverId === server.id) return undefined;
   const { kind } = settledState(record.state);
   if ((kind === "Creating" || kind === "Adopting") && mark.token === binding?.token) return undefined;

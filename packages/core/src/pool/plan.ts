@@ -107,9 +107,9 @@ function movesOf(
 /** Without `replicas` a pool never scales down: it grows by whoever joins it, apart from the surge of an update. */
 function replicasOf({ spec, status }: HostPool, active: readonly Member[]): number {
   if (spec.replicas !== undefined) return spec.replicas;
-  const due = active.filter((member) => isDue(spec, member)).length;
-  // With no number on record, only a roll that has made a member can have added one.
-  const surging = !spec.reuseHosts && due > 0 && (status?.assumedReplicas !== undefined || due < active.length);
+  // With no number on record, nothing tells whether a roll has added a member.
+  const surging =
+    !spec.reuseHosts && status?.assumedReplicas !== undefined && active.some((member) => isDue(spec, member));
   return Math.max(status?.assumedReplicas ?? 1, active.length - (surging ? (spec.maxSurge ?? 1) : 0));
 }
 

@@ -95,6 +95,8 @@ function refuseRequest({ record }: HostContext, { from, disruption }: Disrupting
   if (cause !== "Request" || !destroysData(operation) || (startedAt ?? sentAt) !== undefined || step.kind === "note")
     return undefined;
   const { failure, member } = record;
+  // Its successor may be there already, and the pool would drop another member in its place.
+  if (member?.leave && !member.leave.makesRoom) return undefined;
   const refusedNow =
     failure?.fault.class === "InvalidSpec" && failure.retryAt !== undefined && from.kind === "InService";
   const invalid = step.summary.reason === "InvalidSpec" || step.summary.reason === "BootDataUnavailable";
