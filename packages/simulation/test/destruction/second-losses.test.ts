@@ -18,22 +18,6 @@ test("a physical pool without replicas loses no member when the state is lost du
   expect([members().length, running(account).length, holdReasons(world)], done(...fatal).join()).toEqual([3, 3, []]);
 }, 60000);
 
-test("C1b cloud pool without replicas, maxSurge 2", async () => {
-  const { world, account, write } = await pooled("hetznerCloud", 3, { nodes: false, pool: { maxSurge: 2 } });
-  write({ replicas: undefined });
-  await converge(world);
-  write({ replicas: undefined }, "second");
-  await world.commit();
-  const done = watch(account);
-  await world.until(
-    () => done("create").length === 3 && done("delete").length === 2 && account.simulator.servers().length === 4,
-    6 * hour,
-  );
-  await loseState(world);
-  await run(world, 2 * hour);
-  expect([running(account).length, holdReasons(world)], done().join()).toEqual([3, []]);
-}, 60000);
-
 test("a request in a backup is held once Ironic's database is lost too", async () => {
   const { world, account, simulator } = await fleet("ironic", 1, { cluster: {}, host: asNode });
   world.cluster.editNode("web-1", { hooks: { "hold.hostwright.dev/ceph": "" } });

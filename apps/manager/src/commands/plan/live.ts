@@ -98,6 +98,11 @@ function relabelItems(before: readonly Resource[], after: Fleet): PlanItem[] {
   });
 }
 
+/** How the error about an account that cannot be used begins. */
+export function blindAt(provider: string): string {
+  return `Nothing is known of the hosts at ${provider}. `;
+}
+
 /** What could not be seen is never taken for unchanged. */
 function blindSpots({ hosts, others }: Rehearsal): Pick<Plan, "errors" | "notes"> {
   const unready = others.filter(({ summary }) => summary?.severity === "unknown" || summary?.severity === "blocked");
@@ -118,9 +123,7 @@ function blindSpots({ hosts, others }: Rehearsal): Pick<Plan, "errors" | "notes"
   const { transientError, failure } = unseen[0] ? recordOf(unseen[0].host) : emptyRecord;
   return {
     errors: [
-      ...accounts.map(
-        ({ resource, summary }) => `Nothing is known of the hosts at ${resource.metadata.name}. ${summary?.message}`,
-      ),
+      ...accounts.map(({ resource, summary }) => `${blindAt(resource.metadata.name)}${summary?.message}`),
       ...(unseen.length > 0
         ? [
             `Nothing is known of ${names}. ${(transientError ?? failure)?.fault.message ?? unseen[0]?.summary?.message ?? ""}`,

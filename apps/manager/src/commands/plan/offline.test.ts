@@ -109,6 +109,12 @@ test.each([
     ["update mark.host", "record"],
   ],
   ["a provider that goes with its Hosts", [host(deleting)], [accounts[1]], ["orphan", "record"]],
+  [
+    "another fleet",
+    [host()],
+    [resource("HostProvider", "cloud", { ...accounts[0].spec, fleet: "test" }), accounts[1], host()],
+    ["blocked fleet"],
+  ],
   ["a new machine", [], [metal()], ["held create"]],
   ["a physical pool's shrinking", [metalPool(2), ...rack()], [metalPool(0), ...rack()], ["wipe x2"]],
   [

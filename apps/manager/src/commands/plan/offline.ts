@@ -4,7 +4,7 @@ import { groupBy } from "../status/holds.ts";
 import { specChanges } from "./fields.ts";
 import { fleetOf } from "./fleet.ts";
 import { inOrder, type Plan, type PlanItem } from "./items.ts";
-import { planLive } from "./live.ts";
+import { blindAt, planLive } from "./live.ts";
 import { doubtsBetween } from "./offline-doubts.ts";
 import { buildFleet, inTime, supposedPorts } from "./supposed-fleet.ts";
 
@@ -45,6 +45,19 @@ function counted(members: readonly PlanItem[], { pools }: Fleet): PlanItem[] {
   });
 }
 
+/** A stand-in always answers, so an account that cannot be used was edited in a way that the engine refuses. */
+function refusedEdits(edits: ReadonlyMap<string, Edit>, errors: readonly string[]): Map<string, PlanItem> {
+  const refused = new Map<string, PlanItem>();
+  for (const { was, now } of edits.values()) {
+    if (now?.kind !== "HostProvider") continue;
+    const { name } = now.metadata;
+    const error = errors.find((it) => it.startsWith(blindAt(name)));
+    const reason = error?.slice(blindAt(name).length) ?? "";
+    if (error) refused.set(error, { action: "blocked", kind: now.kind, name, reason, changes: specChanges(was, now) });
+  }
+  return refused;
+}
+
 /** So that no edit reads as "No changes." */
 function recorded(edits: ReadonlyMap<string, Edit>, items: readonly PlanItem[]): PlanItem[] {
   const told = new Set(items.map(keyOfItem));
@@ -80,6 +93,12 @@ export async function planOffline(
   const certain = [...caused.filter((item) => !isMember(item)), ...counted(caused.filter(isMember), before)];
   const foretold = new Set(certain.map((item) => `${item.action} ${keyOfItem(item)}`));
   const doubts = doubtsBetween(before, after).filter((item) => !foretold.has(`${item.action} ${keyOfItem(item)}`));
-  const items = [...certain, ...doubts];
-  return { basis: "revision", items: inOrder([...items, ...recorded(edits, items)]), notes: [], errors };
+  const refused = refusedEdits(edits, errors);
+  const items = [...certain, ...doubts, ...refused.values()];
+  return {
+    basis: "revision",
+    items: inOrder([...items, ...recorded(edits, items)]),
+    notes: [],
+    errors: errors.filter((error) => !refused.has(error)),
+  };
 }
