@@ -1,5 +1,6 @@
-import { canonical, digest, requestPrefix, type Store } from "@hostwright/core";
+import { canonical, digest, type Store } from "@hostwright/core";
 import { type Overview, systemEntropy } from "@hostwright/engine";
+import { approvalOf, send } from "./requests/desk.ts";
 import { type Held, holdsOf } from "./status/holds.ts";
 
 export function presentHolds(overview: Pick<Overview, "hosts" | "others">): Held[] {
@@ -22,8 +23,5 @@ export function digestOfHolds(holds: readonly Held[]): string {
 }
 
 export async function approveAll(store: Store, holds: readonly Held[]): Promise<void> {
-  const nonce = systemEntropy();
-  await Promise.all(
-    holds.map(({ resource, hold }) => store.annotate(resource, { [`${requestPrefix}approve`]: `${hold.id}:${nonce}` })),
-  );
+  await send(store, holds.map(approvalOf), systemEntropy());
 }

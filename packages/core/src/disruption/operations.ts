@@ -5,7 +5,7 @@ import { act, actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPow
 import { isEmptied, type ServerContext } from "../host/context.ts";
 import { freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
 import { leaveNode, locateNode, presentNode } from "../host/node.ts";
-import type { RecordPatch } from "../host/record.ts";
+import { asStale, type RecordPatch } from "../host/record.ts";
 import { updateKey, wantedPower } from "../host/server-diff.ts";
 import { type Binding, type InService, withBinding, withSystem } from "../host/state.ts";
 import { type HostSummary, milestone, type Note, note, type Step, wait, warning, working } from "../host/step.ts";
@@ -58,7 +58,7 @@ export function rebuilt(context: ServerContext, from: InService, awaitsRebuild?:
     installed: hash ? { hash } : undefined,
     startedAt: context.now,
   } as const;
-  const staleNode = old.node && { cluster: old.node.cluster, uid: old.node.uid, name: old.node.name };
+  const staleNode = old.node && asStale(old.node);
   return { staleNode, state: { kind: "Installing", binding, system, since: context.now, awaitsRebuild } };
 }
 

@@ -7,6 +7,7 @@ import type { HostContext, ServerContext } from "./context.ts";
 import { type Aside, asideValues, type Dated, type Removal, removalValues } from "./record.ts";
 import { type Binding, bindingOf, settledState, systemOf } from "./state.ts";
 import { restingPhase, type Step, working } from "./step.ts";
+import { marksByName } from "./wanted.ts";
 
 function encodeDated(it: Dated<string> | undefined): string | undefined {
   return it && `${it.value}.${it.at.toString(36)}`;
@@ -42,7 +43,7 @@ export function newestAside({ record, found }: HostContext): Dated<Aside> | unde
 function safeguards(context: HostContext): Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside"> {
   const { wanted, host, record } = context;
   // A name has no room for them.
-  if (wanted.provider.kind === "physical" && wanted.provider.marksByName) return {};
+  if (marksByName(wanted)) return {};
   return {
     formerHost: host.spec.previousName,
     formerPool: record.member?.formerPool,

@@ -2,7 +2,7 @@ import type { Consent, Disruption } from "../disruption/disruption.ts";
 import type { Cause } from "../reasons.ts";
 import { type Host, poolLabel } from "../resources.ts";
 import { type Hold, recordFormat } from "../status.ts";
-import { type Aside, emptyRecord, type HostRecord, type RetryState } from "./record.ts";
+import { type Aside, asStale, emptyRecord, type HostRecord, type RetryState } from "./record.ts";
 import {
   type Binding,
   type Disruptable,
@@ -240,7 +240,7 @@ function fromFormat1(old: RecordV1, { metadata, spec }: Host): HostRecord {
     adopted: old.adopted,
     retired: old.retired,
     joinToken: join && { cluster: join.cluster, id: join.tokenId },
-    staleNode: staleNode && { cluster: staleNode.cluster, uid: staleNode.uid, name: staleNode.name },
+    staleNode: staleNode && asStale(staleNode),
     failure: retryOf(old.failure),
     transientError: retryOf(old.hiccup),
     requests: old.requests,

@@ -4,7 +4,7 @@ import { sameData } from "../digest.ts";
 import type { HostPhase } from "../reasons.ts";
 import { act } from "./act.ts";
 import type { HostContext, HostInput, NodeSight } from "./context.ts";
-import type { RecordPatch } from "./record.ts";
+import { asStale, type RecordPatch } from "./record.ts";
 import { type KnownNode, type System, systemOf, withSystem } from "./state.ts";
 import { blocked, type Note, note, type Step, wait, working } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
@@ -94,7 +94,7 @@ export function leaveNode(context: HostContext): RecordPatch {
   const placed = locateNode(context);
   const present = placed?.sight.kind === "present" ? { cluster: placed.cluster, ...placed.sight.node } : undefined;
   const node = present ?? systemOf(context.record.state)?.node;
-  return node ? { staleNode: { cluster: node.cluster, uid: node.uid, name: node.name } } : {};
+  return node ? { staleNode: asStale(node) } : {};
 }
 
 /**

@@ -109,3 +109,8 @@ export function dated<Value extends string>(
 export function isForgotten({ state }: HostRecord): boolean {
   return state.kind === "Released";
 }
+
+/** What is kept of a Node that is left to be deleted. */
+export function asStale({ cluster, uid, name }: NonNullable<HostRecord["staleNode"]>): HostRecord["staleNode"] {
+  return { cluster, uid, name };
+}

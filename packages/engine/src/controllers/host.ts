@@ -1,5 +1,6 @@
 import {
   amend,
+  boundProvider,
   type Checks,
   type Decision,
   firmBinding,
@@ -59,7 +60,7 @@ export class HostController extends Controller<Host> {
   }
 
   get providerName(): string {
-    return firmBinding(this.record.state)?.provider ?? this.stored.spec.provider;
+    return boundProvider(this.current);
   }
 
   get pool(): PoolController | undefined {

@@ -2,6 +2,7 @@ import {
   conditionOf,
   type Host,
   type HostProvider,
+  isForgotten,
   isQuarantined,
   maintenanceOf,
   recordOf,
@@ -23,7 +24,7 @@ function adviceForAccount(provider: HostProvider): string | undefined {
 export function adviceFor(host: Host, provider: HostProvider | undefined): string[] {
   const { metadata, spec, status } = host;
   const record = recordOf(host);
-  const forgotten = record.state.kind === "Released";
+  const forgotten = isForgotten(record);
   const run = (command: string, flag = ""): string => `\`hostwright ${command} ${metadata.name}${flag}\``;
   const retry = record.failure ?? record.transientError;
   const { ready, reason } = readinessOf(host);

@@ -4,7 +4,6 @@ import {
   type Fleet,
   type Host,
   keyOf,
-  matchesSelector,
   type Resource,
   recordOf,
   sameData,
@@ -13,7 +12,7 @@ import { type DryCase, type DryPorts, dryRun, type Rehearsal, resourcesOf } from
 import { groupBy, someOf } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
 import { policyChanges } from "./fields.ts";
-import { fleetOf } from "./fleet.ts";
+import { fleetOf, selects } from "./fleet.ts";
 import { about, type Decided, decided, hostItems } from "./host-items.ts";
 import { inOrder, type Plan, type PlanItem } from "./items.ts";
 import { type DecidedPool, isRolled, poolItems } from "./pool-items.ts";
@@ -82,16 +81,11 @@ function policyItems(before: readonly Resource[], revision: readonly Resource[])
 
 function relabelItems(before: readonly Resource[], after: Fleet): PlanItem[] {
   const pools = ofKind(before, "HostPool");
-  return ofKind(before, "Host").flatMap(({ metadata, spec }): PlanItem[] => {
+  return ofKind(before, "Host").flatMap((was): PlanItem[] => {
+    const { metadata, spec } = was;
     const host = after.hosts.get(metadata.name);
     if (!host || spec.state !== "Available" || sameData(metadata.labels, host.metadata.labels)) return [];
-    const left = pools.find(
-      ({ spec: { hostSelector, template } }) =>
-        hostSelector &&
-        template.spec.provider === spec.provider &&
-        matchesSelector(hostSelector, metadata.labels) &&
-        !matchesSelector(hostSelector, host.metadata.labels),
-    );
+    const left = pools.find((pool) => selects(pool, was) && !selects(pool, { ...was, metadata: host.metadata }));
     const reason = `it no longer matches pool ${left?.metadata.name}; as a member it keeps running, and leaves when it is next replaced`;
     const changes = differences(metadata.labels ?? {}, host.metadata.labels ?? {});
     return left ? [{ ...about(host), action: "record", reason, changes }] : [];

@@ -1,15 +1,6 @@
-import {
-  emptyRecord,
-  type Fleet,
-  type Host,
-  type HostPool,
-  type HostSpec,
-  matchesSelector,
-  type Wanted,
-  want,
-} from "@hostwright/core";
+import { emptyRecord, type Fleet, type Host, type HostPool, type HostSpec, type Wanted, want } from "@hostwright/core";
 import { installChanges } from "./fields.ts";
-import { disksOf } from "./fleet.ts";
+import { disksOf, selects } from "./fleet.ts";
 import type { FieldChange, PlanAction, PlanItem } from "./items.ts";
 
 function isActedOn({ provider }: HostSpec, paused: boolean | undefined, { hostProviders }: Fleet): boolean {
@@ -44,12 +35,7 @@ function hostDoubts(host: Host, before: Fleet, after: Fleet): PlanItem[] {
   if (replaces(host, after) && !replaces(was, before) && (was.spec.state ?? "Provisioned") === "Provisioned")
     return [{ ...doubt(host, "replace", "it has drifted"), disks: disks(want(host, emptyRecord, after)) }];
 
-  const pool = [...before.pools.values()].find(
-    ({ spec: { template, hostSelector } }) =>
-      template.spec.provider === was.spec.provider &&
-      hostSelector &&
-      matchesSelector(hostSelector, was.metadata.labels),
-  );
+  const pool = [...before.pools.values()].find((it) => selects(it, was));
   if (!pool || !rolls(pool, before) || was.spec.state !== "Available" || host.spec.state !== "Available") return [];
   const claimed = { ...emptyRecord, member: { claim: pool.metadata.name } };
   const [from, to] = [want(was, claimed, before), want(host, claimed, before)];

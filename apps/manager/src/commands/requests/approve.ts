@@ -4,7 +4,7 @@ import { painter, plural } from "../../cli/style.ts";
 import { type Held, holdLines, holdsOf } from "../status/holds.ts";
 import { allNamed, named, ofKind } from "../status/stored.ts";
 import { type ConfirmFlags, confirm } from "./confirm.ts";
-import { type RequestFlags, request } from "./desk.ts";
+import { approvalOf, type RequestFlags, request } from "./desk.ts";
 
 export interface ApproveFlags extends RequestFlags, ConfirmFlags {
   readonly provider?: string;
@@ -34,7 +34,7 @@ export const approve: Handler<ApproveFlags, [string[]]> = (app, flags, names) =>
     const shown = holds.map(({ resource, hold }) => [keyOf(resource), hold.id]);
     await confirm(app.terminal, flags, "Let this happen?", shown);
     return {
-      requests: holds.map(({ resource, hold }) => ({ resource, name: "approve", word: hold.id })),
+      requests: holds.map(approvalOf),
       promise: `Approved ${count}.`,
     };
   });

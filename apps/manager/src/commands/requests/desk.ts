@@ -15,6 +15,7 @@ import type { StateFlags } from "../../cli/flags.ts";
 import { plural, printable } from "../../cli/style.ts";
 import { pause } from "../../runtime/signals.ts";
 import { openState } from "../../runtime/state.ts";
+import type { Held } from "../status/holds.ts";
 import { noState, sorted } from "../status/stored.ts";
 
 export interface RequestFlags extends StateFlags {
@@ -29,6 +30,10 @@ export interface Request {
   readonly withdraws?: RequestName;
 }
 
+export function approvalOf({ resource, hold }: Held): Request {
+  return { resource, name: "approve", word: hold.id };
+}
+
 /** What a command wants sent, and what it says once that is stored. */
 export interface Petition {
   readonly requests: readonly Request[];
@@ -38,7 +43,7 @@ export interface Petition {
 const writesAtOnce = 200;
 
 /** Stores the requests, and gives a line for each that could not be. */
-async function send(store: Store, requests: readonly Request[], nonce: string): Promise<string[]> {
+export async function send(store: Store, requests: readonly Request[], nonce: string): Promise<string[]> {
   const sendOne = async ({ resource, name, word = "", withdraws }: Request): Promise<string[]> => {
     const written = await store.annotate(resource, {
       [requestPrefix + name]: `${word}:${nonce}`,
