@@ -234,3 +234,23 @@ test("a changed policy is shown though no server changes", async () => {
     { action: "record", changes: [{ field: "deletionPolicy", to: "Delete" }] },
   ]);
 });
+
+describe.each(types)("a HostProvider of type %s that has hosts", (type) => {
+  test("is removed with them: the plan ends, and keeps every server", async () => {
+    const { world, account } = await fleet(type, 2, { instant: true, host: { deletionPolicy: "Delete" } });
+    for (const name of ["web-1", "web-2"]) world.erase("Host", name);
+    world.erase("HostProvider", account.name);
+    const plan = await planOf(world);
+    expect([brief(plan), plan.errors]).toEqual([["orphan web-1", "orphan web-2"], []]);
+  });
+
+  test("is renamed: the plan ends, and says that its hosts cannot follow", async () => {
+    const { world, account } = await fleet(type, 2, { instant: true, host: { deletionPolicy: "Delete" } });
+    world.write("HostProvider", "renamed", world.store.get("HostProvider", account.name).spec);
+    world.erase("HostProvider", account.name);
+    for (const name of ["web-1", "web-2"]) world.edit("Host", name, { provider: "renamed" });
+    const plan = await planOf(world);
+    expect(brief(plan)).toEqual(["blocked web-1", "blocked web-2"]);
+    expect(plan.items[0].reason).toContain(`provider: ${account.name} -> renamed`);
+  });
+});

@@ -26,6 +26,19 @@ export interface LiveCase extends Pick<DryCase, "inCluster" | "timeoutMs"> {
   readonly revision: readonly Resource[];
 }
 
+/** A HostProvider whose account cannot be used, so that nothing is known of its hosts. */
+export interface BlindAccount {
+  readonly provider: string;
+  readonly reason: string;
+}
+
+/** A plan whose `errors` leave out the blind accounts. */
+export interface RehearsedPlan extends Plan {
+  readonly blind: readonly BlindAccount[];
+  /** The objects as the dry run left them. */
+  readonly resources: readonly Resource[];
+}
+
 function serverKey(provider: string, serverId: string | undefined): string {
   return `${provider}/${serverId}`;
 }
@@ -92,13 +105,12 @@ function relabelItems(before: readonly Resource[], after: Fleet): PlanItem[] {
   });
 }
 
-/** How the error about an account that cannot be used begins. */
-export function blindAt(provider: string): string {
-  return `Nothing is known of the hosts at ${provider}. `;
+export function describeBlind({ provider, reason }: BlindAccount): string {
+  return `Nothing is known of the hosts at ${provider}. ${reason}`;
 }
 
 /** What could not be seen is never taken for unchanged. */
-function blindSpots({ hosts, others }: Rehearsal): Pick<Plan, "errors" | "notes"> {
+function blindSpots({ hosts, others }: Rehearsal): Pick<RehearsedPlan, "blind" | "errors" | "notes"> {
   const unready = others.filter(({ summary }) => summary?.severity === "unknown" || summary?.severity === "blocked");
   const accounts = unready.filter(({ resource }) => resource.kind === "HostProvider");
   const blind = new Set(accounts.map(({ resource }) => resource.metadata.name));
@@ -115,15 +127,13 @@ function blindSpots({ hosts, others }: Rehearsal): Pick<Plan, "errors" | "notes"
     5,
   );
   const { transientError, failure } = unseen[0] ? recordOf(unseen[0].host) : emptyRecord;
+  const cause = (transientError ?? failure)?.fault.message ?? unseen[0]?.summary?.message ?? "";
   return {
-    errors: [
-      ...accounts.map(({ resource, summary }) => `${blindAt(resource.metadata.name)}${summary?.message}`),
-      ...(unseen.length > 0
-        ? [
-            `Nothing is known of ${names}. ${(transientError ?? failure)?.fault.message ?? unseen[0]?.summary?.message ?? ""}`,
-          ]
-        : []),
-    ],
+    blind: accounts.map(({ resource, summary }) => ({
+      provider: resource.metadata.name,
+      reason: summary?.message ?? "",
+    })),
+    errors: unseen.length > 0 ? [`Nothing is known of ${names}. ${cause}`] : [],
     notes: unready
       .filter(({ resource }) => resource.kind === "HostCluster")
       .map(
@@ -140,11 +150,14 @@ function poolsOf({ others }: Rehearsal, hosts: readonly Decided[]): DecidedPool[
   );
 }
 
-/** What the engine would do to reach a revision, by its own decisions on live observations. */
-export async function planLive(ports: DryPorts, { stored, base, revision, ...rest }: LiveCase): Promise<Plan> {
+export async function rehearsePlan(
+  ports: DryPorts,
+  { stored, base, revision, ...rest }: LiveCase,
+): Promise<RehearsedPlan> {
   const before = stored ?? (base ? resourcesOf(await dryRun(ports, { ...rest, stored: [], revision: base })) : []);
   const rehearsal = await dryRun(ports, { ...rest, stored: before, revision });
-  const after = fleetOf(resourcesOf(rehearsal), ports.providers);
+  const resources = resourcesOf(rehearsal);
+  const after = fleetOf(resources, ports.providers);
   const hosts = rehearsal.hosts
     .filter(({ summary }) => !summary?.unseen)
     .map((view) => decided(view, after, ports.clock.now()));
@@ -165,11 +178,19 @@ export async function planLive(ports: DryPorts, { stored, base, revision, ...res
     ),
   ];
   const refused = await verifySpecs(ports, installed);
-  const { errors, notes } = blindSpots(rehearsal);
+  const { blind, errors, notes } = blindSpots(rehearsal);
   return {
     basis: stored ? "state" : "providers",
     items,
     notes: [...notes, ...oldOrphanNotes(after, items)],
     errors: [...errors, ...refused],
+    blind,
+    resources,
   };
+}
+
+/** What the engine would do to reach a revision, by its own decisions on live observations. */
+export async function planLive(ports: DryPorts, liveCase: LiveCase): Promise<Plan> {
+  const { basis, items, notes, errors, blind } = await rehearsePlan(ports, liveCase);
+  return { basis, items, notes, errors: [...blind.map(describeBlind), ...errors] };
 }

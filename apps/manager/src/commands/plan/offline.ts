@@ -1,10 +1,9 @@
 import { canonical, type Fleet, hour, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
-import { dryRun, resourcesOf } from "../../runtime/dry-run.ts";
 import { groupBy } from "../status/holds.ts";
 import { specChanges } from "./fields.ts";
 import { fleetOf } from "./fleet.ts";
 import { inOrder, type Plan, type PlanItem } from "./items.ts";
-import { blindAt, planLive } from "./live.ts";
+import { type BlindAccount, describeBlind, type RehearsedPlan, rehearsePlan } from "./live.ts";
 import { doubtsBetween } from "./offline-doubts.ts";
 import { buildFleet, inTime, supposedPorts } from "./supposed-fleet.ts";
 
@@ -46,16 +45,9 @@ function counted(members: readonly PlanItem[], { pools }: Fleet): PlanItem[] {
 }
 
 /** A stand-in always answers, so an account that cannot be used was edited in a way that the engine refuses. */
-function refusedEdits(edits: ReadonlyMap<string, Edit>, errors: readonly string[]): Map<string, PlanItem> {
-  const refused = new Map<string, PlanItem>();
-  for (const { was, now } of edits.values()) {
-    if (now?.kind !== "HostProvider") continue;
-    const { name } = now.metadata;
-    const error = errors.find((it) => it.startsWith(blindAt(name)));
-    const reason = error?.slice(blindAt(name).length) ?? "";
-    if (error) refused.set(error, { action: "blocked", kind: now.kind, name, reason, changes: specChanges(was, now) });
-  }
-  return refused;
+function refusedEdit(edits: ReadonlyMap<string, Edit>, { provider: name, reason }: BlindAccount): PlanItem[] {
+  const { was, now } = edits.get(keyOf({ kind: "HostProvider", metadata: { name } })) ?? {};
+  return now ? [{ action: "blocked", kind: now.kind, name, reason, changes: specChanges(was, now) }] : [];
 }
 
 /** So that no edit reads as "No changes." */
@@ -78,13 +70,11 @@ export async function planOffline(
   now: number,
 ): Promise<Plan> {
   const ports = supposedPorts([base, revision], providers, now - 2 * hour);
-  const timeoutMs = hour;
-  const built = await buildFleet(ports, base);
-  const stored = resourcesOf(await inTime(ports, dryRun(ports, { stored: built, revision: base, timeoutMs })));
-  const plan = (next: readonly Resource[]): Promise<Plan> =>
-    inTime(ports, planLive(ports, { stored, revision: next, timeoutMs }));
-  const leftOver = new Set((await plan(base)).items.map((item) => canonical(item)));
-  const { items: all, errors } = await plan(revision);
+  const plan = (stored: readonly Resource[], next: readonly Resource[]): Promise<RehearsedPlan> =>
+    inTime(ports, rehearsePlan(ports, { stored, revision: next, timeoutMs: hour }));
+  const ofBase = await plan(await buildFleet(ports, base), base);
+  const leftOver = new Set(ofBase.items.map((item) => canonical(item)));
+  const { items: all, errors, blind } = await plan(ofBase.resources, revision);
 
   const [before, after] = [fleetOf(base, providers), fleetOf(revision, providers)];
   const edits = editsBetween(base, revision);
@@ -93,12 +83,12 @@ export async function planOffline(
   const certain = [...caused.filter((item) => !isMember(item)), ...counted(caused.filter(isMember), before)];
   const foretold = new Set(certain.map((item) => `${item.action} ${keyOfItem(item)}`));
   const doubts = doubtsBetween(before, after).filter((item) => !foretold.has(`${item.action} ${keyOfItem(item)}`));
-  const refused = refusedEdits(edits, errors);
-  const items = [...certain, ...doubts, ...refused.values()];
+  const items = [...certain, ...doubts, ...blind.flatMap((account) => refusedEdit(edits, account))];
+  const unexplained = blind.filter((account) => refusedEdit(edits, account).length === 0);
   return {
     basis: "revision",
     items: inOrder([...items, ...recorded(edits, items)]),
     notes: [],
-    errors: errors.filter((error) => !refused.has(error)),
+    errors: [...unexplained.map(describeBlind), ...errors],
   };
 }
