@@ -74,7 +74,8 @@ async function openInCluster(
   const { openKubernetesLeases, openKubernetesSecrets, openKubernetesStore } = await import("@hostwright/kubernetes");
   const { keep, close } = closing();
   const api = keep(await connectOwnCluster(app, flags));
-  const store = keep(openKubernetesStore(api, { onProblem, keepHooks: mode === "create" }));
+  const manages = mode === "create";
+  const store = keep(openKubernetesStore(api, { onProblem, keepHooks: manages, keepScales: manages }));
   const { refuseIfFenced } = await import("../commands/move/fence.ts");
   await refuseIfFenced(api).catch(async (error: unknown) => {
     // A terminating namespace takes the right to read its Leases with it, and its finalizers still have to go.

@@ -1,4 +1,4 @@
-import { type Kind, kinds, type Ref, type Resource, sameData, type Written } from "@hostwright/core";
+import { type HostPool, type Kind, kinds, type Ref, type Resource, sameData, type Written } from "@hostwright/core";
 import {
   hasStatus,
   type KubeApi,
@@ -23,6 +23,8 @@ export function objectPath({ namespace }: Place, { kind, metadata }: Ref): strin
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 
+const withoutScale = new WeakSet<object>();
+
 function specOf(sent: Resource, managedFields: [] | undefined): Resource["spec"] {
   if (sent.kind !== "HostPool" || !isReplicasFilledIn(managedFields)) return sent.spec ?? {};
   const { replicas: _filledIn, ...written } = sent.spec;
@@ -42,7 +44,13 @@ export function toResource(sent: Resource): Resource {
     spec: specOf(sent, managedFields),
     ...status,
   };
+  if (sent.kind === "HostPool" && sent.spec?.replicas === undefined) withoutScale.add(resource);
   return noteOwnership(resource as Resource, managedFields);
+}
+
+/** Whether the server has no `replicas` for this pool, not even one that was filled in. */
+export function lacksScale(resource: Resource): resource is HostPool {
+  return withoutScale.has(resource);
 }
 
 /** A missing object's 404 names it. That of a missing CRD does not. */

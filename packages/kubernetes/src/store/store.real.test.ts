@@ -139,6 +139,25 @@ describe.skipIf(!kubeAvailable())("the store, under the shipped RBAC rules", () 
     expect((await read("q")).spec.replicas).toBe(5);
   });
 
+  test("a pool has a scale before it has a status, whoever applied it", async () => {
+    const { api, read } = await open();
+    const pools = collectionPath(api.namespace, "HostPool");
+    const store = openKubernetesStore(api, { keepScales: true });
+    onTestFinished(() => store.close());
+    await lab.create(pools, pool("early"));
+    await store.subscribe(() => {});
+    await lab.create(pools, pool("late"));
+    await store.apply([pool("own")]);
+    for (const name of ["early", "late", "own"]) {
+      const path = `${pools}/${name}/scale`;
+      const scale = await eventually("its scale", async () => (await lab.admin.request({ path })).body);
+      expect([scale.kind, scale.spec.replicas ?? 0]).toEqual(["Scale", 0]);
+      expect(await read(name)).toMatchObject({ spec: pool(name).spec, metadata: { generation: 2 } });
+      expect((await read(name)).spec.replicas).toBeUndefined();
+    }
+    expect(await store.apply([pool("own")])).toEqual(nothing);
+  });
+
   test("replicas that the inventory leaves out stay as they are", async () => {
     const { api, store, read } = await open();
     const scale = (count) => lab.kube.kubectl(["scale", "hostpool/p", `--replicas=${count}`, "-n", api.namespace]);

@@ -5,7 +5,7 @@ import { applyRevision } from "./apply.ts";
 import { EventQueue } from "./events.ts";
 import { HookKeeper } from "./hook-keeper.ts";
 import { Mirror } from "./mirror.ts";
-import { listResources, toWritten } from "./objects.ts";
+import { lacksScale, listResources, toWritten } from "./objects.ts";
 import { fieldManagers } from "./ownership.ts";
 import { readSource, saveSource } from "./source.ts";
 import { terminationCheck } from "./terminating.ts";
@@ -14,11 +14,13 @@ import { Writer } from "./writer.ts";
 export interface StoreOptions extends OpenOptions {
   /** While anybody subscribes, hooks that were set on a Host with kubectl are kept from Flux's clean-up. It writes. */
   readonly keepHooks?: boolean;
+  /** While anybody subscribes, a pool that leaves `replicas` out gets a scale before it has a status. It writes. */
+  readonly keepScales?: boolean;
 }
 
 /** The store as the custom resources of one namespace. It sends nothing until it is used, and leaves `api` open. */
 export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): Store {
-  const { namespace = api.namespace, onProblem, keepHooks } = options;
+  const { namespace = api.namespace, onProblem, keepHooks, keepScales } = options;
   const place = { api, namespace };
   const mirror = new Mirror(place, onProblem);
   const writer = new Writer(place, mirror);
@@ -32,6 +34,8 @@ export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): S
       mirror.subscribe((change) => {
         keeper?.hear(change);
         listener(change);
+        if (keepScales && change.kind === "put" && lacksScale(change.resource))
+          void writer.fillInReplicas(change.resource, undefined);
       }),
     isCurrent: () => mirror.isCurrent(),
     isTerminating: terminationCheck(place),

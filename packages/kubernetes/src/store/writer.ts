@@ -20,23 +20,25 @@ export class Writer {
   /** A patch, since a PUT without the spec makes the server forget who applied the spec. */
   async saveStatus(resource: Resource, status: Resource["status"]): Sent {
     const saved = await this.replace(resource, { "/status": status }, "/status");
-    if (saved.kind === "ok" && saved.body.kind === "HostPool") await this.#fillInReplicas(saved.body);
+    if (saved.kind === "ok" && saved.body.kind === "HostPool")
+      await this.fillInReplicas(toResource(saved.body) as HostPool, saved.body.spec.replicas);
     return saved;
   }
 
   /**
    * The scale subresource answers 500 while `replicas` is missing, and a default in the CRD would shrink a pool that
    * is adopted. So the pool's size is put there under a field manager of its own, and is read back as left out.
+   * A size that is not known yet is 0, at which a HorizontalPodAutoscaler stands still.
+   * @param shown What the field holds now.
    */
-  async #fillInReplicas(sent: HostPool): Promise<void> {
-    const replicas = sent.status?.assumedReplicas;
-    const { spec, metadata } = toResource(sent) as HostPool;
-    if (replicas === undefined || replicas === sent.spec.replicas || spec.replicas !== undefined) return;
-    const { name, uid, resourceVersion } = metadata;
-    const body = { apiVersion, kind: sent.kind, metadata: { name, uid, resourceVersion }, spec: { replicas } };
+  async fillInReplicas(pool: HostPool, shown: number | undefined): Promise<void> {
+    const replicas = pool.status?.assumedReplicas ?? shown ?? 0;
+    if (replicas === shown || pool.spec.replicas !== undefined) return;
+    const { name, uid, resourceVersion } = pool.metadata;
+    const body = { apiVersion, kind: pool.kind, metadata: { name, uid, resourceVersion }, spec: { replicas } };
     const query = { fieldManager: fieldManagers.scale };
-    // If another writer came first, the status that follows brings another try.
-    await this.#send(sent, { method: "PATCH", contentType: contentTypes.apply, query, body });
+    // If this fails, the next change or status brings another try.
+    await this.#send(pool, { method: "PATCH", contentType: contentTypes.apply, query, body });
   }
 
   setFinalizer(resource: Resource, present: boolean): Sent {
