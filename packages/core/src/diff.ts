@@ -124,6 +124,10 @@ export function installHash(host: Described, salt: string): string {
   return hashOf(installFields(host, salt), salt);
 }
 
+function isCanonical(hash: string): boolean {
+  return hash.startsWith(`${hashVersion}.`);
+}
+
 function covers(hash: string, fields: Fields): boolean {
   return hash.endsWith(`.${digest(saltOf(hash), fields)}`);
 }
@@ -144,7 +148,7 @@ function keepsName({ subject, spec, provider }: Described, runningName: string):
 function matchesHash(host: Described, hash: string, fields: Fields, runningName: string): boolean {
   const names = keepsName(host, runningName) ? [undefined, runningName] : [];
   const spellings = [fields, ...names.map((hostname) => ({ ...fields, hostname }))];
-  const asWritten = hash.startsWith(`${hashVersion}.`) ? [] : spellings;
+  const asWritten = isCanonical(hash) ? [] : spellings;
   return [...spellings.map((it) => canonicalFields(host, it)), ...asWritten].some((it) => covers(hash, it));
 }
 
@@ -171,15 +175,20 @@ export function installDrift(host: Described, installed: Installed | undefined, 
     });
 }
 
+/** Whether a mismatch with this hash may be only another way to write the same fields. */
+export function isAmbiguous({ hash, fields }: Installed): boolean {
+  return !fields && hash !== rebuildingHash && !isCanonical(hash);
+}
+
 function withFields(installed: Installed, fields: Fields): Installed {
-  const { hash } = installed;
-  return { ...installed, fields, hash: covers(hash, fields) ? hash : hashOf(fields, saltOf(hash)) };
+  return { ...installed, fields, hash: hashOf(fields, saltOf(installed.hash)) };
 }
 
 /** For a system that has not drifted: what it was installed from, in the spelling that the Host has now. */
 export function restated(host: Described, installed: Installed): Installed {
   const fields = installFields(host, saltOf(installed.hash));
-  return sameData(fields, installed.fields) ? installed : { ...withFields(installed, fields), compared: undefined };
+  const current = sameData(fields, installed.fields) && isCanonical(installed.hash);
+  return current ? installed : { ...withFields(installed, fields), compared: undefined };
 }
 
 function comparedKey(host: Described, { hash }: Installed): string {

@@ -46,6 +46,15 @@ export function decodeMark(labels: Readonly<Record<string, unknown>>, prefix: st
   return mark;
 }
 
+/** When a mark's `removal` or `aside`, which is written `VALUE.TIME`, was set. */
+export function dateOf(dated: string): number {
+  return Number.parseInt(dated.split(".")[1] ?? "", 36) || 0;
+}
+
+export function setsAside(aside: Mark["aside"]): aside is string {
+  return aside !== undefined && !aside.startsWith("none.");
+}
+
 export function sameMark(a: Mark | undefined, b: Mark | undefined): boolean {
   return markKeys.every((key) => a?.[key] === b?.[key]);
 }

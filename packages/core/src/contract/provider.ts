@@ -196,7 +196,8 @@ export interface PhysicalProvider<S extends Shape = Shape> extends CommonProvide
   readonly enrols: boolean;
   /**
    * Set where the vendor has no labels, so that the server's name stands for the mark. `assess` then derives the mark,
-   * `verify` reads the rest of it from the disk, and a changed `hostname` renames the server.
+   * `verify` reads the rest of it from the disk, `mark` keeps its `aside` at the vendor, and a changed
+   * `hostname` renames the server.
    */
   readonly marksByName?: boolean;
   /** The server's id, where the block gives it. */

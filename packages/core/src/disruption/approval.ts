@@ -1,8 +1,7 @@
-import { rebuildingHash } from "../diff.ts";
+import { isAmbiguous, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
 import type { HostContext } from "../host/context.ts";
 import { newestRemoval } from "../host/marks.ts";
-import { specDigest } from "../host/recover.ts";
 import { systemOf } from "../host/state.ts";
 import { command, type Step } from "../host/step.ts";
 import { marksByName } from "../host/wanted.ts";
@@ -57,11 +56,11 @@ function unknownMachine(review: Review): Question | undefined {
 
 function staleRecordDoubt({ context, from, disruption, risk }: Review): string | undefined {
   if (!destroysData(disruption.operation) || risk === "none") return undefined;
-  const { recoveredUnder, unconfirmedSince } = systemOf(from) ?? {};
+  const { unconfirmedSince, installed } = systemOf(from) ?? {};
   if (unconfirmedSince !== undefined) return "Nothing confirms that it still runs the system that Hostwright knows of.";
   if (disruption.cause === "Request") return undefined;
-  if (recoveredUnder === specDigest(context))
-    return `Its record was lost, and its mark at ${context.wanted.provider.title} cannot say whether a person had set it aside.`;
+  if ((disruption.cause === "Outdated" || disruption.cause === "Roll") && installed && isAmbiguous(installed))
+    return "Its record was lost, and its mark, from an earlier release, cannot tell a change from a default that was written out.";
   const order = context.record.member?.leave ?? systemOf(from)?.replace;
   return order?.unconfirmed
     ? "Its pool has members that it did not remember, so the state may be an old backup."

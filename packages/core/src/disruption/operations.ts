@@ -1,10 +1,10 @@
 import type { CloudProvider, Goal, PhysicalProvider } from "../contract/provider.ts";
 import { describeDifference, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
-import { act, actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPowerMs } from "../host/act.ts";
+import { actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPowerMs } from "../host/act.ts";
 import { isEmptied, type ServerContext } from "../host/context.ts";
 import { freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
-import { leaveNode, locateNode, presentNode } from "../host/node.ts";
+import { leaveNode, presentNode } from "../host/node.ts";
 import { asStale, type RecordPatch } from "../host/record.ts";
 import { updateKey, wantedPower } from "../host/server-diff.ts";
 import { type Binding, type InService, withBinding, withSystem } from "../host/state.ts";
@@ -14,7 +14,6 @@ import { adopteeOf, marksByName } from "../host/wanted.ts";
 import { describeCause, type HostPhase } from "../reasons.ts";
 import { progressed, type Review } from "./disruption.ts";
 import { permissionToTouch } from "./permission.ts";
-import { lastGates } from "./pipeline.ts";
 import { type DisruptiveRequest, pursue, send } from "./send.ts";
 
 /** The record says that a request may have gone out before it does, and takes that back if it certainly did not. */
@@ -58,7 +57,8 @@ export function rebuilt(context: ServerContext, from: InService, awaitsRebuild?:
     installed: hash ? { hash } : undefined,
     startedAt: context.now,
   } as const;
-  const staleNode = old.node && asStale(old.node);
+  const bootID = context.record.state.kind === "Disrupting" ? context.record.state.disruption.bootID : undefined;
+  const staleNode = old.node && { ...asStale(old.node), bootID: bootID ?? presentNode(context)?.bootID };
   return { staleNode, state: { kind: "Installing", binding, system, since: context.now, awaitsRebuild } };
 }
 
@@ -75,12 +75,6 @@ function rebuild(review: Review, provider: CloudProvider, from: InService): Step
   const busy = found.server.state !== "settled" && found.server.state !== "failed";
   if (busy || (sentAt !== undefined && view.listedAt < sentAt + minute)) {
     return wait(summary, { listingAt: pollTime(now, sentAt ?? startedAt, provider.usualMs.power) });
-  }
-  // The new system would register under the old Node, so that goes first.
-  const placed = locateNode(context);
-  if (placed?.sight.kind === "present") {
-    const action = { kind: "deleteNode", cluster: placed.cluster, node: placed.sight.node } as const;
-    return lastGates(review) ?? act(context, summary, { action });
   }
   const { before, refused } = sending(review);
   const effects = { before: { ...before, ...planJoinToken(context) }, refused, accepted: rebuilt(context, from, true) };

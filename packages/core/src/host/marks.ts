@@ -1,6 +1,6 @@
 import { identityFields, installHash, saltFrom } from "../diff.ts";
 import { second } from "../duration.ts";
-import { type Mark, markFormat, mintToken } from "../mark.ts";
+import { dateOf, type Mark, markFormat, mintToken } from "../mark.ts";
 import type { HostPhase } from "../reasons.ts";
 import { actOnce } from "./act.ts";
 import type { HostContext, ServerContext } from "./context.ts";
@@ -14,9 +14,8 @@ function encodeDated(it: Dated<string> | undefined): string | undefined {
 }
 
 function decodeDated<Value extends string>(values: readonly Value[], text = ""): Dated<Value> | undefined {
-  const [written, time = ""] = text.split(".");
-  const value = values.find((known) => known === written);
-  return value && { value, at: Number.parseInt(time, 36) || 0 };
+  const value = values.find((known) => known === text.split(".")[0]);
+  return value && { value, at: dateOf(text) };
 }
 
 function later<Value extends string>(
@@ -42,13 +41,14 @@ export function newestAside({ record, found }: HostContext): Dated<Aside> | unde
 /** The part of a mark that spares its server when the state is lost or restored, or a rename is reverted. */
 function safeguards(context: HostContext): Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside"> {
   const { wanted, host, record } = context;
-  // A name has no room for them.
-  if (marksByName(wanted)) return {};
+  const aside = encodeDated(newestAside(context));
+  // Without labels, a provider keeps only what is rare enough to be noted elsewhere.
+  if (marksByName(wanted)) return { aside };
   return {
     formerHost: host.spec.previousName,
     formerPool: record.member?.formerPool,
     removal: encodeDated(newestRemoval(context)),
-    aside: encodeDated(newestAside(context)),
+    aside,
   };
 }
 
@@ -98,7 +98,7 @@ export function markServer(context: ServerContext, phase: HostPhase, mark = pres
  */
 export function safeguardedMark(context: HostContext): Mark | undefined {
   const mark = context.found?.mark;
-  if (!mark || !context.found?.server.mark) return undefined;
+  if (!mark) return undefined;
   const wanted = safeguards(context);
   const current = Object.entries(wanted).every(([key, value]) => mark[key as keyof Mark] === value);
   return current ? undefined : { ...mark, format: markFormat, host: context.wanted.subject.name, ...wanted };

@@ -105,7 +105,7 @@ export function deleteStaleNode(context: HostContext, phase: HostPhase): Step | 
   const { record, wanted, fleet, findNode } = context;
   const { staleNode } = record;
   if (!staleNode) return undefined;
-  const { cluster, name, uid } = staleNode;
+  const { cluster, name, uid, bootID } = staleNode;
   if (!fleet.clusters.has(cluster)) return note({ staleNode: undefined });
   const seen = findNode(cluster, name, undefined);
   const summary = working(phase, "DeletingNode", `Deleting Node ${name}.`);
@@ -115,6 +115,7 @@ export function deleteStaleNode(context: HostContext, phase: HostPhase): Step | 
   }
   // The record lets go of it only when the watch no longer shows it, or the successor would take it for its own.
   if (seen.kind === "absent" || seen.node.uid !== uid) return note({ staleNode: undefined });
+  if (bootID !== undefined && seen.node.bootID !== bootID) return note({ staleNode: undefined });
   return act(context, summary, { action: { kind: "deleteNode", cluster, node: seen.node }, besideFailure: true });
 }
 

@@ -43,6 +43,10 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
   const { node, wanted } = context;
   const name = wanted.nodeName;
   const waiting = (reason: Reason, message: string): Step => wait(working("Provisioned", reason, message));
+  const advice =
+    system.origin === "adopted"
+      ? "If it has joined under another name, set `hostname` to that."
+      : `If it cannot, ${command(context, "replace")} installs it anew.`;
   switch (node.kind) {
     case "unknown":
       return wait({
@@ -57,12 +61,9 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
       return system.node?.cluster === cluster
         ? waiting(
             "NodeMissing",
-            `Node ${name} was deleted from ${cluster}. Restart its kubelet. Unless a rebuild was just called off, look for a controller that deletes Nodes.`,
+            `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.`,
           )
-        : waiting(
-            "WaitingForNode",
-            `Waiting for Node ${name} to join ${cluster}. If it cannot, ${command(context, "replace")} installs it anew.`,
-          );
+        : waiting("WaitingForNode", `Waiting for Node ${name} to join ${cluster}. ${advice}`);
     case "present":
       return node.node.ready
         ? undefined

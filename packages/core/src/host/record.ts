@@ -57,8 +57,8 @@ export interface HostRecord {
   readonly retired?: readonly string[];
 
   readonly joinToken?: { readonly cluster: string; readonly id: string };
-  /** The Node of a system that is gone. */
-  readonly staleNode?: Pick<KnownNode, "cluster" | "uid" | "name">;
+  /** The Node of a system that is gone. After a rebuild, another `bootID` means that the new system has taken it over. */
+  readonly staleNode?: Pick<KnownNode, "cluster" | "uid" | "name"> & { readonly bootID?: string };
 
   /** The last accepted request whose effect is not yet seen. */
   readonly sent?: { readonly key: string; readonly at: number; readonly times: number };
@@ -110,7 +110,9 @@ export function isForgotten({ state }: HostRecord): boolean {
   return state.kind === "Released";
 }
 
+type StaleNode = NonNullable<HostRecord["staleNode"]>;
+
 /** What is kept of a Node that is left to be deleted. */
-export function asStale({ cluster, uid, name }: NonNullable<HostRecord["staleNode"]>): HostRecord["staleNode"] {
+export function asStale({ cluster, uid, name }: StaleNode): StaleNode {
   return { cluster, uid, name };
 }

@@ -1,5 +1,4 @@
 import { isHostname } from "../checks.ts";
-import { digest } from "../digest.ts";
 import { hour } from "../duration.ts";
 import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
@@ -18,11 +17,6 @@ import {
 } from "./state.ts";
 import { blocked, command, milestone, type Note, note, restingPhase, type Step, warning } from "./step.ts";
 import { adopteeOf, marksByName } from "./wanted.ts";
-
-/** A change to a Host has it managed again even if a person had let go of it. A change to its pool does not. */
-export function specDigest({ host }: HostContext): string {
-  return digest("", host.spec);
-}
 
 /** The name that the running system most likely has. */
 export function likelyHostname({ wanted: { spec, subject, provider }, found }: ServerContext): string {
@@ -44,16 +38,18 @@ export function recoveredSystem(context: ServerContext, claim = context.record.m
   const adopted = isAdoptee(context);
   // A named host that a pool adopts is a current member, whatever it was made from.
   const joinsPool = wanted.provider.kind === "cloud" && wanted.pool !== undefined && !mark?.pool && adopted;
-  const byName = marksByName(wanted);
   // A new Host that reuses a name looks just like a rename that is reverted.
   const underFormerName =
     mark !== undefined && mark.host !== host.metadata.name && mark.host !== wanted.spec.previousName;
+  // What a hash covers stays true, however old the record that knew it.
+  const { hash, fields } = systemOf(context.record.state)?.installed ?? {};
+  const covered = hash === mark?.hash && fields ? { fields } : {};
   return {
     origin: adopted ? "adopted" : "recovered",
     hostname: likelyHostname(context),
-    installed: mark?.hash && !joinsPool ? { hash: mark.hash } : undefined,
-    unclaimed: (host.spec.state === "Available" && claim === undefined && (byName || adopted)) || undefined,
-    recoveredUnder: byName ? specDigest(context) : undefined,
+    installed: mark?.hash && !joinsPool ? { hash: mark.hash, ...covered } : undefined,
+    unclaimed:
+      (host.spec.state === "Available" && claim === undefined && (marksByName(wanted) || adopted)) || undefined,
     unconfirmedSince: underFormerName ? context.now : undefined,
   };
 }

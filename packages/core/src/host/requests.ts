@@ -77,7 +77,9 @@ function replace({ host, record, fleet }: HostInput): Effect {
   if (state !== "Provisioned" && (state !== "Available" || pool === undefined)) return `its state is ${state}`;
   if (record.member?.leave) return "it is leaving its pool already";
   const unscheduled = (pool !== undefined && settledState(record.state).kind === "InService") || undefined;
-  return { state: withSystem(record.state, { replace: { cause: "Request", unscheduled } }) };
+  // Something else may have failed before, and must not be taken for a refusal of this.
+  const failure = settledState(record.state).kind === "InService" ? undefined : record.failure;
+  return { state: withSystem(record.state, { replace: { cause: "Request", unscheduled } }), failure };
 }
 
 function effectOf(name: RequestName, word: string, input: HostInput): Effect {

@@ -60,11 +60,6 @@ export interface System {
   readonly bornOutdated?: string;
   /** It was found running while its Host is Available, so it may be a pool's member. */
   readonly unclaimed?: boolean;
-  /**
-   * A digest of the Host under which it was recovered, where its mark has no room to say whether the lost record
-   * spared it.
-   */
-  readonly recoveredUnder?: string;
   /** Since when it is known only from a record or a mark that nothing confirms, and that may be out of date. */
   readonly unconfirmedSince?: number;
   readonly replace?: Order;

@@ -46,12 +46,6 @@ function removal({ spec }: Census, { member, order }: Resize["remove"][number]):
   return tell(member, { kind: inPlace ? "replace" : "leave", order });
 }
 
-/** Where marks have no room for a `forget`, one member whose record was out of date puts the others' in doubt. */
-function unconfirmed(action: PoolAction): PoolAction {
-  if (action.kind !== "order" || !("order" in action.order)) return action;
-  return { ...action, order: { ...action.order, order: { ...action.order.order, unconfirmed: true } } };
-}
-
 /** Scales, rolls and repairs a pool whose roster is complete. */
 export function steer(input: PoolInput, provider: Provider, census: Census, free: Member[]): Moves {
   const { spec, active, leaving, size, replicas, now } = census;
@@ -66,9 +60,7 @@ export function steer(input: PoolInput, provider: Provider, census: Census, free
     ...resized.remove.map((it) => removal(census, it)),
     ...additions(input, provider, census, free, resized),
   ];
-  const chosen = [afterVanishing(census), resizing, repairs.actions].find((some) => some.length > 0) ?? [];
-  const doubted = [...active, ...leaving].some(({ system }) => system?.recoveredUnder);
-  const actions = doubted ? chosen.map(unconfirmed) : chosen;
+  const actions = [afterVanishing(census), resizing, repairs.actions].find((some) => some.length > 0) ?? [];
   const returning = leaving.filter(
     ({ selected, host }) => selected && host.spec.state !== "Absent" && !isRemoved(host),
   );
@@ -84,7 +76,7 @@ export function steer(input: PoolInput, provider: Provider, census: Census, free
     ...active.filter(({ health }) => health === "ready").map(({ availableAt }) => availableAt),
   ];
   const until = times.reduce((soonest, at) => (at > now ? Math.min(soonest, at) : soonest), Infinity);
-  const lost = chosen === resizing ? resized.remove.filter(({ order }) => order.cause === "ScaleDown").length : 0;
+  const lost = actions === resizing ? resized.remove.filter(({ order }) => order.cause === "ScaleDown").length : 0;
   return {
     actions,
     summary,

@@ -2,10 +2,12 @@ import type { Connection, Listing, Reading, Server } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { type Call, createHttp, type Http, path, type Reply } from "@hostwright/provider-kit";
 import { classify } from "./errors.ts";
+import { type Note, noteKey, serverOfNote } from "./notes.ts";
 import type { RobotSettings } from "./schema.ts";
 import { type RobotServer, toServer } from "./server.ts";
 import type { Reboot, RobotDetails } from "./shape.ts";
 import type { SshKey } from "./shell.ts";
+import { robotFingerprint } from "./ssh/key.ts";
 
 /** Listings and reads by number draw on one allowance. */
 export const hourlyLimits = {
@@ -13,6 +15,7 @@ export const hourlyLimits = {
   rename: 200,
   key: 500,
   "key-upload": 200,
+  "key-delete": 200,
   "rescue-on": 500,
   "rescue-off": 500,
   "reset-options": 500,
@@ -53,6 +56,8 @@ export class RobotApi {
   readonly #settings: RobotSettings | undefined;
   #last: Promise<Result<unknown>> | undefined;
   #uploading: Promise<Result<unknown>> | undefined;
+  /** By server number, as of the last listing and our own writes since. */
+  #notes = new Map<string | undefined, Note[]>();
 
   constructor(connection: Connection<RobotSettings>, { endpoint, username, password }: Account) {
     const login = `${username}:${password}`;
@@ -76,18 +81,66 @@ export class RobotApi {
     });
   }
 
+  #withNotes(server: RobotServer): RobotServer {
+    return { ...server, details: { ...server.details, notes: this.#notes.get(server.id) } };
+  }
+
+  #toServer(json: unknown): RobotServer {
+    return this.#withNotes(toServer(json, this.#settings));
+  }
+
+  async #listNotes(): Promise<Result<unknown>> {
+    const call = { operation: "list SSH keys", method: "GET", path: "/key", bucket: "key" } as const;
+    const keys = unless(
+      "NOT_FOUND",
+      [],
+      await this.#send(call, ({ json }) => (json as { key: Note }[]).map(({ key }) => key)),
+    );
+    if (!keys.ok) return keys;
+    this.#notes = new Map();
+    for (const { name, fingerprint } of keys.value) {
+      const id = serverOfNote({ name, fingerprint });
+      if (id !== undefined) this.#notes.set(id, [...(this.#notes.get(id) ?? []), { name, fingerprint }]);
+    }
+    return keys;
+  }
+
+  /** Leaves the server with this one note, or none. The new one comes first, so that there is never a gap. */
+  async keepNote(server: RobotServer, name: string | undefined): Promise<Result<RobotServer>> {
+    const before = server.details.notes ?? [];
+    const wanted = name === undefined ? [] : [{ name, fingerprint: robotFingerprint(noteKey(name)) }];
+    if (name !== undefined && !before.some((note) => note.name === name)) {
+      const added = await this.#addKey(name, `ssh-ed25519 ${noteKey(name).toString("base64")}`);
+      if (!added.ok) return added;
+    }
+    for (const { fingerprint } of before.filter((note) => note.name !== name)) {
+      const call = { operation: "delete note", method: "DELETE", bucket: "key-delete" } as const;
+      const deleted = unless(
+        "NOT_FOUND",
+        true,
+        await this.#send({ ...call, path: path`/key/${fingerprint}` }, () => true),
+      );
+      if (!deleted.ok) return deleted;
+    }
+    this.#notes.set(server.id, wanted);
+    return ok(this.#withNotes(server));
+  }
+
   async list(): Promise<Result<Listing<RobotDetails>>> {
     const result = await this.#send(
       { operation: "list servers", method: "GET", path: "/server", bucket: "server" },
-      ({ json }) => ({ servers: (json as unknown[]).map((item) => toServer(item, this.#settings)) }),
+      ({ json }) => (json as unknown[]).map((item) => toServer(item, this.#settings)),
     );
-    return unless("SERVER_NOT_FOUND", { servers: [] }, result);
+    const servers = unless("SERVER_NOT_FOUND", [], result);
+    if (!servers.ok) return servers;
+    const notes = await this.#listNotes();
+    return notes.ok ? ok({ servers: servers.value.map((server) => this.#withNotes(server)) }) : notes;
   }
 
   async read(id: string): Promise<Result<Reading<RobotDetails>>> {
     const result = await this.#send<Reading<RobotDetails>>(
       { operation: "read server", method: "GET", path: path`/server/${id}`, bucket: "server" },
-      ({ json }) => ({ kind: "present", server: toServer(json, this.#settings) }),
+      ({ json }) => ({ kind: "present", server: this.#toServer(json) }),
     );
     return unless("SERVER_NOT_FOUND", { kind: "gone" }, result);
   }
@@ -96,8 +149,13 @@ export class RobotApi {
     const form = { server_name: name };
     return this.#send(
       { operation: "rename server", method: "POST", path: path`/server/${id}`, form, bucket: "rename" },
-      ({ json }) => toServer(json, this.#settings),
+      ({ json }) => this.#toServer(json),
     );
+  }
+
+  async #addKey(name: string, data: string): Promise<Result<unknown>> {
+    const call = { operation: "upload SSH key", method: "POST", path: "/key", bucket: "key-upload" } as const;
+    return unless("KEY_ALREADY_EXISTS", true, await this.#send({ ...call, form: { name, data } }, holds("key")));
   }
 
   /** By fingerprint, since the key may be there under any name. */
@@ -107,9 +165,7 @@ export class RobotApi {
       holds("key"),
     );
     if (found.ok || found.fault.code !== "NOT_FOUND") return found;
-    const form = { name: `hostwright-${fingerprint.replaceAll(":", "").slice(0, 8)}`, data: publicKey };
-    const call = { operation: "upload SSH key", method: "POST", path: "/key", form, bucket: "key-upload" } as const;
-    return unless("KEY_ALREADY_EXISTS", true, await this.#send(call, holds("key")));
+    return this.#addKey(`hostwright-${fingerprint.replaceAll(":", "").slice(0, 8)}`, publicKey);
   }
 
   disarmRescue(id: string): Promise<Result<unknown>> {

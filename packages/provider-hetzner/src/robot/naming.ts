@@ -1,7 +1,9 @@
+import { sameMark, setsAside } from "@hostwright/core";
 import { failed } from "@hostwright/provider-kit";
 import { conclude } from "./conclude.ts";
 import { laterInstall } from "./judge-rescue.ts";
-import { freeName, hasBootingName, hasOurName } from "./ownership.ts";
+import { noteName } from "./notes.ts";
+import { assess, freeName, hasBootingName, hasOurName } from "./ownership.ts";
 import { type Progress, situationOf } from "./progress.ts";
 import type { Remote } from "./remote.ts";
 import type { RobotOutcome, RobotTask } from "./shape.ts";
@@ -17,10 +19,20 @@ function named({ host, mark, memory }: RobotTask): Progress {
 }
 
 /** The name says "installed", so a machine that is wiped or half written has its mark in the memory alone. */
-export function mark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+function keepsItsName(task: RobotTask): boolean {
   const { content } = task.memory ?? {};
-  const unfinished = !hasOurName(task) && (hasBootingName(task) || content === "dirty" || content === "clean");
-  return conclude(remote, task, unfinished ? { memory: { ...task.memory, mark: task.mark } } : named(task));
+  const present = assess({ ...task, secretsDigest: "" }).mark;
+  if (present && sameMark({ ...present, aside: task.mark.aside }, task.mark)) return true;
+  return !hasOurName(task) && (hasBootingName(task) || content === "dirty" || content === "clean");
+}
+
+export async function mark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const { aside } = task.mark;
+  const note = setsAside(aside) ? noteName(task.server.id, task.host, aside) : undefined;
+  const server = await remote.api.keepNote(task.server, note);
+  if (!server.ok) return failed(server.fault);
+  const progress = keepsItsName(task) ? { memory: { ...task.memory, mark: task.mark } } : named(task);
+  return conclude(remote, { ...task, server: server.value }, progress);
 }
 
 export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
@@ -29,9 +41,12 @@ export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
 }
 
 /** Anybody may use the machine from now on, so what it holds is forgotten too. */
-export function unmark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+export async function unmark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   const { hardware, rescueKey } = task.memory ?? {};
-  return conclude(remote, task, { memory: { hardware, rescueKey }, rename: withoutOurName(task) });
+  const server = await remote.api.keepNote(task.server, undefined);
+  if (!server.ok) return failed(server.fault);
+  const progress = { memory: { hardware, rescueKey }, rename: withoutOurName(task) };
+  return conclude(remote, { ...task, server: server.value }, progress);
 }
 
 /** A server that Robot could not switch on again stays on. */

@@ -6,8 +6,10 @@ import {
   type Mark,
   markFormat,
   type Subject,
+  setsAside,
 } from "@hostwright/core";
 import { whyNotOffered } from "./disks.ts";
+import { notedAside } from "./notes.ts";
 import type { RobotShape } from "./shape.ts";
 
 type Named = Pick<Machine<RobotShape>, "host" | "server" | "memory">;
@@ -62,10 +64,19 @@ function contentOf(machine: Named): Omit<Assessment, "hardware"> {
   return unnamedForWipe ? { content: "dirty", mark } : { content: "unknown" };
 }
 
+/** That a host is set aside no longer needs no note, so only the memory says when that was. */
+function withAside({ host, server }: Named, { aside: remembered, ...mark }: Mark): Mark {
+  const noted = notedAside(server.details.notes ?? [], host);
+  const aside = noted ?? (setsAside(remembered) ? undefined : remembered);
+  return aside === undefined ? mark : { ...mark, aside };
+}
+
 export function assess(machine: Machine<RobotShape>): Assessment {
   const hardware = machine.memory?.hardware;
+  const { content, mark } = contentOf(machine);
   return {
-    ...contentOf(machine),
+    content,
+    ...(mark && { mark: withAside(machine, mark) }),
     ...(machine.host.spec.image?.format === "raw" && { nameSuffices: true }),
     ...(hardware && { hardware: { product: machine.server.details.product, ...hardware } }),
   };

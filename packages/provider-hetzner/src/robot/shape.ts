@@ -1,5 +1,6 @@
 import type { Hardware, Mark, Outcome, ServerTask } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
+import type { Note } from "./notes.ts";
 import type { RobotSettings, RobotSpec } from "./schema.ts";
 import type { Pin } from "./shell.ts";
 
@@ -77,6 +78,7 @@ export type RobotStep =
 
 export interface RobotDetails {
   readonly product: string;
+  readonly notes?: readonly Note[];
 }
 
 export interface RobotShape {

@@ -194,7 +194,7 @@ describe("the account", () => {
     });
   });
 
-  test("100 servers at rest cost one request a listing, and no SSH", async () => {
+  test("100 servers at rest cost two requests a listing, and no SSH", async () => {
     const { rig, simulator, clock } = await world();
     const hosts = Array.from({ length: 100 }, (_, n) => rig.host(`web-${n + 1}`, simulator.hostBlock(n + 1)));
     for (const [n, host] of hosts.entries()) simulator.addStranger(host.name, n + 1);
@@ -204,7 +204,7 @@ describe("the account", () => {
         expect([rig.assess(hosts[n], server).content, rig.diff(hosts[n], server)]).toEqual(["installed", []]);
       }
     }
-    expect(simulator.usage()).toEqual({ server: 30 });
+    expect(simulator.usage()).toEqual({ server: 30, key: 30 });
   });
 
   test("each request is charged to the allowance that Robot charges, and the last one is throttling", async () => {
@@ -213,7 +213,10 @@ describe("the account", () => {
       spent[bucket] = (spent[bucket] ?? 0) + 1;
     };
     const { rig, host, simulator } = await world({}, { gate: { admit, report() {} } });
-    await rig.provision(host);
+    const server = await rig.provision(host);
+    const task = { ...rig.task(host), server, memory: host.memory };
+    const noted = await rig.session.mark({ ...task, mark: { ...task.mark, aside: "maintenance.1" } });
+    await rig.session.unmark({ ...task, server: noted.server });
     const { ssh, ...requests } = spent;
     expect([ssh, requests]).toEqual([2, simulator.usage()]);
     expect(Object.keys(requests).sort()).toEqual(Object.keys(rig.provider.hourlyLimits).sort());

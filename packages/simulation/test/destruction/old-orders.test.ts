@@ -1,7 +1,8 @@
 import { hour, minute } from "@hostwright/core";
+import { fail, fault } from "@hostwright/errors";
 import { expect, test } from "vitest";
 import { asNode, converge, fleet, pooled, running, story } from "../system/support.ts";
-import { emptyWorld, fatal, harmful, holdReasons, lapse, run, watch } from "./support.ts";
+import { editBlock, emptyWorld, fatal, harmful, holdReasons, lapse, run, watch } from "./support.ts";
 
 const day = 24 * hour;
 const stateOf = (world, name) => world.host(name)?.status?.record?.state;
@@ -154,7 +155,7 @@ test("a system that a person deploys on a Clean Ironic machine is not wiped unas
   expect(done(...fatal)).toEqual([]);
 });
 
-test("a rebuild that the vendor refuses, and that is reverted, says why the Node is gone", async () => {
+test("a rebuild that the vendor refuses, and that is reverted, leaves the host serving", async () => {
   const host = { ...asNode, updatePolicy: "Replace" };
   const { world, account, simulator } = await fleet("hetznerCloud", 1, { cluster: {}, host });
   const handle = simulator.handle.bind(simulator);
@@ -166,11 +167,47 @@ test("a rebuild that the vendor refuses, and that is reverted, says why the Node
           body: JSON.stringify({ error: { code: "invalid_input", message: "no" } }),
         }
       : handle(request);
+  const { uid } = world.cluster.node("web-1");
   world.writeHost(account, "web-1", host, { image: "second" });
   await run(world, 10 * minute);
   world.writeHost(account, "web-1", host);
   await run(world, hour);
-  expect(world.condition("Host", "web-1").message).toMatch(/Restart its kubelet.*rebuild/);
+  expect(world.condition("Host", "web-1").status).toBe("True");
+  expect(world.cluster.node("web-1")).toMatchObject({ uid, ready: true, cordonedByUs: false });
+});
+
+test("a rebuilt system that has taken over the old Node keeps it", async () => {
+  const host = { ...asNode, updatePolicy: "Replace" };
+  const { world, account } = await fleet("hetznerCloud", 1, { cluster: {}, host });
+  const { uid, bootID } = world.cluster.node("web-1");
+  const { deleteNode } = world.cluster;
+  const handle = account.simulator.handle.bind(account.simulator);
+  account.simulator.handle = (request) => {
+    if (request.url.endsWith("/rebuild"))
+      world.cluster.deleteNode = async () => fail(fault("Transient", "delete", "no"));
+    return handle(request);
+  };
+  world.writeHost(account, "web-1", host, { image: "second" });
+  await world.commit();
+  expect(await world.until(() => world.cluster.node("web-1").bootID !== bootID, hour)).toBe(true);
+  world.cluster.deleteNode = deleteNode;
+  await converge(world);
+  expect(world.cluster.node("web-1")).toMatchObject({ uid, ready: true, cordonedByUs: false });
+});
+
+test("a request to replace is not refused for what failed before it", async () => {
+  const { world, account } = await fleet("hetznerCloud", 1);
+  editBlock(world, account, "web-1", { labels: { a: "b" } });
+  const handle = account.simulator.handle.bind(account.simulator);
+  const body = JSON.stringify({ error: { code: "invalid_input", message: "no" } });
+  account.simulator.handle = (request) =>
+    request.method === "PUT" ? { status: 422, headers: { "content-type": "application/json" }, body } : handle(request);
+  await run(world, 10 * minute);
+  expect(world.condition("Host", "web-1").reason).toBe("InvalidSpec");
+  const done = watch(account);
+  await world.request("Host", "web-1", "replace");
+  await converge(world);
+  expect(done("delete")).toHaveLength(1);
 });
 
 test("an adopt of another server, on a host that has one, says that it does nothing", async () => {

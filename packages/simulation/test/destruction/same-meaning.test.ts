@@ -1,7 +1,7 @@
-import { hour } from "@hostwright/core";
+import { digest, hour } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { converge, fleet, pooled, running } from "../system/support.ts";
-import { editBlock, emptyWorld, run, watch } from "./support.ts";
+import { converge, fleet, loseState, pooled, running } from "../system/support.ts";
+import { editBlock, emptyWorld, holdReasons, run, watch } from "./support.ts";
 
 const defaults = [
   { type: "hetznerCloud", block: { publicIPv6: true } },
@@ -27,6 +27,38 @@ describe.each(defaults)("the default $block of $type", ({ type, block }) => {
     editBlock(world, account, "web-1", Object.fromEntries(Object.keys(block).map((field) => [field, undefined])));
     await converge(world, 6 * hour);
     expect([done(), world.condition("Host", "web-1", "Drifted")]).toEqual([[], undefined]);
+  });
+});
+
+describe("a hash of version 1, once the state is lost", () => {
+  async function markedByTheRelease(block) {
+    const host = { updatePolicy: "Replace", hetznerCloud: block };
+    const { world, account, simulator } = await fleet("hetznerCloud", 1, { host });
+    const { fields } = world.host("web-1").status.record.state.system.installed;
+    await world.stop();
+    const hash = `00000000.${digest("00000000", { ...fields, ...block })}`;
+    simulator.labelByHand(running(account)[0].id, { "hostwright.dev/format": "1", "hostwright.dev/hash": hash });
+    return { world, account };
+  }
+
+  test("replaces nothing unasked when a default is taken out", async () => {
+    const { world, account } = await markedByTheRelease({ publicIPv6: true });
+    const done = watch(account);
+    editBlock(world, account, "web-1", { publicIPv6: undefined });
+    await loseState(world);
+    await run(world, hour);
+    expect([done(), holdReasons(world)]).toEqual([[], ["Retained"]]);
+  });
+
+  test("is restated at once, so that a later change needs no approval", async () => {
+    const { world, account } = await markedByTheRelease({});
+    await loseState(world);
+    await converge(world);
+    expect(running(account)[0].mark.hash).toMatch(/^v2\./);
+    world.writeHost(account, "web-1", { updatePolicy: "Replace" }, { image: "second" });
+    await loseState(world);
+    await converge(world);
+    expect(running(account)[0].image).toBe("debian-12");
   });
 });
 

@@ -52,10 +52,46 @@ test("an unrelated edit of a Robot pool does not release a forgotten member afte
   const done = watch(account);
   await loseState(world);
   await run(world, hour);
-  expect([done(...fatal), holdReasons(world)]).toEqual([[], ["Retained"]]);
+  expect([done(...fatal), holdReasons(world)]).toEqual([[], []]);
   write({ maxSurge: 2 });
   await run(world, hour);
   expect(done(...fatal)).toEqual([]);
+});
+
+describe.each(["hetznerRobot", "ironic", "hetznerCloud"])("at %s, a backup from before", (type) => {
+  test.each([
+    ["forget", "keep", "Forgotten"],
+    ["maintain", "on", "Maintenance"],
+  ])("%s does not end it", async (request, word, reason) => {
+    const host = { updatePolicy: "Replace" };
+    const { world, account } = await fleet(type, 1, { host });
+    world.writeHost(account, "web-1", { ...host, paused: true }, { image: "second" });
+    await run(world, minute);
+    const backup = world.store.snapshot();
+    await world.request("Host", "web-1", request, word);
+    await run(world, 10 * minute);
+    const done = watch(account);
+    await loseState(world, backup);
+    await run(world, 10 * minute);
+    expect(world.host("web-1").status.record.aside.value).toBe(reason.toLowerCase());
+    if (request === "maintain") world.edit("Host", "web-1", { paused: undefined });
+    await run(world, 2 * hour);
+    expect([done(...fatal), world.condition("Host", "web-1").reason]).toEqual([[], reason]);
+  });
+});
+
+test("a note among Robot's keys lasts only as long as the maintenance, and costs no writes at rest", async () => {
+  const { world, simulator } = await fleet("hetznerRobot", 1);
+  const notes = () => simulator.keyNames().filter((name) => name.includes("note"));
+  await world.request("Host", "web-1", "maintain", "on");
+  await converge(world);
+  expect(notes()).toEqual([expect.stringContaining("maintenance")]);
+  await world.request("Host", "web-1", "maintain", "end");
+  await converge(world);
+  expect(notes()).toEqual([]);
+  world.network.requests.length = 0;
+  await run(world, hour);
+  expect(world.network.requests.filter(({ method }) => method !== "GET")).toEqual([]);
 });
 
 test("Retain that was set on a paused Host survives a restore", async () => {

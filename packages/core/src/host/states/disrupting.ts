@@ -1,5 +1,5 @@
 import { describeFault, sentence } from "@hostwright/errors";
-import { rebuildingHash } from "../../diff.ts";
+import { rebuildingHash, saltFrom, saltOf } from "../../diff.ts";
 import { dataRisk } from "../../disruption/data-risk.ts";
 import { type Disruption, destroysData } from "../../disruption/disruption.ts";
 import { operate, overwriting, rebuilt, startAgain, unenrolled } from "../../disruption/operations.ts";
@@ -10,7 +10,7 @@ import { type HostContext, hasServer, isEmptied, type ServerContext } from "../c
 import { leaveNode, presentNode } from "../node.ts";
 import { recover } from "../recover.ts";
 import type { Diff } from "../server-diff.ts";
-import { type Disrupting, type InService, type Settled, systemOf, withSystem } from "../state.ts";
+import { type Disrupting, type InService, type Settled, withSystem } from "../state.ts";
 import { type Note, note, type Purpose, type Step, wait, warning, working } from "../step.ts";
 import { awaitSecrets, unseen } from "./handler.ts";
 
@@ -28,13 +28,12 @@ function learnRebuilt(context: ServerContext, from: InService): Note | undefined
   return rejoined || context.found.server.state === "building" ? note(rebuilt(context, from)) : undefined;
 }
 
-/** A mark with this rebuild's token and another hash was written after it, so the record is a restored backup. */
+/** A mark with this rebuild's token, and a hash that is salted by it, was written after it, so the record is a restored backup. */
 function learnFromNewHash(context: HostContext, { from, disruption }: Disrupting): Note | undefined {
   const mark = context.found?.mark;
-  if (!mark || !hasServer(context) || disruption.startedAt === undefined || mark.token !== from.binding.token)
+  if (!mark?.token || !hasServer(context) || disruption.startedAt === undefined || mark.token !== from.binding.token)
     return undefined;
-  const unchanged = [undefined, rebuildingHash, systemOf(from)?.installed?.hash].includes(mark.hash);
-  return unchanged ? undefined : recover(context, mark);
+  return saltOf(mark.hash ?? "") === saltFrom(mark.token) ? recover(context, mark) : undefined;
 }
 
 /** Ends the disruption if the server shows that its request has taken effect. */

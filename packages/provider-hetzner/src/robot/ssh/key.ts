@@ -8,6 +8,11 @@ export function hostKeyFingerprint(blob: Buffer): string {
   return `SHA256:${createHash("sha256").update(blob).digest("base64").replace(/=+$/, "")}`;
 }
 
+/** MD5 in colon hex, by which Robot knows a key. */
+export function robotFingerprint(blob: Buffer): string {
+  return createHash("md5").update(blob).digest("hex").replace(/..\B/g, "$&:");
+}
+
 export async function readKey(secret: Secret): Promise<Result<SshKey>> {
   const { default: ssh2 } = await import("ssh2");
   const privateKey = (secret.sshPrivateKey ?? "").trim().replaceAll("\r\n", "\n");
@@ -17,6 +22,6 @@ export async function readKey(secret: Secret): Promise<Result<SshKey>> {
     return fail(fault("Credentials", "read secret", message));
   }
   const blob = parsed.getPublicSSH();
-  const fingerprint = createHash("md5").update(blob).digest("hex").replace(/..\B/g, "$&:");
+  const fingerprint = robotFingerprint(blob);
   return ok({ privateKey, publicKey: `${parsed.type} ${blob.toString("base64")}`, fingerprint });
 }

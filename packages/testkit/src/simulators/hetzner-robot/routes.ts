@@ -90,6 +90,16 @@ function readKey({ account, id }: Request): HttpResponse {
   return key ? reply({ key }) : refusal(404, "NOT_FOUND", "Key not found");
 }
 
+function listKeys({ account }: Request): HttpResponse {
+  const keys = [...account.keys.values()].map((key) => ({ key }));
+  return keys.length > 0 ? reply(keys) : refusal(404, "NOT_FOUND", "No keys found");
+}
+
+function deleteKey({ account, id }: Request): HttpResponse {
+  const deleted = account.keys.delete(decodeURIComponent(id));
+  return deleted ? { ...reply({}), body: "" } : refusal(404, "NOT_FOUND", "Key not found");
+}
+
 function uploadKey({ account, form }: Request): HttpResponse {
   const [name, data] = [form.get("name"), form.get("data")];
   const blob = /^(?:ssh|ecdsa)-\S+ (\S+)/.exec(data ?? "")?.[1];
@@ -142,6 +152,8 @@ export const routes: ReadonlyMap<string, Route> = new Map([
   ["GET /server/*", { allowance: "server", perHour: 200, answer: onServer((machine) => reply(serverBody(machine))) }],
   ["POST /server/*", { allowance: "rename", perHour: 200, answer: onServer(rename) }],
   ["GET /key/*", { allowance: "key", perHour: 500, answer: readKey }],
+  ["GET /key", { allowance: "key", perHour: 500, answer: listKeys }],
+  ["DELETE /key/*", { allowance: "key-delete", perHour: 200, answer: deleteKey }],
   ["POST /key", { allowance: "key-upload", perHour: 200, answer: uploadKey }],
   ["POST /boot/*/rescue", { allowance: "rescue-on", perHour: 500, answer: onServer(activateRescue) }],
   ["DELETE /boot/*/rescue", { allowance: "rescue-off", perHour: 500, answer: onServer(deactivateRescue) }],

@@ -147,6 +147,10 @@ export class HetznerRobotSimulator implements Simulator {
   }
 
   /** The account's one SSH key belongs to no server. */
+  keyNames(): string[] {
+    return [...this.#ours.keys.values()].map(({ name }) => name);
+  }
+
   leftovers(): string[] {
     return [];
   }
