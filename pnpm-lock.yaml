@@ -611,6 +611,9 @@ importers:
       '@hostwright/errors':
         specifier: workspace:^
         version: link:../errors
+      ip-address:
+        specifier: ^10.7.8
+        version: 10.7.8
 
   tools/bench:
     dependencies:

@@ -4,7 +4,7 @@ import { hetznerCloud } from "../src/cloud/provider.ts";
 
 // A trimmed copy of the document may lack these collections. Where it has them, they are checked.
 export const openApi = vendorDocument("hetzner-cloud.openapi.json", {
-  paths: /^\/v1\/(volumes|primary_ips|floating_ips|load_balancers)\b/,
+  paths: /^\/v1\/(volumes|primary_ips|floating_ips|load_balancers|load_balancer_types)\b/,
   madeUp: { defragmenting: "unknown" },
 });
 

@@ -4,9 +4,12 @@ import { setUp } from "../../test/cloud.ts";
 
 test("500 new hosts cost under 1.2 requests each, and a listing at rest costs its pages", async () => {
   const { simulator, rig, host, connect } = await setUp();
-  for (const collection of ["ssh_keys", "networks", "firewalls"]) simulator.add(collection, "main");
-  const block = { sshKeys: ["main"], networks: ["main"], firewalls: ["main"] };
-  const hosts = Array.from({ length: 500 }, (_, n) => host(block, `web-${n}`));
+  for (const collection of ["ssh_keys", "firewalls"]) simulator.add(collection, "main");
+  // A network takes 100 servers.
+  const networks = [..."abcde"];
+  for (const name of networks) simulator.add("networks", name);
+  const block = (n) => ({ sshKeys: ["main"], networks: [networks[n % 5]], firewalls: ["main"] });
+  const hosts = Array.from({ length: 500 }, (_, n) => host(block(n), `web-${n}`));
   await Promise.all(hosts.map((each) => rig.create(each)));
   expect(simulator.requests).toBe(503);
   while ((await rig.list()).some(({ state }) => state !== "settled")) await rig.wait(5 * second);
@@ -24,7 +27,7 @@ test("500 new hosts cost under 1.2 requests each, and a listing at rest costs it
     const servers = await session.list();
     expect(simulator.requests - before).toBe(cost);
     expect(servers).toHaveLength(500);
-    expect(servers.flatMap((server) => session.diff(hosts[0], server))).toEqual([]);
+    expect(servers.flatMap((server, n) => session.diff(hosts[n], server))).toEqual([]);
   }
 });
 

@@ -158,7 +158,7 @@ describe("a successor", () => {
     const given = {
       floating: simulator.add("floating_ips", "front"),
       firewall: simulator.add("firewalls", "edge"),
-      balancer: simulator.add("load_balancers", "api", { usesPrivateIps: true }),
+      balancer: simulator.add("load_balancers", "api", { network: simulator.console.list("networks")[0].id }),
       kubernetes: simulator.add("load_balancers", "svc", { labels: { "hcloud-ccm/service-uid": "1" } }),
     };
     for (const id of Object.values(given)) simulator.attachByHand(server.id, id);

@@ -1,22 +1,15 @@
-import { addressOf } from "./bodies.ts";
-import type { Action, Cloud, Machine, Resource } from "./cloud.ts";
-import {
-  checkUserData,
-  groupWithRoom,
-  imageError,
-  reachableNetwork,
-  resourceOf,
-  startServer,
-  takeAddress,
-} from "./create.ts";
+import { addressOf, takeAddress, type Wish } from "./addresses.ts";
+import type { Cloud } from "./cloud.ts";
+import { checkApart, checkUserData, groupWithRoom, imageError, resourceOf, startServer } from "./create.ts";
+import type { Action, Machine } from "./project.ts";
 import { invalid, refuse } from "./refusal.ts";
+import type { Resource } from "./resources.ts";
 
-export interface ActionRequest {
+export interface ActionRequest extends Wish {
   readonly image?: string;
   readonly user_data?: string;
   readonly server_type?: string;
   readonly network?: number;
-  readonly ip?: string;
   readonly dns_ptr?: string;
   readonly placement_group?: number;
 }
@@ -32,9 +25,9 @@ export function requireUnprotected(machine: Machine): void {
 }
 
 /** An action that changes a setting and leaves the disk and the power alone. */
-function edit(cloud: Cloud, machine: Machine, command: string, succeed: () => void): Action {
+export function edit(cloud: Cloud, machine: Machine, command: string, succeed: () => void, fail?: () => void): Action {
   cloud.record("edit", machine);
-  return cloud.start(machine, { command, seconds: 3, succeed });
+  return cloud.start(machine, { command, seconds: 3, succeed, fail });
 }
 
 const poweron: Command = (cloud, machine) => {
@@ -98,11 +91,13 @@ const changeType: Command = (cloud, machine, request) => {
 };
 
 const attachToNetwork: Command = (cloud, machine, request) => {
-  const network = reachableNetwork(machine.project, request.network, machine.location);
+  const network = resourceOf(machine.project, "networks", request.network);
   if (machine.networks.has(network))
     refuse(422, "server_already_attached", "server is already attached to the network");
-  const ip = takeAddress(machine.project, network, request.ip);
-  return edit(cloud, machine, "attach_to_network", () => machine.networks.set(network, ip));
+  checkApart(network, machine.networks.keys());
+  const ip = takeAddress(network, machine.location.network_zone, request);
+  const succeed = (): unknown => machine.project.resources.has(network.id) && machine.networks.set(network, ip);
+  return edit(cloud, machine, "attach_to_network", succeed, () => network.taken.delete(ip));
 };
 
 const detachFromNetwork: Command = (cloud, machine, request) => {
@@ -149,16 +144,6 @@ export const serverCommands = new Map<string, Command>([
   ["remove_from_placement_group", removeFromPlacementGroup],
 ]);
 
-export function applyFirewall(cloud: Cloud, machine: Machine, firewall: Resource): Action {
-  if (machine.firewalls.has(firewall)) refuse(422, "firewall_already_applied", "firewall is already applied");
-  return edit(cloud, machine, "apply_firewall", () => machine.firewalls.add(firewall));
-}
-
-export function removeFirewall(cloud: Cloud, machine: Machine, firewall: Resource): Action {
-  if (!machine.firewalls.has(firewall)) refuse(422, "firewall_already_removed", "firewall is already removed");
-  return edit(cloud, machine, "remove_firewall", () => machine.firewalls.delete(firewall));
-}
-
 export function attachVolume(cloud: Cloud, machine: Machine, volume: Resource): Action {
   return edit(cloud, machine, "attach_volume", () => {
     volume.holder = machine.id;
@@ -178,12 +163,4 @@ export function assignFloatingIp(cloud: Cloud, machine: Machine, ip: Resource): 
   return edit(cloud, machine, "assign_floating_ip", () => {
     ip.holder = machine.id;
   });
-}
-
-export function addTarget(cloud: Cloud, machine: Machine, balancer: Resource, privately: boolean): Action {
-  if (balancer.members.has(machine.id)) refuse(422, "target_already_defined", "target is already defined");
-  if (privately && machine.networks.size === 0) {
-    refuse(422, "resolve_cloud_private_targets_error", "the server is not in the load balancer's network");
-  }
-  return edit(cloud, machine, "add_target", () => balancer.members.add(machine.id));
 }

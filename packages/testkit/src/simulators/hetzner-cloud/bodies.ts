@@ -1,12 +1,9 @@
-import { epoch, locationsOf, type ServerType } from "./catalog.ts";
-import type { Cloud, Machine, Project, Resource } from "./cloud.ts";
+import { addressOf } from "./addresses.ts";
+import { locationsOf, type ServerType } from "./catalog.ts";
+import type { Cloud } from "./cloud.ts";
 import { locationOf } from "./create.ts";
-
-/** Addresses come from the ranges for benchmarks and documentation, so that none is anybody's. */
-export function addressOf({ id, family }: Resource): string {
-  if (family === "ipv4") return `198.${18 + ((id >> 16) & 1)}.${(id >> 8) & 255}.${id & 255}`;
-  return `2001:db8:${(id >> 12).toString(16)}:${(1 + (id & 0xfff)).toString(16)}::/64`;
-}
+import type { Machine } from "./project.ts";
+import { type PlacementGroup, type Resource, targetedServers } from "./resources.ts";
 
 export function serverTypeBody(cloud: Cloud, type: ServerType): object {
   return {
@@ -20,30 +17,23 @@ export function serverTypeBody(cloud: Cloud, type: ServerType): object {
   };
 }
 
-function members(project: Project, has: (machine: Machine) => boolean): number[] {
-  return [...project.machines.values()].filter(has).map(({ id }) => id);
+export function commonBody({ id, name, created, labels }: Resource): object {
+  return { id, name, created, labels };
 }
 
-export function resourceBody(project: Project, resource: Resource): object {
-  const { id, name, holder = null, labels = {} } = resource;
+export function groupBody(group: PlacementGroup): object {
+  return { ...commonBody(group), type: "spread", servers: [...group.members] };
+}
+
+/** An SSH key, a volume, a primary IP or a floating IP. */
+export function resourceBody(resource: Resource): object {
+  const { id, name, holder = null } = resource;
   const location = locationOf(resource);
-  const common = { id, name, created: epoch, labels };
+  const common = commonBody(resource);
   const guarded = { ...common, protection: { delete: false } };
   switch (resource.collection) {
     case "ssh_keys":
       return { ...common, fingerprint: `${"00:".repeat(15)}00`, public_key: `ssh-ed25519 AAAA ${name}` };
-    case "networks": {
-      const { network_zone } = location;
-      const subnets = [{ type: "cloud", ip_range: "10.0.0.0/16", network_zone, gateway: "10.0.0.1" }];
-      const servers = members(project, ({ networks }) => networks.has(resource));
-      return { ...guarded, ip_range: "10.0.0.0/8", subnets, routes: [], servers, expose_routes_to_vswitch: false };
-    }
-    case "firewalls": {
-      const servers = members(project, ({ firewalls }) => firewalls.has(resource));
-      return { ...common, rules: [], applied_to: servers.map((id) => ({ type: "server", server: { id } })) };
-    }
-    case "placement_groups":
-      return { ...common, type: "spread", servers: [...resource.members] };
     case "volumes": {
       const device = `/dev/disk/by-id/scsi-0HC_Volume_${id}`;
       return {
@@ -68,13 +58,8 @@ export function resourceBody(project: Project, resource: Resource): object {
         dns_ptr: [],
         location,
       };
-    case "floating_ips":
+    default:
       return { ...guarded, type: "ipv4", ip: addressOf({ ...resource, family: "ipv4" }), server: holder };
-    case "load_balancers": {
-      const { members: servers, usesPrivateIps = false } = resource;
-      const targets = [...servers].map((id) => ({ type: "server", server: { id }, use_private_ip: usesPrivateIps }));
-      return { ...guarded, targets, private_net: [] };
-    }
   }
 }
 
@@ -91,7 +76,7 @@ function ipv6Body(held: Resource): object {
 
 export function serverBody(cloud: Cloud, machine: Machine): object {
   const { ipv4, ipv6 } = machine.primaryIps;
-  const { carriers } = machine.project;
+  const { project } = machine;
   return {
     id: machine.id,
     name: machine.name,
@@ -104,16 +89,22 @@ export function serverBody(cloud: Cloud, machine: Machine): object {
     image: machine.image === machine.lostImage ? null : machine.image,
     locked: false,
     protection: { delete: machine.protected, rebuild: machine.protected },
-    placement_group: machine.placementGroup ? resourceBody(machine.project, machine.placementGroup) : null,
+    placement_group: machine.placementGroup ? groupBody(machine.placementGroup) : null,
     volumes: [...machine.volumes].map(({ id }) => id),
     private_net: [...machine.networks].map(([{ id }, ip]) => ({ network: id, ip, alias_ips: [] })),
     public_net: {
       ipv4: ipv4 ? ipv4Body(ipv4) : null,
       ipv6: ipv6 ? ipv6Body(ipv6) : null,
-      floating_ips: carriers.filter(({ holder }) => holder === machine.id).map(({ id }) => id),
-      firewalls: [...machine.firewalls].map(({ id }) => ({ id, status: "applied" })),
+      floating_ips: project
+        .all("floating_ips")
+        .filter(({ holder }) => holder === machine.id)
+        .map(({ id }) => id),
+      firewalls: project.firewallsOn(machine).map(({ id }) => ({ id, status: "applied" })),
     },
-    load_balancers: carriers.filter(({ members }) => members.has(machine.id)).map(({ id }) => id),
+    load_balancers: project
+      .all("load_balancers")
+      .filter(({ targets }) => targets.some((target) => targetedServers(target).includes(machine.id)))
+      .map(({ id }) => id),
     backup_window: machine.backups ? "22-02" : null,
     iso: null,
     rescue_enabled: machine.rescueEnabled === true,

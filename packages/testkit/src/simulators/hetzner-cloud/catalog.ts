@@ -1,4 +1,4 @@
-export const epoch = "2026-01-01T00:00:00Z";
+const epoch = "2026-01-01T00:00:00Z";
 
 export const locations = (
   [
@@ -41,6 +41,25 @@ export const serverTypes = (
   prices: [],
 }));
 
+export const balancerTypes = (
+  [
+    ["lb11", 5, 25, 10_000, 10],
+    ["lb21", 15, 75, 20_000, 25],
+    ["lb31", 30, 150, 40_000, 50],
+  ] as const
+).map(([name, services, targets, connections, certificates], index) => ({
+  id: index + 1,
+  name: name as string,
+  description: name.toUpperCase(),
+  max_services: services as number,
+  max_targets: targets as number,
+  max_connections: connections,
+  max_assigned_certificates: certificates,
+  deprecated: null,
+  deprecation: null,
+  prices: [],
+}));
+
 /** Only the older types are offered in America. */
 export function locationsOf({ name }: ServerType): Location[] {
   return locations.filter(({ country }) => country !== "US" || name === "cpx11");
@@ -73,6 +92,7 @@ export const images = ["ubuntu-24.04", "ubuntu-22.04", "debian-12", "debian-13",
 
 export type Location = (typeof locations)[number];
 export type ServerType = (typeof serverTypes)[number];
+export type BalancerType = (typeof balancerTypes)[number];
 export type Image = (typeof images)[number];
 
 export function named<Item extends { id: number; name: string | null }>(

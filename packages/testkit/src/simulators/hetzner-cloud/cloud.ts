@@ -2,106 +2,34 @@ import { type Clock, decodeMark, second } from "@hostwright/core";
 import { Agenda } from "../agenda.ts";
 import type { Deed, TrueServer } from "../simulator.ts";
 import { type Image, images, type Location, locationsOf, named, type ServerType, serverTypes } from "./catalog.ts";
+import { type Action, type ActionError, type Machine, Project } from "./project.ts";
 import { invalid, refuse } from "./refusal.ts";
+import {
+  type Collection,
+  type Managed,
+  type Network,
+  type PlacementGroup,
+  type Resource,
+  singular,
+} from "./resources.ts";
+import type { Labels } from "./selectors.ts";
 
 const markPrefix = "hostwright.dev/";
 
-export const collections = [
-  "ssh_keys",
-  "networks",
-  "firewalls",
-  "placement_groups",
-  "volumes",
-  "primary_ips",
-  "floating_ips",
-  "load_balancers",
-] as const;
-export type Collection = (typeof collections)[number];
+export type Health = "healthy" | "unhealthy" | "unknown";
 
-/** Anything in a project that is not a server. */
-export interface Resource {
-  readonly id: number;
-  readonly name: string;
+/** Something that a request did to a network, a firewall, a placement group or a load balancer. */
+export interface ResourceChange {
+  readonly at: number;
+  /** "create", "update", "delete", or an action's verb such as "set_rules". */
+  readonly verb: string;
   readonly collection: Collection;
-  /** Of a volume or a primary IP; a network has its zone. Default fsn1. */
-  readonly location?: string;
-  readonly labels?: Readonly<Record<string, string>>;
-  /** The server that has this volume, primary IP or floating IP. */
-  holder?: number;
-  /** The servers in this placement group, or those that this load balancer targets one by one. */
-  readonly members: Set<number>;
-  /** Whether this load balancer reaches its targets by their private addresses. */
-  readonly usesPrivateIps?: boolean;
-  /** A primary IP's reverse DNS, by address. */
-  pointers?: Record<string, string>;
-  family?: "ipv4" | "ipv6";
-  autoDelete?: boolean;
-  /** Set on a primary IP that was made for a server. */
-  generated?: boolean;
-}
-
-export interface Machine {
   readonly id: number;
-  readonly project: Project;
-  readonly location: Location;
-  readonly created: string;
-  readonly diskGB: number;
-  name: string;
-  type: ServerType;
-  image: Image;
-  /** An image that has since been deleted. */
-  lostImage?: Image;
-  labels: Record<string, string>;
-  status: string;
-  shownStatus?: string;
-  listed: boolean;
-  disks: TrueServer["disks"];
-  userData?: string;
-  protected: boolean;
-  backups?: boolean;
-  rescueEnabled?: boolean;
-  ignoresShutdown: boolean;
-  /** No other action may start before this time. */
-  lockedUntil: number;
-  /** The server's address in each network. */
-  readonly networks: Map<Resource, string>;
-  readonly firewalls: Set<Resource>;
-  readonly volumes: Set<Resource>;
-  readonly primaryIps: { ipv4?: Resource; ipv6?: Resource };
-  placementGroup?: Resource;
-}
-
-export class Project {
-  readonly machines = new Map<number, Machine>();
-  readonly names = new Set<string>();
-  readonly resources = new Map<number, Resource>();
-  /** The floating IPs and load balancers among them. */
-  readonly carriers: Resource[] = [];
-  /** The SSH keys' names and ids. */
-  readonly sshKeys = new Set<string | number>();
-  readonly actions = new Map<number, Action>();
-  /** Its snapshots and backups. */
-  images: Image[] = [];
-  /** Each private address that is in use, as "network/address". */
-  readonly privateIps = new Set<string>();
-  /** Kept between the pages of a listing. Whatever changes the list clears it. */
-  listing: Machine[] | undefined;
-}
-
-export interface ActionError {
-  readonly code: string;
-  readonly message: string;
-}
-
-export interface Action {
-  readonly id: number;
-  readonly command: string;
-  readonly started: string;
-  readonly resources: readonly { readonly id: number; readonly type: string }[];
-  status: "running" | "success" | "error";
-  progress: number;
-  finished: string | null;
-  error: ActionError | null;
+  /** These are as they were just before. */
+  readonly name: string;
+  readonly labels: Labels;
+  /** The ids of the servers and load balancers that used it. */
+  readonly users: readonly number[];
 }
 
 export interface ActionPlan {
@@ -134,6 +62,12 @@ export class Cloud {
   readonly agenda = new Agenda();
   readonly projects = { ours: new Project(), other: new Project() };
   readonly deeds: Deed[] = [];
+  readonly changes: ResourceChange[] = [];
+  /** What health checks find in spite of a target's state, by a server's id or an address. */
+  readonly health = new Map<string, Health>();
+  /** The public addresses of the owner's dedicated servers. */
+  readonly dedicatedIps = new Set<string>();
+  readonly limits: Record<Managed, number> = { networks: 50, firewalls: 50, placement_groups: 50, load_balancers: 20 };
   /** Each as "cx23 in fsn1". */
   readonly soldOut = new Set<string>();
   /** Likewise: the types that can no longer be ordered in one location. */
@@ -144,6 +78,8 @@ export class Cloud {
   readonly doomed = new Map<string, ActionError[]>();
   serverLimit = Infinity;
   listingLagMs = 0;
+  /** Set while a person acts. What they do takes no time, waits for no lock and is not recorded. */
+  byHand = false;
   #lastId: number;
 
   constructor(clock: Clock, instant: boolean, random: () => number) {
@@ -158,25 +94,37 @@ export class Cloud {
 
   /** The time at which something that takes this long is done. */
   after(seconds: number, from = this.clock.now()): number {
-    return this.instant ? from : from + seconds * second;
+    return this.instant || this.byHand ? from : from + seconds * second;
   }
 
   record(kind: Deed["kind"], machine: Machine): void {
+    if (this.byHand) return;
     this.deeds.push({ at: this.clock.now(), kind, serverId: String(machine.id), server: truthOf(machine) });
   }
 
-  addResource(project: Project, fields: Omit<Resource, "id" | "members">): Resource {
-    const resource = { ...fields, id: this.newId(), members: new Set<number>() };
-    project.resources.set(resource.id, resource);
-    if (resource.collection === "ssh_keys") project.sshKeys.add(resource.id).add(resource.name);
-    if (resource.collection === "floating_ips" || resource.collection === "load_balancers") {
-      project.carriers.push(resource);
-    }
-    return resource;
+  recordChange(verb: string, { collection, id, name, labels }: Resource, users: readonly number[]): void {
+    if (!this.byHand) this.changes.push({ at: this.clock.now(), verb, collection, id, name, labels, users });
+  }
+
+  newResource(collection: Collection, name: string, labels: Labels = {}): Resource {
+    return { id: this.newId(), collection, name, labels, created: new Date(this.clock.now()).toISOString() };
+  }
+
+  isBusy({ lockedUntil = 0 }: Machine | Resource): boolean {
+    return !this.byHand && lockedUntil > this.clock.now();
   }
 
   requireIdle(machine: Machine): void {
-    if (machine.lockedUntil > this.clock.now()) refuse(423, "locked", "server is locked by another action");
+    if (this.isBusy(machine)) refuse(423, "locked", "server is locked by another action");
+  }
+
+  /** Selectors take a few seconds to notice a new server or a changed label. */
+  matchLater(project: Project): void {
+    for (const selection of project.selections()) {
+      this.agenda.add(this.after(5), () => {
+        selection.matches = project.matching(selection.selector);
+      });
+    }
   }
 
   serverTypes(): ServerType[] {
@@ -207,57 +155,77 @@ export class Cloud {
     refuse(412, "resource_unavailable", "error during placement");
   }
 
-  #addAction(machine: Machine, command: string, from: number): Action {
+  #addAction(project: Project, resources: Action["resources"], command: string, from: number): Action {
     const action: Action = {
       id: this.newId(),
       command,
       started: new Date(from).toISOString(),
-      resources: [{ id: machine.id, type: "server" }],
+      resources,
       status: "running",
       progress: 0,
       finished: null,
       error: null,
     };
-    machine.project.actions.set(action.id, action);
+    project.actions.set(action.id, action);
     return action;
   }
 
   /** What a person does in the console is an action too. */
   noteAction(machine: Machine, command: string): void {
-    const action = this.#addAction(machine, command, this.clock.now());
+    const action = this.#addAction(machine.project, [{ id: machine.id, type: "server" }], command, this.clock.now());
     Object.assign(action, { status: "success", progress: 100, finished: action.started });
   }
 
-  /** Starts an action once the server's earlier ones are over. */
-  start(machine: Machine, plan: ActionPlan): Action {
-    const from = Math.max(this.clock.now(), machine.lockedUntil);
+  /** Starts an action once the subject's earlier ones are over. */
+  #run(
+    project: Project,
+    subject: Machine | Resource,
+    resources: Action["resources"],
+    plan: ActionPlan,
+    begin?: () => void,
+  ): Action {
+    const { lockedUntil = 0 } = subject;
+    const from = this.byHand ? this.clock.now() : Math.max(this.clock.now(), lockedUntil);
     const end = this.after(plan.seconds, from);
-    const error = plan.error ?? this.doomed.get(plan.command)?.shift() ?? null;
-    const action = this.#addAction(machine, plan.command, from);
-    machine.lockedUntil = end;
-    let before = machine.status;
-    this.agenda.add(from, () => {
-      before = machine.status;
-      machine.status = plan.status ?? before;
-    });
+    const error = plan.error ?? (this.byHand ? null : this.doomed.get(plan.command)?.shift()) ?? null;
+    const action = this.#addAction(project, resources, plan.command, from);
+    if (!this.byHand) subject.lockedUntil = end;
+    if (begin) this.agenda.add(from, begin);
     this.agenda.add(end, () => {
       Object.assign(action, { status: error ? "error" : "success", progress: 100, error });
       action.finished = new Date(end).toISOString();
-      machine.status = before;
       if (error) plan.fail?.();
       else plan.succeed();
     });
     return action;
   }
 
-  place(machine: Machine, group: Resource | undefined): void {
+  start(machine: Machine, plan: ActionPlan): Action {
+    let before = machine.status;
+    const begin = (): void => {
+      before = machine.status;
+      machine.status = plan.status ?? before;
+    };
+    const ending = (end?: () => void) => (): void => {
+      machine.status = before;
+      end?.();
+    };
+    const whole = { ...plan, succeed: ending(plan.succeed), fail: ending(plan.fail) };
+    return this.#run(machine.project, machine, [{ id: machine.id, type: "server" }], whole, begin);
+  }
+
+  startOn(project: Project, resource: Resource, plan: ActionPlan, ...also: Action["resources"]): Action {
+    return this.#run(project, resource, [{ id: resource.id, type: singular(resource.collection) }, ...also], plan);
+  }
+
+  place(machine: Machine, group: PlacementGroup | undefined): void {
     machine.placementGroup?.members.delete(machine.id);
     machine.placementGroup = group;
     group?.members.add(machine.id);
   }
 
-  leave(machine: Machine, network: Resource): void {
-    machine.project.privateIps.delete(`${network.id}/${machine.networks.get(network)}`);
+  leave(machine: Machine, network: Network): void {
+    network.taken.delete(machine.networks.get(network) ?? "");
     machine.networks.delete(network);
   }
 
@@ -269,14 +237,17 @@ export class Cloud {
     this.place(machine, undefined);
     project.listing = undefined;
     project.images = project.images.filter(({ bound_to }) => bound_to !== machine.id);
-    for (const resource of project.carriers) {
-      resource.members.delete(machine.id);
-      if (resource.holder === machine.id) resource.holder = undefined;
+    for (const ip of project.all("floating_ips")) if (ip.holder === machine.id) ip.holder = undefined;
+    for (const balancer of project.all("load_balancers")) {
+      balancer.targets = balancer.targets.filter((target) => target.type !== "server" || target.id !== machine.id);
     }
+    for (const selection of project.selections())
+      selection.matches = selection.matches.filter((id) => id !== machine.id);
+    for (const firewall of machine.firewalls) firewall.usedUntil = this.after(5);
     for (const network of machine.networks.keys()) this.leave(machine, network);
     for (const held of [...machine.volumes, ...Object.values(machine.primaryIps)]) {
       held.holder = undefined;
-      if (held.autoDelete) project.resources.delete(held.id);
+      if (held.autoDelete) project.delete(held);
     }
   }
 }

@@ -1,6 +1,17 @@
+import { freeAddress, takeAddress } from "./addresses.ts";
 import { brokenImage, type Image, type Location, locations, named } from "./catalog.ts";
-import type { Action, ActionError, Cloud, Collection, Machine, Project, Resource } from "./cloud.ts";
-import { invalid, notFound, refuse } from "./refusal.ts";
+import type { Cloud } from "./cloud.ts";
+import type { Action, ActionError, Machine, Project } from "./project.ts";
+import { overlap, rangeOf } from "./ranges.ts";
+import { invalid, limitExceeded, notFound, refuse } from "./refusal.ts";
+import {
+  type Collection,
+  type Network,
+  type PlacementGroup,
+  type Resource,
+  type ResourceIn,
+  singular,
+} from "./resources.ts";
 
 export interface CreateRequest {
   readonly name: string;
@@ -36,22 +47,21 @@ export function checkUserData(userData: string | undefined): void {
   if (Buffer.byteLength(userData ?? "") > 32_768) invalid("user_data", "Length must be between 0 and 32768.");
 }
 
-export function resourceOf(project: Project, collection: Collection, id: unknown): Resource {
+export function resourceOf<Name extends Collection>(project: Project, collection: Name, id: unknown): ResourceIn<Name> {
   const resource = project.resources.get(Number(id));
-  return resource?.collection === collection ? resource : notFound(collection.slice(0, -1));
+  return resource?.collection === collection ? (resource as ResourceIn<Name>) : notFound(singular(collection));
 }
 
-export function locationOf({ location = "fsn1" }: Resource): Location {
+export function locationOf({ location = "fsn1" }: Pick<Resource, "location">): Location {
   return named(locations, location) ?? invalid("location", "unknown location");
 }
 
-export function reachableNetwork(project: Project, id: unknown, location: Location): Resource {
-  const network = resourceOf(project, "networks", id);
-  if (locationOf(network).network_zone === location.network_zone) return network;
-  return refuse(422, "no_subnet_available", "no subnet is available in the server's network zone");
+export function checkApart(network: Network, others: Iterable<Network>): void {
+  if (![...others].some((other) => overlap(rangeOf(other.range), rangeOf(network.range)))) return;
+  refuse(422, "networks_overlap", "the network's range overlaps with that of another of the server's networks");
 }
 
-export function groupWithRoom(project: Project, id: unknown): Resource {
+export function groupWithRoom(project: Project, id: unknown): PlacementGroup {
   const group = resourceOf(project, "placement_groups", id);
   if (group.members.size < 10) return group;
   return refuse(422, "placement_group_member_limit_reached", "placement group contains already 10 servers");
@@ -62,16 +72,6 @@ export function freeVolume(project: Project, id: unknown, location: Location): R
   if (locationOf(volume) !== location) invalid("volumes", "volume and server are in different locations");
   if (volume.holder !== undefined) refuse(422, "volume_already_attached", "volume is already attached to a server");
   return volume;
-}
-
-/** Reserves an address in a network. */
-export function takeAddress({ privateIps }: Project, network: Resource, wanted?: string): string {
-  let ip = wanted;
-  const taken = (): boolean => privateIps.has(`${network.id}/${ip}`);
-  if (ip !== undefined && (taken() || !ip.startsWith("10.0."))) refuse(422, "ip_not_available", "IP not available");
-  for (let n = privateIps.size + 2; ip === undefined || taken(); n++) ip = `10.0.${n >> 8}.${n & 255}`;
-  privateIps.add(`${network.id}/${ip}`);
-  return ip;
 }
 
 export function imageError({ name }: Image): ActionError | undefined {
@@ -94,7 +94,7 @@ function givenIps(project: Project, request: CreateRequest, location: Location):
 function checkRequest(cloud: Cloud, project: Project, request: CreateRequest): void {
   if (!hostname.test(request.name ?? "")) invalid("name", "Name must be a valid hostname.");
   checkUserData(request.user_data);
-  if (request.ssh_keys?.some((key) => !project.sshKeys.has(key))) invalid("ssh_keys", "SSH key not found");
+  if (request.ssh_keys?.some((key) => !named(project.all("ssh_keys"), key))) invalid("ssh_keys", "SSH key not found");
   if ((request.firewalls?.length ?? 0) > 5) invalid("firewalls", "a server takes at most 5 firewalls");
   const isolated = families.every((family) => request.public_net?.[`enable_${family}`] === false);
   if (isolated && !request.networks?.length && request.start_after_create !== false) {
@@ -103,9 +103,7 @@ function checkRequest(cloud: Cloud, project: Project, request: CreateRequest): v
   if (project.names.has(request.name)) {
     refuse(409, "uniqueness_error", "server name is already used", { fields: [{ name: "name" }] });
   }
-  if (project.machines.size >= cloud.serverLimit) {
-    refuse(403, "resource_limit_exceeded", "server limit reached", { limits: [{ name: "server_limit" }] });
-  }
+  if (project.machines.size >= cloud.serverLimit) limitExceeded("server_limit");
 }
 
 /** Checks the whole request, and only then puts the server in the project. */
@@ -113,7 +111,11 @@ export function addMachine(cloud: Cloud, project: Project, request: CreateReques
   checkRequest(cloud, project, request);
   const type = cloud.typeFor(request.server_type);
   const location = named(locations, request.location ?? "fsn1") ?? invalid("location", "unknown location");
-  const networks = (request.networks ?? []).map((id) => reachableNetwork(project, id, location));
+  const networks = (request.networks ?? []).map((id) => resourceOf(project, "networks", id));
+  for (const [index, network] of networks.entries()) {
+    freeAddress(network, location.network_zone);
+    checkApart(network, networks.slice(0, index));
+  }
   const group = request.placement_group;
   const machine: Machine = {
     id: cloud.newId(),
@@ -140,12 +142,11 @@ export function addMachine(cloud: Cloud, project: Project, request: CreateReques
   };
   cloud.requireStock(type, location);
 
-  for (const network of networks) machine.networks.set(network, takeAddress(project, network));
+  for (const network of networks) machine.networks.set(network, takeAddress(network, location.network_zone));
   for (const family of families.filter((name) => request.public_net?.[`enable_${name}`] !== false)) {
     const name = `primary_ip-${machine.id}-${family}`;
-    machine.primaryIps[family] ??= cloud.addResource(project, {
-      collection: "primary_ips",
-      name,
+    machine.primaryIps[family] ??= project.add({
+      ...cloud.newResource("primary_ips", name),
       family,
       autoDelete: true,
       generated: true,
@@ -156,6 +157,7 @@ export function addMachine(cloud: Cloud, project: Project, request: CreateReques
   project.machines.set(machine.id, machine);
   project.names.add(machine.name);
   project.listing = undefined;
+  cloud.matchLater(project);
   return machine;
 }
 

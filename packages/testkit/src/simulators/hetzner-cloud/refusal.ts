@@ -20,6 +20,10 @@ export function invalid(name: string, message: string): never {
   refuse(422, "invalid_input", `invalid input in field '${name}'`, { fields: [{ name, messages: [message] }] });
 }
 
+export function limitExceeded(name: string): never {
+  refuse(403, "resource_limit_exceeded", `${name.replaceAll("_", " ")} reached`, { limits: [{ name }] });
+}
+
 export function notFound(what: string): never {
   refuse(404, "not_found", `${what} not found`);
 }

@@ -1,75 +1,19 @@
-import {
-  addTarget,
-  applyFirewall,
-  assignFloatingIp,
-  attachVolume,
-  detachVolume,
-  removeFirewall,
-  requireUnprotected,
-  serverCommands,
-} from "./actions.ts";
+import { assignFloatingIp, attachVolume, detachVolume, requireUnprotected, serverCommands } from "./actions.ts";
+import { balancers } from "./balancers.ts";
 import { resourceBody, serverBody, serverTypeBody } from "./bodies.ts";
-import { locations } from "./catalog.ts";
-import {
-  type Action,
-  type Cloud,
-  type Collection,
-  collections,
-  type Machine,
-  type Project,
-  type Resource,
-} from "./cloud.ts";
+import { balancerTypes, locations } from "./catalog.ts";
 import { addMachine, build, type CreateRequest, checkLabels, freeVolume, resourceOf } from "./create.ts";
+import { firewallRoutes, firewalls } from "./firewalls.ts";
+import { routesOf } from "./managed.ts";
+import { networks } from "./networks.ts";
+import { placementGroups } from "./placement-groups.ts";
+import type { Machine } from "./project.ts";
 import { invalid, notFound } from "./refusal.ts";
-
-export interface Visit {
-  readonly cloud: Cloud;
-  readonly project: Project;
-  readonly query: URLSearchParams;
-  readonly largestPage: number;
-  /** The id in the path. */
-  readonly id: number;
-  readonly body: object;
-}
-
-type Answer = readonly [status: number, body: object];
-type Route = (visit: Visit) => Answer;
+import type { Collection } from "./resources.ts";
+import { type Answer, idleMachine, machineOf, page, type Route, standardPage, type Visit } from "./visit.ts";
 
 /** What a create without an SSH key is answered with. */
 const rootPassword = "simulated-root-password";
-const standardPage = 25;
-
-function page<Item extends { id: number; name?: string | null }>(
-  visit: Visit,
-  key: string,
-  all: Item[],
-  show: (item: Item) => object,
-): Answer {
-  const { query, largestPage } = visit;
-  const items = query.has("name") ? all.filter(({ name }) => name === query.get("name")) : all;
-  const size = Math.min(Number(query.get("per_page") ?? standardPage), largestPage);
-  const number = Number(query.get("page") ?? 1);
-  const last = Math.max(1, Math.ceil(items.length / size));
-  const pagination = {
-    page: number,
-    per_page: size,
-    previous_page: number > 1 ? number - 1 : null,
-    next_page: number < last ? number + 1 : null,
-    last_page: last,
-    total_entries: items.length,
-  };
-  return [200, { [key]: items.slice((number - 1) * size, number * size).map(show), meta: { pagination } }];
-}
-
-function machineOf({ project }: Visit, id: unknown): Machine {
-  return project.machines.get(Number(id)) ?? notFound("server");
-}
-
-function idleMachine(visit: Visit, id: unknown): Machine {
-  const machine = machineOf(visit, id);
-  visit.cloud.requireIdle(machine);
-  return machine;
-}
 
 const listServers: Route = (visit) => {
   const { project, cloud } = visit;
@@ -91,6 +35,7 @@ const updateServer: Route = (visit) => {
   checkLabels(labels);
   visit.cloud.record("edit", machine);
   machine.labels = labels;
+  visit.cloud.matchLater(visit.project);
   return [200, { server: serverBody(visit.cloud, machine) }];
 };
 
@@ -114,7 +59,8 @@ function actionHistory(visit: Visit, server?: Machine): Answer {
   const { project, query } = visit;
   const all = [...project.actions.values()].filter(
     ({ status, resources }) =>
-      (query.get("status") ?? status) === status && (!server || resources.some(({ id }) => id === server.id)),
+      (query.get("status") ?? status) === status &&
+      resources.some(({ id, type }) => type === "server" && id === (server?.id ?? id)),
   );
   return page(visit, "actions", query.get("sort") === "id:desc" ? all.reverse() : all, (action) => action);
 }
@@ -123,23 +69,6 @@ const assign: Route = (visit) => {
   const machine = idleMachine(visit, (visit.body as { server?: number }).server);
   return [201, { action: assignFloatingIp(visit.cloud, machine, resourceOf(visit.project, "floating_ips", visit.id)) }];
 };
-
-const target: Route = (visit) => {
-  const { server, use_private_ip = false } = visit.body as { server?: { id: number }; use_private_ip?: boolean };
-  const balancer = resourceOf(visit.project, "load_balancers", visit.id);
-  return [201, { action: addTarget(visit.cloud, machineOf(visit, server?.id), balancer, use_private_ip) }];
-};
-
-function firewallRoute(field: string, change: (cloud: Cloud, machine: Machine, firewall: Resource) => Action): Route {
-  return (visit) => {
-    const firewall = resourceOf(visit.project, "firewalls", visit.id);
-    const targets = (visit.body as Record<string, { server?: { id: number } }[]>)[field] ?? invalid(field, "missing");
-    return [
-      201,
-      { actions: targets.map(({ server }) => change(visit.cloud, idleMachine(visit, server?.id), firewall)) },
-    ];
-  };
-}
 
 const attach: Route = (visit) => {
   const machine = idleMachine(visit, (visit.body as { server?: number }).server);
@@ -154,18 +83,14 @@ const detach: Route = (visit) => {
 const primaryIp: Route = ({ project, id, body }) => {
   const ip = resourceOf(project, "primary_ips", id);
   ip.autoDelete = (body as { auto_delete?: boolean }).auto_delete ?? ip.autoDelete;
-  return [200, { primary_ip: resourceBody(project, ip) }];
+  return [200, { primary_ip: resourceBody(ip) }];
 };
 
 function collectionRoute(collection: Collection): [string, Route] {
-  const route: Route = (visit) => {
-    const all = [...visit.project.resources.values()].filter((resource) => resource.collection === collection);
-    return page(visit, collection, all, (resource) => resourceBody(visit.project, resource));
-  };
-  return [`GET /${collection}`, route];
+  return [`GET /${collection}`, (visit) => page(visit, collection, visit.project.all(collection), resourceBody)];
 }
 
-export const routes = new Map<string, Route>([
+const routes = new Map<string, Route>([
   ["GET /servers", listServers],
   ["POST /servers", createServer],
   ["GET /servers/{id}", (visit) => [200, { server: serverBody(visit.cloud, machineOf(visit, visit.id)) }]],
@@ -190,13 +115,23 @@ export const routes = new Map<string, Route>([
   ],
   ["GET /locations", (visit) => page(visit, "locations", locations, (location) => location)],
   ["GET /images", (visit) => page(visit, "images", visit.cloud.images(visit.project), (image) => image)],
-  ...collections.map(collectionRoute),
+  ["GET /load_balancer_types", (visit) => page(visit, "load_balancer_types", balancerTypes, (type) => type)],
+  ...(["ssh_keys", "volumes", "primary_ips", "floating_ips"] as const).map(collectionRoute),
+  ...routesOf(networks),
+  ...routesOf(firewalls),
+  ...firewallRoutes,
+  ...routesOf(placementGroups),
+  ...routesOf(balancers),
   ["POST /floating_ips/{id}/actions/assign", assign],
-  ["POST /load_balancers/{id}/actions/add_target", target],
-  ["POST /firewalls/{id}/actions/apply_to_resources", firewallRoute("apply_to", applyFirewall)],
-  ["POST /firewalls/{id}/actions/remove_from_resources", firewallRoute("remove_from", removeFirewall)],
   ["POST /volumes/{id}/actions/attach", attach],
   ["POST /volumes/{id}/actions/detach", detach],
   ["GET /primary_ips/{id}", primaryIp],
   ["PUT /primary_ips/{id}", primaryIp],
 ]);
+
+/** @param url Its path begins with /v1. */
+export function dispatch(method: string, url: URL, visit: Omit<Visit, "id" | "query">): Answer {
+  const [, collection, id, rest] = /^\/v1\/(servers\/actions|\w+)(?:\/([^/]+)(.*))?$/.exec(url.pathname) ?? [];
+  const route = routes.get(`${method} /${collection}${id ? `/{id}${rest}` : ""}`) ?? notFound("route");
+  return route({ ...visit, query: url.searchParams, id: Number(id) });
+}

@@ -1,12 +1,17 @@
 import type { HttpRequest, HttpResponse, Secret } from "@hostwright/core";
 import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
-import { addressOf, serverBody } from "./bodies.ts";
+import { addressOf } from "./addresses.ts";
+import { serverBody } from "./bodies.ts";
 import { Budget } from "./budget.ts";
 import { brokenImage, type Image, images } from "./catalog.ts";
-import { type ActionError, Cloud, type Collection, type Machine, type Resource, truthOf } from "./cloud.ts";
-import { addMachine, resourceOf, takeAddress } from "./create.ts";
+import { Cloud, truthOf } from "./cloud.ts";
+import { CloudConsole, type Extras } from "./console.ts";
+import { addMachine, resourceOf } from "./create.ts";
+import type { ActionError, Machine } from "./project.ts";
 import { notFound, Refusal, refuse } from "./refusal.ts";
-import { routes } from "./routes.ts";
+import type { Collection } from "./resources.ts";
+import { dispatch } from "./routes.ts";
+import type { Answer } from "./visit.ts";
 
 type Account = "ours" | "other";
 
@@ -23,6 +28,8 @@ function parseBody(body: string | undefined): object {
 
 /** Hetzner Cloud's API, for two projects. The controls act on ours. */
 export class HetznerCloudSimulator implements Simulator {
+  /** Shows and changes networks, firewalls, placement groups and load balancers, as a person or another tool would. */
+  readonly console: CloudConsole;
   readonly #cloud: Cloud;
   readonly #budgets: Record<Account, Budget>;
   #generation = 1;
@@ -33,6 +40,7 @@ export class HetznerCloudSimulator implements Simulator {
 
   constructor({ clock, random = Math.random, instant = false }: SimulatorOptions) {
     this.#cloud = new Cloud(clock, instant, random);
+    this.console = new CloudConsole(this.#cloud);
     this.#budgets = { ours: new Budget(clock), other: new Budget(clock) };
   }
 
@@ -57,7 +65,7 @@ export class HetznerCloudSimulator implements Simulator {
       "x-correlation-id": this.#requests.toString(16).padStart(16, "0"),
       ...(account && !this.#cloud.instant && this.#budgets[account].headers()),
     };
-    return { status, headers, body: JSON.stringify(body) };
+    return { status, headers, body: body ? JSON.stringify(body) : "" };
   }
 
   secret(origin: string, account: Account = "ours"): Secret {
@@ -135,8 +143,8 @@ export class HetznerCloudSimulator implements Simulator {
   }
 
   /** Adds something for servers to refer to, and returns its id. */
-  add(collection: Collection, name: string, more: Partial<Omit<Resource, "id" | "members">> = {}): number {
-    return this.#cloud.addResource(this.#cloud.projects.ours, { collection, name, ...more }).id;
+  add(collection: Collection, name: string, more?: Extras): number {
+    return this.console.add(collection, name, more);
   }
 
   addPrimaryIp(name: string, family: "ipv4" | "ipv6", autoDelete: boolean, location?: string): number {
@@ -160,18 +168,12 @@ export class HetznerCloudSimulator implements Simulator {
 
   /** Gives a server a floating IP, a firewall or a place in a load balancer or a placement group. */
   attachByHand(id: string, resourceId: number): void {
-    const machine = this.#machine(id);
-    const resource = machine.project.resources.get(resourceId) ?? notFound("resource");
-    if (resource.collection === "floating_ips") resource.holder = machine.id;
-    else if (resource.collection === "firewalls") machine.firewalls.add(resource);
-    else if (resource.collection === "placement_groups") this.#cloud.place(machine, resource);
-    else resource.members.add(machine.id);
+    this.console.attach(this.#machine(id), resourceId);
   }
 
   /** Something that no listing shows takes a private address. */
   occupyAddress(network: number, ip: string): void {
-    const project = this.#cloud.projects.ours;
-    takeAddress(project, resourceOf(project, "networks", network), ip);
+    resourceOf(this.#cloud.projects.ours, "networks", network).taken.add(ip);
   }
 
   enableBackups(id: string): void {
@@ -228,6 +230,7 @@ export class HetznerCloudSimulator implements Simulator {
 
   labelByHand(id: string, labels: Record<string, string>): void {
     Object.assign(this.#machine(id).labels, labels);
+    this.#cloud.matchLater(this.#cloud.projects.ours);
   }
 
   ignoreShutdown(id: string): void {
@@ -269,22 +272,12 @@ export class HetznerCloudSimulator implements Simulator {
     if (this.#readOnly && method !== "GET") refuse(401, "token_readonly", "the token is read-only");
   }
 
-  #answer({ method, url, body }: HttpRequest, account: Account | undefined): readonly [number, object] {
+  #answer({ method, url, body }: HttpRequest, account: Account | undefined): Answer {
     try {
       if (!account) refuse(401, "unauthorized", "unable to authenticate");
       this.#admit(method, account);
-      const { pathname, searchParams: query } = new URL(url);
-      const [, collection, id, rest] = /^\/v1\/(servers\/actions|\w+)(?:\/([^/]+)(.*))?$/.exec(pathname) ?? [];
-      const route = routes.get(`${method} /${collection}${id ? `/{id}${rest}` : ""}`) ?? notFound("route");
-      const project = this.#cloud.projects[account];
-      return route({
-        cloud: this.#cloud,
-        project,
-        query,
-        largestPage: this.#largestPage,
-        id: Number(id),
-        body: parseBody(body),
-      });
+      const [cloud, project] = [this.#cloud, this.#cloud.projects[account]];
+      return dispatch(method, new URL(url), { cloud, project, largestPage: this.#largestPage, body: parseBody(body) });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       return [error.status, { error: { code: error.code, message: error.message, details: error.details } }];
