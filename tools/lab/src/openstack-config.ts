@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -23,10 +24,19 @@ function writeTokenKeys(dir: string): string {
   return folder;
 }
 
+/** Octavia signs a certificate for each amphora, even one that it never boots. */
+function writeAuthority(dir: string): { ca_certificate: string; ca_private_key: string } {
+  const [ca_certificate, ca_private_key] = [join(dir, "octavia.crt"), join(dir, "octavia.key")];
+  const request = "req -x509 -nodes -subj /CN=octavia -newkey ec -pkeyopt ec_paramgen_curve:P-256".split(" ");
+  execFileSync("openssl", [...request, "-out", ca_certificate, "-keyout", ca_private_key], { stdio: "pipe" });
+  return { ca_certificate, ca_private_key };
+}
+
 /** Writes each service's `.conf` file: SQLite for a database, and no message broker. */
 export function writeOpenStackConfig(dir: string, authUrl: string, pageSize: number): void {
   const paste = join(assets, "paste.ini");
   const keys = { key_repository: writeTokenKeys(dir) };
+  const authority = writeAuthority(dir);
   const database = (name: string): Sections[string] => ({
     connection: `sqlite:///${join(dir, name)}.db?timeout=60`,
     sqlite_synchronous: false,
@@ -71,7 +81,12 @@ export function writeOpenStackConfig(dir: string, authUrl: string, pageSize: num
         send_events_interval: 0,
       },
       database: database("neutron"),
-      ml2: { type_drivers: "local", tenant_network_types: "local", mechanism_drivers: "agentless" },
+      ml2: {
+        type_drivers: "local",
+        tenant_network_types: "local",
+        mechanism_drivers: "agentless",
+        extension_drivers: "port_security",
+      },
       nova: admin,
     },
     nova: {
@@ -85,6 +100,20 @@ export function writeOpenStackConfig(dir: string, authUrl: string, pageSize: num
       placement: admin,
       quota: { instances: 100, cores: 200 },
       wsgi: { api_paste_config: paste },
+    },
+    octavia: {
+      api_settings: { enabled_provider_drivers: "amphora:Amphorae", pagination_max_limit: pageSize },
+      certificates: { cert_manager: "local_cert_manager", ...authority },
+      controller_worker: {
+        amphora_driver: "amphora_noop_driver",
+        client_ca: authority.ca_certificate,
+        compute_driver: "compute_noop_driver",
+        image_driver: "image_noop_driver",
+        network_driver: "addresses_only",
+      },
+      database: database("octavia"),
+      oslo_messaging: { topic: "octavia" },
+      service_auth: admin,
     },
   };
   // Glance insists on this file, though its settings name another.

@@ -9,6 +9,7 @@ const serviceTypes = {
   glance: "image",
   neutron: "network",
   nova: "compute",
+  octavia: "load-balancer",
 } as const;
 
 type ServiceName = keyof typeof serviceTypes;
@@ -18,25 +19,28 @@ type Created = Readonly<Record<string, { readonly id: string }>>;
 export interface OpenStackOptions {
   /** Starts Keystone alone, which takes a fraction of the time. */
   readonly keystoneOnly?: boolean;
-  /** Given Nova's origin, returns the one for the catalog, such as a proxy's. */
-  frontNova?(origin: string): string | Promise<string>;
+  /** Given a service's origin, returns the one for the catalog, such as a proxy's. */
+  front?(service: ServiceName, origin: string): string | Promise<string>;
   /** More public endpoints, by service type, such as `baremetal`. */
   readonly catalog?: Readonly<Record<string, string>>;
-  /** The most items on one of Nova's pages. */
+  /** The most items on one of Nova's or Octavia's pages. */
   readonly pageSize?: number;
 }
 
 /**
  * The projects `demo` and `other` each have a member of the same name. All can use the flavors `small` (id 1),
  * `large` (2) and `huge` (3, which fits no hypervisor), the images `first`, `second` and `broken` (whose builds fail),
- * and the network `private`, which a router joins to the external network `public`.
+ * and the network `private`, which a router joins to the external network `public`. Only `demo` has the role that
+ * Octavia asks for. There are three hypervisors.
  */
 export interface OpenStack {
   /** The services themselves, past any proxy. */
   readonly origins: Readonly<Record<ServiceName, string>>;
   readonly projects: Readonly<Record<"demo" | "other", { readonly id: string; readonly userId: string }>>;
   cloudsYaml(project?: Project): string;
-  /** One request, by default as the administrator. It throws unless the reply is a success. */
+  /** One request, by default as the administrator. */
+  send(service: ServiceName, line: string, body?: object | string, as?: Project): Promise<Response>;
+  /** The same, which throws unless the reply is a success. */
   request<T = Created>(service: ServiceName, line: string, body?: object | string, as?: Project): Promise<T>;
   addEndpoint(type: string, url: string): Promise<void>;
   log(service: ServiceName): string;
@@ -52,31 +56,31 @@ export function openStackAvailable(): boolean {
   );
 }
 
-async function fetchOk(url: string, init: RequestInit): Promise<Response> {
-  const reply = await fetch(url, init);
-  if (!reply.ok) throw new Error(`${init.method} ${url}: ${reply.status} ${await reply.text()}`);
+async function successful(what: string, sent: Promise<Response>): Promise<Response> {
+  const reply = await sent;
+  if (!reply.ok) throw new Error(`${what}: ${reply.status} ${await reply.text()}`);
   return reply;
 }
 
-function requester(origins: OpenStack["origins"]): OpenStack["request"] {
+function sender(origins: OpenStack["origins"]): OpenStack["send"] {
   const tokens = new Map<Project, string>();
 
   async function logIn(name: Project): Promise<string> {
     const named = { name, domain: { id: "default" } };
     const identity = { methods: ["password"], password: { user: { ...named, password } } };
-    const reply = await fetchOk(`${origins.keystone}/v3/auth/tokens`, {
+    const sent = fetch(`${origins.keystone}/v3/auth/tokens`, {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ auth: { identity, scope: { project: named } } }),
     });
-    return reply.headers.get("x-subject-token") ?? "";
+    return (await successful("log in", sent)).headers.get("x-subject-token") ?? "";
   }
 
   return async (service, line, body, as = "admin") => {
     const [method, path] = line.split(" ");
     const token = tokens.get(as) ?? (await logIn(as));
     tokens.set(as, token);
-    const reply = await fetchOk(origins[service] + path, {
+    return fetch(origins[service] + path, {
       method,
       headers: {
         "x-auth-token": token,
@@ -85,7 +89,6 @@ function requester(origins: OpenStack["origins"]): OpenStack["request"] {
       },
       body: typeof body === "string" ? body : JSON.stringify(body),
     });
-    return JSON.parse((await reply.text()) || "{}");
   };
 }
 
@@ -95,6 +98,14 @@ async function addProject(request: OpenStack["request"], name: string): Promise<
   const { roles } = await request<{ roles: { id: string }[] }>("keystone", "GET /v3/roles?name=member");
   await request("keystone", `PUT /v3/projects/${project?.id}/users/${user?.id}/roles/${roles[0]?.id}`);
   return { id: project?.id ?? "", userId: user?.id ?? "" };
+}
+
+async function allowBalancers(
+  request: OpenStack["request"],
+  { id, userId }: OpenStack["projects"]["demo"],
+): Promise<void> {
+  const { role } = await request("keystone", "POST /v3/roles", { role: { name: "load-balancer_member" } });
+  await request("keystone", `PUT /v3/projects/${id}/users/${userId}/roles/${role?.id}`);
 }
 
 async function addImages(request: OpenStack["request"]): Promise<void> {
@@ -165,7 +176,9 @@ async function boot(sandbox: Sandbox, options: OpenStackOptions): Promise<OpenSt
     names.map((name, n) => [name, `http://127.0.0.1:${ports[n]}`]),
   ) as OpenStack["origins"];
   const authUrl = `${origins.keystone}/v3`;
-  const request = requester(origins);
+  const send = sender(origins);
+  const request: OpenStack["request"] = async (service, line, body, as) =>
+    JSON.parse((await (await successful(line, send(service, line, body, as))).text()) || "{}");
   writeOpenStackConfig(sandbox.dir, authUrl, options.pageSize ?? 1000);
   const started = options.keystoneOnly ? (["keystone"] as const) : names;
   const ready = new Map(started.map((name) => [name, launch(sandbox, name, origins[name])]));
@@ -180,9 +193,11 @@ async function boot(sandbox: Sandbox, options: OpenStackOptions): Promise<OpenSt
   const projects = { demo: await addProject(request, "demo"), other: await addProject(request, "other") };
   for (const [type, url] of Object.entries(options.catalog ?? {})) await addEndpoint(type, url);
   if (!options.keystoneOnly) {
-    await addEndpoint(serviceTypes.nova, `${(await options.frontNova?.(origins.nova)) ?? origins.nova}/v2.1`);
-    for (const name of ["placement", "glance", "neutron"] as const)
-      await addEndpoint(serviceTypes[name], origins[name]);
+    await allowBalancers(request, projects.demo);
+    for (const name of names.filter((each) => each !== "keystone")) {
+      const origin = (await options.front?.(name, origins[name])) ?? origins[name];
+      await addEndpoint(serviceTypes[name], name === "nova" ? `${origin}/v2.1` : origin);
+    }
     await ready.get("placement")?.();
     writeFileSync(join(sandbox.dir, "placement-ready"), "");
     const seeds = [
@@ -197,10 +212,12 @@ async function boot(sandbox: Sandbox, options: OpenStackOptions): Promise<OpenSt
           .then(() => seed(request)),
       ),
     );
+    await ready.get("octavia")?.();
   }
   return {
     origins,
     projects,
+    send,
     request,
     addEndpoint,
     cloudsYaml: (project = "demo") => cloudsYaml(authUrl, project),
@@ -209,7 +226,7 @@ async function boot(sandbox: Sandbox, options: OpenStackOptions): Promise<OpenSt
   };
 }
 
-/** Real Keystone, Placement, Glance, Neutron and Nova on loopback, with a hypervisor that runs nothing. */
+/** Real Keystone, Placement, Glance, Neutron, Nova and Octavia on loopback. No server or balancer really runs. */
 export async function startOpenStack(options: OpenStackOptions = {}): Promise<OpenStack> {
   const sandbox = new Sandbox("openstack");
   try {

@@ -8,15 +8,13 @@ del sys.argv[1:]  # The services parse the command line themselves.
 
 if SERVICE == "nova":
     import nova.monkey_patch  # noqa: F401
-else:
+elif SERVICE != "octavia":
     import eventlet
 
     eventlet.monkey_patch()
 
 import sqlite3
 import time
-
-import eventlet.wsgi
 
 
 def config_file(name):
@@ -119,11 +117,49 @@ def nova_app():
     app = wsgi.Loader().load_app("nova")
     while not os.path.exists("placement-ready"):
         time.sleep(0.1)
-    for topic in ("conductor", "scheduler", "compute"):
+    for topic in ("conductor", "scheduler"):
         service.Service.create(binary=f"nova-{topic}", topic=topic).start()
+    for host in ("first", "second", "third"):
+        service.Service.create(host=host, binary="nova-compute", topic="compute").start()
     cells.discover_hosts()
     return app
 
 
-application = globals()[f"{SERVICE}_app"]()
-eventlet.wsgi.server(eventlet.listen(("127.0.0.1", PORT)), application)
+def octavia_app():
+    """The API and the worker of the usual `amphora` provider, with the drivers that boot and configure nothing."""
+    create_databases("octavia")
+    from octavia.api import app
+
+    application = app.setup_app(argv=["octavia", *config_file("octavia")])
+    from octavia.controller.queue.v2.consumer import ConsumerService
+    from octavia.db import api, base_models
+    from oslo_config import cfg
+    from sqlalchemy import event
+
+    # Octavia's migrations do not run on SQLite, and only they fill the tables of states that foreign keys point to.
+    engine = api.get_engine()
+    event.listen(engine, "checkout", lambda connection, *_: connection.execute("PRAGMA foreign_keys = OFF"))
+    base_models.BASE.metadata.create_all(engine)
+    ConsumerService(0, cfg.CONF).run()
+    return application
+
+
+def serve_with_threads(application):
+    """Octavia calls Neutron inside a transaction. A green thread that waited for SQLite would stop the one that has it."""
+    from socketserver import ThreadingMixIn
+    from wsgiref.simple_server import WSGIServer, make_server
+
+    class Server(ThreadingMixIn, WSGIServer):
+        request_queue_size = 128
+
+    make_server("127.0.0.1", PORT, application, Server).serve_forever()
+
+
+def serve_with_eventlet(application):
+    import eventlet.wsgi
+
+    eventlet.wsgi.server(eventlet.listen(("127.0.0.1", PORT)), application)
+
+
+serve = serve_with_threads if SERVICE == "octavia" else serve_with_eventlet
+serve(globals()[f"{SERVICE}_app"]())
