@@ -2,7 +2,7 @@ import type { Clock } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { path, redact } from "@hostwright/provider-kit";
 import { type Ages, Cache } from "./cache.ts";
-import { type Client, listAll } from "./client.ts";
+import { type Client, listAll, listServerGroups } from "./client.ts";
 
 export interface Named {
   readonly id: string;
@@ -115,7 +115,7 @@ async function load(client: Client, kind: Exclude<Kind, "image">): Promise<Resul
     case "flavor":
       return listAll(nova, "flavors", { operation, path: "/v2.1/flavors/detail", query: { is_public: "none" } });
     case "server group":
-      return listAll(nova, "server_groups", { operation, path: "/v2.1/os-server-groups" });
+      return listServerGroups(client);
     case "network":
       return listAll(neutron, "networks", { operation, path: "/v2.0/networks", query: { fields } });
     case "security group":

@@ -86,3 +86,20 @@ export function listAll<Item extends { readonly id: string }>(
     http.send({ ...call, method: "GET", query: { ...call.query, marker } }, (reply) => pageOf<Item>(key, reply)),
   );
 }
+
+export interface ServerGroup {
+  readonly id: string;
+  readonly name: string;
+  readonly members: readonly string[];
+}
+
+/** Nova cuts this list at its page size without a word, so only an empty page ends it. */
+export function listServerGroups({ nova }: Client): Promise<Result<ServerGroup[]>> {
+  const call = { operation: "list server groups", method: "GET", path: "/v2.1/os-server-groups" } as const;
+  return readAllPages<ServerGroup, number>(call.operation, (offset) =>
+    nova.send({ ...call, query: { offset } }, (reply) => {
+      const items = pageOf<ServerGroup>("server_groups", reply)?.items;
+      return items && { items, next: items.length > 0 ? (offset ?? 0) + items.length : undefined };
+    }),
+  );
+}

@@ -9,6 +9,7 @@ import {
 } from "@hostwright/testkit";
 import { beforeEach, describe } from "vitest";
 import { contractTests, type Stage } from "../test/contract.ts";
+import { serviceTests } from "../test/service-contract.ts";
 import { openstack } from "./index.ts";
 
 describe("against the simulator", () => {
@@ -19,6 +20,7 @@ describe("against the simulator", () => {
     const simulator = new OpenStackSimulator({ clock, random: seededRandom(1) });
     const faults = new FaultInjector(transportTo(simulator));
     simulator.limitPages(2);
+    simulator.configure({ hypervisors: 3 });
     stage = {
       faults,
       connect: (project, options) =>
@@ -28,6 +30,16 @@ describe("against the simulator", () => {
           transport: faults.send,
           ...options,
         }),
+      async request(...request) {
+        const { status, body } = simulator.request(...request);
+        return { status, json: JSON.parse(body || "null") };
+      },
+      async until(check) {
+        for (let seconds = 0; !(await check()); seconds++) {
+          if (seconds > 600) throw new Error("the cloud did not settle");
+          await clock.advance(1000);
+        }
+      },
       add: async (kind, name) => simulator.add(kind, name),
       addForeign: async (kind, name) => simulator.add(kind, name, { foreign: true }),
       addDemandingImage: async (name, needs) => simulator.add("images", name, needs),
@@ -41,5 +53,6 @@ describe("against the simulator", () => {
     };
   });
 
+  serviceTests(() => stage);
   contractTests(() => stage);
 });

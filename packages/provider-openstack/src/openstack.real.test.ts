@@ -3,6 +3,7 @@ import { type FaultProxy, faultProxy, unwrap } from "@hostwright/testkit";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { block, contractTests, type Stage } from "../test/contract.ts";
 import { realStage } from "../test/real-stage.ts";
+import { serviceTests } from "../test/service-contract.ts";
 
 describe.skipIf(!openStackAvailable())("against real Keystone, Nova, Glance and Neutron", () => {
   const rigs = [];
@@ -13,7 +14,8 @@ describe.skipIf(!openStackAvailable())("against real Keystone, Nova, Glance and 
   beforeAll(async () => {
     lab = await startOpenStack({
       pageSize: 2,
-      async frontNova(origin) {
+      async front(service, origin) {
+        if (service !== "nova") return origin;
         proxy = await faultProxy(origin);
         return proxy.origin;
       },
@@ -36,6 +38,7 @@ describe.skipIf(!openStackAvailable())("against real Keystone, Nova, Glance and 
     return stage.connect("ours", { secret: { "clouds.yaml": JSON.stringify({ clouds }) } });
   }
 
+  serviceTests(() => stage);
   contractTests(() => stage);
 
   test("no port has outlived its server", async () => {

@@ -6,6 +6,14 @@ export interface Stage {
   connect(project?: "ours" | "other", options?: Partial<RigOptions>): Promise<Rig>;
   /** Stands before Nova, at least. */
   readonly faults: FaultInjector;
+  /** The path is below the service's version. */
+  request(
+    service: "nova" | "neutron" | "octavia",
+    line: string,
+    body?: object,
+    project?: "ours" | "other",
+  ): Promise<{ status: number; json: unknown }>;
+  until(check: () => Promise<boolean>): Promise<unknown>;
   /** Returns the new id. */
   add(kind: "images" | "networks" | "securityGroups" | "serverGroups", name: string): Promise<string>;
   /** Another project shares a security group with ours, or publishes a community image. Returns the new id. */

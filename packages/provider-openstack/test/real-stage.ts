@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { OpenStack } from "@hostwright/lab/openstack";
 import { eventually } from "@hostwright/lab/process";
 import { type FaultInjector, Rig } from "@hostwright/testkit";
@@ -27,6 +28,17 @@ export function realStage(lab: OpenStack, faults: FaultInjector, rigs: Rig[]): S
 
   return {
     faults,
+    async request(service, line, body, project) {
+      const root = { nova: "/v2.1", neutron: "/v2.0", octavia: "/v2/lbaas" }[service];
+      const reply = await lab.send(
+        service,
+        line.replace(" ", ` ${root}`),
+        body,
+        project === "other" ? "other" : "demo",
+      );
+      return { status: reply.status, json: JSON.parse((await reply.text()) || "null") };
+    },
+    until: (check) => eventually("the cloud to settle", () => sleep(250).then(check)),
     async connect(project, options) {
       const secret = { "clouds.yaml": lab.cloudsYaml(project === "other" ? "other" : "demo") };
       rigs.push(await Rig.connect(openstack(), { secret, ...options }));

@@ -33,15 +33,22 @@ export function answer(status: number, body?: unknown, headers: HttpResponse["he
 }
 
 /** The keys are request lines, in which `:id` stands for one segment. */
-export type Routes = Readonly<Record<string, (id: string) => HttpResponse>>;
+export type Routes = Readonly<Record<string, (id: string, innerId: string) => HttpResponse>>;
 
 export function route({ line }: ApiRequest, routes: Routes): HttpResponse {
-  const [collection, id = "", ...rest] = line.split("/").slice(1);
-  const pattern = [`${line.split(" ")[0]} `, collection, ":id", ...rest].join("/");
-  const handler = routes[line] ?? (id ? routes[pattern] : undefined);
-  return handler?.(decodeURIComponent(id)) ?? refuse(404, "The resource could not be found.", "HTTPNotFound");
+  const segments = line.split("/");
+  const [, , id = "", , innerId = ""] = segments.map(decodeURIComponent);
+  const pattern = segments.map((segment, at) => (segment && (at === 2 || at === 4) ? ":id" : segment)).join("/");
+  const handler = routes[line] ?? routes[pattern];
+  return handler?.(id, innerId) ?? refuse(404, "The resource could not be found.", "HTTPNotFound");
 }
 
-export function idsAndNames(items: readonly { readonly id: string; readonly name: string }[]): object[] {
-  return items.map(({ id, name }) => ({ id, name }));
+/** The filters of Neutron and Octavia. A repeated one is a choice, and one that names no field is ignored. */
+export function matchesQuery(item: Readonly<Record<string, unknown>>, query: URLSearchParams): boolean {
+  return [...query].every(([name, value]) => {
+    const has = (tag: string): boolean => (item.tags as string[]).includes(tag);
+    if (name === "tags") return value.split(",").every(has);
+    if (name === "tags-any") return value.split(",").some(has);
+    return item[name] === undefined || query.getAll(name).includes(String(item[name]));
+  });
 }

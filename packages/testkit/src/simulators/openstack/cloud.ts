@@ -1,6 +1,10 @@
 import { type Clock, decodeMark } from "@hostwright/core";
 import { Agenda } from "../agenda.ts";
 import type { Deed, SimulatorOptions, TrueServer } from "../simulator.ts";
+import { Refusal } from "./api.ts";
+import { Balancing } from "./balancing.ts";
+import { type FixedIp, type Network, Networking, type Port, type SecurityGroup } from "./networking.ts";
+import { type Range, rangeOf } from "./ranges.ts";
 
 export interface Named {
   readonly id: string;
@@ -13,30 +17,16 @@ export interface Flavor extends Named {
   readonly disk: number;
 }
 
-/** An image or a security group. */
-export interface Shareable extends Named {
-  /** Another project owns it, and has made it a community image or has shared the group. */
+export interface Image extends Named {
+  /** Another project owns it, and has made it a community image. */
   readonly foreign?: boolean;
   readonly min_ram?: number;
   readonly min_disk?: number;
 }
 
-export interface Port {
-  readonly id: string;
-  readonly network: Named;
-  readonly server: Instance;
-  readonly address: string;
-  groups: readonly Named[];
-  floatingIp?: FloatingIp;
-}
-
-export interface FloatingIp {
-  readonly id: string;
+export interface ServerGroup extends Named {
   readonly project: string;
-  readonly network: string;
-  readonly address: string;
-  description: string;
-  port?: Port;
+  readonly policy: string;
 }
 
 export interface Blueprint {
@@ -44,9 +34,10 @@ export interface Blueprint {
   readonly name: string;
   readonly flavor: Flavor;
   readonly image: Named;
-  readonly networks: readonly Named[];
+  readonly networks: readonly Network[];
   readonly groups: readonly Named[];
   readonly zone: string;
+  readonly serverGroup?: ServerGroup;
   readonly keyName?: string;
   readonly userData?: string;
   readonly bootVolume?: { readonly outlivesServer: boolean };
@@ -70,9 +61,10 @@ export interface Instance extends Blueprint {
 
 export const ourProject = "0a1b2c3d4e5f60718293a4b5c6d7e8f9";
 export const otherProject = "f9e8d7c6b5a4938271605f4e3d2c1b0a";
+const operator = "00000000000000000000000000000001";
 export const zones = ["nova", "annex"];
 
-const delaysMs = { build: 25_000, delete: 5000, power: 8000 };
+const delaysMs = { build: 25_000, delete: 5000, power: 8000, balancer: 60_000, balancerChange: 3000 };
 
 /** The state of one region, and what happens in it as time passes. */
 export class Cloud {
@@ -82,8 +74,8 @@ export class Cloud {
   /** Every server that there has been, since a deleted one still works as a paging marker. */
   readonly history: Instance[] = [];
   readonly instances = new Map<string, Instance>();
-  readonly ports = new Map<string, Port>();
-  readonly floatingIps = new Map<string, FloatingIp>();
+  readonly net = new Networking();
+  readonly balancing: Balancing = new Balancing(this);
   readonly strayVolumes: string[] = [];
   readonly flavors: Flavor[] = Object.entries({ small: 1, large: 2, huge: 10_000_000 }).map(([name, disk], index) => ({
     id: `${index + 1}`,
@@ -92,10 +84,10 @@ export class Cloud {
     ram: 64,
     disk,
   }));
-  readonly images: Shareable[];
-  readonly networks: Named[];
-  readonly securityGroups: Shareable[];
-  readonly serverGroups: Named[] = [];
+  readonly images: Image[];
+  readonly inside: Network;
+  readonly outside: Network;
+  readonly serverGroups: ServerGroup[] = [];
   readonly keyPairs = new Set<string>();
   /** Each is a flavor's name, or `flavor/zone`. */
   readonly soldOut = new Set(["huge"]);
@@ -108,19 +100,41 @@ export class Cloud {
     softDelete: false,
     legacyUrl: false,
     keepsFloatingIps: false,
+    hypervisors: Infinity,
+    /** The first is the default. With none, the catalog has no Octavia. */
+    balancerProviders: ["amphora"],
+    /** Those whose users have Octavia's role. */
+    balancerProjects: [ourProject],
   };
-  readonly quota = { instances: Infinity, cores: Infinity, floatingIps: Infinity };
+  readonly quota = {
+    instances: Infinity,
+    cores: Infinity,
+    floatingIps: Infinity,
+    networks: Infinity,
+    subnets: Infinity,
+    routers: Infinity,
+    securityGroups: Infinity,
+    securityGroupRules: Infinity,
+    loadBalancers: Infinity,
+    serverGroups: Infinity,
+    serverGroupMembers: 10,
+  };
   readonly #random: () => number;
   readonly #instant: boolean;
-  #addresses = 0;
 
   constructor({ clock, random = Math.random, instant = false }: SimulatorOptions) {
     this.clock = clock;
     this.#random = random;
     this.#instant = instant;
     this.images = ["first", "second", "broken", "ubuntu-24.04"].map((name) => this.named(name));
-    this.networks = ["private", "public"].map((name) => this.named(name));
-    this.securityGroups = [this.named("default")];
+    const { net } = this;
+    this.inside = this.addNetwork(operator, "private", "10.0.0.0/8", { shared: true });
+    this.outside = this.addNetwork(operator, "public", "198.18.0.0/15", { "router:external": true });
+    const router = { ...net.owned(operator), routes: [], gateway: this.outside };
+    net.routers.set(router.id, router);
+    for (const subnet of net.subnetsOf(this.inside)) net.addInterface(router, subnet);
+    net.addGroup(net.owned(ourProject, this.named("default")));
+    net.addGroup(net.owned(otherProject, { name: "default" }));
   }
 
   uuid(): string {
@@ -131,11 +145,26 @@ export class Cloud {
     return { id: this.uuid(), name };
   }
 
-  nextAddress(firstOctets: readonly [number, number]): string {
-    const n = this.#addresses++;
-    return [firstOctets[0], firstOctets[1] + Math.floor(n / 62_500), Math.floor(n / 250) % 250, (n % 250) + 2].join(
-      ".",
-    );
+  addNetwork(project: string, name: string, cidr: string, more: Partial<Network> = {}): Network {
+    const network = this.net.addNetwork({ ...this.net.owned(project, this.named(name)), ...more });
+    this.net.addSubnet({ ...this.net.owned(project), network, range: rangeOf(cidr) as Range });
+    return network;
+  }
+
+  defaultGroup(project: string): SecurityGroup {
+    const groups = [...this.net.groups.values()];
+    return groups.find((group) => group.project_id === project && group.name === "default") as SecurityGroup;
+  }
+
+  /** A port gets an address of each family that the network has. */
+  addressesOn(network: Network): FixedIp[] {
+    const subnets = this.net.subnetsOf(network);
+    const chosen = [4, 6].flatMap((version) => subnets.find(({ range }) => range.version === version) ?? []);
+    return chosen.map((subnet) => this.net.takeFreeAddress(subnet));
+  }
+
+  membersOf(group: ServerGroup): Instance[] {
+    return this.live(group.project).filter(({ serverGroup }) => serverGroup === group);
   }
 
   live(project: string): Instance[] {
@@ -146,10 +175,14 @@ export class Cloud {
     this.deeds.push({ at: this.clock.now(), kind, serverId: server.id, server: truthOf(server) });
   }
 
+  later(takes: keyof typeof delaysMs, happen: () => void): void {
+    this.agenda.add(this.clock.now() + (this.#instant ? 0 : delaysMs[takes]), happen);
+  }
+
   /** A later task, such as a delete, takes the place of one that is under way. */
   begin(server: Instance, task: string, takes: keyof typeof delaysMs, finish: () => void): void {
     server.task = task;
-    this.agenda.add(this.clock.now() + (this.#instant ? 0 : delaysMs[takes]), () => {
+    this.later(takes, () => {
       if (server.task !== task) return;
       server.task = undefined;
       finish();
@@ -165,20 +198,39 @@ export class Cloud {
   }
 
   launch(server: Instance): Instance {
+    const { net } = this;
+    for (const network of server.networks) {
+      const device = { server, device_id: server.id, device_owner: `compute:${server.zone}` };
+      const fields = { network, groups: server.groups, fixedIps: this.addressesOn(network), ...device };
+      server.ports.push(net.addPort({ ...net.owned(server.project, { id: this.uuid() }), ...fields }));
+    }
     server.vmState = "active";
     server.launchedAt = this.clock.now();
-    server.ports = server.networks.map((network) => ({
-      id: this.uuid(),
-      network,
-      server,
-      address: this.nextAddress([10, 0]),
-      groups: server.groups,
-    }));
-    for (const port of server.ports) this.ports.set(port.id, port);
     return server;
   }
 
-  #faultOf({ id, flavor, zone, image }: Instance): string | undefined {
+  /** Until Nova has made its ports, nothing keeps a server's networks and groups from being deleted or filled up. */
+  #tryLaunch(server: Instance): string | undefined {
+    const { networks, groups } = this.net;
+    const aborted = `Build of instance ${server.id} aborted: Failed to allocate the network(s)`;
+    const lost = server.networks.some(({ id }) => !networks.has(id)) || server.groups.some(({ id }) => !groups.has(id));
+    if (lost) return `${aborted}, not rescheduling.`;
+    try {
+      this.launch(server);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return `${aborted} with error No fixed IP addresses available for network, not rescheduling.`;
+    }
+  }
+
+  #isCrowded({ serverGroup: group }: Instance): boolean {
+    if (group?.policy !== "anti-affinity") return false;
+    return this.membersOf(group).filter(({ vmState }) => vmState !== "error").length > this.settings.hypervisors;
+  }
+
+  #faultOf(server: Instance): string | undefined {
+    const { id, flavor, zone, image } = server;
+    if (this.#isCrowded(server)) return "No valid host was found. There are not enough hosts available.";
     if (this.soldOut.has(flavor.name) || this.soldOut.has(`${flavor.name}/${zone}`)) return "No valid host was found. ";
     if (image.name === "broken") return `Build of instance ${id} aborted: the image does not boot`;
     return this.comingFaults.shift();
@@ -189,24 +241,15 @@ export class Cloud {
     const fault = this.#faultOf(server);
     this.log("create", server);
     this.begin(server, "spawning", "build", () => {
-      if (fault === undefined) this.launch(server);
-      else Object.assign(server, { vmState: "error", fault });
+      const reason = fault ?? this.#tryLaunch(server);
+      if (reason !== undefined) Object.assign(server, { vmState: "error", fault: reason });
     });
     return server;
   }
 
-  attach(ip: FloatingIp, port: Port | undefined): void {
-    if (ip.port) ip.port.floatingIp = undefined;
-    ip.port = port;
-    if (port) port.floatingIp = ip;
-  }
-
   /** Nova removes the ports that it made. Their floating IPs come loose and stay allocated. */
   destroy(server: Instance): void {
-    for (const port of server.ports.splice(0)) {
-      if (port.floatingIp) this.attach(port.floatingIp, undefined);
-      this.ports.delete(port.id);
-    }
+    for (const port of server.ports.splice(0)) this.net.removePort(port);
     if (server.bootVolume?.outlivesServer) this.strayVolumes.push(server.id);
     server.vmState = "deleted";
     server.task = undefined;

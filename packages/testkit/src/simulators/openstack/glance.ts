@@ -1,8 +1,8 @@
 import type { HttpResponse } from "@hostwright/core";
 import { type ApiRequest, answer, refuse, route } from "./api.ts";
-import type { Cloud, Shareable } from "./cloud.ts";
+import type { Cloud, Image } from "./cloud.ts";
 
-function view({ foreign, ...image }: Shareable): object {
+function view({ foreign, ...image }: Image): object {
   return { min_ram: 0, min_disk: 0, ...image, status: "active", visibility: foreign ? "community" : "public" };
 }
 

@@ -13,7 +13,7 @@ export const region = "RegionOne";
 export const unauthorized = "The request you have made requires authentication.";
 
 const tokenLifeMs = 3_600_000;
-const paths = { compute: "/compute/v2.1", image: "/image", network: "/network" };
+const paths = { compute: "/compute/v2.1", image: "/image", network: "/network", "load-balancer": "/load-balancer" };
 
 /** Knows application credentials only. Revoking one deletes it, and with it its tokens. */
 export class Keystone {
@@ -45,17 +45,19 @@ export class Keystone {
       issued_at: new Date(now).toISOString(),
       expires_at: new Date(now + tokenLifeMs).toISOString(),
       project: { id: project },
-      catalog: Object.entries(paths).map(([type, path]) => ({
-        type,
-        endpoints: [
-          {
-            interface: "public",
-            region,
-            region_id: region,
-            url: origin + (this.#cloud.settings.legacyUrl ? path.replace("v2.1", "v2") : path),
-          },
-        ],
-      })),
+      catalog: Object.entries(paths)
+        .filter(([type]) => type !== "load-balancer" || this.#cloud.settings.balancerProviders.length > 0)
+        .map(([type, path]) => ({
+          type,
+          endpoints: [
+            {
+              interface: "public",
+              region,
+              region_id: region,
+              url: origin + (this.#cloud.settings.legacyUrl ? path.replace("v2.1", "v2") : path),
+            },
+          ],
+        })),
     };
     return answer(201, { token }, { "x-subject-token": tokenId });
   }

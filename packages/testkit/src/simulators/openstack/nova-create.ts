@@ -1,6 +1,7 @@
 import type { HttpResponse } from "@hostwright/core";
 import { type ApiRequest, answer, refuse } from "./api.ts";
 import { type Blueprint, type Cloud, type Named, zones } from "./cloud.ts";
+import type { Network } from "./networking.ts";
 
 interface CreateBody {
   readonly server: {
@@ -33,6 +34,15 @@ export function checkedMetadata(metadata: Record<string, string>): Record<string
   return metadata;
 }
 
+function networkOf({ net }: Cloud, project: string, id: string): Network {
+  const usable = [...net.networks.values()].filter(
+    (it) => it.project_id === project || it.shared || it["router:external"],
+  );
+  const network = byId(usable, id, "Network");
+  if (net.subnetsOf(network).length > 0) return network;
+  refuse(400, `Network ${id} requires a subnet in order to boot instances on.`);
+}
+
 function blueprintOf(cloud: Cloud, project: string, server: CreateBody["server"]): Blueprint {
   const { networks = invalid("networks"), user_data, key_name, availability_zone: zone = "nova" } = server;
   const [volume] = server.block_device_mapping_v2 ?? [];
@@ -41,8 +51,9 @@ function blueprintOf(cloud: Cloud, project: string, server: CreateBody["server"]
   if (!zones.includes(zone)) refuse(400, "The requested availability zone is not available");
   const groups = (server.security_groups ?? [{ name: "default" }]).map(
     ({ name }) =>
-      cloud.securityGroups.find((group) => !group.foreign && [group.name, group.id].includes(name)) ??
-      refuse(400, `Unable to find security_group with name or id '${name}'`),
+      [...cloud.net.groups.values()].find(
+        (group) => group.project_id === project && [group.name, group.id].includes(name),
+      ) ?? refuse(400, `Unable to find security_group with name or id '${name}'`),
   );
   const flavor = byId(cloud.flavors, server.flavorRef, "Flavor");
   const image = byId(cloud.images, volume?.uuid ?? server.imageRef, "Image");
@@ -53,7 +64,7 @@ function blueprintOf(cloud: Cloud, project: string, server: CreateBody["server"]
     name: server.name,
     flavor,
     image,
-    networks: networks === "none" ? [] : networks.map(({ uuid }) => byId(cloud.networks, uuid, "Network")),
+    networks: networks === "none" ? [] : networks.map(({ uuid }) => networkOf(cloud, project, uuid)),
     groups,
     zone,
     keyName: key_name,
@@ -73,6 +84,7 @@ export function limits(cloud: Cloud, project: string): HttpResponse {
     maxTotalInstances: most(cloud.quota.instances),
     totalInstancesUsed: cloud.live(project).length,
     maxTotalCores: most(cloud.quota.cores),
+    maxServerGroupMembers: most(cloud.quota.serverGroupMembers),
     totalCoresUsed: coresUsed(cloud, project),
   };
   return answer(200, { limits: { rate: [], absolute } });
@@ -81,7 +93,10 @@ export function limits(cloud: Cloud, project: string): HttpResponse {
 export function createServer(cloud: Cloud, { body, project }: ApiRequest): HttpResponse {
   const { server, "os:scheduler_hints": hints } = body as CreateBody;
   const blueprint = blueprintOf(cloud, project, server);
-  if (hints?.group !== undefined) byId(cloud.serverGroups, hints.group, "Instance group");
+  const serverGroup = hints?.group === undefined ? undefined : byId(cloud.serverGroups, hints.group, "Instance group");
+  if (serverGroup && cloud.membersOf(serverGroup).length >= cloud.quota.serverGroupMembers) {
+    refuse(403, "Quota exceeded, too many servers in group");
+  }
   const { instances: limit } = cloud.quota;
   const used = limit === Infinity ? 0 : cloud.live(project).length;
   if (used >= limit) {
@@ -90,5 +105,7 @@ export function createServer(cloud: Cloud, { body, project }: ApiRequest): HttpR
   if (cloud.quota.cores < Infinity && coresUsed(cloud, project) + blueprint.flavor.vcpus > cloud.quota.cores) {
     refuse(403, `Quota exceeded for cores: Requested ${blueprint.flavor.vcpus}`);
   }
-  return answer(202, { server: { id: cloud.build(blueprint).id, links: [], adminPass: "simulated" } });
+  return answer(202, {
+    server: { id: cloud.build({ ...blueprint, serverGroup }).id, links: [], adminPass: "simulated" },
+  });
 }

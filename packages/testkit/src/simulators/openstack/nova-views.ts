@@ -1,6 +1,7 @@
 import type { HttpResponse } from "@hostwright/core";
 import { type ApiRequest, answer, refuse } from "./api.ts";
-import { type Cloud, type Instance, isGone, type Port } from "./cloud.ts";
+import { type Cloud, type Instance, isGone } from "./cloud.ts";
+import type { Port } from "./networking.ts";
 
 const statuses = {
   building: "BUILD",
@@ -15,9 +16,12 @@ const taskStatuses: Readonly<Record<string, string>> = { rebooting: "REBOOT", re
 /** From this microversion on, Nova owns up to the servers of a cell that is down. */
 export const downCellMinor = 69;
 
-function addressesOf({ address, floatingIp }: Port): object[] {
-  const fixed = { addr: address, version: 4, "OS-EXT-IPS:type": "fixed" };
-  return floatingIp ? [fixed, { addr: floatingIp.address, version: 4, "OS-EXT-IPS:type": "floating" }] : [fixed];
+function addressesOf({ fixedIps, floatingIp }: Port): object[] {
+  return [...fixedIps, ...(floatingIp ? [floatingIp.fixed] : [])].map((ip) => ({
+    addr: ip.address,
+    version: ip.subnet.range.version,
+    "OS-EXT-IPS:type": ip === floatingIp?.fixed ? "floating" : "fixed",
+  }));
 }
 
 export function view(server: Instance, minor: number): object {

@@ -1,7 +1,8 @@
 import type { HttpResponse } from "@hostwright/core";
-import { type ApiRequest, answer, idsAndNames, refuse, route } from "./api.ts";
+import { type ApiRequest, answer, refuse, route } from "./api.ts";
 import { type Cloud, type Instance, zones } from "./cloud.ts";
 import { checkedMetadata, createServer, limits } from "./nova-create.ts";
+import { serverGroupRoutes } from "./nova-groups.ts";
 import { downCellMinor, listServers, view } from "./nova-views.ts";
 
 type VmState = Instance["vmState"];
@@ -89,7 +90,7 @@ export function nova(cloud: Cloud, request: ApiRequest): HttpResponse {
       answer(200, {
         availabilityZoneInfo: zones.map((zoneName) => ({ zoneName, zoneState: { available: true }, hosts: null })),
       }),
-    "GET /os-server-groups": () => answer(200, { server_groups: idsAndNames(cloud.serverGroups) }),
+    ...serverGroupRoutes(cloud, request, minor),
     "GET /os-keypairs/:id": (name) =>
       cloud.keyPairs.has(name) ? answer(200, { keypair: { name } }) : refuse(404, `Keypair ${name} not found for user`),
   });

@@ -5,6 +5,7 @@ import type { Cloud } from "./cloud.ts";
 import { glance } from "./glance.ts";
 import { neutron } from "./neutron.ts";
 import { nova } from "./nova.ts";
+import { octavia } from "./octavia.ts";
 
 export interface Service {
   readonly root: string;
@@ -36,6 +37,15 @@ export const services = {
     root: "/network/v2.0",
     handle: neutron,
     errorBody: ({ type, message }) => ({ NeutronError: { type, message, detail: "" } }),
+  },
+  octavia: {
+    root: "/load-balancer/v2/lbaas",
+    handle: octavia,
+    errorBody: ({ status, message }) => ({
+      faultcode: status < 500 ? "Client" : "Server",
+      faultstring: message,
+      debuginfo: null,
+    }),
   },
   glance: {
     root: "/image/v2",

@@ -4,20 +4,20 @@ import { answer, Refusal, refuse } from "./api.ts";
 import {
   Cloud,
   type Flavor,
+  type Image,
   type Instance,
   isGone,
   type Named,
   otherProject,
   ourProject,
-  type Shareable,
   truthOf,
 } from "./cloud.ts";
 import { Keystone, region, unauthorized } from "./keystone.ts";
-import { allocateIp } from "./neutron.ts";
+import { floatingIps } from "./neutron-ports.ts";
 import { keystoneErrorBody, type Service, services } from "./services.ts";
 
 /**
- * Keystone, Nova, Glance and Neutron behind one origin. It starts with the flavors `small`, `large` and `huge` (which
+ * Keystone, Nova, Glance, Neutron and Octavia behind one origin. It starts with the flavors `small`, `large` and `huge` (which
  * fits no hypervisor), the images `first`, `second` and `broken`, the zones `nova` and `annex`, and the networks
  * `private` and `public` (external).
  */
@@ -103,11 +103,14 @@ export class OpenStackSimulator implements Simulator {
   }
 
   leftovers(): string[] {
-    const { floatingIps, strayVolumes } = this.#now;
-    const loose = [...floatingIps.values()].filter(
-      ({ description, port }) => description && (!port || isGone(port.server)),
+    const { net, strayVolumes } = this.#now;
+    const loose = [...net.floatingIps.values()].filter(
+      ({ description, port }) => description && (!port || (port.server && isGone(port.server))),
     );
-    return [...loose.map(({ address }) => `floating IP ${address}`), ...strayVolumes.map((id) => `volume of ${id}`)];
+    return [
+      ...loose.map(({ fixed }) => `floating IP ${fixed.address}`),
+      ...strayVolumes.map((id) => `volume of ${id}`),
+    ];
   }
 
   revoke(): void {
@@ -133,8 +136,8 @@ export class OpenStackSimulator implements Simulator {
       name,
       flavor: cloud.flavors[0] as Flavor,
       image: cloud.images[0] as Named,
-      networks: cloud.networks.slice(0, 1),
-      groups: cloud.securityGroups.slice(0, 1),
+      networks: [cloud.inside],
+      groups: [cloud.defaultGroup(ourProject)],
       zone: "nova",
       metadata: { owner: "somebody else" },
     });
@@ -211,11 +214,40 @@ export class OpenStackSimulator implements Simulator {
   add(
     kind: "images" | "networks" | "securityGroups" | "serverGroups",
     name: string,
-    more: Partial<Shareable> = {},
+    more: Partial<Image> = {},
   ): string {
-    const item = { ...this.#cloud.named(name), ...more };
-    this.#cloud[kind].push(item);
+    const cloud = this.#now;
+    const project = more.foreign ? otherProject : ourProject;
+    if (kind === "networks") return cloud.addNetwork(project, name, "172.16.0.0/16").id;
+    const item = cloud.named(name);
+    if (kind === "images") cloud.images.push({ ...item, ...more });
+    else if (kind === "serverGroups") cloud.serverGroups.push({ ...item, project, policy: "anti-affinity" });
+    else cloud.net.addGroup({ ...cloud.net.owned(project, item), shared: more.foreign });
     return item.id;
+  }
+
+  /** The next changes to a balancer or its parts are accepted, and end in ERROR. */
+  failBalancerChanges(times: number): void {
+    this.#cloud.balancing.comingFailures += times;
+  }
+
+  /** One request by a person with other tools, past any outage or throttle. The path is below the service's version. */
+  request(name: keyof typeof services, line: string, body?: object, account: "ours" | "other" = "ours"): HttpResponse {
+    const [path = "", search] = line.split("?");
+    const project = account === "ours" ? ourProject : otherProject;
+    const headers = { "openstack-api-version": "compute 2.69" };
+    try {
+      return services[name].handle(this.#now, {
+        line: path,
+        query: new URLSearchParams(search),
+        headers,
+        body,
+        project,
+      });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return answer(error.status, services[name].errorBody(error));
+    }
   }
 
   /** Nova names no image for a server that boots from a volume. */
@@ -237,10 +269,10 @@ export class OpenStackSimulator implements Simulator {
 
   /** Allocates an address by hand, and returns it. */
   addFloatingIp(): string {
-    return allocateIp(this.#now, ourProject, { floating_network_id: this.#cloud.networks[1]?.id }).address;
+    return floatingIps(this.#now, ourProject).create({ floating_network_id: this.#cloud.outside.id }).fixed.address;
   }
 
   floatingIps(): string[] {
-    return [...this.#now.floatingIps.values()].map(({ address }) => address);
+    return [...this.#now.net.floatingIps.values()].map(({ fixed }) => fixed.address);
   }
 }
