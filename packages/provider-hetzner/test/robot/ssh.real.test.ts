@@ -178,6 +178,10 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
     expect(await failure("install", { image })).toMatch(/installimage ended with status 1.*xfs for this image/);
     machine.remove("objection");
 
+    machine.write("grub-error", "grub-install: error: embedding is not possible");
+    expect(await failure("install")).toMatch(/no boot loader on eui.aa.*embedding is not possible/);
+    machine.remove("grub-error");
+
     const postInstall = "echo no such package; exit 3";
     expect(await failure("install", { postInstall })).toMatch(/post-install script failed.*no such package/);
     expect(existsSync(machine.path("disk/etc/hostwright"))).toBe(false);
@@ -185,7 +189,7 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
     await rig.pursue(host, "install", { stopAfter: 1 });
     await machine.boot("rescue");
     expect(await failure("install")).toMatch(/host key of the rescue system has changed/);
-    expect(installs()).toBe(2);
+    expect(installs()).toBe(3);
     expect(existsSync(machine.path("rescue/root/.hostwright"))).toBe(false);
   });
 

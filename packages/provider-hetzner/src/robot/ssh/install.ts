@@ -122,7 +122,12 @@ TERM=xterm timeout --kill-after 1m 1h /root/.oldroot/nfs/install/installimage \\
   fail "installimage ended with status $status"
 }
 # It announces success even when the post-install script has failed.
-grep -qa '^${finishedLine}' log || fail "the post-install script failed"`;
+grep -qa '^${finishedLine}' log || fail "the post-install script failed"
+# Under a BIOS it does the same when GRUB could not be installed.
+[ -d /sys/firmware/efi ] || head -c 440 "\${disks[0]}" | grep -qa GRUB || {
+  grep -aE 'grub2?-install' /root/debug.txt | tail -n 2 || true
+  fail "installimage put no boot loader on \${ids[0]}"
+}`;
 }
 
 const unpackers = new Map([
