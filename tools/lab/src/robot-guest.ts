@@ -130,18 +130,9 @@ export class RobotGuest {
   #hardware(): string[] {
     const { firmware, disks } = this.#options;
     return [
-      ...[
-        "-machine",
-        "q35,accel=tcg",
-        "-m",
-        "2048",
-        "-nodefaults",
-        "-display",
-        "none",
-        "-serial",
-        "stdio",
-        "-no-reboot",
-      ],
+      ...["-machine", "q35,accel=tcg", "-m", "2048", "-nodefaults", "-no-reboot"],
+      // Under a BIOS, GRUB hangs on a machine without a graphics card.
+      ...["-vga", "std", "-display", "none", "-serial", "stdio"],
       ...(firmware === "UEFI" ? ["-bios", uefiFirmware] : []),
       ...["-netdev", `user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:${this.port}-:22`],
       ...["-device", "virtio-net-pci,netdev=net,romfile="],
@@ -171,7 +162,8 @@ export class RobotGuest {
   async boot(system: "rescue" | "disk"): Promise<void> {
     if (!this.isDown && this.#qemu?.kill("SIGKILL")) await once(this.#qemu, "exit");
     const args = [...this.#hardware(), ...(system === "rescue" ? this.#rescue() : [])];
-    this.#qemu = this.#sandbox.start("console", "qemu-system-x86_64", args);
+    // An interrupted test run must not leave the guest running.
+    this.#qemu = this.#sandbox.start("console", "setpriv", ["--pdeathsig", "KILL", "qemu-system-x86_64", ...args]);
   }
 
   /** Runs a script as root in whatever is up, with OpenSSH's own client, and gives its output. */
