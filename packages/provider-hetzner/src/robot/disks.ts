@@ -1,4 +1,4 @@
-import { digest } from "@hostwright/core";
+import { type Content, digest } from "@hostwright/core";
 import { type Failure, type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { plainHints } from "./canonical.ts";
 import { knownDisks } from "./hardware.ts";
@@ -6,7 +6,7 @@ import { machineProblem } from "./install-rules.ts";
 import { misfit } from "./layout.ts";
 import type { DiskHint, RobotSpec } from "./schema.ts";
 import type { RescueGoal, RobotMemory, RobotTask } from "./shape.ts";
-import type { Pin, SeenDisk } from "./shell.ts";
+import type { Pin, SeenDisk, WipeJob } from "./shell.ts";
 
 const gibibyte = 2 ** 30;
 const operation = "choose disks";
@@ -132,6 +132,23 @@ export function whyNotOffered(known: Known): Fault | undefined {
     disks.filter((disk) => !wiped.value.includes(disk)),
   );
   return problem === undefined ? undefined : fault("InvalidSpec", operation, problem);
+}
+
+export function wipeMethod({ wipe }: RobotSpec): WipeJob["method"] {
+  return wipe?.method ?? "zero";
+}
+
+/** What a finished wipe counts for under the Host as it is now, which may ask for more than it did then. */
+export function contentAfterWipe(known: Known): Content {
+  const { host, memory } = known;
+  const { wipe: last } = memory;
+  if (last && (host.common.state === "Available" || host.common.state === "Absent")) {
+    const wanted = disksToWipe(host.spec, memory.root, knownDisks(memory) ?? []);
+    // Nobody has given up the data on a disk that wipes have spared so far.
+    if (wanted.ok && wanted.value.some(({ id }) => !last.disks.includes(id))) return "unknown";
+    if (last.method === "quick" && wipeMethod(host.spec) === "zero") return "dirty";
+  }
+  return whyNotOffered(known) ? "dirty" : "clean";
 }
 
 export function wipeScope(spec: RobotSpec, memory: RobotMemory | undefined): string {

@@ -1,5 +1,6 @@
 import type { BootData } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { wipeMethod } from "./disks.ts";
 import { volumeGroupsOf } from "./install-rules.ts";
 import { installimageConfig } from "./layout.ts";
 import type { RobotTask } from "./shape.ts";
@@ -28,7 +29,7 @@ export async function jobFor(
 ): Promise<Result<Job>> {
   const { spec, hostname } = task.host;
   const common = { mark: task.mark, replaces: rescue.job?.id, disks };
-  if (goal === "wipe") return ok({ ...common, kind: "wipe", method: spec.wipe?.method ?? "zero" });
+  if (goal === "wipe") return ok({ ...common, kind: "wipe", method: wipeMethod(spec) });
   const { image, postInstall } = spec;
   if (!image) return fail(fault("InvalidSpec", "install", "the Host names no image"));
   const bootData = await task.bootData();

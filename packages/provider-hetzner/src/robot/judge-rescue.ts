@@ -1,7 +1,7 @@
 import { formatDuration, type Mark, minute } from "@hostwright/core";
 import { fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
-import { chooseDisks, pinOf } from "./disks.ts";
+import { chooseDisks, pinOf, wipeMethod } from "./disks.ts";
 import { remembered } from "./hardware.ts";
 import { belongsTo, bootingName, hasBootingName, hasOurName } from "./ownership.ts";
 import { changedHostKey, inPhase, isLater, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
@@ -33,12 +33,14 @@ function prepare(at: Situation, seen: readonly SeenDisk[]): Progress {
     const wanting = content === "clean" && run.goal === "wipe";
     return { memory: { ...inPhase(at, "rescue"), content: wanting ? "dirty" : content }, fault: chosen.fault };
   }
-  const root = at.memory.run.goal === "install" ? pinOf(at.host.spec, chosen.value) : at.memory.root;
+  const installs = at.memory.run.goal === "install";
+  const { spec } = at.host;
   return {
     memory: {
       ...inPhase(at, "ready"),
       strangerKey: undefined,
-      root,
+      root: installs ? pinOf(spec, chosen.value) : at.memory.root,
+      wipe: installs ? undefined : { disks: chosen.value.map(({ id }) => id), method: wipeMethod(spec) },
       mark: at.mark,
       content: "dirty",
       systemKeys: undefined,

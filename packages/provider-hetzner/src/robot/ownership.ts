@@ -8,7 +8,7 @@ import {
   type Subject,
   setsAside,
 } from "@hostwright/core";
-import { whyNotOffered } from "./disks.ts";
+import { contentAfterWipe } from "./disks.ts";
 import { notedAside } from "./notes.ts";
 import type { RobotShape } from "./shape.ts";
 
@@ -58,7 +58,7 @@ function contentOf(machine: Named): Omit<Assessment, "hardware"> {
     return { content: mayHaveBooted(machine) ? "installed" : "dirty", mark: markByName(machine) };
   const untouched = server.name === usedAs || server.name === freeName;
   if (untouched && content === "dirty") return { content, mark };
-  if (untouched && content === "clean") return { content: whyNotOffered({ host, memory }) ? "dirty" : content, mark };
+  if (untouched && content === "clean") return { content: contentAfterWipe({ host, memory }), mark };
   // Otherwise a person has renamed the server, and with that taken it away.
   const unnamedForWipe = run?.goal === "wipe" && server.name === freeName && mark !== undefined;
   return unnamedForWipe ? { content: "dirty", mark } : { content: "unknown" };

@@ -2,7 +2,7 @@ import type { Hardware, Mark, Outcome, ServerTask } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
 import type { Note } from "./notes.ts";
 import type { RobotSettings, RobotSpec } from "./schema.ts";
-import type { Pin } from "./shell.ts";
+import type { Pin, WipeJob } from "./shell.ts";
 
 /** The goals that lead through the rescue system. */
 export type RescueGoal = "inspect" | "install" | "wipe";
@@ -56,6 +56,8 @@ export interface RobotMemory {
   /** The disks that had something to boot. */
   readonly bootable?: readonly string[];
   readonly root?: Pin;
+  /** What the last wipe was to erase, and how. */
+  readonly wipe?: { readonly disks: readonly string[]; readonly method: WipeJob["method"] };
   readonly rescueKey?: string;
   readonly systemKeys?: readonly string[];
   readonly run?: Run;

@@ -1,6 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { converge, deeds, destructions, fleet, loseState, usable } from "./support.ts";
+import { World } from "../../src/world.ts";
+import { approveAll, converge, deeds, destructions, fleet, loseState, usable } from "./support.ts";
 
 const replace = { updatePolicy: "Replace" };
 
@@ -80,6 +81,64 @@ describe("Hetzner Robot", () => {
     write({ partitions, logicalVolumes: [{ volumeGroup: "vg0", name: "root", mount: "/", size: "all" }] }, replace);
     await world.sync(hour);
     expect([destructions(account).length, ready().message]).toEqual([before, expect.stringContaining("vg0_data")]);
+  });
+
+  test("a clean machine whose wipe.scope grows is not offered, and is wiped again once a person agrees", async () => {
+    const { world, simulator, write } = await running("hetznerRobot");
+    const { disks } = simulator.machine(1);
+    const data = { ...disks[0], wwn: "eui.data", bootable: false, volumeGroups: ["ceph"] };
+    disks.push(data);
+    const offer = (scope) => write({ wipe: { scope } }, { state: "Available", overwriteUntil: undefined });
+    offer("system");
+    await converge(world);
+    offer("all");
+    await world.sync();
+    expect([world.host("web-1").status.phase, data.volumeGroups]).toEqual(["Pending", ["ceph"]]);
+    expect(await approveAll(world)).toBe(1);
+    await converge(world);
+    expect([world.host("web-1").status.phase, data.volumeGroups]).toEqual(["Available", []]);
+  });
+
+  test.each([
+    [{ method: "quick" }, { method: "zero" }, 2],
+    [{ method: "zero" }, { method: "quick" }, 1],
+    [{ scope: "all" }, { scope: "system" }, 1],
+    [{ scope: "system" }, { scope: "all" }, 1],
+  ])(
+    "a machine with no other disk that is wiped by %j, and then asks for %j, has %d wipes",
+    async (first, then, wipes) => {
+      const { world, account, write } = await running("hetznerRobot");
+      for (const wipe of [first, then]) {
+        write({ wipe }, { state: "Available", overwriteUntil: undefined });
+        await converge(world);
+      }
+      expect(deeds(account, "wipe")).toHaveLength(wipes);
+    },
+  );
+
+  test("a changed hostname renames the server, even under Replace", async () => {
+    const { world, account, simulator, write } = await running("hetznerRobot");
+    const before = deeds(account, "wipe", "install", "reset").length;
+    write({}, { ...replace, hostname: "front" });
+    await converge(world);
+    expect([simulator.machine(1).name, deeds(account, "wipe", "install", "reset").length]).toEqual(["front", before]);
+  });
+
+  test("a server that merely has a Host's name is left alone until the Host adopts it", async () => {
+    const world = new World();
+    const account = world.addAccount("hetznerRobot");
+    const machine = account.simulator.machine(1);
+    const system = { hostKey: machine.newHostKey(), keys: [], cloudInit: "done" };
+    Object.assign(machine, { name: "web-1", system, installed: system, content: "system" });
+    world.writeHost(account, "web-1", { ...usable(account), state: "Absent" });
+    await world.sync(3 * hour);
+    expect(world.condition("Host", "web-1")).toMatchObject({
+      reason: "Conflict",
+      message: expect.stringContaining("adopt"),
+    });
+    world.writeHost(account, "web-1", { adopt: {} });
+    await converge(world);
+    expect([machine.system, deeds(account, "wipe", "install", "reset")]).toEqual([system, []]);
   });
 
   test("a wiped machine on which somebody has installed a system is not overwritten", async () => {
