@@ -178,6 +178,14 @@ test("a first plan for a physical pool names the disks, and counts the members t
   expect(brief(await planOf(world, { stateless: true }))).toEqual(["wipe a", "wipe b", "create workers x2"]);
 });
 
+test("a replacement names what goes with the old server", async () => {
+  const { world, account, simulator } = await fleet("hetznerCloud", 1, { instant: true });
+  simulator.enableBackups(world.host("web-1").status.serverId);
+  world.writeHost(account, "web-1", { updatePolicy: "Replace", hetznerCloud: { location: "hel1" } });
+  const { reason } = (await planOf(world)).items.find(({ action }) => action === "replace");
+  expect(reason).toMatch(/its automatic backups.* will be lost/);
+});
+
 test("a change to a Node is seen in its cluster", async () => {
   const { world } = await fleet("hetznerCloud", 1, { instant: true, cluster: {}, host: asNode });
   world.edit("Host", "web-1", { node: { cluster: "main", labels: { tier: "web" } } });
