@@ -42,11 +42,6 @@ export function available(present: boolean, howToGet: string): boolean {
   return false;
 }
 
-/** By default a signal ends the process without its exit handlers, which would leave the services running. */
-function exitOnSignal(): void {
-  process.exit(143);
-}
-
 /** A scratch folder and the processes started in it, which end together. */
 export class Sandbox {
   readonly dir: string;
@@ -54,10 +49,15 @@ export class Sandbox {
   readonly #kill = (): void => {
     for (const child of this.#children) child.kill("SIGKILL");
   };
+  /** A signal runs no exit handlers, and Vitest forbids `process.exit`. So it is sent again, with nobody listening. */
+  readonly #onSignal = (): void => {
+    this.#kill();
+    process.kill(process.pid, "SIGTERM");
+  };
 
   constructor(name: string) {
     this.dir = mkdtempSync(join(tmpdir(), `hostwright-${name}-`));
-    process.once("exit", this.#kill).once("SIGTERM", exitOnSignal);
+    process.once("exit", this.#kill).once("SIGTERM", this.#onSignal);
   }
 
   /** Its output goes to `<name>.log`. */
@@ -77,7 +77,7 @@ export class Sandbox {
     const running = this.#children.filter((child) => child.exitCode === null && child.signalCode === null);
     this.#kill();
     await Promise.all(running.map((child) => once(child, "exit")));
-    process.off("exit", this.#kill).off("SIGTERM", exitOnSignal);
+    process.off("exit", this.#kill).off("SIGTERM", this.#onSignal);
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -162,8 +162,7 @@ export class RobotGuest {
   async boot(system: "rescue" | "disk"): Promise<void> {
     if (!this.isDown && this.#qemu?.kill("SIGKILL")) await once(this.#qemu, "exit");
     const args = [...this.#hardware(), ...(system === "rescue" ? this.#rescue() : [])];
-    // An interrupted test run must not leave the guest running.
-    this.#qemu = this.#sandbox.start("console", "setpriv", ["--pdeathsig", "KILL", "qemu-system-x86_64", ...args]);
+    this.#qemu = this.#sandbox.start("console", "qemu-system-x86_64", args);
   }
 
   /** Runs a script as root in whatever is up, with OpenSSH's own client, and gives its output. */
