@@ -50,7 +50,7 @@ export interface GuestOptions {
   /** A checkout of hetzneronline/installimage. It is copied into the guest, and never runs on this computer. */
   readonly installimage: string;
   readonly firmware: "BIOS" | "UEFI";
-  /** The serial numbers of its NVMe disks, each of which is a file. */
+  /** The serial numbers of its disks, each of which is a file. */
   readonly disks: readonly string[];
 }
 
@@ -136,12 +136,14 @@ export class RobotGuest {
       ...(firmware === "UEFI" ? ["-bios", uefiFirmware] : []),
       ...["-netdev", `user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:${this.port}-:22`],
       ...["-device", "virtio-net-pci,netdev=net,romfile="],
+      // QEMU's NVMe controller can stall for good while an array is being mirrored.
+      ...["-device", "virtio-scsi-pci"],
       ...disks.flatMap((serial, slot) => [
         ...[
           "-drive",
           `if=none,id=disk${slot},file=${serial}.raw,format=raw,cache=unsafe,discard=unmap,detect-zeroes=unmap`,
         ],
-        ...["-device", `nvme,drive=disk${slot},serial=${serial},bootindex=${slot + 1}`],
+        ...["-device", `scsi-hd,drive=disk${slot},serial=${serial},bootindex=${slot + 1}`],
       ]),
     ];
   }
@@ -151,7 +153,7 @@ export class RobotGuest {
     const emulated = "console=ttyS0 quiet mitigations=off systemd.default_timeout_start_sec=900";
     return [
       ...["-kernel", join(this.#system, "vmlinuz"), "-initrd", join(this.#system, "initrd")],
-      ...["-append", `${options} ${emulated}`, "-device", "virtio-scsi-pci"],
+      ...["-append", `${options} ${emulated}`],
       ...[join(this.#system, "rescue.img"), "boot-files.img"].flatMap((file, slot) => [
         ...["-drive", `if=none,id=cd${slot},file=${file},format=raw,readonly=on`, "-device", `scsi-cd,drive=cd${slot}`],
       ]),

@@ -57,7 +57,8 @@ async function rack(firmware, block) {
   });
   host.bootData = { userData: "#cloud-config\nwrite_files: [{path: /etc/greeting, content: hello}]\n" };
   await rig.reach(host, "inspect");
-  const shell = (script) => guest.shell(`disk() { readlink -f /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_$1; }\n${script}`);
+  const shell = (script) =>
+    guest.shell(`disk() { readlink -f /dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_$1; }\n${script}`);
   return { guest, record, rig, host, shell };
 }
 
