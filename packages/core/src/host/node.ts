@@ -4,7 +4,7 @@ import { sameData } from "../digest.ts";
 import type { HostPhase } from "../reasons.ts";
 import { act } from "./act.ts";
 import type { HostContext, HostInput, NodeSight } from "./context.ts";
-import { asStale, type RecordPatch } from "./record.ts";
+import { asStale, type HostRecord, type RecordPatch } from "./record.ts";
 import { type KnownNode, type System, systemOf, withSystem } from "./state.ts";
 import { blocked, type Note, note, type Step, wait, working } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
@@ -29,6 +29,11 @@ function isHostsNode(node: NodeFacts, server: Server | undefined, system: System
   return node.providerID === server.providerID || node.providerID?.endsWith(`/${server.id}`) === true;
 }
 
+/** A rebuilt system that has registered under the old Node has made it its own. */
+function isStale({ uid, bootID }: NodeFacts, { staleNode }: HostRecord): boolean {
+  return uid === staleNode?.uid && (staleNode.bootID === undefined || staleNode.bootID === bootID);
+}
+
 export function seeNode(
   { findNode, record }: HostInput,
   wanted: Wanted,
@@ -39,7 +44,7 @@ export function seeNode(
   const system = systemOf(record.state);
   const seen = findNode(cluster, system?.node?.name ?? wanted.nodeName, server?.providerID);
   if (seen.kind !== "present") return seen;
-  if (seen.node.uid === record.staleNode?.uid) return { kind: "absent" };
+  if (isStale(seen.node, record)) return { kind: "absent" };
   return isHostsNode(seen.node, server, system) ? seen : { kind: "foreign", node: seen.node };
 }
 
@@ -105,7 +110,7 @@ export function deleteStaleNode(context: HostContext, phase: HostPhase): Step | 
   const { record, wanted, fleet, findNode } = context;
   const { staleNode } = record;
   if (!staleNode) return undefined;
-  const { cluster, name, uid, bootID } = staleNode;
+  const { cluster, name } = staleNode;
   if (!fleet.clusters.has(cluster)) return note({ staleNode: undefined });
   const seen = findNode(cluster, name, undefined);
   const summary = working(phase, "DeletingNode", `Deleting Node ${name}.`);
@@ -114,8 +119,7 @@ export function deleteStaleNode(context: HostContext, phase: HostPhase): Step | 
     return last ? wait({ ...summary, message: `Node ${name} cannot be deleted: ${seen.reason}` }) : undefined;
   }
   // The record lets go of it only when the watch no longer shows it, or the successor would take it for its own.
-  if (seen.kind === "absent" || seen.node.uid !== uid) return note({ staleNode: undefined });
-  if (bootID !== undefined && seen.node.bootID !== bootID) return note({ staleNode: undefined });
+  if (seen.kind === "absent" || !isStale(seen.node, record)) return note({ staleNode: undefined });
   return act(context, summary, { action: { kind: "deleteNode", cluster, node: seen.node }, besideFailure: true });
 }
 

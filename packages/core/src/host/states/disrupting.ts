@@ -22,9 +22,11 @@ function learnInspected({ found, now }: HostContext, state: Disrupting): Note | 
   return note({ state: { ...state, from: { kind: "Foreign", binding: from.binding, since: now, wasEmpty: true } } });
 }
 
-function learnRebuilt(context: ServerContext, from: InService): Note | undefined {
+/** The old Node is there until the rebuild is known of, so the new system shows on it as another boot. */
+function learnRebuilt(context: ServerContext, from: InService, { bootID }: Disruption): Note | undefined {
   const node = presentNode(context);
-  const rejoined = node !== undefined && node.uid !== from.system.node?.uid;
+  const booted = bootID !== undefined && node?.bootID !== bootID;
+  const rejoined = node !== undefined && (node.uid !== from.system.node?.uid || booted);
   return rejoined || context.found.server.state === "building" ? note(rebuilt(context, from)) : undefined;
 }
 
@@ -59,7 +61,7 @@ export function learnEffect(context: HostContext, state: Disrupting): Note | und
   if ((operation === "wipe" || operation === "install") && (tornDown || isEmptied(context.found))) {
     return note(overwriting(context, from, operation, startedAt ?? now));
   }
-  return operation === "rebuild" && from.kind === "InService" ? learnRebuilt(context, from) : undefined;
+  return operation === "rebuild" && from.kind === "InService" ? learnRebuilt(context, from, disruption) : undefined;
 }
 
 function isStillWanted({ operation, verb, cause, provisional }: Disruption, purpose: Purpose): boolean {

@@ -110,8 +110,12 @@ function purposeOnMachine(context: HostContext, { system, since }: Installing): 
 function awaitBoot(context: ServerContext, { system, since, created }: Installing, provider: CloudProvider): Step {
   const { found, now } = context;
   // The new hash goes on at once: with the state lost, the mark would not tell that the rebuild has happened.
-  if (!created && system.installed && found.mark?.hash !== system.installed.hash)
-    return markServer(context, "Provisioning");
+  if (!created && system.installed && found.mark?.hash !== system.installed.hash) {
+    const marking = markServer(context, "Provisioning");
+    // The new system boots whether or not it can be marked, and the old Node has to be gone by then.
+    const deleting = marking.kind === "wait" ? deleteStaleNode(context, "Provisioning") : undefined;
+    return deleting && deleting.kind !== "wait" ? deleting : marking;
+  }
   const summary = working(
     "Provisioning",
     created || system.origin === "recovered" ? "Building" : "Rebuilding",
