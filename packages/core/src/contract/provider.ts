@@ -133,6 +133,8 @@ export interface Assessment {
   readonly content: Content;
   /** For a vendor without labels: the mark as far as the server's name and the memory tell. */
   readonly mark?: Mark;
+  /** The mark's `aside`, which the vendor keeps even where nothing else of the mark is left. */
+  readonly aside?: string;
   /** The system that the Host asks for cannot keep a mark on its disk, so the server's name is all there can be. */
   readonly nameSuffices?: boolean;
   readonly hardware?: Hardware;

@@ -66,6 +66,7 @@ export interface Found {
   readonly content: Content;
   /** Set if it is this host's mark. */
   readonly mark?: Mark;
+  readonly aside?: string;
   readonly nameSuffices?: boolean;
   readonly hardware?: Hardware;
 }

@@ -56,9 +56,9 @@ function assess(input: HostInput, wanted: Wanted, { server, readAt }: Sighting, 
   const machine = { host: subject, server, memory: bindingOf(input.record.state)?.memory, secretsDigest };
   const assessed: Assessment = provider.kind === "physical" ? provider.assess(machine) : { content: "installed" };
   const mark = server.mark ?? assessed.mark;
-  const { content, hardware, nameSuffices } = assessed;
+  const { content, hardware, nameSuffices, aside } = assessed;
   const own = isMarkOf(mark, wanted, input.fleet) ? mark : undefined;
-  return { server, readAt, content, hardware, nameSuffices, mark: own };
+  return { server, readAt, content, hardware, nameSuffices, aside, mark: own };
 }
 
 function contextOf(input: HostInput, wanted: Wanted, view: AccountView, seen: Observation): HostContext {

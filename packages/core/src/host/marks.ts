@@ -35,7 +35,7 @@ export function newestRemoval(context: HostContext): Dated<Removal> | undefined 
 }
 
 export function newestAside({ record, found }: HostContext): Dated<Aside> | undefined {
-  return later(record.aside, decodeDated(asideValues, found?.mark?.aside));
+  return later(record.aside, decodeDated(asideValues, found?.mark?.aside ?? found?.aside));
 }
 
 /** The part of a mark that spares its server when the state is lost or restored, or a rename is reverted. */

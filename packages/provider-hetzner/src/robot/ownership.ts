@@ -65,8 +65,7 @@ function contentOf(machine: Named): Omit<Assessment, "hardware"> {
 }
 
 /** That a host is set aside no longer needs no note, so only the memory says when that was. */
-function withAside({ host, server }: Named, { aside: remembered, ...mark }: Mark): Mark {
-  const noted = notedAside(server.details.notes ?? [], host);
+function withAside(noted: string | undefined, { aside: remembered, ...mark }: Mark): Mark {
   const aside = noted ?? (setsAside(remembered) ? undefined : remembered);
   return aside === undefined ? mark : { ...mark, aside };
 }
@@ -74,9 +73,11 @@ function withAside({ host, server }: Named, { aside: remembered, ...mark }: Mark
 export function assess(machine: Machine<RobotShape>): Assessment {
   const hardware = machine.memory?.hardware;
   const { content, mark } = contentOf(machine);
+  const aside = notedAside(machine.server.details.notes ?? [], machine.host);
   return {
     content,
-    ...(mark && { mark: withAside(machine, mark) }),
+    ...(aside && { aside }),
+    ...(mark && { mark: withAside(aside, mark) }),
     ...(machine.host.spec.image?.format === "raw" && { nameSuffices: true }),
     ...(hardware && { hardware: { product: machine.server.details.product, ...hardware } }),
   };

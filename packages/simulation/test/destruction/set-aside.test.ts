@@ -1,0 +1,18 @@
+import { hour, minute } from "@hostwright/core";
+import { expect, test } from "vitest";
+import { fleet, loseState } from "../system/support.ts";
+import { harmful, run, watch } from "./support.ts";
+
+test.each([
+  ["maintain", "on", "Maintenance"],
+  ["forget", "keep", "Forgotten"],
+])("a wiped Robot server that a person has switched off outlives the state (%s)", async (request, word, reason) => {
+  const { world, account, simulator } = await fleet("hetznerRobot", 1, { host: { state: "Available" } });
+  await world.request("Host", "web-1", request, word);
+  await run(world, 10 * minute);
+  simulator.powerByHand(simulator.servers()[0].id, false);
+  const done = watch(account);
+  await loseState(world);
+  await run(world, 2 * hour);
+  expect([done(...harmful), world.condition("Host", "web-1").reason]).toEqual([[], reason]);
+});
