@@ -28,10 +28,11 @@ export function released({ host, record, now }: HostInput, pending: Released["pe
   };
 }
 
-export function managedAgain({ record, now }: HostInput): RecordPatch {
+/** It ends the `forget` that the record knows of. The record may be a backup, so a later one in the mark stands. */
+export function managedAgain({ record }: HostInput, at = 0): RecordPatch {
   const { state, aside } = record;
   if (state.kind !== "Released") return {};
-  return { state: state.from, aside: aside?.value === "forgotten" ? dated("none", now, aside) : aside };
+  return { state: state.from, aside: aside?.value === "forgotten" ? dated("none", at, aside) : aside };
 }
 
 /** A Host that is being removed may be put back one day, so its mark only stops saying Delete. */
@@ -51,7 +52,7 @@ function retry(input: HostInput): Effect {
     failure: retryNow(record.failure, now),
     transientError: undefined,
     ...(state.kind === "Foreign" && { state: { ...state, since: now, lookedAt: undefined } }),
-    ...managedAgain(input),
+    ...managedAgain(input, now),
   };
 }
 
