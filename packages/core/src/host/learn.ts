@@ -1,13 +1,13 @@
 import { matchesSelector } from "../labels.ts";
-import { poolLabel } from "../resources.ts";
+import { hookPrefix, poolLabel } from "../resources.ts";
 import { claimedSpec, hostnameOf } from "../subject.ts";
 import { type HostContext, hasServer, type ServerContext } from "./context.ts";
 import { markedRemoval, newestAside } from "./marks.ts";
-import { dated } from "./record.ts";
+import { type Aside, dated } from "./record.ts";
 import { followMark } from "./recover.ts";
 import { released } from "./requests.ts";
 import { noteChangedInputs } from "./retry.ts";
-import { bindingOf, firmBinding, withBinding } from "./state.ts";
+import { bindingOf, firmBinding, settledState, withBinding } from "./state.ts";
 import { type Note, note } from "./step.ts";
 import { marksByName } from "./wanted.ts";
 
@@ -32,7 +32,28 @@ function learnAside(context: HostContext): Note | undefined {
   if (aside === record.aside) return undefined;
   const { state } = record;
   if (aside?.value === "forgotten") return note({ aside, ...released(context, undefined) });
-  return note({ aside, state: state.kind === "Released" ? state.from : state });
+  const unseen = aside?.value === "hooked" && !hasHook(context);
+  return note({
+    aside: unseen ? dated("hook-lost", 0, aside) : aside,
+    state: state.kind === "Released" ? state.from : state,
+  });
+}
+
+function hasHook({ host }: HostContext): boolean {
+  return Object.keys(host.metadata.annotations ?? {}).some((key) => key.startsWith(hookPrefix));
+}
+
+/** A hook that was set on a Host by hand is lost with the store, so the mark says that there is one. */
+function learnHook(context: HostContext): Note | undefined {
+  const { aside, state } = context.record;
+  const value = aside?.value ?? "none";
+  const { kind } = settledState(state);
+  const set = (to: Aside): Note => note({ aside: dated(to, context.now, aside) });
+  if (state.kind === "Released") return undefined;
+  if (hasHook(context))
+    return kind === "InService" && (value === "none" || value === "hook-lost") ? set("hooked") : undefined;
+  const givenUp = kind === "Installing" || kind === "Wiping" || kind === "Deleting" || kind === "Clean";
+  return value === "hooked" || (value === "hook-lost" && givenUp) ? set("none") : undefined;
 }
 
 /** A policy is dated when it changes, and not when it is read, so a restored backup's stays older than the mark's. */
@@ -80,6 +101,7 @@ export function learn(context: HostContext): Note | undefined {
     learnClaimFromName(context) ??
     (follows ? (followMark(context) ?? learnOtherServer(context)) : undefined) ??
     learnAside(context) ??
+    learnHook(context) ??
     learnRemoval(context) ??
     learnFormerPool(context) ??
     learnRename(context) ??

@@ -34,7 +34,16 @@ export interface Dated<Value extends string> {
   readonly at: number;
 }
 
-export const asideValues = ["none", "maintenance", "maintenance-powered-off", "quarantined", "forgotten"] as const;
+/** `hooked` means that the Host has a hook, and `hook-lost` that it had one which nobody was seen to lift. */
+export const asideValues = [
+  "none",
+  "maintenance",
+  "maintenance-powered-off",
+  "quarantined",
+  "forgotten",
+  "hooked",
+  "hook-lost",
+] as const;
 export type Aside = (typeof asideValues)[number];
 
 export const removalValues = ["none", "host", "pool", "both"] as const;

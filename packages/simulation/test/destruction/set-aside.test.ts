@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
-import { expect, test } from "vitest";
-import { fleet, loseState, running } from "../system/support.ts";
-import { harmful, run, watch } from "./support.ts";
+import { describe, expect, test } from "vitest";
+import { converge, fleet, loseState, pooled, running } from "../system/support.ts";
+import { approve, fatal, harmful, holdReasons, run, watch } from "./support.ts";
 
 test.each([
   ["maintain", "on", "Maintenance"],
@@ -32,4 +32,47 @@ test("a backup from an earlier forget does not end a later one", async () => {
   await loseState(world, backup);
   await run(world, hour);
   expect([done(...harmful), world.condition("Host", "web-1").reason]).toEqual([[], "Forgotten"]);
+});
+
+describe.each(["hetznerCloud", "ironic", "hetznerRobot"])("a hook that was set on a Host by hand (%s)", (type) => {
+  const hook = "hold.hostwright.dev/ceph";
+
+  async function hooked() {
+    const host = { updatePolicy: "Replace" };
+    const { world, account } = await fleet(type, 1, { host });
+    await world.store.annotate(world.host("web-1"), { [hook]: "" });
+    world.writeHost(account, "web-1", host, { image: "second" });
+    await run(world, hour);
+    return { world, done: watch(account) };
+  }
+
+  test("becomes a hold when it is lost with the state, once", async () => {
+    const { world, done } = await hooked();
+    for (const _loss of [1, 2]) {
+      await loseState(world);
+      await run(world, hour);
+      expect([done(...fatal), holdReasons(world)]).toEqual([[], ["Retained"]]);
+    }
+    await approve(world, "web-1");
+    await converge(world, 6 * hour);
+    expect(world.host("web-1").status.record.aside.value).toBe("none");
+  });
+
+  test("needs no approval when its owner lifts it", async () => {
+    const { world, done } = await hooked();
+    await world.store.annotate(world.host("web-1"), { [hook]: null });
+    await converge(world, 6 * hour);
+    expect(done(...fatal)).not.toEqual([]);
+  });
+});
+
+test.each(["hetznerCloud", "ironic"])("a hook on a member's Host outlives the state (%s)", async (type) => {
+  const { world, account, members, write } = await pooled(type, 1, { spare: 1 });
+  await world.store.annotate(members()[0], { "hold.hostwright.dev/ceph": "" });
+  const done = watch(account);
+  write({}, "second");
+  await run(world, 3 * hour);
+  await loseState(world);
+  await run(world, 3 * hour);
+  expect([done("delete", "wipe"), holdReasons(world)]).toEqual([[], ["Retained"]]);
 });

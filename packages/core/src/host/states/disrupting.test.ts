@@ -23,6 +23,7 @@ const progress = (disruption) => ({ disruption });
 const drained = progress({ drain: { stage: "drained", since: ago(minute) } });
 const sent = (ms) => progress({ sentAt: ago(ms) });
 const hook = (name, value = "") => ({ [`hold.hostwright.dev/${name}`]: value });
+const hooked = (annotations) => ({ annotations, server: { mark: { aside: "hooked.1" } } });
 
 /** A Node's server is replaced in another location, and every gate is open. */
 const open = {
@@ -58,7 +59,7 @@ const gates = [
     { outOfCluster: ["web-2"] },
     { next: "Disrupting", reason: "WaitingForOthers" }],
   ["hooks before the drain: a hook is on the Host",
-    { annotations: hook("backup") },
+    hooked(hook("backup")),
     { next: "Disrupting", reason: "WaitingForHook" }],
   ["drain: pods are left",
     { state: progress({ drain: { stage: "pods" } }) },
@@ -137,7 +138,7 @@ table("a replacement", open, [
     { state: merge(overdue, progress({ drain: { force: true } })), spec: { node: { drain: { force: true } } } },
     { next: "Disrupting", request: "delete", reason: "Deleting", event: "DrainForced" }],
   ["drains in spite of a hook that says destroy",
-    { state: progress({ drain: undefined }), annotations: hook("storage", "destroy") },
+    { state: progress({ drain: undefined }), ...hooked(hook("storage", "destroy")) },
     { next: "Disrupting", action: "drain", reason: "Draining" }],
   ["takes a lifted etcd hook to mean that the member has left",
     { node: { controlPlane: true }, state: progress({ sawEtcdHook: "Node" }) },
