@@ -60,7 +60,7 @@ const clauses = [
   },
   {
     name: "forget and maintenance stay out of the mark",
-    edits: [[core("host/marks"), "aside: encodeDated(newestAside(context)),", ""]],
+    edits: [[core("host/marks"), "encodeDated(newestAside(context))", "undefined"]],
     in: cloud("members=", "forget.*lose state"),
     by: "data|pods|convergence",
   },
