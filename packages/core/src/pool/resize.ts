@@ -122,7 +122,9 @@ export function resize(census: Census): Resize {
   const rolling = leaving.filter(({ leave, served, host }) =>
     leave ? (leave.cause === "Roll" || leave.cause === "Request") && (served || cloud) : cloud && isRemoved(host),
   );
-  const room = replicas + surge - active.length - rolling.length;
+  // So does one that is being scaled down, though it keeps no missing member from being made.
+  const shrinking = leaving.filter(({ leave, served }) => leave?.cause === "ScaleDown" && served);
+  const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));
   const growth = Math.max(0, Math.min(add, replicas - size));
   return { add, growth, remove: rollOrders(census, rollable(census, due, unavailable)), keep };

@@ -258,3 +258,15 @@ test("after lost state, a scale-down waits for the members' first check", async 
   await run(world, 10 * minute);
   expect(done("delete").filter((deed) => old.some((name) => deed.endsWith(name)))).toEqual([]);
 });
+
+test("a roll does not surge while a member that is scaled down still runs", async () => {
+  const { world, account, members, write } = await pooled(cloud, 2);
+  for (const { metadata } of members())
+    world.cluster.editNode(metadata.name, { hooks: { "hold.hostwright.dev/ceph": "" } });
+  write({ replicas: 1 }, "second");
+  await run(world, hour);
+  expect(running(account)).toHaveLength(2);
+  for (const { name } of world.cluster.nodes()) world.cluster.editNode(name, { hooks: {} });
+  await converge(world);
+  expect(running(account).map(({ image }) => image)).toEqual(["debian-12"]);
+});
