@@ -272,3 +272,23 @@ test.each([0, 1])("a Robot member (%i) that was forgotten after the backup is no
   await run(world, 4 * hour);
   expect(disks()).toEqual(before);
 });
+
+test.each(["openstack", "ironic", "hetznerCloud"])(
+  "a maintenance that began while %s had the server set aside outlives the state",
+  async (type) => {
+    const host = { updatePolicy: "Replace" };
+    const { world, account, simulator } = await fleet(type, 1, { host });
+    const id = running(account)[0].id;
+    simulator.putAside(id, true);
+    await run(world, 10 * minute);
+    await world.request("Host", "web-1", "maintain", "on");
+    world.writeHost(account, "web-1", host, { image: "second" });
+    await run(world, hour);
+    const done = watch(account);
+    await loseState(world);
+    await run(world, hour);
+    simulator.putAside(id, false);
+    await run(world, hour);
+    expect(done(...fatal)).toEqual([]);
+  },
+);

@@ -103,9 +103,11 @@ function writeSafeguards(context: HostContext, { operation, verb }: Purpose): St
   const resting = verb === "maintain" || ["InService", "Clean"].includes(settledState(state).kind);
   const going = verb === "delete" || (operation !== undefined && destroysData(operation));
   const underWay = state.kind === "Disrupting" && state.disruption.sentAt !== undefined;
-  const writable = (server.state === "settled" || server.state === "failed") && !server.setAside;
-  const due = going || context.wanted.paused ? marksTooLittle(context) : true;
-  return resting && writable && due && !underWay ? safeguard(context, mark) : undefined;
+  const writable = server.state === "settled" || server.state === "failed" || server.setAside !== undefined;
+  const due = going || context.wanted.paused || server.setAside ? marksTooLittle(context) : true;
+  const step = resting && writable && due && !underWay ? safeguard(context, mark) : undefined;
+  // The vendor may refuse for as long as the server is set aside, and a maintenance does not wait for that.
+  return server.setAside && step?.kind === "wait" ? undefined : step;
 }
 
 export function stepTowards(context: HostContext, purpose: Purpose, diff: Diff | undefined): Step {
