@@ -3,6 +3,7 @@ export * from "./checks.ts";
 export * from "./cluster/plan.ts";
 export * from "./conditions.ts";
 export * from "./contract/clock.ts";
+export * from "./contract/cloud-object.ts";
 export * from "./contract/cluster.ts";
 export * from "./contract/provider.ts";
 export * from "./contract/secrets.ts";
@@ -45,15 +46,18 @@ export {
   type Purpose,
 } from "./host/step.ts";
 export * from "./host/wanted.ts";
+export * from "./ip.ts";
 export * from "./labels.ts";
 export * from "./local-store.ts";
 export * from "./mark.ts";
+export * from "./objects/rules.ts";
 export * from "./placeholders.ts";
 export type { DecidedHost, PoolAction, PoolInput } from "./pool/input.ts";
 export * from "./pool/plan.ts";
 export * from "./reasons.ts";
 export * from "./resources.ts";
 export * from "./revision.ts";
+export * from "./schema/cloud-objects.ts";
 export * from "./schema/common.ts";
 export * from "./schema/host.ts";
 export * from "./schema/host-cluster.ts";

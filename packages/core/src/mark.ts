@@ -17,9 +17,23 @@ export interface Mark {
   readonly removal?: string;
   /** Whether a person has set the host aside, and since when. It outlives the state. */
   readonly aside?: string;
+  /** The addresses that the host has from HostAddressPools. */
+  readonly addresses?: string;
+  /** `adopted` on a network, firewall or load balancer that Hostwright did not make. */
+  readonly origin?: string;
 }
 
-const optionalKeys = ["pool", "token", "hash", "formerHost", "formerPool", "removal", "aside"] as const;
+const optionalKeys = [
+  "pool",
+  "token",
+  "hash",
+  "formerHost",
+  "formerPool",
+  "removal",
+  "aside",
+  "addresses",
+  "origin",
+] as const;
 export const markKeys = ["format", "fleet", "host", ...optionalKeys] as const;
 
 /** The mark as labels, each key behind a prefix that suits the vendor. */

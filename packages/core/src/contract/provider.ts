@@ -2,6 +2,7 @@ import type { Fault, Result } from "@hostwright/errors";
 import type { TObject } from "typebox";
 import type { Mark } from "../mark.ts";
 import type { HostSpec } from "../schema/host.ts";
+import type { ObjectIds, ObjectProviders, Use } from "./cloud-object.ts";
 import type { Secret } from "./secrets.ts";
 import type { Hardware, Server } from "./server.ts";
 import type { CloudSession, Connection, PhysicalSession, Shape } from "./session.ts";
@@ -14,6 +15,7 @@ export interface Subject<S extends Shape = Shape> {
   readonly fleet: string;
   readonly spec: S["spec"];
   readonly common: HostSpec;
+  readonly ids?: ObjectIds;
 }
 
 /** What changing a field of a running host takes. */
@@ -115,6 +117,12 @@ export interface CloudProvider<S extends Shape = Shape> extends CommonProvider<S
   placements(spec: S["spec"]): string[];
   /** How long a create, a delete and a change of power usually take. Polling follows it. */
   readonly usualMs: { readonly create: number; readonly delete: number; readonly power: number };
+  /** The kinds of object that it can make beside servers. */
+  readonly objects?: ObjectProviders;
+  /** The networks, firewalls and placement groups that a Host's block names. */
+  uses?(spec: S["spec"]): Use[];
+  /** For a pool's `spread.hosts`: the field of the block that names a placement group, and how many servers fit in one. */
+  readonly placementGroups?: { readonly field: string; readonly size: number };
   /** Makes no request. It fails only on a secret that cannot be used. */
   connect(connection: Connection<S["settings"]>): Promise<Result<CloudSession<S>>>;
 }

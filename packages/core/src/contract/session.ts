@@ -1,6 +1,7 @@
 import type { Fault, Result } from "@hostwright/errors";
 import type { Mark } from "../mark.ts";
 import type { Clock } from "./clock.ts";
+import type { ObjectSessions } from "./cloud-object.ts";
 import type { Change, Subject } from "./provider.ts";
 import type { Secret } from "./secrets.ts";
 import type { Listing, Reading, Server } from "./server.ts";
@@ -121,6 +122,8 @@ export interface CloudSession<S extends Shape = Shape> extends CommonSession<S> 
   rebuild?(task: ServerTask<S>): Promise<Outcome<S>>;
   /** Removes what was made beside a server, once that is gone for good. */
   sweep?(task: Task<S>): Promise<Outcome<S>>;
+  /** One for each of the provider's `objects`. */
+  readonly objects?: ObjectSessions;
 }
 
 export interface PhysicalSession<S extends Shape = Shape> extends CommonSession<S> {
