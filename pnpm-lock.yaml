@@ -317,9 +317,9 @@ importers:
       '@hostwright/errors':
         specifier: workspace:^
         version: link:../errors
-      ipaddr.js:
-        specifier: ^2.5.0
-        version: 2.5.0
+      ip-address:
+        specifier: ^10.7.8
+        version: 10.7.8
       typebox:
         specifier: ^1.4.9
         version: 1.4.9
@@ -2145,10 +2145,6 @@ packages:
   ip-address@10.7.8:
     resolution: {integrity: sha512-+8FnKCMojco38ZaIPeXH3tuGvPugGeu9qn3047/yst8m7wfd4B9H4rXTi9rD3hRTIQqYEj8EAea0MpBHR0m6Lg==}
     engines: {node: '>= 12'}
-
-  ipaddr.js@2.5.0:
-    resolution: {integrity: sha512-aq+t5NAc+cS6rZQQVWC2x98CPqGtKKTMDd4Gaodv0wShnItdKg/51djkGJ1hqH+Oy0ivDftCbSLCQob8zso01w==}
-    engines: {node: '>= 10'}
 
   is-extglob@2.1.1:
     resolution: {integrity: sha512-SbKbANkN603Vi4jEZv49LeVJMn4yGwsbzZworEoyEiutsN3nJYdbO36zfhGJ6QEDpOZIFkDtnq5JRxmvl3jsoQ==}
@@ -4028,8 +4024,6 @@ snapshots:
   ignore@5.3.2: {}
 
   ip-address@10.7.8: {}
-
-  ipaddr.js@2.5.0: {}
 
   is-extglob@2.1.1: {}
 

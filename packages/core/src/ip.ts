@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import ipaddr from "ipaddr.js";
+import { Address4, Address6 } from "ip-address";
 
 /** Addresses of one family, from the first to the last. */
 export interface Span {
@@ -10,15 +10,15 @@ export interface Span {
 
 /** Undefined for anything but a plain IPv4 or IPv6 address. */
 export function parseAddress(text: string): Span | undefined {
-  if (!isIP(text) || text.includes("%")) return undefined;
-  const bytes = ipaddr.parse(text).toByteArray();
-  const value = BigInt(`0x${Buffer.from(bytes).toString("hex")}`);
-  return { bits: bytes.length === 4 ? 32 : 128, first: value, last: value };
+  const family = text.includes("%") ? 0 : isIP(text);
+  if (family === 0) return undefined;
+  const value = (family === 4 ? new Address4(text) : new Address6(text)).bigInt();
+  return { bits: family === 4 ? 32 : 128, first: value, last: value };
 }
 
 /** In its one canonical spelling. */
 export function formatAddress(bits: Span["bits"], value: bigint): string {
-  return ipaddr.fromByteArray([...Buffer.from(value.toString(16).padStart(bits / 4, "0"), "hex")]).toString();
+  return (bits === 32 ? Address4 : Address6).fromBigInt(value).correctForm();
 }
 
 export function canonicalAddress(text: string): string {
