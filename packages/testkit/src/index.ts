@@ -11,6 +11,7 @@ export type { Journey, PursueOptions } from "./pursue.ts";
 export * from "./random.ts";
 export * from "./rig.ts";
 export * from "./rig-host.ts";
+export * from "./rig-object.ts";
 export { EquinixSimulator } from "./simulators/equinix/simulator.ts";
 export { HetznerCloudSimulator } from "./simulators/hetzner-cloud/simulator.ts";
 export { HetznerRobotSimulator } from "./simulators/hetzner-robot/simulator.ts";

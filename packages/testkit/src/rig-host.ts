@@ -4,6 +4,7 @@ import {
   type HostSpec,
   type Mark,
   markFormat,
+  type ObjectIds,
   type Provider,
   type Subject,
   subjectOf,
@@ -19,7 +20,9 @@ export class RigHost {
   pool: string | undefined;
   token: string | undefined;
   /** The parts of the mark that tell of renames and of what spares the server. */
-  extras: Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside"> = {};
+  extras: Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside" | "addresses"> = {};
+  /** The ids of the inventory's objects that the block names. */
+  ids: ObjectIds | undefined;
   serverId: string | undefined;
   memory: unknown;
   nodeReady = false;
@@ -36,7 +39,7 @@ export class RigHost {
 
   get subject(): Subject {
     const spec = { provider: "rig", ...this.common, [this.#provider.type]: this.block };
-    return subjectOf(this.name, spec, this.#provider, this.#fleet);
+    return { ...subjectOf(this.name, spec, this.#provider, this.#fleet), ids: this.ids };
   }
 
   /** The mark that its server should carry. */

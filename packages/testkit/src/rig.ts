@@ -102,6 +102,10 @@ export class Rig {
     return Object.assign(await Rig.connect(provider, { ...options, secret, transport: faults.send }), { faults });
   }
 
+  get fleet(): string {
+    return this.#options.fleet ?? "test";
+  }
+
   get cloud(): CloudSession {
     assert.equal(this.provider.kind, "cloud");
     return this.session as CloudSession;
@@ -113,7 +117,7 @@ export class Rig {
   }
 
   host(name: string, block: object, common: Partial<HostSpec> = {}): RigHost {
-    return new RigHost(this.provider, this.#options.fleet ?? "test", name, block, common);
+    return new RigHost(this.provider, this.fleet, name, block, common);
   }
 
   /** Begins a new attempt for this host. */
@@ -170,7 +174,7 @@ export class Rig {
   }
 
   /** Waits out a few faults of the classes that pass by themselves. */
-  async #patiently<T>(ask: () => Promise<Result<T>>): Promise<T> {
+  async patiently<T>(ask: () => Promise<Result<T>>): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       const result = await ask();
       if (result.ok || !retryPolicies[result.fault.class].passes || attempt === 4) return unwrap(result);
@@ -179,11 +183,11 @@ export class Rig {
   }
 
   async list(): Promise<readonly Server[]> {
-    return (await this.#patiently(() => this.session.list())).servers;
+    return (await this.patiently(() => this.session.list())).servers;
   }
 
   read(id: string): Promise<Reading> {
-    return this.#patiently(() => this.session.read(id));
+    return this.patiently(() => this.session.read(id));
   }
 
   /** The host's server in a new listing, by its recorded id, its mark or `locate`. The id is recorded. */

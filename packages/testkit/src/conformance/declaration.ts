@@ -16,7 +16,7 @@ interface Schema {
 }
 
 /** What would keep a schema from becoming a structural CRD schema with readable errors. */
-function* schemaProblems(schema: Schema, path: string): Iterable<string> {
+export function* schemaProblems(schema: Schema, path: string): Iterable<string> {
   for (const keyword of ["default", "oneOf", "allOf", "not", "$ref"]) {
     if (keyword in schema) yield `${path} has "${keyword}"`;
   }

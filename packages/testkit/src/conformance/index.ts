@@ -4,6 +4,9 @@ import { VirtualClock } from "../virtual-clock.ts";
 import { declarationCases } from "./declaration.ts";
 import { lifecycleCases } from "./lifecycle.ts";
 import { machineCases } from "./machines.ts";
+import { commonCases } from "./objects/common.ts";
+import { editCases } from "./objects/edits.ts";
+import { hostCases } from "./objects/hosts.ts";
 import { observationCases } from "./observation.ts";
 import { ownershipCases } from "./ownership.ts";
 import { replacementCases } from "./replacement.ts";
@@ -34,6 +37,9 @@ export function conformance<Sim extends Simulator>(candidate: Candidate<Sim>): C
     replacementCases,
     observationCases,
     writeCases,
+    commonCases,
+    hostCases,
+    editCases,
   ]
     .flat()
     .filter(({ applies }) => applies?.(provider) ?? true)

@@ -8,7 +8,7 @@ import { always, type Case, isCloud, minute, type World } from "./world.ts";
 const json = { "content-type": "application/json" };
 
 /** Answers that do not come from the vendor. */
-const strangers: Readonly<Record<string, Injection>> = {
+export const strangers: Readonly<Record<string, Injection>> = {
   "a proxy's HTML 404": { kind: "proxy", status: 404 },
   "a proxy's HTML 200": { kind: "proxy", status: 200 },
   "a proxy's HTML 502": { kind: "proxy", status: 502 },
@@ -18,7 +18,7 @@ const strangers: Readonly<Record<string, Injection>> = {
   "a refused connection": { kind: "unsent" },
 };
 
-function classOf(result: Result<unknown>): FaultClass | string {
+export function classOf(result: Result<unknown>): FaultClass | string {
   return result.ok ? `no fault: ${JSON.stringify(result.value)}` : result.fault.class;
 }
 

@@ -1,13 +1,5 @@
 import assert from "node:assert/strict";
-import type {
-  CloudSession,
-  Connection,
-  HttpRequest,
-  PhysicalSession,
-  Provider,
-  Secret,
-  Server,
-} from "@hostwright/core";
+import type { Connection, HttpRequest, Provider, Secret, Server } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
 import type { FaultInjector } from "../fault-injector.ts";
 import type { PursueOptions } from "../pursue.ts";
@@ -91,10 +83,13 @@ export class World {
   }
 
   #watched(): Provider {
-    const watch = (session: CloudSession | PhysicalSession): object =>
+    const watch = (session: object): object =>
       new Proxy(session, {
-        get: (_session, method: keyof typeof session) => {
-          const member: unknown = session[method];
+        get: (_session, method: string) => {
+          const member: unknown = Reflect.get(session, method);
+          if (method === "objects" && member) {
+            return Object.fromEntries(Object.entries(member).map(([kind, calls]) => [kind, watch(calls)]));
+          }
           if (typeof member !== "function") return member;
           return (...args: unknown[]) => this.around(method, async () => this.#note(await member.apply(session, args)));
         },

@@ -7,8 +7,8 @@ import { assertNothingLeft, assertRunning } from "./lifecycle.ts";
 import { echoing } from "./secrecy.ts";
 import { always, type Case, creates, isWrite, minute, type World } from "./world.ts";
 
-const refusal = fault("Transient", "gate", "this manager does not hold the lease");
-const mishaps: readonly Injection[] = [{ kind: "lost" }, { kind: "unsent" }, { kind: "proxy", status: 502 }];
+export const refusal = fault("Transient", "gate", "this manager does not hold the lease");
+export const mishaps: readonly Injection[] = [{ kind: "lost" }, { kind: "unsent" }, { kind: "proxy", status: 502 }];
 
 /** Calls every method that writes. */
 async function tour(world: World, rig: Rig): Promise<void> {

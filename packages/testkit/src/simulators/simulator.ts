@@ -1,4 +1,4 @@
-import type { Clock, HttpRequest, HttpResponse, Mark, Secret } from "@hostwright/core";
+import type { Clock, HttpRequest, HttpResponse, Mark, ObjectKind, Rule, Secret } from "@hostwright/core";
 
 export interface SimulatorOptions {
   /** Simulators set no timers: each request first works out what the time since the last one has changed. */
@@ -32,6 +32,24 @@ export interface Deed {
   readonly server: TrueServer;
 }
 
+/** The controls for networks, firewalls, placement groups and load balancers. What they do takes effect at once. */
+export interface ObjectControls {
+  /** A valid block for the kind, which suits any `cidr`. A load balancer's names `network`, if that is given. */
+  block(kind: ObjectKind, network?: string): object;
+  /** The fields of a Host's block that name this one. */
+  naming(kind: "HostNetwork" | "HostFirewall", name: string): object;
+  /** What is really there in our account, whatever the API shows. */
+  ids(kind: ObjectKind): string[];
+  /** Adds somebody else's, and returns its id. A network has a subnet, a load balancer a port, a firewall no rule. */
+  addStranger(kind: ObjectKind, name: string): string;
+  /** Deletes one by hand, with all its parts. */
+  vanish(kind: ObjectKind, id: string): void;
+  /** Adds a rule to a firewall by hand. */
+  openRule(id: string, rule: Rule): void;
+  /** What every load balancer's checks of this server find from now on. */
+  setHealth(serverId: string, health: "healthy" | "unhealthy"): void;
+}
+
 /** A vendor's API, written from the vendor's documents, with the controls that tests need. */
 export interface Simulator {
   handle(request: HttpRequest): HttpResponse;
@@ -41,8 +59,10 @@ export interface Simulator {
   hostBlock(n: number, image?: "first" | "second" | "broken"): Record<string, unknown>;
   servers(): TrueServer[];
   readonly deeds: readonly Deed[];
-  /** Anything made beside a server that has outlived it. */
+  /** Anything made beside a server, or as a part of an object, that has outlived it. */
   leftovers(): string[];
+  /** Needed if the provider declares `objects`. */
+  readonly objects?: ObjectControls;
 
   /** The present credential stops working. `secret` gives a new one for the same account from then on. */
   revoke(): void;

@@ -1,5 +1,5 @@
 import type { HttpRequest, HttpResponse, Secret } from "@hostwright/core";
-import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
+import type { Deed, ObjectControls, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
 import { addressOf } from "./addresses.ts";
 import { serverBody } from "./bodies.ts";
 import { Budget } from "./budget.ts";
@@ -7,6 +7,7 @@ import { brokenImage, type Image, images } from "./catalog.ts";
 import { Cloud, truthOf } from "./cloud.ts";
 import { CloudConsole, type Extras } from "./console.ts";
 import { addMachine, resourceOf } from "./create.ts";
+import { objectControls } from "./object-controls.ts";
 import type { ActionError, Machine } from "./project.ts";
 import { notFound, Refusal, refuse } from "./refusal.ts";
 import type { Collection } from "./resources.ts";
@@ -30,6 +31,7 @@ function parseBody(body: string | undefined): object {
 export class HetznerCloudSimulator implements Simulator {
   /** Shows and changes networks, firewalls, placement groups and load balancers, as a person or another tool would. */
   readonly console: CloudConsole;
+  readonly objects: ObjectControls;
   readonly #cloud: Cloud;
   readonly #budgets: Record<Account, Budget>;
   #generation = 1;
@@ -41,6 +43,7 @@ export class HetznerCloudSimulator implements Simulator {
   constructor({ clock, random = Math.random, instant = false }: SimulatorOptions) {
     this.#cloud = new Cloud(clock, instant, random);
     this.console = new CloudConsole(this.#cloud);
+    this.objects = objectControls(this.console);
     this.#budgets = { ours: new Budget(clock), other: new Budget(clock) };
   }
 
