@@ -19,9 +19,9 @@ export interface Account {
 
 const lockRetryMs = 3 * second;
 
-function refused(refusal: Fault): CloudOutcome {
+function refused(refusal: Fault, what = "server"): CloudOutcome {
   if (refusal.code !== "locked") return failed(refusal);
-  return { kind: "waiting", message: "another action is running on the server", retryMs: lockRetryMs };
+  return { kind: "waiting", message: `another action is running on the ${what}`, retryMs: lockRetryMs };
 }
 
 function decodeServer(body: { server: ServerBody }): CloudServer {
@@ -32,18 +32,23 @@ export function readServer({ client }: Account, id: string): Promise<Result<Clou
   return client.send({ operation: "read server", method: "GET", path: path`/servers/${id}` }, decodeServer);
 }
 
-/** Sends a request that starts actions on a server, unless the same one has just failed late. */
-export async function act({ client, actions, catalog }: Account, serverId: string, call: Call): Promise<CloudOutcome> {
-  const late = actions.takeFault(serverId, call.operation);
+/** Sends a request that starts actions on a server or another object, unless the same one has just failed late. */
+export async function act(
+  { client, actions, catalog }: Account,
+  key: string,
+  call: Call,
+  what?: string,
+): Promise<CloudOutcome> {
+  const late = actions.takeFault(key, call.operation);
   if (late) return failed(late);
   const started = await client.send(call, (body: { action: ActionBody; actions?: ActionBody[] }) =>
     (body.actions ?? [body.action]).map(toAction),
   );
   if (!started.ok) {
     if (started.fault.class === "InvalidSpec") catalog.expire();
-    return refused(started.fault);
+    return refused(started.fault, what);
   }
-  actions.follow(serverId, call.operation, started.value);
+  actions.follow(key, call.operation, started.value);
   return { kind: "accepted" };
 }
 

@@ -48,7 +48,10 @@ function installs({ operation }: Work): boolean {
   return operation === createServer || operation === rebuildServer;
 }
 
-/** Hetzner accepts a request and carries it out as actions, which can still fail. This follows them in batches. */
+/**
+ * Hetzner accepts a request and carries it out as actions, which can still fail. This follows them in batches.
+ * A server goes by its id here, and any other object by its path.
+ */
 export class Actions {
   readonly #client: Client;
   readonly #clock: Clock;
@@ -117,6 +120,11 @@ export class Actions {
     // A poll that is under way may not have asked about this server.
     await this.#poll;
     if (work.running.size > 0 && !work.fault) await this.poll();
+  }
+
+  isRunning(key: string): boolean {
+    const work = this.#work.get(key);
+    return work !== undefined && work.running.size > 0 && !work.fault && this.#age(work) <= memoryMs;
   }
 
   running(serverId: string): number[] {

@@ -1,6 +1,7 @@
-import { type Clock, hour, second } from "@hostwright/core";
+import { type Clock, hour, type ObjectIds, second } from "@hostwright/core";
 import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
-import type { Client } from "./client.ts";
+import { type Client, isNotFound } from "./client.ts";
+import { boundId } from "./inventory.ts";
 import type { Reference } from "./schema.ts";
 
 interface Entry {
@@ -77,20 +78,34 @@ function indexed(entries: Result<Entry[]>): Result<Index> {
   return ok(index);
 }
 
-function invalid(collection: Collection, say: (what: string) => string): Failure {
-  const what = collection.slice(0, -1).replace("_", " ").replace("ssh", "SSH");
-  return fail(fault("InvalidSpec", `find ${what}`, say(what)));
+function nounOf(collection: Collection): string {
+  return collection.slice(0, -1).replace("_", " ").replace("ssh", "SSH");
 }
+
+function invalid(collection: Collection, say: (what: string) => string): Failure {
+  return fail(fault("InvalidSpec", `find ${nounOf(collection)}`, say(nounOf(collection))));
+}
+
+/** By the path that was read. */
+type Reads = Map<string, { readonly at: number; readonly entries: Promise<Result<Index>> }>;
 
 /** Turns names into ids. A collection is read whole when it is first needed, and callers share that read. */
 export class Catalog {
   readonly #client: Client;
   readonly #clock: Clock;
-  readonly #reads = new Map<Collection, { readonly at: number; readonly entries: Promise<Result<Index>> }>();
+  readonly #reads: Reads;
+  readonly #ids: ObjectIds | undefined;
 
-  constructor(client: Client, clock: Clock) {
+  constructor(client: Client, clock: Clock, reads: Reads = new Map(), ids?: ObjectIds) {
     this.#client = client;
     this.#clock = clock;
+    this.#reads = reads;
+    this.#ids = ids;
+  }
+
+  /** The same catalog, in which the names of the inventory's objects mean these ids. */
+  boundTo(ids: ObjectIds | undefined): Catalog {
+    return new Catalog(this.#client, this.#clock, this.#reads, ids);
   }
 
   async resolve<Name extends Collection>(
@@ -127,10 +142,13 @@ export class Catalog {
     reference: Reference,
     fits: (entry: Collections[Name]) => boolean = () => true,
   ): Promise<Result<Collections[Name]>> {
+    const id = boundId(this.#ids, collection, reference);
     for (const oldestMs of [lifeMs, recentMs]) {
-      const entries = await this.#read(collection, oldestMs);
+      const entries = await (id === undefined
+        ? this.#read(collection, oldestMs, () => this.#list(collection))
+        : this.#read(`${collection}/${id}`, oldestMs, () => this.#one(collection, id, reference)));
       if (!entries.ok) return entries;
-      const entry = (entries.value.get(String(reference)) as Collections[Name][] | undefined)?.find(fits);
+      const entry = (entries.value.get(String(id ?? reference)) as Collections[Name][] | undefined)?.find(fits);
       if (entry) return ok(entry);
     }
     return invalid(collection, (what) => `the project has no ${what} "${reference}"`);
@@ -138,22 +156,34 @@ export class Catalog {
 
   /** For when an id may have gone stale, as when a network was made anew under its old name. */
   expire(): void {
-    for (const [collection, { at }] of this.#reads) {
-      if (this.#clock.now() - at >= recentMs) this.#reads.delete(collection);
+    for (const [key, { at }] of this.#reads) {
+      if (this.#clock.now() - at >= recentMs) this.#reads.delete(key);
     }
   }
 
-  async #read(collection: Collection, oldestMs: number): Promise<Result<Index>> {
-    const cached = this.#reads.get(collection);
-    if (cached && this.#clock.now() - cached.at < oldestMs) return cached.entries;
+  #list(collection: Collection): Promise<Result<Entry[]>> {
     const query = collection === "images" ? { include_deprecated: true } : {};
-    const read = {
-      at: this.#clock.now(),
-      entries: this.#client.list(collection, (entry: Entry) => entry, query).then(indexed),
-    };
-    this.#reads.set(collection, read);
+    return this.#client.list(collection, (entry: Entry) => entry, query);
+  }
+
+  /** What has only just been made may be missing from a listing. */
+  async #one(collection: Collection, id: number, name: Reference): Promise<Result<Entry[]>> {
+    const operation = `find ${nounOf(collection)}`;
+    const read = await this.#client.send(
+      { operation, method: "GET", path: `/${collection}/${id}` },
+      (reply: Record<string, Entry>) => reply[collection.slice(0, -1)],
+    );
+    if (read.ok) return ok([read.value]);
+    return isNotFound(read.fault) ? fail(fault("Transient", operation, `"${name}" has just been deleted`)) : read;
+  }
+
+  async #read(key: string, oldestMs: number, ask: () => Promise<Result<Entry[]>>): Promise<Result<Index>> {
+    const cached = this.#reads.get(key);
+    if (cached && this.#clock.now() - cached.at < oldestMs) return cached.entries;
+    const read = { at: this.#clock.now(), entries: ask().then(indexed) };
+    this.#reads.set(key, read);
     const entries = await read.entries;
-    if (!entries.ok && this.#reads.get(collection) === read) this.#reads.delete(collection);
+    if (!entries.ok && this.#reads.get(key) === read) this.#reads.delete(key);
     return entries;
   }
 }

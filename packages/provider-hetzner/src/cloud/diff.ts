@@ -1,5 +1,6 @@
-import { type Change, type Machine, sameData } from "@hostwright/core";
+import { type Change, type Machine, type Subject, sameData } from "@hostwright/core";
 import { carryOversIn } from "./carry-overs.ts";
+import { boundId } from "./inventory.ts";
 import {
   claimedId,
   claimKey,
@@ -11,20 +12,42 @@ import {
   withHostLabels,
   without,
 } from "./labels.ts";
-import { type HetznerCloudSpec, idIn, isReferenceTo, type Reference } from "./schema.ts";
+import { idIn, isReferenceTo, type Reference } from "./schema.ts";
 import type { Attached, CloudServer, HetznerCloudDetails, HetznerCloudShape } from "./servers.ts";
 
 export const attachables = ["firewalls", "networks", "volumes"] as const;
 export type Attachable = (typeof attachables)[number];
 
-function attachedAs(details: HetznerCloudDetails, kind: Attachable, reference: Reference): Attached | undefined {
-  const claim = claimValue(reference);
-  return details[kind].find(({ id }) => id === idIn(reference) || details.labels[claimKey(kind, id)] === claim);
+type Host = Pick<Subject<HetznerCloudShape>, "spec" | "ids">;
+
+/** Whether a claim for this id is a claim for what the reference means now. */
+function isClaimFor(
+  { ids }: Host,
+  kind: Attachable,
+  reference: Reference,
+  id: number,
+  claim: string | undefined,
+): boolean {
+  return claim === claimValue(reference) && id === (boundId(ids, kind, reference) ?? id);
 }
 
-function* attachmentChanges(kind: Attachable, wanted: readonly Reference[], server: CloudServer): Iterable<Change> {
+function attachedAs(
+  host: Host,
+  details: HetznerCloudDetails,
+  kind: Attachable,
+  reference: Reference,
+): Attached | undefined {
+  const written = boundId(host.ids, kind, reference) === undefined ? idIn(reference) : undefined;
+  return details[kind].find(
+    ({ id }) => id === written || isClaimFor(host, kind, reference, id, details.labels[claimKey(kind, id)]),
+  );
+}
+
+function* attachmentChanges(host: Host, kind: Attachable, server: CloudServer): Iterable<Change> {
   const { details } = server;
-  const found = wanted.map((reference) => attachedAs(details, kind, reference));
+  const wanted = host.spec[kind];
+  if (!wanted) return;
+  const found = wanted.map((reference) => attachedAs(host, details, kind, reference));
   // Names are matched with what the server has when it is marked, so until then only ids can be compared.
   const missing = wanted.filter((reference, index) => !found[index] && (server.mark || idIn(reference) !== undefined));
   const from = details[kind].map((attached) => wanted[found.indexOf(attached)] ?? attached.id);
@@ -40,7 +63,8 @@ function typeSpellings({ serverType, serverTypeId }: HetznerCloudDetails): strin
 }
 
 /** A record of ours that no longer holds. Left there, it would claim what somebody else attaches later. */
-function isLapsed(key: string, spec: HetznerCloudSpec, details: HetznerCloudDetails): boolean {
+function isLapsed(key: string, host: Host, details: HetznerCloudDetails): boolean {
+  const { spec } = host;
   const value = details.labels[key];
   if (isStandInLabel(key)) {
     const actual = typeSpellings(details);
@@ -49,21 +73,21 @@ function isLapsed(key: string, spec: HetznerCloudSpec, details: HetznerCloudDeta
   return attachables.some((kind) => {
     const id = claimedId(kind, key);
     if (id === undefined || details[kind].some((attached) => attached.id === id)) return false;
-    return !spec[kind]?.some((reference) => claimValue(reference) === value);
+    return !spec[kind]?.some((reference) => isClaimFor(host, kind, reference, id, value));
   });
 }
 
 /** The labels that a server should have, apart from the mark. */
-export function wantedLabels(spec: HetznerCloudSpec, details: HetznerCloudDetails): Labels {
+export function wantedLabels(host: Host, details: HetznerCloudDetails): Labels {
   return withHostLabels(
-    without(details.labels, (key) => isLapsed(key, spec, details)),
-    spec.labels,
+    without(details.labels, (key) => isLapsed(key, host, details)),
+    host.spec.labels,
   );
 }
 
-function* labelChanges(spec: HetznerCloudSpec, details: HetznerCloudDetails): Iterable<Change> {
+function* labelChanges(host: Host, details: HetznerCloudDetails): Iterable<Change> {
   const { labels } = details;
-  const wanted = wantedLabels(spec, details);
+  const wanted = wantedLabels(host, details);
   if (sameData(labels, wanted)) return;
   const differing = Object.keys({ ...labels, ...wanted }).filter((key) => labels[key] !== wanted[key]);
   const shown = differing.every(isOwnLabel) ? differing : differing.filter((key) => !isOwnLabel(key));
@@ -71,34 +95,36 @@ function* labelChanges(spec: HetznerCloudSpec, details: HetznerCloudDetails): It
   yield { field: "labels", from, to, effect: "inPlace" };
 }
 
-export function* rebootChanges(spec: HetznerCloudSpec, { details, mark }: CloudServer): Iterable<Change> {
+export function* rebootChanges(host: Host, { details, mark }: CloudServer): Iterable<Change> {
+  const { spec, ids } = host;
   const actual = typeSpellings(details);
   if (mark && !actual.includes(spec.serverType) && !standsIn(details.labels, spec.serverType, actual)) {
     yield { field: "serverType", from: details.serverType, to: spec.serverType, effect: "reboot" };
   }
   const group = details.placementGroup;
-  if (spec.placementGroup !== undefined && !(group && isReferenceTo(spec.placementGroup, group))) {
+  const wanted = spec.placementGroup && (boundId(ids, "placement_groups", spec.placementGroup) ?? spec.placementGroup);
+  if (wanted !== undefined && !(group && isReferenceTo(wanted, group))) {
     yield { field: "placementGroup", from: group?.name, to: spec.placementGroup, effect: "reboot" };
   }
   const network = spec.networks?.[0];
   if (spec.privateIP === undefined || network === undefined) return;
-  const joined = attachedAs(details, "networks", network);
+  const joined = attachedAs(host, details, "networks", network);
   if (joined && joined.ip !== spec.privateIP) {
     yield { field: "privateIP", from: joined.ip, to: spec.privateIP, effect: "reboot" };
   }
 }
 
-export function diff({ host: { spec }, server, memory }: Machine<HetznerCloudShape>): Change[] {
+export function diff({ host, server, memory }: Machine<HetznerCloudShape>): Change[] {
   // A failed rebuild leaves no trace on the server, so its actions are asked, even after a restart.
   const unconfirmed = memory?.token !== undefined && memory.token === server.mark?.token;
   const carried = carryOversIn(server.details.labels).map(({ item }) => item.kind);
   return [
     ...(unconfirmed ? [{ field: "rebuild", from: "sent", to: "confirmed", effect: "inPlace" } as const] : []),
-    ...labelChanges(spec, server.details),
-    ...attachables.flatMap((kind) => (spec[kind] ? [...attachmentChanges(kind, spec[kind], server)] : [])),
+    ...labelChanges(host, server.details),
+    ...attachables.flatMap((kind) => [...attachmentChanges(host, kind, server)]),
     ...(memory?.stopped ? [{ field: "undo", from: "stopped", to: "started", effect: "inPlace" } as const] : []),
     // A private target needs its network first.
     ...(carried.length > 0 ? [{ field: "carryOver", from: [], to: carried, effect: "inPlace" } as const] : []),
-    ...rebootChanges(spec, server),
+    ...rebootChanges(host, server),
   ];
 }

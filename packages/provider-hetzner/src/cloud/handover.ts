@@ -1,9 +1,18 @@
+import { decodeMark } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { type Call, failed, path } from "@hostwright/provider-kit";
 import { type Account, act, type CloudOutcome, readServer, relabel, relabelled, serverAction } from "./account.ts";
 import { type CarryOver, carryOverLabels, carryOversIn } from "./carry-overs.ts";
 import { isNotFound } from "./client.ts";
-import { claimKey, isReservedLabel, type Labels, withHostLabels, without } from "./labels.ts";
+import {
+  claimKey,
+  cloudControllerLabel,
+  isReservedLabel,
+  type Labels,
+  markPrefix,
+  withHostLabels,
+  without,
+} from "./labels.ts";
 import { addressIn } from "./pointers.ts";
 import type { CloudServer, CloudTask } from "./servers.ts";
 
@@ -30,12 +39,17 @@ function targetIn(targets: readonly Target[], serverId: string): Target | undefi
   return targets.find(({ type, server }) => type === "server" && String(server?.id) === serverId);
 }
 
-async function balancerPlaces({ client }: Account, { id, details }: CloudServer): Promise<Result<CarryOver[]>> {
+/** The cloud controller keeps the targets of its load balancers, and the inventory those of the ones that it made. */
+function keepsOwnTargets({ labels }: Balancer, fleet: string | undefined): boolean {
+  const mark = decodeMark(labels, markPrefix);
+  return cloudControllerLabel in labels || (mark !== undefined && mark.fleet === fleet && mark.origin !== "adopted");
+}
+
+async function balancerPlaces({ client }: Account, { id, mark, details }: CloudServer): Promise<Result<CarryOver[]>> {
   if (details.loadBalancers.length === 0) return ok([]);
   const balancers = await client.list("load_balancers", (body: Balancer) => body);
   if (!balancers.ok) return balancers;
-  // The cloud controller keeps the targets of its own load balancers.
-  const others = balancers.value.filter(({ labels }) => !("hcloud-ccm/service-uid" in labels));
+  const others = balancers.value.filter((balancer) => !keepsOwnTargets(balancer, mark?.fleet));
   return ok(
     others.flatMap((balancer): CarryOver[] => {
       const target = targetIn(balancer.targets, id);

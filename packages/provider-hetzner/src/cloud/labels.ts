@@ -13,6 +13,9 @@ const markLabels = new Set(markKeys.map((key) => markPrefix + key));
 const standInLabel = `${markPrefix}stand-in`;
 const standInAliasLabel = `${markPrefix}stand-in-alias`;
 
+/** On the load balancers that the cloud controller makes for Services. */
+export const cloudControllerLabel = "hcloud-ccm/service-uid";
+
 export type Claimable = "networks" | "firewalls" | "volumes" | "primary-ips";
 
 export function isOwnLabel(key: string): boolean {

@@ -6,7 +6,7 @@ import type { CloudServer } from "./servers.ts";
 /* Each function says why Hetzner would refuse something, so that no server is stopped or deleted to find that out. */
 
 export const resizeServer = "resize server";
-const largestGroup = 10;
+export const largestGroup = 10;
 
 export function offerObstacle(type: ServerType, location: string, now: number, operation: string): Fault | undefined {
   const offers = type.locations.filter(({ deprecation }) => !(Date.parse(deprecation?.unavailable_after ?? "") <= now));

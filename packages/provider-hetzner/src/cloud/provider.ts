@@ -3,6 +3,9 @@ import { optionalLine } from "@hostwright/provider-kit";
 import { identitiesOf, problemsOf } from "./check.ts";
 import { diff } from "./diff.ts";
 import { lostWith } from "./handover.ts";
+import { uses } from "./inventory.ts";
+import { objects } from "./objects/index.ts";
+import { largestGroup } from "./obstacles.ts";
 import { placementsOf, schema } from "./schema.ts";
 import type { HetznerCloudShape } from "./servers.ts";
 import { connect } from "./session.ts";
@@ -49,6 +52,9 @@ export function hetznerCloud(): CloudProvider<HetznerCloudShape> {
     referenceFields,
     lostWith,
     diff,
+    objects,
+    uses,
+    placementGroups: { field: "placementGroup", size: largestGroup },
     connect,
   };
 }

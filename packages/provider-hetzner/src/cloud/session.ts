@@ -1,4 +1,4 @@
-import type { CloudSession, Connection, Listing, Reading } from "@hostwright/core";
+import type { CloudSession, Connection, Listing, Reading, Subject } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { failed, path } from "@hostwright/provider-kit";
 import {
@@ -19,6 +19,7 @@ import { isNotFound, openClient } from "./client.ts";
 import { create, userDataOf } from "./create.ts";
 import { handover } from "./handover.ts";
 import { claims, isOwnLabel, withMark, without } from "./labels.ts";
+import { objectSessions } from "./objects/index.ts";
 import { heldPrimaryIps, keepBeforeDelete } from "./primary-ips.ts";
 import type { HetznerCloudSpec } from "./schema.ts";
 import {
@@ -122,21 +123,23 @@ export async function connect(connection: Connection): Promise<Result<CloudSessi
     catalog: new Catalog(client, connection.clock),
     actions: new Actions(client, connection.clock),
   };
+  const of = ({ ids }: Subject): Account => ({ ...account, catalog: account.catalog.boundTo(ids) });
   return ok({
     list: () => list(account),
     read: (id) => read(account, id),
-    create: (task) => create(account, task),
+    create: (task) => create(of(task.host), task),
     delete: (task) => remove(account, task),
     rebuild: (task) => rebuild(account, task),
-    mark: (task) => mark(account, task),
+    mark: (task) => mark(of(task.host), task),
     unmark: async (task) => relabelled(await relabel(account, task, (labels) => without(labels, isOwnLabel))),
     power: ({ server }, on) => (on ? powerOn : powerOff)(account, server.id),
     reboot: ({ server }) => act(account, server.id, serverAction("reboot server", server.id, "reboot")),
-    update: (task, changes) => update(account, task, changes),
-    verify: (host, replaces) => verify(account, host, replaces),
+    update: (task, changes) => update(of(task.host), task, changes),
+    verify: (host, replaces) => verify(of(host), host, replaces),
     aliases: (task) => aliases(account, task),
     handover: (task) => handover(account, task),
     describe: (server) => describe(account, server),
+    objects: objectSessions(account),
     close: client.close,
   });
 }

@@ -20,7 +20,7 @@ export async function update(account: Account, task: CloudTask, changes: readonl
     }
     case "labels":
       return relabelled(
-        await relabel(account, task, (labels) => wantedLabels(task.host.spec, { ...task.server.details, labels })),
+        await relabel(account, task, (labels) => wantedLabels(task.host, { ...task.server.details, labels })),
       );
     case "undo":
       return startAgain(account, task);

@@ -120,9 +120,9 @@ async function rebuildObstacle(account: Account, { spec }: Host, { details }: Cl
   return image.ok ? imageObstacle(image.value, details.diskGB) : image.fault;
 }
 
-async function restartObstacle(account: Account, { spec }: Host, server: CloudServer): Checked {
-  for (const { field } of rebootChanges(spec, server)) {
-    const obstacle = await rebootObstacle(account, spec, server, field);
+async function restartObstacle(account: Account, host: Host, server: CloudServer): Checked {
+  for (const { field } of rebootChanges(host, server)) {
+    const obstacle = await rebootObstacle(account, host.spec, server, field);
     if (obstacle) return obstacle;
   }
   return undefined;

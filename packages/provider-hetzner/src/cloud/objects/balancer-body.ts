@@ -1,0 +1,115 @@
+import { type Address, type CloudObject, minute, type SeenTarget } from "@hostwright/core";
+import { fault } from "@hostwright/errors";
+import { cloudControllerLabel, type Labels, withoutMark } from "../labels.ts";
+import type { BalancerBlock } from "./balancer-schema.ts";
+import { commonOf, type ObjectBody } from "./calls.ts";
+import type { Service } from "./services.ts";
+
+interface Named {
+  readonly id: number;
+  readonly name: string;
+}
+
+interface TargetBody {
+  readonly type: string;
+  readonly server?: { readonly id: number };
+  readonly ip?: { readonly ip: string };
+  readonly label_selector?: { readonly selector: string };
+  readonly use_private_ip?: boolean;
+  readonly health_status?: readonly { readonly status: string }[];
+}
+
+export interface BalancerBody extends ObjectBody {
+  readonly created: string;
+  readonly load_balancer_type: Named;
+  readonly location: Named;
+  readonly algorithm: { readonly type: NonNullable<BalancerBlock["algorithm"]> };
+  readonly public_net: { readonly enabled: boolean } & Readonly<
+    Record<"ipv4" | "ipv6", { readonly ip: string | null }>
+  >;
+  readonly private_net: readonly { readonly network: number; readonly ip: string }[];
+  readonly services: readonly Service[];
+  readonly targets: readonly TargetBody[];
+}
+
+export interface BalancerDetails {
+  readonly type: Named;
+  readonly location: Named;
+  readonly algorithm: BalancerBody["algorithm"]["type"];
+  readonly public: boolean;
+  readonly attachment?: BalancerBody["private_net"][number];
+  readonly services: readonly Service[];
+  /** All but the mark. */
+  readonly labels: Labels;
+}
+
+export interface BalancerShape {
+  readonly kind: "HostLoadBalancer";
+  readonly block: BalancerBlock;
+  readonly details: BalancerDetails;
+}
+
+export type Balancer = CloudObject<BalancerDetails>;
+
+const longestBuildMs = 10 * minute;
+
+function healthOf({ health_status = [] }: TargetBody): SeenTarget["health"] {
+  const statuses = health_status.map(({ status }) => status);
+  if (statuses.includes("unhealthy")) return "unhealthy";
+  return statuses.length > 0 && statuses.every((status) => status === "healthy") ? "healthy" : "unknown";
+}
+
+function seenTargets({ targets }: BalancerBody, wantsPrivate: boolean): SeenTarget[] {
+  return targets.flatMap((target) => {
+    const health = healthOf(target);
+    if (target.type === "ip" && target.ip) return { address: target.ip.ip, health };
+    if (target.type !== "server" || !target.server) return [];
+    const incomplete = wantsPrivate && !target.use_private_ip;
+    return { serverId: String(target.server.id), health, ...(incomplete && { incomplete }) };
+  });
+}
+
+function addressesOf({ public_net: { enabled, ipv4, ipv6 }, private_net }: BalancerBody): Address[] {
+  const external = enabled ? [ipv4.ip, ipv6.ip].flatMap((ip) => ip ?? []) : [];
+  return [
+    ...external.map((address): Address => ({ type: "ExternalIP", address })),
+    ...private_net.map(({ ip }): Address => ({ type: "InternalIP", address: ip })),
+  ];
+}
+
+/** A new load balancer is shown before it has its public address. */
+function stateOf({ public_net, created }: BalancerBody, now: number): Pick<Balancer, "state" | "fault"> {
+  if (!public_net.enabled || public_net.ipv4.ip) return { state: "settled" };
+  if (now - Date.parse(created) < longestBuildMs) return { state: "busy" };
+  return { state: "failed", fault: fault("OperationFailed", "create load balancer", "Hetzner gave it no address") };
+}
+
+export function toBalancer(body: BalancerBody, now: number): Balancer {
+  const common = commonOf(body);
+  const {
+    labels = {},
+    load_balancer_type: type,
+    location,
+    private_net: [attachment],
+  } = body;
+  const isOurOwn = common.mark !== undefined && common.mark.origin !== "adopted";
+  const selectors = body.targets.filter(({ type }) => type === "label_selector");
+  return {
+    ...common,
+    ...stateOf(body, now),
+    ...(cloudControllerLabel in labels && { ownedBy: "the cloud controller" }),
+    usedBy: selectors.map(({ label_selector }) => ({ what: `the label selector "${label_selector?.selector}"` })),
+    addresses: addressesOf(body),
+    ports: body.services.map(({ listen_port }) => listen_port),
+    targets: seenTargets(body, isOurOwn && attachment !== undefined),
+    details: {
+      type: { id: type.id, name: type.name },
+      location: { id: location.id, name: location.name },
+      algorithm: body.algorithm.type,
+      public: body.public_net.enabled,
+      attachment,
+      services: body.services,
+      labels: withoutMark(labels),
+    },
+  };
+}
