@@ -1,5 +1,5 @@
 import { vendorDocument } from "@hostwright/lab/openapi";
-import { HetznerCloudSimulator, Rig, seededRandom, VirtualClock } from "@hostwright/testkit";
+import { HetznerCloudSimulator, Rig, RigObject, seededRandom, VirtualClock } from "@hostwright/testkit";
 import { hetznerCloud } from "../src/cloud/provider.ts";
 
 // A trimmed copy of the document may lack these collections. Where it has them, they are checked.
@@ -19,5 +19,6 @@ export async function setUp(options = {}) {
   const connect = () => Rig.simulate(hetznerCloud(), simulator, { clock, ...options });
   const rig = await connect();
   const host = (block = {}, name = "web-1") => rig.host(name, { ...simulator.hostBlock(1), ...block });
-  return { simulator, rig, host, connect };
+  const object = (kind, name, spec, block) => new RigObject(rig, kind, name, spec, block);
+  return { simulator, person: simulator.console, rig, host, object, connect };
 }

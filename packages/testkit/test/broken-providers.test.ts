@@ -3,9 +3,9 @@ import { describe, expect, test } from "vitest";
 // By path, since these packages depend on this one.
 import { acme } from "../../../examples/custom-provider/src/provider.ts";
 import { AcmeSimulator } from "../../../examples/custom-provider/src/simulator.ts";
-import { hetznerRobot } from "../../provider-hetzner/src/index.ts";
+import { hetznerCloud, hetznerRobot } from "../../provider-hetzner/src/index.ts";
 import { ironic } from "../../provider-ironic/src/index.ts";
-import { conformance, HetznerRobotSimulator, IronicSimulator, openGate } from "../src/index.ts";
+import { conformance, HetznerCloudSimulator, HetznerRobotSimulator, IronicSimulator, openGate } from "../src/index.ts";
 
 // Each breakage takes a sound provider, and gives the members to replace.
 const declaring = (members) => () => members;
@@ -187,7 +187,79 @@ const physical = [
   ],
 ];
 
+const calls = (kind, change) =>
+  session(({ objects }) => ({ objects: { ...objects, [kind]: { ...objects[kind], ...change(objects[kind]) } } }));
+const seen = (kind, change) =>
+  calls(kind, ({ read }) => ({ read: (id) => read(id).then((it) => (it.value ? ok(change(it.value)) : it)) }));
+const blind = (kind) => (sound) => ({
+  objects: { ...sound.objects, [kind]: { ...sound.objects[kind], diff: () => [] } },
+});
+
+const objects = [
+  [
+    "takes any 404 for a missing network",
+    calls("HostNetwork", ({ read }) => ({
+      read: (id) => read(id).then((it) => (it.fault?.status === 404 ? ok() : it)),
+    })),
+    "HostNetwork: an answer that is not",
+    "no fault",
+  ],
+  [
+    "lists twice",
+    calls("HostFirewall", ({ list }) => ({ list: () => list().then(list) })),
+    "HostFirewall: a new session",
+    "more than one request",
+  ],
+  [
+    "repeats a create under another name",
+    calls("HostNetwork", ({ create }) => ({
+      create: (task) =>
+        create(task).then((it) => (it.fault ? create({ ...task, subject: { ...task.subject, name: "again" } }) : it)),
+    })),
+    "HostNetwork: a fault at any one write",
+    "not exactly one",
+  ],
+  [
+    "forgets a create's deadline",
+    calls("HostPlacementGroup", ({ create }) => ({ create: (task) => create({ ...task, deadline: undefined }) })),
+    "HostPlacementGroup: a create honours",
+    "accepted",
+  ],
+  [
+    "hides a network's servers",
+    seen("HostNetwork", (it) => ({ ...it, usedBy: [] })),
+    "HostNetwork: a server has it",
+    "not among its users",
+  ],
+  [
+    "goes by names at the vendor",
+    session(({ create }) => ({ create: (task) => create({ ...task, host: { ...task.host, ids: undefined } }) })),
+    "HostPlacementGroup: a server has it",
+    "no placement group",
+  ],
+  [
+    "closes all rules before it opens any",
+    calls("HostFirewall", ({ update }) => ({
+      update(task, edits) {
+        const closing = edits.some(({ kind }) => kind === "closeRule");
+        return update(task, closing ? task.object.rules.map((rule) => ({ kind: "closeRule", rule })) : edits);
+      },
+    })),
+    "rules change",
+    "more closed on the way",
+  ],
+  [
+    "calls every target healthy",
+    seen("HostLoadBalancer", (it) => ({ ...it, targets: it.targets.map((each) => ({ ...each, health: "healthy" })) })),
+    "targets come and go",
+    "unhealthy",
+  ],
+  ["overlooks a port's settings", blind("HostLoadBalancer"), "ports change", "misses a changed port"],
+  ["overlooks another range", blind("HostNetwork"), "leave a server outside", "not reported"],
+];
+
 describe.each([
+  ["Hetzner Cloud", hetznerCloud, HetznerCloudSimulator, objects],
   ["Acme", acme, AcmeSimulator, cloud],
   ["Ironic", ironic, IronicSimulator, physical],
   ["Robot", ({ shell }) => hetznerRobot({ shell }), HetznerRobotSimulator, physical],
