@@ -139,12 +139,8 @@ async function describe(
 
 export function balancerSession(account: Account): Session {
   const calls = new Calls(account, "load_balancers", (body: BalancerBody) => toBalancer(body, account.clock.now()));
-  const { list, read, mark, delete: remove } = calls;
   return {
-    list,
-    read,
-    mark,
-    delete: remove,
+    ...calls.common,
     create: (task) => create({ account, calls }, task),
     update: (task, edits) => update({ account, calls }, task, edits),
     describe: ({ details }) => describe(account, details),

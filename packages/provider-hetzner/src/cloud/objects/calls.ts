@@ -3,7 +3,6 @@ import {
   decodeMark,
   type ExistingObjectTask,
   type ObjectOutcome,
-  type ObjectSession,
   type ObjectTask,
   sameMark,
   second,
@@ -73,25 +72,29 @@ export class Calls<Body extends ObjectBody, Details> {
     this.#noun = this.#key.replace("_", " ");
   }
 
-  readonly list = async (): Promise<Result<CloudObject<Details>[]>> => {
-    await this.#account.actions.poll();
-    return this.#account.client.list(this.#collection, (body: Body) => this.#qualified(body));
+  readonly common = {
+    list: () => this.#list(),
+    read: (id: string) => this.read(id),
+    mark: (task: ExistingObjectTask) => this.relabel(task, (labels) => withMark(labels, task.mark)),
+    delete: ({ object }: ExistingObjectTask) => this.#delete(object.id),
   };
 
-  readonly read = async (id: string): Promise<Result<CloudObject<Details> | undefined>> => {
+  async #list(): Promise<Result<CloudObject<Details>[]>> {
+    await this.#account.actions.poll();
+    return this.#account.client.list(this.#collection, (body: Body) => this.#qualified(body));
+  }
+
+  async read(id: string): Promise<Result<CloudObject<Details> | undefined>> {
     await this.#account.actions.catchUp(this.#path(id));
     const read = await this.#get(id, (body) => this.#qualified(body));
     return read.ok || !isNotFound(read.fault) ? read : ok(undefined);
-  };
+  }
 
-  readonly mark = (task: ExistingObjectTask): Promise<ObjectOutcome> =>
-    this.relabel(task, (labels) => withMark(labels, task.mark));
-
-  readonly delete: ObjectSession["delete"] = async ({ object }) => {
-    const call = { operation: `delete ${this.#noun}`, method: "DELETE", path: this.#path(object.id) } as const;
+  async #delete(id: string): Promise<ObjectOutcome> {
+    const call = { operation: `delete ${this.#noun}`, method: "DELETE", path: this.#path(id) } as const;
     const deleted = await this.#account.client.send(call, () => true);
     return !deleted.ok && isNotFound(deleted.fault) ? { kind: "accepted" } : outcomeOf(deleted);
-  };
+  }
 
   async create(
     { subject: { name }, mark, deadline }: ObjectTask & { readonly deadline: number },

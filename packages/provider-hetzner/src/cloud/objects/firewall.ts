@@ -45,12 +45,8 @@ export const firewall: ObjectProvider<FirewallShape> = {
 
 export function firewallSession(account: Account): ObjectSession<FirewallShape> {
   const calls = new Calls(account, "firewalls", toFirewall);
-  const { list, read, mark, delete: remove } = calls;
   return {
-    list,
-    read,
-    mark,
-    delete: remove,
+    ...calls.common,
     create: (task) => calls.create(task, { rules: ruleBodies(rulesOf(task.subject.spec.rules)) }),
     // One request makes all edits, so there is no state between the old rules and the new.
     async update(task, edits) {

@@ -56,12 +56,8 @@ export const network: ObjectProvider<NetworkShape> = {
 
 export function networkSession(account: Account): ObjectSession<NetworkShape> {
   const calls = new Calls(account, "networks", toNetwork);
-  const { list, read, mark, delete: remove } = calls;
   return {
-    list,
-    read,
-    mark,
-    delete: remove,
+    ...calls.common,
     create(task) {
       const { spec, block } = task.subject;
       const expose_routes_to_vswitch = block.vSwitch?.exposeRoutes;

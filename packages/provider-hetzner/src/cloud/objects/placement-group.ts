@@ -15,6 +15,5 @@ export const placementGroup: ObjectProvider = { diff: () => [] };
 
 export function placementGroupSession(account: Account): ObjectSession {
   const calls = new Calls(account, "placement_groups", toGroup);
-  const { list, read, delete: remove } = calls;
-  return { list, read, delete: remove, create: (task) => calls.create(task, { type: "spread" }) };
+  return { ...calls.common, create: (task) => calls.create(task, { type: "spread" }) };
 }

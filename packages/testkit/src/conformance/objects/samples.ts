@@ -19,7 +19,7 @@ const specs: Record<ObjectKind, RigObject["spec"]> = {
   HostLoadBalancer: { ports: [{ port: 6443 }, { port: 80, targetPort: 8080, healthCheck: { path: "/healthz" } }] },
 };
 
-export function declares(provider: Provider, kind: ObjectKind): boolean {
+function declares(provider: Provider, kind: ObjectKind): boolean {
   return provider.kind === "cloud" && provider.objects?.[kind] !== undefined;
 }
 
