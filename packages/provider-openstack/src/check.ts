@@ -18,7 +18,7 @@ function metadataKeyProblem(key: string): string | undefined {
   return /^[-\w:. ]{1,255}$/.test(key) ? undefined : "a key takes up to 255 letters, digits, spaces and any of -_:.";
 }
 
-function floatingProblem({ floatingIP, networks }: Partial<OpenStackSpec>): string | undefined {
+export function floatingProblem({ floatingIP, networks }: Partial<OpenStackSpec>): string | undefined {
   if (floatingIP === undefined) return undefined;
   const { network, address } = floatingIP;
   if ((network === undefined) === (address === undefined)) return "give either network or address";

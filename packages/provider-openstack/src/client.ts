@@ -2,7 +2,7 @@ import type { Connection } from "@hostwright/core";
 import { fail, ok, type Result } from "@hostwright/errors";
 import type { Service } from "@hostwright/keystone";
 import { type Call, type Http, type Page, type Reply, readAllPages } from "@hostwright/provider-kit";
-import { classifyGlance, classifyNeutron, classifyNova, codes } from "./errors.ts";
+import { classifyGlance, classifyNeutron, classifyNova, classifyOctavia, codes } from "./errors.ts";
 
 interface Nova extends Service {
   /** The N of the microversion 2.N that is in use. */
@@ -13,6 +13,7 @@ export interface Client {
   readonly nova: Nova;
   readonly neutron: Service;
   readonly glance: Service;
+  readonly octavia: Service;
   close(): Promise<void>;
 }
 
@@ -50,6 +51,7 @@ export async function openClient(connection: Connection<unknown>): Promise<Resul
     nova: negotiating(service({ types: ["compute"], classify: classifyNova })),
     neutron: service({ types: ["network"], classify: classifyNeutron, whenMissing: "InvalidSpec" }),
     glance: service({ types: ["image"], classify: classifyGlance, whenMissing: "InvalidSpec" }),
+    octavia: service({ types: ["load-balancer"], classify: classifyOctavia, whenMissing: "InvalidSpec" }),
     close,
   });
 }
@@ -76,7 +78,7 @@ function pageOf<Item extends { readonly id: string }>(key: string, { json }: Rep
   return { items, next: more ? items.at(-1)?.id : undefined };
 }
 
-/** Every item of a collection. All three services page by the last id seen, so nothing slips between pages. */
+/** Every item of a collection. The services page by the last id seen, so nothing slips between pages. */
 export function listAll<Item extends { readonly id: string }>(
   http: Http,
   key: string,
@@ -93,13 +95,18 @@ export interface ServerGroup {
   readonly members: readonly string[];
 }
 
-/** Nova cuts this list at its page size without a word, so only an empty page ends it. */
-export function listServerGroups({ nova }: Client): Promise<Result<ServerGroup[]>> {
+/** Nova cuts this list at its page size without a word, so only an empty page ends it, or `isAll` the first. */
+export function listServerGroups(
+  { nova }: Client,
+  isAll?: (first: readonly ServerGroup[]) => boolean,
+): Promise<Result<ServerGroup[]>> {
   const call = { operation: "list server groups", method: "GET", path: "/v2.1/os-server-groups" } as const;
   return readAllPages<ServerGroup, number>(call.operation, (offset) =>
     nova.send({ ...call, query: { offset } }, (reply) => {
       const items = pageOf<ServerGroup>("server_groups", reply)?.items;
-      return items && { items, next: items.length > 0 ? (offset ?? 0) + items.length : undefined };
+      if (items === undefined) return undefined;
+      const last = items.length === 0 || (offset === undefined && isAll?.(items));
+      return { items, next: last ? undefined : (offset ?? 0) + items.length };
     }),
   );
 }

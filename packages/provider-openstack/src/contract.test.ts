@@ -1,58 +1,18 @@
-import {
-  FaultInjector,
-  OpenStackSimulator,
-  Rig,
-  seededRandom,
-  simulatedOrigin,
-  transportTo,
-  VirtualClock,
-} from "@hostwright/testkit";
 import { beforeEach, describe } from "vitest";
-import { contractTests, type Stage } from "../test/contract.ts";
+import { contractTests } from "../test/contract.ts";
+import { objectTests } from "../test/object-contract.ts";
 import { serviceTests } from "../test/service-contract.ts";
-import { openstack } from "./index.ts";
+import { simulatedStage } from "../test/simulated-stage.ts";
 
 describe("against the simulator", () => {
-  let stage: Stage;
+  let stage;
 
   beforeEach(() => {
-    const clock = new VirtualClock();
-    const simulator = new OpenStackSimulator({ clock, random: seededRandom(1) });
-    const faults = new FaultInjector(transportTo(simulator));
-    simulator.limitPages(2);
-    simulator.configure({ hypervisors: 3 });
-    stage = {
-      faults,
-      connect: (project, options) =>
-        Rig.connect(openstack(), {
-          secret: simulator.secret(simulatedOrigin, project),
-          clock,
-          transport: faults.send,
-          ...options,
-        }),
-      async request(...request) {
-        const { status, body } = simulator.request(...request);
-        return { status, json: JSON.parse(body || "null") };
-      },
-      async until(check) {
-        for (let seconds = 0; !(await check()); seconds++) {
-          if (seconds > 600) throw new Error("the cloud did not settle");
-          await clock.advance(1000);
-        }
-      },
-      add: async (kind, name) => simulator.add(kind, name),
-      addForeign: async (kind, name) => simulator.add(kind, name, { foreign: true }),
-      addDemandingImage: async (name, needs) => simulator.add("images", name, needs),
-      addKeyPair: async (name) => simulator.addKeyPair(name),
-      addFloatingIp: async () => simulator.addFloatingIp(),
-      floatingIps: async () => simulator.floatingIps(),
-      republishImage: async (name) => simulator.republishImage(name),
-      setLocked: async (id, locked) => simulator.setLocked(id, locked),
-      vanish: async (id) => simulator.vanish(id),
-      limitInstances: async (limit) => simulator.setQuota({ instances: limit ?? Infinity }),
-    };
+    stage = simulatedStage();
+    stage.simulator.limitPages(2);
   });
 
   serviceTests(() => stage);
+  objectTests(() => stage);
   contractTests(() => stage);
 });

@@ -7,6 +7,7 @@ import { one } from "./client.ts";
 import { createServer } from "./errors.ts";
 import { notes, prefix, withHostKeys } from "./metadata.ts";
 import { type Context, projectOf } from "./observe.ts";
+import { withIds } from "./references.ts";
 import type { OpenStackSpec } from "./schema.ts";
 import { type OpenStackShape, toServer } from "./servers.ts";
 
@@ -84,7 +85,8 @@ function requestBody(spec: OpenStackSpec, ids: Ids, server: object): object {
 }
 
 export async function create(context: Context, task: CreateTask<OpenStackShape>): Promise<Outcome<OpenStackShape>> {
-  const { spec, hostname: name } = task.host;
+  const { hostname: name } = task.host;
+  const spec = withIds(task.host);
   const placement = placementsOf(spec)[task.placement];
   if (!placement) return failed(fault("InvalidSpec", createServer, `there is no fallback ${task.placement}`));
   const project = await projectOf(context);

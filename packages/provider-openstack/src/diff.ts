@@ -1,7 +1,8 @@
-import { type Change, type Machine, sameData } from "@hostwright/core";
+import { type Change, type Machine, type Subject, sameData } from "@hostwright/core";
 import { isUuid } from "./catalog.ts";
 import { claimOf } from "./metadata.ts";
 import { isLoadBalancersGroup } from "./ports.ts";
+import { withIds } from "./references.ts";
 import type { OpenStackSpec } from "./schema.ts";
 import type { OpenStackDetails, OpenStackServer, OpenStackShape } from "./servers.ts";
 
@@ -25,10 +26,8 @@ function metadataChange({ metadata = {} }: OpenStackSpec, { details, mark }: Ope
   return { field: "metadata", from, to, effect: "inPlace" };
 }
 
-function securityGroupsChange(
-  { securityGroups: wanted }: OpenStackSpec,
-  { details }: OpenStackServer,
-): Change | undefined {
+function securityGroupsChange(host: Subject<OpenStackShape>, { details }: OpenStackServer): Change | undefined {
+  const wanted = withIds(host).securityGroups;
   const present = details.securityGroups;
   if (wanted === undefined || (wanted.some(isUuid) && present.some(({ ids }) => ids === undefined))) return undefined;
   const names = (reference: string, { name, ids }: Group): boolean => name === reference || !!ids?.includes(reference);
@@ -37,7 +36,12 @@ function securityGroupsChange(
     present.every((group) => isLoadBalancersGroup(group.name) || wanted.some((reference) => names(reference, group)));
   return same
     ? undefined
-    : { field: "securityGroups", from: present.map(({ name }) => name), to: wanted, effect: "inPlace" };
+    : {
+        field: "securityGroups",
+        from: present.map(({ name }) => name),
+        to: host.spec.securityGroups,
+        effect: "inPlace",
+      };
 }
 
 function floatingIpChange({ floatingIP }: OpenStackSpec, server: OpenStackServer): Change | undefined {
@@ -59,8 +63,9 @@ function imageDrift({ image }: OpenStackSpec, { details }: OpenStackServer): Cha
 }
 
 export function diff({ host, server }: Pick<Machine<OpenStackShape>, "host" | "server">): Change[] {
-  const comparisons = [securityGroupsChange, metadataChange, floatingIpChange, imageDrift];
-  return comparisons.flatMap((compare) => compare(host.spec, server) ?? []);
+  const comparisons = [metadataChange, floatingIpChange, imageDrift];
+  const changes = [securityGroupsChange(host, server), ...comparisons.map((compare) => compare(host.spec, server))];
+  return changes.filter((change) => change !== undefined);
 }
 
 /** A block against which `diff` finds nothing. Nova does not name the image of a server that boots from a volume. */

@@ -6,6 +6,9 @@ export const codes = {
   noSuchServer: "InstanceNotFound",
   locked: "InstanceIsLocked",
   wrongState: "InstanceInvalidState",
+  noSuchGroup: "InstanceGroupNotFound",
+  noSuchPart: "NotFound",
+  immutable: "ImmutableObject",
   version: "UnsupportedVersion",
 } as const;
 
@@ -52,6 +55,7 @@ function namesMissingServer(call: Call, message: string): boolean {
 
 function novaMeaning(call: Call, status: number, message: string): Omit<Verdict, "message"> {
   if (status === 404 && namesMissingServer(call, message)) return { class: "Transient", code: codes.noSuchServer };
+  if (status === 404 && /^Instance group /.test(message)) return { class: "Transient", code: codes.noSuchGroup };
   if (status === 406) return { class: "Transient", code: codes.version };
   if (status === 409 && /is locked/.test(message)) return { class: "Conflict", code: codes.locked };
   if (status === 409 && /while it is in|is not ready/.test(message)) {
@@ -81,6 +85,22 @@ export function classifyNeutron(call: Call, reply: Reply): Verdict | undefined {
   if (code === "ExternalIpAddressExhausted" || capacity.test(message)) return { class: "Capacity", code, message };
   if (code === "ExternalGatewayForFloatingIPNotFound") return { class: "InvalidSpec", code, message };
   return { class: classByStatus(call, reply.status), code, message };
+}
+
+export function classifyOctavia(call: Call, { json, status }: Reply): Verdict | undefined {
+  const message = textField(json, "faultstring");
+  if (message === undefined) return undefined;
+  if (status === 404) return { class: "Transient", code: codes.noSuchPart, message };
+  if (status === 409 && /is immutable|^Invalid state/.test(message)) {
+    return { class: "Conflict", code: codes.immutable, message };
+  }
+  if (status === 403 && quota.test(message)) return { class: "Quota", message };
+  if (status === 403)
+    return { class: "Conflict", message: `${message} Most clouds ask for the role load-balancer_member.` };
+  // A driver's refusal comes as a fault of the server, after Octavia has undone the request.
+  if (capacity.test(message) || /enough available IPs/.test(message)) return { class: "Capacity", message };
+  if (status === 501 || /reports error: IP address /.test(message)) return { class: "InvalidSpec", message };
+  return { class: classByStatus(call, status), message };
 }
 
 export function classifyGlance(call: Call, reply: Reply): Verdict | undefined {

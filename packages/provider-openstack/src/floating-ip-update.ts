@@ -21,6 +21,7 @@ import {
 import { notes } from "./metadata.ts";
 import type { Context } from "./observe.ts";
 import { portsOf } from "./ports.ts";
+import { withIds } from "./references.ts";
 import type { OpenStackShape } from "./servers.ts";
 
 type Task = ServerTask<OpenStackShape>;
@@ -34,7 +35,7 @@ interface Target {
 async function targetOf(context: Context, { host, server }: Task): Promise<Result<Target>> {
   const [ports, networks] = await Promise.all([
     portsOf(context, server.id),
-    context.catalog.resolveAll("network", host.spec.networks.slice(0, 1)),
+    context.catalog.resolveAll("network", withIds(host).networks.slice(0, 1)),
   ]);
   if (!ports.ok) return ports;
   if (!networks.ok) return networks;

@@ -1,4 +1,4 @@
-import type { Listing, Reading } from "@hostwright/core";
+import type { Clock, Listing, Reading } from "@hostwright/core";
 import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
 import type { Scope } from "@hostwright/keystone";
 import { path } from "@hostwright/provider-kit";
@@ -19,6 +19,7 @@ import {
 import type { Strays } from "./strays.ts";
 
 export interface Context extends Client {
+  readonly clock: Clock;
   readonly catalog: Catalog;
   withReasons(raws: readonly NovaServer[]): Promise<NovaServer[]>;
   readonly settings: OpenStackSettings | undefined;

@@ -2,6 +2,7 @@ import { type OpenStack, openStackAvailable, startOpenStack } from "@hostwright/
 import { type FaultProxy, faultProxy, unwrap } from "@hostwright/testkit";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { block, contractTests, type Stage } from "../test/contract.ts";
+import { objectTests } from "../test/object-contract.ts";
 import { realStage } from "../test/real-stage.ts";
 import { serviceTests } from "../test/service-contract.ts";
 
@@ -39,6 +40,7 @@ describe.skipIf(!openStackAvailable())("against real Keystone, Nova, Glance and 
   }
 
   serviceTests(() => stage);
+  objectTests(() => stage);
   contractTests(() => stage);
 
   test("no port has outlived its server", async () => {

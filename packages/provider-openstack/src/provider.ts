@@ -2,6 +2,9 @@ import type { CloudProvider } from "@hostwright/core";
 import { check } from "./check.ts";
 import { placementsOf } from "./create.ts";
 import { diff, lostWith } from "./diff.ts";
+import { objects } from "./objects/index.ts";
+import { serverGroupSize } from "./objects/server-group.ts";
+import { uses } from "./references.ts";
 import { schema, settingsSchema } from "./schema.ts";
 import type { OpenStackShape } from "./servers.ts";
 import { openSession } from "./session.ts";
@@ -45,6 +48,9 @@ export function openstack(): CloudProvider<OpenStackShape> {
     placements: (spec) => placementsOf(spec).map(({ flavor, zone }) => `${flavor} in ${zone ?? "any zone"}`),
     identities: ({ floatingIP }) =>
       floatingIP?.address ? [{ path: ["floatingIP", "address"], value: `floating IP ${floatingIP.address}` }] : [],
+    objects,
+    uses,
+    placementGroups: { field: "serverGroup", size: serverGroupSize },
     canonical,
     referenceFields,
     lostWith,

@@ -33,11 +33,11 @@ export const schema = closed(
   {
     flavor: textOrInteger("The flavor's name or id."),
     image: text("The image's name or id.", short),
-    networks: Type.Array(text("A network's name or id."), {
+    networks: Type.Array(text("A HostNetwork, or another network's name or id."), {
       description: "The server gets one port on each of these networks, in order.",
     }),
     securityGroups: Type.Optional(
-      Type.Array(text("A security group's name or id."), {
+      Type.Array(text("A HostFirewall, or another security group's name or id."), {
         minItems: 1,
         description: "The security groups of the server's ports. Default: the project's `default` group.",
       }),
@@ -60,6 +60,9 @@ export const settingsSchema = closed(
   {
     regionalProviderID: flag(
       "Write providerIDs as `openstack://REGION/ID`, for a cloud controller run with OS_CCM_REGIONAL. Default false.",
+    ),
+    softSpread: flag(
+      "Let the members of a pool with `spread.hosts` share a hypervisor when no other has room. It applies to new server groups. Default false.",
     ),
   },
   "Settings of an OpenStack project.",

@@ -9,9 +9,11 @@ import { blockFor, diff } from "./diff.ts";
 import { handOver, keepNamed, sweep } from "./floating-ip-marks.ts";
 import { updateFloatingIp } from "./floating-ip-update.ts";
 import { markUpdate, withHostKeys, withoutOurs } from "./metadata.ts";
+import { objectSessions } from "./objects/index.ts";
 import { type Context, list, read, readRaw } from "./observe.ts";
 import { setSecurityGroups } from "./ports.ts";
 import { reasonFiller } from "./reasons.ts";
+import { withIds } from "./references.ts";
 import type { OpenStackSettings } from "./schema.ts";
 import type { OpenStackShape } from "./servers.ts";
 import { aliases } from "./spellings.ts";
@@ -40,7 +42,7 @@ async function update(context: Context, task: Task, changes: readonly Change[]):
   const due = (name: string): boolean => [changes, left].every((some) => some.some(({ field }) => field === name));
   const refusal = refusedByLock(server, "update server");
   if (refusal) return refusal;
-  if (due("securityGroups")) return setSecurityGroups(context, server.id, host.spec.securityGroups ?? []);
+  if (due("securityGroups")) return setSecurityGroups(context, server.id, withIds(host).securityGroups ?? []);
   if (due("metadata")) return editMetadata(context, server, (present) => withHostKeys(present, host.spec.metadata));
   return due("floatingIP") ? updateFloatingIp(context, task) : { kind: "accepted" };
 }
@@ -59,6 +61,7 @@ export async function openSession(
   const withReasons = reasonFiller((id) => readRaw(client.value, id));
   const context: Context = {
     ...client.value,
+    clock: connection.clock,
     catalog,
     withReasons,
     strays: new Strays(connection.clock),
@@ -78,6 +81,7 @@ export async function openSession(
     verify: (host, replaces) => verify(context, host, replaces),
     aliases: (task) => aliases(context, task),
     describe: async (server) => ok(blockFor(server)),
+    objects: objectSessions(context),
     close: context.close,
   });
 }

@@ -3,6 +3,7 @@ import { ok, type Result } from "@hostwright/errors";
 import { bothWays, withoutDefaults } from "@hostwright/provider-kit";
 import type { Named } from "./catalog.ts";
 import type { Context } from "./observe.ts";
+import { idOrName } from "./references.ts";
 import type { OpenStackSpec } from "./schema.ts";
 import type { OpenStackShape } from "./servers.ts";
 
@@ -23,14 +24,15 @@ export async function aliases(
   const wanted = [
     ["flavor", "flavor", [String(spec.flavor)]],
     ["image", "image", [spec.image]],
-    ["networks", "network", spec.networks],
-    ["serverGroup", "server group", spec.serverGroup === undefined ? [] : [spec.serverGroup]],
+    ["networks", "network", spec.networks, "HostNetwork"],
+    ["serverGroup", "server group", spec.serverGroup === undefined ? [] : [spec.serverGroup], "HostPlacementGroup"],
   ] as const;
   const found: Record<string, Named[]> = {};
-  for (const [field, kind, references] of wanted) {
+  for (const [field, kind, references, objectKind] of wanted) {
     const items: Named[] = [];
     for (const reference of references) {
-      const item = await catalog.find(kind, reference);
+      const own = objectKind ? idOrName(host.ids, objectKind, reference) : reference;
+      const item = own === reference ? await catalog.find(kind, reference) : ok({ id: own, name: reference });
       if (item.ok) items.push(item.value);
       else if (item.fault.class !== "InvalidSpec") return item;
     }

@@ -1,11 +1,12 @@
 import type { Replacing, Subject } from "@hostwright/core";
 import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { path } from "@hostwright/provider-kit";
-import type { Flavor, Image } from "./catalog.ts";
+import type { Flavor, Image, Named } from "./catalog.ts";
 import { type Placement, placementsOf, resolveIds } from "./create.ts";
 import { createServer } from "./errors.ts";
 import { verifyAddress } from "./floating-ips.ts";
 import type { Context } from "./observe.ts";
+import { withIds } from "./references.ts";
 import type { OpenStackSpec } from "./schema.ts";
 import type { OpenStackServer, OpenStackShape } from "./servers.ts";
 
@@ -122,24 +123,25 @@ async function verifyKeyPair({ nova }: Context, name: string): Promise<Result<un
   return missing ? fail({ ...found.fault, class: "InvalidSpec" }) : found;
 }
 
-async function verifyExternal({ catalog }: Context, name: string): Promise<Result<unknown>> {
+export async function externalNetwork({ catalog }: Context, name: string): Promise<Result<Named>> {
   const network = await catalog.find("network", name);
   if (!network.ok || network.value["router:external"] !== false) return network;
-  return fail(fault("InvalidSpec", "find network", `"${name}" is not an external network, so it has no floating IPs`));
+  return fail(fault("InvalidSpec", "find network", `"${name}" is not an external network`));
 }
 
 export async function verify(
   context: Context,
-  { spec }: Subject<OpenStackShape>,
+  host: Subject<OpenStackShape>,
   replaces: Replacing<OpenStackShape> | undefined,
 ): Promise<Result<void>> {
   // What a server is deleted for has to be there now, and not five minutes ago.
   if (replaces) context.catalog.forget();
+  const spec = withIds(host);
   const { network, address } = spec.floatingIP ?? {};
   const checks = await Promise.all([
     verifyPlacements(context, spec, replaces?.server),
     spec.keyPair === undefined ? undefined : verifyKeyPair(context, spec.keyPair),
-    network === undefined ? undefined : verifyExternal(context, network),
+    network === undefined ? undefined : externalNetwork(context, network),
     address === undefined ? undefined : verifyAddress(context, address, replaces?.server),
   ]);
   return checks.find((result) => result?.ok === false) ?? ok(undefined);

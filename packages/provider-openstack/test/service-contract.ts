@@ -4,7 +4,7 @@ import type { Stage } from "./contract.ts";
 const nobody = "00000000-0000-4000-8000-000000000000";
 
 /** Plain requests, as a person's other tools make them. */
-function byHand(cloud: Stage) {
+export function byHand(cloud: Stage) {
   const serviceOf = (path) => {
     if (/^\/(loadbalancers|listeners|pools|healthmonitors)/.test(path)) return "octavia";
     return /^\/(servers|os-)/.test(path) ? "nova" : "neutron";

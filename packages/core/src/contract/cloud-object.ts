@@ -162,6 +162,8 @@ export interface ObjectSession<S extends ObjectShape = ObjectShape> {
   update?(task: ExistingObjectTask<S>, edits: readonly Edit[]): Promise<ObjectOutcome>;
   /** Takes the next step of a delete, with the marked part last. It is called again until the object is gone. */
   delete(task: ExistingObjectTask<S>): Promise<ObjectOutcome>;
+  /** Removes the parts that outlived an object which somebody else deleted, once it is to be gone for good. */
+  sweep?(task: ObjectTask<S>): Promise<ObjectOutcome>;
   /** The fields of the spec and the block that describe an object, for `import`. Core adds rules and targets. */
   describe?(object: CloudObject<S["details"]>): Promise<Result<{ readonly spec: object; readonly block?: S["block"] }>>;
 }

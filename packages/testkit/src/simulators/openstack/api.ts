@@ -49,6 +49,6 @@ export function matchesQuery(item: Readonly<Record<string, unknown>>, query: URL
     const has = (tag: string): boolean => (item.tags as string[]).includes(tag);
     if (name === "tags") return value.split(",").every(has);
     if (name === "tags-any") return value.split(",").some(has);
-    return item[name] === undefined || query.getAll(name).includes(String(item[name]));
+    return item[name] === undefined || [item[name]].flat().some((each) => query.getAll(name).includes(String(each)));
   });
 }

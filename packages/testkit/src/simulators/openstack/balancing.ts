@@ -60,7 +60,12 @@ export class Balancing {
     if (fails) this.comingFailures--;
     for (const part of pending) this.parts.set(part.id, part);
     if (!pending.includes(balancer)) balancer.status = "PENDING_UPDATE";
-    this.#cloud.later(balancer.status === "PENDING_CREATE" ? "balancer" : "balancerChange", () => {
+    const date = (at: number): void => {
+      balancer.fields.updated_at = new Date(at).toISOString().slice(0, 19);
+    };
+    date(this.#cloud.clock.now());
+    this.#cloud.later(balancer.status === "PENDING_CREATE" ? "balancer" : "balancerChange", (at) => {
+      date(at);
       if (!pending.includes(balancer)) balancer.status = "ACTIVE";
       for (const part of pending) {
         if (!fails && part.status === "PENDING_DELETE") this.#drop(part);

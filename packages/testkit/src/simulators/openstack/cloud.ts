@@ -175,7 +175,7 @@ export class Cloud {
     this.deeds.push({ at: this.clock.now(), kind, serverId: server.id, server: truthOf(server) });
   }
 
-  later(takes: keyof typeof delaysMs, happen: () => void): void {
+  later(takes: keyof typeof delaysMs, happen: (at: number) => void): void {
     this.agenda.add(this.clock.now() + (this.#instant ? 0 : delaysMs[takes]), happen);
   }
 

@@ -81,7 +81,12 @@ export function subnets(cloud: Cloud, project: string): Collection<Subnet, Subne
         const fixedIps = [net.takeFreeAddress(subnet)];
         net.addPort({ ...net.owned(project), network, device_id: "dhcp", device_owner: dhcpPort, fixedIps });
       }
+      network.revision_number++;
       return subnet;
+    },
+    update({ network }, body) {
+      network.revision_number++;
+      return body;
     },
     remove(subnet) {
       clearPorts(
@@ -92,6 +97,7 @@ export function subnets(cloud: Cloud, project: string): Collection<Subnet, Subne
           refuse(409, `Unable to complete operation on subnet ${subnet.id}: ${reason}`, "SubnetInUse");
         },
       );
+      subnet.network.revision_number++;
     },
   };
 }

@@ -1,0 +1,439 @@
+import { minute } from "@hostwright/core";
+import { unwrap } from "@hostwright/testkit";
+import { describe, expect, test } from "vitest";
+import { contentsOf } from "../../test/object-contract.ts";
+import { RigObject, targetAt } from "../../test/object-rig.ts";
+import { byHand } from "../../test/service-contract.ts";
+import { simulatedStage } from "../../test/simulated-stage.ts";
+import { openstack } from "../index.ts";
+import { longestText, markIn, withMark } from "./marks.ts";
+
+const ssh = { direction: "in", protocol: "tcp", port: 22, cidrs: ["192.0.2.0/24"] };
+const isWrite = ({ method, url }) => method !== "GET" && !url.includes("/identity/");
+
+async function project(options?) {
+  const cloud = simulatedStage();
+  const rig = await cloud.connect("ours", options);
+  const network = new RigObject(rig, "HostNetwork", "inner", { cidr: "10.8.0.0/24" }, { externalNetwork: "public" });
+  const firewall = new RigObject(rig, "HostFirewall", "edge", { rules: [ssh] });
+  const group = new RigObject(rig, "HostPlacementGroup", "workers-1");
+  const block = { network: "inner", floatingIP: { network: "public" } };
+  const balancer = new RigObject(rig, "HostLoadBalancer", "api", { ports: [{ port: 80 }, { port: 443 }] }, block);
+  balancer.targets = [targetAt("a", "10.8.0.11")];
+  const all = [network, firewall, group, balancer];
+  const build = async () => {
+    for (const object of all) await object.converge();
+  };
+  return {
+    ...cloud,
+    ...byHand(cloud),
+    rig,
+    network,
+    firewall,
+    group,
+    balancer,
+    all,
+    build,
+    contents: () => contentsOf(cloud),
+  };
+}
+
+test("the longest marks fit, and a person's description stays", () => {
+  const [long, token] = ["x".repeat(63), "t".repeat(20)];
+  const common = { format: 2, fleet: long, host: long, token };
+  for (const mark of [
+    { ...common, removal: "retain.0123456789abcdef", origin: "adopted" },
+    { ...common, pool: long.slice(2) },
+  ]) {
+    expect(withMark(mark).length).toBeLessThanOrEqual(longestText);
+    expect(markIn(withMark(mark))).toEqual(mark);
+  }
+  const short = { format: 2, fleet: "a", host: "b" };
+  expect(withMark(short, withMark(common, "Ask Ops first."))).toBe("Ask Ops first. hostwright format=2 fleet=a host=b");
+  expect(markIn("hostwright fleet=a host=b")).toBeUndefined();
+});
+
+test.each([{ kind: "lost" }, { kind: "proxy", status: 404 }, { kind: "proxy", status: 503 }])(
+  "%o at any request of a build or a teardown makes nothing twice and leaves nothing",
+  async (injection) => {
+    async function play(at?: number) {
+      const { all, balancer, build, faults, contents } = await project();
+      balancer.spec = { ports: [{ port: 80 }] };
+      let seen = 0;
+      faults.inject(injection, { when: (request) => !request.url.includes("/identity/") && seen++ === at });
+      await build();
+      const built = await contents();
+      for (const object of all.toReversed()) await object.destroy();
+      return { built, left: await contents(), seen, requests: faults.requests };
+    }
+    const clean = await play();
+    expect(clean.built).toContain("floatingips");
+    const requests = clean.requests.filter(({ url }) => !url.includes("/identity/"));
+    const lineOf = ({ method, url }) => `${method} ${new URL(url).pathname}`;
+    // Every write, and the first of each kind of read.
+    const places = [...requests.entries()].filter(
+      ([at, request]) => isWrite(request) || requests.findIndex((each) => lineOf(each) === lineOf(request)) === at,
+    );
+    for (const [at, request] of places) {
+      expect(await play(at), lineOf(request)).toMatchObject({ built: clean.built, left: [], seen: at + 1 });
+    }
+  },
+);
+
+test("at rest each listing is one request, and a part that changed unseen shows within a quarter of an hour", async () => {
+  const { rig, all, build, balancer, network, faults, clock, ask } = await project();
+  await network.converge();
+  const { id, addresses } = await rig.provision(
+    rig.host("a", { flavor: "small", image: "first", networks: ["inner"] }),
+  );
+  balancer.targets = [{ host: "a", serverId: id, addresses }];
+  await build();
+  for (const object of all) await object.listed();
+  const before = faults.requests.length;
+  await clock.advance(5 * minute);
+  for (const object of all) expect(object.edits(await object.listed())).toEqual([]);
+  expect(faults.requests.length - before).toBe(4);
+  expect((await balancer.listed()).targets).toMatchObject([{ health: "healthy" }]);
+
+  const [ip] = await ask("GET /floatingips");
+  await ask(`PUT /floatingips/${ip.id}`, { floatingip: { port_id: null } });
+  await clock.advance(10 * minute);
+  expect(balancer.diff(await balancer.listed())).toMatchObject([{ field: "floatingIP", effect: "inPlace" }]);
+  expect((await balancer.converge()).addresses[0].address).toBe(ip.floating_ip_address);
+});
+
+test("a write checks the mark anew", async () => {
+  const { firewall, ask } = await project();
+  const object = await firewall.converge();
+  await ask(`PUT /security-groups/${object.id}`, { security_group: { description: "mine now" } });
+  expect((await firewall.session.delete({ ...firewall.task, object })).fault.message).toMatch(/mark .* has changed/);
+});
+
+describe("a network", () => {
+  test("keeps its range, and loses only its own router when the spec asks for none", async () => {
+    const { network, contents } = await project();
+    await network.converge();
+    network.spec = { cidr: "10.9.0.0/24" };
+    network.block = { dnsServers: ["192.0.2.53"], mtu: 1400 };
+    const object = await network.converge();
+    expect(network.diff(object)).toEqual([{ field: "cidr", from: "10.8.0.0/24", to: "10.9.0.0/24", effect: "drift" }]);
+    expect(object.details).toMatchObject({ mtu: 1400, subnets: [{ dns_nameservers: ["192.0.2.53"] }] });
+    expect(await contents()).not.toContain("routers");
+  });
+
+  test("is in use while its router has other tools' routes or networks", async () => {
+    const { network, ask, make } = await project();
+    const [{ id }] = (await network.converge()).details.routers;
+    await ask(`PUT /routers/${id}`, { router: { routes: [{ destination: "10.244.0.0/24", nexthop: "10.8.0.9" }] } });
+    const other = await make("network", {});
+    const subnet = await make("subnet", { network_id: other.id, cidr: "10.9.0.0/24", ip_version: 4 });
+    await ask(`PUT /routers/${id}/add_router_interface`, { subnet_id: subnet.id });
+    network.block = {};
+    expect(network.diff(await network.converge())).toMatchObject([{ field: "router", effect: "drift" }]);
+    await expect(network.destroy()).rejects.toThrow(new RegExp(`network ${other.id}.*the route to 10.244.0.0/24`));
+    expect((await ask(`GET /routers/${id}`)).routes).toHaveLength(1);
+  });
+
+  test("that is adopted keeps its description, name servers and router", async () => {
+    const { network, ask, make, faults } = await project();
+    const [outside] = await ask("GET /networks?name=public");
+    network.id = (await make("network", { name: "old", description: "Since 2019." })).id;
+    const fields = { network_id: network.id, cidr: "10.8.0.0/24", ip_version: 4, dns_nameservers: ["192.0.2.53"] };
+    const router = await make("router", { external_gateway_info: { network_id: outside.id } });
+    await ask(`PUT /routers/${router.id}/add_router_interface`, { subnet_id: (await make("subnet", fields)).id });
+    expect(unwrap(await network.session.describe(await network.listed()))).toEqual({
+      spec: network.spec,
+      block: { externalNetwork: "public", dnsServers: ["192.0.2.53"] },
+    });
+    network.adopted = true;
+    const object = await network.converge();
+    expect([faults.count(isWrite), network.diff(object)]).toEqual([1, []]);
+    expect(object).toMatchObject({ name: "old", usedBy: [{ what: `router ${router.id}` }] });
+    expect(object.details.description).toMatch(/^Since 2019\. hostwright /);
+  });
+
+  test("drops a second router that a late request made", async () => {
+    const { network, make, contents } = await project();
+    await network.converge();
+    const before = await contents();
+    await make("router", { description: "hostwright fleet=test network=inner" });
+    await network.converge();
+    expect(await contents()).toEqual(before);
+  });
+
+  test("says which external network is none", async () => {
+    const { network } = await project();
+    network.block = { externalNetwork: "private" };
+    await expect(network.converge()).rejects.toThrow(/InvalidSpec.*"private" is not an external network/);
+  });
+});
+
+describe("a firewall", () => {
+  test("lets the traffic that both rule sets allow pass at every moment of a change", async () => {
+    const { firewall, faults } = await project();
+    const web = { direction: "out", protocol: "tcp", port: 443, cidrs: ["0.0.0.0/0"] };
+    await firewall.converge();
+    for (const [rules, methods] of [
+      [[{ ...ssh, port: "20-22" }, web], "POST POST DELETE DELETE DELETE"],
+      [[ssh], "POST POST POST DELETE DELETE"],
+    ]) {
+      const before = faults.requests.length;
+      firewall.spec = { rules };
+      await firewall.converge();
+      expect(
+        faults.requests
+          .slice(before)
+          .filter(isWrite)
+          .map(({ method }) => method)
+          .join(" "),
+      ).toBe(methods);
+    }
+  });
+
+  test("that is adopted keeps its way out, and says so", async () => {
+    const { firewall, make } = await project();
+    firewall.id = (await make("security_group", { name: "old" })).id;
+    firewall.adopted = true;
+    firewall.spec = { rules: [{ ...ssh, direction: "out" }] };
+    const object = await firewall.converge();
+    expect(object.details.rules).toHaveLength(3);
+    expect(firewall.diff(object)).toMatchObject([{ field: "outgoing traffic", effect: "drift" }]);
+  });
+
+  test("with no room in its description is not adopted", async () => {
+    const { firewall, make } = await project();
+    firewall.id = (await make("security_group", { description: "x".repeat(250) })).id;
+    await expect(firewall.converge()).rejects.toThrow(/shorten it by \d+ characters/);
+  });
+});
+
+describe("a balancer", () => {
+  test("never gives up its address", async () => {
+    const { balancer, build, simulator, faults } = await project();
+    await build();
+    const writes = faults.count(isWrite);
+    for (const [block, fields] of [
+      [{ network: "inner" }, ["floatingIP"]],
+      [
+        { network: "private", address: "10.0.0.9", floatingIP: { address: simulator.addFloatingIp() } },
+        ["network", "address", "floatingIP"],
+      ],
+    ]) {
+      balancer.block = block;
+      expect(balancer.diff(await balancer.converge())).toMatchObject(
+        fields.map((field) => ({ field, effect: "drift" })),
+      );
+    }
+    expect(faults.count(isWrite)).toBe(writes);
+  });
+
+  test("leaves behind an address that its spec has come to name", async () => {
+    const { balancer, build, ask } = await project();
+    await build();
+    const [{ address }] = (await balancer.read()).addresses;
+    balancer.block = { network: "inner", floatingIP: { address } };
+    await balancer.destroy();
+    expect(await ask("GET /floatingips")).toMatchObject([{ floating_ip_address: address, description: "" }]);
+  });
+
+  test("that was deleted by hand gets its floating IP back, and otherwise its parts are swept", async () => {
+    const { balancer, network, build, ask, settled, contents } = await project();
+    await build();
+    const [floating] = (await balancer.read()).addresses;
+    const vanish = async () => {
+      await ask(`DELETE /loadbalancers/${balancer.id}?cascade=true`);
+      await settled(balancer.id);
+      balancer.id = undefined;
+    };
+    await vanish();
+    expect((await balancer.converge()).addresses[0]).toEqual(floating);
+    await vanish();
+    const [{ id, subnets }] = (await network.read()).details.routers;
+    await ask(`PUT /routers/${id}/remove_router_interface`, { subnet_id: subnets[0] });
+    await ask(`DELETE /networks/${network.id}`);
+    for (const object of [balancer, network]) await object.session.sweep(object.task);
+    expect(await contents()).toEqual(["security-groups", "os-server-groups"]);
+  });
+
+  test("takes its parts along to a new name", async () => {
+    const { all, network, balancer, build, contents } = await project();
+    await build();
+    const before = await contents();
+    balancer.ids = { HostNetwork: { inner: network.id } };
+    for (const object of [network, balancer]) object.name = "renamed";
+    await build();
+    expect(await contents()).toEqual(before);
+    for (const object of all.toReversed()) await object.destroy();
+    expect(await contents()).toEqual([]);
+  });
+
+  test("closes a port with its pool, and rebuilds one for the PROXY protocol", async () => {
+    const { balancer, build } = await project();
+    await build();
+    balancer.spec = { ports: [{ port: 443, proxyProtocol: true }] };
+    const { ports, details } = await balancer.converge();
+    expect(ports).toEqual([443]);
+    expect(details.pools).toMatchObject([
+      { protocol: "PROXY", monitor: { type: "TCP" }, members: [{ address: "10.8.0.11" }] },
+    ]);
+  });
+
+  test.each([1, 2, 3, 4])("makes a part anew that ends in ERROR, at step %i", async (step) => {
+    const { balancer, network, faults, simulator } = await project();
+    await network.converge();
+    balancer.spec = { ports: [{ port: 80 }] };
+    let seen = 0;
+    const send = (request, pass) => {
+      simulator.failBalancerChanges(1);
+      return pass(request);
+    };
+    faults.inject(
+      { kind: "custom", send },
+      { when: (it) => isWrite(it) && it.url.includes("/lbaas/") && seen++ === step },
+    );
+    const { details } = await balancer.converge();
+    const active = { provisioning_status: "ACTIVE" };
+    expect(details).toMatchObject({ listeners: [active], pools: [{ ...active, monitor: active, members: [active] }] });
+    expect(faults.count(({ method }) => method === "DELETE")).toBe(1);
+  });
+
+  test("in ERROR says what can be done, and can be deleted", async () => {
+    const { balancer, network, simulator, contents } = await project();
+    await network.converge();
+    simulator.failBalancerChanges(1);
+    await expect(balancer.converge()).rejects.toThrow(/loadbalancer failover/);
+    await balancer.destroy();
+    expect(await contents()).not.toContain("loadbalancers");
+  });
+
+  test("that is adopted keeps other people's ports, monitors and members", async () => {
+    const { balancer, network, ask, make, settled } = await project();
+    await network.converge();
+    balancer.id = (await make("loadbalancer", { vip_network_id: network.id })).id;
+    const add = async (line, body) => {
+      await settled(balancer.id);
+      return (await ask(line, body)).id;
+    };
+    for (const protocol_port of [80, 22]) {
+      const listener_id = await add("POST /listeners", {
+        listener: { loadbalancer_id: balancer.id, protocol: "TCP", protocol_port },
+      });
+      const pool_id = await add("POST /pools", { pool: { listener_id, protocol: "TCP", lb_algorithm: "SOURCE_IP" } });
+      await add("POST /healthmonitors", {
+        healthmonitor: { pool_id, type: "HTTPS", delay: 9, timeout: 1, max_retries: 1 },
+      });
+      await add(`POST /pools/${pool_id}/members`, { member: { address: "10.8.0.99", protocol_port, weight: 7 } });
+    }
+    await settled(balancer.id);
+    const before = (await balancer.read()).details.pools;
+    Object.assign(balancer, { adopted: true, spec: { ports: [{ port: 80 }] }, block: { network: "inner" } });
+    const joined = await balancer.converge();
+    expect(joined.targets).toMatchObject([
+      { address: "10.8.0.11", ours: true },
+      { address: "10.8.0.99", ours: false },
+    ]);
+    expect(joined.usedBy).toEqual([{ what: expect.stringContaining(before[1].id) }]);
+
+    balancer.targets = [];
+    balancer.spec = { ports: [{ port: 80, proxyProtocol: true }] };
+    const left = await balancer.converge();
+    expect(balancer.diff(left)).toMatchObject([{ field: "port 80 proxyProtocol", effect: "drift" }]);
+    expect(left.details.pools).toEqual([{ ...before[0], description: "[hostwright]" }, before[1]]);
+  });
+
+  test("reaches a host on its own subnet if it can, and one of another provider by its public address", async () => {
+    const { balancer, build } = await project();
+    const at = (type, ...addresses) => addresses.map((address) => ({ type, address }));
+    balancer.targets = [
+      { host: "a", serverId: "1", addresses: at("InternalIP", "fd00::1", "10.0.0.5", "10.8.0.5") },
+      { host: "b", addresses: [...at("InternalIP", "10.8.0.6"), ...at("ExternalIP", "192.0.2.6")] },
+    ];
+    await build();
+    expect((await balancer.read()).targets.map(({ address }) => address)).toEqual(["10.8.0.5", "192.0.2.6"]);
+  });
+
+  test("works with the ovn driver", async () => {
+    const { balancer, build, simulator } = await project();
+    simulator.configure({ balancerProviders: ["ovn"] });
+    await build();
+    expect((await balancer.read()).details).toMatchObject({ driver: "ovn", pools: [{}, {}] });
+  });
+
+  test.each([
+    [{ balancerProviders: [] }, "InvalidSpec", /no public load-balancer endpoint/],
+    [{ balancerProjects: [] }, "Conflict", /role load-balancer_member/],
+  ])("cannot be listed with %o, which is no fault of the account", async (settings, faultClass, words) => {
+    const { balancer, simulator } = await project();
+    simulator.configure(settings);
+    expect((await balancer.session.list()).fault).toMatchObject({
+      class: faultClass,
+      message: expect.stringMatching(words),
+    });
+  });
+
+  test("of the cloud controller costs no request of its own", async () => {
+    const { balancer, ask, make, faults } = await project();
+    const [{ id }] = await ask("GET /networks?name=private");
+    await make("loadbalancer", { name: "kube_service_main_default_web", vip_network_id: id });
+    expect(unwrap(await balancer.session.list())).toMatchObject([{ ownedBy: "the cloud controller" }]);
+    expect(faults.count(({ url }) => url.includes("/lbaas/"))).toBe(1);
+  });
+});
+
+describe("a host", () => {
+  async function member({ rig, network, firewall, group }, name) {
+    for (const object of [network, firewall, group]) await object.converge();
+    const block = {
+      flavor: "small",
+      image: "first",
+      networks: ["inner"],
+      securityGroups: ["edge"],
+      serverGroup: "workers-1",
+    };
+    const host = rig.host(name, block);
+    const ids = Object.fromEntries([network, firewall, group].map((it) => [it.kind, { [it.name]: it.id }]));
+    return Object.defineProperty(host, "subject", { value: { ...host.subject, ids } });
+  }
+
+  test("gets the inventory's objects and not their namesakes, and keeps each from being deleted", async () => {
+    const world = await project();
+    const host = await member(world, "a");
+    world.simulator.add("networks", "inner");
+    world.simulator.add("securityGroups", "edge");
+    const { id } = await world.rig.provision(host);
+    for (const object of [world.network, world.firewall, world.group]) {
+      expect((await object.read()).usedBy).toEqual([{ what: `server ${id}`, serverId: id }]);
+      await expect(object.destroy()).rejects.toThrow(/in use by server/);
+    }
+  });
+
+  test.each([
+    [{}, "failed"],
+    [{ softSpread: true }, "settled"],
+  ])("with no hypervisor of its own and the settings %o ends as %s", async (settings, state) => {
+    const world = await project({ settings });
+    world.simulator.configure({ hypervisors: 1, newestMinor: 60 });
+    await world.rig.provision(await member(world, "a"));
+    const second = await member(world, "b");
+    await world.rig.create(second);
+    expect((await world.rig.until(second, (server) => server.state !== "building")).state).toBe(state);
+  });
+});
+
+test.each([
+  ["HostNetwork", { cidr: "10.0.0.0/30" }, {}, "cidr"],
+  ["HostLoadBalancer", { ports: [] }, {}, "openstack"],
+  ["HostLoadBalancer", { ports: [] }, { network: "a", floatingIP: {} }, "openstack.floatingIP"],
+  [
+    "HostLoadBalancer",
+    { ports: [{ port: 1, proxyProtocol: true }] },
+    { network: "a", driver: "ovn" },
+    "ports.0.proxyProtocol",
+  ],
+])("%s %o %o is refused at %s", (kind, spec, block, path) => {
+  expect(
+    openstack()
+      .objects[kind].check(spec, block)
+      .map((problem) => problem.path.join(".")),
+  ).toEqual([path]);
+});

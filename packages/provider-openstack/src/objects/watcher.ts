@@ -1,0 +1,80 @@
+import { minute } from "@hostwright/core";
+import { ok, type Result } from "@hostwright/errors";
+import { type Context, projectOf } from "../observe.ts";
+import { readAll, readOne } from "./calls.ts";
+import type { Kind, Raw, Seen, Shape } from "./kind.ts";
+
+/** A router and a floating IP can change with no trace on the entry that is listed. */
+export const recheckMs = 15 * minute;
+
+/** Lists in one request, and reads an object's parts only when there is a reason to think that they have changed. */
+export class Watcher<S extends Shape, R extends Raw> {
+  readonly #context: Context;
+  readonly #kind: Kind<S, R>;
+  readonly #readings = new Map<string, { readonly entry: string; readonly at: number; readonly object: Seen<S> }>();
+
+  constructor(context: Context, kind: Kind<S, R>) {
+    this.#context = context;
+    this.#kind = kind;
+  }
+
+  async #inspect(raw: R): Promise<Result<Seen<S>>> {
+    const at = this.#context.clock.now();
+    const object = await this.#kind.inspect(this.#context, raw);
+    // Users come and go unseen, and a listing may leave them out.
+    if (object.ok) this.#readings.set(raw.id, { entry: entryOf(raw), at, object: { ...object.value, usedBy: [] } });
+    return object;
+  }
+
+  #remembered(raw: R): Seen<S> | undefined {
+    const reading = this.#readings.get(raw.id);
+    if (reading?.entry !== entryOf(raw)) return undefined;
+    const { mark, targets = [] } = reading.object;
+    // A balancer's entry shows that a target has failed, but not which has come back.
+    const lifeMs = targets.every(({ health }) => health === "healthy") ? recheckMs : 0;
+    return !mark || this.#context.clock.now() - reading.at < lifeMs ? reading.object : undefined;
+  }
+
+  forget(id: string): void {
+    this.#readings.delete(id);
+  }
+
+  async list(): Promise<Result<Seen<S>[]>> {
+    const project = await projectOf(this.#context);
+    if (!project.ok) return project;
+    const raws = await readAll<R>(this.#context, this.#kind.collection, { project_id: project.value.projectId });
+    if (!raws.ok) return raws;
+    for (const id of this.#readings.keys()) if (!raws.value.some((raw) => raw.id === id)) this.forget(id);
+    const objects: Seen<S>[] = [];
+    for (const raw of raws.value) {
+      const known = this.#kind.fromListing?.(raw) ?? this.#remembered(raw);
+      const object = known ? ok(known) : await this.#inspect(raw);
+      if (!object.ok) return object;
+      objects.push(object.value);
+    }
+    return ok(objects);
+  }
+
+  async read(id: string): Promise<Result<Seen<S> | undefined>> {
+    const project = await projectOf(this.#context);
+    if (!project.ok) return project;
+    const raw = await readOne<R>(this.#context, this.#kind.collection, id);
+    if (!raw.ok || raw.value === undefined) return raw as Result<undefined>;
+    const object = await this.#inspect(raw.value);
+    const foreign = object.ok && raw.value.project_id !== project.value.projectId;
+    return foreign ? ok({ ...object.value, mark: undefined, ownedBy: "another project" }) : object;
+  }
+}
+
+/** Neutron counts the changes to a network's subnets, and Octavia dates those to a balancer's parts. */
+function entryOf(raw: Raw): string {
+  const { revision_number, updated_at, provisioning_status, operating_status } = raw as Raw & Record<string, unknown>;
+  return JSON.stringify([
+    raw.name,
+    raw.description,
+    revision_number,
+    updated_at,
+    provisioning_status,
+    operating_status,
+  ]);
+}
