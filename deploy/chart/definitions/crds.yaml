@@ -146,6 +146,9 @@ spec:
                     regionalProviderID:
                       type: boolean
                       description: Write providerIDs as `openstack://REGION/ID`, for a cloud controller run with OS_CCM_REGIONAL. Default false.
+                    softSpread:
+                      type: boolean
+                      description: Let the members of a pool with `spread.hosts` share a hypervisor when no other has room. It applies to new server groups. Default false.
                   description: Settings of an OpenStack project.
               description: One account at a provider.
               x-kubernetes-validations:
@@ -998,14 +1001,14 @@ spec:
                               items:
                                 type: string
                                 minLength: 1
-                                description: A network's name or id.
+                                description: A HostNetwork, or another network's name or id.
                               description: The server gets one port on each of these networks, in order.
                             securityGroups:
                               type: array
                               items:
                                 type: string
                                 minLength: 1
-                                description: A security group's name or id.
+                                description: A HostFirewall, or another security group's name or id.
                               minItems: 1
                               description: "The security groups of the server's ports. Default: the project's `default` group."
                             keyPair:
@@ -1825,14 +1828,14 @@ spec:
                       items:
                         type: string
                         minLength: 1
-                        description: A network's name or id.
+                        description: A HostNetwork, or another network's name or id.
                       description: The server gets one port on each of these networks, in order.
                     securityGroups:
                       type: array
                       items:
                         type: string
                         minLength: 1
-                        description: A security group's name or id.
+                        description: A HostFirewall, or another security group's name or id.
                       minItems: 1
                       description: "The security groups of the server's ports. Default: the project's `default` group."
                     keyPair:
