@@ -96,7 +96,9 @@ export function objectTests(stage: () => Stage) {
     expect((await balancer.session.describe(changed)).value.spec).toEqual({ ports: [port] });
 
     const [pool] = changed.details.pools;
-    await rig.wait(1000);
+    // Octavia dates a change to the second.
+    const later = rig.clock.now() + 1000;
+    while (rig.clock.now() < later) await rig.wait(200);
     await ask(`DELETE /pools/${pool.id}/members/${pool.members[0].id}`);
     await settled(balancer.id);
     expect((await balancer.listed()).targets).toEqual([]);

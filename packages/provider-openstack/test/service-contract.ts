@@ -105,6 +105,7 @@ export function serviceTests(stage: () => Stage) {
     const [outside] = await ask("GET /networks?name=public");
     const network = await make("network", { name: "routed" });
     const subnet = await make("subnet", { network_id: network.id, cidr: "10.5.0.0/24", ip_version: 4 });
+    expect((await ask("GET /extensions")).map(({ alias }) => alias)).toContain("router");
     const gateway = (id) => ({ external_gateway_info: { network_id: id } });
     expect(await refusal("POST /routers", { router: gateway(network.id) })).toBe("400 BadRequest");
     const router = await make("router", gateway(outside.id));

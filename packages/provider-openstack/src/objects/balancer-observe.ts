@@ -15,7 +15,7 @@ import {
   type Monitor,
   type Pool,
 } from "./balancer-parts.ts";
-import { api, networkRef, readAll, readOne, saysMissing } from "./calls.ts";
+import { api, ifRouting, networkRef, readAll, readOne, saysMissing } from "./calls.ts";
 import { basics, type Raw } from "./kind.ts";
 import { markIn, partMark } from "./marks.ts";
 
@@ -122,9 +122,8 @@ export async function floatingIpsOf(
   mark: Mark | undefined,
   portId?: string,
 ): Promise<Result<BalancerIp[]>> {
-  const all = await find(context, {});
-  // A cloud may have no floating IPs at all.
-  if (!all.ok) return all.fault.code === "HTTPNotFound" && portId !== undefined ? ok([]) : all;
+  const all = await ifRouting(context, await find(context, {}));
+  if (!all.ok) return all;
   const isOurs = ({ description }: FloatingIp): boolean =>
     mark !== undefined && description === partMark("balancer", mark);
   const ips: BalancerIp[] = [];

@@ -94,6 +94,19 @@ export async function readAll<Item extends { readonly id: string }>(
   return items.ok ? ok(items.value.filter(matches)) : items;
 }
 
+/** A cloud may have neither routers nor floating IPs. Only its list of extensions tells that from a fault. */
+export async function ifRouting<Item>({ neutron }: Context, listed: Result<Item[]>): Promise<Result<Item[]>> {
+  if (listed.ok || listed.fault.code !== "HTTPNotFound") return listed;
+  const offered = await neutron.send(
+    { operation: "list extensions", method: "GET", path: "/v2.0/extensions" },
+    ({ json }) =>
+      (json as { extensions: readonly { readonly alias: string }[] }).extensions.some(
+        ({ alias }) => alias === "router",
+      ),
+  );
+  return offered.ok && !offered.value ? ok([]) : listed;
+}
+
 export function busy(message: string): ObjectOutcome {
   return { kind: "waiting", message, retryMs: 3000 };
 }

@@ -1,7 +1,7 @@
 import type { Mark, ObjectUser } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import type { Context } from "../observe.ts";
-import { api, firstWrite, nameOf, networkRef, put, readAll, remove } from "./calls.ts";
+import { api, firstWrite, ifRouting, nameOf, networkRef, put, readAll, remove } from "./calls.ts";
 import { basics, type Kind, type Raw } from "./kind.ts";
 import { partMark } from "./marks.ts";
 import { dismantle, type NetworkShape, networkNeeds, type Router, type Subnet } from "./network-needs.ts";
@@ -44,7 +44,10 @@ async function routersOf(
 ): Promise<Result<Router[]>> {
   const project = await context.neutron.scope();
   if (!project.ok) return project;
-  const raws = await readAll<RawRouter>(context, api.routers, { project_id: project.value.projectId });
+  const raws = await ifRouting(
+    context,
+    await readAll<RawRouter>(context, api.routers, { project_id: project.value.projectId }),
+  );
   if (!raws.ok) return raws;
   const routers: Router[] = [];
   for (const raw of raws.value) {

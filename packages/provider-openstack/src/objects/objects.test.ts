@@ -102,6 +102,20 @@ test("at rest each listing is one request, and a part that changed unseen shows 
   expect((await balancer.converge()).addresses[0].address).toBe(ip.floating_ip_address);
 });
 
+test("a cloud with no routing still has networks and balancers, and another 404 for routers is a fault", async () => {
+  const { network, balancer, build, simulator, faults } = await project();
+  simulator.configure({ routing: false });
+  network.block = {};
+  balancer.block = { network: "inner" };
+  await build();
+  expect(await balancer.session.sweep(balancer.task)).toEqual({ kind: "accepted" });
+
+  simulator.configure({ routing: true });
+  const body = JSON.stringify({ NeutronError: { type: "HTTPNotFound", message: "The resource could not be found." } });
+  faults.inject({ kind: "fail", status: 404, body }, { when: ({ url }) => url.includes("/routers") });
+  expect(await network.session.read(network.id)).toMatchObject({ fault: { class: "Transient" } });
+});
+
 test("a write checks the mark anew", async () => {
   const { firewall, ask } = await project();
   const object = await firewall.converge();

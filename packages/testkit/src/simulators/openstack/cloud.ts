@@ -101,6 +101,8 @@ export class Cloud {
     legacyUrl: false,
     keepsFloatingIps: false,
     hypervisors: Infinity,
+    /** Whether Neutron has routers and floating IPs. */
+    routing: true,
     /** The first is the default. With none, the catalog has no Octavia. */
     balancerProviders: ["amphora"],
     /** Those whose users have Octavia's role. */
