@@ -260,6 +260,17 @@ spec:
                       maxLength: 253
                       description: The secret's name, in the same namespace.
                   description: "A secret with the key `kubeconfig`. Left out: the cluster the manager runs in."
+                endpoint:
+                  type: object
+                  required:
+                    - address
+                  properties:
+                    address:
+                      type: string
+                      minLength: 1
+                      description: The API server's address as hosts reach it. It is trusted as written.
+                      pattern: ^(\[[0-9a-fA-F:.]+\]|[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$
+                  description: "What hosts join. Default: the address in kube-public/cluster-info, or else the kubeconfig's."
                 maxUnavailable:
                   type: integer
                   minimum: 1
@@ -582,10 +593,30 @@ spec:
                                   pattern: ^(value|user-data[-._a-zA-Z0-9]*)$
                                   description: The key to read. Default `value`. Other keys are refused, so that no credential can be sent to a host.
                               description: A secret that holds the text.
+                            configMapRef:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  maxLength: 253
+                                  description: The ConfigMap's name.
+                                key:
+                                  type: string
+                                  minLength: 1
+                                  description: The key to read. Default `value`.
+                              description: A ConfigMap that holds the text. Its content counts as if it were inline.
+                            gzipBase64:
+                              type: string
+                              minLength: 1
+                              description: The text itself, gzipped and in base64.
                           description: First-boot data, such as a cloud-config. Takes placeholders.
+                          x-kubernetes-map-type: atomic
                           x-kubernetes-validations:
-                            - rule: has(self.inline) != has(self.secretRef)
-                              message: give one of inline and secretRef
+                            - rule: "[has(self.inline), has(self.secretRef), has(self.configMapRef), has(self.gzipBase64)].exists_one(given, given)"
+                              message: give one of inline, gzipBase64, configMapRef and secretRef
                         networkData:
                           type: object
                           properties:
@@ -607,10 +638,26 @@ spec:
                                   pattern: ^(value|user-data[-._a-zA-Z0-9]*)$
                                   description: The key to read. Default `value`. Other keys are refused, so that no credential can be sent to a host.
                               description: A secret that holds the text.
+                            configMapRef:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  maxLength: 253
+                                  description: The ConfigMap's name.
+                                key:
+                                  type: string
+                                  minLength: 1
+                                  description: The key to read. Default `value`.
+                              description: A ConfigMap that holds the text. Its content counts as if it were inline.
                           description: Network settings of a physical host. Takes placeholders.
+                          x-kubernetes-map-type: atomic
                           x-kubernetes-validations:
-                            - rule: has(self.inline) != has(self.secretRef)
-                              message: give one of inline and secretRef
+                            - rule: "[has(self.inline), has(self.secretRef), has(self.configMapRef)].exists_one(given, given)"
+                              message: give one of inline, configMapRef and secretRef
                         vars:
                           type: object
                           additionalProperties:
@@ -1259,10 +1306,30 @@ spec:
                           pattern: ^(value|user-data[-._a-zA-Z0-9]*)$
                           description: The key to read. Default `value`. Other keys are refused, so that no credential can be sent to a host.
                       description: A secret that holds the text.
+                    configMapRef:
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          type: string
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          maxLength: 253
+                          description: The ConfigMap's name.
+                        key:
+                          type: string
+                          minLength: 1
+                          description: The key to read. Default `value`.
+                      description: A ConfigMap that holds the text. Its content counts as if it were inline.
+                    gzipBase64:
+                      type: string
+                      minLength: 1
+                      description: The text itself, gzipped and in base64.
                   description: First-boot data, such as a cloud-config. Takes placeholders.
+                  x-kubernetes-map-type: atomic
                   x-kubernetes-validations:
-                    - rule: has(self.inline) != has(self.secretRef)
-                      message: give one of inline and secretRef
+                    - rule: "[has(self.inline), has(self.secretRef), has(self.configMapRef), has(self.gzipBase64)].exists_one(given, given)"
+                      message: give one of inline, gzipBase64, configMapRef and secretRef
                 networkData:
                   type: object
                   properties:
@@ -1284,10 +1351,26 @@ spec:
                           pattern: ^(value|user-data[-._a-zA-Z0-9]*)$
                           description: The key to read. Default `value`. Other keys are refused, so that no credential can be sent to a host.
                       description: A secret that holds the text.
+                    configMapRef:
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          type: string
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          maxLength: 253
+                          description: The ConfigMap's name.
+                        key:
+                          type: string
+                          minLength: 1
+                          description: The key to read. Default `value`.
+                      description: A ConfigMap that holds the text. Its content counts as if it were inline.
                   description: Network settings of a physical host. Takes placeholders.
+                  x-kubernetes-map-type: atomic
                   x-kubernetes-validations:
-                    - rule: has(self.inline) != has(self.secretRef)
-                      message: give one of inline and secretRef
+                    - rule: "[has(self.inline), has(self.secretRef), has(self.configMapRef)].exists_one(given, given)"
+                      message: give one of inline, configMapRef and secretRef
                 vars:
                   type: object
                   additionalProperties:
@@ -1946,6 +2029,11 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                           maxLength: 253
                           description: The secret's name, in the same namespace.
+                        addressOf:
+                          type: string
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          maxLength: 63
+                          description: "For a secret that a rack shares: read the key `address.THIS`, and not `address`."
                       description: The secret with the BMC's address, username and password.
                     driverInfo:
                       type: object

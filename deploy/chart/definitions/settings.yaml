@@ -37,6 +37,7 @@ rules:
         - ""
       resources:
         - secrets
+        - configmaps
       verbs:
         - list
         - watch

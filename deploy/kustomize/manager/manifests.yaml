@@ -142,6 +142,7 @@ rules:
       - ""
     resources:
       - secrets
+      - configmaps
     verbs:
       - list
       - watch

@@ -3,4 +3,4 @@ apiVersion: hostwright.dev/v1alpha1
 kind: HostCluster
 metadata: { name: main }
 spec:
-  maxUnavailable: 1
+  endpoint: { address: "api.example.com:6443" }

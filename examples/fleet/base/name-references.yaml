@@ -10,6 +10,13 @@ nameReference:
       - { group: hostwright.dev, kind: Host, path: spec/userData/secretRef/name }
       - { group: hostwright.dev, kind: Host, path: spec/networkData/secretRef/name }
       - { group: hostwright.dev, kind: Host, path: spec/ironic/bmcSecretRef/name }
+  - kind: ConfigMap
+    version: v1
+    fieldSpecs:
+      - { group: hostwright.dev, kind: HostPool, path: spec/template/spec/userData/configMapRef/name }
+      - { group: hostwright.dev, kind: HostPool, path: spec/template/spec/networkData/configMapRef/name }
+      - { group: hostwright.dev, kind: Host, path: spec/userData/configMapRef/name }
+      - { group: hostwright.dev, kind: Host, path: spec/networkData/configMapRef/name }
   - kind: HostProvider
     group: hostwright.dev
     fieldSpecs:

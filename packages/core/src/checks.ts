@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import type { Problem, Provider, Providers } from "./contract/provider.ts";
-import { joinPlaceholders, render } from "./placeholders.ts";
+import { dataFields, unpackWritten } from "./data-source.ts";
+import { joinPlaceholders, type Rendered, render, secretsAskedFor } from "./placeholders.ts";
 import type { Host, HostCluster, HostPool, HostProvider, Resource } from "./resources.ts";
 import { namePattern } from "./schema/common.ts";
 import type { HostSpec } from "./schema/host.ts";
@@ -55,18 +56,29 @@ function* strayBlocks(
   }
 }
 
+/** Boot data with stand-ins for the values that only an install has. */
+export function renderOnTrial(template: string, name: string, spec: HostSpec, provider: Provider): Rendered {
+  const values = namingValues(name, spec, provider).set("hostname", name);
+  if (spec.node) for (const key of joinPlaceholders) values.set(key, "1");
+  for (const { placeholder } of secretsAskedFor(template)) values.set(placeholder, "1");
+  return render(template, values);
+}
+
+export function oneSourceMessage(field: (typeof dataFields)[number]): string {
+  return `give one of inline, ${field === "userData" ? "gzipBase64, " : ""}configMapRef and secretRef`;
+}
+
 function* checkBootData(name: string, spec: HostSpec, provider: Provider, rendered: boolean): Iterable<Finding> {
-  for (const field of ["userData", "networkData"] as const) {
+  for (const field of dataFields) {
     const source = spec[field];
     if (!source) continue;
-    if ((source.inline === undefined) === (source.secretRef === undefined)) {
-      yield at(field, "give one of inline and secretRef");
-    }
-    if (!rendered || !source.inline?.includes("@@")) continue;
-    const values = namingValues(name, spec, provider).set("hostname", name);
-    if (spec.node) for (const key of joinPlaceholders) values.set(key, "");
-    const result = render(source.inline, values);
-    if (result.kind === "invalid") yield at(`${field}.inline`, result.message);
+    if (Object.values(source).filter((way) => way !== undefined).length !== 1) yield at(field, oneSourceMessage(field));
+    const written = unpackWritten(source);
+    const path = `${field}.${source.inline === undefined ? "gzipBase64" : "inline"}`;
+    if (written?.kind === "invalid") yield at(path, `this ${written.message}`);
+    if (!rendered || written?.kind !== "text" || !written.text.includes("@@")) continue;
+    const result = renderOnTrial(written.text, name, spec, provider);
+    if (result.kind === "invalid") yield at(path, result.message);
   }
   if (spec.networkData && provider.kind === "cloud") yield at("networkData", "only physical hosts take network data");
 }

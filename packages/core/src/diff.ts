@@ -1,5 +1,6 @@
 import type { Effect, Provider, Subject } from "./contract/provider.ts";
 import type { Aliases } from "./contract/session.ts";
+import { writtenText } from "./data-source.ts";
 import { digest, sameData } from "./digest.ts";
 import type { DataSource, HostSpec } from "./schema/host.ts";
 import { hostnameOf } from "./subject.ts";
@@ -63,7 +64,7 @@ function defined(fields: Fields): Fields {
 /** Only the `vars` that boot data can use count. What a secret uses is not written in the inventory, so all do. */
 function usedVars({ vars = {}, userData, networkData }: HostSpec): Fields | undefined {
   const uses = (source: DataSource | undefined, key: string): boolean =>
-    source?.secretRef !== undefined || (source?.inline?.includes(`@@hostwright.vars.${key}`) ?? false);
+    source?.secretRef !== undefined || (writtenText(source)?.includes(`@@hostwright.vars.${key}`) ?? false);
   const used = Object.entries(vars).filter(([key]) => uses(userData, key) || uses(networkData, key));
   return used.length > 0 ? Object.fromEntries(used) : undefined;
 }
@@ -71,8 +72,10 @@ function usedVars({ vars = {}, userData, networkData }: HostSpec): Fields | unde
 /** The install-time fields as written. Inline boot data is there as a digest: a status is no place for it. */
 function writtenFields(host: Described, salt: string): Fields {
   const { spec } = host;
-  const data = (source: DataSource | undefined): unknown =>
-    source?.inline === undefined ? source?.secretRef : `inline:${digest(salt, source.inline).slice(0, 12)}`;
+  const data = (source: DataSource | undefined): unknown => {
+    const text = writtenText(source);
+    return text === undefined ? source?.secretRef : `inline:${digest(salt, text).slice(0, 12)}`;
+  };
   return defined({
     ...fieldsWith(host, "rebuild", "replace"),
     userData: data(spec.userData),

@@ -15,6 +15,33 @@ export const joinPlaceholders = [
   "join.caCertHash",
 ] as const;
 
+/** Only these keys are read for a host, so that no credential of the manager's can be sent to one. */
+const userDataKeys = "value|user-data[-._a-zA-Z0-9]*";
+export const userDataKeyPattern = `^(${userDataKeys})$`;
+/** Names and keys can both have dots. The key begins as early as it can. */
+const secretPlaceholder = new RegExp(`^secret\\.([a-z0-9][-.a-z0-9]*?)\\.(${userDataKeys})$`);
+
+export interface SecretAsked {
+  /** As `render` looks it up. */
+  readonly placeholder: string;
+  readonly name: string;
+  readonly key: string;
+}
+
+export function secretsAskedFor(template = ""): SecretAsked[] {
+  if (!template.includes("@@hostwright.secret.")) return [];
+  return [...template.matchAll(placeholder)].flatMap(([, written = ""]) => {
+    const [, name, key] = secretPlaceholder.exec(written) ?? [];
+    return name && key ? [{ placeholder: written, name, key }] : [];
+  });
+}
+
+function whyNoValue(name: string, values: ReadonlyMap<string, string>): string {
+  return name.startsWith("secret.") && !secretPlaceholder.test(name)
+    ? "is not secret.NAME.KEY with `value`, or a key that starts with `user-data`; no other key can be sent to a host"
+    : `has no value here; there are ${[...values.keys()].join(", ")}`;
+}
+
 export type Rendered =
   { readonly kind: "text"; readonly text: string } | { readonly kind: "invalid"; readonly message: string };
 
@@ -26,7 +53,7 @@ export function render(template: string, values: ReadonlyMap<string, string>): R
     const filter = filterName === undefined ? String : filters.get(filterName);
     if (value !== undefined && filter) return filter(value);
     message ??= filter
-      ? `${written} has no value here; there are ${[...values.keys()].join(", ")}`
+      ? `${written} ${whyNoValue(name, values)}`
       : `${written} names no filter; there are ${[...filters.keys()].join(", ")}`;
     return written;
   });

@@ -95,7 +95,7 @@ export type Reason =
   HostPhase | HoldReason | FaultClass | Progress | Gate | NodeReason | Obstacle | PoolReason | AccountReason;
 
 /** The reason of a `Drifted` condition. Only `Outdated` leads to a replacement. */
-export type DriftReason = "Outdated" | "SourceChanged" | "BornOutdated";
+export type DriftReason = "Outdated" | "SourceChanged" | "BornOutdated" | "InvalidSpec";
 
 export type EventReason =
   | Reason

@@ -14,6 +14,7 @@ export function claimedSpec(spec: HostSpec, pool: HostPool, type: string): HostS
   return {
     ...spec,
     ...template,
+    provider: spec.provider,
     state: "Provisioned",
     powered: undefined,
     updatePolicy: "Report",

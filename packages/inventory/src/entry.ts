@@ -1,4 +1,5 @@
 import type { Kind, Resource } from "@hostwright/core";
+import type { FoundConfigMap } from "./config-maps.ts";
 import type { Path } from "./data.ts";
 import { quote } from "./problem.ts";
 import type { FoundSecret } from "./secrets/found.ts";
@@ -13,6 +14,8 @@ export interface Origin {
   readonly base: Path;
   /** For an object that Kustomize built: where a patch set this field, if one did. */
   readonly patchOf?: (path: Path, onKey?: boolean) => Spot | undefined;
+  /** For an object that a ConfigMap's content was put into: the path in the document for a path in the object. */
+  readonly asWritten?: (path: Path) => Path;
 }
 
 /** An object of the inventory. */
@@ -41,6 +44,7 @@ export interface ParsedFile {
   /** The kinds of which a broken part of the file may define an object, under a name that cannot be told. */
   readonly obscured: Set<Kind>;
   readonly secrets: FoundSecret[];
+  readonly configMaps: FoundConfigMap[];
   /** It holds nothing but white space. */
   blank: boolean;
   /** How many documents belong to other tools. */
@@ -59,6 +63,7 @@ export function spotOf({ file, span, base, patchOf }: Origin, path: Path, onKey?
   return patchOf?.(path, onKey) ?? { file, place: { span, path: [...base, ...path], onKey } };
 }
 
-export function complaintOf(origin: Origin, { path, message, onKey }: FieldProblem): Complaint {
+export function complaintOf(origin: Origin, { path: inObject, message, onKey }: FieldProblem): Complaint {
+  const path = origin.asWritten?.(inObject) ?? inObject;
   return { ...spotOf(origin, path, onKey), message: path.length > 0 ? `${describePath(path)}: ${message}` : message };
 }

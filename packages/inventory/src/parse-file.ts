@@ -1,4 +1,5 @@
 import { apiVersion, type Kind, kinds, namePattern, type Resource } from "@hostwright/core";
+import { configMapIn } from "./config-maps.ts";
 import { dig, type Fields, isFields, listAt, type Path, textAt } from "./data.ts";
 import { complaintOf, type Origin, type ParsedFile } from "./entry.ts";
 import { secretIn } from "./secrets/found.ts";
@@ -35,6 +36,7 @@ export class FileReader {
     complaints: [],
     obscured: new Set(),
     secrets: [],
+    configMaps: [],
     blank: false,
     skipped: 0,
   };
@@ -68,6 +70,8 @@ export class FileReader {
       this.parsed.skipped++;
       const secret = secretIn(value, origin);
       if (secret) this.parsed.secrets.push(secret);
+      const configMap = configMapIn(value, origin);
+      if (configMap) this.parsed.configMaps.push(configMap);
       return false;
     }
     return true;

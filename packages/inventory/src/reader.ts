@@ -1,5 +1,6 @@
 import { keyOf, kinds, type Providers, type Resource, sameData } from "@hostwright/core";
-import type { ParsedFile } from "./entry.ts";
+import { inlineConfigMaps } from "./config-maps.ts";
+import type { Entry, ParsedFile } from "./entry.ts";
 import type { Overlays } from "./kustomize/overlays.ts";
 import type { Kustomizations } from "./kustomize/survey.ts";
 import { largestFile, tooLarge } from "./limits.ts";
@@ -78,7 +79,11 @@ export class Reader {
     const { built, files, writtenSecrets, blankFiles } =
       (await this.#readBuilt(reading, source)) ?? (await this.#readRaw(reading));
 
-    const entries = files.flatMap((file) => file.entries);
+    const inlined = inlineConfigMaps(
+      files.flatMap((file) => file.entries),
+      files.flatMap((file) => file.configMaps),
+    );
+    const entries = inlined.entries.map((entry) => (entry.asWritten ? this.#keepIdentity(entry) : entry));
     const obscured = new Set(refused.length > 0 ? kinds : files.flatMap((file) => [...file.obscured]));
     const resources = kinds.flatMap((kind) =>
       entries.filter(({ resource, valid }) => valid && resource.kind === kind).map(({ resource }) => resource),
@@ -88,6 +93,7 @@ export class Reader {
     const { encrypted, complaints: ofEncrypted } = await collectEncrypted(secrets);
     const complaints = [
       ...files.flatMap((file) => file.complaints),
+      ...inlined.complaints,
       ...checkAcross(entries, this.#providers, obscured),
       ...(this.#options.past ? [] : [...(await checkPlainSecrets(secrets)), ...ofEncrypted]),
     ];
@@ -96,7 +102,7 @@ export class Reader {
       return { kind: "invalid", revision, problems };
     }
     this.#lastGood = new Map(resources.map((resource) => [keyOf(resource), resource]));
-    const skipped = files.reduce((sum, file) => sum + file.skipped, snapshot.files.length - own.length);
+    const skipped = files.reduce((sum, file) => sum + file.skipped, snapshot.files.length - own.length - inlined.used);
     return { kind: "loaded", revision, resources, skipped, built, encrypted, blankFiles };
   }
 
@@ -157,10 +163,11 @@ export class Reader {
   /** An edit to one host of a file leaves the file's other hosts the objects that they were. */
   #keepIdentities(parsed: ParsedFile): ParsedFile {
     if (this.#lastGood.size === 0) return parsed;
-    const entries = parsed.entries.map((entry) => {
-      const before = this.#lastGood.get(keyOf(entry.resource));
-      return before && sameData(before, entry.resource) ? { ...entry, resource: before } : entry;
-    });
-    return { ...parsed, entries };
+    return { ...parsed, entries: parsed.entries.map((entry) => this.#keepIdentity(entry)) };
+  }
+
+  #keepIdentity(entry: Entry): Entry {
+    const before = this.#lastGood.get(keyOf(entry.resource));
+    return before && sameData(before, entry.resource) ? { ...entry, resource: before } : entry;
   }
 }

@@ -16,7 +16,7 @@ export const rbacRules: { readonly namespaced: readonly Rule[]; readonly cluster
     { apiGroups: [group], resources: plurals, verbs: ["list", "watch", "create", "patch", "delete"] },
     { apiGroups: [group], resources: plurals.map((plural) => `${plural}/status`), verbs: ["patch"] },
     { apiGroups: [""], resources: ["events"], verbs: ["create"] },
-    { apiGroups: [""], resources: ["secrets"], verbs: ["list", "watch"] },
+    { apiGroups: [""], resources: ["secrets", "configmaps"], verbs: ["list", "watch"] },
     { apiGroups: [""], resources: ["configmaps"], resourceNames: [sourceConfigMap], verbs: ["get", "create", "patch"] },
     {
       apiGroups: ["coordination.k8s.io"],

@@ -1,4 +1,4 @@
-import { type Secret, type Secrets, sameData } from "@hostwright/core";
+import { type Secret, type Secrets, sameData, secretFrom } from "@hostwright/core";
 import { type KubeApi, type KubeObject, watchCollection } from "@hostwright/kube-watch";
 import { Listeners } from "./listeners.ts";
 import type { OpenOptions } from "./options.ts";
@@ -12,8 +12,8 @@ interface SecretObject extends KubeObject {
 const fieldSelector = "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token";
 
 function decode({ metadata: { name, uid, resourceVersion }, data = {} }: SecretObject): SecretObject {
-  const entries = Object.entries(data).map(([key, value]) => [key, Buffer.from(value, "base64").toString()]);
-  return { metadata: { name, uid, resourceVersion }, data: Object.fromEntries(entries) };
+  const entries = Object.entries(data).map(([key, value]) => [key, Buffer.from(value, "base64")] as const);
+  return { metadata: { name, uid, resourceVersion }, data: secretFrom(entries) };
 }
 
 /** The Secrets of one namespace, watched. While the server is away, the last known content stays. */

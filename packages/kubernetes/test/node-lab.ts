@@ -23,7 +23,7 @@ export async function startNodeLab() {
   }
   const login = await kube.serviceAccount("hostwright", "manager");
   const api = await connectUntrusted(login.kubeconfigText);
-  const cluster = openCluster(api);
+  const cluster = openCluster(api, { endpoint: new URL(kube.server).host });
 
   const seen = (name, wanted = (node) => node) =>
     eventually(`Node ${name}`, () => {

@@ -13,7 +13,7 @@ const providers = providersWith(closed({ image: text("The image.") }));
 /** The store's tests write Hosts without a provider's block, which the shipped CRDs refuse. */
 export async function installLenientCrds({ kube }: Lab): Promise<void> {
   const keep = (_key: string, value) =>
-    Array.isArray(value) ? value.filter((one) => !one.rule?.includes("exists_one")) : value;
+    Array.isArray(value) ? value.filter((one) => !one.message?.includes("provider's block")) : value;
   await kube.kubectl(
     ["create", "-f", "-"],
     JSON.stringify({ apiVersion: "v1", kind: "List", items: crds(providers) }, keep),

@@ -39,3 +39,16 @@ test.each([{}, { address: "https://root:calvin@bmc.example" }, { address: "bmc.e
     expect(infoFor("ipmi", secret)).toMatchObject({ ok: false, fault });
   },
 );
+
+test("a rack's secret has one login, and an address for each host", () => {
+  const rack = { username: "root", password: "calvin", address: "other", "address.a": "one", "address.b": "two:6230" };
+  const infoOf = (addressOf) =>
+    driverInfoOf({ driver: "ipmi", bootMac: "", bmcSecretRef: { name: "rack", addressOf } }, { rack });
+  expect(infoOf("a").value.entries).toMatchObject({ ipmi_address: "one", ipmi_password: "calvin" });
+  expect(infoOf("b").value.entries).toMatchObject({ ipmi_address: "two", ipmi_port: 6230, ipmi_username: "root" });
+  for (const absent of ["c", "password"])
+    expect(infoOf(absent).fault).toMatchObject({
+      class: "InvalidSpec",
+      message: `the key "address.${absent}" is missing or empty`,
+    });
+});

@@ -66,6 +66,18 @@ export function parseAddress(address: string): URL | undefined {
   return url?.hostname && !url.username && !url.password ? url : undefined;
 }
 
+/** The prefix keeps an inventory from passing off another key, such as the password, as an address. */
+function addressKeyOf({ bmcSecretRef }: IronicSpec): string {
+  return bmcSecretRef?.addressOf === undefined ? "address" : `address.${bmcSecretRef.addressOf}`;
+}
+
+/** A rack's secret without the addresses of its other machines. */
+export function ownPartOf(spec: IronicSpec, secret: Secret): Secret {
+  if (spec.bmcSecretRef?.addressOf === undefined) return secret;
+  const own = addressKeyOf(spec);
+  return Object.fromEntries(Object.entries(secret).filter(([key]) => key === own || !/^address(\.|$)/.test(key)));
+}
+
 /** The node's `driver_info`: the Host's settings, then everything that the BMC's secret says. */
 export function driverInfoOf(spec: IronicSpec, secrets: Readonly<Record<string, Secret>>): Result<DriverInfo> {
   const { driver, bmcSecretRef, driverInfo = {} } = spec;
@@ -74,14 +86,16 @@ export function driverInfoOf(spec: IronicSpec, secrets: Readonly<Record<string, 
   const refuse = (why: string): Result<never> => fail(fault("InvalidSpec", `read secret ${bmcSecretRef.name}`, why));
   const secret = secrets[bmcSecretRef.name];
   if (!secret) return refuse("there is no such secret");
-  const address = requiredLine(secret, "address");
+  const addressKey = addressKeyOf(spec);
+  const address = requiredLine(secret, addressKey);
   if (!address.ok) return refuse(address.fault.message);
   const username = requiredLine(secret, "username");
   if (!username.ok) return refuse(username.fault.message);
   const password = requiredLine(secret, "password");
   if (!password.ok) return refuse(password.fault.message);
   const url = parseAddress(address.value.trim());
-  if (!url) return refuse('the key "address" is not a host, host:port or URL without a login (IPv6 goes in brackets)');
+  if (!url)
+    return refuse(`the key "${addressKey}" is not a host, host:port or URL without a login (IPv6 goes in brackets)`);
 
   const login = loginEntries(driver, { url, username: username.value, password: password.value });
   const settings = Object.keys(secret)

@@ -1,5 +1,6 @@
 import type { PhysicalProvider } from "@hostwright/core";
 import { assess, diff } from "./assess.ts";
+import { ownPartOf } from "./bmc.ts";
 import { bmcIdentities } from "./bmc-identity.ts";
 import { canonical } from "./canonical.ts";
 import { check, normalize } from "./check.ts";
@@ -71,6 +72,7 @@ export function ironic(): PhysicalProvider<IronicShape> {
     ],
     secretIdentities: bmcIdentities,
     secretsOf: ({ bmcSecretRef }) => (bmcSecretRef ? [bmcSecretRef.name] : []),
+    ownPartOf,
     diff,
     assess,
     preflight,

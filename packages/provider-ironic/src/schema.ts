@@ -1,4 +1,4 @@
-import { closed, count, flag, oneOf, openObject, secretRef, text, textOrInteger } from "@hostwright/core";
+import { closed, count, flag, name, oneOf, openObject, secretRef, text, textOrInteger } from "@hostwright/core";
 import * as Type from "typebox";
 
 function mac(description: string): Type.TString {
@@ -83,12 +83,20 @@ const volume = closed({
   disks: Type.Optional(Type.Array(text("A disk, as the controller names it."), { description: "The disks to use." })),
 });
 
+const bmcSecretRef = closed(
+  {
+    ...secretRef("").properties,
+    addressOf: Type.Optional(name("For a secret that a rack shares: read the key `address.THIS`, and not `address`.")),
+  },
+  "The secret with the BMC's address, username and password.",
+);
+
 export const schema = closed(
   {
     driver: implementation("Ironic's hardware type, such as ipmi, redfish, idrac, ilo5 or irmc."),
     bootMac: mac("The MAC address that the machine boots from. It says which machine this is."),
     image: Type.Optional(image),
-    bmcSecretRef: Type.Optional(secretRef("The secret with the BMC's address, username and password.")),
+    bmcSecretRef: Type.Optional(bmcSecretRef),
     driverInfo: Type.Optional(openObject("Driver settings that do not say where the BMC is or how to log in to it.")),
     rootDevice: Type.Optional(rootDevice),
     ports: Type.Optional(Type.Array(port, { maxItems: 64, description: "Network ports besides that of bootMac." })),

@@ -1,13 +1,14 @@
 import { isIPv4 } from "node:net";
 import type { HostSpec, Problem } from "@hostwright/core";
+import { type BootData, writtenUserData } from "@hostwright/core";
 import { prefix } from "./metadata.ts";
 import type { OpenStackSpec } from "./schema.ts";
 
 /** Nova takes 65,535 characters of base64. */
 const mostUserDataBytes = 49_149;
 
-export function userDataProblem(userData: string | undefined): string | undefined {
-  const bytes = Buffer.byteLength(userData ?? "");
+export function userDataProblem({ userData = "", gzippedUserData }: BootData): string | undefined {
+  const bytes = Buffer.byteLength(gzippedUserData ?? userData);
   return bytes > mostUserDataBytes
     ? `the user data has ${bytes} bytes, and Nova takes at most ${mostUserDataBytes}`
     : undefined;
@@ -37,6 +38,6 @@ export function check(spec: Partial<OpenStackSpec>, { common }: { readonly commo
   }
   report(["floatingIP"], floatingProblem(spec));
   report(["securityGroups"], spec.securityGroups && spec.networks?.length === 0 && "security groups need a network");
-  report([], userDataProblem(common.userData?.inline));
+  report([], userDataProblem(writtenUserData(common)));
   return problems;
 }

@@ -95,8 +95,9 @@ export async function create(context: Context, task: CreateTask<OpenStackShape>)
   if (!ids.ok) return failed(ids.fault);
   const boot = await task.bootData();
   if (!boot.ok) return failed(boot.fault);
-  const { userData } = boot.value;
-  const tooLong = userDataProblem(userData);
+  const { userData, gzippedUserData } = boot.value;
+  const encoded = userData ? (gzippedUserData ?? Buffer.from(userData)).toString("base64") : undefined;
+  const tooLong = userDataProblem(boot.value);
   if (tooLong) return failed(fault("InvalidSpec", createServer, tooLong));
 
   const image = { [notes.image]: spec.image, [notes.imageId]: ids.value.image.id };
@@ -105,7 +106,7 @@ export async function create(context: Context, task: CreateTask<OpenStackShape>)
     name,
     metadata,
     availability_zone: placement.zone,
-    user_data: userData ? Buffer.from(userData).toString("base64") : undefined,
+    user_data: encoded,
   });
   const made = await context.nova.send(
     {
@@ -114,7 +115,7 @@ export async function create(context: Context, task: CreateTask<OpenStackShape>)
       path: "/v2.1/servers",
       json,
       deadline: task.deadline,
-      sensitive: [userData],
+      sensitive: [userData, encoded],
     },
     one("server"),
   );

@@ -1,6 +1,8 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { secretEntries } from "@hostwright/core";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { scratch } from "../test/fixtures.ts";
 import { openFileSecrets } from "./index.ts";
@@ -35,6 +37,11 @@ function open(dir) {
 test("keys are read exactly as stored, without editors' files and folders", () => {
   const files = { "a/token": "\uFEFFt\r\n", "a/ca.crt": "c", "a/token~": "old", "a/.token.swp": "", "a/sub/key": "" };
   expect(open(write(scratch(), files)).secrets.get("a")).toEqual({ token: "\uFEFFt\r\n", "ca.crt": "c" });
+});
+
+test("gzip stays the bytes that it is", () => {
+  const packed = gzipSync("#cloud-config\n");
+  expect(secretEntries(open(write(scratch(), { "a/value": packed })).secrets.get("a"))).toEqual([["value", packed]]);
 });
 
 test.each(["..", ".", "", "../outside", "a/sub", "a/"])("%j is no secret's name", (name) => {

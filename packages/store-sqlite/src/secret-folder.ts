@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Secret } from "@hostwright/core";
+import { isGzip, type Secret, secretFrom } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { codeOf } from "./sqlite.ts";
 
@@ -20,7 +20,7 @@ export function isName(name: string): boolean {
 }
 
 function readKeys(dir: string): Secret {
-  const entries: [string, string][] = [];
+  const entries: [string, Buffer][] = [];
   let bytes = 0;
   for (const key of readdirSync(dir).filter(isName)) {
     const stats = statSync(join(dir, key), { throwIfNoEntry: false });
@@ -28,10 +28,10 @@ function readKeys(dir: string): Secret {
     bytes += stats.size;
     if (bytes > largestSecretBytes) throw new Error(`with ${key}, it is larger than 1 MiB`);
     const content = readFileSync(join(dir, key));
-    if (!isUtf8(content)) throw new Error(`${key} is not UTF-8 text`);
-    entries.push([key, content.toString()]);
+    if (!isUtf8(content) && !isGzip(content)) throw new Error(`${key} is not UTF-8 text or gzip`);
+    entries.push([key, content]);
   }
-  return Object.fromEntries(entries);
+  return secretFrom(entries);
 }
 
 export function readFolder(dir: string): Folder {

@@ -28,6 +28,7 @@ const fixedAddress = { provider: "cloud", hetznerCloud: { ...small, networks: ["
 const inline = (text) => ({ inline: text });
 const joining = (text) => ({ node: { cluster: "main", join: "kubeadm" }, userData: inline(text) });
 const bmc = (system?) => ({ bmcSecretRef: { name: "bmc" }, driverInfo: system && { redfish_system_id: system } });
+const inRack = (addressOf) => ({ bmcSecretRef: { name: "bmc", addressOf } });
 const withAddress = inline('{"links": [], "ip": "@@hostwright.vars.ip@@"}');
 
 const loader = createLoader(byType(builtInProviders()));
@@ -70,6 +71,11 @@ test.each([
     /^f:3:\d+: spec.addresses\[0\]: address .* is already used by Host "m1" at f:1:/,
   ],
   ["one BMC", [machine(1, {}, bmc()), machine(2, {}, bmc())], /bmcSecretRef.name: .*the same BMC as Host "m1"/],
+  [
+    "one address of a rack's secret",
+    [machine(1, {}, inRack("a")), machine(2, {}, inRack("b")), machine(3, {}, inRack("a"))],
+    /bmcSecretRef.name: .*the same BMC as Host "m1"/,
+  ],
   ["one private IP for three members", [cloudPool(3, fixedAddress)], /privateIP: only one server can have this/],
   [
     "one volume for two",
@@ -99,6 +105,7 @@ test.each([
 
 test.each([
   ["variables that machines will bring", [rackPool({ networkData: withAddress })]],
+  ["two addresses of a rack's secret", [machine(1, {}, inRack("1")), machine(2, {}, inRack("01"))]],
   ["two systems of one chassis", [machine(1, {}, bmc("/Systems/a")), machine(2, {}, bmc("/Systems/b"))]],
   [
     "one address in two clusters",

@@ -6,10 +6,13 @@ import {
   type Secret,
   type Store,
   second,
+  secretsAskedFor,
   type TemplateSpec,
+  writtenText,
 } from "@hostwright/core";
 import { Engine, type Ports, systemEntropy } from "@hostwright/engine";
 import { ok } from "@hostwright/errors";
+import type { IronicSpec } from "@hostwright/provider-ironic";
 import { type Vendor, type VendorType, vendorTypes } from "@hostwright/simulation";
 import { type Deed, MemoryCluster, MemorySecrets, VirtualClock } from "@hostwright/testkit";
 import { stocked } from "./stock.ts";
@@ -105,12 +108,12 @@ export class Site {
     for (const source of [spec.userData, spec.networkData]) {
       const { name, key = "value" } = source?.secretRef ?? {};
       if (name) this.#supply(name, { [key]: source === spec.userData ? "#cloud-config\n" : "{}" });
+      for (const asked of secretsAskedFor(writtenText(source))) this.#supply(asked.name, { [asked.key]: "simulated" });
     }
-    const bmcs = this.#vendors.get("ironic")?.provider.secretsOf?.(spec.ironic ?? {}) ?? [];
-    for (const name of bmcs) {
-      // Two Hosts at one address would be a Conflict.
-      this.#supply(name, { address: `${name}.invalid`, username: "demo", password: "simulated" });
-    }
+    const { name, addressOf } = (spec.ironic as Partial<IronicSpec> | undefined)?.bmcSecretRef ?? {};
+    // Two Hosts at one address would be a Conflict.
+    const key = addressOf ? `address.${addressOf}` : "address";
+    if (name) this.#supply(name, { [key]: `${key}.${name}.invalid`, username: "demo", password: "simulated" });
   }
 
   #supply(name: string, secret: Secret): void {

@@ -26,7 +26,10 @@ export function clusterOpener(app: App, flags: StateFlags, certificates?: Certif
     try {
       const { openCluster } = await import("@hostwright/kubernetes");
       const api = await connectTo(app, flags, secret);
-      const cluster = openCluster(api);
+      const cluster = openCluster(api, {
+        endpoint: hostCluster.spec.endpoint?.address,
+        serviceHost: app.terminal.env.KUBERNETES_SERVICE_HOST,
+      });
       const stopApprover = await certificates?.serveCluster(hostCluster, api, cluster);
       const close = async (): Promise<void> => {
         await stopApprover?.();

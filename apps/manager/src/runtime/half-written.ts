@@ -1,4 +1,4 @@
-import { keyOf, type Resource, second, sourceAnnotation } from "@hostwright/core";
+import { dataFields, hostSpecOf, keyOf, type Resource, second, sourceAnnotation, writtenText } from "@hostwright/core";
 import type { Inventory } from "@hostwright/inventory";
 import type { Loaded } from "./source.ts";
 
@@ -6,9 +6,8 @@ const usualStillMs = 3 * second;
 /** A program that writes a file can stall for a while, so what would destroy a server is given longer. */
 const cautiousStillMs = 30 * second;
 
-function bootDataOf({ kind, spec }: Resource): (string | undefined)[] {
-  const host = kind === "HostPool" ? spec.template.spec : kind === "Host" ? spec : undefined;
-  return [host?.userData?.inline, host?.networkData?.inline];
+function bootDataOf(resource: Resource): (string | undefined)[] {
+  return dataFields.map((field) => writtenText(hostSpecOf(resource)?.[field]));
 }
 
 function looksCutOff(before: Resource, after: Resource | undefined): boolean {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { apiVersion, byType } from "@hostwright/core";
 import { eventually } from "@hostwright/lab/process";
 import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
@@ -94,6 +95,46 @@ describe.skipIf(!repositoryToolsAvailable())("a repository as teams keep it", ()
     expect(site.names()).toHaveLength(2);
   });
 
+  test("a generated ConfigMap's content shows in plans and rolls a pool, and its name does nothing", async () => {
+    const site = await cloudSite({ env });
+    const generating = (more = "") =>
+      `resources: [fleet.yaml]\nconfigurations: [n.yaml]\nconfigMapGenerator: [{name: boot, files: [value=boot.yaml]${more}}]`;
+    const script = (word) => `#cloud-config\nHostname: @@hostwright.name@@\n# ${word}\n`;
+    site.write(site.pool("web", { replicas: 2 }, { userData: { configMapRef: { name: "boot" } } }));
+    const references = (await hostwright(["schema", "--kustomize"])).stdout;
+    repository(site.inventory, {
+      "kustomization.yaml": generating(),
+      "n.yaml": references,
+      "boot.yaml": script("one"),
+    });
+    const url = `file://${site.inventory}`;
+    const plans = async (files) => {
+      const base = commit(site.inventory, {});
+      commit(site.inventory, files);
+      return [await site.run("plan", url), await site.run("plan", url, "--offline", `--base=${base}`)].map(
+        ({ stdout }) => stdout,
+      );
+    };
+    expect(await site.run("sync", url)).toMatchObject({ status: 0 });
+    const before = site.simulator.servers();
+    expect(before.map(({ userData }) => userData)).toEqual(
+      before.map(({ name }) => `#cloud-config\nHostname: ${name}\n# one\n`),
+    );
+
+    for (const plan of await plans({ "kustomization.yaml": generating(", literals: [unused=1]") }))
+      expect(plan).toContain("No changes");
+    expect((await site.run("sync", url)).status).toBe(0);
+    commit(site.inventory, { "boot.yaml": "" });
+    expect((await site.run("sync", url)).stderr).toContain("is empty");
+    expect(site.simulator.servers()).toEqual(before);
+
+    commit(site.inventory, { "boot.yaml": script("one") });
+    for (const plan of await plans({ "boot.yaml": script("two") }))
+      expect(plan).toMatch(/userData: inline:.*2 to replace/s);
+    expect((await site.run("sync", url)).status).toBe(0);
+    expect(site.simulator.servers().map(({ userData }) => userData.endsWith("two\n"))).toEqual([true, true]);
+  });
+
   /** The account's credentials are moved from the secrets' folder into the repository. */
   async function encryptedSite(files = {}) {
     const site = await cloudSite({ env });
@@ -129,6 +170,24 @@ describe.skipIf(!repositoryToolsAvailable())("a repository as teams keep it", ()
     expect(await site.run("sync", site.url, "--age-secret=age")).toMatchObject({ status: 0 });
     expect(site.simulator.servers()).toMatchObject([{ name: "p-web-1", userData: "#!/bin/sh\n" }]);
     expect(() => execFileSync("grep", ["-rqF", site.account.token.trim(), site.state])).toThrow();
+  });
+
+  test("an encrypted Secret serves a placeholder, and holds gzip", async () => {
+    const site = await encryptedSite();
+    const data = { value: btoa("hunter2\n"), "user-data": gzipSync("#!/bin/sh\n# packed\n").toString("base64") };
+    site.write(
+      site.host("web-1", { userData: { inline: "@@hostwright.secret.one.value@@!" } }),
+      site.host("web-2", { userData: { secretRef: { name: "two", key: "user-data" } } }),
+    );
+    const secrets = ["one", "two"].map((name) => ({ apiVersion: "v1", kind: "Secret", metadata: { name }, data }));
+    commit(site.inventory, { "more.yaml": tools.encrypt(documents(secrets), site.recipient) });
+    expect(await site.run("sync", site.url, "--age-secret=age")).toMatchObject({ status: 0 });
+    expect(
+      site.simulator
+        .servers()
+        .map(({ userData }) => userData)
+        .sort(),
+    ).toEqual(["#!/bin/sh\n# packed\n", "hunter2!"]);
   });
 
   test("a Secret that was tampered with, or is for another key, is a bad revision that names the cause", async () => {

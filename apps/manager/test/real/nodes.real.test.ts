@@ -26,6 +26,8 @@ const joiningHost = {
 
 let lab: ClusterLab;
 
+const onLoopback = () => ({ endpoint: { address: new URL(lab.kube.server).host } });
+
 async function startCloud({ onTestFinished }) {
   const clock = { skipped: 0, now: () => Date.now() + clock.skipped };
   const simulator = new HetznerCloudSimulator({ clock, instant: true });
@@ -45,7 +47,7 @@ async function startFleet(context, name, cluster = {}, account?) {
   const [cloud, fleet] = await Promise.all([startCloud(context), lab.namespace(context, name, account)]);
   await fleet.addSecret("cloud", cloud.secret);
   await fleet.create("HostProvider", "cloud", providerSpec);
-  await fleet.create("HostCluster", "main", cluster);
+  await fleet.create("HostCluster", "main", { ...onLoopback(), ...cluster });
   return { ...fleet, ...cloud };
 }
 
@@ -131,6 +133,41 @@ describe.skipIf(!kubeAvailable()).concurrent("the manager on a real API server, 
     expect([manager.complaints(), manager.stderr]).toEqual([[], ""]);
   });
 
+  test("no host is told to join 127.0.0.1, and it is made once the HostCluster has an endpoint", async (context) => {
+    const fleet = await startFleet(context, "endpoint", { endpoint: undefined });
+    await fleet.create("Host", "endpoint-1", { ...joiningHost, userData: { inline: "@@hostwright.join.endpoint@@" } });
+    fleet.run();
+    await eventually("the reason", async () =>
+      readiness(await fleet.get("Host", "endpoint-1"))?.message.includes("endpoint.address"),
+    );
+    expect(fleet.simulator.servers()).toEqual([]);
+    await fleet.patch("HostCluster", "main", { spec: { endpoint: { address: "[2001:db8::1]:6443" } } });
+    expect((await fleet.booted("endpoint-1")).userData).toBe("[2001:db8::1]:6443");
+  });
+
+  test("a pool follows the content of its ConfigMap, and not its name or its absence", async (context) => {
+    const fleet = await startFleet(context, "files");
+    const maps = "/api/v1/namespaces/files/configmaps";
+    const naming = (name) => ({ template: { spec: { ...plainHost, userData: { configMapRef: { name } } } } });
+    const servers = () => fleet.simulator.servers().map(({ id, userData }) => [id, userData]);
+    await lab.call("POST", maps, { metadata: { name: "first" }, data: { value: "one" } });
+    await fleet.create("HostPool", "web", { replicas: 2, ...naming("first") });
+    fleet.run();
+    await fleet.reaches("HostPool", "web", "Available");
+    const before = servers();
+    expect(before.map(([, userData]) => userData)).toEqual(["one", "one"]);
+
+    await fleet.patch("HostPool", "web", { spec: naming("second") });
+    await fleet.reaches("HostPool", "web", "InvalidSpec");
+    expect((await fleet.hosts()).map((host) => readiness(host).status)).toEqual(["True", "True"]);
+    await lab.call("POST", maps, { metadata: { name: "second" }, data: { value: "one" } });
+    await fleet.reaches("HostPool", "web", "Available");
+    expect(servers()).toEqual(before);
+
+    await lab.call("PATCH", `${maps}/second`, { data: { value: "two" } });
+    await eventually("the roll", () => `${servers().map(([, userData]) => userData)}` === "two,two", 90_000);
+  });
+
   test("a host joins with its own token, and its Node follows Git", async (context) => {
     const fleet = await startFleet(context, "join", { certificates: { client: true } });
     await fleet.create("Host", "join-1", joiningHost);
@@ -159,7 +196,11 @@ describe.skipIf(!kubeAvailable()).concurrent("the manager on a real API server, 
       "secrets/main/kubeconfig": lab.login.kubeconfigText,
       "inventory/fleet.yaml": documents([
         resource("HostProvider", "cloud", providerSpec),
-        resource("HostCluster", "main", { secretRef: { name: "main" }, certificates: { client: true } }),
+        resource("HostCluster", "main", {
+          ...onLoopback(),
+          secretRef: { name: "main" },
+          certificates: { client: true },
+        }),
         resource("Host", "embedded-1", joiningHost),
       ]),
     });

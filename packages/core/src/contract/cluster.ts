@@ -69,6 +69,8 @@ export interface Cluster {
   deleteNode(node: NodeFacts): Promise<Result<void>>;
   /** Makes the bootstrap token with this id, or extends the life of the one that exists. */
   issueToken(id: string, host: string, expiresAt: number): Promise<Result<JoinDetails>>;
+  /** Whether hosts can be told where to join. It writes nothing. */
+  checkJoin?(): Promise<Result<void>>;
   revokeToken(id: string): Promise<Result<void>>;
   close(): Promise<void>;
 }

@@ -103,6 +103,8 @@ interface CommonProvider<S extends Shape> {
   secretIdentities?(spec: S["spec"], secrets: Readonly<Record<string, Secret>>): SecretIdentity[];
   /** The names of the secrets that this block refers to. */
   secretsOf?(spec: S["spec"]): string[];
+  /** This host's part of such a secret, where several share it. A change to the rest is then no change to this host. */
+  ownPartOf?(spec: S["spec"], secret: Secret): Secret;
   /** How a settled server differs from its Host, beyond power, the mark and the hash of the install-time fields. */
   diff(machine: Machine<S>): Change[];
   /** What identifies the credential, where that is less than the whole secret. Accounts are keyed by its digest. */

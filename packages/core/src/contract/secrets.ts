@@ -1,4 +1,4 @@
-/** A secret's keys and their content, exactly as stored. */
+/** A secret's keys and their content, exactly as stored. `secretBytes` reads one that is not text. */
 export type Secret = Readonly<Record<string, string>>;
 
 export interface Secrets {

@@ -32,6 +32,8 @@ export interface Connection<Settings = object> {
 
 export interface BootData {
   readonly userData?: string;
+  /** The same user data, where it was given gzipped. Send these bytes instead if the vendor takes bytes. */
+  readonly gzippedUserData?: Buffer;
   readonly networkData?: string;
 }
 

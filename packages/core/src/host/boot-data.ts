@@ -1,9 +1,12 @@
+import { gzipSync } from "node:zlib";
 import type { JoinDetails } from "../contract/cluster.ts";
 import type { Secret, Secrets } from "../contract/secrets.ts";
 import type { BootData } from "../contract/session.ts";
+import { dataFields, unpack, unpackWritten } from "../data-source.ts";
 import { digest } from "../digest.ts";
-import { asksForJoinToken, joinPlaceholders, render } from "../placeholders.ts";
-import type { DataSource } from "../schema/host.ts";
+import { asksForJoinToken, joinPlaceholders, render, secretsAskedFor, userDataKeyPattern } from "../placeholders.ts";
+import type { DataSource, HostSpec } from "../schema/host.ts";
+import { secretBytes } from "../secret-bytes.ts";
 import { namingValues } from "../subject.ts";
 import { withKubeadmJoin } from "./kubeadm-join.ts";
 import type { Wanted } from "./wanted.ts";
@@ -13,6 +16,8 @@ export type SecretReader = Pick<Secrets, "get" | "locate">;
 /** What a host draws from secrets, and its boot data before placeholders are filled. */
 export interface Supplies {
   readonly templates: BootData;
+  /** By the name of the placeholder that asks for each. */
+  readonly secretValues: ReadonlyMap<string, string>;
   readonly secrets: Readonly<Record<string, Secret>>;
   readonly needsJoinToken: boolean;
   /** Why the boot data cannot be made. A running host can do without. */
@@ -22,51 +27,74 @@ export interface Supplies {
 }
 
 /** Checked here too, since an object can reach the engine without passing the schema. */
-const userDataKey = /^(value|user-data.*)$/;
+const userDataKey = new RegExp(userDataKeyPattern);
 
-function readSource(source: DataSource | undefined, reader: SecretReader): { text?: string; problem?: string } {
-  if (!source?.secretRef) return { text: source?.inline };
-  const { name, key = "value" } = source.secretRef;
-  const text = userDataKey.test(key) ? reader.get(name)?.[key] : undefined;
-  if (text === undefined) return { problem: `${reader.locate(name)} is missing, or has no key "${key}".` };
-  // As YAML does for inline text: cloud-init and shells trip over both.
-  return { text: text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") };
+interface Read {
+  readonly text?: string;
+  readonly gzipped?: Buffer;
+  readonly problem?: string;
 }
 
-export function secretNamesOf({ provider, subject, spec }: Wanted): string[] {
-  const data = [spec.userData, spec.networkData].flatMap((source) => source?.secretRef?.name ?? []);
-  return [...data, ...(provider.secretsOf?.(subject.spec) ?? [])];
+function readKey(name: string, key: string, reader: SecretReader): Read {
+  const bytes = userDataKey.test(key) ? secretBytes(reader.get(name), key) : undefined;
+  if (!bytes) return { problem: `${reader.locate(name)} is missing, or has no key "${key}".` };
+  const read = unpack(bytes);
+  return read.kind === "text" ? read : { problem: `The key "${key}" of ${reader.locate(name)} ${read.message}.` };
+}
+
+function readSource(source: DataSource | undefined, reader: SecretReader): Read {
+  if (source?.secretRef) return readKey(source.secretRef.name, source.secretRef.key ?? "value", reader);
+  const written = unpackWritten(source);
+  return written?.kind === "text" ? written : {};
+}
+
+/** The secrets that boot data comes from, and those that its placeholders name. */
+export function bootSecretNames(spec: HostSpec, reader: SecretReader): string[] {
+  return dataFields.flatMap((field) => [
+    ...(spec[field]?.secretRef ? [spec[field].secretRef.name] : []),
+    ...secretsAskedFor(readSource(spec[field], reader).text).map(({ name }) => name),
+  ]);
+}
+
+export function secretNamesOf({ provider, subject, spec }: Wanted, reader: SecretReader): string[] {
+  return [...bootSecretNames(spec, reader), ...(provider.secretsOf?.(subject.spec) ?? [])];
 }
 
 export function suppliesOf(wanted: Wanted, reader: SecretReader): Supplies {
   const { spec, provider, subject } = wanted;
   const user = readSource(spec.userData, reader);
   const network = readSource(spec.networkData, reader);
+  let dataProblem = user.problem ?? network.problem;
+  const secretValues = new Map<string, string>();
+  for (const { placeholder, name, key } of [...secretsAskedFor(user.text), ...secretsAskedFor(network.text)]) {
+    const { text = "", problem } = readKey(name, key, reader);
+    // A value of one line goes without the line end that `echo` and editors add.
+    secretValues.set(placeholder, text.replace(/^([^\n]*)\n+$/, "$1"));
+    dataProblem ??= problem;
+  }
   const secrets: Record<string, Secret> = {};
   let secretProblem: string | undefined;
   for (const name of provider.secretsOf?.(subject.spec) ?? []) {
     const secret = reader.get(name);
-    if (secret) secrets[name] = secret;
+    if (secret) secrets[name] = provider.ownPartOf?.(subject.spec, secret) ?? secret;
     else secretProblem = `${reader.locate(name)} is missing.`;
   }
   const asks = [user.text, network.text].some((text) => text !== undefined && asksForJoinToken(text));
   return {
-    templates: { userData: user.text, networkData: network.text },
+    templates: { userData: user.text, gzippedUserData: user.gzipped, networkData: network.text },
+    secretValues,
     secrets,
     needsJoinToken: spec.node !== undefined && (asks || spec.node.join !== undefined),
-    dataProblem: user.problem ?? network.problem,
+    dataProblem,
     secretProblem,
   };
 }
 
 /** Undefined where no boot data comes from a secret, or it cannot be read. */
 export function secretDataDigest({ spec }: Wanted, supplies: Supplies, salt: string): string | undefined {
-  const fromSecret = (["userData", "networkData"] as const).filter((field) => spec[field]?.secretRef);
-  if (fromSecret.length === 0 || supplies.dataProblem) return undefined;
-  return digest(
-    salt,
-    fromSecret.map((field) => supplies.templates[field]),
-  );
+  const whole = dataFields.filter((field) => spec[field]?.secretRef).map((field) => supplies.templates[field]);
+  const fromSecrets = [...whole, ...supplies.secretValues.values()];
+  return fromSecrets.length === 0 || supplies.dataProblem ? undefined : digest(salt, fromSecrets);
 }
 
 function joinValues(join: JoinDetails): Record<(typeof joinPlaceholders)[number], string> {
@@ -94,9 +122,10 @@ export function renderBootData(wanted: Wanted, supplies: Supplies, join?: JoinDe
   const values = namingValues(subject.name, spec, provider).set("hostname", subject.hostname);
   const joining = join && joinValues(join);
   if (spec.node) for (const key of joinPlaceholders) values.set(key, joining?.[key] ?? "");
+  for (const [placeholder, value] of supplies.secretValues) values.set(placeholder, value);
 
   const data: { userData?: string; networkData?: string } = {};
-  for (const field of ["userData", "networkData"] as const) {
+  for (const field of dataFields) {
     const template = supplies.templates[field];
     if (template === undefined) continue;
     const rendered = render(template, values);
@@ -117,5 +146,8 @@ export function renderBootData(wanted: Wanted, supplies: Supplies, join?: JoinDe
       spec.node,
     );
   }
-  return { kind: "rendered", data };
+  const { userData: given, gzippedUserData: packed } = supplies.templates;
+  // Gzip that had nothing to fill in stays the very bytes that it was.
+  const gzippedUserData = packed && (data.userData === given ? packed : gzipSync(data.userData ?? ""));
+  return { kind: "rendered", data: { ...data, gzippedUserData } };
 }

@@ -15,6 +15,7 @@ import { availabilityOf } from "./readiness.ts";
 import { amend, type HostRecord } from "./record.ts";
 import { withLastFault } from "./retry.ts";
 import { type Diff, diffServer } from "./server-diff.ts";
+import { standStill, standstillOf } from "./standstill.ts";
 import { bindingOf, firmBinding, hasServed } from "./state.ts";
 import { learnState, purposeOf, stepTowards } from "./states/index.ts";
 import {
@@ -45,9 +46,11 @@ export interface Decision extends Awaiting {
   readonly context?: HostContext;
   readonly purpose?: Purpose;
   readonly diff?: Diff;
+  /** Why the host, which is in service, cannot be compared with what it should be. */
+  readonly standstill?: string;
 }
 
-type Choice = { readonly step: Step } & Pick<Decision, "context" | "purpose" | "diff">;
+type Choice = { readonly step: Step } & Pick<Decision, "context" | "purpose" | "diff" | "standstill">;
 
 const historyKept = 12;
 
@@ -124,7 +127,11 @@ function readById(input: HostInput, id: string): Step {
 function choose(input: HostInput, wanted: Wanted | undefined): Choice {
   const { account, record, host, fleet } = input;
   const phase = restingPhase(input);
-  const early = takeRequests(input) ?? keepFinalizer(input, wanted) ?? (wanted && checkHostObject(input, wanted));
+  const standstill = wanted && standstillOf(input, wanted);
+  const early =
+    takeRequests(input) ??
+    keepFinalizer(input, wanted) ??
+    (wanted && !standstill ? checkHostObject(input, wanted) : undefined);
   if (early) return { step: early };
   if (!wanted) return { step: refuse(input, `There is no usable HostProvider named "${host.spec.provider}".`) };
   if (account.kind === "unknown") {
@@ -134,7 +141,8 @@ function choose(input: HostInput, wanted: Wanted | undefined): Choice {
   const seen = observe(wanted, record, account.view, fleet);
   if (seen.kind === "conflict") return { step: blocked(phase, "Conflict", seen.message) };
   if (seen.kind === "unlisted") return { step: readById(input, seen.id) };
-  return chooseFor(contextOf(input, wanted, account.view, seen));
+  const context = contextOf(input, wanted, account.view, seen);
+  return standstill ? { ...standStill(context, standstill), standstill } : chooseFor(context);
 }
 
 export function withNote(record: HostRecord, { patch, event }: Note, now: number): HostRecord {
@@ -185,7 +193,7 @@ export function decideHost(input: HostInput): Decision {
   const events: HostEvent[] = [];
   let wanted = want(host, record, fleet);
   for (let notes = 0; notes < mostNotes; notes++) {
-    const { step, context, purpose, diff } = choose({ ...input, record }, wanted);
+    const { step, context, purpose, diff, standstill } = choose({ ...input, record }, wanted);
     if (step.kind !== "note") {
       const { listingAt, needsPermit, needsSlot, needsTurn } = step;
       const decision: Decision = {
@@ -203,6 +211,7 @@ export function decideHost(input: HostInput): Decision {
         context,
         purpose,
         diff,
+        standstill,
       };
       return withDeadline(decision, input);
     }

@@ -50,6 +50,7 @@ export function recoveredSystem(context: ServerContext, claim = context.record.m
     installed: mark?.hash && !joinsPool ? { hash: mark.hash, ...covered } : undefined,
     unclaimed:
       (host.spec.state === "Available" && claim === undefined && (marksByName(wanted) || adopted)) || undefined,
+    adoptedOff: (adopted && found.server.power !== "on") || undefined,
     // A vendor may take no new mark while it has a server set aside, so a maintenance may be missing from this one.
     unconfirmedSince: underFormerName || found.server.setAside ? context.now : undefined,
   };

@@ -12,7 +12,8 @@ function list(changes: readonly Difference[]): string {
   return `${changes.map(describeDifference).join("; ")}.`;
 }
 
-function driftOf(host: Host, { diff, purpose, wanted }: Decision): Drift | Condition | undefined {
+function driftOf(host: Host, { diff, purpose, wanted, standstill }: Decision): Drift | Condition | undefined {
+  if (standstill) return { reason: "InvalidSpec", message: standstill };
   if (!purpose) return conditionOf(host.status, "Drifted");
   if (!diff) return undefined;
   const replace = command({ host }, "replace");

@@ -13,7 +13,7 @@ type Failing = Inputs & Pick<HostInput, "record" | "now" | "entropy">;
 
 /** Attempts are counted for one spec and one set of secrets. */
 export function inputsDigest({ host, wanted, secrets }: Inputs): string {
-  const names = wanted ? [wanted.hostProvider.spec.secretRef.name, ...secretNamesOf(wanted)] : [];
+  const names = wanted ? [wanted.hostProvider.spec.secretRef.name, ...secretNamesOf(wanted, secrets)] : [];
   return digest(host.metadata.uid ?? "", [wanted?.spec, wanted?.state, names.map((name) => secrets.get(name))]);
 }
 

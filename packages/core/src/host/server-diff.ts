@@ -35,10 +35,12 @@ export function allowsReplacement({ wanted }: HostContext): boolean {
   return wanted.spec.updatePolicy === "Replace" && wanted.pool === undefined;
 }
 
-export function wantedPower({ wanted: { state, spec }, record }: HostContext): boolean | undefined {
+export function wantedPower({ wanted: { state, spec, pool }, record, found }: HostContext): boolean | undefined {
   const maintenance = maintenanceOf(record);
   if (maintenance) return maintenance.powerOff ? false : undefined;
-  if (state === "Provisioned") return spec.powered ?? true;
+  // A pool's `replicas` asks for members that run.
+  const leftOff = pool === undefined && systemOf(record.state)?.adoptedOff && found?.server.power === "off";
+  if (state === "Provisioned") return spec.powered ?? !leftOff;
   return state === "Available" ? (spec.powered ?? false) : spec.powered;
 }
 

@@ -60,6 +60,8 @@ export interface System {
   readonly bornOutdated?: string;
   /** It was found running while its Host is Available, so it may be a pool's member. */
   readonly unclaimed?: boolean;
+  /** It has not been seen on since it was adopted, so it is left off until a person or its Host says otherwise. */
+  readonly adoptedOff?: boolean;
   /** Since when it is known only from a record or a mark that nothing confirms, and that may be out of date. */
   readonly unconfirmedSince?: number;
   readonly replace?: Order;

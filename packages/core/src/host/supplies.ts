@@ -1,6 +1,6 @@
 import type { BootData } from "../contract/session.ts";
+import { asDataSource } from "../data-source.ts";
 import type { HostPhase } from "../reasons.ts";
-import type { DataSource } from "../schema/host.ts";
 import { renderBootData } from "./boot-data.ts";
 import type { HostContext } from "./context.ts";
 import type { RecordPatch } from "./record.ts";
@@ -8,9 +8,10 @@ import { blocked, type Step, wait, working } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
 
 /** The provider's check of the inventory saw neither what a secret holds nor what placeholders become. */
-function refusalOf({ provider, subject }: Wanted, { userData, networkData }: BootData): string | undefined {
-  const inline = (text: string | undefined): DataSource | undefined => (text === undefined ? text : { inline: text });
-  const common = { ...subject.common, userData: inline(userData), networkData: inline(networkData) };
+function refusalOf({ provider, subject }: Wanted, data: BootData): string | undefined {
+  const userData = data.userData === undefined ? undefined : asDataSource(data.userData, data.gzippedUserData);
+  const networkData = data.networkData === undefined ? undefined : asDataSource(data.networkData);
+  const common = { ...subject.common, userData, networkData };
   return provider.check?.(subject.spec, { installs: true, common })[0]?.message;
 }
 

@@ -1,4 +1,5 @@
 import { checkHost, type Finding, providerOf, type References } from "../checks.ts";
+import { unreadConfigMaps } from "../config-maps.ts";
 import type { Provider, Subject } from "../contract/provider.ts";
 import { durationMs, hour, minute, second } from "../duration.ts";
 import type { Mark } from "../mark.ts";
@@ -129,6 +130,12 @@ function stateOf(host: Host, written: HostSpec, provider: Provider, toldToLeave:
   return written.state ?? "Provisioned";
 }
 
+/** What goes needs no boot data, and a generated ConfigMap is pruned along with the last object that names it. */
+function unreadData(host: Host, written: HostSpec, pool: HostPool | undefined): Finding[] {
+  const goes = isRemoved(host) || host.spec.state === "Absent" || (pool !== undefined && isRemoved(pool));
+  return goes || (written.state ?? "Provisioned") !== "Provisioned" ? [] : unreadConfigMaps(written, ["spec"]);
+}
+
 /** Undefined while the Host's provider does not exist. */
 export function want(host: Host, record: HostRecord, fleet: Fleet, findings?: readonly Finding[]): Wanted | undefined {
   const hostProvider = fleet.hostProviders.get(host.spec.provider);
@@ -161,6 +168,6 @@ export function want(host: Host, record: HostRecord, fleet: Fleet, findings?: re
     paused: spec.paused === true || (pool?.spec.paused === true && hasWaitingOrder(record)),
     removing: isRemoved(host),
     removal: removalOf(host, pool),
-    findings: findings ?? checkHost(name, written, fleet),
+    findings: findings ?? [...checkHost(name, written, fleet), ...unreadData(host, written, pool)],
   };
 }

@@ -1,5 +1,6 @@
 import { checkResource, describeProblem, providerOf } from "../checks.ts";
 import { commonStatus, conditionOf, type Summary } from "../conditions.ts";
+import { unreadConfigMaps } from "../config-maps.ts";
 import type { Provider } from "../contract/provider.ts";
 import { installDrift } from "../diff.ts";
 import { bindingOf } from "../host/state.ts";
@@ -60,8 +61,16 @@ function governsRemoval(input: PoolInput, provider: Provider | undefined): boole
   return pool.spec.deletionPolicy === "Delete" && hasFinalizer(pool) && !kept;
 }
 
-function refusalOf({ pool, fleet, account }: PoolInput, members: readonly Member[]): Moves | undefined {
-  const findings = checkResource(pool, fleet);
+/** Some faults of a template show only once it is merged into a member. */
+function faultOfMember({ fleet }: PoolInput, { host, record, name }: Member): string[] {
+  if (conditionOf(host.status, "Drifted")?.reason !== "InvalidSpec" || record.state.kind === "Released") return [];
+  return want(host, record, fleet)?.findings.map((finding) => `${name}: ${describeProblem(finding)}`) ?? [];
+}
+
+function refusalOf(input: PoolInput, members: readonly Member[]): Moves | undefined {
+  const { pool, fleet, account } = input;
+  const unread = isRemoved(pool) ? [] : unreadConfigMaps(pool.spec.template.spec, ["spec", "template", "spec"]);
+  const findings = [...checkResource(pool, fleet), ...unread];
   if (findings.length > 0) return stop("InvalidSpec", findings.map(describeProblem).join(" "));
   const elsewhere = members.find(({ host }) => host.spec.provider !== pool.spec.template.spec.provider)?.host.spec
     .provider;
@@ -81,6 +90,8 @@ function move(input: PoolInput, provider: Provider, members: Member[], candidate
       ? cloudRoster({ ...input, provider, view: account.view }, members)
       : physicalRoster(input, members, candidates);
   if (roster) return roster;
+  const [fault] = isRemoved(pool) ? [] : members.flatMap((member) => faultOfMember(input, member));
+  if (fault) return stop("InvalidSpec", fault);
   if (isRemoved(pool)) return dissolve(input, [...census.active, ...census.leaving]);
   const recalled = census.leaving.filter((member) => member.leave?.cause === "PoolRemoved" && isRecallable(member));
   if (recalled.length > 0) return { actions: recalled.map((member) => tell(member, { kind: "stay" })) };

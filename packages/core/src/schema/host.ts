@@ -1,8 +1,9 @@
 import * as Type from "typebox";
+import { userDataKeyPattern } from "../placeholders.ts";
 import { closed, date, duration, flag, name, oneOf, text, textList, textMap, textOrInteger } from "./common.ts";
 
 const dataKey = Type.String({
-  pattern: "^(value|user-data[-._a-zA-Z0-9]*)$",
+  pattern: userDataKeyPattern,
   title: "`value`, or a key that starts with `user-data`",
   description: "The key to read. Default `value`. Other keys are refused, so that no credential can be sent to a host.",
 });
@@ -12,6 +13,17 @@ const dataSourceFields = {
   secretRef: Type.Optional(
     closed({ name: name("The secret's name.", 253), key: Type.Optional(dataKey) }, "A secret that holds the text."),
   ),
+  configMapRef: Type.Optional(
+    closed(
+      { name: name("The ConfigMap's name.", 253), key: Type.Optional(text("The key to read. Default `value`.")) },
+      "A ConfigMap that holds the text. Its content counts as if it were inline.",
+    ),
+  ),
+};
+
+const userDataFields = {
+  ...dataSourceFields,
+  gzipBase64: Type.Optional(text("The text itself, gzipped and in base64.")),
 };
 
 const taint = closed({
@@ -47,7 +59,7 @@ export const templateFields = {
   hostname: Type.Optional(
     text("The name of the server and of its Node. Takes placeholders. Default: the Host's name.", { maxLength: 253 }),
   ),
-  userData: Type.Optional(closed(dataSourceFields, "First-boot data, such as a cloud-config. Takes placeholders.")),
+  userData: Type.Optional(closed(userDataFields, "First-boot data, such as a cloud-config. Takes placeholders.")),
   networkData: Type.Optional(closed(dataSourceFields, "Network settings of a physical host. Takes placeholders.")),
   vars: Type.Optional(
     textMap("Values for `@@hostwright.vars.NAME@@`.", { pattern: "^[^\\x00-\\x1f\\x7f]*$", title: "one line of text" }),

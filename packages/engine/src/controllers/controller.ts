@@ -1,13 +1,15 @@
-import { finalizerChange, isRemoved, type Resource, type Summary, second } from "@hostwright/core";
+import { finalizerChange, isRemoved, type Resource, type Summary, sameData, second } from "@hostwright/core";
 import { type Context, reportState } from "../context.ts";
 import { Tracked } from "../tracked.ts";
 
 /** How long to wait before a finalizer is looked at again, by what became of the last write. */
 const restMs = { saved: 0, stale: 100, failed: second };
 
+/** A ConfigMap's content is part of a spec, and changes without the generation. */
 export function specChanged(was: Resource | undefined, now: Resource): boolean {
   const { generation, deletionTimestamp } = now.metadata;
-  return was?.metadata.generation !== generation || was?.metadata.deletionTimestamp !== deletionTimestamp;
+  if (was?.metadata.generation !== generation || was?.metadata.deletionTimestamp !== deletionTimestamp) return true;
+  return !sameData(was?.spec, now.spec);
 }
 
 /**

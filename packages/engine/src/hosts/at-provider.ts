@@ -122,6 +122,10 @@ async function request(
   const seen = decision.context;
   if (!seen) throw new Error(`${action.kind} was decided without an observation`);
   const cluster = context.controllers.HostCluster.get(seen.wanted.spec.node?.cluster ?? "")?.cluster;
+  const joinable = action.kind === "verify" && seen.supplies.needsJoinToken ? await cluster?.checkJoin?.() : undefined;
+  // Whatever the cluster said, it says nothing of the provider's account.
+  if (joinable?.ok === false)
+    return { outcome: { kind: "failed", fault: fault("Transient", "prepare the join", joinable.fault.message) } };
   const answer = await call(session.value, action, taskOf(seen, attempt, host.record, cluster), decision);
   const outcome = answer ?? {
     kind: "failed",

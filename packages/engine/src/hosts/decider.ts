@@ -130,7 +130,7 @@ function takeIn(context: Context, host: HostController, decision: Decision, now:
     summary,
     (consentOf(record.state)?.hold ?? record.failure) !== undefined,
   );
-  if (wanted) catalog.fileSecrets(host, secretNamesOf(wanted));
+  if (wanted) catalog.fileSecrets(host, secretNamesOf(wanted, context.secrets));
   host.summary = summary;
   host.decided = { availability, purpose, needsPermit, needsSlot, needsTurn };
   host.confirmed ||= decision.context?.found?.mark !== undefined;

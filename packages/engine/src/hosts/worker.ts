@@ -11,6 +11,7 @@ import {
   second,
 } from "@hostwright/core";
 import type { Context } from "../context.ts";
+import { specChanged } from "../controllers/controller.ts";
 import type { HostController } from "../controllers/host.ts";
 import { decide, inputOf, progressDelayMs, reportStatus, takeEvents } from "./decider.ts";
 import { waiting } from "./outcomes.ts";
@@ -47,7 +48,7 @@ async function begin(context: Context, host: HostController, decision: Acting): 
   const saved =
     !writeFirst || sameData(essentials(host.record), essentials(host.stored.status?.record)) || (await host.save());
   // What was decided for one version of the Host is not done to another.
-  const unchanged = host.epoch === epoch && host.stored.metadata.generation === stored.metadata.generation;
+  const unchanged = host.epoch === epoch && !specChanged(stored, host.stored);
   if (saved && unchanged && host.mayAct()) return undefined;
   if (before && host.epoch === epoch) reportStatus(context, host, decision, record);
   const { problem } = context.writer;

@@ -1,4 +1,4 @@
-import type { Providers, Resource } from "@hostwright/core";
+import { bootSecretNames, hostSpecOf, type Providers, type Resource } from "@hostwright/core";
 import { type Complaint, complaintOf, spotOf } from "../entry.ts";
 import { quote } from "../problem.ts";
 import type { Snapshot } from "../sources/source.ts";
@@ -37,14 +37,16 @@ function namesIn(value: unknown, field = ""): string[] {
 
 /** The names of the secrets that these objects read. */
 export function secretsNamedBy(resources: readonly Resource[], providers: Providers): Set<string> {
-  const ofBlocks = ({ kind, spec }: Resource): string[] => {
-    const blocks = kind === "HostPool" ? spec.template.spec : kind === "Host" ? spec : undefined;
-    return [...providers.values()].flatMap((provider) => {
-      const block = blocks?.[provider.type];
+  const ofHosts = (resource: Resource): string[] => {
+    const spec = hostSpecOf(resource);
+    if (!spec) return [];
+    const ofBlocks = [...providers.values()].flatMap((provider) => {
+      const block = spec[provider.type];
       return block ? (provider.secretsOf?.(block) ?? []) : [];
     });
+    return [...ofBlocks, ...bootSecretNames(spec, { get: () => undefined, locate: String })];
   };
-  return new Set(resources.flatMap((resource) => [...namesIn(resource.spec), ...ofBlocks(resource)]));
+  return new Set(resources.flatMap((resource) => [...namesIn(resource.spec), ...ofHosts(resource)]));
 }
 
 export async function checkPlainSecrets({ final, written, snapshot }: SecretsCase): Promise<Complaint[]> {

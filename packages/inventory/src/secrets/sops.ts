@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { minute, type Secret } from "@hostwright/core";
+import { isGzip, minute, type Secret, secretFrom } from "@hostwright/core";
 import { isMap, isSeq, parseAllDocuments, type YAMLMap } from "yaml";
 import { dig, isFields, listAt, textAt } from "../data.ts";
 import { MissingProgram, Refused, run, type Variables } from "../programs.ts";
@@ -42,15 +42,15 @@ function objectsIn(text: Buffer): unknown[] {
   return valuesOf(text).flatMap((value) => (textAt(value, "kind") === "List" ? listAt(value, "items") : [value]));
 }
 
-function entriesAt(document: unknown, field: string): [string, string][] {
+function entriesAt(document: unknown, field: string): [string, Buffer][] {
   const map = dig(document, field);
   return Object.entries(isFields(map) ? map : {}).map(([key, value]) => {
     if (typeof value !== "string") throw new Error(`${field}.${key} is not text; quote it`);
-    if (field === "stringData") return [key, value];
+    if (field === "stringData") return [key, Buffer.from(value)];
     if (!/^[A-Za-z0-9+/=\s]*$/.test(value)) throw new Error(`data.${key} is not base64; put text under stringData`);
     const bytes = Buffer.from(value, "base64");
-    if (!isUtf8(bytes)) throw new Error(`data.${key} is not UTF-8 text`);
-    return [key, bytes.toString()];
+    if (!isUtf8(bytes) && !isGzip(bytes)) throw new Error(`data.${key} is not UTF-8 text or gzip`);
+    return [key, bytes];
   });
 }
 
@@ -77,6 +77,6 @@ export async function decryptFile(text: string, key: string, env: Variables): Pr
   const order = objectsIn(Buffer.from(text)).map((object) => secretIn(object, nowhere)?.ciphertext);
   return (ciphertext) => {
     const document = decrypted[order.indexOf(ciphertext)];
-    return Object.fromEntries([...entriesAt(document, "data"), ...entriesAt(document, "stringData")]);
+    return secretFrom([...entriesAt(document, "data"), ...entriesAt(document, "stringData")]);
   };
 }

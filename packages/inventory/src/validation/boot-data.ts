@@ -1,12 +1,4 @@
-import {
-  blockOf,
-  type Finding,
-  type HostSpec,
-  joinPlaceholders,
-  namingValues,
-  type Provider,
-  render,
-} from "@hostwright/core";
+import { blockOf, type Finding, type HostSpec, type Provider, renderOnTrial, writtenText } from "@hostwright/core";
 
 /** What `join: kubeadm` would wrap for cloud-init, although it is for another program. */
 const otherFormats: readonly (readonly [RegExp, string])[] = [
@@ -16,7 +8,7 @@ const otherFormats: readonly (readonly [RegExp, string])[] = [
 ];
 
 function* checkJoin({ node, userData }: HostSpec): Iterable<Finding> {
-  const text = node?.join && userData?.inline;
+  const text = node?.join && writtenText(userData);
   const [, format] = (text && otherFormats.find(([pattern]) => pattern.test(text))) || [];
   if (!format) return;
   const message = `this needs cloud-init, and the user data is ${format}; use the join placeholders there instead`;
@@ -27,9 +19,7 @@ function* checkJoin({ node, userData }: HostSpec): Iterable<Finding> {
 function* checkNetworkData(name: string, spec: HostSpec, provider: Provider): Iterable<Finding> {
   const template = spec.networkData?.inline;
   if (!template?.includes("@@") || !spec[provider.type]) return;
-  const values = namingValues(name, spec, provider).set("hostname", name);
-  for (const key of joinPlaceholders) values.set(key, "1");
-  const rendered = render(template, values);
+  const rendered = renderOnTrial(template, name, spec, provider);
   if (rendered.kind === "invalid") return;
   const messagesFor = (common: HostSpec): string[] =>
     (provider.check?.(blockOf(spec, provider), { installs: false, common }) ?? []).map(({ message }) => message);

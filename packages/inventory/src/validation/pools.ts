@@ -12,6 +12,7 @@ import {
   type Provider,
   providerOf,
   type References,
+  writtenText,
 } from "@hostwright/core";
 import { dig, isFields, type Path } from "../data.ts";
 import { type Complaint, complaintOf, type Entry } from "../entry.ts";
@@ -32,7 +33,8 @@ function keyOf({ path, message }: Finding): string {
 
 /** With no machine to claim yet, a template is tried on one that has every variable that it asks for. */
 function anyMachine({ spec }: HostPool, provider: Provider): HostSpec {
-  const asked = [...JSON.stringify(spec.template).matchAll(/@@hostwright\.vars\.([^@|\s]+)/g)];
+  const text = JSON.stringify([spec.template, writtenText(spec.template.spec.userData)]);
+  const asked = [...text.matchAll(/@@hostwright\.vars\.([^@|\s]+)/g)];
   const vars = Object.fromEntries(asked.map(([, name]) => [name, "1"]));
   return { provider: spec.template.spec.provider, state: "Available", vars, [provider.type]: provider.example };
 }

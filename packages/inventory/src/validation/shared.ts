@@ -38,7 +38,7 @@ function* checkAddresses(claims: Map<string, Claim[]>, entry: Entry, host: Host)
 
 /** Secrets are not at hand here. Two hosts that would share a thing whatever their one secret holds do share it. */
 function anySecret(names: readonly string[]): Record<string, Secret> {
-  return Object.fromEntries(names.map((name) => [name, new Proxy({}, { get: () => name })]));
+  return Object.fromEntries(names.map((name) => [name, new Proxy({}, { get: (_, key) => `${name}.${String(key)}` })]));
 }
 
 function* checkSecret(name: string, readers: readonly Reader[]): Iterable<Complaint> {

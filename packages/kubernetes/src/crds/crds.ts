@@ -1,4 +1,13 @@
-import { apiVersion, group, type Kind, kinds, longestPoolName, type Providers, specSchema } from "@hostwright/core";
+import {
+  apiVersion,
+  dataFields,
+  group,
+  type Kind,
+  kinds,
+  longestPoolName,
+  type Providers,
+  specSchema,
+} from "@hostwright/core";
 import { crdNameOf, pluralOf } from "../paths.ts";
 import { type Rule, rulesOf } from "./rules.ts";
 import { printerColumns, statusSchema } from "./status.ts";
@@ -26,7 +35,12 @@ function withRule(schema: Schema, { at, ...rule }: Rule): Schema {
 function specOf(kind: Kind, providers: Providers): Schema {
   const written: Schema = { ...specSchema(kind, providers) };
   const ofAddresses = (list: Schema): Schema => ({ ...list, items: { type: "string", format: "ip" } });
-  return structural(kind === "Host" ? edited(written, ["addresses"], ofAddresses) : written, `${kind}.spec`);
+  const spec = structural(kind === "Host" ? edited(written, ["addresses"], ofAddresses) : written, `${kind}.spec`);
+  if (kind !== "Host" && kind !== "HostPool") return spec;
+  // Whoever applies one way to give boot data replaces the way that an earlier tool applied.
+  const asWhole = (source: Schema): Schema => ({ ...source, "x-kubernetes-map-type": "atomic" });
+  const at = kind === "Host" ? [] : ["template", "spec"];
+  return dataFields.reduce((schema, field) => edited(schema, [...at, field], asWhole), spec);
 }
 
 function objectSchema(kind: Kind, providers: Providers): Schema {

@@ -1,4 +1,11 @@
-import type { Kind, Provider, Providers } from "@hostwright/core";
+import {
+  dataFields,
+  type Kind,
+  oneSourceMessage,
+  type Provider,
+  type Providers,
+  templateFields,
+} from "@hostwright/core";
 
 export interface Rule {
   /** The fields from the object down to `self`. */
@@ -13,17 +20,21 @@ function celName(field: string): string {
   return field.replaceAll("__", "__underscores__").replaceAll(".", "__dot__").replaceAll("-", "__dash__");
 }
 
+function exactlyOneOf(fields: readonly string[]): string {
+  return `[${fields.map((field) => `has(self.${celName(field)})`).join(", ")}].exists_one(given, given)`;
+}
+
 function hostSpecRules(at: readonly string[], providers: Providers): Rule[] {
   const types = [...providers.keys()];
   const oneBlock = {
     at,
-    rule: `[${types.map((type) => `has(self.${celName(type)})`).join(", ")}].exists_one(given, given)`,
+    rule: exactlyOneOf(types),
     message: `give exactly one provider's block: ${types.join(", ")}`,
   };
-  const oneSource = ["userData", "networkData"].map((name) => ({
-    at: [...at, name],
-    rule: "has(self.inline) != has(self.secretRef)",
-    message: "give one of inline and secretRef",
+  const oneSource = dataFields.map((field) => ({
+    at: [...at, field],
+    rule: exactlyOneOf(Object.keys(templateFields[field].properties)),
+    message: oneSourceMessage(field),
   }));
   return [oneBlock, ...oneSource];
 }

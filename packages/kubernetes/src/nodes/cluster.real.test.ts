@@ -253,12 +253,22 @@ describe.skipIf(!kubeAvailable())("Nodes on a real API server", () => {
     expect(await call("GET", `${secrets}/bootstrap-token-theirs`)).toEqual(theirs);
   });
 
-  test("cluster-info says where hosts find the cluster", async () => {
+  test("hosts join the endpoint, or else what cluster-info says, and never the manager's loopback address", async () => {
+    const cluster = openCluster(lab.api);
+    onTestFinished(() => cluster.close());
+    const refusal = { fault: { message: expect.stringMatching(/loopback address; set .*endpoint.address/) } };
+    expect([await cluster.checkJoin(), await cluster.issueToken("none01", "web-1", Date.now())]).toMatchObject([
+      refusal,
+      refusal,
+    ]);
+    await expect(call("GET", `${secrets}/bootstrap-token-none01`)).rejects.toThrow("not found");
+
     const maps = "/api/v1/namespaces/kube-public/configmaps";
     const data = (server) => ({ kubeconfig: `clusters:\n- name: ""\n  cluster:\n    server: ${server}\n` });
     await call("POST", maps, { metadata: { name: "cluster-info" }, data: data("https://api.example.com:6443") });
     onTestFinished(() => call("DELETE", `${maps}/cluster-info`));
     expect((await cluster.issueToken("info01", "web-1", Date.now())).value.server).toBe("https://api.example.com:6443");
+    expect((await lab.cluster.issueToken("info01", "web-1", Date.now())).value.server).toBe(lab.kube.server);
     await call("PATCH", `${maps}/cluster-info`, { data: data("not a URL") });
     expect((await cluster.issueToken("info01", "web-1", Date.now())).fault.class).toBe("InvalidSpec");
   });

@@ -3,6 +3,7 @@ import { ok, type Result } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
 import type { OpenOptions } from "../options.ts";
 import { Arrivals } from "./arrivals.ts";
+import { discover, type JoinOptions } from "./discovery.ts";
 import { drainRound } from "./drain.ts";
 import { failed, isConflict, isMissing } from "./failure.ts";
 import { type Node, type NodePatch, nodePath } from "./node.ts";
@@ -10,7 +11,7 @@ import { cordonPatch, settingsPatch, uncordonPatch } from "./settings.ts";
 import { issueToken, revokeToken } from "./tokens.ts";
 import { NodeView } from "./view.ts";
 
-export interface ClusterOptions extends Pick<OpenOptions, "onProblem"> {
+export interface ClusterOptions extends Pick<OpenOptions, "onProblem">, JoinOptions {
   readonly clock?: Pick<Clock, "now">;
 }
 
@@ -24,7 +25,7 @@ function done(result: Result<unknown>): Result<void> {
 }
 
 /** Returns at once: Nodes are `unknown` until they have been listed. Closing it leaves `api` open. */
-export function openCluster(api: KubeApi, { clock = Date, onProblem }: ClusterOptions = {}): Cluster {
+export function openCluster(api: KubeApi, { clock = Date, onProblem, ...join }: ClusterOptions = {}): Cluster {
   const view = new NodeView(api, onProblem);
   /** By the Node's uid. */
   const drains = new Map<string, Arrivals>();
@@ -77,7 +78,8 @@ export function openCluster(api: KubeApi, { clock = Date, onProblem }: ClusterOp
       if (result.kind === "ok" || isMissing(result) || isConflict(result)) return ok(undefined);
       return failed(`delete Node ${name}`, result);
     },
-    issueToken: (id, host, expiresAt) => issueToken(api, id, host, expiresAt),
+    issueToken: (id, host, expiresAt) => issueToken(api, id, host, expiresAt, join),
+    checkJoin: () => discover(api, join).then(done),
     revokeToken: (id) => revokeToken(api, id),
     close: async () => view.stop(),
   };

@@ -1,4 +1,5 @@
 import { createHash, X509Certificate } from "node:crypto";
+import { BlockList, isIP, isIPv6 } from "node:net";
 import type { JoinDetails } from "@hostwright/core";
 import { fail, fault, messageOf, ok, type Result } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
@@ -22,8 +23,32 @@ function pinOf(caCert: string): string {
   return `sha256:${createHash("sha256").update(key).digest("hex")}`;
 }
 
-/** Where hosts find the cluster. What it publishes comes first: our own address for it may be one inside it. */
-export async function discover(api: KubeApi): Promise<Result<Omit<JoinDetails, "token">>> {
+const ownMachine = new BlockList();
+ownMachine.addSubnet("127.0.0.0", 8);
+ownMachine.addAddress("0.0.0.0");
+ownMachine.addSubnet("::", 127, "ipv6");
+
+/** Why a host could not use the manager's own address for the cluster, if that can be told. */
+export function whyUnreachable(server: string, serviceHost: string | undefined): string | undefined {
+  const host = new URL(server).hostname.replace(/^\[|\]$|\.$/g, "");
+  if (/(^|\.)localhost$/.test(host) || (isIP(host) && ownMachine.check(host, isIPv6(host) ? "ipv6" : "ipv4")))
+    return "a loopback address";
+  const isService = /^kubernetes(\.default)?$|\.svc$|\.svc\.cluster\.local$|^kubernetes\.default\.svc\./.test(host);
+  return isService || host === serviceHost ? "an address inside the cluster" : undefined;
+}
+
+export interface JoinOptions {
+  /** The HostCluster's `endpoint.address`. */
+  readonly endpoint?: string;
+  /** The Service address of the cluster that the manager runs in. */
+  readonly serviceHost?: string;
+}
+
+/** Where hosts find the cluster: as the HostCluster says, as the cluster publishes, or else as we reach it. */
+export async function discover(
+  api: KubeApi,
+  { endpoint, serviceHost }: JoinOptions,
+): Promise<Result<Omit<JoinDetails, "token">>> {
   const { namespace, name } = clusterInfo;
   const operation = `read ${namespace}/${name}`;
   const read = await api.request<{ data?: { kubeconfig?: string } }>({
@@ -35,10 +60,15 @@ export async function discover(api: KubeApi): Promise<Result<Omit<JoinDetails, "
     const published = kubeconfig ? await parsePublished(kubeconfig) : {};
     const caCert = Buffer.from(published["certificate-authority-data"] ?? "", "base64").toString() || api.caCert;
     if (!caCert) return fail(fault("InvalidSpec", operation, "neither it nor the kubeconfig has the cluster's CA"));
-    const server = published.server || api.server;
+    const server = endpoint ? `https://${endpoint}` : published.server || api.server;
     // It ends up in user data.
-    if (!/^https?:\/\/[\w.:[\]/-]+$/.test(server))
+    if (!/^https?:\/\/[\w.:[\]/-]+$/.test(server) || !URL.canParse(server))
       return fail(fault("InvalidSpec", operation, `the server ${JSON.stringify(server)} is not a plain URL`));
+    const why = endpoint || published.server ? undefined : whyUnreachable(server, serviceHost);
+    if (why) {
+      const message = `hosts cannot join ${server}, which is ${why}; set the HostCluster's endpoint.address`;
+      return fail(fault("InvalidSpec", operation, message));
+    }
     return ok({ server, caCert, caCertHash: pinOf(caCert) });
   } catch (error) {
     return fail(fault("InvalidSpec", operation, `the cluster's address and CA cannot be read: ${messageOf(error)}`));

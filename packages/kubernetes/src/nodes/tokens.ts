@@ -3,7 +3,7 @@ import { group, type JoinDetails } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
 import { namespacePath } from "../paths.ts";
-import { discover } from "./discovery.ts";
+import { discover, type JoinOptions } from "./discovery.ts";
 import { failed, isConflict, isMissing } from "./failure.ts";
 import type { Texts } from "./node.ts";
 
@@ -74,12 +74,13 @@ export async function issueToken(
   id: string,
   host: string,
   expiresAt: number,
+  join: JoinOptions,
 ): Promise<Result<JoinDetails>> {
   if (!/^[a-z0-9]{6}$/.test(id))
     return fail(
       fault("InvalidSpec", "issue bootstrap token", `the id "${id}" is not six lower-case letters or digits`),
     );
-  const cluster = await discover(api);
+  const cluster = await discover(api, join);
   if (!cluster.ok) return cluster;
   const secret = await ensureSecret(api, id, host, expiresAt);
   return secret.ok ? ok({ ...cluster.value, token: `${id}.${fieldOf(secret.value, "token-secret")}` }) : secret;

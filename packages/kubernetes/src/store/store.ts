@@ -2,6 +2,7 @@ import type { Store } from "@hostwright/core";
 import type { KubeApi } from "@hostwright/kube-watch";
 import type { OpenOptions } from "../options.ts";
 import { applyRevision } from "./apply.ts";
+import { ConfigMaps, withListedConfigMaps } from "./config-maps.ts";
 import { EventQueue } from "./events.ts";
 import { HookKeeper } from "./hook-keeper.ts";
 import { Mirror } from "./mirror.ts";
@@ -26,18 +27,21 @@ export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): S
   const writer = new Writer(place, mirror);
   const events = new EventQueue(place, onProblem);
   const keeper = keepHooks ? new HookKeeper(writer, onProblem) : undefined;
+  const configMaps = new ConfigMaps(place, onProblem);
+
+  const subscribeAsStored: Store["subscribe"] = (listener) =>
+    mirror.subscribe((change) => {
+      keeper?.hear(change);
+      listener(change);
+      if (keepScales && change.kind === "put" && lacksScale(change.resource))
+        void writer.fillInReplicas(change.resource, undefined);
+    });
 
   return {
     atomicApply: false,
-    list: () => listResources(place),
-    subscribe: (listener) =>
-      mirror.subscribe((change) => {
-        keeper?.hear(change);
-        listener(change);
-        if (keepScales && change.kind === "put" && lacksScale(change.resource))
-          void writer.fillInReplicas(change.resource, undefined);
-      }),
-    isCurrent: () => mirror.isCurrent(),
+    list: async () => withListedConfigMaps(place, await listResources(place)),
+    subscribe: (listener) => configMaps.subscribe(subscribeAsStored, listener),
+    isCurrent: () => mirror.isCurrent() && configMaps.isCurrent(),
     isTerminating: terminationCheck(place),
     saveStatus: (resource, status) => writer.saveStatus(resource, status).then(toWritten),
     setFinalizer: (resource, present) => writer.setFinalizer(resource, present).then(toWritten),
@@ -54,6 +58,7 @@ export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): S
     emit: (resource, event) => events.add(resource, event),
     async close(): Promise<void> {
       mirror.stop();
+      configMaps.stop();
       await Promise.all([keeper?.close(), events.close()]);
     },
   };

@@ -1,5 +1,6 @@
 import { isIPv4 } from "node:net";
 import type { HostSpec, Problem } from "@hostwright/core";
+import { type BootData, writtenUserData } from "@hostwright/core";
 import { isReservedLabel } from "./labels.ts";
 import { type HetznerCloudSpec, idIn } from "./schema.ts";
 
@@ -8,6 +9,11 @@ const labelWord = "[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?";
 const labelKey = new RegExp(`^([a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?/)?${labelWord}$`);
 const labelValue = new RegExp(`^(${labelWord})?$`);
 const wordRule = "up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
+
+/** The API takes only text, and cloud-init here decodes base64. Text that fits is sent as text, which any system reads. */
+export function userDataText({ userData, gzippedUserData }: BootData): string | undefined {
+  return gzippedUserData && userDataProblem(userData) ? gzippedUserData.toString("base64") : userData;
+}
 
 export function userDataProblem(userData = ""): string | undefined {
   const bytes = Buffer.byteLength(userData);
@@ -49,7 +55,7 @@ export function* problemsOf(spec: Partial<HetznerCloudSpec>, common: HostSpec): 
     }
   }
   // Placeholders change the size, so the rendered text is measured again before it is sent.
-  const tooLarge = userDataProblem(common.userData?.inline);
+  const tooLarge = userDataProblem(userDataText(writtenUserData(common)));
   if (tooLarge) yield { path: [], message: tooLarge };
 }
 

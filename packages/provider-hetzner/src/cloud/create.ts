@@ -3,7 +3,7 @@ import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
 import type { Account, CloudOutcome } from "./account.ts";
 import { type ActionBody, toAction } from "./actions.ts";
-import { userDataProblem } from "./check.ts";
+import { userDataProblem, userDataText } from "./check.ts";
 import { createServer } from "./errors.ts";
 import type { Handover } from "./handover.ts";
 import { claims, withHostLabels, withMark } from "./labels.ts";
@@ -24,8 +24,9 @@ export async function userDataOf(
 ): Promise<Result<string | undefined>> {
   const data = await task.bootData();
   if (!data.ok) return data;
-  const problem = userDataProblem(data.value.userData);
-  return problem ? fail(fault("InvalidSpec", operation, problem)) : ok(data.value.userData);
+  const userData = userDataText(data.value);
+  const problem = userDataProblem(userData);
+  return problem ? fail(fault("InvalidSpec", operation, problem)) : ok(userData);
 }
 
 /** What the server gets beyond what its Host names. */

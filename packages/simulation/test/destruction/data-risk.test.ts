@@ -106,7 +106,7 @@ describe("a machine that nothing vouches for", () => {
       expect([await world.sync(6 * hour), done(...harmful)]).toEqual(["blocked", []]);
       expect(holdReasons(world)).toEqual(Array(3).fill("UnknownMachine"));
 
-      for (const name of names(3)) world.edit("Host", name, { adopt: {} });
+      for (const name of names(3)) world.edit("Host", name, { adopt: {}, powered: true });
       await converge(world);
       expect([done(...fatal), running(account).filter(({ powered }) => powered).length]).toEqual([[], 3]);
     },

@@ -1,6 +1,16 @@
 import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { blockOf, type Fleet, type HostSpec, providerOf, type Secret, type Secrets, sameData } from "@hostwright/core";
+import {
+  blockOf,
+  bootSecretNames,
+  type Fleet,
+  type HostSpec,
+  providerOf,
+  type Secret,
+  type Secrets,
+  sameData,
+  secretEntries,
+} from "@hostwright/core";
 import type { KubeApi } from "@hostwright/kube-watch";
 
 export interface SecretPlace {
@@ -11,9 +21,10 @@ export interface SecretPlace {
 export function secretsInCluster(api: KubeApi, secrets: Secrets): SecretPlace {
   return {
     secrets,
-    async create(name, stringData) {
+    async create(name, secret) {
+      const data = Object.fromEntries(secretEntries(secret).map(([key, bytes]) => [key, bytes.toString("base64")]));
       const path = `/api/v1/namespaces/${encodeURIComponent(api.namespace)}/secrets`;
-      const result = await api.request({ method: "POST", path, body: { metadata: { name }, stringData } });
+      const result = await api.request({ method: "POST", path, body: { metadata: { name }, data } });
       if (result.kind !== "ok") throw new Error(`cannot make ${secrets.locate(name)}: ${result.message}`);
     },
   };
@@ -26,27 +37,23 @@ export function secretsInFolder(dir: string, secrets: Secrets): SecretPlace {
     async create(name, secret) {
       await mkdir(dir, { recursive: true, mode: 0o700 });
       const draft = await mkdtemp(join(dir, ".new-"));
-      for (const [key, value] of Object.entries(secret))
+      for (const [key, value] of secretEntries(secret))
         await writeFile(join(draft, key), value, { mode: 0o600, flush: true });
       await rename(draft, join(dir, name));
     },
   };
 }
 
-function namedBy(spec: HostSpec, fleet: Fleet): (string | undefined)[] {
+function namedBy(spec: HostSpec, fleet: Fleet, secrets: Secrets): string[] {
   const provider = providerOf(spec, fleet);
-  return [
-    spec.userData?.secretRef?.name,
-    spec.networkData?.secretRef?.name,
-    ...(provider?.secretsOf?.(blockOf(spec, provider)) ?? []),
-  ];
+  return [...bootSecretNames(spec, secrets), ...(provider?.secretsOf?.(blockOf(spec, provider)) ?? [])];
 }
 
-function secretNames(fleet: Fleet): string[] {
+function secretNames(fleet: Fleet, secrets: Secrets): string[] {
   const names = [
     ...[...fleet.hostProviders.values(), ...fleet.clusters.values()].map(({ spec }) => spec.secretRef?.name),
-    ...[...fleet.pools.values()].flatMap(({ spec }) => namedBy(spec.template.spec, fleet)),
-    ...[...fleet.hosts.values()].flatMap(({ spec }) => namedBy(spec, fleet)),
+    ...[...fleet.pools.values()].flatMap(({ spec }) => namedBy(spec.template.spec, fleet, secrets)),
+    ...[...fleet.hosts.values()].flatMap(({ spec }) => namedBy(spec, fleet, secrets)),
   ];
   return [...new Set(names.filter((name) => name !== undefined))].sort();
 }
@@ -54,7 +61,7 @@ function secretNames(fleet: Fleet): string[] {
 /** Says what the new place lacks of the secrets that the objects name, and copies those if asked. It overwrites none. */
 export async function tendSecrets(fleet: Fleet, from: Secrets, to: SecretPlace, copy: boolean): Promise<string[]> {
   const lines: string[] = [];
-  for (const name of secretNames(fleet)) {
+  for (const name of secretNames(fleet, from)) {
     const [old, present] = [from.get(name), to.secrets.get(name)];
     const where = to.secrets.locate(name);
     if (present) {

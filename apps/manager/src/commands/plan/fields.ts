@@ -23,7 +23,8 @@ function isMap(value: unknown): value is Fields {
 }
 
 function flatten(value: unknown, path: string): [string, unknown][] {
-  if (/(^|\.)(user|network)Data\.inline$/.test(path)) return [[path, `inline:${digest("", value).slice(0, 12)}`]];
+  if (/(^|\.)(user|network)Data\.(inline|gzipBase64)$/.test(path))
+    return [[path, `inline:${digest("", value).slice(0, 12)}`]];
   if (!isMap(value) || Object.keys(value).length === 0) return [[path, value]];
   return Object.entries(value).flatMap(([key, inner]) => flatten(inner, path ? `${path}.${key}` : key));
 }

@@ -85,8 +85,20 @@ function lossesOf({ wanted, server, purpose }: Decided): string {
   return lost.length > 0 ? `; ${lost.join(" and ")} will be lost too` : "";
 }
 
+/** Adoption changes no power by itself, but the Host's `powered` or its pool may ask for that. */
+function powerOnceAdopted({ wanted, server }: Decided): FieldChange[] {
+  const to = wanted?.spec.powered ?? (wanted?.pool === undefined ? undefined : true);
+  const from = server && server.power !== "unknown" ? server.power === "on" : undefined;
+  return to === undefined || to === from ? [] : [{ field: "powered", from, to }];
+}
+
+function changesOf(view: Decided, action: PlanAction): readonly FieldChange[] {
+  if (action === "create" && view.wanted) return newFields(view.wanted);
+  return action === "adopt" ? powerOnceAdopted(view) : (view.purpose?.changes ?? []);
+}
+
 function purposeItem(view: Decided): PlanItem | undefined {
-  const { host, wanted, purpose, summary } = view;
+  const { host, purpose, summary } = view;
   const hold = host.status?.hold;
   // A fault that will be retried does not stop the engine from trying.
   const stopped = summary?.severity === "blocked" && !hold && summary.reason !== recordOf(host).failure?.fault.class;
@@ -99,7 +111,7 @@ function purposeItem(view: Decided): PlanItem | undefined {
     ...about(host),
     action,
     reason: describeCause(purpose.cause) + lossesOf(view),
-    changes: action === "create" && wanted ? newFields(wanted) : (purpose.changes ?? []),
+    changes: changesOf(view, action),
     disks: erasing.includes(action) ? disksAtStake(view) : undefined,
     held: hold ? { reason: hold.reason, message: hold.message } : comingHold(view, action),
   };

@@ -52,6 +52,7 @@ test.each([
   ["a removal", [host()], [], ["orphan"]],
   ["a removal with Delete", [host({ deletionPolicy: "Delete" })], [], ["delete"]],
   ["an adoption", [], [host({ adopt: { serverId: 7 } })], ["adopt"]],
+  ["an adoption that switches off", [], [host({ adopt: { serverId: 7 }, powered: false })], ["adopt powered"]],
   ["a rename", [host()], [host({ previousName: "web" }, {}, "www")], ["update mark.host", "record"]],
   ["power", [host()], [host({ powered: false })], ["update powered"]],
   ["a policy", [host()], [host({ deletionPolicy: "Delete" })], ["record deletionPolicy"]],

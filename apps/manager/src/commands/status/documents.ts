@@ -1,9 +1,9 @@
-import type { HostSpec, Resource } from "@hostwright/core";
+import { dataFields, type HostSpec, type Resource, writtenText } from "@hostwright/core";
 
 /** People put tokens and passwords into inline boot data, and output ends up in logs and tickets. */
 export function withoutInlineData<Spec extends HostSpec>(spec: Spec): Spec {
-  const hidden = (["userData", "networkData"] as const).flatMap((field) => {
-    const inline = spec[field]?.inline;
+  const hidden = dataFields.flatMap((field) => {
+    const inline = writtenText(spec[field]);
     return inline === undefined ? [] : [[field, { inline: `(${Buffer.byteLength(inline)} bytes, not shown)` }]];
   });
   return { ...spec, ...Object.fromEntries(hidden) };

@@ -17,6 +17,7 @@ function adopted(context: ServerContext, state: Adopting): Note {
     hostname: likelyHostname(context),
     installed: hash ? { hash } : undefined,
     unclaimed: (wanted.state === "Available" && wanted.pool === undefined) || undefined,
+    adoptedOff: found.server.power !== "on" || undefined,
   };
   const binding = { ...state.binding, serverId: found.server.id };
   return note({

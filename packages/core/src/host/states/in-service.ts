@@ -77,6 +77,8 @@ function learnWishes(context: ServerContext, state: InService): Note | undefined
   }
   if (system.unclaimed && wanted.state === "Provisioned")
     return note({ state: withSystem(state, { unclaimed: undefined }) });
+  if (system.adoptedOff && found.server.power === "on")
+    return note({ state: withSystem(state, { adoptedOff: undefined }) });
   if (state.drained && !maintenanceOf(record)) return note({ state: { ...state, drained: undefined } });
   const stopped = found.server.power === "off" || wantedPower(context) === false || wanted.state !== "Provisioned";
   if (!system.reboot || !stopped || (maintenanceOf(record) && wanted.state === "Provisioned")) return undefined;
