@@ -1,23 +1,11 @@
-import { type Assessment, type Change, type Content, type Machine, mintToken } from "@hostwright/core";
+import type { Assessment, Change, Content, Machine } from "@hostwright/core";
 import { accessDigest } from "./settings.ts";
 import type { IronicShape } from "./shape.ts";
 import { stageOf } from "./states.ts";
 import { cleans, hasScope } from "./wipe-scope.ts";
 
-const firstDeployMs = 3_600_000;
-
-/**
- * A person's `rebuild` goes through the same states as a deploy, and leaves the data on the other disks. Only its time
- * tells it from the deploy that follows our own wipe.
- */
-function isFirstDeploy({ host, server: { mark, details } }: Machine<IronicShape>): boolean {
-  if (host.common.adopt || details.instance || details.since === undefined || mark?.token === undefined) return false;
-  return mark.token >= mintToken(details.since - firstDeployMs, "");
-}
-
 /** Whether somebody has given up what was on the disks, on a node that is not in service. */
-function isGivenUp(machine: Machine<IronicShape>): boolean {
-  const { status, details } = machine.server;
+function isGivenUp({ server: { status, details } }: Machine<IronicShape>): boolean {
   const begun = details.automatedClean && details.notes.round !== undefined;
   switch (stageOf(status)) {
     case "available":
@@ -26,11 +14,10 @@ function isGivenUp(machine: Machine<IronicShape>): boolean {
     case "cleaning":
     case "cleanFailed":
       return details.target === "available" || begun;
+    // A person's `rebuild` looks just like our own deploy, and leaves the data on the other disks.
     case "deploying":
-      return isFirstDeploy(machine);
     // A teardown writes nothing until its cleaning begins.
     case "teardownDue":
-      return status === "deploy failed" && isFirstDeploy(machine);
     case "deleting":
     case "unknown":
       return false;

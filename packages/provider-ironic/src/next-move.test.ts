@@ -1,4 +1,4 @@
-import { type Goal, mintToken } from "@hostwright/core";
+import type { Goal } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { contentOf } from "./assess.ts";
 import { configurationDigest } from "./configuration.ts";
@@ -65,18 +65,15 @@ describe("the state table", () => {
     ["inspect failed", "unknown done inspect! manage manage manage remove remove"],
     ["adopt failed", "unknown done manage adopt! manage manage remove remove"],
     ["clean failed", "dirty done manage blocked manage! manage! manage! remove"],
-    ["deploy failed", "dirty done readInventory blocked undeploy! undeploy! undeploy! remove"],
+    ["deploy failed", "unknown done readInventory blocked undeploy! undeploy! undeploy! remove"],
     ["error", "unknown done readInventory blocked undeploy! undeploy! undeploy! remove"],
-    ["wait call-back", "dirty done wait wait wait undeploy wait wait"],
+    ["wait call-back", "unknown done wait wait wait undeploy wait wait"],
     ...["rescue failed", "unrescue failed", "service failed"].map((state) => [state, inService]),
-    ...["inspecting", "inspect wait", "adopting", "deleting"].map((state) => [
+    ...["inspecting", "inspect wait", "adopting", "deleting", "deploying", "deploy hold"].map((state) => [
       state,
       "unknown done wait wait wait wait wait wait",
     ]),
-    ...["cleaning", "clean wait", "clean hold", "deploying", "deploy hold"].map((state) => [
-      state,
-      "dirty done wait wait wait wait wait wait",
-    ]),
+    ...["cleaning", "clean wait", "clean hold"].map((state) => [state, "dirty done wait wait wait wait wait wait"]),
     ...["rescuing", "rescue wait", "unrescuing", "servicing", "service wait", "service hold"].map((state) => [
       state,
       "installed done wait wait wait wait wait wait",
@@ -152,15 +149,9 @@ describe("the state table", () => {
 });
 
 describe("data that nobody gave up", () => {
-  const lastMonth = { extra: extraOf({ ...mark, token: mintToken(start - 30 * 86_400_000, "ab") }, notes) };
-  const adopting = (given) => ({ ...given, host: { ...given.host, common: { adopt: {} } } });
   const manual = { target_provision_state: "manageable" };
 
   test.each([
-    ["a rebuild by hand", pursuit("verify", "wait call-back", lastMonth)],
-    ["one that failed", pursuit("verify", "deploy failed", lastMonth)],
-    ["one just after an adoption", adopting(pursuit("verify", "deploy failed"))],
-    ["another scheduler's deploy", pursuit("verify", "deploying", { instance_uuid: "i1" })],
     ["a person's manual clean", pursuit("verify", "clean wait", manual)],
     ["one that failed", pursuit("verify", "clean failed", manual)],
     ["a teardown with cleaning turned off", pursuit("verify", "available", { automated_clean: false })],

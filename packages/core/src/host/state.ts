@@ -99,7 +99,7 @@ export interface Foreign {
   readonly lookedAt?: number;
   /** The token of its enrolment can name the first install too. */
   readonly tokenUnspent?: boolean;
-  /** This manager saw it hold nothing, and then its provider forgot it or inspected it. */
+  /** This manager saw it hold nothing, and then its provider forgot it, inspected it or began to install it. */
   readonly wasEmpty?: boolean;
 }
 

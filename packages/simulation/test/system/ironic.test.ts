@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { World } from "../../src/world.ts";
-import { asNode, converge, deeds, fleet, usable } from "./support.ts";
+import { approveAll, asNode, converge, deeds, fleet, loseState, pooled, usable } from "./support.ts";
 
 const mac = "52:54:00:00:00:01";
 const hdd = { name: "/dev/sda", wwn: "0x500a", serial: "A", size: 8 * 2 ** 30, rotational: true };
@@ -90,4 +90,69 @@ test("a reboot that the BMC cannot carry out is reported", async () => {
   await world.pass(10 * minute);
   const words = expect.stringContaining("scripted power failure");
   expect([warnings(world), world.condition("Host", "web-1").message]).toEqual([[words], words]);
+});
+
+test.each([
+  ["a manager that remembers it", () => {}],
+  ["one that has lost its state", loseState],
+])("a rebuild by hand that fails minutes after the install is not wiped by %s", async (_name, mishap) => {
+  const { world, account, simulator, write } = scene();
+  write({}, { onVanished: "Recreate" });
+  await world.sync();
+  expect(await approveAll(world)).toBe(1);
+  await converge(world);
+  const wipes = deeds(account, "wipe").length;
+  simulator.failNext("install", 1);
+  simulator.rebuildByHand(world.host("web-1").status.serverId);
+  await mishap(world);
+  await world.commit();
+  await world.until(() => false, 2 * hour);
+  expect([deeds(account, "wipe").length, world.condition("Host", "web-1").status]).toEqual([wipes, "False"]);
+});
+
+test("a member that is rebuilt by hand minutes after its install stays in its pool", async () => {
+  const { world, account, simulator, members } = await pooled("ironic", 1, { spare: 1, nodes: false });
+  const [{ metadata, status }] = members();
+  const wipes = deeds(account, "wipe").length;
+  simulator.rebuildByHand(status.serverId);
+  await world.until(() => false, hour);
+  await converge(world);
+  expect([members().map((host) => host.metadata.name), deeds(account, "wipe").length]).toEqual([
+    [metadata.name],
+    wipes,
+  ]);
+});
+
+test.each([
+  ["is under way", "wait"],
+  ["keeps failing", "fail"],
+])("a host whose first deploy %s is wiped and released with no second approval", async (_name, behaviour) => {
+  const { world, account, simulator, write } = scene();
+  simulator.script(mac, "deploy", behaviour);
+  write({}, {});
+  await world.sync();
+  await approveAll(world);
+  expect(await world.until(() => deeds(account, "install").length > 0)).toBe(true);
+  await world.until(() => warnings(world).some((words) => words.includes("deploy failure")), 10 * minute);
+  write({}, { state: "Absent" });
+  await converge(world);
+  expect(simulator.machineAt(mac).disks).toBe("clean");
+});
+
+test("a node that only a read by id shows is installed all the same, and is read no more often than listed", async () => {
+  const { world, simulator, write } = scene();
+  const answer = simulator.handle.bind(simulator);
+  const count = { reads: 0, listings: 0 };
+  simulator.handle = (request) => {
+    const { pathname } = new URL(request.url);
+    if (request.method === "GET" && /\/nodes\/[^/]+$/.test(pathname)) count.reads++;
+    const response = answer(request);
+    if (request.method !== "GET" || !pathname.endsWith("/nodes")) return response;
+    count.listings++;
+    return { ...response, body: '{"nodes":[]}' };
+  };
+  write({});
+  await converge(world);
+  expect(count.reads).toBeLessThanOrEqual(count.listings);
+  expect(simulator.machineAt(mac).disks).toBe("system");
 });

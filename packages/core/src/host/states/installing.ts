@@ -78,7 +78,8 @@ function learnOnMachine(context: HostContext, state: Installing): Step | undefin
   const { content } = context.found;
   if ((content === "installed" || isGivenUp(context)) && context.wanted.state === "Provisioned") return undefined;
   if (content === "installed") return enterService(context, state);
-  return note({ ...leaveNode(context), state: { kind: "Foreign", binding, since: context.now } });
+  const wasEmpty = isGivenUp(context) || undefined;
+  return note({ ...leaveNode(context), state: { kind: "Foreign", binding, since: context.now, wasEmpty } });
 }
 
 function purposeAtCloud(context: HostContext, { system, failedEmpty, created }: Installing): Purpose {

@@ -136,6 +136,11 @@ export class IronicSimulator implements Simulator {
     this.#conductor.failService(this.#node(id), "the BMC refused the image");
   }
 
+  /** A person's `rebuild` writes the image again with no cleaning, so the other disks keep their data. */
+  rebuildByHand(id: string): void {
+    this.#conductor.provision(this.#node(id), { target: "rebuild" });
+  }
+
   setStatus(id: string, status: string | undefined): void {
     this.#node(id).shownState = status;
   }
