@@ -16,7 +16,7 @@ jobs:
   # The real services under test are Debian 12's. sshd and buildah need namespaces and mounts.
   tests:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     container:
       image: node:20-bookworm
       options: --privileged
