@@ -323,6 +323,866 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: hostaddresspools.hostwright.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: hostwright.dev
+  scope: Namespaced
+  names:
+    kind: HostAddressPool
+    plural: hostaddresspools
+    singular: hostaddresspool
+    categories:
+      - hostwright
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Allocated
+          type: integer
+          jsonPath: .status.allocated
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Static addresses for hosts.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              required:
+                - ranges
+                - prefix
+              properties:
+                ranges:
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    description: A range such as 10.20.0.10-10.20.0.250, a CIDR, or one address.
+                  minItems: 1
+                  maxItems: 1000
+                  description: The addresses to give out. They are all IPv4 or all IPv6.
+                prefix:
+                  type: integer
+                  minimum: 0
+                  maximum: 128
+                  description: The subnet's prefix length, for `@@hostwright.prefix.NAME@@`.
+                gateway:
+                  type: string
+                  minLength: 1
+                  description: The subnet's gateway, for `@@hostwright.gateway.NAME@@`. It is never given out.
+              description: Static addresses for hosts.
+            status:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              description: What the manager has observed.
+              x-kubernetes-map-type: atomic
+              default:
+                observedGeneration: -1
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status is about.
+                  default: -1
+                conditions:
+                  type: array
+                  description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
+                allocated:
+                  type: integer
+                  description: How many addresses are given out.
+                allocations:
+                  type: array
+                  description: Which host has which address.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: hostnetworks.hostwright.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: hostwright.dev
+  scope: Namespaced
+  names:
+    kind: HostNetwork
+    plural: hostnetworks
+    singular: hostnetwork
+    categories:
+      - hostwright
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provider
+          type: string
+          jsonPath: .spec.provider
+        - name: Id
+          type: string
+          jsonPath: .status.id
+        - name: CIDR
+          type: string
+          jsonPath: .spec.cidr
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A private network at a cloud.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              required:
+                - provider
+                - cidr
+              properties:
+                provider:
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  maxLength: 63
+                  description: The HostProvider that holds it. It cannot change.
+                deletionPolicy:
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                  description: What removing this object does at the provider. Default Retain.
+                adopt:
+                  type: object
+                  required:
+                    - id
+                  properties:
+                    id:
+                      x-kubernetes-int-or-string: true
+                      description: The provider's id.
+                  description: Take over one that exists.
+                paused:
+                  type: boolean
+                  description: Observe it and change nothing. Default false.
+                cidr:
+                  type: string
+                  minLength: 1
+                  description: The network's IPv4 range, such as 10.0.0.0/16.
+                hetznerCloud:
+                  type: object
+                  properties:
+                    zone:
+                      type: string
+                      minLength: 1
+                      description: The network zone of the servers' locations, such as us-east. Default eu-central.
+                    subnets:
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                      description: "The ranges that servers and load balancers get addresses from. Default: the first /24 of `cidr`."
+                      minItems: 1
+                      maxItems: 49
+                    vSwitch:
+                      type: object
+                      required:
+                        - id
+                        - cidr
+                      properties:
+                        id:
+                          type: integer
+                          minimum: 1
+                          maximum: 2147483647
+                          description: The vSwitch's id in Robot.
+                        cidr:
+                          type: string
+                          minLength: 1
+                          description: The range of the dedicated servers' addresses. It lies inside the network's.
+                        exposeRoutes:
+                          type: boolean
+                          description: Let the dedicated servers use the network's routes. Default false.
+                      description: Connects dedicated servers to the network.
+                  description: A Hetzner Cloud network.
+                openstack:
+                  type: object
+                  properties:
+                    externalNetwork:
+                      type: string
+                      minLength: 1
+                      description: "The name or id of the external network that a router leads to. Default: no router."
+                    dnsServers:
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        description: A name server's address.
+                        format: ipv4
+                      x-kubernetes-list-type: set
+                      description: "The name servers that DHCP hands out. Default: the cloud's."
+                    mtu:
+                      type: integer
+                      minimum: 68
+                      maximum: 100000
+                      description: "The largest packet, in bytes. Default: the cloud's."
+                  description: A Neutron network with one subnet.
+              description: A private network at a cloud.
+            status:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              description: What the manager has observed.
+              x-kubernetes-map-type: atomic
+              default:
+                observedGeneration: -1
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status is about.
+                  default: -1
+                conditions:
+                  type: array
+                  description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
+                id:
+                  type: string
+                  description: The provider's id.
+                hold:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.
+                record:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: The manager's own notes.
+          x-kubernetes-validations:
+            - rule: self.spec.provider == oldSelf.spec.provider || !(oldSelf.status.observedGeneration < 0 || has(oldSelf.status.id)) || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.provider
+              message: this cannot change; add a new HostNetwork
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: hostfirewalls.hostwright.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: hostwright.dev
+  scope: Namespaced
+  names:
+    kind: HostFirewall
+    plural: hostfirewalls
+    singular: hostfirewall
+    categories:
+      - hostwright
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provider
+          type: string
+          jsonPath: .spec.provider
+        - name: Id
+          type: string
+          jsonPath: .status.id
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A firewall, or a security group.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              required:
+                - provider
+                - rules
+              properties:
+                provider:
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  maxLength: 63
+                  description: The HostProvider that holds it. It cannot change.
+                deletionPolicy:
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                  description: What removing this object does at the provider. Default Retain.
+                adopt:
+                  type: object
+                  required:
+                    - id
+                  properties:
+                    id:
+                      x-kubernetes-int-or-string: true
+                      description: The provider's id.
+                  description: Take over one that exists.
+                paused:
+                  type: boolean
+                  description: Observe it and change nothing. Default false.
+                rules:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - direction
+                      - protocol
+                      - cidrs
+                    properties:
+                      direction:
+                        type: string
+                        enum:
+                          - in
+                          - out
+                        description: With no `out` rule, all outgoing traffic passes.
+                      protocol:
+                        type: string
+                        enum:
+                          - tcp
+                          - udp
+                          - icmp
+                          - esp
+                          - gre
+                        description: The protocol.
+                      port:
+                        x-kubernetes-int-or-string: true
+                        description: "For tcp and udp: a port, or a range such as 30000-32767. Default: all."
+                      cidrs:
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          description: A range, such as 192.0.2.0/24 or ::/0.
+                        minItems: 1
+                        maxItems: 100
+                        description: Where the traffic comes from, or for `out` where it goes.
+                      description:
+                        type: string
+                        minLength: 1
+                        description: Shown at the provider.
+                        maxLength: 200
+                  maxItems: 500
+                  description: What may pass. Other incoming traffic is dropped.
+              description: A firewall, or a security group.
+            status:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              description: What the manager has observed.
+              x-kubernetes-map-type: atomic
+              default:
+                observedGeneration: -1
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status is about.
+                  default: -1
+                conditions:
+                  type: array
+                  description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
+                id:
+                  type: string
+                  description: The provider's id.
+                hold:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.
+                record:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: The manager's own notes.
+          x-kubernetes-validations:
+            - rule: self.spec.provider == oldSelf.spec.provider || !(oldSelf.status.observedGeneration < 0 || has(oldSelf.status.id)) || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.provider
+              message: this cannot change; add a new HostFirewall
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: hostplacementgroups.hostwright.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: hostwright.dev
+  scope: Namespaced
+  names:
+    kind: HostPlacementGroup
+    plural: hostplacementgroups
+    singular: hostplacementgroup
+    categories:
+      - hostwright
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provider
+          type: string
+          jsonPath: .spec.provider
+        - name: Id
+          type: string
+          jsonPath: .status.id
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A placement group that a HostPool has made for its `spread.hosts`.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              required:
+                - provider
+              properties:
+                provider:
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  maxLength: 63
+                  description: The HostProvider that holds it. It cannot change.
+              description: A placement group that a HostPool has made for its `spread.hosts`.
+            status:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              description: What the manager has observed.
+              x-kubernetes-map-type: atomic
+              default:
+                observedGeneration: -1
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status is about.
+                  default: -1
+                conditions:
+                  type: array
+                  description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
+                id:
+                  type: string
+                  description: The provider's id.
+                hold:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.
+                record:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: The manager's own notes.
+          x-kubernetes-validations:
+            - rule: self.spec.provider == oldSelf.spec.provider || !(oldSelf.status.observedGeneration < 0 || has(oldSelf.status.id)) || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.provider
+              message: this cannot change; add a new HostPlacementGroup
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: hostloadbalancers.hostwright.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: hostwright.dev
+  scope: Namespaced
+  names:
+    kind: HostLoadBalancer
+    plural: hostloadbalancers
+    singular: hostloadbalancer
+    categories:
+      - hostwright
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provider
+          type: string
+          jsonPath: .spec.provider
+        - name: Id
+          type: string
+          jsonPath: .status.id
+        - name: Address
+          type: string
+          jsonPath: .status.addresses[0].address
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A TCP load balancer.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              required:
+                - provider
+                - ports
+              properties:
+                provider:
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  maxLength: 63
+                  description: The HostProvider that holds it. It cannot change.
+                deletionPolicy:
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                  description: What removing this object does at the provider. Default Retain.
+                adopt:
+                  type: object
+                  required:
+                    - id
+                  properties:
+                    id:
+                      x-kubernetes-int-or-string: true
+                      description: The provider's id.
+                  description: Take over one that exists.
+                paused:
+                  type: boolean
+                  description: Observe it and change nothing. Default false.
+                ports:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - port
+                    properties:
+                      port:
+                        type: integer
+                        minimum: 1
+                        maximum: 65535
+                        description: The TCP port that the balancer listens on.
+                      targetPort:
+                        type: integer
+                        minimum: 1
+                        maximum: 65535
+                        description: "The targets' port. Default: the same."
+                      proxyProtocol:
+                        type: boolean
+                        description: Tell the targets the client's address by the PROXY protocol. Default false.
+                      healthCheck:
+                        type: object
+                        properties:
+                          port:
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            description: "The port to check. Default: `targetPort`."
+                          path:
+                            type: string
+                            minLength: 1
+                            description: A path to ask for by HTTP. Without it, the check is a TCP connection.
+                            pattern: ^/[!-~]*$
+                        description: How the balancer tells that a target works.
+                  minItems: 1
+                  maxItems: 100
+                  description: The services.
+                targets:
+                  type: object
+                  properties:
+                    pools:
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        maxLength: 63
+                        description: A HostPool.
+                      description: Pools whose members get traffic.
+                    hosts:
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        maxLength: 63
+                        description: A Host.
+                      description: Hosts that get traffic.
+                  description: Which servers get the traffic.
+                hetznerCloud:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      minLength: 1
+                      description: The load balancer type's name or id. Default lb11.
+                    location:
+                      type: string
+                      minLength: 1
+                      description: The location's name or id, such as fsn1. It is needed unless the spec has `adopt`.
+                    network:
+                      x-kubernetes-int-or-string: true
+                      description: The name or id of a network, through which it then reaches its servers.
+                    privateIP:
+                      type: string
+                      minLength: 1
+                      description: A fixed IPv4 address in `network`.
+                      format: ipv4
+                    public:
+                      type: boolean
+                      description: Whether it answers on its public addresses. Default true.
+                    algorithm:
+                      type: string
+                      enum:
+                        - round_robin
+                        - least_connections
+                      description: How it picks a target. Default round_robin.
+                  description: A Hetzner Cloud load balancer.
+                openstack:
+                  type: object
+                  required:
+                    - network
+                  properties:
+                    network:
+                      type: string
+                      minLength: 1
+                      description: The HostNetwork, or the name or id of another network, on which the balancer has its address.
+                    address:
+                      type: string
+                      minLength: 1
+                      description: "Its address on that network. Default: any that is free."
+                      format: ipv4
+                    floatingIP:
+                      type: object
+                      properties:
+                        network:
+                          type: string
+                          minLength: 1
+                          description: Allocate an address on this external network, and release it with the balancer.
+                        address:
+                          type: string
+                          minLength: 1
+                          description: Attach this address, which the project already has. It is never released.
+                          format: ipv4
+                      description: A floating IP for the balancer. Give `network` or `address`.
+                    driver:
+                      type: string
+                      minLength: 1
+                      description: "Octavia's provider driver, such as amphora or ovn. Default: the cloud's."
+                    flavorID:
+                      type: string
+                      minLength: 1
+                      description: "The id of an Octavia flavor. Default: none."
+                    availabilityZone:
+                      type: string
+                      minLength: 1
+                      description: "One of Octavia's availability zones. Default: none."
+                  description: An Octavia load balancer.
+              description: A TCP load balancer.
+            status:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              description: What the manager has observed.
+              x-kubernetes-map-type: atomic
+              default:
+                observedGeneration: -1
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status is about.
+                  default: -1
+                conditions:
+                  type: array
+                  description: Ready, Reconciling, Stalled and Drifted.
+                  maxItems: 32
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 64
+                id:
+                  type: string
+                  description: The provider's id.
+                hold:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.
+                record:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: The manager's own notes.
+                addresses:
+                  type: array
+                  description: The balancer's addresses.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                targets:
+                  type: array
+                  description: Each target and its health.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+          x-kubernetes-validations:
+            - rule: self.spec.provider == oldSelf.spec.provider || !(oldSelf.status.observedGeneration < 0 || has(oldSelf.status.id)) || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
+              fieldPath: .spec.provider
+              message: this cannot change; add a new HostLoadBalancer
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: hostpools.hostwright.dev
   annotations:
     helm.sh/resource-policy: keep
@@ -472,6 +1332,9 @@ spec:
                         type: string
                         minLength: 1
                       description: "Cloud pools: the locations to spread over."
+                    hosts:
+                      type: boolean
+                      description: "Cloud pools: keep members on different physical machines, in placement groups of ten. Default false."
                     label:
                       type: string
                       minLength: 1
@@ -664,6 +1527,14 @@ spec:
                             type: string
                             pattern: ^[^\x00-\x1f\x7f]*$
                           description: Values for `@@hostwright.vars.NAME@@`.
+                        addressPools:
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            maxLength: 63
+                            description: A HostAddressPool.
+                          description: Each of these gives the host a static address, as `@@hostwright.address.POOL@@`.
                         provisioningTimeout:
                           type: string
                           pattern: ^([0-9]+(ms|s|m|h))+$
@@ -1377,6 +2248,14 @@ spec:
                     type: string
                     pattern: ^[^\x00-\x1f\x7f]*$
                   description: Values for `@@hostwright.vars.NAME@@`.
+                addressPools:
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    maxLength: 63
+                    description: A HostAddressPool.
+                  description: Each of these gives the host a static address, as `@@hostwright.address.POOL@@`.
                 provisioningTimeout:
                   type: string
                   pattern: ^([0-9]+(ms|s|m|h))+$

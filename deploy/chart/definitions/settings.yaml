@@ -10,6 +10,11 @@ rules:
       resources:
         - hostproviders
         - hostclusters
+        - hostaddresspools
+        - hostnetworks
+        - hostfirewalls
+        - hostplacementgroups
+        - hostloadbalancers
         - hostpools
         - hosts
       verbs:
@@ -23,6 +28,11 @@ rules:
       resources:
         - hostproviders/status
         - hostclusters/status
+        - hostaddresspools/status
+        - hostnetworks/status
+        - hostfirewalls/status
+        - hostplacementgroups/status
+        - hostloadbalancers/status
         - hostpools/status
         - hosts/status
       verbs:
@@ -76,6 +86,11 @@ rules:
       resourceNames:
         - hostproviders.hostwright.dev
         - hostclusters.hostwright.dev
+        - hostaddresspools.hostwright.dev
+        - hostnetworks.hostwright.dev
+        - hostfirewalls.hostwright.dev
+        - hostplacementgroups.hostwright.dev
+        - hostloadbalancers.hostwright.dev
         - hostpools.hostwright.dev
         - hosts.hostwright.dev
       verbs:
@@ -86,6 +101,11 @@ rules:
       resources:
         - hostproviders
         - hostclusters
+        - hostaddresspools
+        - hostnetworks
+        - hostfirewalls
+        - hostplacementgroups
+        - hostloadbalancers
         - hostpools
         - hosts
       verbs:

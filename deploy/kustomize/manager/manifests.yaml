@@ -26,6 +26,11 @@ rules:
     resourceNames:
       - hostproviders.hostwright.dev
       - hostclusters.hostwright.dev
+      - hostaddresspools.hostwright.dev
+      - hostnetworks.hostwright.dev
+      - hostfirewalls.hostwright.dev
+      - hostplacementgroups.hostwright.dev
+      - hostloadbalancers.hostwright.dev
       - hostpools.hostwright.dev
       - hosts.hostwright.dev
     resources:
@@ -48,6 +53,11 @@ rules:
     resources:
       - hostproviders
       - hostclusters
+      - hostaddresspools
+      - hostnetworks
+      - hostfirewalls
+      - hostplacementgroups
+      - hostloadbalancers
       - hostpools
       - hosts
     verbs:
@@ -115,6 +125,11 @@ rules:
     resources:
       - hostproviders
       - hostclusters
+      - hostaddresspools
+      - hostnetworks
+      - hostfirewalls
+      - hostplacementgroups
+      - hostloadbalancers
       - hostpools
       - hosts
     verbs:
@@ -128,6 +143,11 @@ rules:
     resources:
       - hostproviders/status
       - hostclusters/status
+      - hostaddresspools/status
+      - hostnetworks/status
+      - hostfirewalls/status
+      - hostplacementgroups/status
+      - hostloadbalancers/status
       - hostpools/status
       - hosts/status
     verbs:

@@ -20,6 +20,10 @@ nameReference:
   - kind: HostProvider
     group: hostwright.dev
     fieldSpecs:
+      - { group: hostwright.dev, kind: HostNetwork, path: spec/provider }
+      - { group: hostwright.dev, kind: HostFirewall, path: spec/provider }
+      - { group: hostwright.dev, kind: HostPlacementGroup, path: spec/provider }
+      - { group: hostwright.dev, kind: HostLoadBalancer, path: spec/provider }
       - { group: hostwright.dev, kind: HostPool, path: spec/template/spec/provider }
       - { group: hostwright.dev, kind: Host, path: spec/provider }
   - kind: HostCluster

@@ -1,23 +1,29 @@
 import { isIP } from "node:net";
-import type { Problem, Provider, Providers } from "./contract/provider.ts";
+import { checkAddressPool, checkAddressPoolNames } from "./addresses/checks.ts";
+import { addressValues } from "./addresses/given.ts";
+import { addressesOf } from "./addresses/ranges.ts";
+import type { Problem, Provider } from "./contract/provider.ts";
 import { dataFields, unpackWritten } from "./data-source.ts";
+import { checkObject, checkUses } from "./objects/checks.ts";
+import { type ObjectReferences, providerOf } from "./objects/uses.ts";
 import { joinPlaceholders, type Rendered, render, secretsAskedFor } from "./placeholders.ts";
-import type { Host, HostCluster, HostPool, HostProvider, Resource } from "./resources.ts";
+import type { Host, HostAddressPool, HostCluster, HostPool, Kind, Resource } from "./resources.ts";
 import { namePattern } from "./schema/common.ts";
 import type { HostSpec } from "./schema/host.ts";
 import { longestPoolName } from "./schema/host-pool.ts";
 import { blockOf, hostnameOf, namingValues } from "./subject.ts";
 
 /** What a spec can refer to. The loader checks specs against it, and so does the engine for objects that bypass that. */
-export interface References {
-  readonly providers: Providers;
-  readonly hostProviders: ReadonlyMap<string, HostProvider>;
+export interface References extends ObjectReferences {
   readonly clusters: ReadonlyMap<string, HostCluster>;
+  readonly addressPools: ReadonlyMap<string, HostAddressPool>;
+  readonly pools: ReadonlyMap<string, HostPool>;
+  readonly hosts: ReadonlyMap<string, Host>;
 }
 
 export interface Finding extends Problem {
   /** Set when the problem is a reference to nothing, so that the nearest name can be offered. */
-  readonly missing?: { readonly kind: "HostProvider" | "HostCluster"; readonly name: string };
+  readonly missing?: { readonly kind: Kind; readonly name: string };
 }
 
 const hostnameShape = new RegExp(namePattern);
@@ -38,12 +44,8 @@ function under(prefix: Problem["path"], findings: readonly Finding[]): Finding[]
   return findings.map((finding) => ({ ...finding, path: [...prefix, ...finding.path] }));
 }
 
-function missing(path: string, kind: "HostProvider" | "HostCluster", name: string): Finding {
+function missing(path: string, kind: Kind, name: string): Finding {
   return { ...at(path, `there is no ${kind} named "${name}"`), missing: { kind, name } };
-}
-
-export function providerOf(spec: HostSpec, references: References): Provider | undefined {
-  return references.providers.get(references.hostProviders.get(spec.provider)?.spec.type ?? "");
 }
 
 function* strayBlocks(
@@ -56,9 +58,22 @@ function* strayBlocks(
   }
 }
 
+const standInAddresses = { ranges: ["192.0.2.2"], prefix: 24, gateway: "192.0.2.1" };
+
 /** Boot data with stand-ins for the values that only an install has. */
-export function renderOnTrial(template: string, name: string, spec: HostSpec, provider: Provider): Rendered {
+export function renderOnTrial(
+  template: string,
+  name: string,
+  spec: HostSpec,
+  provider: Provider,
+  { addressPools }: References,
+): Rendered {
   const values = namingValues(name, spec, provider).set("hostname", name);
+  for (const poolName of spec.addressPools ?? []) {
+    // A pool that is missing is reported as such.
+    const pool = addressPools.get(poolName) ?? { metadata: { name: poolName }, spec: standInAddresses };
+    for (const [key, value] of addressValues(pool, addressesOf(pool).next().value ?? "")) values.set(key, value);
+  }
   if (spec.node) for (const key of joinPlaceholders) values.set(key, "1");
   for (const { placeholder } of secretsAskedFor(template)) values.set(placeholder, "1");
   return render(template, values);
@@ -68,7 +83,8 @@ export function oneSourceMessage(field: (typeof dataFields)[number]): string {
   return `give one of inline, ${field === "userData" ? "gzipBase64, " : ""}configMapRef and secretRef`;
 }
 
-function* checkBootData(name: string, spec: HostSpec, provider: Provider, rendered: boolean): Iterable<Finding> {
+/** @param references Without them, placeholders are not checked. */
+function* checkBootData(name: string, spec: HostSpec, provider: Provider, references?: References): Iterable<Finding> {
   for (const field of dataFields) {
     const source = spec[field];
     if (!source) continue;
@@ -76,8 +92,8 @@ function* checkBootData(name: string, spec: HostSpec, provider: Provider, render
     const written = unpackWritten(source);
     const path = `${field}.${source.inline === undefined ? "gzipBase64" : "inline"}`;
     if (written?.kind === "invalid") yield at(path, `this ${written.message}`);
-    if (!rendered || written?.kind !== "text" || !written.text.includes("@@")) continue;
-    const result = renderOnTrial(written.text, name, spec, provider);
+    if (!references || written?.kind !== "text" || !written.text.includes("@@")) continue;
+    const result = renderOnTrial(written.text, name, spec, provider, references);
     if (result.kind === "invalid") yield at(path, result.message);
   }
   if (spec.networkData && provider.kind === "cloud") yield at("networkData", "only physical hosts take network data");
@@ -97,6 +113,7 @@ function* checkSpec(name: string, spec: HostSpec, references: References, whole:
   if (spec.node && !references.clusters.has(spec.node.cluster))
     yield missing("node.cluster", "HostCluster", spec.node.cluster);
   if (!references.hostProviders.has(spec.provider)) yield missing("provider", "HostProvider", spec.provider);
+  if (spec.addressPools) yield* checkAddressPoolNames(spec.addressPools, references);
   const provider = providerOf(spec, references);
   if (!provider) return;
   yield* strayBlocks(spec, provider.type, references);
@@ -104,7 +121,8 @@ function* checkSpec(name: string, spec: HostSpec, references: References, whole:
     yield at("provider", `"${spec.provider}" is of type ${provider.type}, so a block named ${provider.type} is needed`);
     return;
   }
-  yield* checkBootData(name, spec, provider, whole);
+  yield* checkBootData(name, spec, provider, whole ? references : undefined);
+  if (references.objects.size > 0) yield* checkUses(spec, references);
   if (whole) yield* checkHostname(name, spec, provider);
   const installs = (spec.state ?? "Provisioned") === "Provisioned" && !spec.adopt;
   yield* under([provider.type], provider.check?.(blockOf(spec, provider), { installs, common: spec }) ?? []);
@@ -129,6 +147,15 @@ export function checkHost(name: string, spec: HostSpec, references: References):
   return under(["spec"], findings);
 }
 
+function* checkSpreading(template: HostSpec, references: References): Iterable<Finding> {
+  const provider = providerOf(template, references);
+  if (!provider) return;
+  const field = provider.kind === "cloud" ? provider.placementGroups?.field : undefined;
+  if (field === undefined) yield at("spec.spread.hosts", `${provider.title} has no placement groups`);
+  else if (field in blockOf(template, provider))
+    yield at(`spec.template.spec.${provider.type}.${field}`, "with spread.hosts, the pool makes its own groups");
+}
+
 function* checkPool({ metadata, spec }: HostPool, references: References): Iterable<Finding> {
   const template = spec.template.spec;
   const kind = providerOf(template, references)?.kind;
@@ -145,6 +172,7 @@ function* checkPool({ metadata, spec }: HostPool, references: References): Itera
     yield at("spec.spread.locations", "physical pools spread by label");
   if (kind === "physical" && spec.adopt)
     yield at("spec.adopt", "a physical pool adopts the Available Hosts that say `adopt`");
+  if (spec.spread?.hosts) yield* checkSpreading(template, references);
   if (kind !== "cloud") return;
   if (spec.spread?.label) yield at("spec.spread.label", "cloud pools spread by locations");
   for (const field of ["hostSelector", "reuseHosts"] as const) {
@@ -160,6 +188,18 @@ export function checkResource(resource: Resource, references: References): Findi
       return [...checkPool(resource, references)];
     case "HostProvider":
       return under(["spec"], [...strayBlocks(resource.spec, resource.spec.type, references)]);
+    case "HostAddressPool":
+      return under(["spec"], [...checkAddressPool(resource, references)]);
+    case "HostNetwork":
+    case "HostFirewall":
+    case "HostPlacementGroup":
+    case "HostLoadBalancer": {
+      const { spec } = resource;
+      if (!references.hostProviders.has(spec.provider))
+        return [missing("spec.provider", "HostProvider", spec.provider)];
+      const strays = strayBlocks(spec, providerOf(spec, references)?.type ?? "", references);
+      return under(["spec"], [...strays, ...checkObject(resource, references)]);
+    }
     case "HostCluster":
       return [];
   }

@@ -81,6 +81,7 @@ function writtenFields(host: Described, salt: string): Fields {
     userData: data(spec.userData),
     networkData: data(spec.networkData),
     vars: usedVars(spec),
+    addressPools: spec.addressPools?.length ? spec.addressPools.toSorted() : undefined,
     hostname: spec.hostname,
     "node.join": spec.node?.join && `${spec.node.join} ${spec.node.cluster}`,
   });
@@ -93,7 +94,7 @@ function withoutDefaultKey(data: unknown): unknown {
 
 /** One spelling for fields that give the same system. It drops those that a later release lets change in place. */
 function canonicalFields({ provider, subject }: Described, fields: Fields): Fields {
-  const { userData, networkData, vars, hostname, "node.join": join, ...own } = fields;
+  const { userData, networkData, vars, addressPools, hostname, "node.join": join, ...own } = fields;
   const block = { ...pick(provider, subject.spec, ["identity", "inPlace", "reboot", "none"]), ...own };
   const renames = provider.kind === "physical" && provider.marksByName;
   return defined({
@@ -101,6 +102,7 @@ function canonicalFields({ provider, subject }: Described, fields: Fields): Fiel
     userData: withoutDefaultKey(userData),
     networkData: withoutDefaultKey(networkData),
     vars,
+    addressPools,
     hostname: renames ? undefined : hostname,
     "node.join": join,
   });

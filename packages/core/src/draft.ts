@@ -1,6 +1,6 @@
 import type { Applied, StoreChange, Written } from "./contract/store.ts";
 import { sameData } from "./digest.ts";
-import { finalizer, type Host, keyOf, type Metadata, type Ref, type Resource } from "./resources.ts";
+import { finalizer, keyOf, type Metadata, type Ref, type Resource } from "./resources.ts";
 import { type AppliedKeys, appliedSpec, appliedStrings, planRevision } from "./revision.ts";
 
 /** An object in a store that has no API server behind it. */
@@ -132,7 +132,7 @@ export class Draft {
     return this.#record(withMetadata(entry, { annotations: unlessEmpty(Object.fromEntries(kept)) }));
   }
 
-  putMember(member: Host): Written {
+  putMember(member: Resource): Written {
     const entry = this.#get(keyOf(member));
     if (entry?.resource.metadata.resourceVersion !== member.metadata.resourceVersion) return stale;
     return this.#record(entry ? withSpecAndLabels(entry, member) : created(member, this.#stamps));

@@ -1,4 +1,8 @@
 export * from "./account-pin.ts";
+export * from "./addresses/given.ts";
+export * from "./addresses/named.ts";
+export * from "./addresses/plan.ts";
+export { addressesOf, decodeAddresses, encodeAddresses } from "./addresses/ranges.ts";
 export * from "./checks.ts";
 export * from "./cluster/plan.ts";
 export * from "./conditions.ts";
@@ -23,6 +27,7 @@ export type { Availability } from "./disruption/turn.ts";
 export * from "./draft.ts";
 export * from "./duration.ts";
 export * from "./finalizer.ts";
+export * from "./fleet.ts";
 export * from "./host/boot-data.ts";
 export * from "./host/conclude.ts";
 export type { Checks, Grants, HostContext, HostInput, IdentityConflict } from "./host/context.ts";
@@ -33,7 +38,7 @@ export * from "./host/observe.ts";
 export * from "./host/orders.ts";
 export * from "./host/record.ts";
 export * from "./host/report.ts";
-export { inputsDigest } from "./host/retry.ts";
+export { faultEvent, inputsDigest } from "./host/retry.ts";
 export type { Diff } from "./host/server-diff.ts";
 export * from "./host/state.ts";
 export {
@@ -52,7 +57,21 @@ export * from "./ip.ts";
 export * from "./labels.ts";
 export * from "./local-store.ts";
 export * from "./mark.ts";
+export * from "./objects/conclude.ts";
+export {
+  nounOf,
+  type ObjectAction,
+  type ObjectAttempt,
+  type ObjectContext,
+  type ObjectInput,
+  type ObjectSight,
+} from "./objects/context.ts";
+export * from "./objects/decide.ts";
+export { describeEdit, openingsOf } from "./objects/edits.ts";
+export * from "./objects/record.ts";
 export * from "./objects/rules.ts";
+export { selects, trafficOf, withdrawalOf } from "./objects/targets.ts";
+export * from "./objects/uses.ts";
 export * from "./placeholders.ts";
 export type { DecidedHost, PoolAction, PoolInput } from "./pool/input.ts";
 export * from "./pool/plan.ts";
@@ -62,6 +81,7 @@ export * from "./revision.ts";
 export * from "./schema/cloud-objects.ts";
 export * from "./schema/common.ts";
 export * from "./schema/host.ts";
+export * from "./schema/host-address-pool.ts";
 export * from "./schema/host-cluster.ts";
 export * from "./schema/host-pool.ts";
 export * from "./schema/host-provider.ts";

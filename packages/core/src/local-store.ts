@@ -1,7 +1,7 @@
 import { messageOf } from "@hostwright/errors";
 import type { Applied, SourceStatus, Store, StoreChange, Written } from "./contract/store.ts";
 import type { Draft, Entry, EntryChange } from "./draft.ts";
-import { type Host, keyOf, type Ref, type Resource } from "./resources.ts";
+import { keyOf, type Ref, type Resource } from "./resources.ts";
 
 /** What the stores that hold every object in memory share. A subclass says how a draft becomes durable. */
 export abstract class LocalStore implements Store {
@@ -56,7 +56,7 @@ export abstract class LocalStore implements Store {
     return this.#write((draft) => draft.annotate(ref, annotations));
   }
 
-  putMember(member: Host): Promise<Written> {
+  putMember(member: Resource): Promise<Written> {
     return this.#write((draft) => draft.putMember(member));
   }
 

@@ -10,6 +10,7 @@ export type HoldReason =
   | "MayHoldData"
   | "NodeNotFound"
   | "EtcdMember"
+  | "InUse"
   | "AccountChanged"
   | "FirstBuild";
 
@@ -50,6 +51,8 @@ type Progress =
   | "Rebooting"
   | "Restarting"
   | "Sweeping"
+  | "WaitingForObject"
+  | "WaitingForUsers"
   | "WaitingForReadiness";
 
 type Gate =
@@ -78,6 +81,7 @@ type Obstacle =
   | "Observing"
   | "Forgotten"
   | "Quarantined"
+  | "Exhausted"
   | "ProviderRemoved"
   | "BootDataUnavailable"
   | "SecretMissing"

@@ -1,12 +1,21 @@
+import { type ObjectKind, type ObjectSpecs, objectKinds } from "./schema/cloud-objects.ts";
 import { group } from "./schema/common.ts";
 import type { HostSpec } from "./schema/host.ts";
+import type { HostAddressPoolSpec } from "./schema/host-address-pool.ts";
 import type { HostClusterSpec } from "./schema/host-cluster.ts";
 import type { HostPoolSpec } from "./schema/host-pool.ts";
 import type { HostProviderSpec } from "./schema/host-provider.ts";
-import type { HostClusterStatus, HostPoolStatus, HostProviderStatus, HostStatus } from "./status.ts";
+import type {
+  CloudObjectStatus,
+  HostAddressPoolStatus,
+  HostClusterStatus,
+  HostPoolStatus,
+  HostProviderStatus,
+  HostStatus,
+} from "./status.ts";
 
 /** In the order in which they refer to one another. */
-export const kinds = ["HostProvider", "HostCluster", "HostPool", "Host"] as const;
+export const kinds = ["HostProvider", "HostCluster", "HostAddressPool", ...objectKinds, "HostPool", "Host"] as const;
 export type Kind = (typeof kinds)[number];
 
 export interface Metadata {
@@ -35,7 +44,19 @@ export type Host = ResourceOf<"Host", HostSpec, HostStatus>;
 export type HostPool = ResourceOf<"HostPool", HostPoolSpec, HostPoolStatus>;
 export type HostProvider = ResourceOf<"HostProvider", HostProviderSpec, HostProviderStatus>;
 export type HostCluster = ResourceOf<"HostCluster", HostClusterSpec, HostClusterStatus>;
-export type Resource = Host | HostPool | HostProvider | HostCluster;
+export type HostAddressPool = ResourceOf<"HostAddressPool", HostAddressPoolSpec, HostAddressPoolStatus>;
+type ObjectOf<K extends ObjectKind> = ResourceOf<K, ObjectSpecs[K], CloudObjectStatus>;
+export type HostNetwork = ObjectOf<"HostNetwork">;
+export type HostFirewall = ObjectOf<"HostFirewall">;
+export type HostPlacementGroup = ObjectOf<"HostPlacementGroup">;
+export type HostLoadBalancer = ObjectOf<"HostLoadBalancer">;
+/** What Hostwright makes at a cloud beside servers. */
+export type ObjectResource = HostNetwork | HostFirewall | HostPlacementGroup | HostLoadBalancer;
+export type Resource = Host | HostPool | HostProvider | HostCluster | HostAddressPool | ObjectResource;
+
+export function isObjectResource(resource: Resource): resource is ObjectResource {
+  return (objectKinds as readonly Kind[]).includes(resource.kind);
+}
 
 /** One manager serves one namespace, so a kind and a name are enough. */
 export interface Ref {
@@ -48,7 +69,7 @@ export function keyOf({ kind, metadata }: Ref): string {
 }
 
 export const finalizer = `${group}/destroy`;
-/** On the Hosts that a cloud pool made. */
+/** On the Hosts and placement groups that a cloud pool made. */
 export const poolLabel = `${group}/pool`;
 /** On a cloud pool's member that takes the place of another, so that `maxCreate` does not count it. */
 export const successorAnnotation = `${group}/successor`;

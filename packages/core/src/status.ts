@@ -1,4 +1,5 @@
 import type { Fault } from "@hostwright/errors";
+import type { SeenTarget } from "./contract/cloud-object.ts";
 import type { Address, Hardware } from "./contract/server.ts";
 import type { DriftReason, HoldReason, HostPhase, Reason } from "./reasons.ts";
 
@@ -104,4 +105,48 @@ export interface HostClusterStatus extends CommonStatus {
   readonly format?: number;
   /** The named hosts that have their turn to be out of service. */
   readonly unavailable?: readonly string[];
+}
+
+export interface TargetStatus extends Pick<SeenTarget, "serverId" | "address" | "health"> {
+  /** Missing for a target that another tool or a person added. */
+  readonly host?: string;
+}
+
+/** Of a network, firewall, placement group or load balancer. */
+export interface CloudObjectStatus extends CommonStatus {
+  /** The provider's id. */
+  readonly id?: string;
+  /** These three are a load balancer's. */
+  readonly addresses?: readonly Address[];
+  readonly targets?: readonly TargetStatus[];
+  /** The hosts that are about to go down and get no more traffic. */
+  readonly withdrawn?: readonly string[];
+  readonly hold?: Hold;
+  /** The engine's own notes. Read them with `objectRecordOf`. */
+  readonly record?: { readonly format: number };
+}
+
+export interface Allocation {
+  readonly address: string;
+  readonly host: string;
+  readonly provider: string;
+  /** Since when neither a Host nor a server has had it. */
+  readonly unclaimedSince?: number;
+}
+
+/** Why one provider's hosts get no address. `answered` names the providers whose managers have replied to `round`. */
+export interface AddressWait {
+  readonly severity: "working" | "blocked";
+  readonly reason: Reason;
+  readonly message: string;
+  readonly round?: string;
+  readonly answered?: readonly string[];
+}
+
+export interface HostAddressPoolStatus extends CommonStatus {
+  readonly format?: number;
+  readonly allocated?: number;
+  readonly allocations?: readonly Allocation[];
+  /** By provider. */
+  readonly waits?: Readonly<Record<string, AddressWait>>;
 }

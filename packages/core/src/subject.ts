@@ -20,6 +20,10 @@ export function claimedSpec(spec: HostSpec, pool: HostPool, type: string): HostS
     updatePolicy: "Report",
     userData: template.userData,
     networkData: spec.networkData ?? template.networkData,
+    addressPools:
+      spec.addressPools && template.addressPools
+        ? [...new Set([...template.addressPools, ...spec.addressPools])]
+        : (template.addressPools ?? spec.addressPools),
     vars: { ...template.vars, ...spec.vars },
     [type]: { ...(spec[type] as object), ...(template[type] as object) },
   };

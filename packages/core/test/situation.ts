@@ -116,6 +116,8 @@ function fleetOf({ on, providerCan, hostProvider, providerRemoved, pool, outOfCl
     clusters: one("main", {}, { status: { unavailable: outOfCluster } }),
     pools: pool ? one("web", { template: { spec: { provider: "main" } }, ...pool }) : new Map(),
     hosts: new Map([["web-1", host]]),
+    objects: new Map(),
+    addressPools: new Map(),
   };
 }
 

@@ -1,6 +1,7 @@
-import type { Grants, HostEvent, Resource, Summary } from "@hostwright/core";
+import { type Grants, type HostEvent, objectKinds, type Resource, type Summary } from "@hostwright/core";
 import type { Accounts } from "./accounts/accounts.ts";
 import type { HostController } from "./controllers/host.ts";
+import type { ObjectController } from "./controllers/object.ts";
 import type { Registry } from "./controllers/registry.ts";
 import type { Catalog } from "./hosts/catalog.ts";
 import type { Ports } from "./ports.ts";
@@ -33,6 +34,10 @@ export interface Context extends Ports {
   acting(): boolean;
   /** Tells the engine's listeners of a host's new status. */
   announce(host: HostController): void;
+}
+
+export function objectControllers({ controllers }: Context): ObjectController[] {
+  return objectKinds.flatMap((kind) => [...controllers[kind].values()]);
 }
 
 export function emit(context: Context, about: Resource, event: HostEvent): void {

@@ -1,5 +1,16 @@
-import type { Allowance, Host, HostProvider, HostSummary, Purpose, Resource, Server, Summary } from "@hostwright/core";
-import type { Context } from "./context.ts";
+import type {
+  Allowance,
+  Host,
+  HostProvider,
+  HostSummary,
+  ObjectPurpose,
+  ObjectResource,
+  Purpose,
+  Resource,
+  Server,
+  Summary,
+} from "@hostwright/core";
+import { type Context, objectControllers } from "./context.ts";
 import type { HostController } from "./controllers/host.ts";
 import { besideHosts } from "./controllers/registry.ts";
 
@@ -10,6 +21,13 @@ export interface HostView {
   readonly summary?: HostSummary;
   readonly purpose?: Purpose;
   readonly server?: Server;
+}
+
+export interface ObjectView {
+  readonly resource: ObjectResource;
+  /** These two are undefined for an object that another manager has. */
+  readonly summary?: Summary;
+  readonly purpose?: ObjectPurpose;
 }
 
 export interface AccountState {
@@ -76,6 +94,15 @@ export class Overview {
       .map(({ current }) => current);
   }
 
+  /** The networks, firewalls, placement groups and load balancers. */
+  objects(): ObjectView[] {
+    return objectControllers(this.#context).map(({ current, summary, purpose }) => ({
+      resource: current,
+      summary,
+      purpose,
+    }));
+  }
+
   /** Everything but Hosts, with this engine's summary of it. */
   others(): { resource: Resource; summary?: Summary }[] {
     return besideHosts(this.#context.controllers).map(({ current, summary }) => ({ resource: current, summary }));
@@ -100,7 +127,7 @@ export class Overview {
 
   #view({ current, summary, decided, status, providerName }: HostController): HostView {
     const { link } = this.#context.controllers.HostProvider.get(providerName) ?? {};
-    const server = link?.account.index.servers.get(status?.serverId ?? "")?.server;
+    const server = link?.account.index.items.get(status?.serverId ?? "")?.item;
     return { host: current, summary, purpose: decided.purpose, server };
   }
 }

@@ -192,9 +192,15 @@ export class World {
     );
   }
 
-  /** @param skewMs How far this manager's clock is ahead. */
-  async start(dryRun = false, skewMs = this.skewMs): Promise<ManagerProcess> {
+  /**
+   * @param skewMs How far this manager's clock is ahead.
+   * @param competesFor Which leases it asks for, so that managers can be made to share the providers.
+   */
+  async start(dryRun = false, skewMs = this.skewMs, competesFor = (_lease: string) => true): Promise<ManagerProcess> {
     const { clock, store, secrets, cluster } = this;
+    const leases = this.#leases.join();
+    const want = leases.want.bind(leases);
+    leases.want = (names) => want(names.filter(competesFor));
     const process = new ManagerProcess(
       {
         clock: { now: () => clock.now() + skewMs, after: (ms, callback) => clock.after(ms, callback) },
@@ -212,7 +218,7 @@ export class World {
           this.reportedAt.set(report, clock.now());
         },
       },
-      this.#leases.join(),
+      leases,
       dryRun,
     );
     this.processes.push(process);

@@ -1,4 +1,4 @@
-import type { Host, Ref, Resource } from "../resources.ts";
+import type { Host, HostPlacementGroup, Ref, Resource } from "../resources.ts";
 
 export type StoreChange = { readonly kind: "put" | "removed"; readonly resource: Resource };
 
@@ -57,8 +57,8 @@ export interface Store {
   setFinalizer(resource: Resource, present: boolean): Promise<Written>;
   /** Sets annotations, or removes those that are null. `apply` leaves them alone. */
   annotate(ref: Ref, annotations: Readonly<Record<string, string | null>>): Promise<Written>;
-  /** Creates a pool's member or, given a `resourceVersion`, replaces its spec and labels. `apply` never prunes it. */
-  putMember(member: Host): Promise<Written>;
+  /** Creates a pool's member or placement group or, given a `resourceVersion`, replaces its spec and labels. `apply` never prunes it. */
+  putMember(member: Host | HostPlacementGroup): Promise<Written>;
   /** Removes the object with this uid. */
   remove(resource: Resource): Promise<Written>;
   /**

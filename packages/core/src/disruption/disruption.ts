@@ -47,6 +47,8 @@ export interface Disruption {
   /** It comes from a record of format 1, which named the verb and the cause, and not the operation. */
   readonly provisional?: boolean;
   readonly consent?: Consent;
+  /** When it asked its load balancers to take it out. */
+  readonly leavingSince?: number;
   /** `forced` means that the deadline passed, and the Host says to go on. */
   readonly drain?: {
     readonly stage: "pods" | "volumes" | "drained" | "forced";
@@ -66,9 +68,9 @@ export interface Disruption {
   readonly bootID?: string;
 }
 
-/** Whether the host has begun to go down: its Node is being drained, or a request was sent. */
-export function hasBegun({ drain, sentAt }: Disruption): boolean {
-  return drain !== undefined || sentAt !== undefined;
+/** Whether the host has begun to go down: it leaves its balancers, its Node is drained, or a request was sent. */
+export function hasBegun({ leavingSince, drain, sentAt }: Disruption): boolean {
+  return (leavingSince ?? drain ?? sentAt) !== undefined;
 }
 
 /** What could be lost. Nobody vouches for an `unknown` machine, so not even the inventory may give it up. */

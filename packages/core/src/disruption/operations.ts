@@ -3,7 +3,7 @@ import { describeDifference, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
 import { actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPowerMs } from "../host/act.ts";
 import { isEmptied, type ServerContext } from "../host/context.ts";
-import { freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
+import { freshAddresses, freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
 import { leaveNode, presentNode } from "../host/node.ts";
 import { asStale, type RecordPatch } from "../host/record.ts";
 import { updateKey, wantedPower } from "../host/server-diff.ts";
@@ -69,8 +69,13 @@ function rebuild(review: Review, provider: CloudProvider, from: InService): Step
   const { startedAt, sentAt } = disruption;
   if (startedAt === undefined) return start(review, "Provisioning", newToken(context));
   const summary = { ...working("Provisioning", "Rebuilding", `Rebuilding server ${found.server.id}.`), inFlight: true };
-  if (found.mark?.token !== from.binding.token || found.mark?.hash !== rebuildingHash) {
-    return markServer(context, "Provisioning", { ...presentMark(context), hash: rebuildingHash });
+  const addresses = freshAddresses(context, context.record.addresses);
+  if (
+    found.mark?.token !== from.binding.token ||
+    found.mark?.hash !== rebuildingHash ||
+    found.mark?.addresses !== addresses
+  ) {
+    return markServer(context, "Provisioning", { ...presentMark(context), hash: rebuildingHash, addresses });
   }
   const busy = found.server.state !== "settled" && found.server.state !== "failed";
   if (busy || (sentAt !== undefined && view.listedAt < sentAt + minute)) {

@@ -1,5 +1,6 @@
 import type { Step } from "../host/step.ts";
 import { approval } from "./approval.ts";
+import { leaveBalancers } from "./balancers.ts";
 import type { Gate, Review } from "./disruption.ts";
 import { drain } from "./drain.ts";
 import { guard } from "./guard.ts";
@@ -12,7 +13,7 @@ import { turn } from "./turn.ts";
 const whether: readonly Gate[] = [permission, approval, guard, preflight];
 
 /** These take the host out of service, once it has its turn. */
-const when: readonly Gate[] = [turn, hooksBeforeDrain, drain, hooksAfterDrain, etcdMembership];
+const when: readonly Gate[] = [turn, hooksBeforeDrain, leaveBalancers, drain, hooksAfterDrain, etcdMembership];
 
 function firstToStop(gates: readonly Gate[], review: Review): Step | undefined {
   for (const gate of gates) {

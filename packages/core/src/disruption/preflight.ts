@@ -3,6 +3,7 @@ import type { CloudProvider, PhysicalProvider } from "../contract/provider.ts";
 import type { Replacing } from "../contract/session.ts";
 import { isoTime, minute } from "../duration.ts";
 import { act, hasPassed } from "../host/act.ts";
+import { awaitObjects } from "../host/dependencies.ts";
 import { awaitFreeNodeName, deleteStaleNode } from "../host/node.ts";
 import { inputsDigest } from "../host/retry.ts";
 import { machineOf } from "../host/server-diff.ts";
@@ -66,7 +67,7 @@ function atCloud(review: Review, provider: CloudProvider): Step | undefined {
   const needed = by === "resize" ? sentAt === undefined : makesRoom(review) && risk !== "none";
   if (!needed) return undefined;
   const lacking =
-    (by === "resize" ? undefined : awaitSupplies(context, phase)) ??
+    (by === "resize" ? awaitObjects : awaitSupplies)(context, phase) ??
     (by === "delete" ? awaitStock(review, provider) : undefined);
   const waiting = lacking ?? askProvider(review, by);
   if (waiting) return waiting;

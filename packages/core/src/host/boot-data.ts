@@ -1,4 +1,5 @@
 import { gzipSync } from "node:zlib";
+import { addressValues } from "../addresses/given.ts";
 import type { JoinDetails } from "../contract/cluster.ts";
 import type { Secret, Secrets } from "../contract/secrets.ts";
 import type { BootData } from "../contract/session.ts";
@@ -112,18 +113,25 @@ function endpointOf(server: string): string {
   return `${hostname}:${port || 443}`;
 }
 
+function valuesOf(wanted: Wanted, supplies: Supplies, join: JoinDetails | undefined): Map<string, string> {
+  const { spec, subject, provider } = wanted;
+  const values = namingValues(subject.name, spec, provider).set("hostname", subject.hostname);
+  const joining = join && joinValues(join);
+  if (spec.node) for (const key of joinPlaceholders) values.set(key, joining?.[key] ?? "");
+  for (const { pool, address = "" } of wanted.addresses)
+    for (const [key, value] of addressValues(pool, address)) values.set(key, value);
+  for (const [placeholder, value] of supplies.secretValues) values.set(placeholder, value);
+  return values;
+}
+
 export type RenderedBootData =
   { readonly kind: "rendered"; readonly data: BootData } | { readonly kind: "invalid"; readonly message: string };
 
 /** @param join Needed if the supplies say so. Without it, the result only tells whether rendering would work. */
 export function renderBootData(wanted: Wanted, supplies: Supplies, join?: JoinDetails): RenderedBootData {
   if (supplies.dataProblem) return { kind: "invalid", message: supplies.dataProblem };
-  const { spec, subject, provider } = wanted;
-  const values = namingValues(subject.name, spec, provider).set("hostname", subject.hostname);
-  const joining = join && joinValues(join);
-  if (spec.node) for (const key of joinPlaceholders) values.set(key, joining?.[key] ?? "");
-  for (const [placeholder, value] of supplies.secretValues) values.set(placeholder, value);
-
+  const { spec, subject } = wanted;
+  const values = valuesOf(wanted, supplies, join);
   const data: { userData?: string; networkData?: string } = {};
   for (const field of dataFields) {
     const template = supplies.templates[field];

@@ -1,3 +1,4 @@
+import { decodeAddresses } from "../addresses/ranges.ts";
 import type { NodeFacts, NodeObservation } from "../contract/cluster.ts";
 import type { Content } from "../contract/provider.ts";
 import type { Gone, Hardware, Server } from "../contract/server.ts";
@@ -88,6 +89,11 @@ export interface HostContext extends HostInput {
 }
 
 export type ServerContext = HostContext & { readonly found: Found };
+
+/** The addresses that the provider does not report. */
+export function declaredAddresses({ wanted, record }: HostContext): string[] {
+  return [...(wanted.spec.addresses ?? []), ...decodeAddresses(record.addresses)];
+}
 
 export function hasServer(context: HostContext): context is ServerContext {
   return context.found !== undefined;

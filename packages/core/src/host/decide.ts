@@ -2,7 +2,7 @@ import { sentence } from "@hostwright/errors";
 import type { Assessment } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
 import type { Availability } from "../disruption/turn.ts";
-import { formatDuration, isoTime } from "../duration.ts";
+import { formatDuration } from "../duration.ts";
 import { describeCause } from "../reasons.ts";
 import { act } from "./act.ts";
 import { suppliesOf } from "./boot-data.ts";
@@ -12,7 +12,7 @@ import { learn } from "./learn.ts";
 import { seeNode } from "./node.ts";
 import { type AccountView, isMarkOf, type Observation, observe, type Sighting } from "./observe.ts";
 import { availabilityOf } from "./readiness.ts";
-import { amend, type HostRecord } from "./record.ts";
+import { amend, type HostRecord, withEntry } from "./record.ts";
 import { withLastFault } from "./retry.ts";
 import { type Diff, diffServer } from "./server-diff.ts";
 import { standStill, standstillOf } from "./standstill.ts";
@@ -52,9 +52,7 @@ export interface Decision extends Awaiting {
 
 type Choice = { readonly step: Step } & Pick<Decision, "context" | "purpose" | "diff" | "standstill">;
 
-const historyKept = 12;
-
-function assess(input: HostInput, wanted: Wanted, { server, readAt }: Sighting, secretsDigest: string): Found {
+function assess(input: HostInput, wanted: Wanted, { item: server, readAt }: Sighting, secretsDigest: string): Found {
   const { provider, subject } = wanted;
   const machine = { host: subject, server, memory: bindingOf(input.record.state)?.memory, secretsDigest };
   const assessed: Assessment = provider.kind === "physical" ? provider.assess(machine) : { content: "installed" };
@@ -146,13 +144,7 @@ function choose(input: HostInput, wanted: Wanted | undefined): Choice {
 }
 
 export function withNote(record: HostRecord, { patch, event }: Note, now: number): HostRecord {
-  if (!event) return amend(record, patch);
-  const entry = { at: isoTime(now), reason: event.reason, message: event.message.slice(0, 300) };
-  // A fault that repeats keeps one entry, so that it does not push out the story before it.
-  const earlier = (record.history ?? []).filter(
-    (old, index, all) => index < all.length - 1 || old.message !== entry.message,
-  );
-  return amend(record, { ...patch, history: [...earlier, entry].slice(-historyKept) });
+  return amend(record, event ? { ...patch, history: withEntry(record.history, event, now) } : patch);
 }
 
 /** A wait that outlasts its deadline is reported, and goes on. */

@@ -119,8 +119,8 @@ function checkSpec(input: HostInput, { findings, removing, provider }: Wanted): 
 /** A Host whose record is lost is past its rename if a server carries its present name. */
 function hasOwnMark({ account }: HostInput, { subject: { fleet, name } }: Wanted): boolean {
   if (account.kind !== "known") return false;
-  const { marked, servers } = account.view;
-  return marked.get(markKey(fleet, name))?.some((id) => servers.get(id)?.server.mark?.host === name) ?? false;
+  const { marked, items } = account.view;
+  return marked.get(markKey(fleet, name))?.some((id) => items.get(id)?.item.mark?.host === name) ?? false;
 }
 
 /** What keeps the engine from looking at the host at all. */

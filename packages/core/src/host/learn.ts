@@ -94,6 +94,13 @@ function learnAdoptRemoved({ record, wanted }: HostContext): Note | undefined {
   return record.adopted !== undefined && !wanted.spec.adopt ? note({ adopted: undefined }) : undefined;
 }
 
+/** A machine that its provider has forgotten may still be running, so only a wipe or a deletion ends its addresses. */
+function learnAddresses({ record, found, wanted }: HostContext): Note | undefined {
+  const ended = found ? found.content === "clean" : wanted.provider.kind === "cloud";
+  const addresses = ended ? undefined : (found?.mark?.addresses ?? record.addresses);
+  return addresses === record.addresses ? undefined : note({ addresses });
+}
+
 /** What the record learns whatever its state. None of it acts, so a paused host learns too. */
 export function learn(context: HostContext): Note | undefined {
   const follows = hasServer(context) && context.record.state.kind !== "Released";
@@ -105,6 +112,7 @@ export function learn(context: HostContext): Note | undefined {
     learnRemoval(context) ??
     learnFormerPool(context) ??
     learnRename(context) ??
+    learnAddresses(context) ??
     learnAdoptRemoved(context) ??
     noteChangedInputs(context)
   );

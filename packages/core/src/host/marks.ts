@@ -1,3 +1,4 @@
+import { decodeAddresses, encodeAddresses } from "../addresses/ranges.ts";
 import { identityFields, installHash, saltFrom } from "../diff.ts";
 import { second } from "../duration.ts";
 import { dateOf, type Mark, markFormat, mintToken } from "../mark.ts";
@@ -9,16 +10,16 @@ import { type Binding, bindingOf, settledState, systemOf } from "./state.ts";
 import { restingPhase, type Step, working } from "./step.ts";
 import { marksByName } from "./wanted.ts";
 
-function encodeDated(it: Dated<string> | undefined): string | undefined {
+export function encodeDated(it: Dated<string> | undefined): string | undefined {
   return it && `${it.value}.${it.at.toString(36)}`;
 }
 
-function decodeDated<Value extends string>(values: readonly Value[], text = ""): Dated<Value> | undefined {
+export function decodeDated<Value extends string>(values: readonly Value[], text = ""): Dated<Value> | undefined {
   const value = values.find((known) => known === text.split(".")[0]);
   return value && { value, at: dateOf(text) };
 }
 
-function later<Value extends string>(
+export function later<Value extends string>(
   recorded: Dated<Value> | undefined,
   marked: Dated<Value> | undefined,
 ): Dated<Value> | undefined {
@@ -65,8 +66,14 @@ export function presentMark(context: HostContext): Mark {
     token: bindingOf(record.state)?.token,
     // A hash that is in doubt would come back from the mark as a fact.
     hash: system?.unconfirmedSince === undefined ? system?.installed?.hash : undefined,
+    addresses: record.addresses,
     ...safeguards(context),
   };
+}
+
+/** The addresses that an install gives the system, and as far as there is room, those that it may have now. */
+export function freshAddresses({ wanted }: HostContext, present?: string): string | undefined {
+  return encodeAddresses([...wanted.addresses.flatMap(({ address }) => address ?? []), ...decodeAddresses(present)]);
 }
 
 /** The mark of a system that is installed, or adopted, from the spec as it is now. */
@@ -74,7 +81,13 @@ export function freshMark(context: HostContext): Mark {
   const mark = presentMark(context);
   const { wanted } = context;
   const describes = mark.token !== undefined && (wanted.state === "Provisioned" || wanted.provider.kind === "cloud");
-  return describes ? { ...mark, hash: installHash(wanted, saltFrom(mark.token)) } : mark;
+  if (!describes) return mark;
+  const installs = context.record.state.kind !== "Adopting" && wanted.addresses.length > 0;
+  return {
+    ...mark,
+    hash: installHash(wanted, saltFrom(mark.token)),
+    ...(installs && { addresses: freshAddresses(context) }),
+  };
 }
 
 export function newToken({ record, now, entropy }: HostContext): string {

@@ -5,22 +5,22 @@ import type { HostRecord } from "./record.ts";
 import { bindingOf, firmBinding, settledState } from "./state.ts";
 import { asksToAdopt, type Fleet, type Wanted } from "./wanted.ts";
 
-export interface Sighting {
-  readonly server: Server;
+export interface Sighting<Item = Server> {
+  readonly item: Item;
   /** When it was last read in a way that cannot lag: by id, or in a consistent listing. */
   readonly readAt: number;
 }
 
 /** An account's newest complete listing, with what replies have shown since. */
-export interface AccountView {
+export interface AccountView<Item = Server> {
   /** When the listing began. */
   readonly listedAt: number;
-  readonly servers: ReadonlyMap<string, Sighting>;
-  /** Server ids by each of `markKeysOf`. */
+  readonly items: ReadonlyMap<string, Sighting<Item>>;
+  /** Ids by each of `markKeysOf`. */
   readonly marked: ReadonlyMap<string, readonly string[]>;
-  /** Server ids by name. */
+  /** Ids by name. */
   readonly named: ReadonlyMap<string, readonly string[]>;
-  /** Servers that a read by id found gone. */
+  /** What a read by id has found gone. */
   readonly gone: ReadonlyMap<string, Gone>;
 }
 
@@ -62,7 +62,7 @@ function conflict(message: string): Observation {
 }
 
 function sightings(view: AccountView, ids: readonly string[] | undefined, record: HostRecord): Sighting[] {
-  return (ids ?? []).flatMap((id) => (record.retired?.includes(id) ? [] : (view.servers.get(id) ?? [])));
+  return (ids ?? []).flatMap((id) => (record.retired?.includes(id) ? [] : (view.items.get(id) ?? [])));
 }
 
 function markedFor(wanted: Wanted, record: HostRecord, view: AccountView, fleet: Fleet): Sighting[] {
@@ -71,7 +71,7 @@ function markedFor(wanted: Wanted, record: HostRecord, view: AccountView, fleet:
     (name !== undefined && view.marked.get(markKey(subject.fleet, name))) || [];
   const binding = firmBinding(record.state);
   return sightings(view, [...new Set([...under(subject.name), ...under(spec.previousName)])], record).filter(
-    ({ server: { id, mark } }) =>
+    ({ item: { id, mark } }) =>
       // A server under a former name is somebody else's once the host has its own, or another Host has that name.
       mark?.host === subject.name ||
       (isMarkOf(mark, wanted, fleet) && (binding ? id === binding.serverId : !fleet.hosts.has(mark.host))),
@@ -86,37 +86,37 @@ function describeOwner({ mark }: Server): string {
 
 /** Adoption takes an unmarked server, or an orphan of our own fleet. */
 function observeAdoptee(wanted: Wanted, id: string, view: AccountView, fleet: Fleet): Observation {
-  const sighting = view.servers.get(id);
+  const sighting = view.items.get(id);
   if (!sighting) {
     return wanted.state === "Absent"
       ? { kind: "absent" }
       : conflict(`There is no server ${id} in this account to adopt.`);
   }
-  const { mark } = sighting.server;
+  const { mark } = sighting.item;
   const free = !mark || (isOurs(mark, wanted.subject.fleet) && !fleet.hosts.has(mark.host));
-  return free ? { kind: "present", sighting } : conflict(`Server ${id} ${describeOwner(sighting.server)}.`);
+  return free ? { kind: "present", sighting } : conflict(`Server ${id} ${describeOwner(sighting.item)}.`);
 }
 
 function observeWithoutMark(wanted: Wanted, record: HostRecord, view: AccountView, fleet: Fleet): Observation {
   const { adopt } = wanted.spec;
   const state = settledState(record.state);
   const serverId = bindingOf(state)?.serverId;
-  const recorded = serverId === undefined ? undefined : view.servers.get(serverId);
+  const recorded = serverId === undefined ? undefined : view.items.get(serverId);
   // Enrolment finds the machine that an `adopt` without an id means.
   const takingOver = state.kind === "Creating" || state.kind === "Foreign" || state.kind === "Adopting";
-  const enrolled = adopt && takingOver ? recorded?.server.id : undefined;
+  const enrolled = adopt && takingOver ? recorded?.item.id : undefined;
   const adoptee = adopt?.serverId?.toString() ?? enrolled;
-  if (adoptee !== undefined && (asksToAdopt(wanted, record) || recorded?.server.id === adoptee)) {
+  if (adoptee !== undefined && (asksToAdopt(wanted, record) || recorded?.item.id === adoptee)) {
     return observeAdoptee(wanted, adoptee, view, fleet);
   }
   if (recorded && firmBinding(state) && !(state.kind === "Deleting" && wanted.provider.kind === "physical")) {
-    const { server } = recorded;
+    const server = recorded.item;
     return conflict(`Server ${server.id} ${describeOwner(server)} now. To take it back, set adopt.serverId.`);
   }
   // Another fleet may use the same names.
   const namesake = sightings(view, view.named.get(wanted.subject.hostname), record).find(
-    ({ server }) => server.state !== "deleting" && (!server.mark || server.mark.fleet === wanted.subject.fleet),
-  )?.server;
+    ({ item: server }) => server.state !== "deleting" && (!server.mark || server.mark.fleet === wanted.subject.fleet),
+  )?.item;
   // Enrolment tells by the hardware whether a namesake is the machine to adopt.
   const sought = adoptee === undefined && asksToAdopt(wanted, record);
   if (namesake && wanted.state !== "Absent" && !sought) {
@@ -137,23 +137,18 @@ export function observe(wanted: Wanted, record: HostRecord, view: AccountView, f
   const { provider, subject } = wanted;
   const located = provider.kind === "physical" ? provider.locate?.(subject.spec) : undefined;
   if (located !== undefined) {
-    const sighting = view.servers.get(located);
+    const sighting = view.items.get(located);
     return sighting ? { kind: "present", sighting } : { kind: "absent" };
   }
 
   const serverId = bindingOf(record.state)?.serverId;
-  if (
-    serverId !== undefined &&
-    !view.servers.has(serverId) &&
-    !view.gone.has(serverId) &&
-    !removedByUs(wanted, record)
-  ) {
+  if (serverId !== undefined && !view.items.has(serverId) && !view.gone.has(serverId) && !removedByUs(wanted, record)) {
     return { kind: "unlisted", id: serverId };
   }
   const marked = markedFor(wanted, record, view, fleet);
-  const live = marked.length > 1 ? marked.filter(({ server }) => server.state !== "deleting") : marked;
-  const ids = new Set(live.map(({ server }) => server.id));
-  if (ids.size > 0 && firmBinding(record.state) && serverId !== undefined && view.servers.has(serverId))
+  const live = marked.length > 1 ? marked.filter(({ item: server }) => server.state !== "deleting") : marked;
+  const ids = new Set(live.map(({ item: server }) => server.id));
+  if (ids.size > 0 && firmBinding(record.state) && serverId !== undefined && view.items.has(serverId))
     ids.add(serverId);
   if (ids.size > 1) {
     return conflict(

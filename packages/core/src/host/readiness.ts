@@ -3,7 +3,7 @@ import type { Availability } from "../disruption/turn.ts";
 import { minute } from "../duration.ts";
 import type { Reason } from "../reasons.ts";
 import { act } from "./act.ts";
-import type { HostContext, ServerContext } from "./context.ts";
+import { declaredAddresses, type HostContext, type ServerContext } from "./context.ts";
 import { locateNode, nodeConflict, presentNode } from "./node.ts";
 import type { HostRecord } from "./record.ts";
 import { type Diff, nodeSettings, wantedPower } from "./server-diff.ts";
@@ -75,7 +75,7 @@ function awaitCheck(context: ServerContext, state: InService): Step | undefined 
   const { wanted, found } = context;
   const check = wanted.readiness;
   if (!check || state.system.passedCheck) return undefined;
-  const addresses = [...found.server.addresses.map(({ address }) => address), ...(wanted.spec.addresses ?? [])];
+  const addresses = [...found.server.addresses.map(({ address }) => address), ...declaredAddresses(context)];
   if (addresses.length === 0) {
     return blocked(
       "Provisioned",

@@ -1,4 +1,5 @@
 import type { Fault } from "@hostwright/errors";
+import { isoTime } from "../duration.ts";
 import type { EventReason, Reason } from "../reasons.ts";
 import type { RequestName } from "../resources.ts";
 import { recordFormat } from "../status.ts";
@@ -62,6 +63,8 @@ export interface HostRecord {
   readonly repairs?: number;
   /** The `adopt.serverId` that has been used up, or "" for an `adopt` without one. */
   readonly adopted?: string;
+  /** The addresses from HostAddressPools that its machine may be using, as the mark keeps them. */
+  readonly addresses?: string;
   /** Servers that are gone for good, in case a late listing shows them again. */
   readonly retired?: readonly string[];
 
@@ -95,6 +98,19 @@ export function amend(record: HostRecord, patch: RecordPatch | undefined): HostR
   }
   for (const [key, value] of Object.entries(patch)) if (value !== undefined) amended[key] = value;
   return amended as unknown as HostRecord;
+}
+
+const historyKept = 12;
+
+/** A fault that repeats keeps one entry, so that it does not push out the story before it. */
+export function withEntry(
+  history: HostRecord["history"] = [],
+  event: Omit<HistoryEntry, "at">,
+  now: number,
+): HistoryEntry[] {
+  const entry = { at: isoTime(now), reason: event.reason, message: event.message.slice(0, 300) };
+  const earlier = history.at(-1)?.message === entry.message ? history.slice(0, -1) : history;
+  return [...earlier, entry].slice(-historyKept);
 }
 
 export function maintenanceOf({ aside }: HostRecord): { readonly powerOff: boolean } | undefined {

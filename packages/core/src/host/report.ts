@@ -3,6 +3,7 @@ import type { Address } from "../contract/server.ts";
 import { type Difference, describeDifference } from "../diff.ts";
 import type { Host } from "../resources.ts";
 import type { Condition, HostStatus } from "../status.ts";
+import { declaredAddresses } from "./context.ts";
 import type { Decision } from "./decide.ts";
 import type { HostRecord } from "./record.ts";
 import { bindingOf, consentOf } from "./state.ts";
@@ -47,7 +48,7 @@ function serverFacts(host: Host, { context, record }: Decision): Partial<HostSta
     return { serverId, hostname, providerID: serverId && host.status?.providerID };
   }
   const { id, providerID, addresses, location, power } = found.server;
-  const declared = (wanted.spec.addresses ?? []).map((address): Address => ({ type: "InternalIP", address }));
+  const declared = declaredAddresses(context).map((address): Address => ({ type: "InternalIP", address }));
   return {
     serverId: id,
     providerID,

@@ -1,11 +1,12 @@
 import { describeFault, type Fault, retryDelay, retryPolicies, sentence } from "@hostwright/errors";
+import type { Summary } from "../conditions.ts";
 import { digest } from "../digest.ts";
 import { isoTime } from "../duration.ts";
 import { secretNamesOf } from "./boot-data.ts";
 import type { HostInput } from "./context.ts";
 import type { HostRecord, RetryState } from "./record.ts";
 import { settledState } from "./state.ts";
-import { type HostSummary, type Note, note } from "./step.ts";
+import { type HostEvent, type HostSummary, type Note, note } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
 
 type Inputs = Pick<HostInput, "host" | "secrets"> & { readonly wanted?: Wanted };
@@ -14,7 +15,8 @@ type Failing = Inputs & Pick<HostInput, "record" | "now" | "entropy">;
 /** Attempts are counted for one spec and one set of secrets. */
 export function inputsDigest({ host, wanted, secrets }: Inputs): string {
   const names = wanted ? [wanted.hostProvider.spec.secretRef.name, ...secretNamesOf(wanted, secrets)] : [];
-  return digest(host.metadata.uid ?? "", [wanted?.spec, wanted?.state, names.map((name) => secrets.get(name))]);
+  const ids = wanted?.objects.map(({ status }) => status?.id) ?? [];
+  return digest(host.metadata.uid ?? "", [wanted?.spec, wanted?.state, names.map((name) => secrets.get(name)), ...ids]);
 }
 
 function placementOf({ state }: HostRecord): string | undefined {
@@ -23,23 +25,33 @@ function placementOf({ state }: HostRecord): string | undefined {
   return settled.kind === "Installing" ? settled.created?.placement : undefined;
 }
 
+export function nextRetry(
+  last: RetryState | undefined,
+  fault: Fault,
+  inputs: string,
+  { now, entropy }: Pick<HostInput, "now" | "entropy">,
+): RetryState {
+  const attempts = (last?.attempts ?? 0) + 1;
+  const jitter = Number.parseInt(entropy.slice(-2), 16) / 256;
+  return { fault, attempts, retryAt: now + retryDelay(fault, attempts, jitter), inputs };
+}
+
+export function faultEvent(fault: Fault): HostEvent {
+  const minor = retryPolicies[fault.class].passes;
+  return { type: "Warning", reason: fault.class, message: describeFault(fault), fault, minor };
+}
+
 /**
  * Counts a fault and sets the time of the next attempt.
  * @param apart Keeps it apart from the host's failure, whatever its class.
  */
 export function noteFault(input: Failing, fault: Fault, apart = false): Note {
   const slot = apart || retryPolicies[fault.class].passes ? "transientError" : "failure";
-  const attempts = (input.record[slot]?.attempts ?? 0) + 1;
   const soldOut = fault.class === "Capacity" ? placementOf(input.record) : undefined;
-  const jitter = Number.parseInt(input.entropy.slice(-2), 16) / 256;
+  const retry = nextRetry(input.record[slot], fault, inputsDigest(input), input);
   // Lack of stock pauses the placement for all hosts, not this host, which may have a fallback.
-  const retryAt = input.now + (soldOut === undefined ? retryDelay(fault, attempts, jitter) : 0);
-  const retry: RetryState = { fault, attempts, retryAt, inputs: inputsDigest(input) };
-  const minor = retryPolicies[fault.class].passes;
-  return note(
-    { [slot]: retry },
-    { type: "Warning", reason: fault.class, message: describeFault(fault), fault, soldOut, minor },
-  );
+  const due = soldOut === undefined ? retry : { ...retry, retryAt: input.now };
+  return note({ [slot]: due }, { ...faultEvent(fault), soldOut });
 }
 
 /** For work that was accepted and then went wrong. It counts as a failure whatever the cause. */
@@ -58,14 +70,20 @@ export function noteChangedInputs(input: Failing): Note | undefined {
   return inputs === failure?.inputs ? undefined : note({ failure: retryNow(failure, input.now, inputs) });
 }
 
-export function retryTime({ failure, transientError }: HostRecord): number {
+type Retries = Pick<HostRecord, "failure" | "transientError">;
+
+export function retryTime({ failure, transientError }: Retries): number {
   return Math.max(failure?.retryAt ?? 0, transientError?.retryAt ?? 0);
 }
 
 const needPerson: readonly Fault["class"][] = ["InvalidSpec", "Credentials", "Conflict", "Quota"];
 
-/** A host that is still working shows its last fault until it has recovered. */
-export function withLastFault(summary: HostSummary, record: HostRecord, now: number): HostSummary {
+/** Whatever is still working shows its last fault until it has recovered. */
+export function withLastFault<S extends Summary & Pick<HostSummary, "inFlight">>(
+  summary: S,
+  record: Retries,
+  now: number,
+): S {
   const retry = record.failure ?? record.transientError;
   if (!retry || summary.severity !== "working") return summary;
   const { fault, attempts } = retry;
@@ -75,7 +93,7 @@ export function withLastFault(summary: HostSummary, record: HostRecord, now: num
   const next = waiting ? `Next attempt at ${isoTime(retryAt)}.` : `Now: ${sentence(summary.message)}`;
   const stalled = waiting && needPerson.includes(fault.class) ? "blocked" : "stalled";
   return {
-    phase: summary.phase,
+    ...summary,
     severity: passes ? "working" : stalled,
     reason: fault.class,
     message: `${sentence(describeFault(fault))} ${attempts > 1 ? `It has failed ${attempts} times. ` : ""}${next} ${advice}`,

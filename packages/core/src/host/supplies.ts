@@ -3,6 +3,7 @@ import { asDataSource } from "../data-source.ts";
 import type { HostPhase } from "../reasons.ts";
 import { renderBootData } from "./boot-data.ts";
 import type { HostContext } from "./context.ts";
+import { awaitAddresses, awaitObjects } from "./dependencies.ts";
 import type { RecordPatch } from "./record.ts";
 import { blocked, type Step, wait, working } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
@@ -18,6 +19,8 @@ function refusalOf({ provider, subject }: Wanted, data: BootData): string | unde
 /** Why an install cannot begin. It is asked before anything is destroyed to make room for one, too. */
 export function awaitSupplies(context: HostContext, phase: HostPhase): Step | undefined {
   const { wanted, supplies, node } = context;
+  const lacking = awaitObjects(context, phase) ?? awaitAddresses(context, phase);
+  if (lacking) return lacking;
   const rendered = renderBootData(wanted, supplies);
   if (rendered.kind === "invalid") return blocked(phase, "BootDataUnavailable", rendered.message);
   const refusal = refusalOf(wanted, rendered.data);

@@ -3,6 +3,7 @@ import { describeDifference } from "../diff.ts";
 import type { HostPhase } from "../reasons.ts";
 import { actOnce, pollTime, usualPowerMs } from "./act.ts";
 import type { HostContext, ServerContext } from "./context.ts";
+import { awaitObjects } from "./dependencies.ts";
 import { markServer } from "./marks.ts";
 import { type Diff, listUpdates, updateKey } from "./server-diff.ts";
 import { systemOf } from "./state.ts";
@@ -67,7 +68,7 @@ export function syncServer(context: ServerContext, diff: Diff, phase: HostPhase)
   if (changes.length === 0) return diff.power ? powerOn(context, phase) : undefined;
   const summary = working(phase, "Updating", `Changing ${changes.map(describeDifference).join("; ")}.`);
   const request = { operation: "update", key: updateKey(context, changes), usualMs: usualPowerMs(context), tries: 4 };
-  return actOnce(context, summary, request, { action: { kind: "update", changes } });
+  return awaitObjects(context, phase) ?? actOnce(context, summary, request, { action: { kind: "update", changes } });
 }
 
 export function atRest({ record, found }: ServerContext, phase: HostPhase, ...remarks: string[]): Step {

@@ -1,20 +1,28 @@
-import { checkHost, type Finding, providerOf, type References } from "../checks.ts";
+import { addressGiven } from "../addresses/given.ts";
+import { checkHost, type Finding, type References } from "../checks.ts";
 import { unreadConfigMaps } from "../config-maps.ts";
 import type { Provider, Subject } from "../contract/provider.ts";
 import { durationMs, hour, minute, second } from "../duration.ts";
 import type { Mark } from "../mark.ts";
-import { type Host, type HostPool, type HostProvider, isRemoved, poolLabel, requestPrefix } from "../resources.ts";
+import { idsOf, objectsFor, providerOf, usesOfHost } from "../objects/uses.ts";
+import {
+  type Host,
+  type HostAddressPool,
+  type HostPool,
+  type HostProvider,
+  isRemoved,
+  type ObjectResource,
+  poolLabel,
+  requestPrefix,
+} from "../resources.ts";
 import type { HostSpec, WantedState } from "../schema/host.ts";
 import type { ReadinessCheck } from "../schema/host-pool.ts";
 import { claimedSpec, subjectOf } from "../subject.ts";
 import type { HostRecord, Removal } from "./record.ts";
 import { bindingOf, hasServed, systemOf } from "./state.ts";
 
-export interface Fleet extends References {
-  readonly hosts: ReadonlyMap<string, Host>;
-  /** As `indexPools` files them. */
-  readonly pools: ReadonlyMap<string, HostPool>;
-}
+/** The stored objects. Its pools are filed as `indexPools` does. */
+export type Fleet = References;
 
 /** Pools by each name that their members may carry: their own, their previous one, and that of a reverted rename. */
 export function indexPools(all: readonly HostPool[]): Map<string, HostPool> {
@@ -59,6 +67,10 @@ export interface Wanted {
   /** The object is being removed, and its server goes with it. */
   readonly removing: boolean;
   readonly removal: Removal;
+  /** The inventory's networks, firewalls and placement group that its block names. */
+  readonly objects: readonly ObjectResource[];
+  /** For each of its address pools, the address that it has been given. */
+  readonly addresses: readonly { readonly pool: HostAddressPool; readonly address?: string }[];
   readonly findings: readonly Finding[];
 }
 
@@ -72,6 +84,15 @@ export function timingOf({ spec }: HostProvider, provider: Provider): Timing {
     listingLagMs: durationMs(spec.listingLag, provider.consistentListing ? 0 : minute),
     requestTimeoutMs: durationMs(spec.requestTimeout, 30 * second),
   };
+}
+
+/** How far the clocks of two managers may disagree. A request older than this is taken at its word. */
+const widestSkewMs = 15 * minute;
+
+/** A listing that begins after this time shows whatever a create request made. */
+export function createCertainAt(sentAt: number, tookOverAt: number | undefined, timing: Timing): number {
+  const sentBy = Math.max(sentAt, Math.min(tookOverAt ?? sentAt, sentAt + widestSkewMs));
+  return sentBy + timing.requestTimeoutMs + timing.listingLagMs;
 }
 
 /** The server that `adopt` names, or "" where it names none. */
@@ -136,6 +157,17 @@ function unreadData(host: Host, written: HostSpec, pool: HostPool | undefined): 
   return goes || (written.state ?? "Provisioned") !== "Provisioned" ? [] : unreadConfigMaps(written, ["spec"]);
 }
 
+function dependenciesOf(
+  name: string,
+  spec: HostSpec,
+  fleet: Fleet,
+): Pick<Wanted, "objects" | "addresses"> & Pick<Subject, "ids"> {
+  const objects = fleet.objects.size > 0 ? objectsFor(usesOfHost(spec, fleet), spec.provider, fleet) : [];
+  const pools = (spec.addressPools ?? []).flatMap((it) => fleet.addressPools.get(it) ?? []);
+  const addresses = pools.map((pool) => ({ pool, address: addressGiven(pool, name) }));
+  return { objects, addresses, ids: objects.length > 0 ? idsOf(objects) : undefined };
+}
+
 /** Undefined while the Host's provider does not exist. */
 export function want(host: Host, record: HostRecord, fleet: Fleet, findings?: readonly Finding[]): Wanted | undefined {
   const hostProvider = fleet.hostProviders.get(host.spec.provider);
@@ -150,7 +182,8 @@ export function want(host: Host, record: HostRecord, fleet: Fleet, findings?: re
   const state = stateOf(host, written, provider, toldToLeave);
   const formerName = bindingOf(record.state)?.formerName;
   const spec = formerName ? { ...written, previousName: formerName } : written;
-  const subject = subjectOf(name, spec, provider, hostProvider.spec.fleet);
+  const { objects, addresses, ids } = dependenciesOf(name, spec, fleet);
+  const subject = { ...subjectOf(name, spec, provider, hostProvider.spec.fleet), ids };
   const nodeName = systemOf(record.state)?.hostname ?? subject.hostname;
   // Where the server's name is only its mark, a new `hostname` renames the server, and the system keeps its own.
   const renames = marksByName({ provider }) && spec.hostname !== undefined;
@@ -168,6 +201,8 @@ export function want(host: Host, record: HostRecord, fleet: Fleet, findings?: re
     paused: spec.paused === true || (pool?.spec.paused === true && hasWaitingOrder(record)),
     removing: isRemoved(host),
     removal: removalOf(host, pool),
+    objects,
+    addresses,
     findings: findings ?? [...checkHost(name, written, fleet), ...unreadData(host, written, pool)],
   };
 }

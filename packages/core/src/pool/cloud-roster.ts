@@ -9,19 +9,21 @@ import { poolOfMark } from "../host/wanted.ts";
 import { isOurs, type Mark } from "../mark.ts";
 import { type Host, type HostPool, isRemoved } from "../resources.ts";
 import { subjectOf } from "../subject.ts";
+import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop } from "./input.ts";
 import { locationOf, type Member, memberHost } from "./members.ts";
 
 export interface CloudRoster extends PoolInput {
   readonly provider: CloudProvider;
   readonly view: AccountView;
+  readonly seating?: Groups;
 }
 
 /** The servers that carry this pool's mark and have no Host, by the name of that Host. */
 function straysOf({ pool, fleet, view, isNameTaken }: CloudRoster): Map<string, { server: Server; mark: Mark }> {
   const fleetName = fleet.hostProviders.get(pool.spec.template.spec.provider)?.spec.fleet ?? "";
   const strays = new Map<string, { server: Server; mark: Mark }>();
-  for (const { server } of view.servers.values()) {
+  for (const { item: server } of view.items.values()) {
     const { mark } = server;
     if (!mark?.pool || !isOurs(mark, fleetName) || server.state === "deleting" || isNameTaken(mark.host)) continue;
     if (poolOfMark(mark, fleet)?.metadata.name === pool.metadata.name) strays.set(mark.host, { server, mark });
@@ -30,13 +32,16 @@ function straysOf({ pool, fleet, view, isNameTaken }: CloudRoster): Map<string, 
 }
 
 /** A server may stand elsewhere than its Host said, as on a fallback. The hash in its mark tells what the Host said. */
-function rebuilt({ pool, provider }: CloudRoster, server: Server, { host: name, hash, fleet }: Mark): Host {
+function rebuilt({ pool, provider, seating }: CloudRoster, server: Server, { host: name, hash, fleet }: Mark): Host {
   const asMarked = ({ spec }: Host): boolean =>
     hash !== undefined &&
     installDrift({ provider, spec, subject: subjectOf(name, spec, provider, fleet) }, { hash }, server.name).length ===
       0;
-  const seats = (pool.spec.spread?.locations ?? []).map((location) => memberHost(pool, provider, { name, location }));
-  return seats.find(asMarked) ?? memberHost(pool, provider, { name, location: server.location });
+  const group = seating && (seating.holding(server.id) ?? seating.vacant());
+  const seats = (pool.spec.spread?.locations ?? []).map((location) =>
+    memberHost(pool, provider, { name, location, group }),
+  );
+  return seats.find(asMarked) ?? memberHost(pool, provider, { name, location: server.location, group });
 }
 
 /** The entries of `adopt` that have not been taken in. An id that the account lacks was a mistake, or is long gone. */
@@ -48,18 +53,24 @@ function awaited({ pool, view }: CloudRoster, members: readonly Member[]): NonNu
   ]);
   const names = new Set(members.map(({ name }) => name));
   return (pool.spec.adopt ?? []).filter(
-    ({ name, serverId }) => !taken.has(`${serverId}`) && !names.has(name) && view.servers.has(`${serverId}`),
+    ({ name, serverId }) => !taken.has(`${serverId}`) && !names.has(name) && view.items.has(`${serverId}`),
   );
 }
 
-function kept({ pool, provider }: CloudRoster, { host, record, name }: Member): PoolAction[] {
+function kept({ pool, provider, seating }: CloudRoster, member: Member): PoolAction[] {
+  const { host, record, name } = member;
   if (host.metadata.deletionTimestamp) return [];
   const gone = host.status?.phase === "Absent" && conditionOf(host.status, "Ready")?.status === "True";
   const { state } = record;
   const unmarked = state.kind === "Released" && !state.pending && state.from.kind === "Unbound";
   if ((record.member?.leave && gone) || unmarked) return [{ kind: "remove", host }];
   if (state.kind === "Released") return [];
-  const wanted = memberHost(pool, provider, { name, location: locationOf(host, provider), adopt: host.spec.adopt });
+  const wanted = memberHost(pool, provider, {
+    name,
+    location: locationOf(host, provider),
+    group: seating?.of(member),
+    adopt: host.spec.adopt,
+  });
   const spec = { ...wanted.spec, paused: host.spec.paused };
   const { labels } = wanted.metadata;
   if (sameData(spec, host.spec) && sameData(labels, host.metadata.labels)) return [];
@@ -78,10 +89,11 @@ export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Mo
     ...adoptees
       .filter(({ name }) => !fleet.hosts.has(name))
       .map(({ name, serverId }): PoolAction => {
-        const { location } = view.servers.get(`${serverId}`)?.server ?? {};
+        const { location } = view.items.get(`${serverId}`)?.item ?? {};
         return { kind: "put", why: "adopt", host: memberHost(pool, provider, { name, location, adopt: { serverId } }) };
       }),
     ...members.flatMap((member) => kept(roster, member)),
+    ...(roster.seating?.missing() ?? []),
   ];
   if (actions.length > 0) return { actions };
   // Its mark may say that a person has let go of it, and then it is no member to count or to scale down for.
@@ -96,7 +108,7 @@ export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Mo
 
   // With no member to show that the pool has run before, a missing server is a typo and not one that was rolled away.
   const missing = pool.spec.adopt?.find(
-    ({ serverId }) => !view.servers.has(`${serverId}`) && !pool.status?.adopted?.includes(`${serverId}`),
+    ({ serverId }) => !view.items.has(`${serverId}`) && !pool.status?.adopted?.includes(`${serverId}`),
   );
   const hasRun = members.some(({ host }) => !host.spec.adopt);
   return missing && !hasRun && !pool.metadata.deletionTimestamp

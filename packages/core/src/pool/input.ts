@@ -4,8 +4,9 @@ import type { Grants } from "../host/context.ts";
 import type { AccountSight } from "../host/observe.ts";
 import type { PoolOrder } from "../host/orders.ts";
 import type { Fleet } from "../host/wanted.ts";
+import type { ObjectSight } from "../objects/context.ts";
 import type { Reason } from "../reasons.ts";
-import type { Host, HostPool } from "../resources.ts";
+import type { Host, HostPlacementGroup, HostPool } from "../resources.ts";
 
 /** A Host with its newest status, stored or not, and what the last decision about it found. */
 export interface DecidedHost {
@@ -24,6 +25,8 @@ export interface PoolInput {
   /** The members that the last plan let go down. They are served first. */
   readonly turns: ReadonlySet<string>;
   readonly account: AccountSight;
+  /** The provider's placement groups. It is set for a pool with `spread.hosts`. */
+  readonly groups?: ObjectSight;
   /** Whether a Host has this name, now or as its `previousName`. */
   readonly isNameTaken: (name: string) => boolean;
   readonly clusterUnwell: boolean;
@@ -34,6 +37,7 @@ export interface PoolInput {
 
 export type PoolAction =
   | { readonly kind: "put"; readonly host: Host; readonly why: "add" | "rebuild" | "adopt" | "update" }
+  | { readonly kind: "group"; readonly group: HostPlacementGroup }
   | { readonly kind: "remove"; readonly host: Host }
   | { readonly kind: "order"; readonly host: Host; readonly order: PoolOrder }
   | { readonly kind: "clearRequest"; readonly annotation: string };

@@ -96,17 +96,27 @@ export function isRecallable({ served, record: { state } }: Member): boolean {
 export interface Seat {
   readonly name: string;
   readonly location?: string;
+  /** Its placement group, in a pool with `spread.hosts`. */
+  readonly group?: string;
   readonly adopt?: Host["spec"]["adopt"];
   /** It takes the place of another member. */
   readonly succeeds?: boolean;
 }
 
 /** The Host of a cloud pool's member. It has no owner and no tracking label, so nothing else prunes it. */
-export function memberHost(pool: HostPool, provider: CloudProvider, { name, location, adopt, succeeds }: Seat): Host {
+export function memberHost(
+  pool: HostPool,
+  provider: CloudProvider,
+  { name, location, group, adopt, succeeds }: Seat,
+): Host {
   const { template, spread } = pool.spec;
   const locations = spread?.locations ?? [];
   const placed = location !== undefined && locations.includes(location) ? location : locations[0];
-  const block = { ...(template.spec[provider.type] as object), ...(placed && { [provider.locationField]: placed }) };
+  const block = {
+    ...(template.spec[provider.type] as object),
+    ...(placed && { [provider.locationField]: placed }),
+    ...(group && provider.placementGroups && { [provider.placementGroups.field]: group }),
+  };
   return {
     apiVersion,
     kind: "Host",

@@ -1,13 +1,15 @@
-import { checkResource, describeProblem, providerOf } from "../checks.ts";
+import { checkResource, describeProblem } from "../checks.ts";
 import { commonStatus, conditionOf, type Summary } from "../conditions.ts";
 import { unreadConfigMaps } from "../config-maps.ts";
 import type { Provider } from "../contract/provider.ts";
 import { installDrift } from "../diff.ts";
 import { bindingOf } from "../host/state.ts";
 import { isForgottenPool, want } from "../host/wanted.ts";
+import { providerOf } from "../objects/uses.ts";
 import { arrivingUntil, type HostPool, hasFinalizer, isRemoved, poolLabel, requestPrefix } from "../resources.ts";
 import { type HostPoolStatus, recordFormat } from "../status.ts";
 import { cloudRoster } from "./cloud-roster.ts";
+import { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { isRecallable, type Member, memberOf } from "./members.ts";
 import { candidatesOf, isFree, isSoonFree, physicalRoster } from "./physical-roster.ts";
@@ -68,7 +70,7 @@ function faultOfMember({ fleet }: PoolInput, { host, record, name }: Member): st
 }
 
 function refusalOf(input: PoolInput, members: readonly Member[]): Moves | undefined {
-  const { pool, fleet, account } = input;
+  const { pool, fleet, account, groups } = input;
   const unread = isRemoved(pool) ? [] : unreadConfigMaps(pool.spec.template.spec, ["spec", "template", "spec"]);
   const findings = [...checkResource(pool, fleet), ...unread];
   if (findings.length > 0) return stop("InvalidSpec", findings.map(describeProblem).join(" "));
@@ -76,8 +78,9 @@ function refusalOf(input: PoolInput, members: readonly Member[]): Moves | undefi
     .provider;
   if (elsewhere)
     return stop("InvalidSpec", `Its members are at ${elsewhere}. Change the provider back, or add a new pool.`);
-  if (account.kind === "known") return undefined;
-  const { reason, message, needsPerson } = account;
+  const sight = account.kind === "known" && groups ? groups : account;
+  if (sight.kind === "known") return undefined;
+  const { reason, message, needsPerson } = sight;
   return { actions: [], summary: { reason, message, severity: needsPerson ? "blocked" : "unknown", unseen: true } };
 }
 
@@ -85,9 +88,12 @@ function move(input: PoolInput, provider: Provider, members: Member[], candidate
   const { pool, account } = input;
   const refusal = refusalOf(input, members);
   if (refusal || account.kind !== "known") return refusal ?? { actions: [] };
+  const listed =
+    input.groups?.kind === "known" ? [...input.groups.view.items.values()].map(({ item }) => item) : undefined;
+  const seating = listed && provider.kind === "cloud" ? new Groups(input, provider, listed, members) : undefined;
   const roster =
     provider.kind === "cloud"
-      ? cloudRoster({ ...input, provider, view: account.view }, members)
+      ? cloudRoster({ ...input, provider, view: account.view, seating }, members)
       : physicalRoster(input, members, candidates);
   if (roster) return roster;
   const [fault] = isRemoved(pool) ? [] : members.flatMap((member) => faultOfMember(input, member));
@@ -95,7 +101,7 @@ function move(input: PoolInput, provider: Provider, members: Member[], candidate
   if (isRemoved(pool)) return dissolve(input, [...census.active, ...census.leaving]);
   const recalled = census.leaving.filter((member) => member.leave?.cause === "PoolRemoved" && isRecallable(member));
   if (recalled.length > 0) return { actions: recalled.map((member) => tell(member, { kind: "stay" })) };
-  return steer(input, provider, census, candidates.filter(isFree));
+  return steer({ ...input, seating }, provider, census, candidates.filter(isFree));
 }
 
 function movesOf(

@@ -1,6 +1,7 @@
 import type { Provider } from "../contract/provider.ts";
 import type { Order } from "../host/state.ts";
 import { isRemoved } from "../resources.ts";
+import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { freeNames, type Member, memberHost } from "./members.ts";
 import { planRepairs } from "./repair.ts";
@@ -8,8 +9,10 @@ import { type Census, isDue, type Resize, resize } from "./resize.ts";
 import { Spread } from "./spread.ts";
 import { summaryOf } from "./summary.ts";
 
+type Steering = PoolInput & { readonly seating?: Groups };
+
 function additions(
-  { pool, account, isNameTaken }: PoolInput,
+  { pool, account, isNameTaken, seating }: Steering,
   provider: Provider,
   census: Census,
   free: Member[],
@@ -27,7 +30,8 @@ function additions(
   );
   return Array.from({ length: add }, (_, index) => {
     const location = spread.grow(pool.spec.spread?.locations ?? []);
-    const seat = { name: names.next().value, location, succeeds: index >= growth };
+    const name = names.next().value;
+    const seat = { name, location, group: seating?.seat(name), succeeds: index >= growth };
     return { kind: "put", why: "add", host: memberHost(pool, provider, seat) };
   });
 }
@@ -47,7 +51,7 @@ function removal({ spec }: Census, { member, order }: Resize["remove"][number]):
 }
 
 /** Scales, rolls and repairs a pool whose roster is complete. */
-export function steer(input: PoolInput, provider: Provider, census: Census, free: Member[]): Moves {
+export function steer(input: Steering, provider: Provider, census: Census, free: Member[]): Moves {
   const { spec, active, leaving, size, replicas, now } = census;
   const resized = resize(census);
   const repairs = planRepairs({

@@ -19,6 +19,7 @@ const labelSelector = closed(
 const spread = closed(
   {
     locations: Type.Optional(textList("Cloud pools: the locations to spread over.")),
+    hosts: flag("Cloud pools: keep members on different physical machines, in placement groups of ten. Default false."),
     label: Type.Optional(text("Physical pools: the Host label to spread over, such as a rack.")),
   },
   "Keep members evenly spread.",

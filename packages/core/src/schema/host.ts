@@ -64,6 +64,11 @@ export const templateFields = {
   vars: Type.Optional(
     textMap("Values for `@@hostwright.vars.NAME@@`.", { pattern: "^[^\\x00-\\x1f\\x7f]*$", title: "one line of text" }),
   ),
+  addressPools: Type.Optional(
+    Type.Array(name("A HostAddressPool."), {
+      description: "Each of these gives the host a static address, as `@@hostwright.address.POOL@@`.",
+    }),
+  ),
   provisioningTimeout: Type.Optional(
     duration("How long the host may take to become Ready before it is Stalled. Default 20m; 1h for physical hosts."),
   ),

@@ -1,8 +1,20 @@
-import { type Clock, type Listing, minute, type Provider, type Server, type Spend, second } from "@hostwright/core";
-import { type Fault, fault, type Result, retryDelay } from "@hostwright/errors";
+import {
+  type Clock,
+  type CloudObject,
+  type Listing,
+  minute,
+  type ObjectKind,
+  type Provider,
+  type Server,
+  type Spend,
+  second,
+} from "@hostwright/core";
+import { type Fault, fail, fault, type Result, retryDelay } from "@hostwright/errors";
 import { Alarm } from "../alarm.ts";
 import type { Budget } from "./budget.ts";
-import { ServerIndex } from "./server-index.ts";
+import { ListingIndex } from "./listing-index.ts";
+import { ObjectListing } from "./object-listing.ts";
+import { withheld, withhold } from "./withheld.ts";
 
 /** A HostProvider's use of an account. Several can share one. */
 export interface Tenant {
@@ -13,13 +25,9 @@ export interface Tenant {
   hasBacklog(): boolean;
   /** A listing has ended, well or badly. */
   listed(changed: readonly Server[], failure?: Fault): void;
-}
-
-/** The code of a fault that the engine made up in order not to send a request. */
-export const withheld = "withheld";
-
-export function withhold(spend: Spend, reason: string, retryAfterMs: number): Fault {
-  return { ...fault("RateLimited", spend.operation, reason), code: withheld, retryAfterMs };
+  listObjects(kind: ObjectKind): Promise<Result<CloudObject[]>>;
+  needsObjects(kind: ObjectKind): boolean;
+  objectsListed(kind: ObjectKind, failure?: Fault): void;
 }
 
 /** The share of the allowance that listings use at rest. */
@@ -29,7 +37,7 @@ const longestPostponementMs = 3.5 * second;
 
 /** One credential's listing, budget and pauses. */
 export class Account {
-  readonly index = new ServerIndex();
+  readonly index = new ListingIndex();
   readonly budget: Budget;
   readonly tenants = new Set<Tenant>();
   /** Why the last listing failed. */
@@ -44,6 +52,7 @@ export class Account {
   readonly #provider: Provider;
   readonly #clock: Clock;
   readonly #alarm: Alarm;
+  readonly #objects = new Map<ObjectKind, ObjectListing>();
   #listing = false;
   #workPausedUntil = 0;
   #wantedAt = Infinity;
@@ -57,6 +66,35 @@ export class Account {
     this.#clock = clock;
     this.budget = budget;
     this.#alarm = new Alarm(clock, () => void this.#list());
+  }
+
+  /** A kind is listed from the first time that it is asked for, and for as long as a tenant needs it. */
+  objects(kind: ObjectKind): ObjectListing {
+    const closed = fail({ ...fault("Transient", "list", "no session is open"), code: withheld });
+    const listing =
+      this.#objects.get(kind) ??
+      new ObjectListing(this.#clock, {
+        list: async () => [...this.tenants][0]?.listObjects(kind) ?? closed,
+        listed: (failure) => {
+          if (failure?.class === "RateLimited") this.takeFault(failure);
+          for (const tenant of this.tenants) tenant.objectsListed(kind, failure);
+        },
+        lagMs: () => [...this.tenants][0]?.listingLagMs ?? minute,
+      });
+    this.#objects.set(kind, listing);
+    return listing;
+  }
+
+  /** At rest, each kind is listed once after a listing of the servers. While servers are polled, it is not. */
+  #refreshObjects(startedAt: number): void {
+    const tenants = [...this.tenants];
+    const intervalMs = Math.min(minute, ...tenants.map(({ listingIntervalMs = minute }) => listingIntervalMs));
+    for (const [kind, listing] of this.#objects) {
+      if (!tenants.some((tenant) => tenant.needsObjects(kind))) {
+        listing.stop();
+        this.#objects.delete(kind);
+      } else if (startedAt >= listing.index.listedAt + intervalMs * 0.75) listing.want(this.#clock.now());
+    }
   }
 
   admit(spend: Spend): Fault | undefined {
@@ -113,6 +151,7 @@ export class Account {
     if (this.#listing) return;
     if (this.tenants.size === 0) {
       this.#alarm.set();
+      this.#refreshObjects(0);
       return;
     }
     const { bucket, requests } = this.#cost;
@@ -149,6 +188,7 @@ export class Account {
       this.listingsTaken = number;
       this.accountId = result.value.accountId;
       this.#succeeded(startedAt);
+      this.#refreshObjects(startedAt);
     } else {
       if (this.#cost.requests < lastCost.requests) this.#cost = lastCost;
       this.#failed(result.fault);

@@ -1,20 +1,25 @@
 import {
+  type Clock,
+  type CloudObject,
   durationMs,
   type Gate,
   type HostProvider,
   type Listing,
+  type ObjectKind,
+  type ObjectSession,
   type Provider,
   type Secret,
   type Server,
   timingOf,
 } from "@hostwright/core";
-import { type Fault, fail, fault, messageOf, type Result } from "@hostwright/errors";
+import { type Fault, fail, fault, messageOf, ok, type Result } from "@hostwright/errors";
 import type { Ports } from "../ports.ts";
 import type { Account, Tenant } from "./account.ts";
 import type { Accounts } from "./accounts.ts";
 import { connect, credentialOf, type Session } from "./connection.ts";
+import type { ObjectListing } from "./object-listing.ts";
 
-export interface LinkOwner {
+export interface LinkOwner extends Pick<Tenant, "needsObjects" | "objectsListed"> {
   /** The engine's objection to a write, if it has one. */
   refusal: Gate["admit"];
   hasBacklog(): boolean;
@@ -34,6 +39,8 @@ export class Link implements Tenant {
   /** Another manager may have acted until this link was made, so only a listing that began later counts. */
   readonly firstListing: number;
   readonly #owner: LinkOwner;
+  readonly #firstOfObjects = new WeakMap<ObjectListing, number>();
+  readonly #clock: Clock;
 
   constructor(
     ports: Ports,
@@ -47,6 +54,7 @@ export class Link implements Tenant {
     this.secret = secret;
     this.generation = generation;
     this.#owner = owner;
+    this.#clock = ports.clock;
     this.credential = credentialOf(provider, secret);
     const account = accounts.open(provider, this.credential, hostProvider.spec[provider.type]);
     this.account = account;
@@ -74,6 +82,41 @@ export class Link implements Tenant {
     return session.value.list().catch((error: unknown) => fail(fault("Transient", "list servers", messageOf(error))));
   }
 
+  objects(kind: ObjectKind): ObjectListing {
+    return this.account.objects(kind);
+  }
+
+  /** Whether this kind has been listed since the link first needed it. If not, a listing is on its way. */
+  hasListed(kind: ObjectKind): boolean {
+    const listing = this.objects(kind);
+    if (!this.#firstOfObjects.has(listing)) {
+      this.#firstOfObjects.set(listing, listing.begun + 1);
+      listing.want(this.#clock.now());
+    }
+    return listing.taken >= (this.#firstOfObjects.get(listing) ?? Infinity);
+  }
+
+  async objectSession(kind: ObjectKind): Promise<Result<ObjectSession>> {
+    const session = await this.session;
+    if (!session.ok) return session;
+    const objects = "objects" in session.value ? session.value.objects?.[kind] : undefined;
+    return objects ? ok(objects) : fail(fault("InvalidSpec", "connect", `this provider has no ${kind}`));
+  }
+
+  async listObjects(kind: ObjectKind): Promise<Result<CloudObject[]>> {
+    const session = await this.objectSession(kind);
+    if (!session.ok) return session;
+    return session.value.list().catch((error: unknown) => fail(fault("Transient", `list ${kind}`, messageOf(error))));
+  }
+
+  needsObjects(kind: ObjectKind): boolean {
+    return this.#owner.needsObjects(kind);
+  }
+
+  objectsListed(kind: ObjectKind, failure?: Fault): void {
+    this.#owner.objectsListed(kind, failure);
+  }
+
   hasBacklog(): boolean {
     return this.#owner.hasBacklog();
   }
@@ -83,7 +126,7 @@ export class Link implements Tenant {
   }
 
   /** @param quiet Resolves when the session is no longer in use. */
-  async close(quiet: Promise<void>): Promise<void> {
+  async close(quiet: Promise<unknown>): Promise<void> {
     this.account.tenants.delete(this);
     this.account.reschedule();
     await quiet;

@@ -16,7 +16,7 @@ import {
 import { Alarm } from "../alarm.ts";
 import type { Context, Reviewed } from "../context.ts";
 import type { HostController } from "../controllers/host.ts";
-import type { ServerIndex } from "./server-index.ts";
+import type { ListingIndex } from "./listing-index.ts";
 
 interface Owner extends Reviewed {
   readonly stored: HostProvider;
@@ -77,7 +77,7 @@ export class Permits {
   }
 
   /** @param settled Whether finalizers and requests have all been dealt with. */
-  judge(index: ServerIndex, settled: boolean): void {
+  judge(index: ListingIndex, settled: boolean): void {
     if (this.#asking.size === 0 || this.#saving) return;
     const { clock, store, catalog } = this.#context;
     const now = clock.now();
@@ -86,7 +86,7 @@ export class Permits {
     // A server that a listing lacks may be about to be found vanished.
     const unread = hosts.filter(({ summary }) => summary?.reason === "Unlisted" && summary.unseen).length;
     const marked = Math.max(
-      [...index.servers.values()].filter(({ server }) => isOurs(server.mark, spec.fleet)).length,
+      [...index.items.values()].filter(({ item }) => isOurs(item.mark, spec.fleet)).length,
       hosts.filter(({ record }) => hasServed(record.state)).length,
     );
     if (!store.isCurrent() || this.#expectsMore(unread > 0 || !settled, marked, now)) {

@@ -12,7 +12,7 @@ import {
 } from "@hostwright/core";
 import { describeFault, type Fault, retryPolicies, sentence } from "@hostwright/errors";
 import type { Catalog } from "../hosts/catalog.ts";
-import type { ServerIndex } from "./server-index.ts";
+import type { ListingIndex } from "./listing-index.ts";
 
 export function unknown(reason: Reason, message: string, needsPerson: boolean): Unknown {
   return { kind: "unknown", reason, message, needsPerson };
@@ -55,10 +55,10 @@ export function holdOf(verdict: PinVerdict | undefined): Hold | undefined {
 }
 
 /** Orphans come from the listing. They have our mark, and no Host or pool answers to it. */
-export function orphansOf(index: ServerIndex, { spec }: HostProvider, catalog: Catalog): Orphan[] {
+export function orphansOf(index: ListingIndex, { spec }: HostProvider, catalog: Catalog): Orphan[] {
   const orphans: Orphan[] = [];
-  for (const { server } of index.servers.values()) {
-    const { mark, id, state } = server;
+  for (const { item } of index.items.values()) {
+    const { mark, id, state } = item;
     if (
       !isOurs(mark, spec.fleet) ||
       state === "deleting" ||

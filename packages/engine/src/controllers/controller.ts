@@ -1,6 +1,6 @@
 import { finalizerChange, isRemoved, type Resource, type Summary, sameData, second } from "@hostwright/core";
 import { type Context, reportState } from "../context.ts";
-import { Tracked } from "../tracked.ts";
+import { Tracked, unseenGraceMs } from "../tracked.ts";
 
 /** How long to wait before a finalizer is looked at again, by what became of the last write. */
 const restMs = { saved: 0, stale: 100, failed: second };
@@ -23,6 +23,7 @@ export abstract class Controller<R extends Resource = Resource> extends Tracked<
   closed = false;
   protected readonly context: Context;
   #writesFinalizer = false;
+  #unseenSince: number | undefined;
 
   constructor(stored: R, context: Context) {
     super(stored, context.writer);
@@ -68,6 +69,15 @@ export abstract class Controller<R extends Resource = Resource> extends Tracked<
   protected summarize(summary: Summary): void {
     reportState(this.context, this.stored, this.summary, summary);
     this.summary = summary;
+  }
+
+  /** An account that cannot be seen for a moment, as at each start, leaves no trace in the status before this time. */
+  protected showsAt({ severity }: Summary): number | undefined {
+    const now = this.context.clock.now();
+    const current = this.stored.status?.observedGeneration === this.stored.metadata.generation;
+    this.#unseenSince = severity === "unknown" && current ? (this.#unseenSince ?? now) : undefined;
+    const at = (this.#unseenSince ?? -Infinity) + unseenGraceMs;
+    return now < at ? at : undefined;
   }
 
   /** @param leads Whether this engine holds the lease. Letting go in a terminating namespace needs none. */

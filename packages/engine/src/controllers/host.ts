@@ -2,6 +2,7 @@ import {
   amend,
   boundProvider,
   type Checks,
+  conditionOf,
   type Decision,
   firmBinding,
   type Host,
@@ -20,12 +21,15 @@ import {
   sameData,
   settledState,
   takeOrder,
+  trafficOf,
   withBinding,
+  withdrawalOf,
 } from "@hostwright/core";
 import type { Alarm } from "../alarm.ts";
 import type { Filing } from "../hosts/catalog.ts";
 import { decide } from "../hosts/decider.ts";
 import { laneOf } from "../hosts/worker.ts";
+import { reviewAddressPools } from "./address-pool.ts";
 import { Controller, specChanged } from "./controller.ts";
 import { type PoolController, reviewPoolsOf } from "./pool.ts";
 
@@ -54,6 +58,11 @@ export class HostController extends Controller<Host> {
   identities: readonly string[] = [];
   secretIdentities: readonly { readonly key: string; readonly what: string }[] = [];
   secretNames: readonly string[] = [];
+  uses: readonly string[] = [];
+  /** The address pools that it is to have an address of. Undefined until that is known. */
+  addressPools: readonly string[] | undefined;
+  /** What load balancers and address pools last heard of it. */
+  #told: string | undefined;
 
   get record(): HostRecord {
     return recordOf(this.current);
@@ -97,6 +106,7 @@ export class HostController extends Controller<Host> {
     const concernsOwners = !was || hasFinalizer(was) !== hasFinalizer(this.stored);
     if (concernsOwners) this.#reviewOwners();
     const respecified = specChanged(was, this.stored) || !sameData(was?.metadata.labels, metadata.labels);
+    if (respecified) this.#tellObjects(true);
     if (respecified) this.file();
     else if (foreignStatus) catalog.refile(this);
     if (foreignStatus) this.confirmed = false;
@@ -104,7 +114,9 @@ export class HostController extends Controller<Host> {
       !respecified && !concernsOwners && !foreignStatus && sameData(was?.metadata.annotations, metadata.annotations);
     if (ownWrite) return;
     wake([this]);
-    if (!this.mayAct()) announce(this);
+    if (this.mayAct()) return;
+    this.#tellObjects();
+    announce(this);
   }
 
   /** Files a new or changed spec, and wakes the hosts that this concerns. */
@@ -130,6 +142,7 @@ export class HostController extends Controller<Host> {
     this.#reviewOwners();
     reviewPoolsOf(this.context, this.stored.spec.provider);
     this.passOn();
+    this.#tellObjects(true);
     wake([...catalog.unfile(this), ...(heir ? [heir] : [])]);
   }
 
@@ -198,6 +211,34 @@ export class HostController extends Controller<Host> {
     this.permit = undefined;
     this.checks = {};
     this.confirmed = false;
+    this.addressPools = undefined;
+  }
+
+  /** Load balancers, address pools and whatever waits to be deleted look again when something that they read changes. */
+  #tellObjects(always = false): void {
+    const { catalog, controllers, reviewSoon } = this.context;
+    if (catalog.objects.size === 0 && catalog.addressPools.size === 0) return;
+    const { current, record, status } = this;
+    const facts = [
+      record.state.kind,
+      record.addresses,
+      this.addressPools,
+      status?.serverId,
+      status?.addresses,
+      status?.pool,
+    ];
+    const told = JSON.stringify([
+      ...facts,
+      trafficOf(current),
+      withdrawalOf(current),
+      conditionOf(status, "Ready")?.status,
+    ]);
+    if (told === this.#told && !always) return;
+    this.#told = told;
+    reviewAddressPools(this.context);
+    for (const balancer of controllers.HostLoadBalancer.values()) reviewSoon(balancer);
+    for (const { kind, metadata } of this.uses.flatMap((key) => catalog.objects.get(key) ?? []))
+      reviewSoon(controllers[kind].get(metadata.name));
   }
 
   /** Tells whatever counts this host that it has been decided anew. */
@@ -213,6 +254,7 @@ export class HostController extends Controller<Host> {
       const cluster = controllers.HostCluster.get(name);
       if (cluster?.concerns(this)) reviewSoon(cluster);
     }
+    this.#tellObjects();
     announce(this);
   }
 }

@@ -16,9 +16,9 @@ import {
 } from "@hostwright/core";
 import { connecting } from "../accounts/sight.ts";
 import { Alarm } from "../alarm.ts";
-import { type Context, emit } from "../context.ts";
-import { unseenGraceMs } from "../tracked.ts";
+import { type Context, emit, objectControllers } from "../context.ts";
 import { WorkQueue } from "../work-queue.ts";
+import { reviewAddressPools } from "./address-pool.ts";
 import { Controller, specChanged } from "./controller.ts";
 import type { HostController } from "./host.ts";
 
@@ -38,7 +38,6 @@ export class PoolController extends Controller<HostPool> {
   /** Whether it will act again by itself, later. */
   #scheduled = false;
   #notBefore = 0;
-  #unseenSince: number | undefined;
   #state: "idle" | "due" | "acting" = "idle";
 
   get providerName(): string {
@@ -89,6 +88,8 @@ export class PoolController extends Controller<HostPool> {
       reviewSoon(controllers.HostCluster.get(node?.cluster ?? ""));
     }
     if (!concernsMembers) return;
+    for (const object of objectControllers(this.context)) reviewSoon(object);
+    reviewAddressPools(this.context);
     // A host whose pool is missing may belong to this one, if it reverts a rename.
     const members = [...before, ...catalog.membersOf(this.stored), ...catalog.poolless()];
     for (const member of members) catalog.refile(member);
@@ -134,13 +135,9 @@ export class PoolController extends Controller<HostPool> {
     else this.#publish(status, summary);
   }
 
-  /** An account that cannot be seen for a moment, as at each start, leaves no trace in the status. */
   #publish(status: HostPoolStatus, summary: Summary): void {
-    const now = this.context.clock.now();
-    const current = this.stored.status?.observedGeneration === status.observedGeneration;
-    this.#unseenSince = summary.severity === "unknown" && current ? (this.#unseenSince ?? now) : undefined;
-    const showAt = this.#unseenSince === undefined ? now : this.#unseenSince + unseenGraceMs;
-    if (now < showAt) this.#alarm.noLaterThan(showAt);
+    const showAt = this.showsAt(summary);
+    if (showAt !== undefined) this.#alarm.noLaterThan(showAt);
     else if (summary.reason !== "Reconciling") this.report(status, summary.severity === "working" ? second / 2 : 0);
   }
 
@@ -159,6 +156,7 @@ export class PoolController extends Controller<HostPool> {
         .map(decidedHost),
       turns: this.#turns,
       account: provider?.sight ?? connecting,
+      groups: pool.spec.spread?.hosts ? (provider?.sightOf("HostPlacementGroup") ?? connecting) : undefined,
       isNameTaken: (name) => catalog.hosts.has(name) || catalog.successorOf(name) !== undefined,
       clusterUnwell: pool.spec.repair !== undefined && (cluster?.unwell ?? false),
       removal: removal(),
@@ -207,6 +205,7 @@ export class PoolController extends Controller<HostPool> {
     const { store, catalog, controllers } = this.context;
     if (!this.mayAct()) return { kind: "stale" };
     if (action.kind === "clearRequest") return store.annotate(this.stored, { [action.annotation]: null });
+    if (action.kind === "group") return store.putMember(action.group);
     if (action.kind === "remove") return store.remove(action.host);
     const { name } = action.host.metadata;
     if (action.kind === "order") return { kind: (await controllers.Host.get(name)?.save()) ? "saved" : "stale" };

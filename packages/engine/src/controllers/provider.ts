@@ -1,8 +1,10 @@
 import {
   type AccountSight,
+  boundId,
   checkPin,
   commonStatus,
   digest,
+  faultEvent,
   firmBinding,
   type GuardRecord,
   type HostProvider,
@@ -10,6 +12,9 @@ import {
   type HostRecord,
   hasFinalizer,
   minute,
+  type ObjectKind,
+  type ObjectSight,
+  objectKinds,
   type PinCase,
   type PinVerdict,
   providerLease,
@@ -19,9 +24,9 @@ import {
   type Spend,
   sameData,
   second,
+  type Unknown,
 } from "@hostwright/core";
-import { describeFault, type Fault } from "@hostwright/errors";
-import { withhold } from "../accounts/account.ts";
+import type { Fault } from "@hostwright/errors";
 import { Link } from "../accounts/link.ts";
 import { Permits } from "../accounts/permits.ts";
 import {
@@ -35,13 +40,16 @@ import {
 } from "../accounts/sight.ts";
 import { Slots } from "../accounts/slots.ts";
 import { Stock } from "../accounts/stock.ts";
+import { withhold } from "../accounts/withheld.ts";
 import { Alarm } from "../alarm.ts";
-import { type Context, emit } from "../context.ts";
+import { type Context, emit, objectControllers } from "../context.ts";
 import { work } from "../hosts/worker.ts";
 import { unseenGraceMs } from "../tracked.ts";
 import { WorkQueue } from "../work-queue.ts";
+import { reviewAddressPools } from "./address-pool.ts";
 import { Controller, specChanged } from "./controller.ts";
 import type { HostController } from "./host.ts";
+import type { ObjectController } from "./object.ts";
 import { reviewPoolsOf } from "./pool.ts";
 
 const requestsAtOnce = 8;
@@ -68,6 +76,7 @@ export class ProviderController extends Controller<HostProvider> {
   readonly queue: WorkQueue<HostController>;
   /** Work on Nodes and in the store, which no pause of the account holds up. */
   readonly localWork: WorkQueue<HostController>;
+  readonly objectWork: WorkQueue<ObjectController>;
   readonly slots = new Slots();
   readonly stock = new Stock();
   readonly permits: Permits;
@@ -78,7 +87,12 @@ export class ProviderController extends Controller<HostProvider> {
   constructor(stored: HostProvider, context: Context) {
     super(stored, context);
     this.permits = new Permits(context, this);
-    this.#alarm = new Alarm(context.clock, () => this.queue.pump());
+    this.#alarm = new Alarm(context.clock, () => this.pump());
+    this.objectWork = new WorkQueue({
+      workers: requestsAtOnce / 2,
+      work: (object) => object.work(),
+      mayBegin: (running) => this.#mayBegin(running),
+    });
     this.queue = new WorkQueue({
       workers: requestsAtOnce,
       work: (host) => work(context, host, "provider"),
@@ -101,8 +115,15 @@ export class ProviderController extends Controller<HostProvider> {
   }
 
   override get busy(): boolean {
-    const listing = this.leads && this.sight === connecting;
-    return listing || !this.queue.idle || !this.localWork.idle || this.permits.busy || super.busy;
+    const awaitsObjects = (kind: ObjectKind): boolean => this.#needsObjects(kind) && this.sightOf(kind) === connecting;
+    const listing =
+      this.leads && (this.sight === connecting || (this.sight.kind === "known" && objectKinds.some(awaitsObjects)));
+    return (
+      listing ||
+      [this.queue, this.localWork, this.objectWork].some(({ idle }) => !idle) ||
+      this.permits.busy ||
+      super.busy
+    );
   }
 
   get progress(): Controller["progress"] {
@@ -112,6 +133,30 @@ export class ProviderController extends Controller<HostProvider> {
 
   get #hosts(): ReadonlySet<HostController> {
     return this.context.catalog.byProvider.get(this.name);
+  }
+
+  get #objects(): ObjectController[] {
+    return objectControllers(this.context).filter(({ providerName }) => providerName === this.name);
+  }
+
+  #needsObjects(kind: ObjectKind): boolean {
+    const { controllers } = this.context;
+    if (this.link?.provider.kind !== "cloud" || !this.link.provider.objects?.[kind]) return false;
+    const spreading =
+      kind === "HostPlacementGroup"
+        ? [...controllers.HostPool.values()].filter(({ stored }) => stored.spec.spread?.hosts)
+        : [];
+    return [...controllers[kind].values(), ...spreading].some(({ providerName }) => providerName === this.name);
+  }
+
+  /** The account's objects of one kind. */
+  sightOf(kind: ObjectKind): ObjectSight {
+    const { link } = this;
+    if (link?.provider.kind !== "cloud" || !link.provider.objects?.[kind] || link.account.fault) return connecting;
+    const listed = link.hasListed(kind);
+    const { fault, index } = link.objects(kind);
+    if (fault) return unknownAfter(this.name, fault);
+    return listed ? { kind: "known", view: index } : connecting;
   }
 
   changed(was: HostProvider | undefined): void {
@@ -128,11 +173,13 @@ export class ProviderController extends Controller<HostProvider> {
   #refileDependants(): void {
     this.context.reconnectSoon();
     for (const host of [...this.#hosts]) host.file();
-    this.#reviewPools();
+    this.#reviewDependants();
   }
 
-  #reviewPools(): void {
+  #reviewDependants(): void {
     reviewPoolsOf(this.context, this.name);
+    reviewAddressPools(this.context);
+    for (const object of this.#objects) this.context.reviewSoon(object);
   }
 
   override usesSecret(name: string): boolean {
@@ -142,10 +189,11 @@ export class ProviderController extends Controller<HostProvider> {
   override pump(): void {
     this.queue.pump();
     this.localWork.pump();
+    this.objectWork.pump();
   }
 
   override async drain(): Promise<void> {
-    await Promise.all([this.queue.drain(), this.localWork.drain()]);
+    await Promise.all([this.queue.drain(), this.localWork.drain(), this.objectWork.drain()]);
   }
 
   override async close(): Promise<void> {
@@ -168,6 +216,8 @@ export class ProviderController extends Controller<HostProvider> {
         refusal: (spend: Spend) => this.#refusal(spend),
         hasBacklog: () => this.#hasBacklog(),
         listed: (changed: readonly Server[], failure?: Fault) => this.#listed(changed, failure),
+        needsObjects: (kind: ObjectKind) => this.#needsObjects(kind),
+        objectsListed: (kind: ObjectKind, failure?: Fault) => this.#objectsListed(kind, failure),
       };
       this.link = new Link(this.context, this.context.accounts, this.stored, { provider, secret, owner });
       const lockout = this.status?.lockout;
@@ -184,7 +234,7 @@ export class ProviderController extends Controller<HostProvider> {
     this.#verdict = undefined;
     this.#alarm.set();
     this.permits.stop();
-    await link?.close(this.queue.drain());
+    await link?.close(Promise.all([this.queue.drain(), this.objectWork.drain()]));
   }
 
   async saveGuard(guard: GuardRecord): Promise<boolean> {
@@ -201,7 +251,8 @@ export class ProviderController extends Controller<HostProvider> {
   review(): void {
     const { catalog, clock, store } = this.context;
     const pools = [...catalog.pools.values()].filter(({ spec }) => spec.template.spec.provider === this.name);
-    const needed = pools.some(hasFinalizer) || [...this.#hosts].some(({ stored }) => hasFinalizer(stored));
+    const needed =
+      pools.some(hasFinalizer) || [...this.#hosts, ...this.#objects].some(({ stored }) => hasFinalizer(stored));
     this.keepFinalizer(needed, this.leads);
     if (!this.leads) return;
     this.#look();
@@ -261,6 +312,7 @@ export class ProviderController extends Controller<HostProvider> {
     this.summary = undefined;
     this.slots.clear();
     this.discard();
+    for (const object of this.#objects) object.forgetDecision();
     for (const entry of this.#hosts) {
       entry.forgetDecision();
       if (leads && isInFlight(entry.record)) this.slots.occupy(entry);
@@ -284,13 +336,26 @@ export class ProviderController extends Controller<HostProvider> {
     return this.queue.waiting > 0 && (this.link?.account.readyAt(0) ?? 0) <= this.context.clock.now() + minute;
   }
 
-  #pin(link: Link): PinVerdict {
-    let recorded: PinCase["recorded"] = "none";
+  /** Whether the account shows anything that is on record. A kind that cannot be listed yet leaves that open. */
+  #recorded(link: Link): PinCase["recorded"] | Unknown {
+    let recorded: PinCase["recorded"] | Unknown = "none";
     for (const { record } of this.#hosts) {
       const serverId = firmBinding(record.state)?.serverId;
-      if (serverId !== undefined) recorded = link.account.index.servers.has(serverId) ? "seen" : "unseen";
-      if (recorded === "seen") break;
+      if (serverId !== undefined) recorded = link.account.index.items.has(serverId) ? "seen" : "unseen";
+      if (recorded === "seen") return recorded;
     }
+    for (const { record, stored } of this.#objects) {
+      const id = boundId(record.state);
+      if (id === undefined) continue;
+      const sight = this.sightOf(stored.kind);
+      if (sight.kind === "known" && sight.view.items.has(id)) return "seen";
+      if (sight === connecting) recorded = connecting;
+      else if (recorded === "none") recorded = "unseen";
+    }
+    return recorded;
+  }
+
+  #pin(link: Link, recorded: PinCase["recorded"]): PinVerdict {
     return checkPin({
       hostProvider: this.current,
       accountId: link.account.accountId,
@@ -310,7 +375,12 @@ export class ProviderController extends Controller<HostProvider> {
     const { account } = link;
     if (account.fault) return unknownAfter(name, account.fault);
     if (account.listingsTaken < link.firstListing) return connecting;
-    this.#verdict = this.#pin(link);
+    const recorded = this.#recorded(link);
+    this.#verdict = this.#pin(link, typeof recorded === "string" ? recorded : "unseen");
+    if (typeof recorded !== "string" && this.#verdict.kind === "frozen") {
+      this.#verdict = undefined;
+      return recorded;
+    }
     if (this.#verdict.kind !== "accepted") return unknownWhileRefused(name, this.#verdict);
     // Hosts are bound under a pin only once it is stored.
     return sameData(status?.pinned, this.#verdict.pin) ? { kind: "known", view: account.index } : connecting;
@@ -324,19 +394,27 @@ export class ProviderController extends Controller<HostProvider> {
     if (same) return;
     this.context.wake(this.#hosts);
     this.context.reviewSoon(this);
-    this.#reviewPools();
+    this.#reviewDependants();
+  }
+
+  #tellOf(fault: Fault | undefined): void {
+    if (fault) emit(this.context, this.stored, { ...faultEvent(fault), minor: true });
+  }
+
+  #objectsListed(kind: ObjectKind, fault?: Fault): void {
+    const objects = this.#objects.filter(({ stored }) => stored.kind === kind);
+    this.#tellOf(fault);
+    this.#look();
+    this.link
+      ?.objects(kind)
+      .index.forgetGone(this.context.clock.now(), () => new Set(objects.map(({ record }) => boundId(record.state))));
+    for (const object of objects) this.context.reviewSoon(object);
+    if (kind === "HostPlacementGroup") reviewPoolsOf(this.context, this.name);
   }
 
   #listed(changed: readonly Server[], fault?: Fault): void {
     const { clock, wake, reviewSoon } = this.context;
-    if (fault)
-      emit(this.context, this.stored, {
-        type: "Warning",
-        minor: true,
-        reason: fault.class,
-        message: describeFault(fault),
-        fault,
-      });
+    this.#tellOf(fault);
     this.#look();
     this.link?.account.index.forgetGone(
       clock.now(),
@@ -354,6 +432,7 @@ export class ProviderController extends Controller<HostProvider> {
         !this.queue.has(entry));
     wake([...this.#hosts].filter(concerned));
     reviewSoon(this);
-    if (changed.length > 0) this.#reviewPools();
+    if (changed.length > 0) this.#reviewDependants();
+    else reviewAddressPools(this.context);
   }
 }

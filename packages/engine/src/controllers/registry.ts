@@ -1,8 +1,10 @@
 import { type Kind, kinds, type Resource } from "@hostwright/core";
 import type { Context } from "../context.ts";
+import { AddressPoolController } from "./address-pool.ts";
 import { ClusterController } from "./cluster.ts";
 import type { Controller } from "./controller.ts";
 import { HostController } from "./host.ts";
+import { ObjectController } from "./object.ts";
 import { PoolController } from "./pool.ts";
 import { ProviderController } from "./provider.ts";
 
@@ -12,6 +14,11 @@ type ControllerClass<K extends Kind> = new (stored: Extract<Resource, { kind: K 
 const classes = {
   HostProvider: ProviderController,
   HostCluster: ClusterController,
+  HostAddressPool: AddressPoolController,
+  HostNetwork: ObjectController,
+  HostFirewall: ObjectController,
+  HostPlacementGroup: ObjectController,
+  HostLoadBalancer: ObjectController,
   HostPool: PoolController,
   Host: HostController,
 } satisfies { [K in Kind]: ControllerClass<K> };

@@ -12,9 +12,9 @@ import {
   type Task,
 } from "@hostwright/core";
 import { fault, ok } from "@hostwright/errors";
-import { withheld } from "../accounts/account.ts";
 import type { Session } from "../accounts/connection.ts";
 import type { Link } from "../accounts/link.ts";
+import { withheld } from "../accounts/withheld.ts";
 import type { Context } from "../context.ts";
 import type { HostController } from "../controllers/host.ts";
 import { accepted, outcomeOf, waiting } from "./outcomes.ts";

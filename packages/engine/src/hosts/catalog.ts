@@ -5,22 +5,30 @@ import {
   type Fleet,
   firmBinding,
   type Host,
+  type HostAddressPool,
   type HostCluster,
+  type HostLoadBalancer,
   type HostPool,
   type HostProvider,
+  holderOf,
   type IdentityConflict,
   identitiesOf,
   indexPools,
   isRemoved,
+  keyOf,
+  keyOfUse,
   membership,
+  type ObjectResource,
   type Providers,
   previousNameIdentity,
   providerOf,
+  type Resource,
   type Secret,
   type Secrets,
   sameData,
   serverIdentity,
   systemOf,
+  usesOf,
 } from "@hostwright/core";
 import type { HostController } from "../controllers/host.ts";
 import { MultiMap } from "../multimap.ts";
@@ -45,10 +53,16 @@ export class Catalog implements Fleet {
   pools: ReadonlyMap<string, HostPool> = new Map();
   readonly hostProviders = new Map<string, HostProvider>();
   readonly clusters = new Map<string, HostCluster>();
+  readonly addressPools = new Map<string, HostAddressPool>();
+  readonly objects = new Map<string, ObjectResource>();
 
   readonly byProvider = new MultiMap<string, HostController>();
   readonly byCluster = new MultiMap<string, HostController>();
   readonly bySecret = new MultiMap<string, HostController>();
+  /** By the keys of the objects that their blocks may name. */
+  readonly byUse = new MultiMap<string, HostController>();
+  /** The hosts that wait for another object's status. */
+  readonly waitingForObjects = new Set<HostController>();
   /** By host name and by providerID. */
   readonly byNodeKey = new MultiMap<string, HostController>();
   readonly #byPool = new MultiMap<string, HostController>();
@@ -78,6 +92,7 @@ export class Catalog implements Fleet {
     const sharers = this.#sharersOf(host);
     for (const identity of host.identities) this.#byIdentity.add(identity, host);
     for (const { key } of host.secretIdentities) this.#bySecretIdentity.add(key, host);
+    this.#fileUses(host, usesOf(host.stored, this).map(keyOfUse));
     this.refile(host);
     return [...before, ...sharers];
   }
@@ -85,6 +100,8 @@ export class Catalog implements Fleet {
   unfile(host: HostController): HostController[] {
     this.hosts.delete(host.name);
     this.fileSecrets(host, []);
+    this.#fileUses(host, []);
+    this.waitingForObjects.delete(host);
     this.#fileUnder(host, undefined);
     const reverted = this.#controllers.get(host.stored.spec.previousName ?? "");
     return [...this.#unfileIdentities(host), ...this.#adoptersOf(host), ...(reverted ? [reverted] : [])];
@@ -119,6 +136,39 @@ export class Catalog implements Fleet {
   /** The members whose pool does not exist. */
   poolless(): HostController[] {
     return [...this.#byPool.keys()].flatMap((name) => (this.pools.has(name) ? [] : [...this.#byPool.get(name)]));
+  }
+
+  /** The hosts that a load balancer selects, or has as targets. */
+  targetsOf({ spec, status }: HostLoadBalancer): HostController[] {
+    const { pools = [], hosts = [] } = spec.targets ?? {};
+    const former = hosts.map((name) => this.hosts.get(name)?.spec.previousName);
+    const names = defined([...hosts, ...former, ...(status?.targets?.map(({ host }) => host) ?? [])]);
+    const members = pools.flatMap((name) => {
+      const pool = this.pools.get(name);
+      return pool ? this.membersOf(pool) : [...this.#byPool.get(name)];
+    });
+    return [...new Set([...members, ...names.flatMap((name) => this.#controllers.get(name) ?? [])])];
+  }
+
+  /** What names an object. A Host that is to have no server, and has none, does not need it. */
+  usersOf(object: ObjectResource): Resource[] {
+    const [key, provider] = [keyOf(object), holderOf(object)];
+    const hosts = [...this.byUse.get(key)].filter(
+      ({ stored, record, providerName }) =>
+        providerName === provider && (stored.spec.state !== "Absent" || record.state.kind !== "Unbound"),
+    );
+    const others =
+      object.kind === "HostPlacementGroup" ? [] : [...new Set(this.pools.values()), ...this.objects.values()];
+    const names = (user: HostPool | ObjectResource): boolean =>
+      (user.kind === "HostPool" ? user.spec.template.spec : user.spec).provider === provider &&
+      usesOf(user, this).some((use) => keyOfUse(use) === key);
+    return [...others.filter(names), ...hosts.map(({ current }) => current)];
+  }
+
+  #fileUses(host: HostController, keys: readonly string[]): void {
+    for (const key of host.uses) this.byUse.delete(key, host);
+    for (const key of keys) this.byUse.add(key, host);
+    host.uses = keys;
   }
 
   identityConflictOf(host: HostController): IdentityConflict | undefined {

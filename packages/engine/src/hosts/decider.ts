@@ -23,6 +23,7 @@ import { unseenGraceMs } from "../tracked.ts";
 
 /** Progress is stored this late, so that a quick run of steps costs one write. What matters is stored at once. */
 export const progressDelayMs = 10 * second;
+const noPools: readonly string[] = [];
 const noStock: ReadonlyMap<string, number> = new Map();
 
 export function inputOf(context: Context, host: HostController): HostInput {
@@ -133,6 +134,9 @@ function takeIn(context: Context, host: HostController, decision: Decision, now:
   if (wanted) catalog.fileSecrets(host, secretNamesOf(wanted, context.secrets));
   host.summary = summary;
   host.decided = { availability, purpose, needsPermit, needsSlot, needsTurn };
+  if (wanted && decision.context)
+    host.addressPools = (wanted.state === "Provisioned" && wanted.spec.addressPools) || noPools;
+  catalog.waitingForObjects[summary.reason === "WaitingForObject" ? "add" : "delete"](host);
   host.confirmed ||= decision.context?.found?.mark !== undefined;
   if (!needsPermit && !summary.unseen) host.permit = undefined;
   if (!attempt && until === undefined) host.obstacle = undefined;

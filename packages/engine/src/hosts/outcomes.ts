@@ -1,9 +1,9 @@
-import type { Outcome } from "@hostwright/core";
+import type { ObjectOutcome, Outcome } from "@hostwright/core";
 import type { Result } from "@hostwright/errors";
 
-export const accepted: Outcome = { kind: "accepted" };
+export const accepted = { kind: "accepted" } as const;
 
-export function waiting(message: string, retryMs: number): Outcome {
+export function waiting(message: string, retryMs: number): Extract<ObjectOutcome, { kind: "waiting" }> {
   return { kind: "waiting", message, retryMs };
 }
 

@@ -4,6 +4,7 @@ import {
   type Cluster,
   type ClusterAction,
   type Decision,
+  type ObjectOutcome,
   type Outcome,
   type Performed,
   type ProbeAction,
@@ -21,7 +22,7 @@ export function nameOf(action: Action): string {
   return action.kind === "cleared" ? action.request.kind : action.kind;
 }
 
-export function afterWrite(written: Written): Outcome {
+export function afterWrite(written: Written): Outcome & ObjectOutcome {
   if (written.kind === "saved") return accepted;
   return written.kind === "stale"
     ? waiting("The object changed meanwhile.", 20)

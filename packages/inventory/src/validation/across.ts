@@ -1,8 +1,7 @@
 import {
   checkResource,
   type Finding,
-  type HostCluster,
-  type HostProvider,
+  fleetOf,
   type Identity,
   identitiesOf,
   type Kind,
@@ -37,20 +36,18 @@ function clash(entry: Entry, own: Identity, first: Entry, firstPath = own.path):
 }
 
 function surroundingsOf(index: Index, providers: Providers): References {
-  const hostProviders = new Map<string, HostProvider>();
-  const clusters = new Map<string, HostCluster>();
-  for (const { resource, valid } of index.values()) {
-    if (valid && resource.kind === "HostProvider") hostProviders.set(resource.metadata.name, resource);
-    if (valid && resource.kind === "HostCluster") clusters.set(resource.metadata.name, resource);
-  }
-  return { providers, hostProviders, clusters };
+  const valid = [...index.values()].filter(({ valid }) => valid).map(({ resource }) => resource);
+  return fleetOf(valid, providers);
 }
 
-function* reportDangling(references: readonly Dangling[], around: References): Iterable<Complaint> {
+function* reportDangling(references: readonly Dangling[], index: Index): Iterable<Complaint> {
   for (const [position, { entry, finding }] of references.slice(0, mostReportsOfOneName).entries()) {
-    const known = finding.missing?.kind === "HostProvider" ? around.hostProviders : around.clusters;
+    const known = [...index.values()].filter(({ resource }) => resource.kind === finding.missing?.kind);
     const more = position === mostReportsOfOneName - 1 ? references.length - mostReportsOfOneName : 0;
-    const advice = suggestion(finding.missing?.name ?? "", [...known.keys()]);
+    const advice = suggestion(
+      finding.missing?.name ?? "",
+      known.map(({ resource }) => resource.metadata.name),
+    );
     const message = `${finding.message}${more > 0 ? ` (${more} more objects name it)` : ""}${advice}`;
     yield complaintOf(entry, { path: finding.path, message });
   }
@@ -70,7 +67,7 @@ function* checkEach(index: Index, around: References, obscured: ReadonlySet<Kind
       if (name !== "" && !index.has(key) && !obscured.has(kind)) append(dangling, key, { entry, finding });
     }
   }
-  for (const references of dangling.values()) yield* reportDangling(references, around);
+  for (const references of dangling.values()) yield* reportDangling(references, index);
 }
 
 function* checkBootData(entries: readonly Entry[], around: References): Iterable<Complaint> {
@@ -80,7 +77,7 @@ function* checkBootData(entries: readonly Entry[], around: References): Iterable
     const provider = host && (host.userData || host.networkData) && providerOf(host, around);
     // A physical pool's template is checked with each of its machines.
     if (!provider || (kind === "HostPool" && provider.kind === "physical")) continue;
-    for (const { path, message } of checkRendered(metadata.name, host, provider))
+    for (const { path, message } of checkRendered(metadata.name, host, provider, around))
       yield complaintOf(entry, { path: kind === "HostPool" ? ["spec", "template", ...path] : path, message });
   }
 }

@@ -1,4 +1,12 @@
-import { blockOf, type Finding, type HostSpec, type Provider, renderOnTrial, writtenText } from "@hostwright/core";
+import {
+  blockOf,
+  type Finding,
+  type HostSpec,
+  type Provider,
+  type References,
+  renderOnTrial,
+  writtenText,
+} from "@hostwright/core";
 
 /** What `join: kubeadm` would wrap for cloud-init, although it is for another program. */
 const otherFormats: readonly (readonly [RegExp, string])[] = [
@@ -16,10 +24,10 @@ function* checkJoin({ node, userData }: HostSpec): Iterable<Finding> {
 }
 
 /** A provider cannot judge network data while it has placeholders, so it is shown the text with them filled in. */
-function* checkNetworkData(name: string, spec: HostSpec, provider: Provider): Iterable<Finding> {
+function* checkNetworkData(name: string, spec: HostSpec, provider: Provider, around: References): Iterable<Finding> {
   const template = spec.networkData?.inline;
   if (!template?.includes("@@") || !spec[provider.type]) return;
-  const rendered = renderOnTrial(template, name, spec, provider);
+  const rendered = renderOnTrial(template, name, spec, provider, around);
   if (rendered.kind === "invalid") return;
   const messagesFor = (common: HostSpec): string[] =>
     (provider.check?.(blockOf(spec, provider), { installs: false, common }) ?? []).map(({ message }) => message);
@@ -28,6 +36,6 @@ function* checkNetworkData(name: string, spec: HostSpec, provider: Provider): It
 }
 
 /** The faults of boot data that would otherwise show only when a host is installed. */
-export function checkRendered(name: string, spec: HostSpec, provider: Provider): Finding[] {
-  return [...checkJoin(spec), ...checkNetworkData(name, spec, provider)];
+export function checkRendered(name: string, spec: HostSpec, provider: Provider, around: References): Finding[] {
+  return [...checkJoin(spec), ...checkNetworkData(name, spec, provider, around)];
 }

@@ -23,7 +23,9 @@ import type { Schema } from "./document-schema.ts";
 const inTemplate = ["spec", "template", "spec"];
 
 function findingsOf(name: string, spec: HostSpec, provider: Provider, around: References): Finding[] {
-  return [...checkHost(name, spec, around), ...checkRendered(name, spec, provider)].filter(({ missing }) => !missing);
+  return [...checkHost(name, spec, around), ...checkRendered(name, spec, provider, around)].filter(
+    ({ missing }) => !missing,
+  );
 }
 
 function keyOf({ path, message }: Finding): string {

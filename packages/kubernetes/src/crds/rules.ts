@@ -106,6 +106,12 @@ export function rulesOf(kind: Kind, providers: Providers): Rule[] {
             message: `the block ${type} is for a HostProvider of that type`,
           })),
       ];
+    case "HostNetwork":
+    case "HostFirewall":
+    case "HostPlacementGroup":
+    case "HostLoadBalancer":
+      return [fixed("provider", `!(${unseen} || has(oldSelf.status.id)) || ${stalled}`, `add a new ${kind}`)];
+    case "HostAddressPool":
     case "HostCluster":
       return [];
   }

@@ -13,6 +13,8 @@ function data(description: string): Schema {
 
 const hold = data("What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.");
 
+const object = { id: field("string", "The provider's id."), hold, record: data("The manager's own notes.") };
+
 const fields: Readonly<Record<Kind, Schema>> = {
   Host: {
     phase: field("string", "Where the host is in its life. The conditions say what is wrong, if anything."),
@@ -36,6 +38,18 @@ const fields: Readonly<Record<Kind, Schema>> = {
   HostProvider: { orphanCount: field("integer", "Servers that have this fleet's mark and no Host."), hold },
   HostCluster: {
     unavailable: { ...field("array", "The named hosts that may be out of service."), items: { type: "string" } },
+  },
+  HostAddressPool: {
+    allocated: field("integer", "How many addresses are given out."),
+    allocations: { ...field("array", "Which host has which address."), items: opaque },
+  },
+  HostNetwork: object,
+  HostFirewall: object,
+  HostPlacementGroup: object,
+  HostLoadBalancer: {
+    ...object,
+    addresses: { ...field("array", "The balancer's addresses."), items: opaque },
+    targets: { ...field("array", "Each target and its health."), items: opaque },
   },
 };
 
@@ -78,6 +92,8 @@ function wide(name: string, jsonPath: string): Column {
   return { ...column(name, jsonPath), priority: 1 };
 }
 
+const objectColumns = [column("Provider", ".spec.provider"), column("Id", ".status.id")];
+
 const columns: Readonly<Record<Kind, readonly Column[]>> = {
   Host: [
     column("Provider", ".spec.provider"),
@@ -100,6 +116,11 @@ const columns: Readonly<Record<Kind, readonly Column[]>> = {
     column("Orphans", ".status.orphanCount", "integer"),
   ],
   HostCluster: [],
+  HostAddressPool: [column("Allocated", ".status.allocated", "integer")],
+  HostNetwork: [...objectColumns, column("CIDR", ".spec.cidr")],
+  HostFirewall: objectColumns,
+  HostPlacementGroup: objectColumns,
+  HostLoadBalancer: [...objectColumns, column("Address", ".status.addresses[0].address")],
 };
 
 export function printerColumns(kind: Kind): Column[] {

@@ -51,7 +51,7 @@ export class Writer {
     return this.#send(ref, { method: "PATCH", query: { fieldManager }, body: { metadata } });
   }
 
-  createMember(member: Host): Sent {
+  createMember(member: Resource): Sent {
     const { name, labels, annotations, finalizers } = member.metadata;
     const body = {
       apiVersion,

@@ -22,6 +22,13 @@ function* rawProblems(spec: Partial<RobotSpec>, image: Image, common: HostSpec):
   if (!common.node && spec.readyPort === undefined) {
     yield { path: ["image", "format"], message: "set readyPort or node, so that a raw image can show that it booted" };
   }
+  if (common.addressPools?.length) {
+    yield {
+      path: ["image", "format"],
+      message:
+        "a raw image keeps no mark, so lost state would lose its address from addressPools; write the address in vars",
+    };
+  }
   if (image.seed === "ignition" && common.networkData) {
     yield { path: ["image", "seed"], message: "Ignition takes no networkData; put it in the user data" };
   }

@@ -46,6 +46,8 @@ export interface ObjectControls {
   vanish(kind: ObjectKind, id: string): void;
   /** Adds a rule to a firewall by hand. */
   openRule(id: string, rule: Rule): void;
+  /** The ids of the servers, or else the addresses, that load balancers send traffic to. */
+  targeted(): string[];
   /** What every load balancer's checks of this server find from now on. */
   setHealth(serverId: string, health: "healthy" | "unhealthy"): void;
 }

@@ -1,8 +1,7 @@
-import type { Host, Resource } from "@hostwright/core";
+import { fleetOf, type Host, type Resource } from "@hostwright/core";
 import type { Handler } from "../../cli/app.ts";
 import { type Paint, painter, printable } from "../../cli/style.ts";
 import { openState } from "../../runtime/state.ts";
-import { fleetOf } from "../plan/fleet.ts";
 import { named, noState, ofKind, readinessOf, readStored } from "../status/stored.ts";
 import { paragraphs } from "../status/summary.ts";
 import { type Section, sectionsOf } from "./sections.ts";

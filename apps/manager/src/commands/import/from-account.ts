@@ -1,4 +1,5 @@
 import {
+  fleetOf,
   type HostProvider,
   isHostname,
   longestPoolName,
@@ -31,7 +32,7 @@ function settingOf(inventory: readonly Resource[], providers: Providers, name: s
   const hostProvider = hostProviders.get(name ?? sole ?? "");
   const provider = providers.get(hostProvider?.spec.type ?? "");
   if (hostProvider && provider)
-    return { provider, hostProvider, inventory, around: { providers, hostProviders, clusters: new Map() } };
+    return { provider, hostProvider, inventory, around: fleetOf([...hostProviders.values()], providers) };
   if (hostProviders.size === 0) throw new Error("the inventory has no HostProvider. `hostwright init` writes one.");
   const cause =
     name === undefined ? "the inventory has several HostProviders" : `there is no HostProvider named "${name}"`;

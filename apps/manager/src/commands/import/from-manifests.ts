@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { type HostProvider, isHostname, type Providers, type Server } from "@hostwright/core";
+import { fleetOf, type HostProvider, isHostname, type Providers, type Server } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { readDocuments } from "@hostwright/inventory";
 import { hetznerBareMetalHost } from "./caph.ts";
@@ -148,7 +148,7 @@ export async function fromManifests(
   );
   for (const { label, host, notes } of await keepValid(
     withoutSharedHostnames(candidates),
-    { providers, hostProviders, clusters: new Map() },
+    fleetOf([...hostProviders.values()], providers),
     harvest,
   )) {
     harvest.resources.push(host);

@@ -1,8 +1,7 @@
-import { byType, hookPrefix, minute, requestPrefix, second } from "@hostwright/core";
+import { byType, fleetOf, hookPrefix, minute, requestPrefix, second } from "@hostwright/core";
 import { MemoryStore } from "@hostwright/testkit";
 import { expect, test } from "vitest";
 import { converge, destructions, fleet } from "../../../../../packages/simulation/test/system/support.ts";
-import { fleetOf } from "../plan/fleet.ts";
 import { copyState } from "./copy.ts";
 
 /** Stops the manager, and gives the world a store in which every object has a new uid and generation. */

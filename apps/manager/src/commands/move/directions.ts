@@ -1,10 +1,17 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Providers, providerLease, type Resource, type Secrets, type Store, sameData } from "@hostwright/core";
+import {
+  fleetOf,
+  type Providers,
+  providerLease,
+  type Resource,
+  type Secrets,
+  type Store,
+  sameData,
+} from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { openSqliteStore, type SqliteStore, StoreError } from "@hostwright/store-sqlite";
-import { fleetOf } from "../plan/fleet.ts";
 import { copyState, dropFinalizers, isState } from "./copy.ts";
 import type { Fence } from "./fence.ts";
 

@@ -1,14 +1,13 @@
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
-import { type Fleet, inventoryLease } from "@hostwright/core";
+import { type Fleet, fleetOf, inventoryLease } from "@hostwright/core";
 import { openKubernetesSecrets, openKubernetesStore } from "@hostwright/kubernetes";
 import { lockManager } from "@hostwright/store-sqlite";
 import type { App, Handler } from "../../cli/app.ts";
 import type { StateFlags } from "../../cli/flags.ts";
 import { plural, printable } from "../../cli/style.ts";
 import { connectOwnCluster, fileSecrets } from "../../runtime/state.ts";
-import { fleetOf } from "../plan/fleet.ts";
 import { toEmbedded, toKubernetes } from "./directions.ts";
 import { Fence } from "./fence.ts";
 import { secretsInCluster, secretsInFolder, tendSecrets } from "./secrets.ts";

@@ -2,6 +2,7 @@ import {
   differences,
   emptyRecord,
   type Fleet,
+  fleetOf,
   type Host,
   keyOf,
   type Resource,
@@ -12,7 +13,7 @@ import { type DryCase, type DryPorts, dryRun, type Rehearsal, resourcesOf } from
 import { groupBy, someOf } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
 import { policyChanges } from "./fields.ts";
-import { fleetOf, selects } from "./fleet.ts";
+import { selects } from "./fleet.ts";
 import { about, type Decided, decided, hostItems } from "./host-items.ts";
 import { inOrder, type Plan, type PlanItem } from "./items.ts";
 import { type DecidedPool, isRolled, poolItems } from "./pool-items.ts";

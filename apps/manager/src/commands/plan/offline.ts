@@ -1,7 +1,6 @@
-import { canonical, type Fleet, hour, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
+import { canonical, type Fleet, fleetOf, hour, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
 import { groupBy } from "../status/holds.ts";
 import { specChanges } from "./fields.ts";
-import { fleetOf } from "./fleet.ts";
 import { inOrder, type Plan, type PlanItem } from "./items.ts";
 import { type BlindAccount, describeBlind, type RehearsedPlan, rehearsePlan } from "./live.ts";
 import { doubtsBetween } from "./offline-doubts.ts";

@@ -1,8 +1,10 @@
 import {
   blockOf,
   type Fleet,
+  fleetOf,
   type HostSpec,
   hour,
+  isObjectResource,
   type Providers,
   providerOf,
   type Resource,
@@ -14,7 +16,6 @@ import { ok } from "@hostwright/errors";
 import { MemoryLeases, MemoryStore, VirtualClock } from "@hostwright/testkit";
 import type { DryPorts } from "../../runtime/dry-run.ts";
 import { ofKind } from "../status/stored.ts";
-import { fleetOf } from "./fleet.ts";
 import { machineId, SupposedAccounts, supposedCluster } from "./supposed-world.ts";
 
 export interface SupposedPorts extends DryPorts {
@@ -79,7 +80,8 @@ export async function inTime<T>({ clock }: SupposedPorts, work: Promise<T>): Pro
 
 /** Without what would keep it from being built. What is to go and is held back by a pause is taken to be still there. */
 function unhindered(resource: Resource, { hostProviders }: Fleet): Resource {
-  if (resource.kind === "HostCluster") return resource;
+  if (resource.kind === "HostCluster" || resource.kind === "HostAddressPool") return resource;
+  if (isObjectResource(resource)) return { ...resource, spec: { ...resource.spec, paused: undefined } } as Resource;
   if (resource.kind === "HostPool") return { ...resource, spec: { ...resource.spec, paused: undefined } };
   if (resource.kind === "HostProvider") {
     const spec = { ...resource.spec, mode: undefined, maxInFlight: undefined, overwriteUntil: "9999-01-01" };

@@ -1,5 +1,6 @@
 import {
   bindingOf,
+  fleetOf,
   type Host,
   type HostPool,
   hasServed,
@@ -11,7 +12,7 @@ import {
 } from "@hostwright/core";
 import type { Handler } from "../../cli/app.ts";
 import { printable } from "../../cli/style.ts";
-import { disksOf, fleetOf } from "../plan/fleet.ts";
+import { disksOf } from "../plan/fleet.ts";
 import { named, ofKind } from "../status/stored.ts";
 import { type ConfirmFlags, confirm } from "./confirm.ts";
 import { type Petition, type Request, type RequestFlags, request } from "./desk.ts";

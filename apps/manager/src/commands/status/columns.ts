@@ -4,6 +4,7 @@ import {
   type Host,
   isQuarantined,
   type Kind,
+  type ObjectResource,
   type Resource,
   recordOf,
 } from "@hostwright/core";
@@ -52,6 +53,16 @@ function around<R extends Resource>(own: Column<R>[]): Column<R>[] {
   ];
 }
 
+const objectColumns: Column<ObjectResource>[] = [
+  { title: "PROVIDER", cell: ({ spec }) => spec.provider },
+  { title: "ID", cell: ({ status }) => status?.id },
+];
+
+function healthOf({ status }: ObjectResource): string | undefined {
+  const { targets } = status ?? {};
+  return targets && `${targets.filter(({ health }) => health === "healthy").length}/${targets.length}`;
+}
+
 const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
   Host: around([
     { title: "PROVIDER", cell: ({ spec }) => spec.provider },
@@ -76,6 +87,18 @@ const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
     { title: "ORPHANS", cell: ({ status }) => status?.orphanCount },
   ]),
   HostCluster: around([{ title: "OUT-OF-SERVICE", cell: ({ status }) => status?.unavailable?.length ?? 0 }]),
+  HostAddressPool: around([{ title: "ALLOCATED", cell: ({ status }) => status?.allocated }]),
+  HostNetwork: around<Of<"HostNetwork">>([...objectColumns, { title: "CIDR", cell: ({ spec }) => spec.cidr }]),
+  HostFirewall: around<Of<"HostFirewall">>([
+    ...objectColumns,
+    { title: "RULES", cell: ({ spec }) => spec.rules.length },
+  ]),
+  HostPlacementGroup: around<Of<"HostPlacementGroup">>(objectColumns),
+  HostLoadBalancer: around<Of<"HostLoadBalancer">>([
+    ...objectColumns,
+    { title: "ADDRESS", cell: ({ status }) => status?.addresses?.[0]?.address },
+    { title: "HEALTHY", cell: healthOf },
+  ]),
 };
 
 /** One kind's table. Columns only ever widen, so that the rows of a watch stay under the heading. */

@@ -1,5 +1,5 @@
 import type { CloudProvider } from "../../contract/provider.ts";
-import { isoTime, minute } from "../../duration.ts";
+import { isoTime } from "../../duration.ts";
 import { act, awaitSlot } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
 import { freshMark, presentMark } from "../marks.ts";
@@ -9,23 +9,18 @@ import { blockDigest } from "../server-diff.ts";
 import type { Creating, Settled } from "../state.ts";
 import { type HostSummary, milestone, note, type Step, wait, working } from "../step.ts";
 import { awaitSupplies, planJoinToken } from "../supplies.ts";
-import { timingOf } from "../wanted.ts";
+import { createCertainAt, timingOf } from "../wanted.ts";
 import { awaitSecrets, causeOfEnd, type Handler } from "./handler.ts";
 import { unbound } from "./unbound.ts";
-
-/** How far the clocks of two managers may disagree. A request older than this is taken at its word. */
-const widestSkewMs = 15 * minute;
 
 /** A create that may have gone through is not repeated, or given up, until a listing would have shown its server. */
 function awaitEarlierRequest(context: HostContext, { sent }: Creating, summary: HostSummary): Step | undefined {
   if (!sent) return undefined;
-  const { wanted, view, now, tookOverAt = sent.at } = context;
-  const { listingLagMs, requestTimeoutMs } = timingOf(wanted.hostProvider, wanted.provider);
-  const sentBy = Math.max(sent.at, Math.min(tookOverAt, sent.at + widestSkewMs));
-  const certainAt = sentBy + requestTimeoutMs + listingLagMs;
+  const { wanted, view, now, tookOverAt } = context;
+  const certainAt = createCertainAt(sent.at, tookOverAt, timingOf(wanted.hostProvider, wanted.provider));
   if (view.listedAt > certainAt) return undefined;
   const message = `A create request may have gone through. Looking for its server until ${isoTime(certainAt)}.`;
-  const listingAt = Math.min(now + Math.max(1000, now - sentBy), certainAt + 1);
+  const listingAt = Math.min(now + Math.max(1000, now - Math.max(sent.at, tookOverAt ?? 0)), certainAt + 1);
   return wait({ ...summary, reason: "LookingForServer", message }, { listingAt });
 }
 

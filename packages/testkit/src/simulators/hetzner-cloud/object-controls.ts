@@ -29,6 +29,11 @@ export function objectControls(person: CloudConsole): ObjectControls {
       const added = { ...rule, [rule.direction === "in" ? "source_ips" : "destination_ips"]: [cidr] };
       person.act("firewalls", id, "set_rules", { rules: [...(person.show("firewalls", id).rules as object[]), added] });
     },
+    targeted: () =>
+      person
+        .list("load_balancers")
+        .flatMap(({ targets }) => targets as { server?: { id: number }; ip?: { ip: string } }[])
+        .flatMap(({ server, ip }) => server?.id.toString() ?? ip?.ip ?? []),
     setHealth: (serverId, health) => person.setHealth(serverId, health),
   };
 }

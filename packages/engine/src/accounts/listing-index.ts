@@ -8,11 +8,13 @@ import {
   sameData,
 } from "@hostwright/core";
 
-interface Entry extends Sighting {
+type Listed = Pick<Server, "id" | "name" | "mark">;
+
+interface Entry<Item> extends Sighting<Item> {
   readAt: number;
   /** How many listings had begun when a reply last showed it. Those listings cannot overrule the reply. */
   readonly toldAfter: number;
-  /** A new server is kept until this time although listings lack it. */
+  /** A new one is kept until this time although listings lack it. */
   readonly expectedUntil: number;
 }
 
@@ -34,30 +36,30 @@ function unlink(index: Map<string, string[]>, key: string, id: string): void {
   else index.delete(key);
 }
 
-/** An account's servers: the newest listing, and what replies have shown since. */
-export class ServerIndex implements AccountView {
+/** An account's servers, or its objects of one kind: the newest listing, and what replies have shown since. */
+export class ListingIndex<Item extends Listed = Server> implements AccountView<Item> {
   listedAt = -Infinity;
-  readonly servers = new Map<string, Entry>();
+  readonly items = new Map<string, Entry<Item>>();
   readonly marked = new Map<string, string[]>();
   readonly named = new Map<string, string[]>();
   readonly gone = new Map<string, Gone>();
   readonly #goneAt = new Map<string, number>();
 
-  /** Takes in a listing. Returns the servers that changed, each as it was and as it is. */
-  takeListing(listed: readonly Server[], run: ListingRun): Server[] {
-    const changed: Server[] = [];
+  /** Takes in a listing. Returns those that changed, each as it was and as it is. */
+  takeListing(listed: readonly Item[], run: ListingRun): Item[] {
+    const changed: Item[] = [];
     const readAt = run.consistent ? run.startedAt : -Infinity;
     const seen = new Set<string>();
-    for (const server of listed) {
-      // A listing that lags may still show a server that has gone.
-      if (run.startedAt < (this.#goneAt.get(server.id) ?? -Infinity) + run.lagMs) continue;
-      seen.add(server.id);
-      const known = this.servers.get(server.id);
+    for (const item of listed) {
+      // A listing that lags may still show what has gone.
+      if (run.startedAt < (this.#goneAt.get(item.id) ?? -Infinity) + run.lagMs) continue;
+      seen.add(item.id);
+      const known = this.items.get(item.id);
       if (known && known.toldAfter >= run.number) continue;
-      if (known?.expectedUntil === 0 && sameData(known.server, server)) known.readAt = readAt;
-      else changed.push(server, ...this.#put({ server, readAt, toldAfter: 0, expectedUntil: 0 }));
+      if (known?.expectedUntil === 0 && sameData(known.item, item)) known.readAt = readAt;
+      else changed.push(item, ...this.#put({ item, readAt, toldAfter: 0, expectedUntil: 0 }));
     }
-    for (const [id, known] of this.servers) {
+    for (const [id, known] of this.items) {
       if (!seen.has(id) && known.toldAfter < run.number && known.expectedUntil < run.startedAt)
         changed.push(...this.#drop(id));
     }
@@ -65,16 +67,16 @@ export class ServerIndex implements AccountView {
     return changed;
   }
 
-  /** Takes in a server that a reply showed. */
-  tell(server: Server, listingsBegun: number, times: { readAt?: number; expectedUntil?: number }): void {
-    const known = this.servers.get(server.id);
+  /** Takes in what a reply showed. */
+  tell(item: Item, listingsBegun: number, times: { readAt?: number; expectedUntil?: number }): void {
+    const known = this.items.get(item.id);
     const { readAt = known?.readAt ?? -Infinity, expectedUntil = known?.expectedUntil ?? 0 } = times;
-    this.#put({ server, readAt, toldAfter: listingsBegun, expectedUntil });
+    this.#put({ item, readAt, toldAfter: listingsBegun, expectedUntil });
   }
 
   /** A read by id counts only where the listing agrees. Says whether it did. */
   confirmGone(id: string, reading: Gone, now: number): boolean {
-    if (this.servers.has(id)) return false;
+    if (this.items.has(id)) return false;
     this.gone.set(id, reading);
     this.#goneAt.set(id, now);
     return true;
@@ -90,10 +92,10 @@ export class ServerIndex implements AccountView {
     }
   }
 
-  #put(entry: Entry): Server[] {
-    const { id, name, mark } = entry.server;
+  #put(entry: Entry<Item>): Item[] {
+    const { id, name, mark } = entry.item;
     const previous = this.#drop(id);
-    this.servers.set(id, entry);
+    this.items.set(id, entry);
     link(this.named, name, id);
     for (const key of mark ? markKeysOf(mark) : []) link(this.marked, key, id);
     this.gone.delete(id);
@@ -101,12 +103,12 @@ export class ServerIndex implements AccountView {
     return previous;
   }
 
-  #drop(id: string): Server[] {
-    const server = this.servers.get(id)?.server;
-    if (!server) return [];
-    this.servers.delete(id);
-    unlink(this.named, server.name, id);
-    for (const key of server.mark ? markKeysOf(server.mark) : []) unlink(this.marked, key, id);
-    return [server];
+  #drop(id: string): Item[] {
+    const item = this.items.get(id)?.item;
+    if (!item) return [];
+    this.items.delete(id);
+    unlink(this.named, item.name, id);
+    for (const key of item.mark ? markKeysOf(item.mark) : []) unlink(this.marked, key, id);
+    return [item];
   }
 }

@@ -1,0 +1,222 @@
+import { describeFault, fault, sentence } from "@hostwright/errors";
+import type { Edit } from "../contract/cloud-object.ts";
+import { sameData } from "../digest.ts";
+import { deleteObject, failedAtBirth } from "../disruption/objects.ts";
+import { isoTime, second } from "../duration.ts";
+import { dated } from "../host/record.ts";
+import { retryNow } from "../host/retry.ts";
+import { milestone, warning } from "../host/step.ts";
+import { createCertainAt, timingOf } from "../host/wanted.ts";
+import { mintToken, sameMark } from "../mark.ts";
+import { isRemoved, poolLabel } from "../resources.ts";
+import { act, awaitEffect, noteFault, objectInputs, poll, write } from "./act.ts";
+import {
+  command,
+  end,
+  type FoundContext,
+  note,
+  nounOf,
+  type ObjectContext,
+  type ObjectStep,
+  titleOf,
+} from "./context.ts";
+import { awaitUsable } from "./dependencies.ts";
+import { describeEdit, type ObjectDiff } from "./edits.ts";
+import { awaitObjectApproval } from "./hold.ts";
+import { letGo } from "./in-store.ts";
+import { markedRemoval, ownMark, wantedMark } from "./marks.ts";
+import type { ObjectState } from "./record.ts";
+import { objectsFor, usesOf } from "./uses.ts";
+
+function awaitUsed({ resource, fleet }: ObjectContext): ObjectStep | undefined {
+  const summary = awaitUsable(objectsFor(usesOf(resource, fleet), resource.spec.provider, fleet));
+  return summary && { kind: "end", summary };
+}
+
+/** A policy is dated when it changes, and not when it is read, so a restored backup's stays older than the mark's. */
+function learnRemoval(context: ObjectContext): ObjectStep | undefined {
+  const { resource, record, now } = context;
+  if (isRemoved(resource)) return undefined;
+  if (record.forgottenAt !== undefined) return note({ forgottenAt: undefined });
+  const value = resource.spec.deletionPolicy === "Delete" ? "host" : "none";
+  const marked = markedRemoval(context);
+  if (record.removal?.value === value || (value === "none" && !record.removal && !marked)) return undefined;
+  const agrees = marked?.value === value && marked.at > (record.removal?.at ?? -1);
+  return note({ removal: agrees ? marked : dated(value, now, record.removal, marked) });
+}
+
+/** The mark wins over the record, which may be missing or a restored backup. */
+function learnFound(context: FoundContext): ObjectStep | undefined {
+  const { record, resource, wanted, found, now, entropy } = context;
+  const { state } = record;
+  const { id } = found.object;
+  if (
+    state.kind === "Deleting" &&
+    state.id === id &&
+    (wanted.removing || found.object.state === "deleting" || failedAtBirth(context))
+  )
+    return undefined;
+  if (state.kind === "Present" && state.id === id)
+    return state.consent && !wanted.removing ? note({ state: { ...state, consent: undefined } }) : undefined;
+  const mark = ownMark(context);
+  const token = mark?.token ?? mintToken(now, entropy);
+  const madeAt = state.kind === "Creating" && state.token === token ? state.sentAt : undefined;
+  const event = milestone(madeAt ? "Created" : mark ? "Bound" : "Adopting", `${titleOf(context)}.`);
+  return note(
+    { state: { kind: "Present", provider: resource.spec.provider, id, token, madeAt }, sent: undefined },
+    event,
+  );
+}
+
+function learnGone(context: ObjectContext): ObjectStep | undefined {
+  const { record, resource, wanted } = context;
+  const { state } = record;
+  const unbound = {
+    state: { kind: "Unbound", lastToken: "token" in state ? state.token : undefined },
+    sent: undefined,
+  } as const;
+  if (state.kind !== "Present" && state.kind !== "Vanished") return undefined;
+  const { provider, id, token } = state;
+  if (wanted.removing) return note({ state: { kind: "Deleting", provider, id, token }, sent: undefined });
+  if (state.kind === "Vanished") return undefined;
+  const message = `The ${nounOf(resource)} ${state.id} is gone, and Hostwright did not delete it.`;
+  if (state.madeAt !== undefined) {
+    const { patch, event } = noteFault(context, fault("OperationFailed", "create", message));
+    return note({ ...patch, ...unbound }, event);
+  }
+  return resource.kind === "HostLoadBalancer"
+    ? note({ state: { kind: "Vanished", provider, id, token }, sent: undefined })
+    : note(unbound, warning("Vanished", `${message} It is made anew.`));
+}
+
+export function learnObject(context: ObjectContext): ObjectStep | undefined {
+  const { found, record, now } = context;
+  for (const slot of ["failure", "urgentFailure"] as const) {
+    const inputs = record[slot] && objectInputs(context);
+    if (inputs !== record[slot]?.inputs) return note({ [slot]: retryNow(record[slot], now, inputs) });
+  }
+  return learnRemoval(context) ?? (found ? learnFound({ ...context, found }) : learnGone(context));
+}
+
+function create(context: ObjectContext, state: Extract<ObjectState, { kind: "Creating" }>): ObjectStep {
+  const { wanted, resource, listedAt, now } = context;
+  const timing = timingOf(wanted.hostProvider, wanted.provider);
+  const certainAt = state.sentAt === undefined ? -Infinity : createCertainAt(state.sentAt, context.tookOverAt, timing);
+  if (listedAt <= certainAt) {
+    const message = `A create request may have gone through. Looking for its result until ${isoTime(certainAt)}.`;
+    const listingAt = Math.min(now + Math.max(second, now - (state.sentAt ?? now)), certainAt + 1);
+    return end("working", "LookingForServer", message, { listingAt });
+  }
+  if (wanted.removing || wanted.problem) return note({ state: { kind: "Unbound", lastToken: state.token } });
+  const action = { kind: "create", mark: wantedMark(context), deadline: now + timing.requestTimeoutMs } as const;
+  const before = { state: { ...state, provider: resource.spec.provider, sentAt: now } };
+  return awaitUsed(context) ?? act(context, "Creating", `Creating the ${nounOf(resource)}.`, { action, before });
+}
+
+/** For an object that the provider does not have. */
+export function stepWithout(context: ObjectContext): ObjectStep {
+  const { record, resource, wanted, now, entropy } = context;
+  const { state } = record;
+  if (state.kind === "Creating") return create(context, state);
+  if (state.kind === "Deleting") {
+    const action = { kind: "sweep", mark: wantedMark(context) } as const;
+    return act(context, "Sweeping", "Removing what was made beside it.", { action });
+  }
+  if (wanted.removing) return letGo(context, "It is gone.");
+  if (wanted.problem) return end("blocked", "InvalidSpec", wanted.problem);
+  if (state.kind === "Vanished") {
+    const message = `Load balancer ${state.id} is gone, and Hostwright did not delete it. A new one would have another address.`;
+    const held = awaitObjectApproval(context, { reason: "Vanished", message });
+    if (held) return held;
+  }
+  const token = mintToken(now, entropy, state.kind === "Unbound" ? state.lastToken : state.token);
+  return note({ state: { kind: "Creating", provider: resource.spec.provider, token } });
+}
+
+/** Targets leave whatever else fails, and join only once all else is in place. */
+function nextEdits({ edits }: ObjectDiff): readonly Edit[] {
+  const leaving = edits.filter(({ kind }) => kind === "removeTarget");
+  const rest = edits.filter(({ kind }) => kind !== "addTarget");
+  return leaving.length > 0 ? leaving : rest.length > 0 ? rest : edits;
+}
+
+function update(context: FoundContext, edits: readonly Edit[]): ObjectStep {
+  const urgent = edits[0]?.kind === "removeTarget";
+  const more = edits.length > 5 ? `, and ${edits.length - 5} more` : "";
+  const message = `${titleOf(context)}: ${edits.slice(0, 5).map(describeEdit).join("; ")}${more}.`;
+  const action = { kind: "update", mark: wantedMark(context), edits } as const;
+  return (urgent ? undefined : awaitUsed(context)) ?? write(context, "Updating", message, { action, urgent });
+}
+
+/** A group that is in use outlives a pool that leaves its servers running. An empty one holds nothing. */
+function keptGroup(context: FoundContext): ObjectStep | undefined {
+  const { resource, found, serverView, fleet } = context;
+  const staying = found.object.usedBy.some(({ serverId = "" }) => {
+    const state = serverView.items.get(serverId)?.item.state;
+    return state !== undefined && state !== "deleting";
+  });
+  if (resource.kind !== "HostPlacementGroup" || !staying) return undefined;
+  return fleet.pools.has(resource.metadata.labels?.[poolLabel] ?? "")
+    ? end("ready", "Provisioned", `${titleOf(context)} still has servers.`)
+    : letGo(context, "Its pool was removed, and left its servers running.");
+}
+
+function atRest(context: FoundContext): ObjectStep {
+  const { record, found, wanted } = context;
+  const { fault: cause, targets } = found.object;
+  if (record.sent || record.failure || record.urgentFailure)
+    return note({ sent: undefined, failure: undefined, urgentFailure: undefined });
+  if (wanted.problem) return end("blocked", "InvalidSpec", wanted.problem);
+  if (found.object.state === "failed") {
+    const words = cause ? sentence(describeFault(cause)) : `${titleOf(context)} has failed.`;
+    return end(
+      "blocked",
+      "OperationFailed",
+      `${words} Mend it at the provider, or see ${command(context, "explain")}.`,
+    );
+  }
+  const healthy = targets?.filter(({ health }) => health === "healthy").length;
+  const health = targets ? ` ${healthy} of ${targets.length} targets are healthy.` : "";
+  return end("ready", "Provisioned", `${titleOf(context)} is as wanted.${health}`);
+}
+
+/** The failure is counted first, so that the next create waits. */
+function discard(context: FoundContext): ObjectStep {
+  const { record, found } = context;
+  const cause = found.object.fault ?? fault("OperationFailed", "create", `${titleOf(context)} has failed`);
+  const counted = record.state.kind === "Deleting" || record.failure?.retryAt !== undefined;
+  return counted ? deleteObject(context) : noteFault(context, { ...cause, class: "OperationFailed" });
+}
+
+function markAnew(context: FoundContext): ObjectStep | undefined {
+  const { resource, wanted, found } = context;
+  const mark = wantedMark(context);
+  const ours = ownMark(context) !== undefined;
+  if (resource.kind === "HostPlacementGroup" || (wanted.problem && !ours) || sameMark(found.object.mark, mark))
+    return undefined;
+  const attempt = { action: { kind: "mark", mark }, urgent: ours, despitePause: ours } as const;
+  return write(context, "Marking", `Marking ${titleOf(context).toLowerCase()}.`, attempt);
+}
+
+/** For an object that the provider has. */
+export function stepWith(context: FoundContext, diff: ObjectDiff): ObjectStep {
+  const { record, wanted, found } = context;
+  const { state } = record;
+  const unread = awaitEffect(context);
+  if (unread) return unread;
+  if (found.object.state === "busy" || found.object.state === "deleting")
+    return poll(context, "Busy", `${titleOf(context)} is ${found.object.state}.`);
+  if (failedAtBirth(context)) return discard(context);
+  // A vendor may take no request but a delete for an object that has failed.
+  const going = state.kind === "Deleting" || (wanted.removing && found.object.state === "failed");
+  const marking = going ? undefined : markAnew(context);
+  if (marking) return marking;
+  if (record.forgottenAt !== undefined) return letGo(context, "A person let go of it.");
+  if (!sameData(diff.declared, record.declared)) return note({ declared: diff.declared });
+  const edits = going ? [] : nextEdits(diff);
+  const whole = !wanted.problem && !wanted.removing && diff.edits.every(({ kind }) => kind.endsWith("Target"));
+  if (whole && state.kind === "Present" && !state.usable && found.object.state === "settled")
+    return note({ state: { ...state, usable: true, madeAt: undefined } });
+  if (edits.length > 0) return update(context, edits);
+  return wanted.removing ? (keptGroup(context) ?? deleteObject(context)) : atRest(context);
+}
