@@ -77,7 +77,7 @@ function accountOf({ on, server, others = [], readAt = now, listedAt = now, unli
     );
   const view = {
     listedAt,
-    servers: new Map(servers.map((it) => [it.id, { server: it, readAt }])),
+    items: new Map(servers.map((it) => [it.id, { item: it, readAt }])),
     marked: idsBy(({ mark }) => (mark ? markKeysOf(mark) : [])),
     named: idsBy(({ name }) => [name]),
     gone: new Map(server || unlisted ? [] : [["7", { kind: "gone", ...gone }]]),

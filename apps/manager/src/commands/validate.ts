@@ -30,9 +30,10 @@ export const validate: Handler<ValidateFlags, [string]> = async (app, flags, loc
     );
     return 1;
   }
-  const counts = kinds.map((kind) =>
-    plural(inventory.resources.filter((resource) => resource.kind === kind).length, kind),
-  );
+  const counts = kinds.flatMap((kind) => {
+    const { length } = inventory.resources.filter((resource) => resource.kind === kind);
+    return length > 0 || kind === "Host" ? [plural(length, kind)] : [];
+  });
   if (inventory.encrypted.length > 0) counts.push(plural(inventory.encrypted.length, "encrypted Secret"));
   const others = inventory.skipped - inventory.encrypted.length;
   const skipped = others > 0 ? ` Passed over ${plural(others, "document")} of other tools.` : "";

@@ -6,7 +6,7 @@ import { boundId, holderOf } from "./record.ts";
 import { noteObjectRequest } from "./requests.ts";
 
 /** No back-off of the provider's delays this. */
-export function onStore({ obstacle, now }: ObjectInput, message: string, action: ObjectAction): ObjectStep {
+function onStore({ obstacle, now }: ObjectInput, message: string, action: ObjectAction): ObjectStep {
   const more = obstacle && obstacle.until > now ? { until: obstacle.until } : { attempt: { action } };
   return end("working", "Reconciling", message, more);
 }

@@ -19,9 +19,7 @@ test.each(types)("the starter for %s is valid, and a first sync touches no serve
   const dir = join(scratch(), "fleet");
   const read = (name) => readFileSync(join(dir, name), "utf8");
   expect((await hostwright(["init", dir, "--provider", type])).status).toBe(0);
-  expect((await hostwright(["validate", dir])).stdout).toContain(
-    "Valid: 1 HostProvider, 0 HostClusters, 0 HostPools, 1 Host.",
-  );
+  expect((await hostwright(["validate", dir])).stdout).toContain("Valid: 1 HostProvider, 1 Host.");
   expect(read("hostwright.schema.json")).toBe((await hostwright(["schema"])).stdout);
 
   const [hostProvider, host] = ["provider.yaml", "hosts.yaml"].map((name) => parse(read(name)));
