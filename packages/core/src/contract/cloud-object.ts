@@ -120,6 +120,8 @@ export type Edit =
 export interface ObjectProvider<S extends ObjectShape = ObjectShape> {
   /** The block that is named after the provider's type, if there is one. It sets no `default`. */
   readonly schema?: TObject;
+  /** At rest it is listed with every nth listing of the servers, to pay for reading its parts now and then. Default 1. */
+  readonly listedEvery?: number;
   /** What the schemas cannot say. Paths start at the spec. */
   check?(spec: ObjectSpecs[S["kind"]], block: S["block"]): Problem[];
   /** The objects that have to exist before this one, and to outlast it. */

@@ -44,13 +44,16 @@ export class Groups {
         if (this.#isThere(serverId)) this.#seatsOf(mark.host).add(serverId);
       }
     }
+    const listedAt = input.groups?.kind === "known" ? input.groups.view.listedAt : -Infinity;
     for (const member of members) {
       const serverId = bindingOf(member.record.state)?.serverId;
       const name = this.holding(serverId) ?? groupNamedBy(member.host, provider);
       if (name === undefined) continue;
       this.#own.add(name);
       // A member from before `spread.hosts` is replaced, and never takes the seat.
-      if (!member.outdated || this.holding(serverId)) this.#seatsOf(name).add(serverId ?? member.name);
+      // Only a listing that is newer than the member can tell that it is one.
+      const outside = member.outdated && !this.holding(serverId) && listedAt > member.since;
+      if (!outside) this.#seatsOf(name).add(serverId ?? member.name);
     }
   }
 

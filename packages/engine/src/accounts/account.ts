@@ -73,7 +73,7 @@ export class Account {
     const closed = fail({ ...fault("Transient", "list", "no session is open"), code: withheld });
     const listing =
       this.#objects.get(kind) ??
-      new ObjectListing(this.#clock, {
+      new ObjectListing(kind, this.#clock, {
         list: async () => [...this.tenants][0]?.listObjects(kind) ?? closed,
         listed: (failure) => {
           if (failure?.class === "RateLimited") this.takeFault(failure);
@@ -89,11 +89,13 @@ export class Account {
   #refreshObjects(startedAt: number): void {
     const tenants = [...this.tenants];
     const intervalMs = Math.min(minute, ...tenants.map(({ listingIntervalMs = minute }) => listingIntervalMs));
+    const declared = this.#provider.kind === "cloud" ? this.#provider.objects : undefined;
     for (const [kind, listing] of this.#objects) {
+      const dueAt = listing.index.listedAt + intervalMs * ((declared?.[kind]?.listedEvery ?? 1) - 0.25);
       if (!tenants.some((tenant) => tenant.needsObjects(kind))) {
         listing.stop();
         this.#objects.delete(kind);
-      } else if (startedAt >= listing.index.listedAt + intervalMs * 0.75) listing.want(this.#clock.now());
+      } else if (startedAt >= dueAt) listing.want(this.#clock.now());
     }
   }
 

@@ -1,4 +1,4 @@
-import { type Clock, type CloudObject, minute, second } from "@hostwright/core";
+import { type Clock, type CloudObject, minute, type ObjectKind, second } from "@hostwright/core";
 import { type Fault, type Result, retryDelay } from "@hostwright/errors";
 import { Alarm } from "../alarm.ts";
 import { ListingIndex } from "./listing-index.ts";
@@ -19,6 +19,7 @@ export class ObjectListing {
   begun = 0;
   /** The number of the last listing that was complete. */
   taken = 0;
+  readonly #kind: ObjectKind;
   readonly #clock: Clock;
   readonly #lister: Lister;
   readonly #alarm: Alarm;
@@ -27,7 +28,8 @@ export class ObjectListing {
   #notBefore = 0;
   #failures = 0;
 
-  constructor(clock: Clock, lister: Lister) {
+  constructor(kind: ObjectKind, clock: Clock, lister: Lister) {
+    this.#kind = kind;
     this.#clock = clock;
     this.#lister = lister;
     this.#alarm = new Alarm(clock, () => void this.#list());
@@ -43,6 +45,12 @@ export class ObjectListing {
     this.#alarm.set();
   }
 
+  /** Only a placement group's listing has to show its users. For the others, the last read by id stands until the next. */
+  #withUsers(listed: CloudObject): CloudObject {
+    if (this.#kind === "HostPlacementGroup" || listed.usedBy.length > 0) return listed;
+    return { ...listed, usedBy: this.index.items.get(listed.id)?.item.usedBy ?? [] };
+  }
+
   async #list(): Promise<void> {
     const startedAt = this.#clock.now();
     const number = ++this.begun;
@@ -54,7 +62,8 @@ export class ObjectListing {
     const failure = result.ok || result.fault.code === withheld ? undefined : result.fault;
     let restMs = Math.max(now - startedAt, second / 4);
     if (result.ok) {
-      this.index.takeListing(result.value, { number, startedAt, consistent: false, lagMs: this.#lister.lagMs() });
+      const listed = result.value.map((object) => this.#withUsers(object));
+      this.index.takeListing(listed, { number, startedAt, consistent: false, lagMs: this.#lister.lagMs() });
       this.taken = number;
       this.fault = undefined;
       this.#failures = 0;

@@ -106,14 +106,14 @@ export function toBalancer(raw: RawBalancer, parts?: Parts): Balancer {
 }
 
 async function withMembers(context: Context, raw: RawPool): Promise<Result<Pool>> {
-  const { id, protocol, description, provisioning_status, healthmonitor_id } = raw;
+  const { id, name, protocol, description, provisioning_status, healthmonitor_id } = raw;
   const [members, monitor] = await Promise.all([
     readAll<Member>(context, api.members(id)),
     healthmonitor_id ? readOne<Monitor>(context, api.monitors, healthmonitor_id) : ok(undefined),
   ]);
   if (!members.ok) return members;
   if (!monitor.ok) return monitor;
-  const pool = { id, protocol, description: description ?? "", provisioning_status };
+  const pool = { id, name, protocol, description: description ?? "", provisioning_status };
   return ok({ ...pool, monitor: monitor.value, members: members.value });
 }
 

@@ -24,6 +24,7 @@ export interface Monitor extends Part {
 }
 
 export interface Pool extends Part {
+  readonly name: string;
   readonly protocol: string;
   readonly description: string;
   readonly monitor?: Monitor;

@@ -60,12 +60,13 @@ function monitorNeed({ adopted }: Subject, { healthCheck }: BalancerPort, pool: 
   const type = url_path ? "HTTP" : "TCP";
   const words = (...parts: unknown[]): string => parts.filter(Boolean).join(" ");
   const change = { from: monitor && words(monitor.type, monitor.url_path), to: words(type, url_path) };
+  const theirs = adopted && !(monitor ?? pool).name.startsWith(sign);
+  if (theirs && url_path === undefined) return undefined;
   if (monitor === undefined) {
     const timing = { delay: 5, timeout: 3, max_retries: 2, max_retries_down: 3 };
     const web = url_path ? { url_path, expected_codes: "200-399" } : {};
     return { ...change, write: post(api.monitors, { pool_id: pool.id, name: sign, type, ...timing, ...web }) };
   }
-  if (adopted && monitor.name !== sign && url_path === undefined) return undefined;
   if (monitor.type !== type || hasFailed(monitor)) return { ...change, write: remove(api.monitors, monitor.id) };
   return change.from === change.to ? undefined : { ...change, write: put(api.monitors, monitor.id, { url_path }) };
 }
@@ -83,7 +84,7 @@ function targetPortNeed(port: BalancerPort, pool: Pool): Omit<Need, "field"> | u
 function newPool({ driver }: Balancer["details"], listener_id: string, port: BalancerPort): Write {
   return post(api.pools, {
     listener_id,
-    name: `port ${port.port}`,
+    name: `${sign} port ${port.port}`,
     description: sign,
     protocol: port.proxyProtocol ? "PROXY" : "TCP",
     // OVN has no other algorithm.
@@ -92,7 +93,7 @@ function newPool({ driver }: Balancer["details"], listener_id: string, port: Bal
 }
 
 /** A pool's protocol cannot change, so the pool is made anew, unless that would cost other people their members. */
-function poolNeeds(subject: Subject, { details }: Balancer, port: BalancerPort, pool: Pool): Need[] {
+function poolNeeds(subject: Subject, { details, mark }: Balancer, port: BalancerPort, pool: Pool): Need[] {
   const field = `port ${port.port}`;
   const expendable = !subject.adopted || (pool.members.every(isOurMember) && listenersOf(details, pool).length === 1);
   const write = expendable ? remove(api.pools, pool.id) : undefined;
@@ -102,7 +103,7 @@ function poolNeeds(subject: Subject, { details }: Balancer, port: BalancerPort, 
   const [monitor, targetPort] = [monitorNeed(subject, port, pool), targetPortNeed(port, pool)];
   return [
     ...(proxied === wanted ? [] : [{ field: `${field} proxyProtocol`, from: proxied, to: wanted, write }]),
-    ...(isSigned(pool)
+    ...(isSigned(pool) || !mark
       ? []
       : [{ field: `${field} targets`, from: "set by hand", to: "from the inventory", write: signing }]),
     ...(monitor ? [{ field: `${field} healthCheck`, ...monitor }] : []),

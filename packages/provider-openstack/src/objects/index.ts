@@ -21,7 +21,11 @@ function problem(path: Problem["path"], message: string | false | undefined): Pr
   return message ? [{ path, message }] : [];
 }
 
+/** Every other listing is left out, which pays for the parts that are read four times an hour. */
+const listedEvery = 2;
+
 const network: ObjectProvider<NetworkShape> = {
+  listedEvery,
   schema: networkSchema,
   check({ cidr }) {
     const range = parseCidr(cidr);
@@ -32,6 +36,7 @@ const network: ObjectProvider<NetworkShape> = {
 };
 
 const balancer: ObjectProvider<BalancerShape> = {
+  listedEvery,
   schema: balancerSchema,
   check: ({ ports }, { network: name, floatingIP, driver }) => [
     ...problem(["openstack"], name === undefined && "name the balancer's network in openstack.network"),
@@ -48,7 +53,7 @@ const balancer: ObjectProvider<BalancerShape> = {
 export const objects: ObjectProviders = {
   HostNetwork: network,
   HostFirewall: { diff: firewallDiff },
-  HostPlacementGroup: { diff: () => [] },
+  HostPlacementGroup: { listedEvery, diff: () => [] },
   HostLoadBalancer: balancer,
 };
 

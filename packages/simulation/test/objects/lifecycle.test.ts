@@ -34,11 +34,9 @@ describe.each(makers)("at %s", (type) => {
     await world.pass(20 * minute);
     const stored = JSON.stringify(world.store.snapshot());
     world.network.requests.length = 0;
-    await world.pass(10 * minute);
-    const listings = world.network.requests.filter(({ url }) => /\/servers(\/detail)?\?/.test(url)).length;
-    const ofKinds = world.network.requests.filter(({ url }) =>
-      /\/(networks|firewalls|security-groups|placement_groups|os-server-groups|load_?balancers)(\?|$)/.test(url),
-    );
+    await world.pass(hour);
+    const listings = world.network.requests.filter(({ url }) => /\/servers(\/detail)?(\?|$)/.test(url)).length;
+    const ofKinds = world.network.requests.filter(({ url }) => !/\/(servers|images|tokens)\b/.test(url));
     expect([writes(), JSON.stringify(world.store.snapshot())]).toEqual([[], stored]);
     expect(ofKinds.length).toBeLessThanOrEqual(4 * listings);
     expect(listings).toBeGreaterThan(8);

@@ -3,7 +3,7 @@ import { Rig } from "@hostwright/testkit";
 import { World } from "../../src/world.ts";
 import { converge } from "../system/support.ts";
 
-export const makers = ["hetznerCloud"];
+export const makers = ["hetznerCloud", "openstack"];
 export const ssh = { direction: "in", protocol: "tcp", port: "22", cidrs: ["192.0.2.0/24"] };
 
 export function project(type, { provider = {}, ...options } = {}) {

@@ -31,6 +31,8 @@ export class Balancing {
   readonly parts = new Map<string, Part>();
   /** How many of the next changes end in ERROR. */
   comingFailures = 0;
+  /** The ids of servers that run, and fail their health checks. */
+  readonly failingServers = new Set<string>();
   readonly #cloud: Cloud;
 
   constructor(cloud: Cloud) {
@@ -47,8 +49,8 @@ export class Balancing {
     refuse(409, `Load Balancer ${id} is immutable and cannot be updated.`);
   }
 
-  #drop(part: Part): void {
-    for (const child of this.childrenOf(part)) this.#drop(child);
+  drop(part: Part): void {
+    for (const child of this.childrenOf(part)) this.drop(child);
     for (const { fields } of this.parts.values()) if (fields.default_pool_id === part.id) fields.default_pool_id = null;
     if (part.port) this.#cloud.net.removePort(part.port);
     this.parts.delete(part.id);
@@ -68,7 +70,7 @@ export class Balancing {
       date(at);
       if (!pending.includes(balancer)) balancer.status = "ACTIVE";
       for (const part of pending) {
-        if (!fails && part.status === "PENDING_DELETE") this.#drop(part);
+        if (!fails && part.status === "PENDING_DELETE") this.drop(part);
         part.status = fails ? "ERROR" : "ACTIVE";
       }
     });
@@ -87,7 +89,10 @@ export class Balancing {
     if (fields.weight === 0) return "DRAINING";
     if (this.childrenOf(parent, "healthmonitor").length === 0) return "NO_MONITOR";
     const answers = ({ server, fixedIps }: Port): boolean =>
-      server?.vmState === "active" && !server.task && fixedIps.some(({ address }) => address === fields.address);
+      server?.vmState === "active" &&
+      !server.task &&
+      !this.failingServers.has(server.id) &&
+      fixedIps.some(({ address }) => address === fields.address);
     return [...this.#cloud.net.ports.values()].some(answers) ? "ONLINE" : "ERROR";
   }
 }

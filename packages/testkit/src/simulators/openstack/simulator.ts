@@ -1,5 +1,5 @@
 import type { HttpRequest, HttpResponse, Secret } from "@hostwright/core";
-import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
+import type { Deed, ObjectControls, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
 import { answer, Refusal, refuse } from "./api.ts";
 import {
   Cloud,
@@ -14,6 +14,7 @@ import {
 } from "./cloud.ts";
 import { Keystone, region, unauthorized } from "./keystone.ts";
 import { floatingIps } from "./neutron-ports.ts";
+import { objectControls } from "./object-controls.ts";
 import { keystoneErrorBody, type Service, services } from "./services.ts";
 
 /**
@@ -22,6 +23,7 @@ import { keystoneErrorBody, type Service, services } from "./services.ts";
  * `private` and `public` (external).
  */
 export class OpenStackSimulator implements Simulator {
+  readonly objects: ObjectControls = objectControls(() => this.#now);
   readonly #cloud: Cloud;
   readonly #keystone: Keystone;
   readonly #outages = new Map<Service, number>();
@@ -107,7 +109,10 @@ export class OpenStackSimulator implements Simulator {
     const loose = [...net.floatingIps.values()].filter(
       ({ description, port }) => description && (!port || (port.server && isGone(port.server))),
     );
+    const ways = new Set([...net.interfaces].map(({ device_id }) => device_id));
+    const idle = [...net.routers.values()].filter(({ id, description }) => description && !ways.has(id));
     return [
+      ...idle.map(({ id }) => `router ${id}`),
       ...loose.map(({ fixed }) => `floating IP ${fixed.address}`),
       ...strayVolumes.map((id) => `volume of ${id}`),
     ];
