@@ -29,6 +29,7 @@ test.each([
   [holding("x", { name: "boot-dt95m85h58" }), /Kustomize named it "boot-dt95m85h58", so add .*schema --kustomize/],
   [configMap({ data: { "user-data": "x" } }), /the key "value" of ConfigMap "boot" is missing; it has user-data$/],
   [holding(" \n"), /ConfigMap "boot" is empty$/],
+  [configMap({ data: { value: "ENC[AES256_GCM,data:]" }, sops: { mac: "" } }), /sops: only Secrets are decrypted/],
   [holding(7), /is not text; quote it$/],
   [configMap({ binaryData: { value: gzipped("x").slice(0, -8) } }), /is gzip that is cut off/],
   [documents(holding("x"), holding("y")), /^f.yaml:11:\d+: .*duplicate ConfigMap "boot", first defined at f.yaml:9:/],

@@ -9,6 +9,7 @@ export interface FoundConfigMap extends ConfigMap {
   readonly origin: Origin;
   readonly name: string;
   readonly namespace: string | undefined;
+  readonly encrypted: boolean;
 }
 
 export interface Inlined {
@@ -19,6 +20,7 @@ export interface Inlined {
 }
 
 const namePath = ["metadata", "name"];
+const encrypted = "only Secrets are decrypted; keep this text plain, and ask for its secrets by placeholder";
 
 export function configMapIn(document: unknown, origin: Origin): FoundConfigMap | undefined {
   if (textAt(document, "kind") !== "ConfigMap" || textAt(document, "apiVersion") !== "v1") return undefined;
@@ -27,6 +29,7 @@ export function configMapIn(document: unknown, origin: Origin): FoundConfigMap |
     origin,
     name: textAt(document, ...namePath) ?? "",
     namespace: textAt(document, "metadata", "namespace"),
+    encrypted: mapAt("sops") !== undefined,
     data: mapAt("data"),
     binaryData: mapAt("binaryData"),
   };
@@ -65,6 +68,8 @@ export function inlineConfigMaps(entries: readonly Entry[], found: readonly Foun
   });
   for (const name of used) {
     const [first, again] = byName.get(name) ?? [];
+    if (first?.encrypted)
+      complaints.push(complaintOf(first.origin, { path: ["sops"], onKey: true, message: encrypted }));
     if (!first || !again) continue;
     const message = `duplicate ConfigMap ${quote(name)}, first defined`;
     complaints.push({

@@ -33,7 +33,7 @@ const drivers = new Map<string, readonly [driver: string, boot: string]>([
 const settingPrefixes: Readonly<Record<string, string>> = { idrac: "redfish", ilo5: "ilo" };
 
 const noStatusNote =
-  "It has no status, so it is taken to be running and in service, whatever `online` says. If it is off, add `powered: false`.";
+  "It has no status, so it is taken to be in service, whatever `online` says. It is adopted on or off, as it is found.";
 
 const idleStates = ["available", "ready"];
 const servingStates = ["provisioned", "externally provisioned"];
