@@ -26,6 +26,7 @@ spec:
         cluster: main
         join: kubeadm # the image needs kubeadm; ../../kubeadm installs it from user data
         labels: { node-role.kubernetes.io/worker: "" }
+      userData: { configMapRef: { name: node, key: user-data } }
       hetznerCloud:
         serverType: cx23
         image: ubuntu-24.04

@@ -22,3 +22,19 @@ spec:
   refreshInterval: 5m
   secretStoreRef: { kind: ClusterSecretStore, name: vault }
   dataFrom: [{ extract: { key: hostwright/rack } }]
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: { name: bmc }
+spec:
+  refreshInterval: 5m
+  secretStoreRef: { kind: ClusterSecretStore, name: vault }
+  dataFrom: [{ extract: { key: hostwright/bmc } }]
+---
+apiVersion: external-secrets.io/v1
+kind: ExternalSecret
+metadata: { name: registry }
+spec:
+  refreshInterval: 5m
+  secretStoreRef: { kind: ClusterSecretStore, name: vault }
+  dataFrom: [{ extract: { key: hostwright/registry } }]

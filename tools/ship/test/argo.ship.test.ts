@@ -10,20 +10,24 @@ import { documents, launch } from "../../../apps/manager/test/command.ts";
 import { commit, repository } from "../../../packages/inventory/test/git.ts";
 import { root } from "../src/programs.ts";
 import { writeSecret } from "./accounts.ts";
-import { approveRack, joinNodes, openAccounts, secretsIn } from "./fleet.ts";
+import { approveRack, isUp, joining, joinNodes, machines, openAccounts, secretsIn } from "./fleet.ts";
+import { installFromGit } from "./install.ts";
 import { readYaml } from "./manifests.ts";
 import { scratch } from "./scratch.ts";
 
 const folder = scratch();
+const { home } = installFromGit(folder);
 const patienceMs = 120_000;
 const ourKinds = "hostproviders,hostclusters,hostpools,hosts";
 
-const joining = (servers) => servers.filter(({ userData }) => userData?.includes("kubeadm join"));
-const isUp = (servers) => servers.length === 7 && joining(servers).length === 5;
+/** The user's own part of the user data. The join that follows it has a token. */
+const ownData = (userData = "") => atob(/filename="user-data"\n\n([^-]*)/.exec(userData)?.[1] ?? "");
 
 /** A cloud member's name is drawn from its pool's uid, and which machines a pool claims is its own choice. */
 const shapeOf = (servers) =>
-  servers.map(({ name, image, mark }) => [mark.pool ?? name, image, mark.fleet].join(" ")).sort();
+  servers
+    .map(({ name, image, mark, userData }) => [mark.pool ?? name, image, mark.fleet, ownData(userData)].join(" "))
+    .sort();
 
 test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real Argo CD", async () => {
   const kube = await startKube({ controllers: ["garbagecollector"] });
@@ -39,12 +43,16 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
     "--patch-file",
     join(root, "examples/fleet/argocd/health.yaml"),
   ]);
-  cpSync(join(root, "examples/fleet"), folder("fleet"), { recursive: true });
-  const url = `file://${repository(folder("fleet"), {})}`;
+  cpSync(join(home, "examples/fleet"), folder("fleet"), { recursive: true });
+  // A manager with the embedded store runs in no cluster, so it has to be given the kubeconfig.
+  const patch = JSON.stringify([{ op: "add", path: "/spec/secretRef", value: { name: "main" } }]);
+  const outside = { resources: ["../overlays/prod"], patches: [{ target: { kind: "HostCluster" }, patch }] };
+  const url = `file://${repository(folder("fleet"), { "outside/kustomization.yaml": JSON.stringify(outside) })}`;
 
   const env = { KUBECONFIG: kube.kubeconfig, PATH: (await repositoryTools()).PATH };
+  const command = join(home, "dist/hostwright.js");
   function manager(...args) {
-    const running = launch(["run", ...args, "--metrics-address=0", "--web-address=off"], { env });
+    const running = launch(["run", ...args, "--metrics-address=0", "--web-address=off"], { env, command });
     onTestFailed(() => console.error(running.stdout.slice(-4000), running.stderr));
     onTestFinished(() => void running.child.kill("SIGKILL"));
     return running;
@@ -66,8 +74,8 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
       patienceMs,
     );
   const edge = join(folder("fleet"), "overlays/prod/edge.yaml");
-  async function push(edit) {
-    writeFileSync(edge, edit(readFileSync(edge, "utf8")));
+  async function push(edit, file = edge) {
+    writeFileSync(file, edit(readFileSync(file, "utf8")));
     const revision = commit(folder("fleet"), {});
     await annotate("argocd.argoproj.io/refresh=hard");
     return revision;
@@ -75,10 +83,10 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
 
   // The same overlay under `hostwright run`, in accounts of its own, is what Argo CD's fleet is compared with.
   const direct = await openAccounts((name, secret) => writeSecret(folder("secrets"), name, secret));
-  await kube.kubectl(["create", "namespace", "direct"]);
-  const places = ["--kubernetes", "--namespace=direct", "--state", folder("state"), "--secrets", folder("secrets")];
-  const alone = manager(url, "--path=overlays/prod", ...places);
-  await approveRack(kube, "direct");
+  writeSecret(folder("secrets"), "main", { kubeconfig: kube.kubeconfigText });
+  const embedded = ["--state", folder("state"), "--secrets", folder("secrets")];
+  const alone = manager(url, "--path=outside", ...embedded);
+  await approveRack(kube, embedded);
   await eventually("the fleet under run", () => isUp(direct()), patienceMs);
   alone.child.kill();
   await alone.ended;
@@ -97,6 +105,21 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
   await approveRack(kube);
   await eventually("the fleet under Argo CD", () => isUp(running()), patienceMs);
   expect(shapeOf(running())).toEqual(shapeOf(direct()));
+  for (const { drives, bmcs } of [running, direct]) {
+    const drive = drives.at(-1);
+    const { vars } = machines.find(({ metadata }) => metadata.name === drive.meta_data.hostname).spec;
+    expect([drives.length, bmcs.size]).toEqual([36, 40]);
+    expect(drive.network_data).toMatchObject({
+      links: [
+        { ethernet_mac_address: vars.mac1 },
+        { ethernet_mac_address: vars.mac2 },
+        { type: "bond" },
+        { type: "vlan" },
+      ],
+      networks: [{ ip_address: vars.ip }],
+    });
+  }
+  for (const { userData } of joining(running())) expect(ownData(userData)).toContain(btoa("nodes:simulated"));
   await joinNodes(kube, joining(running()));
   await reaches("Healthy", first);
   const ids = () =>
@@ -104,6 +127,18 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
       .map(({ id }) => id)
       .sort();
   const fleet = ids();
+
+  // A ConfigMap that gets another generated name, and whose old self is pruned, changes no server.
+  const kustomization = join(folder("fleet"), "overlays/prod/kustomization.yaml");
+  const configMaps = () => kube.kubectl(["get", "configmaps", "-n=fleet", "-o=name"]);
+  const named = await configMaps();
+  await reaches(
+    "Healthy",
+    await push((text) => text.replace("[network-data]", "[network-data], literals: [a=b]"), kustomization),
+  );
+  expect(await configMaps()).not.toBe(named);
+  expect(await kube.kubectl(["get", "hosts", "-n=fleet", "-o=json"])).not.toContain('"Drifted"');
+  expect(ids()).toEqual(fleet);
 
   // A Host that needs a person is Degraded.
   const extra = (name, operatingSystem) => {
@@ -113,7 +148,7 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
   };
   const [doomed, broken] = [extra("doomed", "debian_12"), extra("broken", "custom_ipxe")];
   await reaches("Degraded", await push((text) => text + doomed + broken));
-  await eventually("the extra server", () => running().length === 8, patienceMs);
+  await eventually("the extra server", () => running().length === fleet.length + 1, patienceMs);
 
   // One commit prunes two Hosts and renames a third. All three say Delete, and Argo CD prunes the old name too.
   const renamed = (text) =>
@@ -121,7 +156,7 @@ test.skipIf(!kubeAvailable() || !argoAvailable())("examples/fleet under the real
       .replace(doomed + broken, "")
       .replace("metadata: { name: edge-1 }\nspec:", "metadata: { name: edge-2 }\nspec:\n  previousName: edge-1");
   await reaches("Healthy", await push(renamed));
-  await eventually("the pruned Host's server to go", () => running().length === 7, patienceMs);
+  await eventually("the pruned Host's server to go", () => running().length === fleet.length, patienceMs);
   expect(ids()).toEqual(fleet);
   expect(running().map(({ mark }) => mark.host)).toContain("edge-2");
 

@@ -5,7 +5,7 @@ import { eventually, freePort } from "@hostwright/lab/process";
 import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from "vitest";
 import { documents, launch } from "../../../apps/manager/test/command.ts";
 import { tool, toolsAvailable } from "../src/programs.ts";
-import { approveRack, joinNodes, openAccounts, secretsIn } from "./fleet.ts";
+import { approveRack, isUp, joining, joinNodes, openAccounts, secretsIn } from "./fleet.ts";
 import { objectsIn, readYaml } from "./manifests.ts";
 
 const system = "hostwright-system";
@@ -112,14 +112,13 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
     const fleet = await build();
     await apply(fleet, `--field-manager=${owner}`);
     const applied = await ownedBy(owner);
-    expect(applied).toHaveLength(objectsIn(fleet).length);
+    expect(applied).toHaveLength(objectsIn(fleet).filter(({ kind }) => kind !== "ConfigMap").length);
 
     const managers = await Promise.all(pods.map(startAs));
     for (const manager of managers) await manager.passesProbes();
     await approveRack(kube);
-    const joining = () => running().filter(({ userData }) => userData?.includes("kubeadm join"));
-    await eventually("the pools' five members", () => joining().length === 5, patienceMs);
-    await joinNodes(kube, joining());
+    await eventually("the pools' members", () => isUp(running()), patienceMs);
+    await joinNodes(kube, joining(running()));
     await kube.kubectl(["wait", ourKinds, "--all", "-n=fleet", "--for=condition=Ready", `--timeout=${patienceMs}ms`]);
     const objects = await list(ourKinds);
     await expectCertificateFor(objects.find(({ status }) => status.pool === "workers"));
@@ -145,7 +144,7 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
     await kube.kubectl(["delete", "namespace/fleet", "--wait=false"]);
     if (restartsInDeletion) await startAs(pods[0]);
     await kube.kubectl(["wait", "namespace/fleet", "--for=delete", `--timeout=${patienceMs}ms`]);
-    expect(running()).toHaveLength(7);
+    expect(running()).toHaveLength(41);
 
     await uninstall();
     expect(await list("crds")).toHaveLength(4);

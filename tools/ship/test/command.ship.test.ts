@@ -1,10 +1,13 @@
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
 import { SshMachine, sshdAvailable } from "@hostwright/lab/sshd";
 import { HetznerRobotSimulator, serveTransport } from "@hostwright/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
 import { scenarios } from "../../../apps/manager/src/demo/scenarios.ts";
 import { documents, writeFiles } from "../../../apps/manager/test/command.ts";
+import { commit, repository as gitRepository } from "../../../packages/inventory/test/git.ts";
 import { run } from "../src/programs.ts";
 import { installed, instantly, serveAccount, writeSecret } from "./accounts.ts";
 import { installFromGit } from "./install.ts";
@@ -54,6 +57,28 @@ describe("the installed command", () => {
     const { items } = JSON.parse(await hostwright(["status", "-o", "json"], dir));
     expect(items.filter(({ kind, status }) => kind === "Host" && status.serverId)).toHaveLength(count);
   });
+
+  test.skipIf(!repositoryToolsAvailable())(
+    "runs the job that `init` writes on examples/fleet: replicas 3 to 0 is three deletions",
+    async () => {
+      const dir = folder("pull-request");
+      await hostwright(["init", folder("starter"), "--provider=ironic"], dir);
+      cpSync(join(home, "examples/fleet"), dir, { recursive: true });
+      const BASE = commit(gitRepository(dir, {}), {});
+      const settings = "overlays/prod/settings.yaml";
+      commit(dir, { [settings]: readFileSync(join(dir, settings), "utf8").replace("replicas: 3", "replicas: 0") });
+
+      const [file] = readdirSync(join(folder("starter"), ".github/workflows"));
+      const { jobs } = parse(readFileSync(join(folder("starter"), ".github/workflows", file), "utf8"));
+      const PATH = [join(home, "../../../bin"), dirname((await repositoryTools()).kustomize), env.PATH].join(":");
+      const summary = join(folder("summary"), "summary.md");
+      for (const step of jobs.plan.steps.filter(({ name }) => ["Validate", "Plan"].includes(name)))
+        await run("bash", ["-ec", step.run], { cwd: dir, env: { ...env, PATH, BASE, GITHUB_STEP_SUMMARY: summary } });
+      const [, prod, staging] = readFileSync(summary, "utf8").split("Overlay:");
+      expect(prod).toMatch(/overlays\/prod.*Plan: 3 to delete\..*3 members of workers/s);
+      expect(staging).toMatch(/overlays\/staging.*No changes/s);
+    },
+  );
 
   test.skipIf(!sshdAvailable())("inspects a Robot server through a real SSH server", async () => {
     const machine = await SshMachine.create(["eui.aa"]);

@@ -27,6 +27,16 @@ test.each(inventories)("examples/%s is valid, and converges in the demo", async 
   }
 });
 
+test("examples/fleet says forty machines, and all else of its inventory, in under 250 lines", () => {
+  const lines = ["base", "overlays"].flatMap((part) =>
+    readdirSync(join(root, "examples/fleet", part), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .flatMap(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8").trimEnd().split("\n")),
+  );
+  expect(lines.filter((line) => line.includes("mac1: "))).toHaveLength(40);
+  expect(lines.length).toBeLessThan(250);
+});
+
 test("no example lets a machine be overwritten without a person's word", () => {
   const files = inventories.flatMap((name) =>
     readdirSync(join(root, "examples", name), { recursive: true })

@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { byType } from "@hostwright/core";
+import { createLoader, secretsNamedBy, textSource } from "@hostwright/inventory";
 import { repositoryTools } from "@hostwright/lab/repository-tools";
 import { describe, expect, test } from "vitest";
-import { bundle } from "../../../apps/manager/test/command.ts";
+import { builtInProviders } from "../../../apps/manager/src/providers.ts";
+import { bundle, documents } from "../../../apps/manager/test/command.ts";
 import { generatedFiles } from "../src/generated-files.ts";
 import { root, run, tool, toolsAvailable } from "../src/programs.ts";
 import { workspacePackages } from "../src/workspace.ts";
@@ -61,8 +64,9 @@ describe.skipIf(!toolsAvailable("actionlint", "helm", "kustomize"))("the files t
   test("the fleet has the secrets that it names, and the objects that Flux checks", async () => {
     const build = async (path) => objectsIn(await tool("kustomize", ["build", `examples/fleet/${path}`]));
     const [fleet, secrets, flux] = await Promise.all(["overlays/prod", "secrets", "flux"].map(build));
-    const named = fleet.flatMap(({ spec }) => spec.secretRef?.name ?? []);
-    expect(secrets.map(({ metadata }) => metadata.name).sort()).toEqual(named.sort());
+    const providers = byType(builtInProviders());
+    const { resources } = await createLoader(providers).load(textSource(documents(fleet)));
+    expect(new Set(secrets.map(({ metadata }) => metadata.name))).toEqual(secretsNamedBy(resources, providers));
 
     const checks = flux.flatMap(({ spec }) => spec.healthChecks ?? []);
     expect(checks).not.toEqual([]);

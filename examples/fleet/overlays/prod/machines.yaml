@@ -1,0 +1,44 @@
+# Only what differs from one machine to the next. machine-patch.yaml adds the rest.
+apiVersion: v1
+kind: List
+items:
+  - &host { apiVersion: hostwright.dev/v1alpha1, kind: Host, metadata: { name: a01, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.21, mac1: "52:54:00:0a:01:01", mac2: "52:54:00:0a:01:02" } } }
+  - { <<: *host, metadata: { name: a02, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.22, mac1: "52:54:00:0a:02:01", mac2: "52:54:00:0a:02:02" } } }
+  - { <<: *host, metadata: { name: a03, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.23, mac1: "52:54:00:0a:03:01", mac2: "52:54:00:0a:03:02" } } }
+  - { <<: *host, metadata: { name: a04, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.24, mac1: "52:54:00:0a:04:01", mac2: "52:54:00:0a:04:02" } } }
+  - { <<: *host, metadata: { name: a05, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.25, mac1: "52:54:00:0a:05:01", mac2: "52:54:00:0a:05:02" } } }
+  - { <<: *host, metadata: { name: a06, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.26, mac1: "52:54:00:0a:06:01", mac2: "52:54:00:0a:06:02" } } }
+  - { <<: *host, metadata: { name: a07, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.27, mac1: "52:54:00:0a:07:01", mac2: "52:54:00:0a:07:02" } } }
+  - { <<: *host, metadata: { name: a08, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.28, mac1: "52:54:00:0a:08:01", mac2: "52:54:00:0a:08:02" } } }
+  - { <<: *host, metadata: { name: a09, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.29, mac1: "52:54:00:0a:09:01", mac2: "52:54:00:0a:09:02" } } }
+  - { <<: *host, metadata: { name: a10, labels: { rack: a } }, spec: { vars: { ip: 10.20.0.30, mac1: "52:54:00:0a:0a:01", mac2: "52:54:00:0a:0a:02" } } }
+  - { <<: *host, metadata: { name: b01, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.41, mac1: "52:54:00:0b:01:01", mac2: "52:54:00:0b:01:02" } } }
+  - { <<: *host, metadata: { name: b02, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.42, mac1: "52:54:00:0b:02:01", mac2: "52:54:00:0b:02:02" } } }
+  - { <<: *host, metadata: { name: b03, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.43, mac1: "52:54:00:0b:03:01", mac2: "52:54:00:0b:03:02" } } }
+  - { <<: *host, metadata: { name: b04, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.44, mac1: "52:54:00:0b:04:01", mac2: "52:54:00:0b:04:02" } } }
+  - { <<: *host, metadata: { name: b05, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.45, mac1: "52:54:00:0b:05:01", mac2: "52:54:00:0b:05:02" } } }
+  - { <<: *host, metadata: { name: b06, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.46, mac1: "52:54:00:0b:06:01", mac2: "52:54:00:0b:06:02" } } }
+  - { <<: *host, metadata: { name: b07, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.47, mac1: "52:54:00:0b:07:01", mac2: "52:54:00:0b:07:02" } } }
+  - { <<: *host, metadata: { name: b08, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.48, mac1: "52:54:00:0b:08:01", mac2: "52:54:00:0b:08:02" } } }
+  - { <<: *host, metadata: { name: b09, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.49, mac1: "52:54:00:0b:09:01", mac2: "52:54:00:0b:09:02" } } }
+  - { <<: *host, metadata: { name: b10, labels: { rack: b } }, spec: { vars: { ip: 10.20.0.50, mac1: "52:54:00:0b:0a:01", mac2: "52:54:00:0b:0a:02" } } }
+  - { <<: *host, metadata: { name: c01, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.61, mac1: "52:54:00:0c:01:01", mac2: "52:54:00:0c:01:02" } } }
+  - { <<: *host, metadata: { name: c02, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.62, mac1: "52:54:00:0c:02:01", mac2: "52:54:00:0c:02:02" } } }
+  - { <<: *host, metadata: { name: c03, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.63, mac1: "52:54:00:0c:03:01", mac2: "52:54:00:0c:03:02" } } }
+  - { <<: *host, metadata: { name: c04, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.64, mac1: "52:54:00:0c:04:01", mac2: "52:54:00:0c:04:02" } } }
+  - { <<: *host, metadata: { name: c05, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.65, mac1: "52:54:00:0c:05:01", mac2: "52:54:00:0c:05:02" } } }
+  - { <<: *host, metadata: { name: c06, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.66, mac1: "52:54:00:0c:06:01", mac2: "52:54:00:0c:06:02" } } }
+  - { <<: *host, metadata: { name: c07, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.67, mac1: "52:54:00:0c:07:01", mac2: "52:54:00:0c:07:02" } } }
+  - { <<: *host, metadata: { name: c08, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.68, mac1: "52:54:00:0c:08:01", mac2: "52:54:00:0c:08:02" } } }
+  - { <<: *host, metadata: { name: c09, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.69, mac1: "52:54:00:0c:09:01", mac2: "52:54:00:0c:09:02" } } }
+  - { <<: *host, metadata: { name: c10, labels: { rack: c } }, spec: { vars: { ip: 10.20.0.70, mac1: "52:54:00:0c:0a:01", mac2: "52:54:00:0c:0a:02" } } }
+  - { <<: *host, metadata: { name: d01, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.81, mac1: "52:54:00:0d:01:01", mac2: "52:54:00:0d:01:02" } } }
+  - { <<: *host, metadata: { name: d02, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.82, mac1: "52:54:00:0d:02:01", mac2: "52:54:00:0d:02:02" } } }
+  - { <<: *host, metadata: { name: d03, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.83, mac1: "52:54:00:0d:03:01", mac2: "52:54:00:0d:03:02" } } }
+  - { <<: *host, metadata: { name: d04, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.84, mac1: "52:54:00:0d:04:01", mac2: "52:54:00:0d:04:02" } } }
+  - { <<: *host, metadata: { name: d05, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.85, mac1: "52:54:00:0d:05:01", mac2: "52:54:00:0d:05:02" } } }
+  - { <<: *host, metadata: { name: d06, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.86, mac1: "52:54:00:0d:06:01", mac2: "52:54:00:0d:06:02" } } }
+  - { <<: *host, metadata: { name: d07, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.87, mac1: "52:54:00:0d:07:01", mac2: "52:54:00:0d:07:02" } } }
+  - { <<: *host, metadata: { name: d08, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.88, mac1: "52:54:00:0d:08:01", mac2: "52:54:00:0d:08:02" } } }
+  - { <<: *host, metadata: { name: d09, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.89, mac1: "52:54:00:0d:09:01", mac2: "52:54:00:0d:09:02" } } }
+  - { <<: *host, metadata: { name: d10, labels: { rack: d } }, spec: { vars: { ip: 10.20.0.90, mac1: "52:54:00:0d:0a:01", mac2: "52:54:00:0d:0a:02" } } }
