@@ -91,6 +91,13 @@ describe.skipIf(!repositoryToolsAvailable())("with the real Kustomize", () => {
     });
   });
 
+  it("names a slip in a List's kind", async () => {
+    const files = { "prod/rack.yaml": "apiVersion: v1\nkind: LIST\nitems: [{kind: Host}]\n" };
+    expect(problems(await inFolder(overlay("  - rack.yaml", files)))).toEqual([
+      expect.stringMatching(/^rack.yaml:2:7: .*needs `kind: List`/),
+    ]);
+  });
+
   it("builds an overlay that is named directly, in a checkout or not", async () => {
     for (const dir of [folder(overlay()), repository(folder(), overlay())])
       expect(hostNames(await load({ location: join(dir, "prod"), env }))).toEqual(["web", "web-2"]);

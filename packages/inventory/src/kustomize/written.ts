@@ -60,6 +60,8 @@ export function* checkResource({ origin, value }: Written): Iterable<Complaint> 
   const kind = textAt(value, "kind");
   if (!isFields(value)) yield complaintOf(origin, { path: [], message: "a resource is a map of fields" });
   else if (kind === undefined) yield complaintOf(origin, { path: ["kind"], message: "this field is required" });
+  else if (!kind.endsWith("List") && listAt(value, "items").length > 0 && nameOf(value) === "")
+    yield complaintOf(origin, { path: ["kind"], message: "this has items and no name, so it needs `kind: List`" });
   else if (!kind.endsWith("List") && valueAt(value, ["metadata", "name"]) === undefined)
     yield complaintOf(origin, { path: ["metadata", "name"], message: "this field is required" });
 }
