@@ -193,9 +193,12 @@ export class Catalog implements Fleet {
   }
 
   /** The Host that is this one under another name: renamed, or with the rename reverted. */
-  heirOf({ name, stored }: HostController): HostController | undefined {
+  heirOf({ name, stored, record }: HostController): HostController | undefined {
     const former = this.#controllers.get(stored.spec.previousName ?? "");
-    const reverted = former && !firmBinding(former.record.state) && !isRemoved(former.stored);
+    // The former Host finds the server by itself if the new mark has not reached it yet.
+    const held = former && firmBinding(former.record.state);
+    const reverted =
+      former && !isRemoved(former.stored) && (!held || held.serverId === bindingOf(record.state)?.serverId);
     return this.successorOf(name) ?? (reverted ? former : undefined);
   }
 

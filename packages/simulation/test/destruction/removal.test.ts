@@ -56,6 +56,31 @@ describe.each(underBothStores())("$type (atomic: $atomicApply)", ({ type, atomic
     await converge(world);
     expect(bindings().sort()).toEqual(bound);
   });
+
+  test("nor does reverting it while the new mark is on its way", async () => {
+    for (const ms of [10, 30]) {
+      const { world, account } = await hosts();
+      const [done, original, { serverId }] = [
+        watch(account),
+        world.inventory.get("Host/web-1"),
+        world.host("web-1").status,
+      ];
+      world.erase("Host", "web-1");
+      world.write("Host", "renamed", { ...original.spec, previousName: "web-1" });
+      await world.commit();
+      await world.pass(ms);
+
+      world.erase("Host", "renamed");
+      world.inventory.set("Host/web-1", original);
+      await run(world, 10 * minute);
+      expect([ms, done(), await world.sync(), world.host("web-1").status.serverId]).toEqual([
+        ms,
+        [],
+        "converged",
+        serverId,
+      ]);
+    }
+  });
 });
 
 describe.each(types)("%s", (type) => {
