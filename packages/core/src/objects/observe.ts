@@ -37,19 +37,20 @@ function observeAdoptee(
 }
 
 function observeWithoutMark(input: ObjectInput, { subject, removing }: WantedObject, view: View): ObjectObservation {
-  const { resource, record } = input;
+  const { resource } = input;
+  const { state } = input.record;
   const noun = nounOf(resource);
   const adoptee = isRemoved(resource) ? undefined : resource.spec.adopt?.id;
   if (adoptee !== undefined) return observeAdoptee(input, subject.fleet, view, `${adoptee}`);
-  const recorded = view.items.get(boundId(record.state) ?? "")?.item;
-  if (recorded) {
+  const recorded = view.items.get(boundId(state) ?? "")?.item;
+  if (recorded && !(state.kind === "Present" && state.unmarked)) {
     const message = `The ${noun} ${recorded.id} ${describeOwner(recorded)} now. To take it back, set adopt.id.`;
     return { kind: "conflict", message };
   }
   // Hosts that name it could not tell two of one name apart.
   const namesake = (view.named.get(subject.name) ?? [])
     .flatMap((id) => view.items.get(id)?.item ?? [])
-    .find(({ state }) => state !== "deleting");
+    .find((it) => it.state !== "deleting");
   if (!namesake || removing) return { kind: "absent" };
   const advice = namesake.ownedBy ? "Choose another name." : "Set adopt.id to take it over, or choose another name.";
   const message = `The ${noun} ${namesake.id} is named ${namesake.name} and ${describeOwner(namesake)}. ${advice}`;

@@ -16,6 +16,8 @@ export type ObjectState =
   | { readonly kind: "Creating"; readonly provider: string; readonly token: string; readonly sentAt?: number }
   | (ObjectBinding & {
       readonly kind: "Present";
+      /** It is being adopted and has no mark of ours yet, so it is not ours to miss. */
+      readonly unmarked?: boolean;
       /** It has had all that its spec asks for. */
       readonly usable?: boolean;
       /** When this record's create made it. It is dropped once the object is usable. */

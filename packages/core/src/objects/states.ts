@@ -24,7 +24,7 @@ import { awaitUsable } from "./dependencies.ts";
 import { describeEdit, type ObjectDiff } from "./edits.ts";
 import { awaitObjectApproval } from "./hold.ts";
 import { letGo } from "./in-store.ts";
-import { markedRemoval, ownMark, wantedMark } from "./marks.ts";
+import { markedRemoval, newestRemoval, ownMark, wantedMark } from "./marks.ts";
 import type { ObjectState } from "./record.ts";
 import { objectsFor, usesOf } from "./uses.ts";
 
@@ -45,26 +45,37 @@ function learnRemoval(context: ObjectContext): ObjectStep | undefined {
   return note({ removal: agrees ? marked : dated(value, now, record.removal, marked) });
 }
 
+/** The record that began a delete may be a restored backup, so a later Retain in the mark ends it. */
+function isStillDeleting(context: FoundContext): boolean {
+  const { wanted, found } = context;
+  const asked = wanted.removing && newestRemoval(context)?.value !== "none";
+  return asked || found.object.state === "deleting" || failedAtBirth(context);
+}
+
 /** The mark wins over the record, which may be missing or a restored backup. */
 function learnFound(context: FoundContext): ObjectStep | undefined {
   const { record, resource, wanted, found, now, entropy } = context;
   const { state } = record;
   const { id } = found.object;
-  if (
-    state.kind === "Deleting" &&
-    state.id === id &&
-    (wanted.removing || found.object.state === "deleting" || failedAtBirth(context))
-  )
-    return undefined;
-  if (state.kind === "Present" && state.id === id)
-    return state.consent && !wanted.removing ? note({ state: { ...state, consent: undefined } }) : undefined;
   const mark = ownMark(context);
+  if (state.kind === "Deleting" && state.id === id && isStillDeleting(context)) return undefined;
+  if (state.kind === "Present" && state.id === id) {
+    if (state.unmarked && mark) return note({ state: { ...state, unmarked: undefined } });
+    return state.consent && !wanted.removing ? note({ state: { ...state, consent: undefined } }) : undefined;
+  }
   const token = mark?.token ?? mintToken(now, entropy);
-  const madeAt = state.kind === "Creating" && state.token === token ? state.sentAt : undefined;
-  const event = milestone(madeAt ? "Created" : mark ? "Bound" : "Adopting", `${titleOf(context)}.`);
+  const known = "token" in state && state.token === token;
+  const madeAt = known && state.kind === "Creating" ? state.sentAt : undefined;
+  // A mark with no policy has only ever had Retain, and the Delete on record was meant for another object.
+  const retained = mark && !mark.removal && !known && isRemoved(resource);
+  const provider = wanted.hostProvider.metadata.name;
   return note(
-    { state: { kind: "Present", provider: resource.spec.provider, id, token, madeAt }, sent: undefined },
-    event,
+    {
+      state: { kind: "Present", provider, id, token, madeAt, unmarked: mark ? undefined : true },
+      sent: undefined,
+      ...(retained && { removal: dated("none", now, record.removal) }),
+    },
+    milestone(madeAt ? "Created" : mark ? "Bound" : "Adopting", `${titleOf(context)}.`),
   );
 }
 
@@ -76,6 +87,7 @@ function learnGone(context: ObjectContext): ObjectStep | undefined {
     sent: undefined,
   } as const;
   if (state.kind !== "Present" && state.kind !== "Vanished") return undefined;
+  if (state.kind === "Present" && state.unmarked) return note(unbound);
   const { provider, id, token } = state;
   if (wanted.removing) return note({ state: { kind: "Deleting", provider, id, token }, sent: undefined });
   if (state.kind === "Vanished") return undefined;

@@ -91,6 +91,71 @@ describe.each(makers)("at %s", (type) => {
     expect([site.ids(), site.status("HostNetwork", "inner")]).toEqual([ids, undefined]);
   });
 
+  test("a backup that deletes a network does not delete a later one of that name that was retained", async () => {
+    const site = project(type);
+    const { world } = site;
+    site.network({ deletionPolicy: "Delete" });
+    await converge(world);
+    const backup = world.store.snapshot();
+    world.erase("HostNetwork", "inner");
+    await run(world, 10 * minute);
+    site.network();
+    await converge(world);
+    const ids = site.ids();
+    world.erase("HostNetwork", "inner");
+    await loseState(world, backup);
+    await run(world, hour);
+    expect([site.ids(), site.status("HostNetwork", "inner")?.hold.reason]).toEqual([ids, "Retained"]);
+  });
+
+  test("a backup from just before a delete that was never sent does not delete what was retained since", async () => {
+    const site = project(type);
+    const { world } = site;
+    site.firewall({ deletionPolicy: "Delete" });
+    await converge(world);
+    const ids = site.ids();
+    world.erase("HostFirewall", "wall");
+    await world.commit();
+    const isDeleting = () => site.status("HostFirewall", "wall").record.state.kind === "Deleting";
+    world.mishapAt = () => (isDeleting() ? "crash before" : undefined);
+    await world.until(isDeleting);
+    const backup = world.store.snapshot();
+    await loseState(world);
+    world.mishapAt = () => undefined;
+    site.firewall();
+    await converge(world);
+    expect(site.ids()).toEqual(ids);
+    world.erase("HostFirewall", "wall");
+    await loseState(world, backup);
+    await run(world, hour);
+    expect([site.ids(), site.status("HostFirewall", "wall")?.hold.reason]).toEqual([ids, "Retained"]);
+  });
+
+  test("an adoption that was only tried out can be taken back", async () => {
+    const site = project(type);
+    const { world, objects } = site;
+    const id = objects.addStranger("HostFirewall", "theirs");
+    site.firewall({ adopt: { id }, paused: true });
+    await world.sync();
+    site.firewall();
+    await converge(world);
+    expect(site.status("HostFirewall", "wall").id).not.toBe(id);
+  });
+
+  test("a network whose provider is changed during its create stays where it was made", async () => {
+    const site = project(type);
+    const { world, account, objects } = site;
+    const other = world.addAccount(type, {}, "other");
+    const [before, elsewhere] = [objects.ids("HostNetwork").length, other.simulator.objects.ids("HostNetwork")];
+    site.network();
+    world.afterRequest = () => objects.ids("HostNetwork").length > before && world.processes[0].kill();
+    await world.commit();
+    await world.until(() => world.processes[0]?.state === "dead");
+    site.network({ provider: other.name });
+    expect([await world.sync(), other.simulator.objects.ids("HostNetwork")]).toEqual(["blocked", elsewhere]);
+    expect(world.condition("HostNetwork", "inner").message).toContain(`It is at ${account.name}`);
+  });
+
   test("what a Host names is not deleted, nor what a server that was let go still uses", async () => {
     const site = project(type);
     const { world, account } = site;
