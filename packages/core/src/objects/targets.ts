@@ -52,6 +52,15 @@ function keyOfTarget({ serverId, address = "" }: Pick<SeenTarget, "serverId" | "
   return serverId === undefined ? canonicalAddress(address) : `id ${serverId}`;
 }
 
+/** After lost state, a pool that its own provider cannot list has no members yet, though its servers are targets. */
+function isUnsureOfOthers({ fleet, hosts }: FoundContext, { spec }: HostLoadBalancer): boolean {
+  const pools = (spec.targets?.pools ?? []).flatMap((name) => fleet.pools.get(name) ?? []);
+  return [
+    ...pools.filter((pool) => pool.spec.template.spec.provider !== spec.provider),
+    ...hosts.filter((host) => host.spec.provider !== spec.provider && trafficOf(host) === "unknown"),
+  ].some(({ status }) => conditionOf(status, "Ready")?.status !== "True");
+}
+
 /** Which targets that no Host answers to are ours to remove. Other tools' stay, and so do those that may yet get a Host. */
 function staleTargets(context: FoundContext, balancer: HostLoadBalancer, strays: SeenTarget[]): SeenTarget[] {
   const { serverView, wanted, fleet, hosts } = context;
@@ -69,13 +78,25 @@ function staleTargets(context: FoundContext, balancer: HostLoadBalancer, strays:
       for (const key of keysOf(item.id, item.addresses)) marked.set(key, item);
   }
   const recorded = new Set(balancer.status?.targets?.filter(({ host }) => host !== undefined).map(keyOfTarget));
+  const unsure = isUnsureOfOthers(context, balancer);
   return strays.filter((target) => {
     const mark = marked.get(keyOfTarget(target))?.mark;
     if (mark && selects(balancer, mark.host, mark.pool, fleet)) return false;
     // An address alone may be that of a stranger in another network.
     const ourServer = mark !== undefined && target.serverId !== undefined && !wanted.subject.adopted;
-    return target.ours || recorded.has(keyOfTarget(target)) || ourServer;
+    return (target.ours && !unsure) || recorded.has(keyOfTarget(target)) || ourServer;
   });
+}
+
+/** A target that was just added may not show yet, so until a read has, only earlier answers stand. */
+function answerWithdrawals(context: FoundContext, { status }: HostLoadBalancer, out: readonly Host[]): string[] {
+  const { record, found, now } = context;
+  const changing = found.object.state === "busy" || (record.sent && found.readAt <= Math.min(record.sent.at, now));
+  const before = new Set(status?.withdrawn);
+  return out
+    .flatMap((host) => withdrawalOf(host) ?? [])
+    .filter((withdrawal) => !changing || before.has(withdrawal))
+    .sort();
 }
 
 /** Brings a balancer's targets in line with its pools and hosts. */
@@ -107,10 +128,14 @@ export function targeting(context: FoundContext, balancer: HostLoadBalancer): Ta
   const complete = new Set(seen.flatMap(({ target, host }) => (target.incomplete ? [] : [host])));
   const joining = wanted.problem || wanted.removing ? [] : serving.filter((host) => !complete.has(host));
   const awaited = new Set(leaving.map(({ host }) => host));
+  // The last target that is up stays until another has joined.
+  const emptied = joining.length > 0 && leaving.length + stale.length === seen.length;
+  const last = emptied && leaving.findLast(({ host }) => host && (withdrawalOf(host) || trafficOf(host) === "serving"));
+  const removed = [...leaving.filter((it) => it !== last).map(({ target }) => target), ...stale];
   const before = new Map(balancer.status?.targets?.map((target) => [keyOfTarget(target), target.host]));
   return {
     edits: [
-      ...[...leaving.map(({ target }) => target), ...stale].map((target): Edit => ({ kind: "removeTarget", target })),
+      ...removed.map((target): Edit => ({ kind: "removeTarget", target })),
       ...joining.map(
         (host): Edit => ({
           kind: "addTarget",
@@ -126,6 +151,10 @@ export function targeting(context: FoundContext, balancer: HostLoadBalancer): Ta
         health,
       }))
       .sort((a, b) => (keyOfTarget(a) < keyOfTarget(b) ? -1 : 1)),
-    withdrawn: hosts.flatMap((host) => (awaited.has(host) ? [] : (withdrawalOf(host) ?? []))).sort(),
+    withdrawn: answerWithdrawals(
+      context,
+      balancer,
+      hosts.filter((host) => !awaited.has(host)),
+    ),
   };
 }

@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { run } from "../destruction/support.ts";
-import { asNode, converge, loseState, running } from "../system/support.ts";
+import { asNode, converge, deeds, loseState, running } from "../system/support.ts";
 import { built, describeAll, makers, project } from "./support.ts";
 
 /** Collects the servers that were still targets when a request took them down. */
@@ -43,6 +43,38 @@ describe.each(makers)("at %s", (type) => {
     await world.request("Host", names(world)[0], "reboot");
     await run(world, 10 * minute);
     expect([site.targets(), site.objects.targeted().length, caught]).toEqual([names(world), 2, []]);
+  });
+
+  test.each(["roll", "switch"])("a balancer is never empty during a %s to a server that is ready", async (change) => {
+    const site = await built(type, { replicas: 1 });
+    const { world, account } = site;
+    world.writePool(account, "green", { replicas: 1 }, { template: site.inside });
+    await converge(world);
+    const before = site.objects.targeted();
+    let fewest = 1;
+    world.afterRequest = () => {
+      fewest = Math.min(fewest, site.objects.targeted().length);
+    };
+    if (change === "roll") site.writePool({}, "second");
+    else site.balancer({ targets: { pools: ["green"] } });
+    await converge(world);
+    expect([fewest, site.objects.targeted().length]).toEqual([1, 1]);
+    expect(site.objects.targeted()).not.toEqual(before);
+  });
+
+  test("a server that is to go down just as it joins leaves again first", async () => {
+    const site = await built(type, { replicas: 1 });
+    const { world, account } = site;
+    world.writeHost(account, "db", site.inside);
+    await converge(world);
+    await world.pass(2 * minute);
+    const caught = watchTargets(site);
+    site.balancer({ targets: { pools: ["web"], hosts: ["db"] } });
+    await world.commit();
+    await world.until(() => site.objects.targeted().length === 2);
+    await world.request("Host", "db", "reboot");
+    await run(world, 10 * minute);
+    expect([caught, deeds(account, "reset", "power").length > 0]).toEqual([[], true]);
   });
 
   test("a host in maintenance gets no traffic, and health shows in the status", async () => {
@@ -132,4 +164,19 @@ test("a Robot server is a target by its address, and leaves before it is wiped",
   await world.commit();
   await world.until(() => robot.simulator.deeds.length > deeds);
   expect(site.objects.targeted()).toEqual([]);
+});
+
+test("lost state takes no traffic from a pool whose own provider cannot be listed", async () => {
+  const site = project("openstack");
+  const { world } = site;
+  const other = world.addAccount("hetznerCloud");
+  site.network();
+  site.balancer({ targets: { pools: ["web"] } });
+  world.writePool(other, "web", { replicas: 2 });
+  await converge(world);
+  await world.pass(2 * minute);
+  await loseState(world);
+  world.secrets.set(other.name, {});
+  await run(world, 10 * minute);
+  expect(site.objects.targeted()).toHaveLength(2);
 });
