@@ -130,6 +130,8 @@ export interface Allocation {
   readonly address: string;
   readonly host: string;
   readonly provider: string;
+  /** A server has had it, so it outlasts a reinstall. */
+  readonly used?: boolean;
   /** Since when neither a Host nor a server has had it. */
   readonly unclaimedSince?: number;
 }
@@ -139,6 +141,8 @@ export interface AddressWait {
   readonly severity: "working" | "blocked";
   readonly reason: Reason;
   readonly message: string;
+  /** An account cannot be seen, so an address that was given and never used may be taken. */
+  readonly unsure?: boolean;
   readonly round?: string;
   readonly answered?: readonly string[];
 }

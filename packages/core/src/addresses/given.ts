@@ -1,14 +1,24 @@
 import type { HostAddressPool } from "../resources.ts";
-import type { HostAddressPoolStatus } from "../status.ts";
+import type { Allocation } from "../status.ts";
+import { isWithin, spansOf } from "./ranges.ts";
 
-const indexes = new WeakMap<HostAddressPoolStatus, ReadonlyMap<string, string>>();
+/** A Host that moves to another provider may leave a server behind, so its name alone does not tell who holds what. */
+export function holderKey({ provider, host }: Pick<Allocation, "provider" | "host">): string {
+  return `${provider}/${host}`;
+}
 
-/** The address that a pool's stored status gives this host. */
-export function addressGiven({ status }: HostAddressPool, host: string): string | undefined {
-  if (!status) return undefined;
-  const index = indexes.get(status) ?? new Map(status.allocations?.map((it) => [it.host, it.address]));
-  indexes.set(status, index);
-  return index.get(host);
+const indexes = new WeakMap<HostAddressPool, ReadonlyMap<string, Allocation>>();
+
+/** What a pool's stored status gives this host for its next install. An address outside the ranges is not for that. */
+export function allocationOf(pool: HostAddressPool, provider: string, host: string): Allocation | undefined {
+  let index = indexes.get(pool);
+  if (!index) {
+    const spans = spansOf(pool);
+    const fit = pool.status?.allocations?.filter(({ address }) => isWithin(spans, address));
+    index = new Map(fit?.map((it) => [holderKey(it), it]));
+    indexes.set(pool, index);
+  }
+  return index.get(holderKey({ provider, host }));
 }
 
 /** The placeholders that a pool gives a host. */

@@ -1,7 +1,8 @@
 import { canonicalAddress, parseAddress } from "../ip.ts";
 
 const known = new WeakMap<object, readonly string[]>();
-const candidate = /\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}/gi;
+/** One for each family, since `10.0.0.2::10.0.0.1` has what looks like an IPv6 address across two others. */
+const candidates = [/\d{1,3}(?:\.\d{1,3}){3}/g, /[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}/gi];
 
 function textsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
@@ -13,7 +14,7 @@ export function addressesNamedIn(spec: object): readonly string[] {
   const found =
     known.get(spec) ??
     textsIn(spec)
-      .flatMap((text) => text.match(candidate) ?? [])
+      .flatMap((text) => candidates.flatMap((candidate) => text.match(candidate) ?? []))
       .filter((text) => parseAddress(text))
       .map(canonicalAddress);
   known.set(spec, found);

@@ -1,11 +1,14 @@
 import { checkResource, describeProblem, type References } from "../checks.ts";
 import { commonStatus, type Summary } from "../conditions.ts";
+import type { Server } from "../contract/server.ts";
 import { minute } from "../duration.ts";
 import type { AccountSight } from "../host/observe.ts";
 import type { HostRecord } from "../host/record.ts";
 import { canonicalAddress } from "../ip.ts";
+import { isOurs, type Mark } from "../mark.ts";
 import type { HostAddressPool } from "../resources.ts";
 import { type AddressWait, type Allocation, type HostAddressPoolStatus, recordFormat } from "../status.ts";
+import { holderKey } from "./given.ts";
 import { addressesOf, decodeAddresses, isWithin, spansOf } from "./ranges.ts";
 
 export interface AddressHolder {
@@ -30,6 +33,8 @@ export interface AddressInput {
   readonly surveys: readonly Survey[];
   /** The addresses that the inventory names by hand. */
   readonly named: ReadonlySet<string>;
+  /** Until when more objects of the newest revision may be applied. */
+  readonly arrivingUntil: number;
   /** Names this manager's present question to the others. */
   readonly round: string;
   readonly now: number;
@@ -45,37 +50,66 @@ type Table = Map<string, Allocation>;
 /** A Host may have been removed while its server was being created, and a listing shows that this late at most. */
 const lingerMs = 2 * minute;
 
-/** The addresses that servers have, by their marks and their Hosts' records. The records count where the two differ. */
-function claimsOf({ sight, hosts }: Survey): Map<string, string> {
-  const clean = new Set(hosts.filter(({ record }) => record.state.kind === "Clean").map(({ name }) => name));
-  const marks = sight.kind === "known" ? [...sight.view.items.values()].flatMap(({ item }) => item.mark ?? []) : [];
-  const holders = [
-    ...marks.filter(({ host }) => !clean.has(host)),
-    ...hosts.map(({ name, record }) => ({ host: name, addresses: record.addresses })),
-  ];
-  return new Map(holders.flatMap(({ host, addresses }) => decodeAddresses(addresses).map((it) => [it, host] as const)));
+function serversOf({ sight }: Survey): Server[] {
+  return sight.kind === "known" ? [...sight.view.items.values()].map(({ item }) => item) : [];
 }
 
-/** Takes in what a provider's servers have, and frees what its hosts neither have nor want. */
-function reconcile(table: Table, survey: Survey, { pool, named, now }: AddressInput): void {
-  const { provider, sight, marksByName } = survey;
+/** The marks of its own fleet. A machine that has been wiped may still show its old one. */
+function marksOf(survey: Survey, { references }: AddressInput): Mark[] {
+  const fleet = references.hostProviders.get(survey.provider)?.spec.fleet ?? "";
+  const clean = new Set(survey.hosts.filter(({ record }) => record.state.kind === "Clean").map(({ name }) => name));
+  return serversOf(survey).flatMap(({ mark }) => (isOurs(mark, fleet) && !clean.has(mark.host) ? [mark] : []));
+}
+
+/** The addresses that servers have, by their marks and their Hosts' records. The records count where the two differ. */
+function claimsOf(input: AddressInput): Table {
+  const { surveys } = input;
+  const claim = (provider: string, host: string, addresses: string | undefined): Allocation[] =>
+    decodeAddresses(addresses).map((address) => ({ address, host, provider, used: true }));
+  const claims = [
+    ...surveys.flatMap((it) =>
+      marksOf(it, input).flatMap(({ host, addresses }) => claim(it.provider, host, addresses)),
+    ),
+    ...surveys.flatMap((it) => it.hosts.flatMap(({ name, record }) => claim(it.provider, name, record.addresses))),
+  ];
+  return new Map(claims.map((it) => [it.address, it]));
+}
+
+/** Who has an address that is fit for another install. */
+function servedIn(table: Table, { pool }: AddressInput): Set<string> {
   const spans = spansOf(pool);
-  const claims = new Map([...claimsOf(survey)].filter(([address]) => table.has(address) || isWithin(spans, address)));
-  const served = new Set(claims.values());
-  const hosts = new Map(survey.hosts.map((host) => [host.name, host]));
-  for (const [address, host] of claims) table.set(address, { address, host, provider });
-  if (sight.kind !== "known") return;
-  for (const [address, { host, provider: holder, unclaimedSince = now }] of table) {
-    if (holder !== provider || claims.has(address)) continue;
-    const wants = hosts.get(host)?.wants;
-    const unfit = served.has(host) || named.has(address) || !isWithin(spans, address);
-    if (
-      hosts.has(host)
-        ? wants === false || (wants && unfit)
-        : !marksByName && sight.view.listedAt > unclaimedSince + lingerMs
-    )
-      table.delete(address);
-    else table.set(address, { address, host, provider, ...(!hosts.has(host) && !marksByName && { unclaimedSince }) });
+  return new Set([...table.values()].filter(({ address }) => isWithin(spans, address)).map(holderKey));
+}
+
+/** Takes in what servers have, and frees what hosts neither have nor want. */
+function reconcile(table: Table, input: AddressInput): void {
+  const { pool, surveys, named, now } = input;
+  const spans = spansOf(pool);
+  const claims = claimsOf(input);
+  const served = servedIn(claims, input);
+  // Once a host has had an address, the inventory may well name it for that host's clients.
+  const isUnfit = (it: Allocation): boolean =>
+    served.has(holderKey(it)) || (named.has(it.address) && !it.used) || !isWithin(spans, it.address);
+  const keep = (
+    unclaimed: Allocation,
+    { sight, marksByName }: Survey,
+    host?: AddressHolder,
+  ): Allocation | undefined => {
+    const { unclaimedSince = now, ...allocation } = unclaimed;
+    if (sight.kind !== "known") return unclaimed;
+    if (host) return host.wants === false || (host.wants && isUnfit(allocation)) ? undefined : allocation;
+    if (marksByName) return allocation;
+    return sight.view.listedAt > unclaimedSince + lingerMs ? undefined : { ...allocation, unclaimedSince };
+  };
+  for (const [address, claim] of claims) if (table.has(address) || isWithin(spans, address)) table.set(address, claim);
+  for (const survey of surveys) {
+    const hosts = new Map(survey.hosts.map((host) => [host.name, host]));
+    for (const [address, allocation] of table) {
+      if (allocation.provider !== survey.provider || claims.has(address)) continue;
+      const kept = keep(allocation, survey, hosts.get(allocation.host));
+      if (kept) table.set(address, kept);
+      else table.delete(address);
+    }
   }
 }
 
@@ -111,11 +145,19 @@ function awaitOtherManagers(
   return { severity: "working", reason: "Connecting", message, round, answered };
 }
 
-function* freeAddresses(table: Table, { pool, named, surveys }: AddressInput): Generator<string, undefined> {
-  const reported = surveys.flatMap(({ sight }) =>
-    sight.kind === "known" ? [...sight.view.items.values()].flatMap(({ item }) => item.addresses) : [],
-  );
-  const taken = new Set([pool.spec.gateway ?? "", ...reported.map(({ address }) => address)].map(canonicalAddress));
+function* freeAddresses(
+  table: Table,
+  { pool, references, named, surveys }: AddressInput,
+): Generator<string, undefined> {
+  const gateways = [pool, ...references.addressPools.values()].flatMap(({ spec }) => spec.gateway ?? []);
+  // Another fleet's servers may be on the same wire.
+  const reported = surveys
+    .flatMap(serversOf)
+    .flatMap(({ addresses, mark }) => [
+      ...addresses.map(({ address }) => address),
+      ...decodeAddresses(mark?.addresses),
+    ]);
+  const taken = new Set([...gateways, ...reported].map(canonicalAddress));
   for (const address of addressesOf(pool))
     if (!table.has(address) && !named.has(address) && !taken.has(address)) yield address;
 }
@@ -139,6 +181,26 @@ function allocate(
   return undefined;
 }
 
+/** The rest of a revision may name an address by hand, or add a provider whose servers have some. */
+function awaitArrivals({ arrivingUntil, now }: AddressInput): AddressWait | undefined {
+  const message = "Waiting for the objects that are applied along with it.";
+  return now < arrivingUntil ? { severity: "working", reason: "Arriving", message } : undefined;
+}
+
+/** Gives an address to each of a provider's hosts that lacks one, or says why not. */
+function serve(table: Table, { provider, hosts }: Survey, input: AddressInput): AddressWait | undefined {
+  const served = servedIn(table, input);
+  const asking = hosts
+    .filter(({ name: host, wants }) => wants && !served.has(holderKey({ provider, host })))
+    .map(({ name }) => name);
+  const doubt = input.surveys.map(doubtAbout).find((it) => it !== undefined);
+  // What no server has used yet may come from a restored backup.
+  const promised = [...table.values()].some((it) => it.provider === provider && !it.used);
+  if (doubt) return asking.length > 0 || promised ? { ...doubt, unsure: true } : undefined;
+  if (asking.length === 0) return undefined;
+  return awaitArrivals(input) ?? awaitOtherManagers(input, provider) ?? allocate(table, provider, asking.sort(), input);
+}
+
 function answerOthers(waits: Map<string, AddressWait>, { surveys, references }: AddressInput): void {
   const sure = surveys.filter((survey) => !doubtAbout(survey)).map(({ provider }) => provider);
   for (const [asker, wait] of waits) {
@@ -158,16 +220,11 @@ export function planAddresses(input: AddressInput): AddressPlan {
   const table: Table = new Map(pool.status?.allocations?.map((it) => [it.address, it]));
   const waits = new Map(Object.entries(pool.status?.waits ?? {}));
   if (!problems) {
-    for (const survey of surveys) reconcile(table, survey, input);
+    reconcile(table, input);
     answerOthers(waits, input);
-    const served = new Set([...table.values()].map(({ host }) => host));
-    const doubt = surveys.map(doubtAbout).find((it) => it !== undefined);
-    for (const { provider, hosts } of surveys) {
-      const asking = hosts.filter(({ name, wants }) => wants && !served.has(name)).map(({ name }) => name);
-      const wait =
-        asking.length > 0 &&
-        (doubt ?? awaitOtherManagers(input, provider) ?? allocate(table, provider, asking.sort(), input));
-      if (wait) waits.set(provider, wait);
+    for (const survey of surveys) {
+      const wait = serve(table, survey, input);
+      if (wait) waits.set(survey.provider, wait);
     }
   }
   const [waiting] = [...waits].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, wait]) => wait);

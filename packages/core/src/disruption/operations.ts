@@ -3,7 +3,7 @@ import { describeDifference, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
 import { actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPowerMs } from "../host/act.ts";
 import { isEmptied, type ServerContext } from "../host/context.ts";
-import { freshAddresses, freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
+import { addressesAfterRebuild, freshAddresses, freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
 import { leaveNode, presentNode } from "../host/node.ts";
 import { asStale, type RecordPatch } from "../host/record.ts";
 import { updateKey, wantedPower } from "../host/server-diff.ts";
@@ -59,7 +59,11 @@ export function rebuilt(context: ServerContext, from: InService, awaitsRebuild?:
   } as const;
   const bootID = context.record.state.kind === "Disrupting" ? context.record.state.disruption.bootID : undefined;
   const staleNode = old.node && { ...asStale(old.node), bootID: bootID ?? presentNode(context)?.bootID };
-  return { staleNode, state: { kind: "Installing", binding, system, since: context.now, awaitsRebuild } };
+  return {
+    staleNode,
+    addresses: addressesAfterRebuild(context),
+    state: { kind: "Installing", binding, system, since: context.now, awaitsRebuild },
+  };
 }
 
 /** The mark says that a rebuild may be under way before it is, so that lost state neither skips nor repeats it. */

@@ -118,8 +118,8 @@ function valuesOf(wanted: Wanted, supplies: Supplies, join: JoinDetails | undefi
   const values = namingValues(subject.name, spec, provider).set("hostname", subject.hostname);
   const joining = join && joinValues(join);
   if (spec.node) for (const key of joinPlaceholders) values.set(key, joining?.[key] ?? "");
-  for (const { pool, address = "" } of wanted.addresses)
-    for (const [key, value] of addressValues(pool, address)) values.set(key, value);
+  for (const { pool, address } of wanted.addresses)
+    for (const [key, value] of address === undefined ? [] : addressValues(pool, address)) values.set(key, value);
   for (const [placeholder, value] of supplies.secretValues) values.set(placeholder, value);
   return values;
 }

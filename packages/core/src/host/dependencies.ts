@@ -13,9 +13,12 @@ export function awaitObjects({ wanted, fleet }: HostContext, phase: HostPhase): 
 }
 
 export function awaitAddresses({ wanted }: HostContext, phase: HostPhase): Step | undefined {
-  const pool = wanted.addresses.find(({ address }) => address === undefined)?.pool;
+  const { provider } = wanted.spec;
+  const pool = wanted.addresses.find(
+    ({ pool: { status }, address, used }) => address === undefined || (!used && status?.waits?.[provider]?.unsure),
+  )?.pool;
   if (!pool) return undefined;
   const summary = waitingFor(pool, "to give it an address");
-  const why = summary.severity === "working" && pool.status?.waits?.[wanted.spec.provider]?.message;
+  const why = summary.severity === "working" && pool.status?.waits?.[provider]?.message;
   return wait({ ...summary, phase, message: why ? `${summary.message} ${why}` : summary.message });
 }

@@ -1,3 +1,4 @@
+import { rebuildingHash } from "../diff.ts";
 import { matchesSelector } from "../labels.ts";
 import { hookPrefix, poolLabel } from "../resources.ts";
 import { claimedSpec, hostnameOf } from "../subject.ts";
@@ -96,6 +97,9 @@ function learnAdoptRemoved({ record, wanted }: HostContext): Note | undefined {
 
 /** A machine that its provider has forgotten may still be running, so only a wipe or a deletion ends its addresses. */
 function learnAddresses({ record, found, wanted }: HostContext): Note | undefined {
+  // Until a rebuilt server is marked anew, its mark has the old system's addresses too.
+  const { state } = record;
+  if (state.kind === "Installing" && found?.mark?.hash === rebuildingHash && state.system.installed) return undefined;
   const ended = found ? found.content === "clean" : wanted.provider.kind === "cloud";
   const addresses = ended ? undefined : (found?.mark?.addresses ?? record.addresses);
   return addresses === record.addresses ? undefined : note({ addresses });

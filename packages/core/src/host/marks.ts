@@ -76,13 +76,20 @@ export function freshAddresses({ wanted }: HostContext, present?: string): strin
   return encodeAddresses([...wanted.addresses.flatMap(({ address }) => address ?? []), ...decodeAddresses(present)]);
 }
 
+/** What is left of those once the old system is gone. If the spec has changed since the request, all stay. */
+export function addressesAfterRebuild(context: HostContext): string | undefined {
+  const { addresses } = context.record;
+  const sent = context.wanted.addresses.every(({ address = "" }) => decodeAddresses(addresses).includes(address));
+  return sent ? freshAddresses(context) : addresses;
+}
+
 /** The mark of a system that is installed, or adopted, from the spec as it is now. */
 export function freshMark(context: HostContext): Mark {
   const mark = presentMark(context);
   const { wanted } = context;
   const describes = mark.token !== undefined && (wanted.state === "Provisioned" || wanted.provider.kind === "cloud");
   if (!describes) return mark;
-  const installs = context.record.state.kind !== "Adopting" && wanted.addresses.length > 0;
+  const installs = context.record.state.kind !== "Adopting";
   return {
     ...mark,
     hash: installHash(wanted, saltFrom(mark.token)),

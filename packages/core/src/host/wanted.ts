@@ -1,4 +1,4 @@
-import { addressGiven } from "../addresses/given.ts";
+import { allocationOf } from "../addresses/given.ts";
 import { checkHost, type Finding, type References } from "../checks.ts";
 import { unreadConfigMaps } from "../config-maps.ts";
 import type { Provider, Subject } from "../contract/provider.ts";
@@ -70,7 +70,7 @@ export interface Wanted {
   /** The inventory's networks, firewalls and placement group that its block names. */
   readonly objects: readonly ObjectResource[];
   /** For each of its address pools, the address that it has been given. */
-  readonly addresses: readonly { readonly pool: HostAddressPool; readonly address?: string }[];
+  readonly addresses: readonly { readonly pool: HostAddressPool; readonly address?: string; readonly used?: boolean }[];
   readonly findings: readonly Finding[];
 }
 
@@ -164,7 +164,7 @@ function dependenciesOf(
 ): Pick<Wanted, "objects" | "addresses"> & Pick<Subject, "ids"> {
   const objects = fleet.objects.size > 0 ? objectsFor(usesOfHost(spec, fleet), spec.provider, fleet) : [];
   const pools = (spec.addressPools ?? []).flatMap((it) => fleet.addressPools.get(it) ?? []);
-  const addresses = pools.map((pool) => ({ pool, address: addressGiven(pool, name) }));
+  const addresses = pools.map((pool) => ({ pool, ...allocationOf(pool, spec.provider, name) }));
   return { objects, addresses, ids: objects.length > 0 ? idsOf(objects) : undefined };
 }
 

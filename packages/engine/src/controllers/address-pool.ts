@@ -1,4 +1,11 @@
-import { addressesNamedIn, type HostAddressPool, planAddresses, type Survey } from "@hostwright/core";
+import {
+  addressesNamedIn,
+  arrivingUntil,
+  type HostAddressPool,
+  planAddresses,
+  poolLabel,
+  type Survey,
+} from "@hostwright/core";
 import { Alarm } from "../alarm.ts";
 import type { Context } from "../context.ts";
 import { Controller, specChanged } from "./controller.ts";
@@ -69,7 +76,7 @@ export class AddressPoolController extends Controller<HostAddressPool> {
   }
 
   review(): void {
-    const { catalog, clock, controllers, entropy } = this.context;
+    const { catalog, clock, controllers, entropy, store } = this.context;
     const now = clock.now();
     const led = [...controllers.HostProvider.values()].filter(({ leads }) => leads);
     this.#due = now < this.#notBefore;
@@ -83,11 +90,17 @@ export class AddressPoolController extends Controller<HostAddressPool> {
       ...catalog.clusters.values(),
       ...catalog.objects.values(),
     ];
+    const applied = [pool, ...catalog.hostProviders.values(), ...written].filter(
+      ({ metadata }) => metadata.labels?.[poolLabel] === undefined,
+    );
+    const arriving = store.atomicApply ? 0 : applied.reduce((last, it) => Math.max(last, arrivingUntil(it)), 0);
+    if (now < arriving) this.#alarm.set(arriving);
     const { status, summary } = planAddresses({
       pool,
       references: catalog,
       surveys: led.map((provider) => this.#survey(provider)),
       named: new Set(written.flatMap(({ spec }) => addressesNamedIn(spec))),
+      arrivingUntil: arriving,
       round: this.#round,
       now,
     });

@@ -1,4 +1,4 @@
-import { hour, minute } from "@hostwright/core";
+import { hour, minute, second } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { World } from "../../src/world.ts";
 import { run } from "../destruction/support.ts";
@@ -157,4 +157,102 @@ test("two managers that each lead one provider give no address twice, also from 
       .filter(({ state }) => state === "running")
       .map(({ engine }) => engine.overview.accounts().filter(({ leads }) => leads).length),
   ).toEqual([1, 1]);
+});
+
+test("a Host that moves to another provider does not get the address of the server that it left running", async () => {
+  const { world, add, given } = site("hetznerCloud");
+  const other = world.addAccount("openstack");
+  add("db");
+  await converge(world);
+  world.erase("Host", "db");
+  await converge(world);
+  add("db", {}, "first", other);
+  await converge(world);
+  expect(given()).toEqual(["10.20.0.2", "10.20.0.3"]);
+});
+
+test("another fleet's server keeps its address from a Host of the same name", async () => {
+  const { world, account, add, given } = site("hetznerCloud");
+  add("db", { hostname: "db-prod" });
+  await converge(world);
+  await loseState(world);
+  world.edit("HostProvider", account.name, { fleet: "staging" });
+  add("db", { hostname: "db-staging" });
+  await converge(world);
+  expect(given()).toEqual(["10.20.0.2", "10.20.0.3"]);
+});
+
+test.each(types)("at %s, a host keeps through a reinstall an address that its clients name", async (type) => {
+  const { world, account, add, given } = site(type);
+  add("db");
+  await converge(world, 12 * hour);
+  world.writeHost(account, "app", { state: "Absent", vars: { database: "10.20.0.2" } });
+  await converge(world);
+  await world.request("Host", "db", "replace");
+  await run(world, 3 * hour);
+  expect([world.condition("Host", "db").status, given()]).toEqual(["True", ["10.20.0.2"]]);
+});
+
+test.each(types)("at %s, a reinstall without the pool gives the address back", async (type) => {
+  const { world, account, add, given } = site(type, ["10.20.0.2"]);
+  add("a");
+  await converge(world, 12 * hour);
+  world.writeHost(account, "a", { ...usable(account), updatePolicy: "Replace" });
+  add("b");
+  await run(world, 3 * hour);
+  expect([world.condition("Host", "b").status, given()]).toEqual(["True", ["10.20.0.2"]]);
+  expect(world.host("a").status.addresses ?? []).not.toContainEqual({ type: "InternalIP", address: "10.20.0.2" });
+});
+
+test.each(types)("at %s, a reinstall after the pool has moved takes an address of the new range", async (type) => {
+  const { world, pool, add, given } = site(type);
+  add("a", { updatePolicy: "Replace" });
+  await converge(world, 12 * hour);
+  pool({ ranges: ["10.30.0.0/29"], gateway: "10.30.0.1" });
+  await converge(world);
+  add("a", { updatePolicy: "Replace" }, "second");
+  await converge(world, 12 * hour);
+  expect(given()).toEqual(["10.30.0.2"]);
+  await world.pass(5 * minute);
+  expect(world.store.get("HostAddressPool", "storage").status.allocated).toBe(1);
+});
+
+test("an address that a Host names by hand is not given to one that is applied a moment earlier", async () => {
+  const { world, account, add, given } = site("hetznerCloud", undefined, { atomicApply: false });
+  await converge(world);
+  await world.pass(hour);
+  add("a");
+  await run(world, 3 * second);
+  world.writeHost(account, "b", { addresses: ["10.20.0.2"] });
+  await converge(world);
+  expect(given()).toEqual(["10.20.0.3"]);
+});
+
+test("an address among a kernel's arguments, and another pool's gateway, are never given", async () => {
+  const { world, account, add, given } = site("hetznerCloud");
+  world.write("HostAddressPool", "other", { ranges: ["10.20.0.200"], prefix: 24, gateway: "10.20.0.4" });
+  world.writeHost(account, "a", { vars: { arguments: "ip=10.20.0.2::10.20.0.3:255.255.255.0" } });
+  add("b");
+  await converge(world);
+  expect(given()).toEqual(["10.20.0.5"]);
+});
+
+test("a backup's address is not used before all accounts have shown that it is still free", async () => {
+  const { world, add, given } = site("hetznerCloud");
+  const other = world.addAccount("openstack");
+  add("a", { paused: true });
+  await world.sync();
+  const backup = world.store.snapshot();
+  world.erase("Host", "a");
+  await run(world, 10 * minute);
+  add("b", {}, "first", other);
+  await converge(world);
+  await world.pass(2 * minute);
+  await loseState(world, backup);
+  world.secrets.set(other.name, {});
+  add("a");
+  await run(world, 10 * minute);
+  world.secrets.set(other.name, other.simulator.secret(other.origin));
+  await converge(world);
+  expect(given()).toEqual(["10.20.0.2", "10.20.0.3"]);
 });
