@@ -1,5 +1,6 @@
 import type {
   Allowance,
+  CloudObject,
   Host,
   HostProvider,
   HostSummary,
@@ -25,9 +26,10 @@ export interface HostView {
 
 export interface ObjectView {
   readonly resource: ObjectResource;
-  /** These two are undefined for an object that another manager has. */
+  /** These three are undefined for an object that another manager has. */
   readonly summary?: Summary;
   readonly purpose?: ObjectPurpose;
+  readonly object?: CloudObject;
 }
 
 export interface AccountState {
@@ -96,10 +98,11 @@ export class Overview {
 
   /** The networks, firewalls, placement groups and load balancers. */
   objects(): ObjectView[] {
-    return objectControllers(this.#context).map(({ current, summary, purpose }) => ({
+    return objectControllers(this.#context).map(({ current, summary, purpose, found }) => ({
       resource: current,
       summary,
       purpose,
+      object: found,
     }));
   }
 

@@ -6,6 +6,7 @@ import {
   keyOf,
   type Leases,
   LocalStore,
+  objectRecordOf,
   poolLabel,
   providerLease,
   type Resource,
@@ -14,7 +15,7 @@ import {
   second,
   sourceAnnotation,
 } from "@hostwright/core";
-import { type AccountState, Engine, type HostView, type Overview, type Ports } from "@hostwright/engine";
+import { type AccountState, Engine, type HostView, type ObjectView, type Overview, type Ports } from "@hostwright/engine";
 import { messageOf } from "@hostwright/errors";
 
 /** What a dry run shares with a manager. It has a store and leases of its own. */
@@ -35,6 +36,8 @@ export interface DryCase {
 /** What the engine had decided when it came to the first thing that it may not do. */
 export interface Rehearsal {
   readonly hosts: readonly HostView[];
+  readonly objects: readonly ObjectView[];
+  /** Everything but Hosts. */
   readonly others: ReturnType<Overview["others"]>;
   readonly accounts: readonly AccountState[];
 }
@@ -104,6 +107,10 @@ function awaitsSight({ host, summary }: HostView): boolean {
   return summary?.reason === "Unlisted" && !transientError && !failure;
 }
 
+function objectAwaitsSight({ resource, summary }: ObjectView): boolean {
+  return summary?.reason === "Unlisted" && !objectRecordOf(resource).urgentFailure;
+}
+
 async function settle(
   { overview }: Engine,
   { clock }: DryPorts,
@@ -114,7 +121,8 @@ async function settle(
   const clustersSeen = (): boolean =>
     clock.now() > startedAt + Math.min(clusterPatienceMs, timeoutMs / 2) ||
     overview.others().every(({ resource, summary }) => !opening.has(keyOf(resource)) || summary?.severity === "ready");
-  while (!overview.idle || !clustersSeen() || overview.hosts().some(awaitsSight)) {
+  const looking = (): boolean => overview.hosts().some(awaitsSight) || overview.objects().some(objectAwaitsSight);
+  while (!overview.idle || !clustersSeen() || looking()) {
     if (clock.now() > startedAt + timeoutMs) {
       const silent = overview.accounts().filter(({ leads, listedAt }) => leads && listedAt === undefined);
       const who = silent.map(({ hostProvider }) => hostProvider.metadata.name).join(", ") || "the providers";
@@ -155,7 +163,7 @@ export async function dryRun(ports: DryPorts, dryCase: DryCase): Promise<Rehears
     if (defects.length === 0) await settle(engine, ports, dryCase.timeoutMs, opening);
     if (defects.length > 0) throw new Error(defects.slice(0, 10).join("\n"));
     const { overview } = engine;
-    return { hosts: overview.hosts(), others: overview.others(), accounts: overview.accounts() };
+    return { hosts: overview.hosts(), objects: overview.objects(), others: overview.others(), accounts: overview.accounts() };
   } finally {
     await engine.stop();
   }

@@ -124,6 +124,8 @@ export interface ObjectProvider<S extends ObjectShape = ObjectShape> {
   readonly listedEvery?: number;
   /** What the schemas cannot say. Paths start at the spec. */
   check?(spec: ObjectSpecs[S["kind"]], block: S["block"]): Problem[];
+  /** The fields of the spec or the block for which another value is always `drift`. An offline plan goes by this. */
+  readonly fixed?: readonly string[];
   /** The objects that have to exist before this one, and to outlast it. */
   uses?(block: S["block"]): Use[];
   /**

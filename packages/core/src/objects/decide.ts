@@ -1,7 +1,7 @@
 import { sentence } from "@hostwright/errors";
 import { checkResource, describeProblem } from "../checks.ts";
 import { commonStatus, conditionOf, type Summary } from "../conditions.ts";
-import type { CloudObject, Edit } from "../contract/cloud-object.ts";
+import type { CloudObject, Edit, ObjectChange } from "../contract/cloud-object.ts";
 import { describeDifference } from "../diff.ts";
 import { formatDuration, minute } from "../duration.ts";
 import { markKey, type Unknown } from "../host/observe.ts";
@@ -33,6 +33,7 @@ import { idsOf, objectsFor, providerOf, usesOf } from "./uses.ts";
 export interface ObjectPurpose {
   readonly verb: "none" | "create" | "adopt" | "update" | "delete" | "recreate";
   readonly edits: readonly Edit[];
+  readonly drift?: readonly ObjectChange[];
 }
 
 /** The next record, at most one action, and when to look again. */
@@ -142,7 +143,7 @@ function purposeOf(context: ObjectContext, diff: ObjectDiff | undefined): Object
   const inUse = resource.kind === "HostPlacementGroup" && found?.object.usedBy.length;
   if (wanted.removing) return { verb: found && record.forgottenAt === undefined && !inUse ? "delete" : "none", edits };
   if (!found) return { verb: record.state.kind === "Vanished" ? "recreate" : "create", edits };
-  return { verb: !ownMark(context) ? "adopt" : edits.length > 0 ? "update" : "none", edits };
+  return { verb: !ownMark(context) ? "adopt" : edits.length > 0 ? "update" : "none", edits, drift: diff?.drift };
 }
 
 /** While the object cannot be seen, the last that was known stays. */

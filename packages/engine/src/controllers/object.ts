@@ -1,4 +1,5 @@
 import {
+  type CloudObject,
   concludeObject,
   decideObject,
   type Host,
@@ -39,6 +40,7 @@ function isRequest(action: ObjectAction): action is Request {
 /** A network, firewall, placement group or load balancer at work. */
 export class ObjectController extends Controller<ObjectResource> {
   purpose: ObjectPurpose | undefined;
+  found: CloudObject | undefined;
   readonly #alarm = new Alarm(this.context.clock, () => this.context.reviewSoon(this));
   #acting: Promise<void> | undefined;
   #obstacle: ObjectInput["obstacle"];
@@ -121,6 +123,7 @@ export class ObjectController extends Controller<ObjectResource> {
     this.discard();
     this.summary = undefined;
     this.purpose = undefined;
+    this.found = undefined;
     this.#awaitsListing = undefined;
   }
 
@@ -175,6 +178,7 @@ export class ObjectController extends Controller<ObjectResource> {
     try {
       const decision = decideObject(input);
       this.#takeIn(decision);
+      this.found = decision.context?.found?.object;
       const action = decision.attempt?.action;
       const withheld = this.context.dryRun && action && isRequest(action) && action.kind !== "read";
       return withheld ? undefined : decision;

@@ -27,6 +27,7 @@ const listedEvery = 2;
 const network: ObjectProvider<NetworkShape> = {
   listedEvery,
   schema: networkSchema,
+  fixed: ["cidr"],
   check({ cidr }) {
     const range = parseCidr(cidr);
     const tiny = typeof range !== "string" && range.last - range.first < 7n;
@@ -38,6 +39,7 @@ const network: ObjectProvider<NetworkShape> = {
 const balancer: ObjectProvider<BalancerShape> = {
   listedEvery,
   schema: balancerSchema,
+  fixed: ["network", "address", "driver", "flavorID", "availabilityZone"],
   check: ({ ports }, { network: name, floatingIP, driver }) => [
     ...problem(["openstack"], name === undefined && "name the balancer's network in openstack.network"),
     ...problem(["openstack", "floatingIP"], floatingProblem({ floatingIP })),

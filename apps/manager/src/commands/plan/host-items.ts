@@ -97,13 +97,18 @@ function changesOf(view: Decided, action: PlanAction): readonly FieldChange[] {
   return action === "adopt" ? powerOnceAdopted(view) : (view.purpose?.changes ?? []);
 }
 
+/** Whether nothing happens until a person acts. What it waits for has an item of its own, and may clear in this sync. */
+export function needsPerson({ summary }: HostView): boolean {
+  return summary?.severity === "blocked" && summary.reason !== "WaitingForObject";
+}
+
 function purposeItem(view: Decided): PlanItem | undefined {
   const { host, purpose, summary } = view;
   const hold = host.status?.hold;
   // A fault that will be retried does not stop the engine from trying.
-  const stopped = summary?.severity === "blocked" && !hold && summary.reason !== recordOf(host).failure?.fault.class;
+  const stopped = needsPerson(view) && !hold && summary?.reason !== recordOf(host).failure?.fault.class;
   if (stopped)
-    return { ...about(host), action: "blocked", reason: `${summary.reason}: ${summary.message}`, changes: [] };
+    return { ...about(host), action: "blocked", reason: `${summary?.reason}: ${summary?.message}`, changes: [] };
   if (!purpose || purpose.verb === "none" || (purpose.verb === "maintain" && summary?.severity === "ready"))
     return undefined;
   const action = actionOf[purpose.verb];

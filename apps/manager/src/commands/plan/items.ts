@@ -34,6 +34,12 @@ export interface PlanItem {
   readonly provider?: string;
   readonly pool?: string;
   readonly serverId?: string;
+  /** The provider's id of a network, firewall, placement group or load balancer. */
+  readonly id?: string;
+  /** Each rule, port and target that opens, closes, joins or leaves, in words. */
+  readonly edits?: readonly string[];
+  /** What a load balancer that is deleted gives up. */
+  readonly addresses?: readonly string[];
   /** For a pool whose members cannot be named: how many of them this is about. */
   readonly count?: number;
   /** Which disks of a physical host are erased. */

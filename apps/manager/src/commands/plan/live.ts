@@ -16,6 +16,7 @@ import { policyChanges } from "./fields.ts";
 import { selects } from "./fleet.ts";
 import { about, type Decided, decided, hostItems } from "./host-items.ts";
 import { inOrder, type Plan, type PlanItem } from "./items.ts";
+import { objectItems, retainedItems } from "./object-items.ts";
 import { type DecidedPool, isRolled, poolItems } from "./pool-items.ts";
 import { verifySpecs } from "./verify.ts";
 
@@ -70,7 +71,7 @@ function orphanItems(before: readonly Resource[], after: Fleet): PlanItem[] {
 
 function oldOrphanNotes(after: Fleet, items: readonly PlanItem[]): string[] {
   const fresh = groupBy(
-    items.filter(({ action }) => action === "orphan"),
+    items.filter(({ action, kind }) => action === "orphan" && kind === "Host"),
     ({ provider = "" }) => provider,
   );
   return [...after.hostProviders].flatMap(([name, { status }]) => {
@@ -106,12 +107,42 @@ function relabelItems(before: readonly Resource[], after: Fleet): PlanItem[] {
   });
 }
 
+/** Its hosts are listed with what they would do once they have an address. */
+function addressItems({ others }: Rehearsal): PlanItem[] {
+  return others.flatMap(({ resource: { kind, metadata }, summary }): PlanItem[] =>
+    kind === "HostAddressPool" && summary?.severity === "blocked"
+      ? [{ action: "blocked", kind, name: metadata.name, reason: `${summary.reason}: ${summary.message}`, changes: [] }]
+      : [],
+  );
+}
+
+/** One kind's listing may fail in an account whose servers can be listed. A pool that spreads needs its groups'. */
+function unseenObjects({ objects, others }: Rehearsal, blind: ReadonlySet<string>): string[] {
+  const unseen = [
+    ...objects.filter(
+      ({ resource, purpose, summary }) =>
+        !purpose &&
+        !blind.has(resource.spec.provider) &&
+        (summary?.unseen || (summary?.severity !== "ready" && summary?.severity !== "blocked")),
+    ),
+    ...others.filter(
+      ({ resource, summary }) =>
+        resource.kind === "HostPool" && summary?.unseen && !blind.has(resource.spec.template.spec.provider),
+    ),
+  ];
+  return [...groupBy(unseen, ({ summary }) => summary?.message ?? "")].map(([message, alike]) => {
+    const names = alike.map(({ resource }) => `${resource.kind} ${resource.metadata.name}`);
+    return `Nothing is known of ${someOf(names, 5)}. ${message}`;
+  });
+}
+
 export function describeBlind({ provider, reason }: BlindAccount): string {
   return `Nothing is known of the hosts at ${provider}. ${reason}`;
 }
 
 /** What could not be seen is never taken for unchanged. */
-function blindSpots({ hosts, others }: Rehearsal): Pick<RehearsedPlan, "blind" | "errors" | "notes"> {
+function blindSpots(rehearsal: Rehearsal): Pick<RehearsedPlan, "blind" | "errors" | "notes"> {
+  const { hosts, others } = rehearsal;
   const unready = others.filter(({ summary }) => summary?.severity === "unknown" || summary?.severity === "blocked");
   const accounts = unready.filter(({ resource }) => resource.kind === "HostProvider");
   const blind = new Set(accounts.map(({ resource }) => resource.metadata.name));
@@ -134,7 +165,7 @@ function blindSpots({ hosts, others }: Rehearsal): Pick<RehearsedPlan, "blind" |
       provider: resource.metadata.name,
       reason: summary?.message ?? "",
     })),
-    errors: unseen.length > 0 ? [`Nothing is known of ${names}. ${cause}`] : [],
+    errors: [...(unseen.length > 0 ? [`Nothing is known of ${names}. ${cause}`] : []), ...unseenObjects(rehearsal, blind)],
     notes: unready
       .filter(({ resource }) => resource.kind === "HostCluster")
       .map(
@@ -164,9 +195,12 @@ export async function rehearsePlan(
     .map((view) => decided(view, after, ports.clock.now()));
   const pools = poolsOf(rehearsal, hosts);
   const pooled = new Set(pools.flatMap(({ members }) => members));
+  const ofHosts = [...hosts.filter((host) => !pooled.has(host)).flatMap(hostItems), ...pools.flatMap(poolItems)];
   const items = inOrder([
-    ...hosts.filter((host) => !pooled.has(host)).flatMap(hostItems),
-    ...pools.flatMap(poolItems),
+    ...ofHosts,
+    ...rehearsal.objects.filter(({ summary }) => !summary?.unseen).flatMap((view) => objectItems(view, { fleet: after, hosts, items: ofHosts })),
+    ...retainedItems(before, after),
+    ...addressItems(rehearsal),
     ...orphanItems(before, after),
     ...policyItems(before, revision),
     ...relabelItems(before, after),

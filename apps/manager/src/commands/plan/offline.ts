@@ -1,7 +1,7 @@
 import { canonical, type Fleet, fleetOf, hour, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
 import { groupBy } from "../status/holds.ts";
 import { specChanges } from "./fields.ts";
-import { inOrder, type Plan, type PlanItem } from "./items.ts";
+import { type FieldChange, inOrder, type Plan, type PlanItem } from "./items.ts";
 import { type BlindAccount, describeBlind, type RehearsedPlan, rehearsePlan } from "./live.ts";
 import { doubtsBetween } from "./offline-doubts.ts";
 import { buildFleet, inTime, supposedPorts } from "./supposed-fleet.ts";
@@ -25,10 +25,20 @@ function keyOfItem({ kind, name }: PlanItem): string {
   return keyOf({ kind, metadata: { name } });
 }
 
-/** The servers' ids are made up. */
-function withoutIds({ serverId, held, reason, ...item }: PlanItem): PlanItem {
-  const plain = (text: string): string => (serverId ? text.replaceAll(`Server ${serverId}`, "Its server") : text);
+/** Ids and addresses are made up. */
+function withoutIds({ serverId, id, addresses, held, reason, ...item }: PlanItem): PlanItem {
+  const plain = (text: string): string => {
+    if (id) return text.replaceAll(` ${id} `, ` ${item.name} `).replaceAll(` ${id}:`, ` ${item.name}:`);
+    return serverId ? text.replaceAll(`Server ${serverId}`, "Its server") : text;
+  };
   return { ...item, reason: plain(reason), held: held && { ...held, message: plain(held.message) } };
+}
+
+/** Only the provider can tell whether a subnet is in use, or whether a setting would cost a balancer its address. */
+function qualified(item: PlanItem): PlanItem {
+  const isSetting = ({ field }: FieldChange): boolean => !field.startsWith("port ");
+  const doubtful = item.id !== undefined && item.action === "update" && item.changes.some(isSetting);
+  return doubtful ? { ...item, reason: "it changes in place, unless that would lose an address or a range" } : item;
 }
 
 /** Which servers a pool has is made up too, so they are counted, if the base gives their number, and not named. */
@@ -77,7 +87,7 @@ export async function planOffline(
 
   const [before, after] = [fleetOf(base, providers), fleetOf(revision, providers)];
   const edits = editsBetween(base, revision);
-  const caused = all.filter((item) => !leftOver.has(canonical(item))).map(withoutIds);
+  const caused = all.filter((item) => !leftOver.has(canonical(item))).map(qualified).map(withoutIds);
   const isMember = (item: PlanItem): boolean => item.pool !== undefined && !edits.has(keyOfItem(item));
   const certain = [...caused.filter((item) => !isMember(item)), ...counted(caused.filter(isMember), before)];
   const foretold = new Set(certain.map((item) => `${item.action} ${keyOfItem(item)}`));

@@ -1,5 +1,5 @@
 import { type HostPool, isForgotten, maintenanceOf, recordOf, type Summary, systemOf } from "@hostwright/core";
-import { about, type Decided, disksAtStake, hostItems, isOutdated, outdatedFields } from "./host-items.ts";
+import { about, type Decided, disksAtStake, hostItems, isOutdated, needsPerson, outdatedFields } from "./host-items.ts";
 import type { PlanItem } from "./items.ts";
 
 export interface DecidedPool {
@@ -11,7 +11,7 @@ export interface DecidedPool {
 /** Whether it is on its way out in a rolling update, or will be once its turn comes. */
 export function isRolled({ pool, summary }: DecidedPool, member: Decided): boolean {
   const record = recordOf(member.host);
-  if (member.summary?.severity === "blocked" || !member.purpose) return false;
+  if (needsPerson(member) || !member.purpose) return false;
   const order = record.member?.leave ?? systemOf(record.state)?.replace;
   if (order) return order.cause === "Roll" && member.purpose.verb !== "none" && member.purpose.verb !== "create";
   const rolls =

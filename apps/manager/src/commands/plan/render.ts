@@ -37,11 +37,14 @@ function changeLine(change: FieldChange, action: PlanAction): string {
   return `${field}: ${typeof to === "string" ? to : JSON.stringify(to)}`;
 }
 
-function detailsOf({ action, provider, pool, reason, changes, disks, held }: PlanItem): string[] {
+function detailsOf(item: PlanItem): string[] {
+  const { action, provider, pool, reason, changes, edits = [], addresses = [], disks, held } = item;
   const place = [pool && `pool ${pool}`, provider].filter(Boolean).join(" at ");
   return [
     `${place ? `${pool ? "In" : "At"} ${place}: ` : ""}${reason}`,
     ...changes.map((change) => changeLine(change, action)),
+    ...edits,
+    ...(addresses.length > 0 ? [`loses ${addresses.join(", ")}`] : []),
     ...(disks ? [`erases ${disks}`] : []),
     ...(held ? [`${held.reason}: ${held.message}`] : []),
   ];

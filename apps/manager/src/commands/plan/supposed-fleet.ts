@@ -2,7 +2,6 @@ import {
   blockOf,
   type Fleet,
   fleetOf,
-  type HostSpec,
   hour,
   isObjectResource,
   type Providers,
@@ -31,9 +30,9 @@ function supposedSecrets(resources: readonly Resource[]): Secrets {
   return { get: (name) => secrets.get(name) ?? blank, locate: (name) => name, subscribe: () => () => {} };
 }
 
-/** Every physical machine and every server to adopt is there. */
+/** Every physical machine and every server and object to adopt is there. */
 function addExisting(accounts: SupposedAccounts, secrets: Secrets, fleet: Fleet): void {
-  const accountOf = ({ provider }: HostSpec): string =>
+  const accountOf = ({ provider }: { readonly provider: string }): string =>
     secrets.get(fleet.hostProviders.get(provider)?.spec.secretRef.name ?? "")?.account ?? "";
   for (const [name, { spec }] of fleet.hosts) {
     const provider = providerOf(spec, fleet);
@@ -44,6 +43,8 @@ function addExisting(accounts: SupposedAccounts, secrets: Secrets, fleet: Fleet)
   for (const { spec } of fleet.pools.values())
     for (const { serverId, name } of spec.adopt ?? [])
       accounts.add(accountOf(spec.template.spec), `${serverId}`, name, "installed");
+  for (const { kind, metadata, spec } of fleet.objects.values())
+    if (spec.adopt) accounts.objectsOf(accountOf(spec)).add(kind, `${spec.adopt.id}`, metadata.name);
 }
 
 /** What a manager would be handed if the vendors, secrets and clusters of these revisions were all in order. */

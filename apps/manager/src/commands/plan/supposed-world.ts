@@ -19,6 +19,7 @@ import {
   type ServerTask,
 } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
+import { SupposedObjects, type SupposedUser, standInKinds } from "./supposed-objects.ts";
 
 interface Details {
   /** The block that the server was last brought in step with. */
@@ -55,12 +56,20 @@ export function machineId(provider: PhysicalProvider, block: object): string {
 /** Accounts in which every request succeeds at once. They stand in for the vendors in an offline plan. */
 export class SupposedAccounts {
   readonly #accounts = new Map<string, Map<string, Supposed>>();
+  readonly #objects = new Map<string, SupposedObjects>();
   #created = 0;
+  #addressed = 0;
 
   /** A server that is there before Hostwright comes. */
   add(account: string, id: string, name: string, content: Content): void {
     const servers = this.#serversOf(account);
-    if (!servers.has(id)) servers.set(id, { ...serverOf(id, name), details: { content } });
+    if (!servers.has(id)) servers.set(id, { ...serverOf(id, name, ++this.#addressed), details: { content } });
+  }
+
+  objectsOf(account: string): SupposedObjects {
+    const objects = this.#objects.get(account) ?? new SupposedObjects();
+    this.#objects.set(account, objects);
+    return objects;
   }
 
   runsSystem(providerID: string): boolean {
@@ -84,9 +93,9 @@ export class SupposedAccounts {
     const common = {
       consistentListing: true,
       diff: (machine: Machine) => diffOf(real, machine),
-      connect: async ({ secret }: Parameters<Provider["connect"]>[0]) => ok(this.#session(secret.account ?? "")),
+      connect: async ({ secret }: Parameters<Provider["connect"]>[0]) => ok(this.#session(secret.account ?? "", real)),
     };
-    if (pure.kind === "cloud") return { ...pure, ...common };
+    if (pure.kind === "cloud") return { ...pure, ...common, objects: standInKinds(pure) };
     return {
       ...pure,
       ...common,
@@ -103,7 +112,7 @@ export class SupposedAccounts {
     };
   }
 
-  #session(account: string): CloudSession & PhysicalSession {
+  #session(account: string, provider: Provider): CloudSession & PhysicalSession {
     const servers = this.#serversOf(account);
     const put = async (server: Supposed): Promise<Outcome> => {
       servers.set(server.id, server);
@@ -111,7 +120,10 @@ export class SupposedAccounts {
     };
     const change = ({ server, host }: ServerTask, changes: Partial<Supposed>, content?: Content): Promise<Outcome> =>
       put({ ...server, ...changes, details: { block: host.spec, content: content ?? detailsOf({ server }).content } });
+    const users = (): SupposedUser[] =>
+      [...servers.values()].flatMap(({ id, details: { block } }) => (block ? { serverId: id, block } : []));
     return {
+      objects: provider.kind === "cloud" ? this.objectsOf(account).sessions(provider, users) : undefined,
       list: async () => ok({ servers: [...servers.values()] }),
       async read(id) {
         const server = servers.get(id);
@@ -119,7 +131,7 @@ export class SupposedAccounts {
       },
       create: ({ host, mark }) =>
         put({
-          ...serverOf(`supposed-${++this.#created}`, host.hostname),
+          ...serverOf(`supposed-${++this.#created}`, host.hostname, ++this.#addressed),
           mark,
           details: { block: host.spec, content: "installed" },
         }),
@@ -142,14 +154,15 @@ export class SupposedAccounts {
   }
 }
 
-function serverOf(id: string, name: string): Supposed {
+/** A balancer tells servers apart by their addresses, so each has its own, from a range that no inventory uses. */
+function serverOf(id: string, name: string, number: number): Supposed {
   return {
     id,
     name,
     state: "settled",
     status: "running",
     power: "on",
-    addresses: [{ type: "InternalIP", address: "192.0.2.1" }],
+    addresses: [{ type: "InternalIP", address: `240.${number >> 16}.${(number >> 8) & 255}.${number & 255}` }],
     providerID: scheme + id,
     details: { content: "unknown" },
   };

@@ -1,4 +1,4 @@
-import { canonical, type Gate, type Replacing, type Wanted } from "@hostwright/core";
+import { canonical, type Gate, isUsable, keyOf, keyOfUse, type Replacing, type Wanted } from "@hostwright/core";
 import { connect, type Session } from "@hostwright/engine";
 import { describeFault, fault } from "@hostwright/errors";
 import type { DryPorts } from "../../runtime/dry-run.ts";
@@ -15,11 +15,25 @@ interface Question {
   readonly replaces?: Replacing;
 }
 
+/** The provider cannot be asked about a network, firewall or group that the sync has yet to make. */
+function withoutComing(wanted: Wanted): Wanted {
+  const { provider, subject, objects } = wanted;
+  const coming = new Set(objects.filter((object) => !isUsable(object)).map(keyOf));
+  if (provider.kind !== "cloud" || coming.size === 0) return wanted;
+  const uses = provider.uses?.(subject.spec).filter((use) => coming.has(keyOfUse(use))) ?? [];
+  const fields = Object.entries(subject.spec).flatMap(([field, value]) => {
+    const inside = uses.filter(({ path }) => path[0] === field).map(({ path }) => path[1]);
+    if (inside.length === 0) return [[field, value]];
+    return Array.isArray(value) ? [[field, value.filter((_, index) => !inside.includes(index))]] : [];
+  });
+  return { ...wanted, subject: { ...subject, spec: Object.fromEntries(fields) } };
+}
+
 /** A server that is rebuilt needs no stock, and one that is deleted first frees its quota. */
 function questionOf({ wanted, server, purpose }: Decided): Question[] {
   const by = purpose?.operation;
   const replaces: Replacing | undefined = server && (by === "delete" || by === "rebuild") ? { server, by } : undefined;
-  return wanted ? [{ wanted, replaces }] : [];
+  return wanted ? [{ wanted: withoutComing(wanted), replaces }] : [];
 }
 
 async function verifyEach(session: Session, questions: readonly Question[]): Promise<string[]> {

@@ -33,6 +33,7 @@ interface Context {
 
 export const balancer: ObjectProvider<BalancerShape> = {
   schema: balancerSchema,
+  fixed: ["location", "network", "privateIP"],
   check: (spec, block) => [...balancerProblems(spec, block)],
   uses: ({ network }) => usesOf("networks", network, ["network"]),
   diff: (subject, object) => changesIn(balancerSteps(subject, object)),
