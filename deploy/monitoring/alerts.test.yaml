@@ -243,3 +243,84 @@ tests:
             exp_annotations:
               summary: A kubelet's certificate request was denied in main.
               description: It claimed a name or address that its host does not have. kubectl describe csr gives the reason.
+
+  - name: a balancer is held
+    interval: 1m
+    input_series:
+      - { series: 'hostwright_objects_held{provider="cloud",kind="HostLoadBalancer"}', values: 1x5 }
+    alert_rule_test:
+      - { alertname: HostwrightObjectHeld, eval_time: 1m, exp_alerts: [] }
+      - alertname: HostwrightObjectHeld
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning, provider: cloud, kind: HostLoadBalancer }
+            exp_annotations:
+              summary: A HostLoadBalancer at cloud is held for a person.
+              description: hostwright approve shows what would happen, and asks before it lets it.
+
+  - name: a firewall is stalled, and what is held or lacks its account is quiet
+    interval: 1m
+    input_series:
+      - { series: 'hostwright_objects_stalled{provider="cloud",kind="HostFirewall"}', values: 1x20 }
+      - { series: 'hostwright_objects_held{provider="cloud",kind="HostFirewall"}', values: 0x20 }
+      - { series: 'hostwright_objects_stalled{provider="cloud",kind="HostLoadBalancer"}', values: 1x20 }
+      - { series: 'hostwright_objects_held{provider="cloud",kind="HostLoadBalancer"}', values: 1x20 }
+      - { series: 'hostwright_objects_stalled{provider="lab",kind="HostNetwork"}', values: 1x20 }
+      - { series: 'hostwright_objects_held{provider="lab",kind="HostNetwork"}', values: 0x20 }
+      - { series: 'hostwright_provider_ready{provider="lab",type="openstack"}', values: 0x20 }
+    alert_rule_test:
+      - { alertname: HostwrightObjectStalled, eval_time: 14m, exp_alerts: [] }
+      - alertname: HostwrightObjectStalled
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, provider: cloud, kind: HostFirewall }
+            exp_annotations:
+              summary: A HostFirewall at cloud is stalled.
+              description: hostwright status names it, and hostwright explain KIND/NAME says why.
+
+  - name: a network has drifted
+    interval: 1m
+    input_series:
+      - { series: 'hostwright_objects_drifted{provider="cloud",kind="HostNetwork"}', values: 1x370 }
+    alert_rule_test:
+      - { alertname: HostwrightObjectDrifted, eval_time: 359m, exp_alerts: [] }
+      - alertname: HostwrightObjectDrifted
+        eval_time: 361m
+        exp_alerts:
+          - exp_labels: { severity: info, provider: cloud, kind: HostNetwork }
+            exp_annotations:
+              summary: A HostNetwork at cloud differs from the inventory.
+              description: The change would take a new one, so it is never done. Revert it, or add one of another name.
+
+  - name: a balancer has no healthy target, and an empty or a half-healthy one is quiet
+    interval: 1m
+    input_series:
+      - { series: 'hostwright_balancer_targets{balancer="api",health="healthy"}', values: 0x15 }
+      - { series: 'hostwright_balancer_targets{balancer="api",health="unhealthy"}', values: 3x15 }
+      - { series: 'hostwright_balancer_targets{balancer="new",health="healthy"}', values: 0x15 }
+      - { series: 'hostwright_balancer_targets{balancer="new",health="unhealthy"}', values: 0x15 }
+      - { series: 'hostwright_balancer_targets{balancer="web",health="healthy"}', values: 1x15 }
+      - { series: 'hostwright_balancer_targets{balancer="web",health="unhealthy"}', values: 1x15 }
+    alert_rule_test:
+      - { alertname: HostwrightBalancerDown, eval_time: 9m, exp_alerts: [] }
+      - alertname: HostwrightBalancerDown
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { severity: critical, balancer: api }
+            exp_annotations:
+              summary: No target of HostLoadBalancer api is healthy.
+              description: hostwright explain loadbalancer/NAME shows each target.
+
+  - name: an address pool is exhausted
+    interval: 1m
+    input_series:
+      - { series: 'hostwright_address_pool_exhausted{pool="storage"}', values: 1x20 }
+    alert_rule_test:
+      - { alertname: HostwrightAddressesExhausted, eval_time: 14m, exp_alerts: [] }
+      - alertname: HostwrightAddressesExhausted
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, pool: storage }
+            exp_annotations:
+              summary: HostAddressPool storage has no address left, and a host waits for one.
+              description: Add to its ranges, or delete a server that has one.

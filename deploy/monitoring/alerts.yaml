@@ -127,3 +127,45 @@ groups:
         annotations:
           summary: A kubelet's certificate request was denied in {{ $labels.cluster }}.
           description: It claimed a name or address that its host does not have. kubectl describe csr gives the reason.
+
+  - name: hostwright-networks
+    rules:
+      - alert: HostwrightObjectHeld
+        expr: max without (instance, pod) (hostwright_objects_held) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: A {{ $labels.kind }} at {{ $labels.provider }} is held for a person.
+          description: hostwright approve shows what would happen, and asks before it lets it.
+      - alert: HostwrightObjectStalled
+        expr: >-
+          max without (instance, pod) (hostwright_objects_stalled - hostwright_objects_held) > 0
+          unless on (job, provider) min by (job, provider) (hostwright_provider_ready) == 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: A {{ $labels.kind }} at {{ $labels.provider }} is stalled.
+          description: hostwright status names it, and hostwright explain KIND/NAME says why.
+      - alert: HostwrightObjectDrifted
+        expr: max without (instance, pod) (hostwright_objects_drifted) > 0
+        for: 6h
+        labels: { severity: info }
+        annotations:
+          summary: A {{ $labels.kind }} at {{ $labels.provider }} differs from the inventory.
+          description: The change would take a new one, so it is never done. Revert it, or add one of another name.
+      - alert: HostwrightBalancerDown
+        expr: >-
+          max without (instance, pod, health) (hostwright_balancer_targets{health="healthy"}) == 0
+          and max without (instance, pod, health) (hostwright_balancer_targets{health="unhealthy"}) > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: No target of HostLoadBalancer {{ $labels.balancer }} is healthy.
+          description: hostwright explain loadbalancer/NAME shows each target.
+      - alert: HostwrightAddressesExhausted
+        expr: max without (instance, pod) (hostwright_address_pool_exhausted) == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: HostAddressPool {{ $labels.pool }} has no address left, and a host waits for one.
+          description: Add to its ranges, or delete a server that has one.

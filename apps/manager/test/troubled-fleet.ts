@@ -39,3 +39,35 @@ export async function troubledFleet() {
   await world.pass(40 * second);
   return { world, accounts: { cloud, edge, lab, racks, robot } };
 }
+
+/** A project with every kind of object, and with a hold, a conflict, drift, a failing target and no address left. */
+export async function troubledProject() {
+  const world = new World();
+  const account = world.addAccount("hetznerCloud", {}, "cloud");
+  const { objects } = account.simulator;
+  const write = (kind, name, spec) => world.write(kind, name, { provider: "cloud", ...spec });
+  const balancer = (name, location) =>
+    write("HostLoadBalancer", name, {
+      deletionPolicy: "Delete",
+      ports: [{ port: 443 }],
+      targets: { pools: ["web"] },
+      hetznerCloud: { location },
+    });
+  const template = { addressPools: ["storage"] };
+  write("HostNetwork", "inner", { cidr: "10.7.0.0/16", hetznerCloud: { zone: "eu-central" } });
+  world.write("HostAddressPool", "storage", { ranges: ["10.20.0.10-10.20.0.11"], prefix: 24 });
+  world.writePool(account, "web", { replicas: 2, spread: { hosts: true } }, { template });
+  for (const name of ["api", "old"]) balancer(name, "fsn1");
+  await converge(world);
+
+  const [{ metadata, status }] = world.hosts();
+  objects.setHealth(status.serverId, "unhealthy");
+  objects.addStranger("HostFirewall", "taken");
+  write("HostFirewall", "taken", { rules: [] });
+  balancer("api", "nbg1");
+  world.erase("HostLoadBalancer", "old");
+  world.writeHost(account, "late", template);
+  await world.commit();
+  await world.pass(10 * minute);
+  return { world, ailing: metadata.name };
+}

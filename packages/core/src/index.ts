@@ -2,7 +2,7 @@ export * from "./account-pin.ts";
 export * from "./addresses/given.ts";
 export * from "./addresses/named.ts";
 export * from "./addresses/plan.ts";
-export { addressesOf, decodeAddresses, encodeAddresses } from "./addresses/ranges.ts";
+export { addressCount, addressesOf, decodeAddresses, encodeAddresses } from "./addresses/ranges.ts";
 export * from "./checks.ts";
 export * from "./cluster/plan.ts";
 export * from "./conditions.ts";

@@ -32,10 +32,21 @@ export const defineInspectCommands: Define = (program, bind) => {
   const status = program
     .command("status")
     .description("show the fleet as it is stored, with what needs a person first")
-    .argument("[names...]", "only these objects")
+    .argument("[names...]", "only these objects, each NAME or KIND/NAME")
     .addOption(
       new Option("-k, --kind <kind>", "what to list")
-        .choices(["hosts", "pools", "providers", "clusters", "all"])
+        .choices([
+          "hosts",
+          "pools",
+          "providers",
+          "clusters",
+          "networks",
+          "firewalls",
+          "loadbalancers",
+          "placementgroups",
+          "addresspools",
+          "all",
+        ])
         .default("hosts"),
     )
     .option("-l, --selector <selector>", "a label selector, as in kubectl")
@@ -50,10 +61,10 @@ export const defineInspectCommands: Define = (program, bind) => {
 
   const explain = program
     .command("explain")
-    .description("say why a host is as it is, and what a person can do")
-    .argument("<host>")
+    .description("say why something is as it is, and what a person can do")
+    .argument("<name>", "a Host, or an object such as loadbalancer/NAME or addresspool/NAME")
     .option("--offline", "use the stored status alone, and do not ask the provider")
     .option("--timeout <duration>", "how long to wait for the provider", durationFlag, "20s");
-  withExamples(withStateFlags(explain), "hostwright explain web-1");
+  withExamples(withStateFlags(explain), "hostwright explain web-1", "hostwright explain loadbalancer/api");
   bind(explain, async () => (await import("../commands/explain/explain.ts")).explain);
 };

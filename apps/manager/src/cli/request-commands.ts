@@ -21,21 +21,24 @@ export const defineRequestCommands: Define = (program, bind) => {
   const approve = program
     .command("approve")
     .description("show what is held for a person, and release exactly that")
-    .argument("[names...]", "only the holds of these Hosts or HostProviders")
+    .argument("[names...]", "only the holds of these Hosts, HostProviders or objects such as loadbalancer/NAME")
     .option("--provider <name>", "only the holds at this HostProvider");
   asRequest(withConfirmation(approve), "hostwright approve", "hostwright approve --provider cloud --yes");
   bind(approve, async () => (await import("../commands/requests/approve.ts")).approve);
 
   const retry = program
     .command("retry")
-    .description("skip a host's back-off, or manage a forgotten host again")
-    .argument("<host>");
-  bind(asRequest(retry, "hostwright retry web-1"), async () => (await requests()).retry);
+    .description("skip a back-off, or manage a forgotten host again")
+    .argument("<name>", "a Host, or an object such as network/NAME");
+  bind(
+    asRequest(retry, "hostwright retry web-1", "hostwright retry firewall/nodes"),
+    async () => (await requests()).retry,
+  );
 
   const forget = program
     .command("forget")
-    .description("let go of a stuck host, or cancel a held delete; the server keeps running")
-    .argument("<name>", "a Host, or a HostPool that is being removed (pool/NAME if a Host has that name too)")
+    .description("let go of a stuck host, or cancel a held delete; nothing is deleted at the provider")
+    .argument("<name>", "a Host, or something that is being removed, such as pool/NAME or loadbalancer/NAME")
     .option("--unmark", "remove Hostwright's mark from the server too");
   asRequest(forget, "hostwright forget web-1", "hostwright forget pool/workers");
   bind(forget, async () => (await requests()).forget);

@@ -1,4 +1,4 @@
-import { canonical, digest, type Store } from "@hostwright/core";
+import { canonical, digest, keyOf, type Store } from "@hostwright/core";
 import { type Overview, systemEntropy } from "@hostwright/engine";
 import { approvalOf, send } from "./requests/desk.ts";
 import { type Held, holdsOf } from "./status/holds.ts";
@@ -11,6 +11,7 @@ export function presentHolds(overview: Pick<Overview, "hosts" | "others">): Held
 /** A member that has no server yet gets another name in every run that keeps no state. */
 function subjectOf({ resource }: Held): unknown {
   if (resource.kind === "HostProvider") return resource.metadata.name;
+  if (resource.kind !== "Host") return [keyOf(resource), resource.spec, resource.status?.id];
   const { metadata, spec, status } = resource;
   const name = status?.serverId === undefined ? (status?.pool ?? metadata.name) : metadata.name;
   return [name, spec, status?.serverId];

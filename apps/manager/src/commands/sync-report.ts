@@ -46,14 +46,21 @@ export function findings({ engine, leases }: Pick<Assembly, "engine" | "leases">
       !summary || summary.severity === "ready" ? [] : [[host.metadata.name, `${summary.reason}: ${summary.message}`]],
     ),
   ];
-  const drifted = hosts.flatMap(({ host }): [string, string][] => {
-    const drift = conditionOf(host.status, "Drifted");
-    return drift ? [[host.metadata.name, drift.message]] : [];
+  const drifted = [...others.map(({ resource }) => resource), ...hosts.map(({ host }) => host)].flatMap(
+    (resource): [string, string][] => {
+      const drift = conditionOf(resource.status, "Drifted");
+      return drift ? [[resource.kind === "Host" ? resource.metadata.name : keyOf(resource), drift.message]] : [];
+    },
+  );
+  const balancers = others.flatMap(({ resource }): [string, string][] => {
+    const addresses = resource.kind === "HostLoadBalancer" ? resource.status?.addresses : undefined;
+    return addresses?.length ? [[resource.metadata.name, addresses.map(({ address }) => address).join(", ")]] : [];
   });
   const orphans = others.flatMap(({ resource }) => (resource.kind === "HostProvider" ? orphanLines(resource) : []));
   const section = (title: string, entries: [string, string][]): string[] =>
     entries.length > 0 ? [title, ...grouped(entries, paint)] : [];
   return [
+    ...section("Load balancers:", balancers),
     ...section(paint("yellow", "Not ready:"), left),
     ...section("Drift, reported and left as it is:", drifted),
     ...section(`${plural(orphans.length, "orphan")}:`, orphans),

@@ -1,10 +1,15 @@
 import {
+  addressCount,
   boundProvider,
   conditionOf,
   type Host,
+  type HostAddressPool,
   type HostPool,
+  holderOf,
   inventoryLease,
+  isObjectResource,
   type Leases,
+  type ObjectResource,
   providerLease,
   type Resource,
   type SourceStatus,
@@ -39,6 +44,18 @@ export const gauges = {
   budget_remaining_requests: ["Requests left of the account's hourly allowance.", "provider", "bucket"],
   budget_hourly_requests: ["The account's hourly allowance.", "provider", "bucket"],
   pool_replicas: ["A pool's members: wanted, current, ready and updated.", "pool", "state"],
+  objects: [
+    "Networks, firewalls, placement groups and load balancers, by the status of their Ready condition.",
+    "provider",
+    "kind",
+    "ready",
+  ],
+  objects_stalled: ["Those that have failed and are being retried, or that need a person.", "provider", "kind"],
+  objects_drifted: ["Those that differ from the inventory in a way that would take a new one.", "provider", "kind"],
+  objects_held: ["Those that wait for hostwright approve.", "provider", "kind"],
+  balancer_targets: ["A load balancer's targets: healthy, unhealthy and unknown.", "balancer", "health"],
+  address_pool_addresses: ["An address pool's addresses: total and allocated.", "pool", "state"],
+  address_pool_exhausted: ["1 if a host waits because all of the pool's addresses are given out.", "pool"],
   cluster_ready: ["1 if the cluster's Nodes can be seen.", "cluster"],
   csrs_waiting: ["Kubelet certificate requests that wait for their host's facts.", "cluster"],
   source_healthy: ["1 if the newest revision is in force, 0 if it is unreadable or invalid."],
@@ -87,6 +104,26 @@ function measurePool(pool: HostPool, add: Add): void {
   add("pool_replicas", status?.updatedReplicas ?? 0, metadata.name, "updated");
 }
 
+function measureObject(object: ObjectResource, add: Add): void {
+  const { kind, metadata, status } = object;
+  const provider = holderOf(object);
+  add("objects", 1, provider, kind, (conditionOf(status, "Ready")?.status ?? "Unknown").toLowerCase());
+  add("objects_stalled", conditionOf(status, "Stalled") !== undefined, provider, kind);
+  add("objects_drifted", conditionOf(status, "Drifted") !== undefined, provider, kind);
+  add("objects_held", status?.hold !== undefined, provider, kind);
+  if (kind !== "HostLoadBalancer") return;
+  for (const health of ["healthy", "unhealthy", "unknown"])
+    add("balancer_targets", status?.targets?.filter((it) => it.health === health).length ?? 0, metadata.name, health);
+}
+
+function measureAddresses(pool: HostAddressPool, add: Add): void {
+  const { metadata, status } = pool;
+  add("address_pool_addresses", addressCount(pool), metadata.name, "total");
+  add("address_pool_addresses", status?.allocated ?? 0, metadata.name, "allocated");
+  const exhausted = Object.values(status?.waits ?? {}).some(({ reason }) => reason === "Exhausted");
+  add("address_pool_exhausted", exhausted, metadata.name);
+}
+
 /** A replica reports only what it leads, so that a sum over replicas counts everything once. */
 export function measure({ overview, leases, store, source, certificates, now }: Measured, add: Add): void {
   const accounts = overview.accounts();
@@ -98,6 +135,8 @@ export function measure({ overview, leases, store, source, certificates, now }: 
   for (const account of accounts) if (account.leads) measureAccount(account, now(), add);
   for (const { resource, summary } of overview.others()) {
     if (resource.kind === "HostPool" && leads(resource.spec.template.spec.provider)) measurePool(resource, add);
+    if (isObjectResource(resource) && leads(holderOf(resource))) measureObject(resource, add);
+    if (resource.kind === "HostAddressPool" && leadsInventory) measureAddresses(resource, add);
     if (resource.kind !== "HostCluster") continue;
     add("cluster_ready", summary ? summary.severity === "ready" : isReady(resource), resource.metadata.name);
     add("csrs_waiting", 0, resource.metadata.name);

@@ -4,7 +4,7 @@ import { minute } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { fleet } from "../../../../packages/simulation/test/system/support.ts";
 import { root } from "../../test/command.ts";
-import { troubledFleet } from "../../test/troubled-fleet.ts";
+import { troubledFleet, troubledProject } from "../../test/troubled-fleet.ts";
 import { Metrics } from "./metrics.ts";
 
 function metricsOf(world, { process = world.manager, ...measured } = {}) {
@@ -135,4 +135,20 @@ test.each(["alerts.yaml", "alerts.test.yaml", "dashboard.json"])(
 test("the manual lists exactly the metrics that we serve", async () => {
   const { named, served } = await namesIn("docs/monitoring.md");
   expect(named).toEqual(served);
+});
+
+test("objects, a balancer's targets and an address pool are measured", async () => {
+  const { world } = await troubledProject();
+  expect(await series(metricsOf(world))).toMatchObject({
+    'objects{provider="cloud",kind="HostNetwork",ready="true"}': 1,
+    'objects_stalled{provider="cloud",kind="HostFirewall"}': 1,
+    'objects_held{provider="cloud",kind="HostFirewall"}': 0,
+    'objects_held{provider="cloud",kind="HostLoadBalancer"}': 1,
+    'objects_drifted{provider="cloud",kind="HostLoadBalancer"}': 1,
+    'balancer_targets{balancer="api",health="healthy"}': 1,
+    'balancer_targets{balancer="api",health="unhealthy"}': 1,
+    'address_pool_addresses{pool="storage",state="total"}': 2,
+    'address_pool_addresses{pool="storage",state="allocated"}': 2,
+    'address_pool_exhausted{pool="storage"}': 1,
+  });
 });

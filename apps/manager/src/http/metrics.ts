@@ -1,4 +1,4 @@
-import { boundProvider, type Ref } from "@hostwright/core";
+import { boundProvider, holderOf, isObjectResource, type Ref } from "@hostwright/core";
 import type { Report } from "@hostwright/engine";
 import { faultClasses } from "@hostwright/errors";
 import { Counter, Gauge, Registry } from "prom-client";
@@ -79,6 +79,7 @@ export class Metrics {
       return view ? boundProvider(view.host) : "";
     }
     const other = overview?.others().find(({ resource }) => resource.kind === kind && resource.metadata.name === name);
+    if (other && isObjectResource(other.resource)) return holderOf(other.resource);
     return other?.resource.kind === "HostPool" ? other.resource.spec.template.spec.provider : "";
   }
 

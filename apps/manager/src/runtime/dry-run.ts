@@ -15,7 +15,14 @@ import {
   second,
   sourceAnnotation,
 } from "@hostwright/core";
-import { type AccountState, Engine, type HostView, type ObjectView, type Overview, type Ports } from "@hostwright/engine";
+import {
+  type AccountState,
+  Engine,
+  type HostView,
+  type ObjectView,
+  type Overview,
+  type Ports,
+} from "@hostwright/engine";
 import { messageOf } from "@hostwright/errors";
 
 /** What a dry run shares with a manager. It has a store and leases of its own. */
@@ -163,7 +170,12 @@ export async function dryRun(ports: DryPorts, dryCase: DryCase): Promise<Rehears
     if (defects.length === 0) await settle(engine, ports, dryCase.timeoutMs, opening);
     if (defects.length > 0) throw new Error(defects.slice(0, 10).join("\n"));
     const { overview } = engine;
-    return { hosts: overview.hosts(), objects: overview.objects(), others: overview.others(), accounts: overview.accounts() };
+    return {
+      hosts: overview.hosts(),
+      objects: overview.objects(),
+      others: overview.others(),
+      accounts: overview.accounts(),
+    };
   } finally {
     await engine.stop();
   }

@@ -1,15 +1,16 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { byType } from "@hostwright/core";
+import { byType, sourceAnnotation } from "@hostwright/core";
 import { createLoader, openSource } from "@hostwright/inventory";
 import { eventually } from "@hostwright/lab/process";
 import { openSqliteStore } from "@hostwright/store-sqlite";
 import { expect, onTestFinished, test } from "vitest";
-import { cloudSite } from "../../test/cloud-site.ts";
+import { cloudSite, resource } from "../../test/cloud-site.ts";
 import { documents, launch, writeFiles } from "../../test/command.ts";
 import { builtInProviders } from "../providers.ts";
 import { Follower } from "./follower.ts";
+import { stillnessMs } from "./half-written.ts";
 
 const script = "#!/bin/sh\nfirst\nsecond\n";
 
@@ -69,4 +70,14 @@ test("a folder that has lost a server or the end of its user data has to be stil
     for (const now of [0, 1000, seconds * 1000]) left.push(await follower.msUntilStill(await follower.load(), now));
     expect(left).toEqual([seconds * 1000, seconds * 1000 - 1000, 0]);
   }
+});
+
+test("a firewall that has lost its last rules is given longer than one whose rules changed", () => {
+  const wall = (...ports) => {
+    const rules = ports.map((port) => ({ direction: "in", protocol: "tcp", port, cidrs: ["0.0.0.0/0"] }));
+    const metadata = { name: "wall", annotations: { [sourceAnnotation]: "wall.yaml" } };
+    return { ...resource("HostFirewall", "wall", { provider: "cloud", rules }), metadata };
+  };
+  const waitFor = (next) => stillnessMs({ kind: "loaded", blankFiles: [], resources: [next] }, [wall(22, 443)]);
+  expect([wall(22), wall(443), wall(22, 443)].map(waitFor)).toEqual([30_000, 3000, 3000]);
 });

@@ -1,17 +1,40 @@
-import { dataFields, hostSpecOf, keyOf, type Resource, second, sourceAnnotation, writtenText } from "@hostwright/core";
+import {
+  dataFields,
+  hostSpecOf,
+  keyOf,
+  openingsOf,
+  type Resource,
+  second,
+  sourceAnnotation,
+  writtenText,
+} from "@hostwright/core";
 import type { Inventory } from "@hostwright/inventory";
 import type { Loaded } from "./source.ts";
 
 const usualStillMs = 3 * second;
-/** A program that writes a file can stall for a while, so what would destroy a server is given longer. */
+/** A program that writes a file can stall for a while, so what would destroy a server or cut it off is given longer. */
 const cautiousStillMs = 30 * second;
 
 function bootDataOf(resource: Resource): (string | undefined)[] {
   return dataFields.map((field) => writtenText(hostSpecOf(resource)?.[field]));
 }
 
+/** The lists whose lost end would cut traffic off. */
+function listsOf(resource: Resource): (readonly unknown[])[] {
+  if (resource.kind === "HostFirewall") return [openingsOf(resource)];
+  if (resource.kind !== "HostLoadBalancer") return [];
+  const { pools = [], hosts = [] } = resource.spec.targets ?? {};
+  return [openingsOf(resource), pools, hosts];
+}
+
+function isCutOff(whole: readonly unknown[], left: readonly unknown[]): boolean {
+  return left.length < whole.length && left.every((item, index) => item === whole[index]);
+}
+
 function looksCutOff(before: Resource, after: Resource | undefined): boolean {
   if (!after) return "deletionPolicy" in before.spec && before.spec.deletionPolicy === "Delete";
+  const lists = listsOf(after);
+  if (listsOf(before).some((list, index) => isCutOff(list, lists[index] ?? []))) return true;
   const rest = bootDataOf(after);
   return bootDataOf(before).some((text = "", index) => {
     const left = (rest[index] ?? "").trimEnd();

@@ -1,4 +1,5 @@
-import { conditionOf, type HostProvider, type Resource, type SourceStatus } from "@hostwright/core";
+import { conditionOf, type HostProvider, isObjectResource, type Resource, type SourceStatus } from "@hostwright/core";
+import { argumentOf } from "../commands/status/names.ts";
 import type { Concern, Verdict } from "./model.ts";
 import { inOrder, type Listed, tones } from "./rows.ts";
 
@@ -46,16 +47,39 @@ function isTroubled({ resource, verdict: { tone, reason } }: Judged): boolean {
   return tone === "unknown" && resource.kind !== "HostPool" && reason !== "Connecting" && reason !== "Pending";
 }
 
+function commandFor(resource: Resource): string | undefined {
+  if (resource.kind === "HostProvider")
+    return resource.status?.hold && `hostwright approve --provider ${resource.metadata.name}`;
+  if (isObjectResource(resource) && resource.status?.hold) return `hostwright approve ${argumentOf(resource)}`;
+  const explained = isObjectResource(resource) || resource.kind === "HostAddressPool";
+  return explained ? `hostwright explain ${argumentOf(resource)}` : undefined;
+}
+
+/** An object that only shares its provider's trouble is left out. */
+function isOwnTrouble({ resource, verdict }: Judged, troubled: readonly Judged[]): boolean {
+  const isCause = (other: Judged): boolean =>
+    isObjectResource(resource) &&
+    other.resource.kind === "HostProvider" &&
+    other.resource.metadata.name === resource.spec.provider &&
+    other.verdict.reason === verdict.reason;
+  return !troubled.some(isCause);
+}
+
+function ofDriftedObject({ resource }: Judged): Concern[] {
+  const drift = isObjectResource(resource) ? conditionOf(resource.status, "Drifted") : undefined;
+  const title = `${resource.kind} ${resource.metadata.name} has drifted`;
+  return drift ? [{ tone: "ready", title, message: drift.message, command: commandFor(resource) }] : [];
+}
+
 function ofResource({ resource, verdict: { tone, reason, message } }: Judged): Concern {
   const { kind, metadata } = resource;
-  const held = resource.kind === "HostProvider" && resource.status?.hold;
   const field = kind === "HostProvider" ? "provider" : kind === "HostPool" ? "pool" : undefined;
   return {
     tone,
     title: `${kind} ${metadata.name}: ${reason}`,
     message,
     query: field && `${field}:${metadata.name}`,
-    command: held ? `hostwright approve --provider ${metadata.name}` : undefined,
+    command: commandFor(resource),
   };
 }
 
@@ -148,9 +172,10 @@ export function concernsOf(situation: Situation): Concern[] {
   return [
     ...ofManager(situation),
     ...ofHeld(hosts),
-    ...troubled.map(ofResource),
+    ...troubled.filter((it) => isOwnTrouble(it, troubled)).map(ofResource),
     ...ofStuck(hosts, troubled),
     ...ofDrifted(hosts),
+    ...others.flatMap(ofDriftedObject),
     ...others.flatMap(({ resource }) => (resource.kind === "HostProvider" ? ofOrphans(resource) : [])),
   ].sort((a, b) => tones.indexOf(a.tone) - tones.indexOf(b.tone));
 }

@@ -2,6 +2,7 @@ import type { SourceStatus, Store } from "@hostwright/core";
 import { type FleetOverview, wantedReplicas } from "../http/observed.ts";
 import { concernsOf, type Judged } from "./concerns.ts";
 import type { Certificate, FleetView, HostRow, PoolCard, ProviderCard, Tally } from "./model.ts";
+import { addressPoolCards, objectCards } from "./object-cards.ts";
 import { inOrder, type Listed, rowOf, verdictOf } from "./rows.ts";
 import { matcher } from "./search.ts";
 
@@ -89,6 +90,11 @@ export function fleetView({ overview, now, ...sights }: Sights, query: string, p
     clusters: others
       .filter(({ resource }) => resource.kind === "HostCluster")
       .map(({ resource, verdict }) => ({ ...verdict, name: resource.metadata.name })),
+    loadBalancers: objectCards(others, "HostLoadBalancer"),
+    networks: objectCards(others, "HostNetwork"),
+    firewalls: objectCards(others, "HostFirewall"),
+    placementGroups: objectCards(others, "HostPlacementGroup"),
+    addressPools: addressPoolCards(others),
     certificates: { count: waiting.length, oldest: waiting.slice(0, certificatesShown) },
     found: find(hosts, query, page),
   };

@@ -50,6 +50,32 @@ export interface PoolCard extends Group {
   readonly ready: number;
 }
 
+/** A network, firewall, placement group or load balancer. */
+export interface ObjectCard extends Verdict {
+  readonly name: string;
+  readonly provider: string;
+  /** Its range, its addresses or its number of rules. */
+  readonly detail?: string;
+  readonly drifted: boolean;
+  readonly targets?: {
+    readonly count: number;
+    readonly healthy: number;
+    /** The first few of the others. */
+    readonly ailing: readonly { readonly name: string; readonly host?: string; readonly health: string }[];
+  };
+}
+
+export interface ObjectCards {
+  readonly count: number;
+  readonly first: readonly ObjectCard[];
+}
+
+export interface AddressPoolCard extends Verdict {
+  readonly name: string;
+  readonly allocated: number;
+  readonly size: number;
+}
+
 export interface Certificate {
   readonly cluster: string;
   readonly name: string;
@@ -68,6 +94,11 @@ export interface FleetView {
   readonly providers: readonly ProviderCard[];
   readonly pools: readonly PoolCard[];
   readonly clusters: readonly (Verdict & { readonly name: string })[];
+  readonly loadBalancers: ObjectCards;
+  readonly networks: ObjectCards;
+  readonly firewalls: ObjectCards;
+  readonly placementGroups: ObjectCards;
+  readonly addressPools: readonly AddressPoolCard[];
   readonly certificates: { readonly count: number; readonly oldest: readonly Certificate[] };
   /** One page of the hosts that match the query. */
   readonly found: {

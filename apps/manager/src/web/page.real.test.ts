@@ -6,7 +6,7 @@ import type { World } from "@hostwright/simulation";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { approveAll, fleet } from "../../../../packages/simulation/test/system/support.ts";
-import { troubledFleet } from "../../test/troubled-fleet.ts";
+import { troubledFleet, troubledProject } from "../../test/troubled-fleet.ts";
 import { serveWebPage } from "./serve.ts";
 
 const executablePath = (process.env.PATH ?? "")
@@ -128,6 +128,17 @@ describe.skipIf(!available(executablePath !== undefined, "Install Debian's chrom
       expect(await page.innerText(region)).toContain(markup);
       expect(await page.locator(`${region} :is(img, b)`).count()).toBe(0);
     }
+    expect(complaints).toEqual([]);
+  });
+
+  test("a balancer's failing target leads to its host", async () => {
+    const { world, ailing } = await troubledProject();
+    const { page, complaints } = await open(world);
+    const balancers = page.getByRole("region", { name: "Load balancers" });
+    await balancers.getByText("1 of 2 targets healthy").first().waitFor();
+    expect(await page.getByRole("region", { name: "Address pools" }).innerText()).toContain("2 of 2 given out");
+    await balancers.getByRole("link", { name: ailing }).first().click();
+    await page.getByRole("dialog", { name: ailing }).waitFor();
     expect(complaints).toEqual([]);
   });
 });

@@ -3,7 +3,7 @@ import { get } from "node:http";
 import { minute } from "@hostwright/core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { fleet } from "../../../../packages/simulation/test/system/support.ts";
-import { troubledFleet, userDataMarker } from "../../test/troubled-fleet.ts";
+import { troubledFleet, troubledProject, userDataMarker } from "../../test/troubled-fleet.ts";
 import { serveWebPage } from "./serve.ts";
 
 async function pageOf(world, { process = world.manager, ...options } = {}) {
@@ -127,4 +127,27 @@ test("it serves its own files under a strict policy, and nothing else", async ()
   for (const path of ["/metrics", "/absent.js", "/..%2fserve.ts", "/main.constructor"])
     expect((await fetch(page.url + path)).status).toBe(404);
   expect((await fetch(`${page.url}/api/fleet`, { method: "POST" })).status).toBe(405);
+});
+
+test("objects have cards, and their troubles a command", async () => {
+  const { world, ailing } = await troubledProject();
+  const served = await pageOf(world);
+  onTestFinished(served.close);
+  const view = await served.fleet();
+  expect(view.concerns.map(({ title, command }) => `${title}; ${command}`)).toEqual(
+    expect.arrayContaining([
+      "HostLoadBalancer old: InUse; hostwright approve loadbalancer/old",
+      "HostFirewall taken: Conflict; hostwright explain firewall/taken",
+      "HostAddressPool storage: Exhausted; hostwright explain addresspool/storage",
+      "HostLoadBalancer api has drifted; hostwright explain loadbalancer/api",
+    ]),
+  );
+  expect(view).toMatchObject({
+    loadBalancers: {
+      first: [{ name: "old" }, { drifted: true, targets: { count: 2, healthy: 1, ailing: [{ host: ailing }] } }],
+    },
+    networks: { count: 1, first: [{ name: "inner", detail: "10.7.0.0/16", tone: "ready" }] },
+    placementGroups: { first: [{ name: "web-1" }] },
+    addressPools: [{ name: "storage", allocated: 2, size: 2 }],
+  });
 });

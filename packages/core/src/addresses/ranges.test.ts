@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalAddress } from "../ip.ts";
 import { addressesNamedIn } from "./named.ts";
-import { addressesOf, decodeAddresses, encodeAddresses, parseRange } from "./ranges.ts";
+import { addressCount, addressesOf, decodeAddresses, encodeAddresses, parseRange } from "./ranges.ts";
 
 test.each([
   [["10.0.0.0/30"], 30, ["10.0.0.1", "10.0.0.2"]],
@@ -47,4 +47,17 @@ test("a mark that somebody has scribbled on gives no address", () => {
 test("addresses are found wherever a spec has them", () => {
   const spec = { a: ["via 10.0.0.1, dev"], b: { c: "[2001:DB8:0::5]:443", mac: "52:54:00:12:34:56", v: "1.2.3" } };
   expect(addressesNamedIn(spec)).toEqual(["10.0.0.1", "2001:db8::5"]);
+});
+
+test.each([
+  [["10.0.0.10-10.0.0.250"], 24],
+  [["10.0.0.0/23", "10.0.9.255"], 24],
+  [["0.0.0.0-0.0.1.0"], 25],
+  [["10.0.0.0/30"], 31],
+  [["10.0.0.0/30"], 32],
+  [["2001:db8::/120"], 64],
+  [["2001:db8::1-2001:db8::100"], 124],
+])("the count of %j with the prefix %d is that of its addresses", (ranges, prefix) => {
+  const pool = { spec: { ranges, prefix } };
+  expect(addressCount(pool)).toBe([...addressesOf(pool)].length);
 });

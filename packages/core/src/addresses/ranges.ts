@@ -32,6 +32,19 @@ export function* addressesOf(pool: Pick<HostAddressPool, "spec">): Generator<str
   }
 }
 
+/** How many addresses `addressesOf` gives, without going through them. A huge IPv6 range's count is rounded. */
+export function addressCount(pool: Pick<HostAddressPool, "spec">): number {
+  const { prefix } = pool.spec;
+  let count = 0n;
+  for (const { bits, first, last } of spansOf(pool)) {
+    const size = 1n << BigInt(bits - Math.min(prefix, bits));
+    const withOffset = (offset: bigint): bigint => (last + size - offset) / size - (first - 1n + size - offset) / size;
+    const special = prefix >= bits - 1 ? 0n : withOffset(0n) + (bits === 32 ? withOffset(size - 1n) : 0n);
+    count += last - first + 1n - special;
+  }
+  return Number(count);
+}
+
 /** An address takes this many base-36 digits in a mark, which also tells its family. */
 const digits = { 32: 7, 128: 25 } as const;
 const longestMarkValue = 63;

@@ -5,19 +5,34 @@ import {
   isForgotten,
   isQuarantined,
   maintenanceOf,
+  type Resource,
   recordOf,
   requestPrefix,
 } from "@hostwright/core";
 import { retryPolicies } from "@hostwright/errors";
 import { readinessOf } from "../status/stored.ts";
 
-function adviceForAccount(provider: HostProvider): string | undefined {
+export function adviceForAccount(provider: HostProvider): string | undefined {
   const { name } = provider.metadata;
   const { ready, reason, message } = readinessOf(provider);
   if (provider.status?.hold)
     return `Put the secret of ${name} right, or accept it with \`hostwright approve ${name}\`.`;
   if (ready !== "True" && reason !== "NotObserved") return `Mend its HostProvider first: ${message}`;
   return provider.spec.mode === "Observe" ? `Remove \`mode: Observe\` from ${name} to let the manager act.` : undefined;
+}
+
+export function runAManager(resource: Resource): string | false {
+  const requested = Object.keys(resource.metadata.annotations ?? {}).some((key) => key.startsWith(requestPrefix));
+  const unseen = readinessOf(resource).reason === "NotObserved";
+  return (unseen || requested) && "Run `hostwright sync` or `hostwright run`, if no manager is running.";
+}
+
+/** The lines that apply or, if none does, that there is nothing to do. */
+export function finalAdvice(resource: Resource, lines: readonly (string | false | undefined)[]): string[] {
+  const advice = lines.filter((line) => typeof line === "string");
+  if (advice.length > 0) return advice;
+  const isReady = readinessOf(resource).ready === "True";
+  return [isReady ? "Nothing is needed." : "Wait. Nothing has failed; `hostwright status --watch` follows it."];
 }
 
 /** What a person can do about a host now, the likeliest first. */
@@ -27,11 +42,9 @@ export function adviceFor(host: Host, provider: HostProvider | undefined): strin
   const forgotten = isForgotten(record);
   const run = (command: string, flag = ""): string => `\`hostwright ${command} ${metadata.name}${flag}\``;
   const retry = record.failure ?? record.transientError;
-  const { ready, reason } = readinessOf(host);
-  const requested = Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith(requestPrefix));
   const stalled = conditionOf(status, "Stalled") !== undefined;
-  const advice = [
-    (reason === "NotObserved" || requested) && "Run `hostwright sync` or `hostwright run`, if no manager is running.",
+  return finalAdvice(host, [
+    runAManager(host),
     provider && adviceForAccount(provider),
     status?.hold && `${run("approve")} lets what is held happen. Undoing the change that caused it withdraws the hold.`,
     retry && retryPolicies[retry.fault.class].advice,
@@ -46,9 +59,5 @@ export function adviceFor(host: Host, provider: HostProvider | undefined): strin
       !forgotten &&
       "Remove the cause that the status names. The condition then clears by itself.",
     stalled && !forgotten && `${run("forget")} lets go of it and leaves its server as it is.`,
-  ].filter((line) => typeof line === "string");
-  if (advice.length > 0) return advice;
-  return [
-    ready === "True" ? "Nothing is needed." : "Wait. Nothing has failed; `hostwright status --watch` follows it.",
-  ];
+  ]);
 }

@@ -1,11 +1,20 @@
-import { fleetOf, type Host, type Resource } from "@hostwright/core";
+import {
+  fleetOf,
+  type Host,
+  type HostAddressPool,
+  type ObjectResource,
+  objectKinds,
+  type Resource,
+} from "@hostwright/core";
 import type { Handler } from "../../cli/app.ts";
 import { type Paint, painter, printable } from "../../cli/style.ts";
 import { openState } from "../../runtime/state.ts";
-import { named, noState, ofKind, readinessOf, readStored } from "../status/stored.ts";
+import { meant } from "../status/names.ts";
+import { noState, ofKind, readinessOf, readStored, type Stored } from "../status/stored.ts";
 import { paragraphs } from "../status/summary.ts";
+import { addressPoolSections, objectSections } from "./object-sections.ts";
 import { type Section, sectionsOf } from "./sections.ts";
-import { look, type SightFlags } from "./sighting.ts";
+import { type Lookout, lookAtHost, lookAtObject, type SightFlags } from "./sighting.ts";
 
 function sectionLines({ title, rows }: Section, paint: Paint): string[] {
   const shown = rows.filter(([, value]) => value !== undefined && value !== false && value !== "");
@@ -16,18 +25,35 @@ function sectionLines({ title, rows }: Section, paint: Paint): string[] {
   return lines.length > 0 ? [paint("bold", title), ...lines] : [];
 }
 
+type Explained = Host | ObjectResource | HostAddressPool;
+
+const besideHosts = [...objectKinds, "HostAddressPool"] as const;
+
 /** A name may be a pool's or an orphan's, and the nearest Host's name is then no help. */
-function hostNamed(resources: readonly Resource[], name: string): Host {
-  const hosts = ofKind(resources, "Host");
+function subjectNamed(resources: readonly Resource[], name: string): Explained {
   const hasName = ({ metadata }: Resource): boolean => metadata.name === name;
-  if (!hosts.some(hasName)) {
+  if (!ofKind(resources, "Host", ...besideHosts).some(hasName)) {
     if (ofKind(resources, "HostPool").some(hasName))
       throw new Error(`${name} is a HostPool. See \`hostwright status --kind pools\`, or explain one of its members.`);
     const orphans = ofKind(resources, "HostProvider").flatMap(({ status }) => status?.orphans ?? []);
     if (orphans.some(({ host }) => host === name))
       throw new Error(`${name} has no Host, and its server is an orphan. See \`hostwright status\`.`);
   }
-  return named(hosts, name, "Host");
+  return meant(resources, name, ["Host"], besideHosts);
+}
+
+async function sectionsFor(lookout: Lookout, resource: Explained, source: Stored["source"]): Promise<Section[]> {
+  const fleet = fleetOf(lookout.stored, await lookout.app.providers());
+  if (resource.kind === "HostAddressPool") return addressPoolSections({ resource, fleet, source, now: Date.now() });
+  if (resource.kind === "Host")
+    return sectionsOf({
+      host: resource,
+      fleet,
+      source,
+      sighting: await lookAtHost(lookout, resource),
+      now: Date.now(),
+    });
+  return objectSections({ resource, fleet, source, sighting: await lookAtObject(lookout, resource), now: Date.now() });
 }
 
 export const explain: Handler<SightFlags, [string]> = async (app, flags, name) => {
@@ -36,14 +62,13 @@ export const explain: Handler<SightFlags, [string]> = async (app, flags, name) =
   if (!state) throw new Error(noState(flags));
   try {
     const { resources, source } = await readStored(state);
-    const host = hostNamed(resources, name);
-    const sighting = await look(app, flags, state, resources, host);
-    const fleet = fleetOf(resources, await app.providers());
-    const sections = sectionsOf({ host, fleet, source, sighting, now: Date.now() });
+    const resource = subjectNamed(resources, name);
+    const sections = await sectionsFor({ app, flags, state, stored: resources }, resource, source);
     const paint = painter(stdout, env);
-    const { ready, reason } = readinessOf(host);
+    const { ready, reason } = readinessOf(resource);
     const verdict = ready === "True" ? paint("green", "ready") : paint("yellow", `not ready (${printable(reason)})`);
-    const headline = `Host ${name} is ${host.status?.phase ?? "Pending"}, and ${verdict}.`;
+    const phase = resource.kind === "Host" ? `${resource.status?.phase ?? "Pending"}, and ` : "";
+    const headline = `${resource.kind} ${resource.metadata.name} is ${phase}${verdict}.`;
     stdout.write(paragraphs([[headline], ...sections.map((section) => sectionLines(section, paint))]));
     return 0;
   } finally {

@@ -4,11 +4,13 @@ import {
   describeDifference,
   type Fleet,
   formatDuration,
+  type HistoryEntry,
   type Host,
   hookPrefix,
   isoTime,
   isQuarantined,
   provisioningTimeoutMs,
+  type Resource,
   type RetryState,
   recordOf,
   requestPrefix,
@@ -35,15 +37,15 @@ export interface Story {
   readonly host: Host;
   readonly fleet: Fleet;
   readonly source: SourceStatus | undefined;
-  readonly sighting: Sighting;
+  readonly sighting: Sighting<HostView>;
   readonly now: number;
 }
 
-function when(at: number, now: number): string {
+export function when(at: number, now: number): string {
   return `${isoTime(at)} (${at > now ? `in ${formatDuration(at - now)}` : `${formatDuration(now - at)} ago`})`;
 }
 
-function fieldRows(fields: object): Row[] {
+export function fieldRows(fields: object): Row[] {
   return Object.entries(fields).map(([field, value]) => [
     field,
     typeof value === "string" ? value : JSON.stringify(value),
@@ -114,7 +116,7 @@ function seenSection({ host, sighting, now }: Story): Section {
   };
 }
 
-function annotationsUnder({ metadata }: Host, prefix: string): string {
+export function annotationsUnder({ metadata }: Resource, prefix: string): string {
   return Object.keys(metadata.annotations ?? {})
     .flatMap((key) => (key.startsWith(prefix) ? [key.slice(prefix.length)] : []))
     .join(", ");
@@ -147,7 +149,7 @@ function waitRows({ host, sighting, now }: Story, wanted: Wanted | undefined): R
   ];
 }
 
-function faultRows({ fault, attempts, retryAt }: RetryState, now: number): Row[] {
+export function faultRows({ fault, attempts, retryAt }: RetryState, now: number): Row[] {
   // Lack of stock pauses the type and place for all hosts, so the host's own time to retry has passed at once.
   const lapsed = (at: number): string =>
     fault.class === "Capacity" ? "when its type and place are next asked for" : `${when(at, now)}, so it is due`;
@@ -164,6 +166,10 @@ function faultRows({ fault, attempts, retryAt }: RetryState, now: number): Row[]
   ];
 }
 
+export function historyRows(history: readonly HistoryEntry[] = []): Row[] {
+  return history.map(({ at, reason, message }) => [at, `${reason}: ${message}`]);
+}
+
 /** Everything that is known of one host, in the order in which a person asks. */
 export function sectionsOf(story: Story): Section[] {
   const { host, fleet, now } = story;
@@ -175,7 +181,7 @@ export function sectionsOf(story: Story): Section[] {
     { title: "Status", rows: waitRows(story, wanted) },
     { title: "Error", rows: record.failure ? faultRows(record.failure, now) : [] },
     { title: "Passing error", rows: record.transientError ? faultRows(record.transientError, now) : [] },
-    { title: "History", rows: (record.history ?? []).map(({ at, reason, message }) => [at, `${reason}: ${message}`]) },
+    { title: "History", rows: historyRows(record.history) },
     {
       title: "What you can do",
       rows: adviceFor(host, fleet.hostProviders.get(host.spec.provider)).map((line) => ["-", line]),

@@ -1,6 +1,7 @@
-import { byType, fleetOf, hookPrefix, minute, requestPrefix, second } from "@hostwright/core";
+import { byType, fleetOf, hookPrefix, keyOf, minute, requestPrefix, second } from "@hostwright/core";
 import { MemoryStore } from "@hostwright/testkit";
 import { expect, test } from "vitest";
+import { describeAll, project } from "../../../../../packages/simulation/test/objects/support.ts";
 import { converge, destructions, fleet } from "../../../../../packages/simulation/test/system/support.ts";
 import { copyState } from "./copy.ts";
 
@@ -73,4 +74,24 @@ test("the pause after a failed login holds", async () => {
   world.afterRequest = () => requests++;
   await world.until(() => false, 5 * minute);
   expect(requests).toBe(0);
+});
+
+test("networks, balancers, a pool's groups and addresses move, and the next revision changes nothing", async () => {
+  const site = project("hetznerCloud");
+  const { world, account } = site;
+  world.write("HostAddressPool", "storage", { ranges: ["10.20.0.10-10.20.0.19"], prefix: 24 });
+  describeAll(site, { policy: "Delete", template: { addressPools: ["storage"] } });
+  await converge(world);
+  const facts = async () => ({
+    ids: site.ids(),
+    writes: site.writes().length,
+    stored: (await world.store.list()).map((it) => `${keyOf(it)} ${it.status.id} ${it.metadata.finalizers}`).sort(),
+    allocations: site.status("HostAddressPool", "storage").allocations,
+  });
+  const before = await facts();
+  await move(world, account);
+  await world.commit();
+  expect(await facts()).toEqual(before);
+  await converge(world);
+  expect(await facts()).toEqual(before);
 });

@@ -1,5 +1,6 @@
 import {
   type Host,
+  type HostPlacementGroup,
   hasFinalizer,
   hookPrefix,
   keyOf,
@@ -30,8 +31,12 @@ async function writeAll<R extends Resource>(
   }
 }
 
-function isMember(resource: Resource): resource is Host {
-  return resource.kind === "Host" && resource.metadata.labels?.[poolLabel] !== undefined;
+/** What a cloud pool made. */
+function isMember(resource: Resource): resource is Host | HostPlacementGroup {
+  return (
+    (resource.kind === "Host" || resource.kind === "HostPlacementGroup") &&
+    resource.metadata.labels?.[poolLabel] !== undefined
+  );
 }
 
 /** As opposed to one that Flux, Argo CD or kubectl applied. */

@@ -1,5 +1,4 @@
-import { byType, hour, minute, poolLabel } from "@hostwright/core";
-import { ok } from "@hostwright/errors";
+import { hour, minute, poolLabel } from "@hostwright/core";
 import { World } from "@hostwright/simulation";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";

@@ -165,7 +165,10 @@ function blindSpots(rehearsal: Rehearsal): Pick<RehearsedPlan, "blind" | "errors
       provider: resource.metadata.name,
       reason: summary?.message ?? "",
     })),
-    errors: [...(unseen.length > 0 ? [`Nothing is known of ${names}. ${cause}`] : []), ...unseenObjects(rehearsal, blind)],
+    errors: [
+      ...(unseen.length > 0 ? [`Nothing is known of ${names}. ${cause}`] : []),
+      ...unseenObjects(rehearsal, blind),
+    ],
     notes: unready
       .filter(({ resource }) => resource.kind === "HostCluster")
       .map(
@@ -198,7 +201,9 @@ export async function rehearsePlan(
   const ofHosts = [...hosts.filter((host) => !pooled.has(host)).flatMap(hostItems), ...pools.flatMap(poolItems)];
   const items = inOrder([
     ...ofHosts,
-    ...rehearsal.objects.filter(({ summary }) => !summary?.unseen).flatMap((view) => objectItems(view, { fleet: after, hosts, items: ofHosts })),
+    ...rehearsal.objects
+      .filter(({ summary }) => !summary?.unseen)
+      .flatMap((view) => objectItems(view, { fleet: after, hosts, items: ofHosts })),
     ...retainedItems(before, after),
     ...addressItems(rehearsal),
     ...orphanItems(before, after),

@@ -43,7 +43,13 @@ describe.each(makers)("%s", (type) => {
     const base = inventoryOf(site);
     describeAll(site);
     const { live, offline } = await bothPlans(site, base);
-    const expected = ["create api", "create inner", "create member x2", `create wall; opens ${sshRule}`, "create web-1"];
+    const expected = [
+      "create api",
+      "create inner",
+      "create member x2",
+      `create wall; opens ${sshRule}`,
+      "create web-1",
+    ];
     expect(brief(live)).toEqual(expected);
     expect(brief(offline)).toEqual(expected);
 
@@ -82,7 +88,13 @@ describe.each(makers)("%s", (type) => {
       "removing all under Delete",
       deleting,
       (site) => remove(site, ...everything),
-      ["delete api; closes port 6443", "delete inner", "delete member x2", `delete wall; closes ${sshRule}`, "delete web-1"],
+      [
+        "delete api; closes port 6443",
+        "delete inner",
+        "delete member x2",
+        `delete wall; closes ${sshRule}`,
+        "delete web-1",
+      ],
     ],
     [
       "a balancer that still has targets",
@@ -99,7 +111,12 @@ describe.each(makers)("%s", (type) => {
       (site) => site.writePool({ spread: { hosts: true } }),
       ["create web-1", "replace member x2"],
     ],
-    ["spread.hosts turned off", {}, (site) => site.writePool({ spread: undefined }), ["delete web-1", "replace member x2"]],
+    [
+      "spread.hosts turned off",
+      {},
+      (site) => site.writePool({ spread: undefined }),
+      type === "openstack" ? ["delete web-1", "replace member x2"] : [],
+    ],
   ])("%s", async (_name, choices, edit, expected) => {
     const site = await built(type, choices);
     const base = inventoryOf(site);
@@ -110,7 +127,7 @@ describe.each(makers)("%s", (type) => {
 
     // The sync then makes and deletes just the objects that the plan named.
     const before = site.ids().flat();
-    await site.world.settle(6 * hour);
+    await site.world.sync(6 * hour);
     const after = site.ids().flat();
     const planned = (action) => live.items.filter((item) => item.action === action && !item.held && !item.pool);
     expect(before.filter((id) => !after.includes(id)).sort()).toEqual(
@@ -156,7 +173,10 @@ describe.each(makers)("%s", (type) => {
     site.objects.openRule(site.status("HostFirewall", "wall").id, rule);
     site.objects.vanish("HostLoadBalancer", site.status("HostLoadBalancer", "api").id);
     await site.world.clock.advance(hour);
-    expect(brief(await planOf(site.world))).toEqual(["held create api", "update wall; closes in tcp 23 from 0.0.0.0/0"]);
+    expect(brief(await planOf(site.world))).toEqual([
+      "held create api",
+      "update wall; closes in tcp 23 from 0.0.0.0/0",
+    ]);
   });
 
   test("an adoption lists the rules that it opens, and a namesake is blocked", async () => {
@@ -181,8 +201,11 @@ describe.each(makers)("%s", (type) => {
 
   test("a kind that cannot be listed is an error, and never no change", async () => {
     const site = await built(type);
-    site.world.network.add({ match: ({ url }) => /firewalls|security-groups/.test(url), fault: { kind: "status", status: 500 } });
-    expect((await planOf(site.world)).errors).toEqual([expect.stringMatching(/^Nothing is known of HostFirewall wall/)]);
+    const when = ({ url }) => /firewalls|security-groups/.test(url);
+    site.world.network.inject({ kind: "fail" }, { when, times: Infinity });
+    expect((await planOf(site.world)).errors).toEqual([
+      expect.stringMatching(/^Nothing is known of HostFirewall wall/),
+    ]);
   });
 
   test("an exhausted address pool is blocked", async () => {

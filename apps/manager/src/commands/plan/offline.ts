@@ -87,7 +87,10 @@ export async function planOffline(
 
   const [before, after] = [fleetOf(base, providers), fleetOf(revision, providers)];
   const edits = editsBetween(base, revision);
-  const caused = all.filter((item) => !leftOver.has(canonical(item))).map(qualified).map(withoutIds);
+  const caused = all
+    .filter((item) => !leftOver.has(canonical(item)))
+    .map(qualified)
+    .map(withoutIds);
   const isMember = (item: PlanItem): boolean => item.pool !== undefined && !edits.has(keyOfItem(item));
   const certain = [...caused.filter((item) => !isMember(item)), ...counted(caused.filter(isMember), before)];
   const foretold = new Set(certain.map((item) => `${item.action} ${keyOfItem(item)}`));

@@ -1,8 +1,9 @@
-import { keyOf, type Resource } from "@hostwright/core";
+import { keyOf, objectKinds, type Resource } from "@hostwright/core";
 import type { Handler } from "../../cli/app.ts";
 import { painter, plural } from "../../cli/style.ts";
 import { type Held, holdLines, holdsOf } from "../status/holds.ts";
-import { allNamed, named, ofKind } from "../status/stored.ts";
+import { meant } from "../status/names.ts";
+import { named, ofKind } from "../status/stored.ts";
 import { type ConfirmFlags, confirm } from "./confirm.ts";
 import { approvalOf, type RequestFlags, request } from "./desk.ts";
 
@@ -12,11 +13,14 @@ export interface ApproveFlags extends RequestFlags, ConfirmFlags {
 
 function chosen(resources: readonly Resource[], names: readonly string[], provider: string | undefined): Held[] {
   if (provider !== undefined) named(ofKind(resources, "HostProvider"), provider, "HostProvider");
-  const holders = allNamed(ofKind(resources, "Host", "HostProvider"), names, "Host or HostProvider");
-  return holdsOf(holders).filter(
+  const holders = new Set<Resource>(names.map((name) => meant(resources, name, ["Host", "HostProvider"], objectKinds)));
+  // A HostProvider's name alone means it too, where a Host has the same.
+  const isNamed = (it: Resource): boolean =>
+    holders.has(it) || (it.kind === "HostProvider" && names.includes(it.metadata.name));
+  return holdsOf(names.length > 0 ? resources.filter(isNamed) : resources).filter(
     ({ resource }) =>
       provider === undefined ||
-      provider === (resource.kind === "Host" ? resource.spec.provider : resource.metadata.name),
+      provider === (resource.kind === "HostProvider" ? resource.metadata.name : resource.spec.provider),
   );
 }
 

@@ -1,7 +1,9 @@
 import {
   durationMs,
   type HistoryEntry,
+  isObjectResource,
   keyOf,
+  objectRecordOf,
   type RequestName,
   type Resource,
   recordOf,
@@ -59,6 +61,7 @@ export async function send(store: Store, requests: readonly Request[], nonce: st
 }
 
 function historyOf(resource: Resource | undefined): readonly HistoryEntry[] {
+  if (resource && isObjectResource(resource)) return objectRecordOf(resource).history ?? [];
   return (resource?.kind === "Host" && recordOf(resource).history) || [];
 }
 

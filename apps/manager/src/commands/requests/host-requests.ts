@@ -5,7 +5,9 @@ import {
   type HostPool,
   hasServed,
   isForgotten,
+  isObjectResource,
   maintenanceOf,
+  objectKinds,
   type Resource,
   recordOf,
   want,
@@ -13,9 +15,11 @@ import {
 import type { Handler } from "../../cli/app.ts";
 import { printable } from "../../cli/style.ts";
 import { disksOf } from "../plan/fleet.ts";
+import { meant } from "../status/names.ts";
 import { named, ofKind } from "../status/stored.ts";
 import { type ConfirmFlags, confirm } from "./confirm.ts";
 import { type Petition, type Request, type RequestFlags, request } from "./desk.ts";
+import { forgetObject, refuseAddressPool, retryObject } from "./object-requests.ts";
 
 function hostNamed(resources: readonly Resource[], name: string): Host {
   return named(ofKind(resources, "Host"), name, "Host");
@@ -39,7 +43,9 @@ function ask(host: Host, resources: readonly Resource[], asked: Omit<Request, "r
 
 export const retry: Handler<RequestFlags, [string]> = (app, flags, name) =>
   request(app, flags, (resources) => {
-    const host = hostNamed(resources, name);
+    const host = meant(resources, name, ["Host"], [...objectKinds, "HostAddressPool"]);
+    if (host.kind === "HostAddressPool") refuseAddressPool(host);
+    if (host.kind !== "Host") return retryObject(host);
     const what = isForgotten(recordOf(host)) ? "will be managed again" : "will be tried again without a back-off";
     return ask(host, resources, { name: "retry", withdraws: "forget" }, what);
   });
@@ -82,12 +88,9 @@ function forgetPool(pool: HostPool, unmark: boolean): Petition {
 
 export const forget: Handler<RequestFlags & { unmark?: boolean }, [string]> = (app, flags, written) =>
   request(app, flags, (resources) => {
-    const [, poolName] = /^(?:host)?pools?\/(.*)$/i.exec(written) ?? [];
-    const pools = ofKind(resources, "HostPool");
-    const resource =
-      poolName === undefined
-        ? named([...ofKind(resources, "Host"), ...pools], written, "Host or HostPool")
-        : named(pools, poolName, "HostPool");
+    const resource = meant(resources, written, ["Host", "HostPool"], [...objectKinds, "HostAddressPool"]);
+    if (resource.kind === "HostAddressPool") refuseAddressPool(resource);
+    if (isObjectResource(resource)) return forgetObject(resource, flags.unmark === true);
     if (resource.kind === "HostPool") return forgetPool(resource, flags.unmark === true);
     const server = flags.unmark ? "loses its mark and is otherwise not touched" : "is not touched";
     const next = resource.metadata.deletionTimestamp

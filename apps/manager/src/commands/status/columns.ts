@@ -87,7 +87,10 @@ const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
     { title: "ORPHANS", cell: ({ status }) => status?.orphanCount },
   ]),
   HostCluster: around([{ title: "OUT-OF-SERVICE", cell: ({ status }) => status?.unavailable?.length ?? 0 }]),
-  HostAddressPool: around([{ title: "ALLOCATED", cell: ({ status }) => status?.allocated }]),
+  HostAddressPool: around<Of<"HostAddressPool">>([
+    { title: "RANGES", cell: ({ spec }) => spec.ranges.join(",") },
+    { title: "ALLOCATED", cell: ({ status }) => status?.allocated },
+  ]),
   HostNetwork: around<Of<"HostNetwork">>([...objectColumns, { title: "CIDR", cell: ({ spec }) => spec.cidr }]),
   HostFirewall: around<Of<"HostFirewall">>([
     ...objectColumns,

@@ -1,15 +1,22 @@
-import type { Hold, Host, HostProvider, Resource } from "@hostwright/core";
+import {
+  type Hold,
+  type Host,
+  type HostProvider,
+  type ObjectResource,
+  objectKinds,
+  type Resource,
+} from "@hostwright/core";
 import { type Paint, printable } from "../../cli/style.ts";
 import { buildHoldOf } from "../../runtime/first-build.ts";
 import { ofKind } from "./stored.ts";
 
 export interface Held {
-  readonly resource: Host | HostProvider;
+  readonly resource: Host | HostProvider | ObjectResource;
   readonly hold: Hold;
 }
 
 export function holdsOf(resources: readonly Resource[]): Held[] {
-  return ofKind(resources, "Host", "HostProvider").flatMap((resource) => {
+  return ofKind(resources, "Host", "HostProvider", ...objectKinds).flatMap((resource) => {
     const hold = resource.status?.hold ?? buildHoldOf(resource);
     return hold ? [{ resource, hold }] : [];
   });
@@ -31,7 +38,7 @@ export function someOf(names: readonly string[], most: number): string {
 
 function labelOf({ resource }: Held): string {
   const { name } = resource.metadata;
-  if (resource.kind === "HostProvider") return `HostProvider ${name}`;
+  if (resource.kind !== "Host") return `${resource.kind} ${name}`;
   const serverId = resource.status?.serverId;
   return serverId === undefined ? name : `${name} (server ${serverId})`;
 }

@@ -38,14 +38,6 @@ export function named<R extends Resource>(candidates: readonly R[], name: string
   throw new Error(`there is no ${noun} named "${printable(name)}"${suggestion(name, names)}`);
 }
 
-/** The objects of these names, each of which has to exist. No names means all. */
-export function allNamed<R extends Resource>(candidates: readonly R[], names: readonly string[], noun: string): R[] {
-  const known = new Set(candidates.map(({ metadata }) => metadata.name));
-  for (const name of names) if (!known.has(name)) named(candidates, name, noun);
-  const wanted = new Set(names);
-  return candidates.filter(({ metadata }) => wanted.size === 0 || wanted.has(metadata.name));
-}
-
 export function noState({ state }: StateFlags): string {
   return `there is no state in ${state} yet. Run \`hostwright sync\`, or name the state with --state or --kubernetes.`;
 }

@@ -1,7 +1,7 @@
-import type { HostProvider, Resource, SourceStatus } from "@hostwright/core";
+import { type HostProvider, isObjectResource, type Resource, type SourceStatus } from "@hostwright/core";
 import { type Paint, plural, printable } from "../../cli/style.ts";
 import { holdLines, holdsOf } from "./holds.ts";
-import { ofKind, readinessOf, type Stored } from "./stored.ts";
+import { readinessOf, type Stored } from "./stored.ts";
 
 const mostShown = 10;
 
@@ -23,9 +23,10 @@ function heldLines(resources: readonly Resource[], paint: Paint): string[] {
   return [paint("yellow", title), ...holdLines(holds, paint, mostShown)];
 }
 
-/** A provider, cluster or pool in trouble explains many hosts at once. */
+/** Anything but a Host that is in trouble explains many hosts at once. What is held has been shown. */
 function troubleLines(resources: readonly Resource[], paint: Paint): string[] {
-  return ofKind(resources, "HostProvider", "HostCluster", "HostPool").flatMap((resource) => {
+  return resources.flatMap((resource) => {
+    if (resource.kind === "Host" || (isObjectResource(resource) && resource.status?.hold)) return [];
     const { ready, reason, message } = readinessOf(resource);
     const name = paint("bold", `${resource.kind} ${resource.metadata.name}`);
     return ready === "True" ? [] : [`${name} is not ready. ${printable(`${reason}: ${message}`)}`];

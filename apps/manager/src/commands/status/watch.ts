@@ -1,7 +1,8 @@
-import { keyOf, type Resource, type Store, sameData, second } from "@hostwright/core";
+import { type Kind, keyOf, type Resource, type Store, sameData, second } from "@hostwright/core";
 import type { Paint } from "../../cli/style.ts";
 import { pause } from "../../runtime/signals.ts";
 import { fitToShow, toYaml } from "./documents.ts";
+import { argumentOf } from "./names.ts";
 import { sorted } from "./stored.ts";
 import { sourceLines } from "./summary.ts";
 import type { View, ViewFlags } from "./view.ts";
@@ -31,13 +32,22 @@ async function documentsOf(events: readonly WatchEvent[], output: "json" | "yaml
 function rowPrinter({ tables }: View, shown: readonly Resource[]): (event: WatchEvent) => string {
   const cellsOf = (resource: Resource): unknown => tables.get(resource.kind)?.cells(resource, 0);
   const last = new Map(shown.map((resource) => [keyOf(resource), cellsOf(resource)]));
+  let lastKind: Kind | undefined;
   return ({ type, object }) => {
     const key = keyOf(object);
-    if (type === "DELETED") return last.delete(key) ? `${object.metadata.name} is no longer listed.\n` : "";
+    if (type === "DELETED")
+      return last.delete(key)
+        ? `${tables.size > 1 ? argumentOf(object) : object.metadata.name} is no longer listed.\n`
+        : "";
     const cells = cellsOf(object);
     if (sameData(last.get(key), cells)) return "";
     last.set(key, cells);
-    return `${tables.get(object.kind)?.rows([object], Date.now())}\n`;
+    const table = tables.get(object.kind);
+    const rows = table?.rows([object], Date.now()) ?? [];
+    // The rows of several kinds come in any order, so each run of them gets its heading.
+    const heading = tables.size > 1 && object.kind !== lastKind ? [`${object.kind}s`, table?.heading()] : [];
+    lastKind = object.kind;
+    return `${[...heading, ...rows].join("\n")}\n`;
   };
 }
 

@@ -1,8 +1,8 @@
-/** @import { FleetView, PoolCard, ProviderCard, Verdict } from "../model.ts" */
+/** @import { AddressPoolCard, FleetView, ObjectCard, ObjectCards, PoolCard, ProviderCard, Verdict } from "../model.ts" */
 /** @import { Child } from "./dom.js" */
 import { h } from "./dom.js";
 import { ago, bar, cardHead, counted, number, state, total } from "./parts.js";
-import { toggling } from "./route.js";
+import { hrefWith, toggling } from "./route.js";
 
 /** @type {(left: Child, right: Child) => Element} */
 function line(left, right) {
@@ -56,6 +56,40 @@ function poolItem(pool) {
   );
 }
 
+/** @type {(object: ObjectCard) => Element} */
+function objectItem(object) {
+  const { name, provider, detail, drifted, targets } = object;
+  const calm = drifted ? state("unknown", "Drifted") : state("ready");
+  const ailing = (targets?.ailing ?? []).map(({ name: target, host, health }) =>
+    line(
+      host ? h("a", { href: hrefWith({ host }), "data-key": `${name}/${host}` }, host) : target,
+      state(health === "unhealthy" ? "stalled" : "unknown", health),
+    ),
+  );
+  const health = targets && `${number(targets.healthy)} of ${counted(targets.count, "target")} healthy`;
+  return h(
+    "div",
+    { class: "group" },
+    line(h("strong", {}, name), troubleOr(object, calm)),
+    h("div", { class: "muted" }, line(provider, health ?? detail), targets && detail),
+    ailing,
+  );
+}
+
+/** @type {(title: string, objects: ObjectCards) => Element | false} */
+function objectCard(title, { count, first }) {
+  const more = count > first.length ? [h("p", { class: "group muted" }, `and ${count - first.length} more`)] : [];
+  return card(title, [...first.map(objectItem), ...more], count);
+}
+
+/** @type {(pool: AddressPoolCard) => Element} */
+function addressPoolItem(pool) {
+  const { name, allocated, size } = pool;
+  // An IPv6 range has more addresses than anybody wants to read.
+  const given = size > 2 ** 32 ? number(allocated) : `${number(allocated)} of ${number(size)}`;
+  return h("div", { class: "group" }, line(h("strong", {}, name), `${given} given out`), troubleOr(pool, undefined));
+}
+
 /** @type {(view: FleetView) => Element[]} */
 function certificateItems({ certificates: { count, oldest }, now }) {
   const items = oldest.map(({ cluster, name, nodeName, reason, since }) =>
@@ -87,5 +121,10 @@ export function groupCards(view) {
     card("Pools", view.pools.map(poolItem)),
     card("Waiting certificate requests", certificateItems(view), view.certificates.count),
     card("Clusters", clusters),
+    objectCard("Load balancers", view.loadBalancers),
+    objectCard("Networks", view.networks),
+    objectCard("Firewalls", view.firewalls),
+    objectCard("Placement groups", view.placementGroups),
+    card("Address pools", view.addressPools.map(addressPoolItem)),
   ];
 }
