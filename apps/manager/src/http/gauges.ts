@@ -124,19 +124,24 @@ function measureAddresses(pool: HostAddressPool, add: Add): void {
   add("address_pool_exhausted", exhausted, metadata.name);
 }
 
+function measureLed(resource: Resource, leads: (provider?: string) => boolean, add: Add): void {
+  if (resource.kind === "HostPool" && leads(resource.spec.template.spec.provider)) measurePool(resource, add);
+  if (isObjectResource(resource) && leads(holderOf(resource))) measureObject(resource, add);
+  // An address pool has no provider, so the manager that has the inventory reports it.
+  if (resource.kind === "HostAddressPool" && leads()) measureAddresses(resource, add);
+}
+
 /** A replica reports only what it leads, so that a sum over replicas counts everything once. */
 export function measure({ overview, leases, store, source, certificates, now }: Measured, add: Add): void {
   const accounts = overview.accounts();
   const leading = new Map(accounts.map(({ hostProvider, leads }) => [hostProvider.metadata.name, leads]));
   const leadsInventory = leases.holds(inventoryLease);
-  const leads = (provider: string): boolean => leading.get(provider) ?? leadsInventory;
+  const leads = (provider = ""): boolean => leading.get(provider) ?? leadsInventory;
 
   for (const { host } of overview.hosts()) if (leads(boundProvider(host))) measureHost(host, add);
   for (const account of accounts) if (account.leads) measureAccount(account, now(), add);
   for (const { resource, summary } of overview.others()) {
-    if (resource.kind === "HostPool" && leads(resource.spec.template.spec.provider)) measurePool(resource, add);
-    if (isObjectResource(resource) && leads(holderOf(resource))) measureObject(resource, add);
-    if (resource.kind === "HostAddressPool" && leadsInventory) measureAddresses(resource, add);
+    measureLed(resource, leads, add);
     if (resource.kind !== "HostCluster") continue;
     add("cluster_ready", summary ? summary.severity === "ready" : isReady(resource), resource.metadata.name);
     add("csrs_waiting", 0, resource.metadata.name);

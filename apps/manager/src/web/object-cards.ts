@@ -20,13 +20,11 @@ function targetsOf({ status }: ObjectResource): ObjectCard["targets"] {
     targets && {
       count: targets.length,
       healthy: targets.length - ailing.length,
-      ailing: ailing
-        .slice(0, targetsShown)
-        .map(({ host, address, serverId, health }) => ({
-          host,
-          name: host ?? address ?? `server ${serverId}`,
-          health,
-        })),
+      ailing: ailing.slice(0, targetsShown).map(({ host, address, serverId, health }) => ({
+        host,
+        name: host ?? address ?? `server ${serverId}`,
+        health,
+      })),
     }
   );
 }

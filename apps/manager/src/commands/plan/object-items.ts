@@ -120,7 +120,7 @@ function deletion({ resource, object, summary }: ObjectView): PlanItem {
 }
 
 /** The engine deletes a group only once it is empty, which a plan does not get to see. */
-function isEmptied({ resource }: ObjectView, { fleet, hosts, items }: HostOutlook): boolean {
+function isEmptied({ resource, object }: ObjectView, { fleet, hosts, items }: HostOutlook): boolean {
   if (resource.kind !== "HostPlacementGroup") return false;
   const pool = fleet.pools.get(resource.metadata.labels?.[poolLabel] ?? "");
   const leaving = new Set(
@@ -129,7 +129,9 @@ function isEmptied({ resource }: ObjectView, { fleet, hosts, items }: HostOutloo
       .flatMap(({ kind, name }) => (kind === "Host" ? name : [])),
   );
   const seated = hosts.filter(({ wanted }) => wanted?.objects.some((it) => keyOf(it) === keyOf(resource)));
-  const members = seated.length > 0 ? seated : hosts.filter(({ host }) => host.status?.pool === pool?.metadata.name);
+  // Once a pool stops spreading, its Hosts name no group, though their servers are still in one.
+  const inside = new Set(object?.usedBy.map(({ serverId }) => serverId));
+  const members = [...seated, ...hosts.filter(({ server }) => server && inside.has(server.id))];
   return members.length > 0 && members.every(({ host }) => leaving.has(host.metadata.name));
 }
 

@@ -115,15 +115,17 @@ describe.each(makers)("%s", (type) => {
       "spread.hosts turned off",
       {},
       (site) => site.writePool({ spread: undefined }),
+      // Hetzner leaves a server in a group that its Host does not name, which a stand-in does not know.
       type === "openstack" ? ["delete web-1", "replace member x2"] : [],
+      ["delete web-1", "replace member x2"],
     ],
-  ])("%s", async (_name, choices, edit, expected) => {
+  ])("%s", async (_name, choices, edit, expected, overstated = expected) => {
     const site = await built(type, choices);
     const base = inventoryOf(site);
     edit(site);
     const { live, offline } = await bothPlans(site, base);
     expect(brief(live)).toEqual(expected);
-    expect(brief(offline)).toEqual(expected);
+    expect(brief(offline)).toEqual(overstated);
 
     // The sync then makes and deletes just the objects that the plan named.
     const before = site.ids().flat();

@@ -2,7 +2,7 @@ import { type Kind, kinds, type Ref, type Resource } from "@hostwright/core";
 import { named, type Of, ofKind } from "./stored.ts";
 
 /** What a command line calls a kind, such as "loadbalancer". */
-export function wordOf(kind: Kind): string {
+function wordOf(kind: Kind): string {
   return (kind.slice("Host".length) || kind).toLowerCase();
 }
 
