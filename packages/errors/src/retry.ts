@@ -66,7 +66,7 @@ export const retryPolicies: Readonly<Record<FaultClass, RetryPolicy>> = {
     firstMs: 10 * second,
     longestMs: 4 * 60 * minute,
     passes: false,
-    advice: "Remove the cause, then run `hostwright retry` to skip the wait.",
+    advice: "Remove the cause.",
   },
 };
 

@@ -190,7 +190,7 @@ export function decideHost(input: HostInput): Decision {
       const { listingAt, needsPermit, needsSlot, needsTurn } = step;
       const decision: Decision = {
         record,
-        summary: withLastFault(step.summary, record, now),
+        summary: withLastFault(step.summary, record, now, command(input, "retry")),
         availability: availabilityOf(record, context),
         events,
         attempt: step.kind === "act" ? step.attempt : undefined,

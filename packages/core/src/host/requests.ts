@@ -4,7 +4,7 @@ import type { HostInput } from "./context.ts";
 import { dated, maintenanceOf, type RecordPatch } from "./record.ts";
 import { retryNow } from "./retry.ts";
 import { consentOf, type Released, settledState, systemOf, withBinding, withSystem } from "./state.ts";
-import { type HostEvent, type Note, note, warning } from "./step.ts";
+import { command, type HostEvent, type Note, note, warning } from "./step.ts";
 import { membership } from "./wanted.ts";
 
 /** What a request does to the record, or why it does nothing. */
@@ -88,7 +88,7 @@ function effectOf(name: RequestName, word: string, input: HostInput): Effect {
   if (name === "retry") return retry(input);
   if (name === "forget") return forget(input, word);
   if (input.record.state.kind === "Released")
-    return "the host is forgotten, until `hostwright retry` has it managed again";
+    return `the host is forgotten, until ${command(input, "retry")} has it managed again`;
   if (isRemoved(input.host)) return "the Host is being removed";
   if (name === "maintain") return maintain(input, word);
   return name === "reboot" ? reboot(input) : replace(input);

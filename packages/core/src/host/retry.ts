@@ -78,11 +78,15 @@ export function retryTime({ failure, transientError }: Retries): number {
 
 const needPerson: readonly Fault["class"][] = ["InvalidSpec", "Credentials", "Conflict", "Quota"];
 
-/** Whatever is still working shows its last fault until it has recovered. */
+/**
+ * Whatever is still working shows its last fault until it has recovered.
+ * @param retryCommand With the name of what failed, so that it can be run as it is shown.
+ */
 export function withLastFault<S extends Summary & Pick<HostSummary, "inFlight">>(
   summary: S,
   record: Retries,
   now: number,
+  retryCommand: string,
 ): S {
   const retry = record.failure ?? record.transientError;
   if (!retry || summary.severity !== "working") return summary;
@@ -91,12 +95,14 @@ export function withLastFault<S extends Summary & Pick<HostSummary, "inFlight">>
   const retryAt = retryTime(record);
   const waiting = retryAt > now;
   const next = waiting ? `Next attempt at ${isoTime(retryAt)}.` : `Now: ${sentence(summary.message)}`;
+  // Its waits grow to hours, and nothing that the manager can see tells it that the cause is gone.
+  const shortcut = fault.class === "OperationFailed" ? ` Then run ${retryCommand} to skip the wait.` : "";
   const stalled = waiting && needPerson.includes(fault.class) ? "blocked" : "stalled";
   return {
     ...summary,
     severity: passes ? "working" : stalled,
     reason: fault.class,
-    message: `${sentence(describeFault(fault))} ${attempts > 1 ? `It has failed ${attempts} times. ` : ""}${next} ${advice}`,
+    message: `${sentence(describeFault(fault))} ${attempts > 1 ? `It has failed ${attempts} times. ` : ""}${next} ${advice}${shortcut}`,
     inFlight: summary.inFlight && !waiting,
   };
 }

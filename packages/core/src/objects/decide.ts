@@ -225,7 +225,8 @@ export function decideObject(first: ObjectInput): ObjectDecision {
       continue;
     }
     const { record, until, ...rest } = timed(input, step);
-    const summary = withLastFault(rest.summary, { failure: record.failure ?? record.urgentFailure }, input.now);
+    const failure = record.failure ?? record.urgentFailure;
+    const summary = withLastFault(rest.summary, { failure }, input.now, command(input, "retry"));
     const status = statusOf({ ...input, record }, choice, summary);
     const purpose = context && purposeOf(context, diff);
     return { ...rest, summary, record, status, events, context, purpose, until: wakeTime(input, until) };

@@ -33,7 +33,7 @@ export function unknownWhileRefused(name: string, verdict: Exclude<PinVerdict, {
   if (verdict.kind === "invalid") return unknown("InvalidSpec", `HostProvider ${name}: ${verdict.message}`, true);
   return unknown(
     verdict.hold.reason,
-    `HostProvider ${name} is frozen. ${verdict.hold.message} Put the secret right, or run \`hostwright approve\`.`,
+    `HostProvider ${name} is frozen. ${verdict.hold.message} Put the secret right, or run \`hostwright approve ${name}\`.`,
     true,
   );
 }

@@ -27,12 +27,13 @@ export function imageObstacle(image: Image, diskGB: number): Fault | undefined {
 }
 
 export function resizeObstacle(
+  hostName: string,
   { details, location = "" }: CloudServer,
   type: ServerType,
   now: number,
 ): Fault | undefined {
   const impossible = (why: string): Fault =>
-    fault("InvalidSpec", resizeServer, `${why}; run \`hostwright replace\` for a new server`);
+    fault("InvalidSpec", resizeServer, `${why}; run \`hostwright replace ${hostName}\` for a new server`);
   if (type.architecture !== details.architecture) {
     return impossible(`${type.name} is ${type.architecture} and the server is ${details.architecture}`);
   }

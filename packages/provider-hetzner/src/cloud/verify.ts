@@ -122,7 +122,7 @@ async function rebuildObstacle(account: Account, { spec }: Host, { details }: Cl
 
 async function restartObstacle(account: Account, host: Host, server: CloudServer): Checked {
   for (const { field } of rebootChanges(host, server)) {
-    const obstacle = await rebootObstacle(account, host.spec, server, field);
+    const obstacle = await rebootObstacle(account, host, server, field);
     if (obstacle) return obstacle;
   }
   return undefined;

@@ -4,7 +4,6 @@ import { type Call, failed } from "@hostwright/provider-kit";
 import { type Account, act, type CloudOutcome, powerOff, powerOn, serverAction } from "./account.ts";
 import { groupObstacle, resizeObstacle, resizeServer } from "./obstacles.ts";
 import { addressObstacle } from "./parts.ts";
-import type { HetznerCloudSpec } from "./schema.ts";
 import type { CloudServer, CloudTask } from "./servers.ts";
 
 /** How long a server is not stopped again for a move that Hetzner has refused. */
@@ -29,7 +28,7 @@ export async function whileOff(
 /** Why this field of the server cannot be changed to what the Host says. */
 export async function rebootObstacle(
   account: Account,
-  spec: HetznerCloudSpec,
+  { name, spec }: CloudTask["host"],
   server: CloudServer,
   field: string,
 ): Promise<Fault | undefined> {
@@ -37,7 +36,7 @@ export async function rebootObstacle(
   catalog.expire();
   if (field === "serverType") {
     const type = await catalog.find("server_types", spec.serverType);
-    return type.ok ? resizeObstacle(server, type.value, account.clock.now()) : type.fault;
+    return type.ok ? resizeObstacle(name, server, type.value, account.clock.now()) : type.fault;
   }
   if (field === "placementGroup") {
     const group = await catalog.find("placement_groups", spec.placementGroup ?? "");
@@ -66,7 +65,7 @@ async function checked(
   const stopping = server.power !== "off" && account.actions.shutdownAge(server.id) !== undefined;
   const obstacle = stopping
     ? undefined
-    : (recentRefusal(account, task, field) ?? (await rebootObstacle(account, host.spec, server, field)));
+    : (recentRefusal(account, task, field) ?? (await rebootObstacle(account, host, server, field)));
   if (obstacle && server.power !== "off") return failed(obstacle);
   return whileOff(account, task, async () => (obstacle ? failed(obstacle) : step()));
 }

@@ -128,7 +128,7 @@ function driftItem(view: Decided): PlanItem | undefined {
   const changes = isOutdated(view) ? outdatedFields(view) : [];
   const advice = view.host.status?.pool
     ? "its pool does not replace it now"
-    : "set updatePolicy: Replace, or run `hostwright replace`";
+    : `set updatePolicy: Replace, or run \`hostwright replace ${view.host.metadata.name}\``;
   const reason = changes.length > 0 ? `it cannot change in place; ${advice}` : drift.message;
   return { ...about(view.host), action: "drift", reason, changes };
 }
