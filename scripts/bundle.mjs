@@ -1,7 +1,8 @@
 // Bundles the command into dist/, split so that each subcommand loads only what it uses.
-import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildPage } from "../apps/manager/scripts/build-page.mjs";
 import { thirdPartyNotices } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -35,6 +36,7 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 chmodSync(`${outdir}/hostwright.js`, 0o755);
-writeFileSync(`${outdir}/THIRD-PARTY-NOTICES.txt`, thirdPartyNotices(root, metafile));
-// The web page's files are served as they are, from beside the chunk that serves them.
-cpSync(`${root}apps/manager/src/web/page`, `${outdir}/chunks/page`, { recursive: true });
+// The web page is served from beside the chunk that serves it.
+const page = await buildPage(`${outdir}/chunks/public`, root);
+const outputs = { ...metafile.outputs, ...page.outputs };
+writeFileSync(`${outdir}/THIRD-PARTY-NOTICES.txt`, thirdPartyNotices(root, { outputs }));

@@ -8,7 +8,7 @@ const problems = workspacePackages(root)
   .flatMap(({ dir }) =>
     readdirSync(join(root, dir, "src"), { recursive: true, encoding: "utf8" }).map((file) => join(dir, "src", file)),
   )
-  .filter((path) => path.endsWith(".ts") && !path.endsWith(".test.ts"))
+  .filter((path) => /\.tsx?$/.test(path) && !path.endsWith(".test.ts"))
   .flatMap((path) => wrongImports(path, readFileSync(join(root, path), "utf8")));
 
 for (const problem of problems) console.error(problem);

@@ -3,9 +3,10 @@ import { BlockList, isIP } from "node:net";
 import { Hono, type MiddlewareHandler } from "hono";
 import { fleetView, type Sights } from "./fleet-view.ts";
 import { hostDetail } from "./host-detail.ts";
+import { objectDetail } from "./object-detail.ts";
 
-/** Both builds copy this folder to lie beside this module. */
-const assets = new URL("./page/", import.meta.url);
+/** Both builds compile the page into this folder beside this module. */
+const builtPage = new URL("./public/", import.meta.url);
 
 const contentTypes: Readonly<Record<string, string>> = {
   html: "text/html; charset=utf-8",
@@ -46,9 +47,9 @@ const loopbackNamesOnly: MiddlewareHandler = async (c, next) => {
   return c.text("This page listens on loopback and answers only to localhost. See --web-address.\n", 403);
 };
 
-async function readAsset(file: string): Promise<string | undefined> {
+async function readAsset(file: string, folder: URL): Promise<string | undefined> {
   try {
-    return await readFile(new URL(file, assets), "utf8");
+    return await readFile(new URL(file, folder), "utf8");
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;
@@ -56,7 +57,7 @@ async function readAsset(file: string): Promise<string | undefined> {
 }
 
 /** @param ip The address that it listens on. */
-export function webApp(sights: Sights, ip: string): Hono {
+export function webApp(sights: Sights, ip: string, files = builtPage): Hono {
   const app = new Hono().use(async (c, next) => {
     for (const [name, value] of Object.entries(headers)) c.header(name, value);
     if (c.req.method === "GET" || c.req.method === "HEAD") return next();
@@ -69,11 +70,12 @@ export function webApp(sights: Sights, ip: string): Hono {
       return c.json(fleetView(sights, q, Number.parseInt(page, 10) || 1));
     })
     .get("/api/host", (c) => c.json(hostDetail(sights, c.req.query("name") ?? "") ?? null))
+    .get("/api/object", (c) => c.json(objectDetail(sights, c.req.query("name") ?? "") ?? null))
     .get("*", async (c) => {
       const path = c.req.path === "/" ? "/index.html" : c.req.path;
       const [, file = "", extension = ""] = /^\/([a-z-]{1,40}\.([a-z]+))$/.exec(path) ?? [];
       const contentType = Object.hasOwn(contentTypes, extension) && contentTypes[extension];
-      const text = contentType && (await readAsset(file));
+      const text = contentType && (await readAsset(file, files));
       return text ? c.body(text, 200, { "content-type": contentType }) : c.notFound();
     });
 }

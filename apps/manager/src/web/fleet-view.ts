@@ -1,10 +1,10 @@
 import type { SourceStatus, Store } from "@hostwright/core";
 import { type FleetOverview, wantedReplicas } from "../http/observed.ts";
-import { concernsOf, type Judged } from "./concerns.ts";
+import { concernsOf } from "./concerns.ts";
+import { listedHost, listedObjects, listedOrphans } from "./lists.ts";
 import type { Certificate, FleetView, HostRow, PoolCard, ProviderCard, Tally } from "./model.ts";
-import { addressPoolCards, objectCards } from "./object-cards.ts";
-import { inOrder, type Listed, rowOf, verdictOf } from "./rows.ts";
-import { matcher } from "./search.ts";
+import { inOrder, type Judged, type Listed, pageOf, verdictOf } from "./rows.ts";
+import { hintFor, matching, parseQuery } from "./search.ts";
 
 /** All that the page shows comes from these. */
 export interface Sights {
@@ -16,7 +16,6 @@ export interface Sights {
   readonly now: () => number;
 }
 
-const pageSize = 50;
 const certificatesShown = 10;
 
 function emptyTally(): Tally {
@@ -55,22 +54,19 @@ function poolCards(others: readonly Judged[], hosts: readonly Listed[]): PoolCar
   return others.flatMap(({ resource, verdict }) => {
     if (resource.kind !== "HostPool") return [];
     const { name } = resource.metadata;
-    const ready = resource.status?.readyReplicas ?? 0;
-    return { ...verdict, name, hosts: tallyOf(name), wanted: wantedReplicas(resource), ready };
+    const { replicas: members = 0, readyReplicas: ready = 0, updatedReplicas: updated = 0 } = resource.status ?? {};
+    return { ...verdict, name, hosts: tallyOf(name), wanted: wantedReplicas(resource), members, ready, updated };
   });
 }
 
-/** A page past the end gives the last one, since a live list shrinks under its reader. */
-function find(hosts: readonly Listed[], query: string, askedPage: number): FleetView["found"] {
-  const matching = inOrder(hosts.filter(matcher(query)));
-  const page = Math.max(1, Math.min(askedPage, Math.ceil(matching.length / pageSize)));
-  const rows = matching.slice((page - 1) * pageSize, page * pageSize).map(({ row }) => row);
-  return { count: matching.length, page, pageSize, rows };
+function orphanCount(others: readonly Judged[]): number {
+  const counts = others.map(({ resource }) => (resource.kind === "HostProvider" && resource.status?.orphanCount) || 0);
+  return counts.reduce((sum, count) => sum + count, 0);
 }
 
 /** Its size does not depend on the number of hosts. */
 export function fleetView({ overview, now, ...sights }: Sights, query: string, page: number): FleetView {
-  const hosts = overview.hosts().map((view) => ({ host: view.host, row: rowOf(view) }));
+  const hosts = overview.hosts().map(listedHost);
   const others = overview
     .others()
     .map(({ resource, summary }) => ({ resource, verdict: verdictOf(resource, summary) }))
@@ -79,23 +75,30 @@ export function fleetView({ overview, now, ...sights }: Sights, query: string, p
   const outOfDate =
     sights.store?.isCurrent() === false ? "It cannot be read, so this page may be out of date." : undefined;
   const waiting = (sights.certificates?.waiting() ?? []).toSorted((a, b) => a.since - b.since);
+  const terms = parseQuery(query);
+  const exact = terms.map(({ text }) => text);
+  const phaseTerms = terms.filter(({ field }) => field === "phase");
+  const inAnyPhase = matching(
+    hosts,
+    terms.filter((term) => !phaseTerms.includes(term)),
+  );
+  const orphans = listedOrphans(others);
   return {
     now: now(),
     source: source && { location: source.source, revision: source.revision, healthy: !source.problems?.length },
     hosts: tallies(hosts, () => "all")("all"),
-    phases: phasesOf(hosts),
+    phases: phasesOf(inAnyPhase),
     concerns: concernsOf({ hosts, others, source, storeProblem: outOfDate ?? overview.storeProblem }),
     providers: providerCards(overview, others, hosts),
     pools: poolCards(others, hosts),
     clusters: others
       .filter(({ resource }) => resource.kind === "HostCluster")
       .map(({ resource, verdict }) => ({ ...verdict, name: resource.metadata.name })),
-    loadBalancers: objectCards(others, "HostLoadBalancer"),
-    networks: objectCards(others, "HostNetwork"),
-    firewalls: objectCards(others, "HostFirewall"),
-    placementGroups: objectCards(others, "HostPlacementGroup"),
-    addressPools: addressPoolCards(others),
     certificates: { count: waiting.length, oldest: waiting.slice(0, certificatesShown) },
-    found: find(hosts, query, page),
+    hint: hintFor(terms),
+    found: pageOf(inOrder(matching(inAnyPhase, phaseTerms), exact), page, ({ row }) => row),
+    objects: pageOf(inOrder(matching(listedObjects(others), terms), exact), page, ({ row }) => row),
+    orphans: pageOf(matching(orphans, terms), page, ({ row }) => row),
+    unnamedOrphans: orphanCount(others) - orphans.length,
   };
 }

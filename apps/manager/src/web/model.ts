@@ -4,32 +4,74 @@ export type Tone = "blocked" | "stalled" | "unknown" | "working" | "ready";
 
 export type Tally = Record<Tone, number>;
 
+export type ListName = "hosts" | "objects" | "orphans" | "history";
+
 export interface Verdict {
   readonly tone: Tone;
   readonly reason: string;
   readonly message: string;
 }
 
-export interface HostRow extends Verdict {
+export interface Row extends Verdict {
   readonly name: string;
-  readonly provider: string;
-  readonly pool?: string;
-  readonly phase: string;
-  readonly address?: string;
+  readonly provider?: string;
   readonly held: boolean;
   readonly drifted: boolean;
 }
 
-/** Something that a person should look at. Hosts with the same trouble make one. */
+export interface HostRow extends Row {
+  readonly provider: string;
+  readonly pool?: string;
+  readonly phase: string;
+  readonly address?: string;
+}
+
+/** A network, firewall, placement group, load balancer or address pool. */
+export interface ObjectRow extends Row {
+  /** As commands take it, such as "loadbalancer/api". */
+  readonly id: string;
+  readonly kind: string;
+  readonly address?: string;
+  /** Such as "2 of 3 targets healthy". */
+  readonly extent?: string;
+}
+
+export interface OrphanRow {
+  readonly name: string;
+  readonly provider: string;
+  readonly pool?: string;
+  readonly serverId: string;
+}
+
+export interface Page<T> {
+  readonly count: number;
+  readonly page: number;
+  readonly pageSize: number;
+  readonly rows: readonly T[];
+}
+
+/** One cause of a concern, in the words of the first host that has it. */
+export interface Cause {
+  /** It stays the same for as long as the cause lasts. */
+  readonly id: string;
+  readonly message: string;
+  readonly command?: string;
+  /** The first few hosts that have it, and how many more do. */
+  readonly hosts?: { readonly shown: readonly string[]; readonly more: number };
+}
+
+/** Something that a person should look at. Hosts with the same reason make one. */
 export interface Concern {
+  readonly id: string;
   readonly tone: Tone;
   readonly title: string;
-  readonly message: string;
-  /** The first few of the things concerned, and how many more there are. */
-  readonly items?: { readonly kind: "hosts" | "text"; readonly shown: readonly string[]; readonly more: number };
-  /** Finds all the hosts concerned. */
-  readonly query?: string;
-  readonly command?: string;
+  readonly causes: readonly Cause[];
+  /** How many hosts have causes that there is no room for. */
+  readonly more?: number;
+  /** Text that is shown as it is, such as the faults of a revision. */
+  readonly lines?: readonly string[];
+  /** Finds exactly what is concerned. */
+  readonly link?: { readonly list: ListName; readonly q: string } | { readonly object: string };
 }
 
 export interface Group extends Verdict {
@@ -47,33 +89,9 @@ export interface ProviderCard extends Group {
 
 export interface PoolCard extends Group {
   readonly wanted: number;
+  readonly members: number;
   readonly ready: number;
-}
-
-/** A network, firewall, placement group or load balancer. */
-export interface ObjectCard extends Verdict {
-  readonly name: string;
-  readonly provider: string;
-  /** Its range, its addresses or its number of rules. */
-  readonly detail?: string;
-  readonly drifted: boolean;
-  readonly targets?: {
-    readonly count: number;
-    readonly healthy: number;
-    /** The first few of the others. */
-    readonly ailing: readonly { readonly name: string; readonly host?: string; readonly health: string }[];
-  };
-}
-
-export interface ObjectCards {
-  readonly count: number;
-  readonly first: readonly ObjectCard[];
-}
-
-export interface AddressPoolCard extends Verdict {
-  readonly name: string;
-  readonly allocated: number;
-  readonly size: number;
+  readonly updated: number;
 }
 
 export interface Certificate {
@@ -89,32 +107,57 @@ export interface FleetView {
   readonly now: number;
   readonly source?: { readonly location: string; readonly revision?: string; readonly healthy: boolean };
   readonly hosts: Tally;
+  /** Of the hosts that match the rest of the query, so that each count is what choosing that phase finds. */
   readonly phases: readonly (readonly [phase: string, count: number])[];
   readonly concerns: readonly Concern[];
   readonly providers: readonly ProviderCard[];
   readonly pools: readonly PoolCard[];
   readonly clusters: readonly (Verdict & { readonly name: string })[];
-  readonly loadBalancers: ObjectCards;
-  readonly networks: ObjectCards;
-  readonly firewalls: ObjectCards;
-  readonly placementGroups: ObjectCards;
-  readonly addressPools: readonly AddressPoolCard[];
   readonly certificates: { readonly count: number; readonly oldest: readonly Certificate[] };
-  /** One page of the hosts that match the query. */
-  readonly found: {
-    readonly count: number;
-    readonly page: number;
-    readonly pageSize: number;
-    readonly rows: readonly HostRow[];
-  };
+  /** What is wrong with the query. */
+  readonly hint?: string;
+  /** One page each of the hosts, objects and orphans that match the query. */
+  readonly found: Page<HostRow>;
+  readonly objects: Page<ObjectRow>;
+  readonly orphans: Page<OrphanRow>;
+  /** The orphans beyond those that the providers' statuses name. */
+  readonly unnamedOrphans: number;
 }
 
 export type Facts = readonly (readonly [label: string, value: string])[];
 
-export interface HostDetail extends HostRow {
-  readonly now: number;
+export interface Target {
+  readonly host?: string;
+  readonly where: string;
+  readonly health: "healthy" | "unhealthy" | "unknown" | "withdrawn";
+}
+
+/** Of a host or an object. */
+export interface Detail extends Verdict {
+  readonly subtitle: string;
   readonly drift?: string;
+  readonly advice: readonly string[];
+  readonly targets?: readonly Target[];
   readonly sections: readonly { readonly title: string; readonly facts: Facts }[];
   /** Newest first. */
   readonly timeline: readonly { readonly at: number; readonly reason: string; readonly message: string }[];
+}
+
+export interface HistoryRow {
+  readonly id: string;
+  readonly at: number;
+  readonly name: string;
+  /** The panel that it opens. */
+  readonly link?: { readonly host: string } | { readonly object: string };
+  readonly action: string;
+  readonly serverId?: string;
+  readonly reason: string;
+  readonly revision?: string;
+  readonly actor?: string;
+}
+
+export interface HistoryView extends Page<HistoryRow> {
+  readonly hint?: string;
+  /** Why the store cannot be read. The rows are then the last that could be. */
+  readonly problem?: string;
 }

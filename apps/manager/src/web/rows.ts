@@ -1,9 +1,15 @@
 import { boundProvider, conditionOf, type Host, type Resource, type Summary } from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
-import type { HostRow, Tone, Verdict } from "./model.ts";
+import { mainAddress } from "../view/addresses.ts";
+import type { HostRow, Page, Row, Tone, Verdict } from "./model.ts";
 
 /** The most pressing first. */
 export const tones: readonly Tone[] = ["blocked", "stalled", "unknown", "working", "ready"];
+
+export interface Judged {
+  readonly resource: Resource;
+  readonly verdict: Verdict;
+}
 
 export interface Listed {
   readonly host: Host;
@@ -26,7 +32,6 @@ export function verdictOf(resource: Resource, summary: Summary | undefined): Ver
 export function rowOf({ host, summary }: HostView): HostRow {
   const { metadata, status } = host;
   const { tone, reason, message } = verdictOf(host, summary);
-  const addresses = status?.addresses ?? [];
   return {
     name: metadata.name,
     provider: boundProvider(host),
@@ -35,18 +40,31 @@ export function rowOf({ host, summary }: HostView): HostRow {
     tone,
     reason,
     message,
-    address: (addresses.find(({ type }) => type === "ExternalIP") ?? addresses[0])?.address,
+    address: mainAddress(status),
     held: status?.hold !== undefined,
     drifted: conditionOf(status, "Drifted") !== undefined,
   };
 }
 
-/** Trouble first, then by name with web-2 before web-10. */
-export function inOrder(listed: readonly Listed[]): Listed[] {
-  const keyOf = ({ tone, name }: HostRow): string =>
-    tones.indexOf(tone) + name.replace(/\d+\b/g, (digits) => digits.padStart(10, "0"));
+/**
+ * Trouble first, then by name with web-2 before web-10.
+ * @param exact Names that were asked for in full. They come before all others.
+ */
+export function inOrder<T extends { readonly row: Row }>(listed: readonly T[], exact: readonly string[] = []): T[] {
+  const keyOf = ({ tone, name }: Row): string =>
+    (exact.includes(name) ? "0" : "1") +
+    tones.indexOf(tone) +
+    name.replace(/\d+\b/g, (digits) => digits.padStart(10, "0"));
   return listed
     .map((item) => ({ item, key: keyOf(item.row) }))
-    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
     .map(({ item }) => item);
+}
+
+const pageSize = 50;
+
+/** A page past the end gives the last one, since a live list shrinks under its reader. */
+export function pageOf<T, R>(all: readonly T[], askedPage: number, show: (item: T) => R): Page<R> {
+  const page = Math.max(1, Math.min(askedPage, Math.ceil(all.length / pageSize)));
+  return { count: all.length, page, pageSize, rows: all.slice((page - 1) * pageSize, page * pageSize).map(show) };
 }

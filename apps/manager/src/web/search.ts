@@ -1,37 +1,77 @@
-import type { Listed } from "./rows.ts";
+import { isIP } from "node:net";
+import { canonicalAddress } from "@hostwright/core";
+import { tones } from "./rows.ts";
 
-type Test = (listed: Listed) => boolean;
+const fields = ["provider", "pool", "phase", "reason", "kind", "action"] as const;
+const traits = [...tones, "held", "drifted", "pooled"];
 
-const fields = ["provider", "pool", "phase", "reason"] as const;
+type Field = (typeof fields)[number];
 
-function hasTrait({ row }: Listed, trait: string): boolean {
-  return trait === "held" || trait === "drifted" ? row[trait] : row.tone === trait;
+/** What a search can ask of a row. The costly parts are worked out only if it does. */
+export interface Searchable {
+  readonly row: Readonly<Partial<Record<Field | "tone", string> & Record<"held" | "drifted", boolean>>>;
+  addresses(): readonly string[];
+  words(): readonly (string | undefined)[];
 }
 
-function textOf({ host: { metadata, status }, row }: Listed): string {
-  const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => `${key}=${value}`);
-  const addresses = status?.addresses?.map(({ address }) => address) ?? [];
-  const server = [status?.serverId, status?.providerID, status?.hostname, status?.location];
-  return [row.name, row.provider, row.pool, row.phase, row.reason, row.message, ...server, ...addresses, ...labels]
-    .join("\n")
-    .toLowerCase();
+export interface Term {
+  readonly text: string;
+  readonly field?: Field | "is";
+  readonly hint?: string;
+  matches(item: Searchable): boolean;
 }
 
-function filterFor(term: string): Test | undefined {
-  const [, key, value = ""] = /^(\w+):(.+)$/.exec(term) ?? [];
-  if (key === "is") return (listed) => hasTrait(listed, value);
+function hasTrait({ row }: Searchable, trait: string): boolean {
+  if (trait === "pooled") return row.pool !== undefined;
+  return trait === "held" || trait === "drifted" ? row[trait] === true : row.tone === trait;
+}
+
+const listOf = (terms: readonly string[]): string => terms.map((term) => `\`${term}\``).join(", ");
+
+function traitHint(trait: string): string | undefined {
+  if (traits.includes(trait)) return undefined;
+  if (/^(fail|err|broken)/.test(trait))
+    return "Nothing fails for good, so there is no such state. Try `is:stalled` (tried again and again) or `is:blocked` (needs a person).";
+  return `There is no such state. Try ${listOf(traits.map((known) => `is:${known}`))}.`;
+}
+
+function addressTerm(text: string): Term {
+  const wanted = canonicalAddress(text);
+  const same = (address: string): boolean => (address.includes(":") ? canonicalAddress(address) : address) === wanted;
+  return { text, matches: (item) => item.addresses().some(same) };
+}
+
+function termOf(text: string): Term {
+  if (/^-\w+:./.test(text)) {
+    const term = termOf(text.slice(1));
+    return { text, hint: term.hint, matches: (item) => !term.matches(item) };
+  }
+  if (isIP(text)) return addressTerm(text);
+  const [, key, value = ""] = /^([a-z]+):(?!\/\/)(.+)$/.exec(text) ?? [];
+  if (key === "is") return { text, field: key, hint: traitHint(value), matches: (item) => hasTrait(item, value) };
   const field = fields.find((name) => name === key);
-  return field && (({ row }) => row[field]?.toLowerCase() === value);
+  if (field) return { text, field, matches: ({ row }) => row[field]?.toLowerCase() === value };
+  // An IPv6 address can begin with letters too.
+  const looksLikeField = key !== undefined && !/^[a-f]{1,4}$/.test(key);
+  const known = listOf(["is", ...fields].map((name) => `${name}:`));
+  return {
+    text,
+    hint: looksLikeField
+      ? `\`${key}:\` is no filter, so it is searched for as text. The filters are ${known}.`
+      : undefined,
+    matches: (item) => [...item.words(), ...item.addresses()].some((words) => words?.toLowerCase().includes(text)),
+  };
 }
 
-/** Every term has to match: `field:value` exactly, `is:state`, and any other as a part of the host's text. */
-export function matcher(query: string): Test {
-  const terms = query.toLowerCase().match(/\S+/g) ?? [];
-  const filters = terms.flatMap((term) => filterFor(term) ?? []);
-  const words = terms.filter((term) => !filterFor(term));
-  return (listed) => {
-    if (!filters.every((filter) => filter(listed))) return false;
-    const text = words.length > 0 ? textOf(listed) : "";
-    return words.every((word) => text.includes(word));
-  };
+/** `field:value`, `is:state` and a whole address match exactly, and any other term as a part of the text. */
+export function parseQuery(query: string): Term[] {
+  return (query.toLowerCase().match(/\S+/g) ?? []).map(termOf);
+}
+
+export function matching<T extends Searchable>(items: readonly T[], terms: readonly Term[]): T[] {
+  return items.filter((item) => terms.every((term) => term.matches(item)));
+}
+
+export function hintFor(terms: readonly Term[]): string | undefined {
+  return terms.find(({ hint }) => hint)?.hint;
 }

@@ -3,6 +3,7 @@ import { get } from "node:http";
 import { minute } from "@hostwright/core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { fleet } from "../../../../packages/simulation/test/system/support.ts";
+import { compiledPage } from "../../test/browser.ts";
 import { troubledFleet, troubledProject, userDataMarker } from "../../test/troubled-fleet.ts";
 import { serveWebPage } from "./serve.ts";
 
@@ -21,8 +22,9 @@ async function pageOf(world, { process = world.manager, ...options } = {}) {
 const titles = ({ concerns }) => concerns.map(({ title }) => title);
 
 const { world, accounts } = await troubledFleet();
-const page = await pageOf(world);
-afterAll(() => page.close());
+const { files, remove } = await compiledPage();
+const page = await pageOf(world, { files });
+afterAll(() => page.close().then(remove));
 
 test("what needs a person comes first, and each concern's query finds its hosts", async () => {
   const view = await page.fleet();
@@ -32,8 +34,8 @@ test("what needs a person comes first, and each concern's query finds its hosts"
     "1 host stalled on racks: OperationFailed",
     "1 orphan on cloud",
   ]);
-  for (const { query, items } of view.concerns.slice(0, 2))
-    expect((await page.fleet({ q: query })).found.rows.map(({ name }) => name)).toEqual(items.shown);
+  for (const { link, causes } of view.concerns.slice(0, 2))
+    expect((await page.fleet(link)).found.rows.map(({ name }) => name)).toEqual(causes[0].hosts.shown);
   expect(view.found.rows.slice(3, 5).map(({ name }) => name)).toEqual(["staging-4", "storage-9"]);
   expect(view.pools.map(({ name, ready, wanted }) => [name, ready, wanted])).toEqual([
     ["ingress", 4, 8],
@@ -48,6 +50,8 @@ test.each([
   ["pool:ingress phase:provisioning", 4],
   ["pool:ingres", 0],
   ["is:held", 4],
+  ["provider:edge -is:pooled", 6],
+  ["-is:ready -is:held", 5],
   ["checksum", 1],
   ["ironic://", 9],
   [".*", 0],
@@ -66,7 +70,7 @@ test("a host has its timeline and the provider's words", async () => {
   const { timeline, sections } = await page.host("storage-9");
   expect(timeline.map(({ reason }) => reason)).toContain("Enrolled");
   expect(timeline[0].at).toBeGreaterThan(timeline.at(-1).at);
-  expect(Object.fromEntries(sections[0].facts)["Provider's words"]).toContain("does not match its checksum");
+  expect(Object.fromEntries(sections[0].facts)["in its words"]).toContain("does not match its checksum");
   expect(await page.host("nobody")).toBeNull();
 });
 
@@ -129,25 +133,33 @@ test("it serves its own files under a strict policy, and nothing else", async ()
   expect((await fetch(`${page.url}/api/fleet`, { method: "POST" })).status).toBe(405);
 });
 
-test("objects have cards, and their troubles a command", async () => {
-  const { world, ailing } = await troubledProject();
+test("objects are listed, and their troubles a command", async () => {
+  const { world } = await troubledProject();
   const served = await pageOf(world);
   onTestFinished(served.close);
   const view = await served.fleet();
-  expect(view.concerns.map(({ title, command }) => `${title}; ${command}`)).toEqual(
+  expect(view.concerns.map(({ title, causes }) => `${title}; ${causes[0].command}`)).toEqual(
     expect.arrayContaining([
       "HostLoadBalancer old: InUse; hostwright approve loadbalancer/old",
       "HostFirewall taken: Conflict; hostwright explain firewall/taken",
       "HostAddressPool storage: Exhausted; hostwright explain addresspool/storage",
-      "HostLoadBalancer api has drifted; hostwright explain loadbalancer/api",
+      "HostLoadBalancer api: Drifted; hostwright explain loadbalancer/api",
     ]),
   );
-  expect(view).toMatchObject({
-    loadBalancers: {
-      first: [{ name: "old" }, { drifted: true, targets: { count: 2, healthy: 1, ailing: [{ host: ailing }] } }],
-    },
-    networks: { count: 1, first: [{ name: "inner", detail: "10.7.0.0/16", tone: "ready" }] },
-    placementGroups: { first: [{ name: "web-1" }] },
-    addressPools: [{ name: "storage", allocated: 2, size: 2 }],
-  });
+  const found = async (q) => (await served.fleet({ q })).objects.rows.map(({ id }) => id);
+  expect(await found("is:held")).toEqual(["loadbalancer/old"]);
+  expect(await found("kind:network")).toEqual(["network/inner"]);
+  const [{ address }] = world.store.get("HostAddressPool", "storage").status.allocations;
+  expect(await found(address)).toEqual(["addresspool/storage"]);
+});
+
+test.each([
+  ["is:failed", "`is:stalled`"],
+  ["-is:asleep", "`is:drifted`"],
+  ["state:ready", "`state:` is no filter"],
+  ["fe80::1:", undefined],
+  ["ironic://", undefined],
+  ["is:held pool:workers", undefined],
+])("the search %s gets the hint %s", async (q, hint) => {
+  expect((await page.fleet({ q })).hint).toEqual(hint && expect.stringContaining(hint));
 });

@@ -9,15 +9,17 @@ import {
 import type { Handler } from "../../cli/app.ts";
 import { type Paint, painter, printable } from "../../cli/style.ts";
 import { openState } from "../../runtime/state.ts";
+import { readinessOf } from "../../view/readiness.ts";
+import { isShown } from "../../view/rows.ts";
 import { meant } from "../status/names.ts";
-import { noState, ofKind, readinessOf, readStored, type Stored } from "../status/stored.ts";
+import { noState, ofKind, readStored, type Stored } from "../status/stored.ts";
 import { paragraphs } from "../status/summary.ts";
 import { addressPoolSections, objectSections } from "./object-sections.ts";
 import { type Section, sectionsOf } from "./sections.ts";
 import { type Lookout, lookAtHost, lookAtObject, type SightFlags } from "./sighting.ts";
 
 function sectionLines({ title, rows }: Section, paint: Paint): string[] {
-  const shown = rows.filter(([, value]) => value !== undefined && value !== false && value !== "");
+  const shown = rows.filter(isShown);
   const width = Math.max(...shown.map(([label]) => label.length));
   const lines = shown.map(
     ([label, value]) => `  ${paint("dim", printable(label).padEnd(width))}  ${printable(`${value}`)}`,

@@ -4,7 +4,6 @@ import {
   describeRule,
   type Fleet,
   type HostAddressPool,
-  isRemoved,
   keyOf,
   keyOfUse,
   type ObjectResource,
@@ -18,12 +17,13 @@ import {
   usesOf,
 } from "@hostwright/core";
 import type { ObjectView } from "@hostwright/engine";
-import { retryPolicies } from "@hostwright/errors";
+import { adviceForAddressPool, adviceForObject } from "../../view/advice.ts";
+import { faultRows } from "../../view/faults.ts";
+import { argumentOf, byName } from "../../view/names.ts";
+import { readinessOf } from "../../view/readiness.ts";
+import { type Row, when } from "../../view/rows.ts";
 import { someOf } from "../status/holds.ts";
-import { argumentOf } from "../status/names.ts";
-import { byName, readinessOf } from "../status/stored.ts";
-import { adviceForAccount, finalAdvice, runAManager } from "./advice.ts";
-import { annotationsUnder, faultRows, fieldRows, historyRows, type Row, type Section, when } from "./sections.ts";
+import { annotationsUnder, fieldRows, historyRows, type Section } from "./sections.ts";
 import type { Sighting } from "./sighting.ts";
 
 interface Story<R extends Resource> {
@@ -121,29 +121,6 @@ function statusRows(story: ObjectStory): Row[] {
   ];
 }
 
-function adviceFor({ resource, fleet }: ObjectStory): string[] {
-  const { spec, status } = resource;
-  const { failure, urgentFailure } = objectRecordOf(resource);
-  const retry = failure ?? urgentFailure;
-  const provider = fleet.hostProviders.get(spec.provider);
-  const run = (command: string): string => `\`hostwright ${command} ${argumentOf(resource)}\``;
-  const stalled = conditionOf(status, "Stalled") !== undefined;
-  return finalAdvice(resource, [
-    runAManager(resource),
-    provider && adviceForAccount(provider),
-    status?.hold && `${run("approve")} lets what is held happen.`,
-    retry && retryPolicies[retry.fault.class].advice,
-    retry?.retryAt !== undefined && `${run("retry")} tries again without the wait.`,
-    spec.paused && "Remove `paused` from it to let the manager act.",
-    conditionOf(status, "Drifted") && `Undo the change, or add a ${resource.kind} of another name and move over to it.`,
-    stalled &&
-      !retry &&
-      !status?.hold &&
-      "Remove the cause that the status names. The condition then clears by itself.",
-    isRemoved(resource) && `${run("forget")} lets go of it and leaves it at the provider.`,
-  ]);
-}
-
 /** Everything that is known of a network, firewall, placement group or load balancer. */
 export function objectSections(story: ObjectStory): Section[] {
   const { failure, urgentFailure, history } = objectRecordOf(story.resource);
@@ -153,7 +130,13 @@ export function objectSections(story: ObjectStory): Section[] {
     { title: "Status", rows: statusRows(story) },
     ...[failure, urgentFailure].map((retry) => ({ title: "Error", rows: retry ? faultRows(retry, story.now) : [] })),
     { title: "History", rows: historyRows(history) },
-    { title: "What you can do", rows: adviceFor(story).map((line) => ["-", line]) },
+    {
+      title: "What you can do",
+      rows: adviceForObject(story.resource, story.fleet.hostProviders.get(story.resource.spec.provider)).map((line) => [
+        "-",
+        line,
+      ]),
+    },
   ];
 }
 
@@ -166,15 +149,11 @@ export function addressPoolSections(story: Story<HostAddressPool>): Section[] {
     const freed = unclaimedSince === undefined ? "" : `; no server has had it since ${when(unclaimedSince, now)}`;
     return [address, `${host} at ${provider}${orphan}${freed}`];
   });
-  const advice = finalAdvice(resource, [
-    runAManager(resource),
-    conditionOf(resource.status, "Stalled") && "Remove the cause that the status names. Its hosts then go on.",
-  ]);
   return [
     { title: "Wanted", rows: [...originRows(story), ...fieldRows(resource.spec)] },
     { title: "Status", rows: readinessRows(story) },
     { title: "Waiting", rows: Object.entries(waits).map(([provider, { message }]) => [provider, message]) },
     { title: "Allocations", rows: ofAllocations.sort(([a], [b]) => byName(a, b)) },
-    { title: "What you can do", rows: advice.map((line) => ["-", line]) },
+    { title: "What you can do", rows: adviceForAddressPool(resource).map((line) => ["-", line]) },
   ];
 }

@@ -3,15 +3,12 @@ import {
   describeCause,
   describeDifference,
   type Fleet,
-  formatDuration,
   type HistoryEntry,
   type Host,
   hookPrefix,
-  isoTime,
   isQuarantined,
   provisioningTimeoutMs,
   type Resource,
-  type RetryState,
   recordOf,
   requestPrefix,
   type SourceStatus,
@@ -20,13 +17,13 @@ import {
   want,
 } from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
+import { allAddresses } from "../../view/addresses.ts";
+import { adviceFor } from "../../view/advice.ts";
+import { faultRows } from "../../view/faults.ts";
+import { readinessOf } from "../../view/readiness.ts";
+import { type Row, when } from "../../view/rows.ts";
 import { withoutInlineData } from "../status/documents.ts";
-import { readinessOf } from "../status/stored.ts";
-import { adviceFor } from "./advice.ts";
 import type { Sighting } from "./sighting.ts";
-
-/** A row whose value is missing is left out. */
-export type Row = readonly [label: string, value: string | number | false | undefined];
 
 export interface Section {
   readonly title: string;
@@ -39,10 +36,6 @@ export interface Story {
   readonly source: SourceStatus | undefined;
   readonly sighting: Sighting<HostView>;
   readonly now: number;
-}
-
-export function when(at: number, now: number): string {
-  return `${isoTime(at)} (${at > now ? `in ${formatDuration(at - now)}` : `${formatDuration(now - at)} ago`})`;
 }
 
 export function fieldRows(fields: object): Row[] {
@@ -86,7 +79,7 @@ function seenSection({ host, sighting, now }: Story): Section {
     ["protection", server?.protection],
     ["notice", server?.notice],
     ["power", status?.power],
-    ["addresses", status?.addresses?.map(({ address }) => address).join(", ")],
+    ["addresses", allAddresses(status).join(", ")],
     ["location", status?.location],
     ["providerID", status?.providerID],
   ];
@@ -146,23 +139,6 @@ function waitRows({ host, sighting, now }: Story, wanted: Wanted | undefined): R
         `${purpose.verb}, because ${describeCause(purpose.cause)}${changes ? ` (${changes})` : ""}`,
     ],
     ["a manager now", summary && summary.reason !== reason && `${summary.reason}: ${summary.message}`],
-  ];
-}
-
-export function faultRows({ fault, attempts, retryAt }: RetryState, now: number): Row[] {
-  // Lack of stock pauses the type and place for all hosts, so the host's own time to retry has passed at once.
-  const lapsed = (at: number): string =>
-    fault.class === "Capacity" ? "when its type and place are next asked for" : `${when(at, now)}, so it is due`;
-  const next = (at: number): string => (at > now ? when(at, now) : lapsed(at));
-  return [
-    ["class", fault.class],
-    ["operation", fault.operation],
-    ["in its words", fault.message],
-    ["HTTP status", fault.status],
-    ["code", fault.code],
-    ["request id", fault.requestId],
-    ["failed attempts", attempts],
-    ["next attempt", retryAt === undefined ? "under way" : next(retryAt)],
   ];
 }
 

@@ -1,5 +1,5 @@
 import { type Difference, type Hold, type Kind, kinds } from "@hostwright/core";
-import { byName } from "../status/stored.ts";
+import { byName } from "../../view/names.ts";
 
 /** The gravest first. */
 const actions = [

@@ -10,7 +10,8 @@ import {
   sameData,
 } from "@hostwright/core";
 import { type DryCase, type DryPorts, dryRun, type Rehearsal, resourcesOf } from "../../runtime/dry-run.ts";
-import { groupBy, someOf } from "../status/holds.ts";
+import { groupBy } from "../../view/groups.ts";
+import { someOf } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
 import { policyChanges } from "./fields.ts";
 import { selects } from "./fleet.ts";

@@ -19,7 +19,7 @@ import {
 } from "@hostwright/core";
 import type { ObjectView } from "@hostwright/engine";
 import { plural } from "../../cli/style.ts";
-import { groupBy } from "../status/holds.ts";
+import { groupBy } from "../../view/groups.ts";
 import { specChanges } from "./fields.ts";
 import type { Decided } from "./host-items.ts";
 import type { PlanItem } from "./items.ts";

@@ -1,5 +1,5 @@
 import { canonical, type Fleet, fleetOf, hour, keyOf, type Providers, type Resource, sameData } from "@hostwright/core";
-import { groupBy } from "../status/holds.ts";
+import { groupBy } from "../../view/groups.ts";
 import { specChanges } from "./fields.ts";
 import { type FieldChange, inOrder, type Plan, type PlanItem } from "./items.ts";
 import { type BlindAccount, describeBlind, type RehearsedPlan, rehearsePlan } from "./live.ts";

@@ -1,6 +1,6 @@
 import { canonical, describeDifference } from "@hostwright/core";
 import { type Paint, plural, printable } from "../../cli/style.ts";
-import { groupBy } from "../status/holds.ts";
+import { groupBy } from "../../view/groups.ts";
 import { type FieldChange, hasChanges, type Plan, type PlanAction, type PlanItem, tally } from "./items.ts";
 
 interface Look {

@@ -2,7 +2,8 @@ import { canonical, type Gate, isUsable, keyOf, keyOfUse, type Replacing, type W
 import { connect, type Session } from "@hostwright/engine";
 import { describeFault, fault } from "@hostwright/errors";
 import type { DryPorts } from "../../runtime/dry-run.ts";
-import { groupBy, someOf } from "../status/holds.ts";
+import { groupBy } from "../../view/groups.ts";
+import { someOf } from "../status/holds.ts";
 import type { Decided } from "./host-items.ts";
 
 const readsOnly: Gate = {

@@ -1,7 +1,6 @@
 import {
   conditionOf,
   formatDuration,
-  type Host,
   isQuarantined,
   type Kind,
   type ObjectResource,
@@ -9,7 +8,9 @@ import {
   recordOf,
 } from "@hostwright/core";
 import { type Paint, printable } from "../../cli/style.ts";
-import { type Of, readinessOf } from "./stored.ts";
+import { mainAddress } from "../../view/addresses.ts";
+import { readinessOf } from "../../view/readiness.ts";
+import type { Of } from "./stored.ts";
 
 type Cell = string | number | undefined;
 
@@ -29,11 +30,6 @@ function reasonOf(resource: Resource): Cell {
 function messageOf(resource: Resource): Cell {
   const { ready, message } = readinessOf(resource);
   return (ready === "True" && conditionOf(resource.status, "Drifted")?.message) || message;
-}
-
-function addressOf({ status }: Host): Cell {
-  const addresses = status?.addresses ?? [];
-  return (addresses.find(({ type }) => type === "ExternalIP") ?? addresses[0])?.address;
 }
 
 function around<R extends Resource>(own: Column<R>[]): Column<R>[] {
@@ -70,7 +66,7 @@ const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
     { title: "SERVER", wide: true, cell: ({ status }) => status?.serverId },
     { title: "LOCATION", wide: true, cell: ({ status }) => status?.location },
     { title: "POWER", wide: true, cell: ({ status }) => status?.power },
-    { title: "ADDRESS", cell: addressOf },
+    { title: "ADDRESS", cell: ({ status }) => mainAddress(status) },
     { title: "PHASE", cell: ({ status }) => status?.phase ?? "Pending" },
   ]),
   HostPool: around([
@@ -99,7 +95,7 @@ const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
   HostPlacementGroup: around<Of<"HostPlacementGroup">>(objectColumns),
   HostLoadBalancer: around<Of<"HostLoadBalancer">>([
     ...objectColumns,
-    { title: "ADDRESS", cell: ({ status }) => status?.addresses?.[0]?.address },
+    { title: "ADDRESS", cell: ({ status }) => mainAddress(status) },
     { title: "HEALTHY", cell: healthOf },
   ]),
 };

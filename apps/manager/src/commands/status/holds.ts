@@ -8,6 +8,7 @@ import {
 } from "@hostwright/core";
 import { type Paint, printable } from "../../cli/style.ts";
 import { buildHoldOf } from "../../runtime/first-build.ts";
+import { groupBy } from "../../view/groups.ts";
 import { ofKind } from "./stored.ts";
 
 export interface Held {
@@ -20,15 +21,6 @@ export function holdsOf(resources: readonly Resource[]): Held[] {
     const hold = resource.status?.hold ?? buildHoldOf(resource);
     return hold ? [{ resource, hold }] : [];
   });
-}
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** The first `most` names, and a count of the rest. */

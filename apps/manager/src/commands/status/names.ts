@@ -1,15 +1,6 @@
-import { type Kind, kinds, type Ref, type Resource } from "@hostwright/core";
+import { type Kind, kinds, type Resource } from "@hostwright/core";
+import { argumentOf, wordOf } from "../../view/names.ts";
 import { named, type Of, ofKind } from "./stored.ts";
-
-/** What a command line calls a kind, such as "loadbalancer". */
-function wordOf(kind: Kind): string {
-  return (kind.slice("Host".length) || kind).toLowerCase();
-}
-
-/** Such as "loadbalancer/api". */
-export function argumentOf({ kind, metadata }: Ref): string {
-  return `${wordOf(kind)}/${metadata.name}`;
-}
 
 export interface Name {
   readonly kind?: Kind;

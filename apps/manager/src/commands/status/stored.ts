@@ -1,8 +1,9 @@
-import { conditionOf, type Kind, kinds, type Resource, type SourceStatus } from "@hostwright/core";
+import { type Kind, kinds, type Resource, type SourceStatus } from "@hostwright/core";
 import { suggestion } from "@hostwright/inventory";
 import type { StateFlags } from "../../cli/flags.ts";
 import { printable } from "../../cli/style.ts";
 import type { State } from "../../runtime/state.ts";
+import { byName } from "../../view/names.ts";
 
 /** What a store holds at one moment. */
 export interface Stored {
@@ -11,9 +12,6 @@ export interface Stored {
 }
 
 export type Of<K extends Kind> = Extract<Resource, { kind: K }>;
-
-/** web-2 comes before web-10. */
-export const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 export function sorted(resources: Iterable<Resource>): Resource[] {
   return [...resources].sort(
@@ -40,20 +38,4 @@ export function named<R extends Resource>(candidates: readonly R[], name: string
 
 export function noState({ state }: StateFlags): string {
   return `there is no state in ${state} yet. Run \`hostwright sync\`, or name the state with --state or --kubernetes.`;
-}
-
-export interface Readiness {
-  readonly ready: "True" | "False" | "Unknown";
-  readonly reason: string;
-  readonly message: string;
-  readonly since?: string;
-}
-
-/** A condition that is about an earlier spec says nothing of this one. */
-export function readinessOf({ metadata, status }: Resource): Readiness {
-  const condition = conditionOf(status, "Ready");
-  if (!condition || status?.observedGeneration !== metadata.generation)
-    return { ready: "Unknown", reason: "NotObserved", message: "No manager has reported on this spec yet." };
-  const { reason, message, lastTransitionTime } = condition;
-  return { ready: condition.status, reason, message, since: lastTransitionTime };
 }

@@ -1,7 +1,8 @@
 import { type HostProvider, isObjectResource, type Resource, type SourceStatus } from "@hostwright/core";
 import { type Paint, plural, printable } from "../../cli/style.ts";
+import { readinessOf } from "../../view/readiness.ts";
 import { holdLines, holdsOf } from "./holds.ts";
-import { readinessOf, type Stored } from "./stored.ts";
+import type { Stored } from "./stored.ts";
 
 const mostShown = 10;
 

@@ -1,8 +1,8 @@
 import { type Kind, keyOf, type Resource, type Store, sameData, second } from "@hostwright/core";
 import type { Paint } from "../../cli/style.ts";
 import { pause } from "../../runtime/signals.ts";
+import { argumentOf } from "../../view/names.ts";
 import { fitToShow, toYaml } from "./documents.ts";
-import { argumentOf } from "./names.ts";
 import { sorted } from "./stored.ts";
 import { sourceLines } from "./summary.ts";
 import type { View, ViewFlags } from "./view.ts";

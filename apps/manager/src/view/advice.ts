@@ -1,18 +1,23 @@
 import {
   conditionOf,
   type Host,
+  type HostAddressPool,
   type HostProvider,
   isForgotten,
   isQuarantined,
+  isRemoved,
   maintenanceOf,
+  type ObjectResource,
+  objectRecordOf,
   type Resource,
   recordOf,
   requestPrefix,
 } from "@hostwright/core";
 import { retryPolicies } from "@hostwright/errors";
-import { readinessOf } from "../status/stored.ts";
+import { argumentOf } from "./names.ts";
+import { readinessOf } from "./readiness.ts";
 
-export function adviceForAccount(provider: HostProvider): string | undefined {
+function adviceForAccount(provider: HostProvider): string | undefined {
   const { name } = provider.metadata;
   const { ready, reason, message } = readinessOf(provider);
   if (provider.status?.hold)
@@ -21,14 +26,14 @@ export function adviceForAccount(provider: HostProvider): string | undefined {
   return provider.spec.mode === "Observe" ? `Remove \`mode: Observe\` from ${name} to let the manager act.` : undefined;
 }
 
-export function runAManager(resource: Resource): string | false {
+function runAManager(resource: Resource): string | false {
   const requested = Object.keys(resource.metadata.annotations ?? {}).some((key) => key.startsWith(requestPrefix));
   const unseen = readinessOf(resource).reason === "NotObserved";
   return (unseen || requested) && "Run `hostwright sync` or `hostwright run`, if no manager is running.";
 }
 
 /** The lines that apply or, if none does, that there is nothing to do. */
-export function finalAdvice(resource: Resource, lines: readonly (string | false | undefined)[]): string[] {
+function finalAdvice(resource: Resource, lines: readonly (string | false | undefined)[]): string[] {
   const advice = lines.filter((line) => typeof line === "string");
   if (advice.length > 0) return advice;
   const isReady = readinessOf(resource).ready === "True";
@@ -59,5 +64,34 @@ export function adviceFor(host: Host, provider: HostProvider | undefined): strin
       !forgotten &&
       "Remove the cause that the status names. The condition then clears by itself.",
     stalled && !forgotten && `${run("forget")} lets go of it and leaves its server as it is.`,
+  ]);
+}
+
+export function adviceForObject(resource: ObjectResource, provider: HostProvider | undefined): string[] {
+  const { spec, status } = resource;
+  const { failure, urgentFailure } = objectRecordOf(resource);
+  const retry = failure ?? urgentFailure;
+  const run = (command: string): string => `\`hostwright ${command} ${argumentOf(resource)}\``;
+  const stalled = conditionOf(status, "Stalled") !== undefined;
+  return finalAdvice(resource, [
+    runAManager(resource),
+    provider && adviceForAccount(provider),
+    status?.hold && `${run("approve")} lets what is held happen.`,
+    retry && retryPolicies[retry.fault.class].advice,
+    retry?.retryAt !== undefined && `${run("retry")} tries again without the wait.`,
+    spec.paused && "Remove `paused` from it to let the manager act.",
+    conditionOf(status, "Drifted") && `Undo the change, or add a ${resource.kind} of another name and move over to it.`,
+    stalled &&
+      !retry &&
+      !status?.hold &&
+      "Remove the cause that the status names. The condition then clears by itself.",
+    isRemoved(resource) && `${run("forget")} lets go of it and leaves it at the provider.`,
+  ]);
+}
+
+export function adviceForAddressPool(resource: HostAddressPool): string[] {
+  return finalAdvice(resource, [
+    runAManager(resource),
+    conditionOf(resource.status, "Stalled") && "Remove the cause that the status names. Its hosts then go on.",
   ]);
 }
