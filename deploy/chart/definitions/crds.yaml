@@ -3179,3 +3179,38 @@ spec:
             - rule: "!(has(oldSelf.status.serverId) && has(self.spec.ironic) && has(self.spec.ironic.bootMac) && has(oldSelf.spec.ironic) && has(oldSelf.spec.ironic.bootMac)) || self.spec.ironic.bootMac.lowerAscii().replace('-', ':') == oldSelf.spec.ironic.bootMac.lowerAscii().replace('-', ':') || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')"
               fieldPath: .spec['ironic']['bootMac']
               message: this says which machine the Host is, and cannot change; add a new Host
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: hosthistories.hostwright.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: hostwright.dev
+  scope: Namespaced
+  names:
+    kind: HostHistory
+    plural: hosthistories
+    singular: hosthistory
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A page of the manager's history. Read it with `hostwright history`.
+          required:
+            - spec
+          properties:
+            spec:
+              type: object
+              required:
+                - data
+              properties:
+                data:
+                  type: string
+                  description: JSON, as gzip in base64.

@@ -153,6 +153,16 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - hostwright.dev
+    resources:
+      - hosthistories
+    verbs:
+      - get
+      - list
+      - create
+      - patch
+      - deletecollection
+  - apiGroups:
       - ""
     resources:
       - events

@@ -15,6 +15,10 @@ export abstract class LocalStore implements Store {
   abstract isTerminating(): Promise<boolean>;
   abstract readSource(): Promise<SourceStatus | undefined>;
   abstract saveSource(status: SourceStatus): Promise<void>;
+  abstract appendHistory(...append: Parameters<Store["appendHistory"]>): Promise<Written>;
+  abstract readHistory(since?: number): ReturnType<Store["readHistory"]>;
+  abstract readNotified(): Promise<unknown>;
+  abstract saveNotified(notified: unknown): Promise<void>;
   abstract emit(...event: Parameters<Store["emit"]>): void;
   abstract close(): Promise<void>;
 

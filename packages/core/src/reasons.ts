@@ -105,6 +105,7 @@ export type EventReason =
   | Reason
   | "Bound"
   | "Created"
+  | "Adopted"
   | "Enrolled"
   | "Wiped"
   | "Recovered"

@@ -30,6 +30,8 @@ export interface Metadata {
   readonly creationTimestamp?: string;
   readonly deletionTimestamp?: string;
   readonly finalizers?: readonly string[];
+  /** The field manager that last changed the spec, if that was not Hostwright. */
+  readonly changedBy?: string;
 }
 
 interface ResourceOf<K extends Kind, Spec, Status> {

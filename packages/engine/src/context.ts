@@ -3,6 +3,7 @@ import type { Accounts } from "./accounts/accounts.ts";
 import type { HostController } from "./controllers/host.ts";
 import type { ObjectController } from "./controllers/object.ts";
 import type { Registry } from "./controllers/registry.ts";
+import type { Historian } from "./history.ts";
 import type { Catalog } from "./hosts/catalog.ts";
 import type { Ports } from "./ports.ts";
 import type { StatusWriter } from "./tracked.ts";
@@ -19,6 +20,7 @@ export interface Context extends Ports {
   readonly catalog: Catalog;
   readonly accounts: Accounts;
   readonly writer: StatusWriter;
+  readonly history: Historian;
   /** Work for hosts whose provider does not exist. */
   readonly strays: WorkQueue<HostController>;
   /** Decides these hosts again soon. */
@@ -42,6 +44,7 @@ export function objectControllers({ controllers }: Context): ObjectController[] 
 
 export function emit(context: Context, about: Resource, event: HostEvent): void {
   context.report?.({ kind: "event", about, event });
+  if (event.happening) context.history.note(context.history.itemOf(about, event.happening));
   if (!event.minor) context.store.emit(about, { type: event.type, reason: event.reason, message: event.message });
 }
 

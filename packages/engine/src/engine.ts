@@ -14,6 +14,7 @@ import type { Context, Reviewed } from "./context.ts";
 import type { Controller } from "./controllers/controller.ts";
 import type { HostController } from "./controllers/host.ts";
 import { besideHosts, emptyRegistry, takeIn } from "./controllers/registry.ts";
+import { Historian } from "./history.ts";
 import { Catalog } from "./hosts/catalog.ts";
 import { work } from "./hosts/worker.ts";
 import { Overview } from "./overview.ts";
@@ -52,6 +53,7 @@ export class Engine {
       catalog: new Catalog(ports, controllers.Host),
       accounts: new Accounts(clock),
       writer: new StatusWriter(store, clock),
+      history: new Historian(() => context),
       strays: new WorkQueue({ workers: 16, work: (host) => work(context, host, "local"), mayBegin: acting }),
       wake: (hosts) => {
         for (const host of hosts) this.#awake.add(host);
@@ -110,9 +112,14 @@ export class Engine {
     return () => this.#listeners.delete(listener);
   }
 
+  /** Stores the history's waiting entries now. */
+  async flushHistory(): Promise<void> {
+    await this.#context.history.flush();
+  }
+
   /** Lets the actions under way finish, and stores what is known. The store and the leases stay open. */
   async stop(): Promise<void> {
-    const { controllers, strays, writer } = this.#context;
+    const { controllers, strays, writer, history } = this.#context;
     this.#pauses++;
     await Promise.all([strays, ...besideHosts(controllers)].map((part) => part.drain()));
     const all: Controller[] = [...controllers.Host.values(), ...besideHosts(controllers)];
@@ -121,7 +128,7 @@ export class Engine {
       stored.kind === "Host" && summary?.reason === connecting.reason;
     for (const controller of all) if (controller.unsaved && !isMerelyStarting(controller)) writer.queue.add(controller);
     writer.queue.pump();
-    await writer.queue.drain();
+    await Promise.all([writer.queue.drain(), history.stop()]);
     for (const unsubscribe of this.#unsubscribe) unsubscribe();
     await Promise.all(all.map((controller) => controller.close()));
     this.#removals.stop();

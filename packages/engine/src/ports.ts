@@ -1,6 +1,7 @@
 import type {
   Clock,
   Cluster,
+  HistoryItem,
   HostCluster,
   HostEvent,
   Leases,
@@ -26,6 +27,8 @@ export type Report =
       readonly reason: string;
       readonly message: string;
     }
+  /** These entries have been stored. */
+  | { readonly kind: "history"; readonly items: readonly HistoryItem[] }
   | { readonly kind: "request"; readonly provider: string; readonly write: boolean }
   | { readonly kind: "action"; readonly provider: string; readonly action: string; readonly outcome: string }
   /** A fault in Hostwright or in a provider's code. */
@@ -44,6 +47,8 @@ export interface Ports {
   readonly openCluster?: (cluster: HostCluster, secret: Secret | undefined) => Promise<Result<Cluster>>;
   /** Makes a pool's readiness check against one address. Gives why it failed, or nothing if it passed. */
   readonly probe?: (address: string, check: ReadinessCheck) => Promise<string | undefined>;
+  /** How long the history is kept. Default 90 days. */
+  readonly historyMs?: number;
   readonly report?: (report: Report) => void;
   /** Stands in for the network, in tests and simulations. */
   readonly transport?: Transport;

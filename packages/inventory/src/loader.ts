@@ -4,11 +4,13 @@ import type { Overlays } from "./kustomize/overlays.ts";
 import { type InventoryProblem, printable } from "./problem.ts";
 import type { Reader } from "./reader.ts";
 import type { EncryptedSecret } from "./secrets/collect.ts";
-import type { Source } from "./sources/source.ts";
+import type { Snapshot, Source } from "./sources/source.ts";
 
 export type Inventory =
   | {
       readonly kind: "loaded";
+      /** Which commit it is, and whose. It runs git, so only what applies the inventory asks. */
+      readonly commit?: Snapshot["commit"];
       readonly revision: string;
       /** Providers, clusters, pools, then hosts. One that is unchanged since the last load is the same object. */
       readonly resources: readonly Resource[];

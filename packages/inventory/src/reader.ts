@@ -103,7 +103,7 @@ export class Reader {
     }
     this.#lastGood = new Map(resources.map((resource) => [keyOf(resource), resource]));
     const skipped = files.reduce((sum, file) => sum + file.skipped, snapshot.files.length - own.length - inlined.used);
-    return { kind: "loaded", revision, resources, skipped, built, encrypted, blankFiles };
+    return { kind: "loaded", revision, commit: snapshot.commit, resources, skipped, built, encrypted, blankFiles };
   }
 
   /** The folders that are each an inventory. It rejects if an object would be in none of them. */

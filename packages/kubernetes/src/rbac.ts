@@ -1,5 +1,5 @@
 import { group, kinds } from "@hostwright/core";
-import { crdNameOf, pluralOf, sourceConfigMap } from "./paths.ts";
+import { crdNameOf, historyKind, pluralOf, sourceConfigMap } from "./paths.ts";
 
 interface Rule {
   readonly apiGroups: readonly string[];
@@ -15,6 +15,11 @@ export const rbacRules: { readonly namespaced: readonly Rule[]; readonly cluster
   namespaced: [
     { apiGroups: [group], resources: plurals, verbs: ["list", "watch", "create", "patch", "delete"] },
     { apiGroups: [group], resources: plurals.map((plural) => `${plural}/status`), verbs: ["patch"] },
+    {
+      apiGroups: [group],
+      resources: [pluralOf(historyKind)],
+      verbs: ["get", "list", "create", "patch", "deletecollection"],
+    },
     { apiGroups: [""], resources: ["events"], verbs: ["create"] },
     { apiGroups: [""], resources: ["secrets", "configmaps"], verbs: ["list", "watch"] },
     { apiGroups: [""], resources: ["configmaps"], resourceNames: [sourceConfigMap], verbs: ["get", "create", "patch"] },

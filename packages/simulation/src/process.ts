@@ -44,7 +44,7 @@ interface Spoilers<T> {
 }
 
 const latencyMs = { provider: 20, ssh: 50, cluster: 5, store: 2 };
-const storeWrites = ["saveStatus", "setFinalizer", "annotate", "putMember", "remove"] as const;
+const storeWrites = ["saveStatus", "setFinalizer", "annotate", "putMember", "remove", "appendHistory"] as const;
 const clusterCalls = ["configure", "drain", "uncordon", "deleteNode", "issueToken", "revokeToken"] as const;
 const unanswered = {
   ok: false,

@@ -213,7 +213,7 @@ export class World {
         mishapAt: (boundary) => this.mishapAt(boundary),
         probe: (address) => this.probe(address),
         report: (report) => {
-          if (report.kind === "request") return;
+          if (report.kind === "request" || report.kind === "history") return;
           this.reports.push(report);
           this.reportedAt.set(report, clock.now());
         },

@@ -2,12 +2,15 @@ import { randomUUID } from "node:crypto";
 import {
   Draft,
   type EntryChange,
+  type HistoryItem,
   LocalStore,
   type Resource,
   type SourceStatus,
   type StoreChange,
   sameData,
+  type Written,
 } from "@hostwright/core";
+import { messageOf } from "@hostwright/errors";
 import { type Database, inodeOf, isBusy, whenFree } from "./sqlite.ts";
 import { StoreError } from "./store-error.ts";
 import { Tables } from "./tables.ts";
@@ -168,6 +171,25 @@ export class SqliteStore extends LocalStore {
     return this.transact(() => {
       if (!sameData(this.#tables.fact("source"), status)) this.#tables.setFact("source", status);
     });
+  }
+
+  appendHistory(items: readonly HistoryItem[], keepFrom: number): Promise<Written> {
+    return this.transact(() => this.#tables.appendHistory(items, keepFrom)).then(
+      () => ({ kind: "saved" }),
+      (error) => ({ kind: "failed", message: messageOf(error) }),
+    );
+  }
+
+  readHistory(since = 0): Promise<HistoryItem[]> {
+    return whenFree(() => this.#tables.transaction("read", () => this.#tables.history(since)));
+  }
+
+  readNotified(): Promise<unknown> {
+    return whenFree(() => this.#tables.transaction("read", () => this.#tables.fact("notified")));
+  }
+
+  saveNotified(notified: unknown): Promise<void> {
+    return this.transact(() => this.#tables.setFact("notified", notified));
   }
 
   emit(): void {}

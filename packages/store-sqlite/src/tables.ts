@@ -1,10 +1,11 @@
-import { type Entry, type EntryChange, keyOf } from "@hostwright/core";
+import { type Entry, type EntryChange, type HistoryItem, keyOf } from "@hostwright/core";
 import type { Database } from "./sqlite.ts";
 import { StoreError } from "./store-error.ts";
 
 /** "Host" in ASCII. */
 const applicationId = 0x486f7374;
 const format = 1;
+const entriesPerRow = 100;
 
 // SQLite rewrites whole rows, so the large and quiet specs are kept apart from the statuses.
 const schema = `
@@ -17,7 +18,7 @@ const schema = `
 `;
 
 /** `version` counts the changes to objects. `retired` says where the state went. */
-type Fact = "version" | "source" | "retired";
+type Fact = "version" | "source" | "retired" | "notified";
 
 export function damaged(file: string, cause: string): StoreError {
   const advice = "Restore it from a backup, or move the folder aside: bindings are rebuilt from the servers' marks.";
@@ -43,7 +44,7 @@ export class Tables {
     return this.#prepared(sql).raw().iterate(values) as Iterable<Row>;
   }
 
-  #value(sql: string, ...values: string[]): unknown {
+  #value(sql: string, ...values: (string | number)[]): unknown {
     return [...this.#rows<[unknown]>(sql, ...values)][0]?.[0];
   }
 
@@ -87,6 +88,27 @@ export class Tables {
 
   setFact(name: Fact, value: unknown): void {
     this.#prepared("INSERT OR REPLACE INTO facts VALUES (?, ?)").run([name, JSON.stringify(value)]);
+  }
+
+  /** The table is made at its first use, so the released format needs no migration. A row is one write's entries. */
+  appendHistory(items: readonly HistoryItem[], keepFrom: number): void {
+    this.#db.exec("CREATE TABLE IF NOT EXISTS history (newest INTEGER NOT NULL, items TEXT NOT NULL) STRICT");
+    this.#db.exec("CREATE INDEX IF NOT EXISTS history_by_time ON history (newest)");
+    for (let start = 0; start < items.length; start += entriesPerRow) {
+      const row = items.slice(start, start + entriesPerRow);
+      const newest = Math.max(...row.map(({ at }) => Date.parse(at)));
+      this.#prepared("INSERT INTO history VALUES (?, ?)").run([newest, JSON.stringify(row)]);
+    }
+    this.#prepared("DELETE FROM history WHERE newest < ?").run([keepFrom]);
+  }
+
+  history(since: number): HistoryItem[] {
+    if (this.#value("SELECT count(*) FROM sqlite_schema WHERE name = 'history'") === 0) return [];
+    // One value for all rows, since the driver's cost is by the row.
+    const sql = "SELECT '[' || coalesce(group_concat(items), '') || ']' FROM history WHERE newest >= ?";
+    const from = new Date(Math.max(0, since)).toISOString();
+    const rows: HistoryItem[][] = JSON.parse(String(this.#value(sql, since)));
+    return rows.flat().filter(({ at }) => at >= from);
   }
 
   /** What has happened since `known` was up to date, at `version`. */

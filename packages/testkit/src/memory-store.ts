@@ -3,6 +3,7 @@ import {
   Draft,
   type Entry,
   type EntryChange,
+  type HistoryItem,
   type Kind,
   keyOf,
   LocalStore,
@@ -10,6 +11,7 @@ import {
   type SourceStatus,
   type StoreEvent,
   sameData,
+  type Written,
 } from "@hostwright/core";
 
 export interface MemoryStoreOptions {
@@ -38,6 +40,8 @@ export class MemoryStore extends LocalStore {
   readonly events: (StoreEvent & { readonly key: string })[] = [];
   readonly #clock: Pick<Clock, "now">;
   #source: SourceStatus | undefined;
+  readonly #history: HistoryItem[] = [];
+  #notified: unknown;
   #version = 0;
   #uids = 0;
 
@@ -104,6 +108,28 @@ export class MemoryStore extends LocalStore {
     if (sameData(this.#source, status)) return;
     this.writes++;
     this.#source = status;
+  }
+
+  async appendHistory(items: readonly HistoryItem[], keepFrom: number): Promise<Written> {
+    await undefined;
+    this.writes++;
+    const mishap = this.mishap([]);
+    if (mishap !== "refused") this.#history.push(...items);
+    while (Date.parse(this.#history[0]?.at ?? "") < keepFrom) this.#history.shift();
+    return mishap ? { kind: "failed", message: "the store did not answer" } : { kind: "saved" };
+  }
+
+  async readHistory(since = 0): Promise<HistoryItem[]> {
+    return JSON.parse(JSON.stringify(this.#history.filter(({ at }) => Date.parse(at) >= since)));
+  }
+
+  async readNotified(): Promise<unknown> {
+    return this.#notified;
+  }
+
+  async saveNotified(notified: unknown): Promise<void> {
+    this.writes++;
+    this.#notified = notified;
   }
 
   emit(resource: Resource, event: StoreEvent): void {

@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   apiVersion,
+  type HistoryItem,
   type Host,
   type HostStatus,
   hasFinalizer,
+  hour,
   keyOf,
   type Metadata,
   poolLabel,
@@ -224,6 +226,23 @@ const cases: Readonly<Record<string, (bench: Bench, store: Store) => Promise<voi
     await store.saveStatus(await bench.read("a"), status("4"));
     const ids = heard.flatMap((resource) => resource.status?.serverId ?? []);
     assert.deepEqual([[...new Set(ids)], ids], [["1", "2", "3"], ids.toSorted()]);
+  },
+
+  async "the history keeps every entry that is not too old, and what was notified"(_bench, store) {
+    const now = Date.now();
+    const item = (days: number, n = 0): HistoryItem => {
+      const at = new Date(now - days * 24 * hour).toISOString();
+      return { at, kind: "Host", name: `web-${n}`, action: "delete", reason: "né <b>\n", id: `${days}/${n}` };
+    };
+    const idsOf = (items: readonly HistoryItem[]): string[] => items.map(({ id }) => id).sort();
+    const recent = Array.from({ length: 1500 }, (_, n) => item(0, n));
+    assert.deepEqual([await store.readHistory(), await store.readNotified()], [[], undefined]);
+    for (const old of [item(100), item(10)]) assert.deepEqual(await store.appendHistory([old], 0), { kind: "saved" });
+    assert.deepEqual(await store.readHistory(now - 20 * 24 * hour), [item(10)]);
+    await store.appendHistory(recent, now - 90 * 24 * hour);
+    assert.deepEqual(idsOf(await store.readHistory()), idsOf([item(10), ...recent]));
+    await store.saveNotified({ since: 1 });
+    assert.deepEqual([await store.readNotified(), await store.list()], [{ since: 1 }, []]);
   },
 
   async "the source's status is kept, and replaced whole"(_bench, store) {

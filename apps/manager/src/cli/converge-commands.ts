@@ -6,6 +6,7 @@ import {
   durationFlag,
   sourceHelp,
   withExamples,
+  withRecordFlags,
   withSourceFlags,
   withStateFlags,
 } from "./flags.ts";
@@ -55,7 +56,10 @@ export const defineConvergeCommands: Define = (program, bind) => {
     .argument("<source>", sourceHelp)
     .option("--timeout <duration>", "how long to wait for the fleet", durationFlag, "90s")
     .option("--approve <digest>", "approve the holds that an earlier sync listed with this digest, and no others");
-  withExamples(withStateFlags(withSourceFlags(sync)), "hostwright sync ./inventory --secrets ./secrets --timeout 30m");
+  withExamples(
+    withStateFlags(withRecordFlags(withSourceFlags(sync))),
+    "hostwright sync ./inventory --secrets ./secrets --timeout 30m",
+  );
   bind(sync, async () => (await import("../commands/sync.ts")).sync);
 
   const run = program
@@ -73,7 +77,7 @@ export const defineConvergeCommands: Define = (program, bind) => {
         .choices(["debug", "info", "warn", "error"])
         .default("info"),
     );
-  withStateFlags(withServeFlags(withSourceFlags(run)));
+  withStateFlags(withServeFlags(withRecordFlags(withSourceFlags(run))));
   withExamples(
     run,
     "hostwright run https://git.example.com/fleet.git --ref main --secrets ./secrets",

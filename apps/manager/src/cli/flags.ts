@@ -16,6 +16,11 @@ export interface SourceFlags {
   readonly ageSecret?: string;
 }
 
+export interface RecordFlags {
+  readonly keepHistory?: string;
+  readonly notifySecret?: string;
+}
+
 export const sourceHelp = "a folder, a file, a Git URL, or - for standard input";
 
 /** Where each of the two stores is. */
@@ -61,9 +66,17 @@ export function withSourceFlags(command: Command): Command {
     .optionsGroup("Options:");
 }
 
+export function withRecordFlags(command: Command): Command {
+  return command
+    .optionsGroup("History and notifications:")
+    .option("--keep-history <duration>", "how long the history is kept (default: 90d)", durationFlag)
+    .option("--notify-secret <name>", "a secret with a webhook's `url`, and its `format`: json (default) or slack")
+    .optionsGroup("Options:");
+}
+
 /** It stays text: commands turn it into milliseconds, so that the help needs nothing loaded. */
 export function durationFlag(value: string): string {
-  if (!/^(\d+(ms|s|m|h))+$/.test(value)) throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m.");
+  if (!/^(\d+(ms|s|m|h|d))+$/.test(value)) throw new InvalidArgumentError("Give a duration such as 90s, 1h30m or 7d.");
   return value;
 }
 

@@ -67,4 +67,18 @@ export const defineInspectCommands: Define = (program, bind) => {
     .option("--timeout <duration>", "how long to wait for the provider", durationFlag, "20s");
   withExamples(withStateFlags(explain), "hostwright explain web-1", "hostwright explain loadbalancer/api");
   bind(explain, async () => (await import("../commands/explain/explain.ts")).explain);
+
+  const history = program
+    .command("history")
+    .description("show what was made, destroyed, held and approved, and by whom")
+    .argument("[name]", "only this object, or this server id")
+    .option("--since <duration>", "only this far back, such as 7d", durationFlag)
+    .option("--destroyed", "only what was destroyed")
+    .addOption(outputOption("table", "json"));
+  withExamples(
+    withStateFlags(history),
+    "hostwright history --destroyed --since 7d",
+    "hostwright history web-1 -o json",
+  );
+  bind(history, async () => (await import("../commands/history.ts")).history);
 };

@@ -107,5 +107,5 @@ test("forget keeps what is being removed, and refuses the rest", async () => {
   expect(await refusal("forget", "loadbalancer/api")).toBe("");
   expect((await site.sync(...site.rest)).status).toBe(0);
   expect([await site.items("-k", "loadbalancers"), site.balancers().length]).toEqual([[], 1]);
-  expect((await site.run("explain", "nodes", "--offline")).stdout).toContain("A person asked to retry it.");
+  expect((await site.run("explain", "nodes", "--offline")).stdout).toMatch(/\S+@\S+ asked to retry it\./);
 });

@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { durationMs, inventoryLease, second } from "@hostwright/core";
 import type { Handler } from "../cli/app.ts";
-import type { SourceFlags, StateFlags } from "../cli/flags.ts";
+import type { RecordFlags, SourceFlags, StateFlags } from "../cli/flags.ts";
 import { checkServeFlags, Served, type ServeFlags } from "../http/served.ts";
 import { createLog, type Logger } from "../runtime/log.ts";
 import { type Assembly, assemble } from "../runtime/manager.ts";
 import { Poller } from "../runtime/poller.ts";
 import { untilSignal } from "../runtime/signals.ts";
 
-export interface RunFlags extends StateFlags, SourceFlags, ServeFlags {
+export interface RunFlags extends StateFlags, SourceFlags, RecordFlags, ServeFlags {
   readonly interval?: string;
   readonly logLevel: string;
 }
@@ -25,7 +25,12 @@ export const run: Handler<RunFlags, [string | undefined]> = async (app, flags, l
   const served = new Served(flags, log);
   try {
     await served.openHealth();
-    const assembly = await assemble(app, flags, { location, log, report: (report) => served.metrics.count(report) });
+    const assembly = await assemble(app, flags, {
+      location,
+      log,
+      report: (report) => served.metrics.count(report),
+      notified: (delivered) => served.metrics.countNotification(delivered),
+    });
     await manage(assembly, served, log, durationMs(flags.interval, usualMs));
     return 0;
   } finally {
@@ -39,6 +44,7 @@ async function manage(assembly: Assembly, served: Served, log: Logger, intervalM
   try {
     const poller = follower && new Poller(assembly, follower, log);
     await served.attach(assembly, poller);
+    await assembly.notifier?.start();
     await engine.start(async () => {
       await poller?.pollOnce(signal);
       return true;

@@ -1,5 +1,5 @@
 import { canonical, digest, keyOf, type Store } from "@hostwright/core";
-import { type Overview, systemEntropy } from "@hostwright/engine";
+import type { Overview } from "@hostwright/engine";
 import { approvalOf, send } from "./requests/desk.ts";
 import { type Held, holdsOf } from "./status/holds.ts";
 
@@ -23,6 +23,6 @@ export function digestOfHolds(holds: readonly Held[]): string {
   return digest("holds", lines.sort()).slice(0, 12);
 }
 
-export async function approveAll(store: Store, holds: readonly Held[]): Promise<void> {
-  await send(store, holds.map(approvalOf), systemEntropy());
+export async function approveAll(store: Store, holds: readonly Held[], actor: string): Promise<void> {
+  await send(store, holds.map(approvalOf), actor);
 }

@@ -1,4 +1,13 @@
-import { conditionOf, type HostProvider, keyOf, providerLease } from "@hostwright/core";
+import {
+  conditionOf,
+  type HistoryItem,
+  type HostProvider,
+  historyName,
+  keyOf,
+  pastTense,
+  providerLease,
+  selectHistory,
+} from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
 import { type Paint, plural, printable } from "../cli/style.ts";
 import type { Assembly } from "../runtime/manager.ts";
@@ -28,6 +37,15 @@ function grouped(entries: readonly (readonly [name: string, text: string])[], pa
 function orphanLines({ metadata, status }: HostProvider): [string, string][] {
   const advice = `has no Host and keeps running at ${metadata.name}. Put the Host back to adopt it, or with \`state: Absent\` to destroy it.`;
   return (status?.orphans ?? []).map(({ host, serverId }) => [`${host} (${serverId})`, advice]);
+}
+
+/** What this run did to servers and to what is made beside them. Holds and requests are told elsewhere. */
+export function deeds(done: readonly HistoryItem[], paint: Paint): string[] {
+  const spared = new Set(done.filter(({ action }) => action === "cancel").map(({ id }) => id));
+  const entries = selectHistory(done)
+    .filter(({ action, id }) => !/^(hold|approve|request-)/.test(action) && !spared.has(id))
+    .map((item): [string, string] => [historyName(item), `${pastTense(item.action)}, because ${item.reason}`]);
+  return entries.length > 0 ? ["Done:", ...grouped(entries, paint)] : [];
 }
 
 /** What is not as wanted, each with its reason, and what is worth knowing though it is. */

@@ -1,16 +1,17 @@
-import { durationMs, inventoryLease, second } from "@hostwright/core";
-import { type Progress, systemClock } from "@hostwright/engine";
+import { durationMs, type HistoryItem, inventoryLease, second } from "@hostwright/core";
+import { type Progress, type Report, systemClock } from "@hostwright/engine";
 import type { App, Handler, Output } from "../cli/app.ts";
-import type { SourceFlags, StateFlags } from "../cli/flags.ts";
+import type { RecordFlags, SourceFlags, StateFlags } from "../cli/flags.ts";
 import { painter, plural } from "../cli/style.ts";
 import { createLog } from "../runtime/log.ts";
 import { type Assembly, assemble } from "../runtime/manager.ts";
 import { pause, untilSignal } from "../runtime/signals.ts";
+import { whoAsks } from "./requests/desk.ts";
 import type { Held } from "./status/holds.ts";
 import { approveAll, digestOfHolds, presentHolds } from "./sync-holds.ts";
-import { findings, phaseCounts } from "./sync-report.ts";
+import { deeds, findings, phaseCounts } from "./sync-report.ts";
 
-export interface SyncFlags extends StateFlags, SourceFlags {
+export interface SyncFlags extends StateFlags, SourceFlags, RecordFlags {
   readonly timeout: string;
   readonly approve?: string;
 }
@@ -61,7 +62,7 @@ async function converge(
   assembly: Assembly,
   deadline: number,
   signal: AbortSignal,
-  { live, approve }: { readonly live?: Output; readonly approve?: string },
+  { live, approve, actor }: { readonly live?: Output; readonly approve?: string; readonly actor: string },
 ): Promise<Progress> {
   const { engine, state } = assembly;
   const startedAt = systemClock.now();
@@ -76,7 +77,7 @@ async function converge(
       comparedAt = now;
       if (digestOfHolds(holds) === approval) {
         approval = undefined;
-        await approveAll(state.store, holds);
+        await approveAll(state.store, holds, actor);
         await awaitTaken(assembly, holds, deadline, signal);
         continue;
       }
@@ -91,11 +92,18 @@ async function converge(
   }
 }
 
-async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly, signal: AbortSignal): Promise<number> {
+async function syncWith(
+  { terminal }: App,
+  flags: SyncFlags,
+  assembly: Assembly,
+  done: readonly HistoryItem[],
+  signal: AbortSignal,
+): Promise<number> {
   const { stdout, stderr, env } = terminal;
   const { engine, follower } = assembly;
   const startedAt = systemClock.now();
   const [inventory] = await Promise.all([follower?.load(signal), takeLease(assembly, signal)]);
+  await assembly.notifier?.start();
   let problems: readonly string[] | undefined;
   let held: boolean | undefined;
   await engine.start(async () => {
@@ -111,11 +119,13 @@ async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly,
   const progress = await converge(assembly, systemClock.now() + durationMs(flags.timeout, 0), signal, {
     live,
     approve: flags.approve,
+    actor: whoAsks(env),
   });
   live?.write(clearLine);
   const { storeProblem } = engine.overview;
   if (storeProblem) throw new Error(`the store cannot be written: ${storeProblem}`);
 
+  await engine.flushHistory();
   const paint = painter(stdout, env);
   const hosts = engine.overview.hosts();
   const verdicts = {
@@ -126,7 +136,7 @@ async function syncWith({ terminal }: App, flags: SyncFlags, assembly: Assembly,
   const took = ((systemClock.now() - startedAt) / second).toFixed(1);
   const summary = `${verdicts[progress]} after ${took}s: ${plural(hosts.length, "host")}${hosts.length > 0 ? ` (${phaseCounts(hosts)})` : ""}.`;
   stdout.write(
-    `${[...findings(assembly, paint), ...approvalAdvice(assembly, flags.approve), summary].join("\n")}${sequels[progress]}\n`,
+    `${[...deeds(done, paint), ...findings(assembly, paint), ...approvalAdvice(assembly, flags.approve), summary].join("\n")}${sequels[progress]}\n`,
   );
   return progress === "converged" ? 0 : 2;
 }
@@ -136,12 +146,16 @@ export const sync: Handler<SyncFlags, [string]> = async (app, flags, location) =
   // Warnings go above the line of progress.
   const output = { isTTY: true, write: (text: string) => stderr.write(stderr.isTTY ? clearLine + text : text) };
   const log = createLog(output, stderr.isTTY ? env : { NO_COLOR: "1" }, "warn");
-  const assembly = await assemble(app, flags, { location, log });
+  const done: HistoryItem[] = [];
+  const report = (news: Report): void => {
+    if (news.kind === "history") for (const item of news.items) done.push(item);
+  };
+  const assembly = await assemble(app, flags, { location, log, report });
   const { signal, release } = untilSignal();
   try {
-    return await syncWith(app, flags, assembly, signal);
+    return await syncWith(app, flags, assembly, done, signal);
   } finally {
-    await assembly.stop();
+    await assembly.stop(true);
     release();
   }
 };

@@ -13,6 +13,7 @@ export class Metrics {
   readonly #actions = this.#counter("actions", "Actions tried on hosts.", "provider", "action", "outcome");
   readonly #requests = this.#counter("provider_requests", "Requests sent to a provider.", "provider", "access");
   readonly #verdicts = this.#counter("csr_verdicts", "Verdicts on kubelet certificate requests.", "cluster", "verdict");
+  readonly #notifications = this.#counter("notifications", "Attempts to deliver a notification.", "outcome");
   readonly #defects = this.#counter("defects", "Internal errors in Hostwright or in a provider's code.");
   readonly #gauges = Object.fromEntries(
     Object.entries(gauges).map(([name, [help, ...labelNames]]) => [
@@ -44,6 +45,10 @@ export class Metrics {
       if (fault) this.#faults.inc({ provider: this.#providerOf(report.about), class: fault.class });
       if (type === "Warning" && !minor) this.#warnings.inc({ provider: this.#providerOf(report.about), reason });
     }
+  }
+
+  countNotification(delivered: boolean): void {
+    this.#notifications.inc({ outcome: delivered ? "delivered" : "failed" });
   }
 
   /** In Prometheus's text format. */

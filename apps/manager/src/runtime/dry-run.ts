@@ -14,6 +14,7 @@ import {
   requestPrefix,
   second,
   sourceAnnotation,
+  type Written,
 } from "@hostwright/core";
 import {
   type AccountState,
@@ -95,6 +96,10 @@ class ScratchStore extends LocalStore {
   isTerminating = async (): Promise<boolean> => false;
   readSource = async (): Promise<undefined> => undefined;
   async saveSource(): Promise<void> {}
+  appendHistory = async (): Promise<Written> => ({ kind: "saved" });
+  readHistory = async (): Promise<never[]> => [];
+  readNotified = async (): Promise<undefined> => undefined;
+  async saveNotified(): Promise<void> {}
   emit(): void {}
   async close(): Promise<void> {}
 }

@@ -1,4 +1,14 @@
-import type { Applied, Resource, SourceStatus, Store } from "@hostwright/core";
+import {
+  type Applied,
+  type Commit,
+  changeAnnotation,
+  changeOf,
+  type Resource,
+  removedBy,
+  type SourceStatus,
+  type Store,
+  withChanges,
+} from "@hostwright/core";
 import type { Engine } from "@hostwright/engine";
 import type { Inventory, Loader, Source } from "@hostwright/inventory";
 import { FirstBuild } from "./first-build.ts";
@@ -19,6 +29,7 @@ type Outcome = Applied & Pick<Followed, "held">;
 const problemsKept = 50;
 /** Ends the stored description of a source that is built. A store whose source lacks it was filled from raw files. */
 const builtSuffix = " (kustomized)";
+const writesAtOnce = 200;
 const unchanged: Applied = { changed: 0, pruned: 0, problems: [] };
 
 /** Carries good revisions into the store, and says why a bad one was not. */
@@ -29,6 +40,8 @@ export class Follower {
   readonly #secrets: SecretKeeper | undefined;
   readonly #firstBuild: FirstBuild;
   #applied: Inventory | undefined;
+  /** Those of the newest good revision, each with the revision that last changed it. */
+  #resources: readonly Resource[] = [];
   #seen: { readonly inventory: Inventory; readonly stillAt: number } | undefined;
 
   constructor(source: Source, loader: Loader, store: Store, secrets?: SecretKeeper) {
@@ -85,7 +98,7 @@ export class Follower {
     const store = this.#store;
     const apply = async (then?: () => Promise<void>): Promise<Applied> => {
       const work = async (): Promise<Applied> => {
-        const applied = await store.apply(inventory.resources);
+        const applied = await store.apply(this.#resources);
         if (applied.problems.length === 0) await then?.();
         this.#applied = applied.problems.length === 0 ? inventory : undefined;
         return applied;
@@ -103,7 +116,17 @@ export class Follower {
     const hold = await this.#holdOn(inventory, stored);
     if (hold) return { ...unchanged, problems: [hold], held: true };
     await this.#firstBuild.end(stored);
+    const commit = (await inventory.commit?.()) ?? { revision: inventory.revision };
+    this.#resources = withChanges(inventory.resources, stored, commit);
+    await this.#blameRemovals(removedBy(inventory.resources, stored), commit);
     return apply(async () => opened && this.#secrets?.use(opened, inventory.revision));
+  }
+
+  /** An object that is being removed is not applied any more, so it is told beforehand which revision removes it. */
+  async #blameRemovals(removed: readonly Resource[], commit: Commit): Promise<void> {
+    const annotations = { [changeAnnotation]: changeOf(commit) };
+    for (let start = 0; start < removed.length; start += writesAtOnce)
+      await Promise.all(removed.slice(start, start + writesAtOnce).map((it) => this.#store.annotate(it, annotations)));
   }
 
   async #holdOn({ built, resources }: Loaded, stored: readonly Resource[]): Promise<string | undefined> {

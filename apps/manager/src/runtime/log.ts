@@ -35,7 +35,7 @@ export function createLog(output: Output, env: Terminal["env"], level: string): 
 
 /** Expected waits are info. Only a failure, or something that needs a person, is a warning. */
 export function logReport(log: Logger, report: Report): void {
-  if (report.kind === "request") return;
+  if (report.kind === "request" || report.kind === "history") return;
   if (report.kind === "action") {
     log.debug({ provider: report.provider, outcome: report.outcome }, report.action);
     return;

@@ -1,8 +1,10 @@
 import { setFlagsFromString } from "node:v8";
-import type { Leases, Secrets } from "@hostwright/core";
+import { durationMs, type Leases, type Secrets } from "@hostwright/core";
 import { Engine, type Report, systemClock, systemEntropy } from "@hostwright/engine";
 import type { App } from "../cli/app.ts";
-import type { SourceFlags, StateFlags } from "../cli/flags.ts";
+import type { RecordFlags, SourceFlags, StateFlags } from "../cli/flags.ts";
+import { Notifier } from "../notify/notifier.ts";
+import { post } from "../notify/webhook.ts";
 import { Certificates } from "./certificates.ts";
 import { clusterOpener } from "./clusters.ts";
 import type { Follower } from "./follower.ts";
@@ -20,14 +22,17 @@ export interface Assembly {
   readonly leases: Leases;
   readonly certificates: Pick<Certificates, "waiting" | "onVerdict">;
   readonly follower?: Follower;
-  /** Lets actions under way finish, stores what is known, and hands the leases over. */
-  stop(): Promise<void>;
+  readonly notifier?: Notifier;
+  /** Lets actions under way finish, stores what is known, and hands the leases over. With `lastWord` it notifies first. */
+  stop(lastWord?: boolean): Promise<void>;
 }
 
 export interface AssemblyOptions {
   readonly location?: string;
   readonly log: Logger;
   readonly report?: (report: Report) => void;
+  /** Hears whether each notification was delivered. */
+  readonly notified?: (delivered: boolean) => void;
 }
 
 const nothing = (): void => {};
@@ -44,8 +49,8 @@ async function openSecretsAndLeases(state: State): Promise<[Secrets, Leases]> {
 
 export async function assemble(
   app: App,
-  flags: StateFlags & SourceFlags,
-  { location, log, report }: AssemblyOptions,
+  flags: StateFlags & SourceFlags & RecordFlags,
+  { location, log, report, notified }: AssemblyOptions,
 ): Promise<Assembly> {
   // On a large machine V8 lets the heap reach four times what is live. This nearly halves the peak, at no measurable cost.
   setFlagsFromString("--heap-growing-percent=30");
@@ -57,6 +62,21 @@ export async function assemble(
     const [outer, leases] = await openSecretsAndLeases(state);
     const secrets = new InventorySecrets(outer, flags.ageSecret, app.terminal.env);
     const certificates = new Certificates({ engine: () => engine, store: state.store, clock: systemClock, log });
+    const { notifySecret } = flags;
+    const notifier =
+      notifySecret === undefined
+        ? undefined
+        : new Notifier({
+            store: state.store,
+            leases,
+            clock: systemClock,
+            send: (notice) => post(secrets.get(notifySecret), notice),
+            attempted(problem) {
+              if (problem !== undefined)
+                log.warn({ reason: "NotNotified" }, `A notification was not delivered: ${problem}.`);
+              notified?.(problem === undefined);
+            },
+          });
     const engine: Engine = new Engine({
       providers,
       store: state.store,
@@ -65,20 +85,23 @@ export async function assemble(
       clock: systemClock,
       entropy: systemEntropy,
       probe,
+      historyMs: flags.keepHistory === undefined ? undefined : durationMs(flags.keepHistory, 0),
       openCluster: clusterOpener(app, flags, certificates),
       report(news) {
         logReport(log, news);
         report?.(news);
+        if (news.kind === "history") notifier?.wake();
       },
     });
     const following = { providers, store: state.store, outer, secrets };
     const follower = location === undefined ? undefined : followerOf(app, flags, location, following);
-    const stop = (): Promise<void> =>
+    const stop = (lastWord = false): Promise<void> =>
       certificates
         .finish()
         .then(() => engine.stop())
+        .then(() => notifier?.stop(lastWord))
         .finally(state.close);
-    return { engine, state, secrets, leases, certificates, follower, stop };
+    return { engine, state, secrets, leases, certificates, follower, notifier, stop };
   } catch (error) {
     await state.close();
     throw error;

@@ -76,6 +76,7 @@ export class Poller {
     } else if (!problems && (changes > 0 || revision !== this.last?.revision || this.last?.problems)) {
       this.#log.info({ reason: "Applied", revision, changes }, `Revision ${revision} is in force.`);
     }
+    if (!sameData(problems, this.last?.problems)) this.#assembly.notifier?.wake();
     this.last = followed;
   }
 }

@@ -1,3 +1,4 @@
+import type { HistoryItem } from "../history/item.ts";
 import type { Host, HostPlacementGroup, Ref, Resource } from "../resources.ts";
 
 export type StoreChange = { readonly kind: "put" | "removed"; readonly resource: Resource };
@@ -69,6 +70,13 @@ export interface Store {
   readSource(): Promise<SourceStatus | undefined>;
   /** Writes only if it differs. */
   saveSource(status: SourceStatus): Promise<void>;
+  /** Durable when it returns. Entries from before `keepFrom` may be dropped meanwhile, and none is ever changed. */
+  appendHistory(items: readonly HistoryItem[], keepFrom: number): Promise<Written>;
+  /** In no particular order. */
+  readHistory(since?: number): Promise<HistoryItem[]>;
+  /** JSON that says what people have been told, so that no manager tells them again. */
+  readNotified(): Promise<unknown>;
+  saveNotified(notified: unknown): Promise<void>;
   /** Best effort. A store that has no events of its own drops it: the Host's history has it too. */
   emit(resource: Resource, event: StoreEvent): void;
   close(): Promise<void>;

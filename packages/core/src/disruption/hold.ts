@@ -1,6 +1,7 @@
+import { holdEvent } from "../history/happenings.ts";
 import type { HostInput } from "../host/context.ts";
-import { consentOf, type HostState, withConsent } from "../host/state.ts";
-import { blocked, command, note, type Step, warning } from "../host/step.ts";
+import { bindingOf, consentOf, type HostState, withConsent } from "../host/state.ts";
+import { blocked, command, note, type Step } from "../host/step.ts";
 import type { HoldReason, HostPhase } from "../reasons.ts";
 
 export interface Question {
@@ -18,7 +19,7 @@ export function awaitApproval(input: HostInput, phase: HostPhase, { reason, mess
     return blocked(phase, reason, `${message} Run ${command(input, "approve")} to allow it.`);
   }
   const raised = { id: input.entropy.slice(0, 10), reason, message };
-  return note({ state: withConsent(state, { hold: raised }) }, warning(reason, message));
+  return note({ state: withConsent(state, { hold: raised }) }, holdEvent(raised, bindingOf(state)?.serverId));
 }
 
 /** Ends a hold for one of these reasons, whose cause has gone. */

@@ -1,4 +1,5 @@
 import { minute, second } from "../duration.ts";
+import { deletionHappening } from "../history/happenings.ts";
 import { isOurs, type Mark } from "../mark.ts";
 import { awaitRead, poll, write } from "../objects/act.ts";
 import { command, end, type FoundContext, note, type ObjectStep, titleOf } from "../objects/context.ts";
@@ -149,5 +150,9 @@ export function deleteObject(context: FoundContext): ObjectStep {
           } as const,
         };
   const action = new ClearedDeletion(wantedMark(context));
-  return write(context, "Deleting", `Deleting ${titleOf(context).toLowerCase()}.`, { action, before });
+  return write(context, "Deleting", `Deleting ${titleOf(context).toLowerCase()}.`, {
+    action,
+    before,
+    happening: before && deletionHappening(context),
+  });
 }

@@ -1,6 +1,7 @@
 import type { CloudProvider, Goal, PhysicalProvider } from "../contract/provider.ts";
 import { describeDifference, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
+import { disruptionHappening } from "../history/happenings.ts";
 import { actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPowerMs } from "../host/act.ts";
 import { isEmptied, type ServerContext } from "../host/context.ts";
 import { addressesAfterRebuild, freshAddresses, freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
@@ -37,7 +38,9 @@ function sendOnce(review: Review, summary: HostSummary, request: DisruptiveReque
 function start(review: Review, phase: HostPhase, token: string | undefined): Note {
   const { context, disruption } = review;
   const state = withBinding(progressed(review, { startedAt: context.now }), { token });
-  return note({ state }, milestone(phase, `Begun because ${describeCause(disruption.cause)}.`));
+  // What is put on a machine that holds nothing passes no further gate, so it is recorded here.
+  const happening = isEmptied(context.found) && phase !== "Inspecting" ? disruptionHappening(review) : undefined;
+  return note({ state }, { ...milestone(phase, `Begun because ${describeCause(disruption.cause)}.`), happening });
 }
 
 function deleteServer(review: Review, provider: CloudProvider): Step {

@@ -1,6 +1,8 @@
 import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
 import type { Change, Goal, Move, PhysicalProvider } from "../contract/provider.ts";
 import { second } from "../duration.ts";
+import { disruptionHappening } from "../history/happenings.ts";
+import type { Happening } from "../history/item.ts";
 import { act, awaitRetry, awaitSlot } from "../host/act.ts";
 import type { ServerContext } from "../host/context.ts";
 import { freshMark, presentMark } from "../host/marks.ts";
@@ -61,9 +63,13 @@ function onFreshRead(
   return shown ? { ...read, summary: { ...summary, message: sentence(obstacle.message) } } : read;
 }
 
+function firstHappening(review: Review | undefined): Happening | undefined {
+  return review && review.disruption.sentAt === undefined ? disruptionHappening(review) : undefined;
+}
+
 /** Sends a request once every gate has passed at this very moment. */
 export function send(review: Review, summary: HostSummary, request: DisruptiveRequest, effects: Effects): Step {
-  const attempt = { ...effects, action: new ClearedAction(request) };
+  const attempt = { ...effects, action: new ClearedAction(request), happening: firstHappening(review) };
   return onFreshRead(review.context, summary, attempt, () => lastGates(review));
 }
 
@@ -141,6 +147,7 @@ export function pursue(context: ServerContext, provider: PhysicalProvider, pursu
   const attempt: Attempt = {
     ...effects,
     action: new ClearedAction({ kind: "step", step: move.step }),
+    happening: effects.before && firstHappening(review),
     mark: markFor(context, goal),
     before: { ...effects.before, ...(goal === "install" && planJoinToken(context)) },
     writeFirst: goal !== "verify",

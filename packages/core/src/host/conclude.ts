@@ -21,6 +21,11 @@ export interface Conclusion {
   readonly event?: HostEvent;
 }
 
+export function mayHaveHadEffect(outcome: Outcome): boolean {
+  if (outcome.kind === "failed") return ["OutcomeUnknown", "OperationFailed"].includes(outcome.fault.class);
+  return outcome.kind === "accepted" || outcome.memory !== undefined;
+}
+
 function afterAcceptance(
   record: HostRecord,
   attempt: Attempt,
@@ -45,7 +50,7 @@ function afterFault(input: HostInput, { wanted }: Decision, attempt: Attempt, fa
     return { record: withNote(record, note({ ...attempt.accepted }, event), now), event };
   }
   const { patch, event } = noteFault({ ...input, wanted }, fault, attempt.besideFailure);
-  const noEffect = fault.class !== "OutcomeUnknown" && fault.class !== "OperationFailed";
+  const noEffect = !mayHaveHadEffect({ kind: "failed", fault });
   const whole = {
     ...patch,
     ...(noEffect && attempt.refused),

@@ -1,10 +1,11 @@
 import { approveHold } from "../disruption/hold.ts";
+import { requestEvent } from "../history/happenings.ts";
 import { isRemoved, type RequestName, requestNames, requestPrefix } from "../resources.ts";
 import type { HostInput } from "./context.ts";
 import { dated, maintenanceOf, type RecordPatch } from "./record.ts";
 import { retryNow } from "./retry.ts";
-import { consentOf, type Released, settledState, systemOf, withBinding, withSystem } from "./state.ts";
-import { command, type HostEvent, type Note, note, warning } from "./step.ts";
+import { bindingOf, consentOf, type Released, settledState, systemOf, withBinding, withSystem } from "./state.ts";
+import { command, type Note, note, warning } from "./step.ts";
 import { membership } from "./wanted.ts";
 
 /** What a request does to the record, or why it does nothing. */
@@ -109,9 +110,8 @@ export function noteRequest(input: HostInput): Note | undefined {
     if (typeof effect === "string") {
       return note({ requests }, warning("RequestIgnored", `The request to ${name} did nothing: ${effect}.`));
     }
-    const message = `A person asked to ${name} it.`;
-    const event: HostEvent = { type: "Normal", reason: "Requested", message, restock: name === "retry" };
-    return note({ ...effect, requests }, event);
+    const event = requestEvent(name, value, bindingOf(record.state)?.serverId, consentOf(record.state)?.hold);
+    return note({ ...effect, requests }, { ...event, restock: name === "retry" });
   }
   return undefined;
 }

@@ -8,6 +8,7 @@ import type { Difference } from "../diff.ts";
 import type { PermitRequest } from "../disruption/budget.ts";
 import type { Operation } from "../disruption/disruption.ts";
 import type { ClearedAction } from "../disruption/send.ts";
+import type { Happening } from "../history/item.ts";
 import type { Mark } from "../mark.ts";
 import type { Cause, EventReason, HostPhase, Reason } from "../reasons.ts";
 import type { ReadinessCheck } from "../schema/host-pool.ts";
@@ -70,6 +71,8 @@ export interface Attempt {
   readonly before?: RecordPatch;
   /** The record has to be stored before the action begins. */
   readonly writeFirst?: boolean;
+  /** Its entry in the history has to be stored before the action begins. */
+  readonly happening?: Happening;
   readonly accepted?: RecordPatch;
   /** Applied when it certainly had no effect. */
   readonly refused?: RecordPatch;
@@ -113,6 +116,8 @@ export interface HostEvent extends StoreEvent {
   readonly fault?: Fault;
   /** For the history and the log, and not worth a write of its own. */
   readonly minor?: boolean;
+  /** It belongs in the history that outlives the object. */
+  readonly happening?: Happening;
   /** The placement that had no stock. */
   readonly soldOut?: string;
   /** A person wants stock to be asked for again now. */

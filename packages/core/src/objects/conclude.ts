@@ -1,8 +1,9 @@
 import { retryPolicies } from "@hostwright/errors";
 import type { ObjectOutcome } from "../contract/cloud-object.ts";
-import { type HostEvent, milestone } from "../host/step.ts";
+import { createdEvent } from "../history/happenings.ts";
+import type { HostEvent } from "../host/step.ts";
 import { noteFault } from "./act.ts";
-import { nounOf, type ObjectAttempt, type ObjectInput } from "./context.ts";
+import type { ObjectAttempt, ObjectInput } from "./context.ts";
 import { withObjectNote } from "./decide.ts";
 import type { ObjectRecord } from "./record.ts";
 
@@ -28,7 +29,7 @@ function afterAcceptance(input: ObjectInput, { action, key, urgent }: ObjectAtte
       token: state.token,
       madeAt: state.sentAt,
     } as const;
-    return { patch: { state: present }, event: milestone("Created", `The ${nounOf(input.resource)} ${id}.`) };
+    return { patch: { state: present }, event: createdEvent(input.resource, id) };
   }
   if (action.kind === "sweep" && state.kind === "Deleting")
     return { patch: { state: { kind: "Unbound", lastToken: state.token } } };

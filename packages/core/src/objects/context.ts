@@ -2,6 +2,7 @@ import type { Summary } from "../conditions.ts";
 import type { CloudObject, Edit, ObjectProvider, ObjectSubject } from "../contract/cloud-object.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import type { ClearedDeletion } from "../disruption/objects.ts";
+import type { Happening } from "../history/item.ts";
 import type { Grants } from "../host/context.ts";
 import type { AccountSight, AccountView, Unknown } from "../host/observe.ts";
 import type { HostEvent } from "../host/step.ts";
@@ -73,6 +74,8 @@ export interface ObjectAttempt {
   readonly action: ObjectAction;
   /** It is stored before the action begins. */
   readonly before?: Partial<ObjectRecord>;
+  /** Its entry in the history has to be stored before the action begins. */
+  readonly happening?: Happening;
   /** Names the request and what it was sent against, so that one without effect is noticed. */
   readonly key?: string;
   /** It does not wait for the back-off of a request that is not urgent. */

@@ -1,5 +1,5 @@
 import type { Question } from "../disruption/hold.ts";
-import { warning } from "../host/step.ts";
+import { holdEvent } from "../history/happenings.ts";
 import { command, end, note, type ObjectInput, type ObjectStep } from "./context.ts";
 
 /** Returns undefined once a person has approved. Each hold has a new id, so an approval cannot reach a later one. */
@@ -11,5 +11,5 @@ export function awaitObjectApproval(input: ObjectInput, { reason, message }: Que
   if (hold?.reason === reason && hold.message === message)
     return end("blocked", reason, `${message} Run ${command(input, "approve")} to allow it.`, { held: true });
   const raised = { id: input.entropy.slice(0, 10), reason, message };
-  return note({ state: { ...state, consent: { hold: raised, approved } } }, warning(reason, message));
+  return note({ state: { ...state, consent: { hold: raised, approved } } }, holdEvent(raised, state.id));
 }

@@ -1,9 +1,10 @@
+import { requestEvent } from "../history/happenings.ts";
 import { dated } from "../host/record.ts";
 import { retryNow } from "../host/retry.ts";
 import { warning } from "../host/step.ts";
 import { isRemoved, type RequestName, requestNames, requestPrefix } from "../resources.ts";
 import { note, nounOf, type ObjectInput, type ObjectStep } from "./context.ts";
-import { type ObjectRecord, objectConsentOf } from "./record.ts";
+import { boundId, type ObjectRecord, objectConsentOf } from "./record.ts";
 
 /** What a request does to the record, or why it does nothing. */
 function effectOf(
@@ -35,7 +36,7 @@ export function noteObjectRequest(input: ObjectInput): ObjectStep | undefined {
       ? note({ requests }, warning("RequestIgnored", `The request to ${name} did nothing: ${effect}.`))
       : note(
           { ...effect, requests },
-          { type: "Normal", reason: "Requested", message: `A person asked to ${name} it.` },
+          requestEvent(name, value, boundId(record.state), objectConsentOf(record.state)?.hold),
         );
   }
   return undefined;

@@ -3,9 +3,10 @@ import type { Edit } from "../contract/cloud-object.ts";
 import { sameData } from "../digest.ts";
 import { deleteObject, failedAtBirth } from "../disruption/objects.ts";
 import { isoTime, second } from "../duration.ts";
+import { createdEvent, recorded } from "../history/happenings.ts";
 import { dated } from "../host/record.ts";
 import { retryNow } from "../host/retry.ts";
-import { milestone, warning } from "../host/step.ts";
+import { type HostEvent, milestone, warning } from "../host/step.ts";
 import { createCertainAt, timingOf } from "../host/wanted.ts";
 import { mintToken, sameMark } from "../mark.ts";
 import { isRemoved, poolLabel } from "../resources.ts";
@@ -52,6 +53,13 @@ function isStillDeleting(context: FoundContext): boolean {
   return asked || found.object.state === "deleting" || failedAtBirth(context);
 }
 
+function foundEvent(context: FoundContext): HostEvent {
+  const message = `${titleOf(context)}.`;
+  return ownMark(context)
+    ? milestone("Bound", message)
+    : recorded(milestone("Adopting", message), "adopt", context.found.object.id);
+}
+
 /** The mark wins over the record, which may be missing or a restored backup. */
 function learnFound(context: FoundContext): ObjectStep | undefined {
   const { record, resource, wanted, found, now, entropy } = context;
@@ -75,7 +83,7 @@ function learnFound(context: FoundContext): ObjectStep | undefined {
       sent: undefined,
       ...(retained && { removal: dated("none", now, record.removal) }),
     },
-    milestone(madeAt ? "Created" : mark ? "Bound" : "Adopting", `${titleOf(context)}.`),
+    madeAt ? createdEvent(resource, id) : foundEvent(context),
   );
 }
 
@@ -97,8 +105,11 @@ function learnGone(context: ObjectContext): ObjectStep | undefined {
     return note({ ...patch, ...unbound }, event);
   }
   return resource.kind === "HostLoadBalancer"
-    ? note({ state: { kind: "Vanished", provider, id, token }, sent: undefined })
-    : note(unbound, warning("Vanished", `${message} It is made anew.`));
+    ? note(
+        { state: { kind: "Vanished", provider, id, token }, sent: undefined },
+        recorded(milestone("Vanished", message), "vanish", id),
+      )
+    : note(unbound, recorded(warning("Vanished", `${message} It is made anew.`), "vanish", id));
 }
 
 export function learnObject(context: ObjectContext): ObjectStep | undefined {

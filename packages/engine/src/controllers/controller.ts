@@ -1,4 +1,14 @@
-import { finalizerChange, isRemoved, type Resource, type Summary, sameData, second } from "@hostwright/core";
+import {
+  finalizerChange,
+  type Happening,
+  type HistoryItem,
+  isRemoved,
+  type Resource,
+  type Summary,
+  sameData,
+  second,
+  type Written,
+} from "@hostwright/core";
 import { type Context, reportState } from "../context.ts";
 import { Tracked, unseenGraceMs } from "../tracked.ts";
 
@@ -22,6 +32,8 @@ export abstract class Controller<R extends Resource = Resource> extends Tracked<
   /** The object is gone, or the engine has stopped. */
   closed = false;
   protected readonly context: Context;
+  /** The history says that this is under way, and no request of it has had an effect yet. */
+  #announced: { readonly key: string; readonly item: HistoryItem } | undefined;
   #writesFinalizer = false;
   #unseenSince: number | undefined;
 
@@ -64,6 +76,27 @@ export abstract class Controller<R extends Resource = Resource> extends Tracked<
   async close(): Promise<void> {
     this.closed = true;
     this.discard();
+  }
+
+  /** Stores the history's entry for a request before that is sent. One that is refused and sent again is one entry. */
+  async announce(happening: Happening): Promise<Written | undefined> {
+    const { history } = this.context;
+    if (this.#announced?.key === happening.key) return undefined;
+    const item = history.itemOf(this.current, happening);
+    const written = await history.record(this.stored, item);
+    if (written.kind === "saved") this.#announced = { key: happening.key, item };
+    return written;
+  }
+
+  tookEffect(): void {
+    this.#announced = undefined;
+  }
+
+  /** Takes back in the history what was announced and has ended without effect. */
+  protected callOffUnless(stillWanted: string | undefined): void {
+    if (!this.#announced || this.#announced.key === stillWanted) return;
+    this.context.history.cancel(this.#announced.item);
+    this.#announced = undefined;
   }
 
   protected summarize(summary: Summary): void {

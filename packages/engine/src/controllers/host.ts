@@ -13,6 +13,7 @@ import {
   hasFinalizer,
   inventoryLease,
   isRemoved,
+  keyOfDisruption,
   type PermitAnswer,
   type PoolOrder,
   poolLabel,
@@ -243,6 +244,9 @@ export class HostController extends Controller<Host> {
 
   /** Tells whatever counts this host that it has been decided anew. */
   passOn(): void {
+    const { state } = this.record;
+    if (!this.acting)
+      this.callOffUnless(!this.closed && state.kind === "Disrupting" ? keyOfDisruption(state.disruption) : undefined);
     const { controllers, wake, reviewSoon, announce } = this.context;
     const provider = controllers.HostProvider.get(this.providerName);
     provider?.permits.track(this);

@@ -10,6 +10,8 @@ import {
   isRemoved,
   isUsable,
   keyOf,
+  keyOfDeletion,
+  mayHaveHadEffect,
   minute,
   type ObjectAction,
   type ObjectAttempt,
@@ -90,6 +92,7 @@ export class ObjectController extends Controller<ObjectResource> {
   }
 
   gone(): void {
+    if (!this.#acting) this.callOffUnless(undefined);
     this.context.catalog.objects.delete(keyOf(this.stored));
     this.#wakeDependants();
     this.context.wake(this.context.catalog.waitingForObjects);
@@ -195,6 +198,7 @@ export class ObjectController extends Controller<ObjectResource> {
     const { stored } = this;
     const showAt = this.showsAt(summary);
     for (const event of events) this.#emit(event);
+    this.callOffUnless(keyOfDeletion(this.current));
     this.summarize(summary);
     this.purpose = purpose;
     this.#waitsForOthers = waitsForOthers;
@@ -230,6 +234,7 @@ export class ObjectController extends Controller<ObjectResource> {
       this.#awaitsListing = now;
       this.#provider?.link?.objects(this.stored.kind).want(now + second);
     }
+    if (attempt.happening && !refusal && mayHaveHadEffect(outcome)) this.tookEffect();
     if (refusal || this.closed || this.epoch !== epoch || !isRequest(action)) return;
     const { record, event } = concludeObject(this.#input(), decision.record, attempt, outcome);
     if (event) this.#emit(event);
@@ -237,7 +242,10 @@ export class ObjectController extends Controller<ObjectResource> {
   }
 
   /** The intent is stored first. Returns why the action cannot begin, if it cannot. */
-  async #begin({ record }: ObjectDecision, { action, before }: ObjectAttempt): Promise<Performed | undefined> {
+  async #begin(
+    { record }: ObjectDecision,
+    { action, before, happening }: ObjectAttempt,
+  ): Promise<Performed | undefined> {
     if (action.kind === "read" || action.kind === "finalizer" || action.kind === "remove") return undefined;
     const { epoch, stored, context } = this;
     if (!context.store.isCurrent())
@@ -250,10 +258,13 @@ export class ObjectController extends Controller<ObjectResource> {
       requests,
     });
     const saved = sameData(essentials(this.record), essentials(objectRecordOf(stored))) || (await this.save());
-    if (saved && this.epoch === epoch && !specChanged(stored, this.stored) && this.mayAct()) return undefined;
+    const told = saved && happening ? await this.announce(happening) : undefined;
+    const untold = told?.kind === "failed" ? told : undefined;
+    if (saved && !untold && this.epoch === epoch && !specChanged(stored, this.stored) && this.mayAct())
+      return undefined;
     if (before && this.epoch === epoch) this.#keep(record, 0);
     const { problem } = context.writer;
-    return afterWrite(problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem });
+    return afterWrite(untold ?? (problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem }));
   }
 
   /** It never rejects: a defect in a provider is an outcome that is not known. */

@@ -4,6 +4,7 @@ import {
   amend,
   conclude,
   type Decision,
+  mayHaveHadEffect,
   type Outcome,
   onlyLooks,
   type Performed,
@@ -41,18 +42,19 @@ function essentials(record: object | undefined): object | undefined {
 
 /** The intent is stored first. Returns why the action cannot begin, if it cannot. */
 async function begin(context: Context, host: HostController, decision: Acting): Promise<Outcome | undefined> {
-  const { before, writeFirst } = decision.attempt;
+  const { before, writeFirst, happening } = decision.attempt;
   const { record, epoch, stored } = host;
   if (writeFirst && !context.store.isCurrent()) return waiting("The view of the store is out of date.", second);
   if (before) reportStatus(context, host, decision, amend(record, before));
-  const saved =
-    !writeFirst || sameData(essentials(host.record), essentials(host.stored.status?.record)) || (await host.save());
+  const upToDate = !writeFirst || sameData(essentials(host.record), essentials(host.stored.status?.record));
+  const [saved, told] = await Promise.all([upToDate || host.save(), happening && host.announce(happening)]);
+  const untold = told?.kind === "failed" ? told : undefined;
   // What was decided for one version of the Host is not done to another.
   const unchanged = host.epoch === epoch && !specChanged(stored, host.stored);
-  if (saved && unchanged && host.mayAct()) return undefined;
+  if (saved && !untold && unchanged && host.mayAct()) return undefined;
   if (before && host.epoch === epoch) reportStatus(context, host, decision, record);
   const { problem } = context.writer;
-  return afterWrite(problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem });
+  return afterWrite(untold ?? (problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem }));
 }
 
 /** That these were accepted is stored at once, so that a successor does not send them again. */
@@ -80,6 +82,7 @@ async function carryOut(context: Context, host: HostController, decision: Acting
       [check.kind]: outcome.kind === "accepted" ? { key: check.key, at: startedAt } : undefined,
     };
   context.report?.({ kind: "action", provider: host.providerName, action: nameOf(action), outcome: outcome.kind });
+  if (attempt.happening && !refusal && mayHaveHadEffect(outcome)) host.tookEffect();
   if (refusal || host.closed || host.epoch !== epoch) return outcome;
 
   const concluded = conclude(inputOf(context, host), decision, attempt, performed);

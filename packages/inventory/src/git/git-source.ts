@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { canonical, minute, type Secret } from "@hostwright/core";
+import { type Commit, canonical, minute, type Secret } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { findKustomizations } from "../kustomize/find.ts";
 import { quote } from "../problem.ts";
@@ -8,6 +8,7 @@ import { withScratch } from "../scratch.ts";
 import { fingerprint, type Snapshot, type Source, type SourceFile } from "../sources/source.ts";
 import { walk } from "../sources/walk.ts";
 import { accessTo } from "./access.ts";
+import { readCommit, showCommit } from "./commit.ts";
 import { readTree } from "./commit-tree.ts";
 import { explainComplaint } from "./complaint.ts";
 import type { Remote } from "./remote.ts";
@@ -89,7 +90,8 @@ export function gitSource(remote: Remote, subPath: string, options: GitOptions):
     }
     fetched.listing ??= await listCommit(repository, fetched.commit, subPath);
     const tracked = async (paths: readonly string[]): Promise<Set<string>> => new Set(paths);
-    return { revision: fetched.commit, ...fetched.listing, tracked, read: (files) => repository.read(files) };
+    const commit = async (): Promise<Commit> => readCommit(await repository.git(showCommit(fetched.commit)));
+    return { revision: fetched.commit, ...fetched.listing, tracked, commit, read: (files) => repository.read(files) };
   }
 
   const details = [options.ref && `ref ${ref}`, subPath && `path ${subPath}`].filter(Boolean).join(", ");

@@ -1,6 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, parse, relative, sep } from "node:path";
-import { minute } from "@hostwright/core";
+import { type Commit, minute } from "@hostwright/core";
+import { readCommit, showCommit } from "../git/commit.ts";
 import { gitEnvironment } from "../git/environment.ts";
 import { findKustomizations } from "../kustomize/find.ts";
 import { largestFile } from "../limits.ts";
@@ -100,16 +101,28 @@ class Survey {
   }
 }
 
-async function trackedIn(workTree: string, files: readonly DiskFile[], env: Variables): Promise<Set<string>> {
+/** Where Git cannot tell, as in a container that has the checkout mounted, it gives nothing. */
+async function askGit(workTree: string, args: readonly string[], env: Variables): Promise<string | undefined> {
   const options = {
     cwd: workTree,
     env: gitEnvironment(env, { config: { "core.fsmonitor": "false" } }),
     timeoutMs: minute,
   };
-  // Where Git cannot tell, as in a container that has the checkout mounted, nothing is known to be committed.
-  const listing = await run("git", ["ls-files", "-z"], options).catch(() => "");
-  const known = new Set(listing.toString().split("\0"));
+  return run("git", args, options).then(String, () => undefined);
+}
+
+async function trackedIn(workTree: string, files: readonly DiskFile[], env: Variables): Promise<Set<string>> {
+  const known = new Set((await askGit(workTree, ["ls-files", "-z"], env))?.split("\0"));
   return new Set(files.filter(({ absolute }) => known.has(inTree(workTree, absolute))).map(({ path }) => path));
+}
+
+async function commitIn(workTree: string, files: readonly DiskFile[], env: Variables): Promise<Commit | undefined> {
+  const [head, edits, tracked] = await Promise.all([
+    askGit(workTree, showCommit("HEAD"), env),
+    askGit(workTree, ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"], env),
+    trackedIn(workTree, files, env),
+  ]);
+  return head !== undefined && edits === "" && tracked.size === files.length ? readCommit(head) : undefined;
 }
 
 /** A folder or one file. The calls are synchronous, which is far quicker for thousands of small files. */
@@ -152,7 +165,9 @@ export function folderSource(location: string, subPath: string, env: Variables =
             env,
           )
         : new Set();
-    return { revision, files, refused, kustomizations, tracked, read: (wanted) => survey.read(wanted) };
+    const commit = async (): Promise<Commit | undefined> =>
+      workTree ? commitIn(workTree, [...survey.files.values()], env) : undefined;
+    return { revision, files, refused, kustomizations, tracked, commit, read: (wanted) => survey.read(wanted) };
   }
 
   return { description: subPath === "" ? location : join(location, subPath), mutable: true, env, snapshot };

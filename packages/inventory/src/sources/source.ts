@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Commit } from "@hostwright/core";
 import type { Kustomizations } from "../kustomize/survey.ts";
 import type { InventoryProblem } from "../problem.ts";
 import type { Variables } from "../programs.ts";
@@ -24,6 +25,8 @@ export interface Snapshot {
   readonly kustomizations?: Kustomizations;
   /** Those of the files that are in Git. Left out, none is. */
   tracked?(paths: readonly string[]): Promise<ReadonlySet<string>>;
+  /** The commit that the files are from. Undefined unless every one of them is as it was committed. */
+  commit?(): Promise<Commit | undefined>;
   read(files: readonly SourceFile[]): AsyncIterable<Content> | Iterable<Content>;
 }
 

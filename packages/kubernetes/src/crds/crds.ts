@@ -8,7 +8,7 @@ import {
   type Providers,
   specSchema,
 } from "@hostwright/core";
-import { crdNameOf, pluralOf } from "../paths.ts";
+import { crdNameOf, historyKind, pluralOf } from "../paths.ts";
 import { type Rule, rulesOf } from "./rules.ts";
 import { printerColumns, statusSchema } from "./status.ts";
 import { type Schema, structural } from "./structural.ts";
@@ -67,26 +67,42 @@ const scale = {
   labelSelectorPath: ".status.selector",
 };
 
-/** The four CustomResourceDefinitions, with a block for each of these providers. */
-export function crds(providers: Providers): Crd[] {
-  return kinds.map((kind) => ({
+function crdOf(kind: Parameters<typeof pluralOf>[0], version: object, categories?: readonly string[]): Crd {
+  return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
     metadata: { name: crdNameOf(kind) },
     spec: {
       group,
       scope: "Namespaced",
-      names: { kind, plural: pluralOf(kind), singular: kind.toLowerCase(), categories: ["hostwright"] },
-      versions: [
-        {
-          name: apiVersion.slice(group.length + 1),
-          served: true,
-          storage: true,
-          subresources: { status: {}, ...(kind === "HostPool" && { scale }) },
-          additionalPrinterColumns: printerColumns(kind),
-          schema: { openAPIV3Schema: objectSchema(kind, providers) },
-        },
-      ],
+      names: { kind, plural: pluralOf(kind), singular: kind.toLowerCase(), ...(categories && { categories }) },
+      versions: [{ name: apiVersion.slice(group.length + 1), served: true, storage: true, ...version }],
     },
-  }));
+  };
+}
+
+const historySchema: Schema = {
+  type: "object",
+  description: "A page of the manager's history. Read it with `hostwright history`.",
+  required: ["spec"],
+  properties: {
+    spec: {
+      type: "object",
+      required: ["data"],
+      properties: { data: { type: "string", description: "JSON, as gzip in base64." } },
+    },
+  },
+};
+
+/** The CustomResourceDefinitions, with a block for each of these providers. */
+export function crds(providers: Providers): Crd[] {
+  const versionOf = (kind: Kind): object => ({
+    subresources: { status: {}, ...(kind === "HostPool" && { scale }) },
+    additionalPrinterColumns: printerColumns(kind),
+    schema: { openAPIV3Schema: objectSchema(kind, providers) },
+  });
+  return [
+    ...kinds.map((kind) => crdOf(kind, versionOf(kind), ["hostwright"])),
+    crdOf(historyKind, { schema: { openAPIV3Schema: historySchema } }),
+  ];
 }

@@ -9,7 +9,7 @@ import {
 } from "@hostwright/kube-watch";
 import { unobserved } from "../crds/status.ts";
 import { collectionPath } from "../paths.ts";
-import { isReplicasFilledIn, noteOwnership } from "./ownership.ts";
+import { isReplicasFilledIn, lastChanger, noteOwnership } from "./ownership.ts";
 
 /** Where the store's objects are. */
 export interface Place {
@@ -35,7 +35,8 @@ function specOf(sent: Resource, managedFields: [] | undefined): Resource["spec"]
 export function toResource(sent: Resource): Resource {
   const { managedFields, ...kept } = sent.metadata as Resource["metadata"] & { managedFields?: [] };
   const { [lastApplied]: copy, ...annotations } = kept.annotations ?? {};
-  const metadata = copy === undefined ? kept : { ...kept, annotations };
+  const changedBy = lastChanger(managedFields);
+  const metadata = { ...kept, ...(copy !== undefined && { annotations }), ...(changedBy && { changedBy }) };
   const status = sameData(sent.status, { observedGeneration: unobserved }) ? {} : { status: sent.status };
   const resource = {
     apiVersion: sent.apiVersion,

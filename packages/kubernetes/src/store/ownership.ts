@@ -20,6 +20,7 @@ interface FieldSet {
 interface ManagedFields {
   readonly manager?: string;
   readonly operation?: string;
+  readonly time?: string;
   readonly fieldsV1?: FieldSet;
 }
 
@@ -59,6 +60,14 @@ function noteHookOwners(resource: Resource, managedFields: readonly ManagedField
 export function isReplicasFilledIn(managedFields: readonly ManagedFields[] = []): boolean {
   const owners = managedFields.filter(({ fieldsV1 }) => fieldsV1?.["f:spec"]?.["f:replicas"]);
   return owners.length > 0 && owners.every(({ manager }) => manager === fieldManagers.scale);
+}
+
+/** The field manager that last wrote to the spec, unless that is one of Hostwright's own. */
+export function lastChanger(managedFields: readonly ManagedFields[] = []): string | undefined {
+  const [last] = managedFields
+    .filter(({ manager, fieldsV1 }) => fieldsV1?.["f:spec"] && manager !== fieldManagers.scale)
+    .sort((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
+  return last?.manager?.startsWith(fieldManagers.engine) ? undefined : last?.manager;
 }
 
 export function noteOwnership(resource: Resource, managedFields: readonly ManagedFields[] = []): Resource {

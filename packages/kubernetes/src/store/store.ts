@@ -4,6 +4,7 @@ import type { OpenOptions } from "../options.ts";
 import { applyRevision } from "./apply.ts";
 import { ConfigMaps, withListedConfigMaps } from "./config-maps.ts";
 import { EventQueue } from "./events.ts";
+import { History } from "./history.ts";
 import { HookKeeper } from "./hook-keeper.ts";
 import { Mirror } from "./mirror.ts";
 import { lacksScale, listResources, toWritten } from "./objects.ts";
@@ -25,6 +26,7 @@ export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): S
   const place = { api, namespace };
   const mirror = new Mirror(place, onProblem);
   const writer = new Writer(place, mirror);
+  const history = new History(place);
   const events = new EventQueue(place, onProblem);
   const keeper = keepHooks ? new HookKeeper(writer, onProblem) : undefined;
   const configMaps = new ConfigMaps(place, onProblem);
@@ -55,6 +57,10 @@ export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): S
     apply: (revision) => applyRevision(place, writer, mirror, revision),
     readSource: () => readSource(place),
     saveSource: (status) => saveSource(place, status),
+    appendHistory: (items, keepFrom) => history.append(items, keepFrom),
+    readHistory: (since) => history.read(since),
+    readNotified: () => history.readNotified(),
+    saveNotified: (notified) => history.saveNotified(notified),
     emit: (resource, event) => events.add(resource, event),
     async close(): Promise<void> {
       mirror.stop();

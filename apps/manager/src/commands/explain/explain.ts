@@ -1,16 +1,20 @@
 import {
   fleetOf,
+  type HistoryItem,
   type Host,
   type HostAddressPool,
   type ObjectResource,
   objectKinds,
   type Resource,
+  type Store,
+  selectHistory,
 } from "@hostwright/core";
 import type { Handler } from "../../cli/app.ts";
 import { type Paint, painter, printable } from "../../cli/style.ts";
 import { openState } from "../../runtime/state.ts";
 import { readinessOf } from "../../view/readiness.ts";
 import { isShown } from "../../view/rows.ts";
+import { historyLines } from "../history.ts";
 import { meant } from "../status/names.ts";
 import { noState, ofKind, readStored, type Stored } from "../status/stored.ts";
 import { paragraphs } from "../status/summary.ts";
@@ -58,12 +62,26 @@ async function sectionsFor(lookout: Lookout, resource: Explained, source: Stored
   return objectSections({ resource, fleet, source, sighting: await lookAtObject(lookout, resource), now: Date.now() });
 }
 
+/** The history of a name that no stored object has. */
+async function pastOf(store: Store, resources: readonly Resource[], written: string): Promise<HistoryItem[]> {
+  const name = written.replace(/^.*\//, "");
+  const orphans = ofKind(resources, "HostProvider").flatMap(({ status }) => status?.orphans ?? []);
+  const known = resources.some(({ metadata }) => metadata.name === name) || orphans.some(({ host }) => host === name);
+  return known ? [] : selectHistory(await store.readHistory(), { name });
+}
+
 export const explain: Handler<SightFlags, [string]> = async (app, flags, name) => {
   const { stdout, env } = app.terminal;
   const state = await openState(app, flags, { mode: "readOnly" });
   if (!state) throw new Error(noState(flags));
   try {
     const { resources, source } = await readStored(state);
+    const past = await pastOf(state.store, resources, name);
+    if (past.length > 0) {
+      const headline = `${printable(name)} is gone from the inventory. This is its history.`;
+      stdout.write(paragraphs([[headline], historyLines(past, painter(stdout, env))]));
+      return 0;
+    }
     const resource = subjectNamed(resources, name);
     const sections = await sectionsFor({ app, flags, state, stored: resources }, resource, source);
     const paint = painter(stdout, env);

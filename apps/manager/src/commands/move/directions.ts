@@ -9,6 +9,7 @@ import {
   type Secrets,
   type Store,
   sameData,
+  selectHistory,
 } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import { openSqliteStore, type SqliteStore, StoreError } from "@hostwright/store-sqlite";
@@ -42,6 +43,10 @@ async function copy(
   to: Store,
 ): Promise<number> {
   const count = await copyState(resources, to, { fleet: fleetOf(resources, providers), secrets });
+  const [history, notified] = await Promise.all([from.readHistory(), from.readNotified()]);
+  const written = await to.appendHistory(selectHistory(history), 0);
+  if (written.kind === "failed") throw new Error(written.message);
+  if (notified !== undefined) await to.saveNotified(notified);
   const source = await from.readSource();
   if (source) await to.saveSource(source);
   return count;

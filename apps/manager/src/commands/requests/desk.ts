@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import {
   durationMs,
   type HistoryEntry,
@@ -12,7 +13,7 @@ import {
   sameData,
 } from "@hostwright/core";
 import { systemEntropy } from "@hostwright/engine";
-import type { App } from "../../cli/app.ts";
+import type { App, Terminal } from "../../cli/app.ts";
 import type { StateFlags } from "../../cli/flags.ts";
 import { plural, printable } from "../../cli/style.ts";
 import { pause } from "../../runtime/signals.ts";
@@ -44,11 +45,18 @@ export interface Petition {
 
 const writesAtOnce = 200;
 
+/** Who runs this command, as far as the machine says. In a CI job that is whoever started the job. */
+export function whoAsks(env: Terminal["env"]): string {
+  const named = env.HOSTWRIGHT_ACTOR ?? env.GITHUB_ACTOR ?? env.GITLAB_USER_LOGIN;
+  return named ?? `${env.SUDO_USER ?? env.USER ?? env.USERNAME ?? `uid ${process.getuid?.()}`}@${hostname()}`;
+}
+
 /** Stores the requests, and gives a line for each that could not be. */
-export async function send(store: Store, requests: readonly Request[], nonce: string): Promise<string[]> {
+export async function send(store: Store, requests: readonly Request[], actor: string): Promise<string[]> {
+  const nonce = systemEntropy();
   const sendOne = async ({ resource, name, word = "", withdraws }: Request): Promise<string[]> => {
     const written = await store.annotate(resource, {
-      [requestPrefix + name]: `${word}:${nonce}`,
+      [requestPrefix + name]: `${word}:${nonce}:${actor}`,
       ...(withdraws && { [requestPrefix + withdraws]: null }),
     });
     if (written.kind === "saved") return [];
@@ -88,10 +96,10 @@ async function deliver(
   store: Store,
   current: ReadonlyMap<string, Resource>,
   petition: Petition,
-  waitMs: number,
+  { waitMs, actor }: { readonly waitMs: number; readonly actor: string },
 ): Promise<string> {
   const { requests, promise } = petition;
-  const failures = await send(store, requests, systemEntropy());
+  const failures = await send(store, requests, actor);
   if (failures.length > 0) {
     const title = `${failures.length} of ${plural(requests.length, "request")} could not be stored:`;
     throw new Error([title, ...failures.slice(0, 10)].join("\n"));
@@ -121,7 +129,13 @@ export async function request(
       else current.delete(keyOf(resource));
     });
     const petition = await compose(sorted(current.values()));
-    if (petition) app.terminal.stdout.write(await deliver(state.store, current, petition, durationMs(flags.wait, 0)));
+    if (petition)
+      app.terminal.stdout.write(
+        await deliver(state.store, current, petition, {
+          waitMs: durationMs(flags.wait, 0),
+          actor: whoAsks(app.terminal.env),
+        }),
+      );
     return 0;
   } finally {
     await state.close();

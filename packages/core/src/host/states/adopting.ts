@@ -1,9 +1,10 @@
 import { nextMove, pursue } from "../../disruption/send.ts";
+import { recorded } from "../../history/happenings.ts";
 import { hasServer, isEmptied, type ServerContext } from "../context.ts";
 import { freshMark, markServer, presentMark } from "../marks.ts";
 import { likelyHostname, reenrol } from "../recover.ts";
 import type { Adopting, System } from "../state.ts";
-import { type Note, note } from "../step.ts";
+import { milestone, type Note, note } from "../step.ts";
 import { adopteeOf } from "../wanted.ts";
 import { isUnreachable } from "./foreign.ts";
 import { awaitSecrets, type Handler, unseen } from "./handler.ts";
@@ -20,11 +21,14 @@ function adopted(context: ServerContext, state: Adopting): Note {
     adoptedOff: found.server.power !== "on" || undefined,
   };
   const binding = { ...state.binding, serverId: found.server.id };
-  return note({
-    state: { kind: "InService", binding, system },
-    adopted: adopteeOf(wanted) ?? record.adopted,
-    failure: undefined,
-  });
+  return note(
+    {
+      state: { kind: "InService", binding, system },
+      adopted: adopteeOf(wanted) ?? record.adopted,
+      failure: undefined,
+    },
+    state.system ? undefined : recorded(milestone("Adopted", `Server ${found.server.id}.`), "adopt", found.server.id),
+  );
 }
 
 export const adopting: Handler<Adopting> = {

@@ -1,5 +1,6 @@
 import type { CloudProvider } from "../../contract/provider.ts";
 import { isoTime } from "../../duration.ts";
+import { recorded } from "../../history/happenings.ts";
 import { act, awaitSlot } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
 import { freshMark, presentMark } from "../marks.ts";
@@ -86,7 +87,9 @@ export const creating: Handler<Creating> = {
     if (!hasServer(context) || !(physical || context.found.mark)) return undefined;
     // The record is from before the create, so the server may be of any age.
     if (!physical && !state.sent && context.found.mark) return recover(context, context.found.mark);
-    const event = milestone(physical ? "Enrolled" : "Created", `Server ${context.found.server.id}.`);
+    const { id } = context.found.server;
+    const arrival = milestone(physical ? "Enrolled" : "Created", `Server ${id}.`);
+    const event = physical ? arrival : recorded(arrival, "create", id);
     return note({ state: arrived(context, state), ...(physical && { failure: undefined }) }, event);
   },
 

@@ -1,7 +1,8 @@
+import { recorded } from "../../history/happenings.ts";
 import type { HostContext } from "../context.ts";
 import type { Diff } from "../server-diff.ts";
-import type { Disruptable, HostState } from "../state.ts";
-import { blocked, command, type Note, note, type Purpose, restingPhase, type Step } from "../step.ts";
+import type { Binding, Disruptable, HostState, System } from "../state.ts";
+import { blocked, command, milestone, type Note, note, type Purpose, restingPhase, type Step } from "../step.ts";
 
 /** `diff` is there whenever the server is. */
 export interface Handler<State extends HostState> {
@@ -18,6 +19,12 @@ export const inspection: Purpose = { verb: "inspect", cause: "HardwareUnknown", 
 export function beginDisruption({ now }: HostContext, from: Disruptable, purpose: Purpose): Note | undefined {
   const { operation, verb, cause } = purpose;
   return operation && note({ state: { kind: "Disrupting", from, disruption: { operation, verb, cause, since: now } } });
+}
+
+export function vanish(binding: Binding, system: System): Note {
+  const { serverId = "" } = binding;
+  const event = milestone("Vanished", `The system of server ${serverId} is gone.`);
+  return note({ state: { kind: "Vanished", binding, system } }, recorded(event, "vanish", serverId));
 }
 
 /** Why a host that is to run nothing is to. */

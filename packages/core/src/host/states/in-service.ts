@@ -24,7 +24,7 @@ import {
 } from "../step.ts";
 import { atRest, syncServer, upkeep } from "../sync-in-place.ts";
 import { adopteeOf, asksToAdopt, marksByName } from "../wanted.ts";
-import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen } from "./handler.ts";
+import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen, vanish } from "./handler.ts";
 
 /** Remembers what the hash covers while the spec still matches it. Without a hash, the spec as it is now counts. */
 function learnBaseline(context: ServerContext, state: InService, diff: Diff): Step | undefined {
@@ -131,10 +131,9 @@ function remarksOn({ wanted }: HostContext, { system }: InService): string[] {
 export const inService: Handler<InService> = {
   learn(context, state, diff) {
     const { binding, system } = state;
-    const vanished = note({ state: { kind: "Vanished", binding, system } });
     if (!hasServer(context) || !diff)
-      return context.wanted.provider.kind === "cloud" ? vanished : reenrol(context, binding, { system });
-    if (isEmptied(context.found)) return vanished;
+      return context.wanted.provider.kind === "cloud" ? vanish(binding, system) : reenrol(context, binding, { system });
+    if (isEmptied(context.found)) return vanish(binding, system);
     if (needsAdopting(context)) return note({ state: { kind: "Adopting", binding, system, since: context.now } });
     return (
       learnNode(context, system) ??

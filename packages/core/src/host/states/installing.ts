@@ -15,7 +15,7 @@ import { blockDigest, type Diff } from "../server-diff.ts";
 import type { Installing, System } from "../state.ts";
 import { type Note, note, type Purpose, type Step, wait, working } from "../step.ts";
 import { provisioningTimeoutMs } from "../wanted.ts";
-import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen } from "./handler.ts";
+import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen, vanish } from "./handler.ts";
 
 function enterService(context: ServerContext, { binding, system, created }: Installing, diff?: Diff): Note {
   const { wanted, found, record } = context;
@@ -43,7 +43,7 @@ function learnGone(context: HostContext, state: Installing): Note {
   const { binding, system } = state;
   const deleting = { ...leaveNode(context), state: { kind: "Deleting", binding, since: now } } as const;
   if (isFailedEmpty(state, now) || wanted.state === "Absent") return note(deleting);
-  if (!gone?.neverBooted && !isTooYoung(context, state)) return note({ state: { kind: "Vanished", binding, system } });
+  if (!gone?.neverBooted && !isTooYoung(context, state)) return vanish(binding, system);
   const cause =
     gone?.fault ?? fault("OperationFailed", "create server", `server ${binding.serverId} vanished before it ever ran`);
   const lasting = cause.class === "Capacity" || cause.class === "Quota";

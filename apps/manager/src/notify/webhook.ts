@@ -1,0 +1,42 @@
+import { type Secret, second } from "@hostwright/core";
+import type { Notice } from "./notices.ts";
+
+const patienceMs = 10 * second;
+
+function textOf({ title, detail, command, count, names }: Notice): string {
+  const more = count > names.length ? `, and ${count - names.length} more` : "";
+  const lines = [`Hostwright: ${title}.`, count > 1 && names.join(", ") + more, detail, command && `Run: ${command}`];
+  return lines.flatMap((line) => (line ? line.replace(/[\p{Cc}\p{Cf}]/gu, " ") : [])).join("\n");
+}
+
+/** Slack reads links and mentions only between angle brackets. Services that copy its format also read a bare @. */
+function forSlack(notice: Notice): object {
+  const text = textOf(notice)
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;")
+    .replace(/(?<![\w.])@/g, "@\u200b");
+  return { text, mrkdwn: false, parse: "none", unfurl_links: false, unfurl_media: false };
+}
+
+/** Posts one notice, and gives why that failed, if it did. The URL is a secret, so it is never part of that. */
+export async function post(secret: Secret | undefined, notice: Notice): Promise<string | undefined> {
+  const [url = "", format = "json"] = [secret?.url?.trim(), secret?.format?.trim() || undefined];
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+    return 'the secret is missing, or its "url" is no http or https URL';
+  if (format !== "json" && format !== "slack") return 'the secret\'s "format" is neither json nor slack';
+  try {
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(format === "slack" ? forSlack(notice) : { ...notice, text: textOf(notice) }),
+      redirect: "manual",
+      signal: AbortSignal.timeout(patienceMs),
+    });
+    await response.body?.cancel();
+    return response.ok ? undefined : `the receiver answered ${response.status}`;
+  } catch (error) {
+    const { name, cause } = error as Error & { cause?: { code?: string } };
+    return `the receiver could not be reached (${cause?.code ?? name})`;
+  }
+}

@@ -1,0 +1,95 @@
+import { destroysData, keyOfDisruption, type Review } from "../disruption/disruption.ts";
+import { type HostEvent, milestone } from "../host/step.ts";
+import { type FoundContext, nounOf } from "../objects/context.ts";
+import { objectConsentOf } from "../objects/record.ts";
+import { type Cause, describeCause } from "../reasons.ts";
+import { isRemoved, type ObjectResource, type RequestName } from "../resources.ts";
+import type { Hold } from "../status.ts";
+import type { Happening } from "./item.ts";
+import { requesterOf } from "./provenance.ts";
+
+const poolsCauses: readonly Cause[] = ["Roll", "ScaleDown", "PoolRemoved"];
+const ownCauses: readonly Cause[] = ["Repair", "Vanished", "FailedInstall"];
+
+function askerOf({ context, disruption: { cause, operation } }: Review): Happening["askedBy"] {
+  const { requests = {}, member } = context.record;
+  if (cause === "Maintenance") return { request: requests.maintain };
+  if (cause === "Request") return { request: operation === "reboot" ? requests.reboot : requests.replace };
+  if (ownCauses.includes(cause)) return "hostwright";
+  return poolsCauses.includes(cause) || (cause === "NothingInstalled" && member?.claim) ? "pool" : undefined;
+}
+
+export function disruptionHappening(review: Review): Happening {
+  const { context, disruption, risk } = review;
+  const { operation, cause, consent } = disruption;
+  return {
+    action: operation,
+    key: keyOfDisruption(disruption),
+    serverId: context.found.server.id,
+    reason: describeCause(cause),
+    // A cloud server is gone even if it held nothing.
+    destroys: destroysData(operation) && (risk !== "none" || operation === "delete"),
+    askedBy: askerOf(review),
+    approval: consent?.approved?.length ? (context.record.requests?.approve ?? "") : undefined,
+  };
+}
+
+export function holdEvent({ id, reason, message }: Hold, serverId: string | undefined): HostEvent {
+  return {
+    type: "Warning",
+    reason,
+    message,
+    happening: { action: "hold", key: id, serverId, reason: `${reason}: ${message}` },
+  };
+}
+
+/** @param hold What an approval is for. */
+export function requestEvent(name: RequestName, value: string, serverId: string | undefined, hold?: Hold): HostEvent {
+  const [word] = value.split(":");
+  const who = requesterOf(value) ?? "A person";
+  const approves = name === "approve" && hold;
+  const reason = approves ? `${hold.reason}: ${hold.message}` : `${name}${word ? ` ${word.slice(0, 20)}` : ""}`;
+  const action = name === "approve" ? name : (`request-${name}` as const);
+  return {
+    type: "Normal",
+    reason: "Requested",
+    message: approves ? `${who} approved this: ${hold.message}` : `${who} asked to ${name} it.`,
+    happening: { action, key: value, serverId, reason, askedBy: { request: value } },
+  };
+}
+
+const reasons = {
+  create: "it did not exist",
+  adopt: "its spec says `adopt`",
+  vanish: "something other than Hostwright removed it",
+};
+
+/** The event, also as an entry about one server or object. */
+export function recorded(event: HostEvent, action: "create" | "adopt" | "vanish", serverId: string): HostEvent {
+  const reason = reasons[action];
+  return {
+    ...event,
+    happening: { action, key: serverId, serverId, reason, askedBy: action === "vanish" ? "hostwright" : undefined },
+  };
+}
+
+export function createdEvent(resource: ObjectResource, id: string): HostEvent {
+  return recorded(milestone("Created", `The ${nounOf(resource)} ${id}.`), "create", id);
+}
+
+/** Tells one removal of an object from a later one, after the first was taken back. */
+export function keyOfDeletion({ metadata, status }: ObjectResource): string {
+  return `${status?.id}/${metadata.deletionTimestamp}`;
+}
+
+export function deletionHappening({ resource, record, wanted, found }: FoundContext): Happening {
+  const asked = isRemoved(resource) ? describeCause("HostRemoved") : "no member of its pool needs it";
+  return {
+    action: "delete",
+    key: keyOfDeletion(resource),
+    serverId: found.object.id,
+    reason: wanted.removing ? asked : "it failed as it was made",
+    destroys: isRemoved(resource),
+    approval: objectConsentOf(record.state)?.approved?.length ? (record.requests?.approve ?? "") : undefined,
+  };
+}
