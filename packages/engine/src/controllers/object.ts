@@ -158,7 +158,7 @@ export class ObjectController extends Controller<ObjectResource> {
       record: this.record,
       fleet: catalog,
       servers: provider?.sight ?? connecting,
-      objects: provider?.sightOf(resource.kind) ?? connecting,
+      objects: provider?.objects.sightOf(resource.kind) ?? connecting,
       users: isRemoved(resource) || resource.kind === "HostPlacementGroup" ? catalog.usersOf(resource) : [],
       hosts,
       removal: removal(),

@@ -156,7 +156,7 @@ export class PoolController extends Controller<HostPool> {
         .map(decidedHost),
       turns: this.#turns,
       account: provider?.sight ?? connecting,
-      groups: pool.spec.spread?.hosts ? (provider?.sightOf("HostPlacementGroup") ?? connecting) : undefined,
+      groups: pool.spec.spread?.hosts ? (provider?.objects.sightOf("HostPlacementGroup") ?? connecting) : undefined,
       isNameTaken: (name) => catalog.hosts.has(name) || catalog.successorOf(name) !== undefined,
       clusterUnwell: pool.spec.repair !== undefined && (cluster?.unwell ?? false),
       removal: removal(),

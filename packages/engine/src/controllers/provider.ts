@@ -1,6 +1,5 @@
 import {
   type AccountSight,
-  boundId,
   checkPin,
   commonStatus,
   digest,
@@ -13,8 +12,6 @@ import {
   hasFinalizer,
   minute,
   type ObjectKind,
-  type ObjectSight,
-  objectKinds,
   type PinCase,
   type PinVerdict,
   providerLease,
@@ -24,11 +21,11 @@ import {
   type Spend,
   sameData,
   second,
-  type Unknown,
 } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
 import { Link } from "../accounts/link.ts";
 import { Permits } from "../accounts/permits.ts";
+import { ProviderObjects } from "../accounts/provider-objects.ts";
 import {
   connecting,
   holdOf,
@@ -42,7 +39,7 @@ import { Slots } from "../accounts/slots.ts";
 import { Stock } from "../accounts/stock.ts";
 import { withhold } from "../accounts/withheld.ts";
 import { Alarm } from "../alarm.ts";
-import { type Context, emit, objectControllers } from "../context.ts";
+import { type Context, emit } from "../context.ts";
 import { work } from "../hosts/worker.ts";
 import { unseenGraceMs } from "../tracked.ts";
 import { WorkQueue } from "../work-queue.ts";
@@ -80,6 +77,7 @@ export class ProviderController extends Controller<HostProvider> {
   readonly slots = new Slots();
   readonly stock = new Stock();
   readonly permits: Permits;
+  readonly objects: ProviderObjects;
   readonly #alarm: Alarm;
   #led = false;
   #verdict: PinVerdict | undefined;
@@ -87,6 +85,7 @@ export class ProviderController extends Controller<HostProvider> {
   constructor(stored: HostProvider, context: Context) {
     super(stored, context);
     this.permits = new Permits(context, this);
+    this.objects = new ProviderObjects(context, this);
     this.#alarm = new Alarm(context.clock, () => this.pump());
     this.objectWork = new WorkQueue({
       workers: requestsAtOnce / 2,
@@ -115,9 +114,7 @@ export class ProviderController extends Controller<HostProvider> {
   }
 
   override get busy(): boolean {
-    const awaitsObjects = (kind: ObjectKind): boolean => this.#needsObjects(kind) && this.sightOf(kind) === connecting;
-    const listing =
-      this.leads && (this.sight === connecting || (this.sight.kind === "known" && objectKinds.some(awaitsObjects)));
+    const listing = this.leads && (this.sight === connecting || (this.sight.kind === "known" && this.objects.awaited));
     return (
       listing ||
       [this.queue, this.localWork, this.objectWork].some(({ idle }) => !idle) ||
@@ -133,30 +130,6 @@ export class ProviderController extends Controller<HostProvider> {
 
   get #hosts(): ReadonlySet<HostController> {
     return this.context.catalog.byProvider.get(this.name);
-  }
-
-  get #objects(): ObjectController[] {
-    return objectControllers(this.context).filter(({ providerName }) => providerName === this.name);
-  }
-
-  #needsObjects(kind: ObjectKind): boolean {
-    const { controllers } = this.context;
-    if (this.link?.provider.kind !== "cloud" || !this.link.provider.objects?.[kind]) return false;
-    const spreading =
-      kind === "HostPlacementGroup"
-        ? [...controllers.HostPool.values()].filter(({ stored }) => stored.spec.spread?.hosts)
-        : [];
-    return [...controllers[kind].values(), ...spreading].some(({ providerName }) => providerName === this.name);
-  }
-
-  /** The account's objects of one kind. */
-  sightOf(kind: ObjectKind): ObjectSight {
-    const { link } = this;
-    if (link?.provider.kind !== "cloud" || !link.provider.objects?.[kind] || link.account.fault) return connecting;
-    const listed = link.hasListed(kind);
-    const { fault, index } = link.objects(kind);
-    if (fault) return unknownAfter(this.name, fault);
-    return listed ? { kind: "known", view: index } : connecting;
   }
 
   changed(was: HostProvider | undefined): void {
@@ -179,7 +152,7 @@ export class ProviderController extends Controller<HostProvider> {
   #reviewDependants(): void {
     reviewPoolsOf(this.context, this.name);
     reviewAddressPools(this.context);
-    for (const object of this.#objects) this.context.reviewSoon(object);
+    for (const object of this.objects.controllers) this.context.reviewSoon(object);
   }
 
   override usesSecret(name: string): boolean {
@@ -216,7 +189,7 @@ export class ProviderController extends Controller<HostProvider> {
         refusal: (spend: Spend) => this.#refusal(spend),
         hasBacklog: () => this.#hasBacklog(),
         listed: (changed: readonly Server[], failure?: Fault) => this.#listed(changed, failure),
-        needsObjects: (kind: ObjectKind) => this.#needsObjects(kind),
+        needsObjects: (kind: ObjectKind) => this.objects.needs(kind),
         objectsListed: (kind: ObjectKind, failure?: Fault) => this.#objectsListed(kind, failure),
       };
       this.link = new Link(this.context, this.context.accounts, this.stored, { provider, secret, owner });
@@ -252,7 +225,8 @@ export class ProviderController extends Controller<HostProvider> {
     const { catalog, clock, store } = this.context;
     const pools = [...catalog.pools.values()].filter(({ spec }) => spec.template.spec.provider === this.name);
     const needed =
-      pools.some(hasFinalizer) || [...this.#hosts, ...this.#objects].some(({ stored }) => hasFinalizer(stored));
+      pools.some(hasFinalizer) ||
+      [...this.#hosts, ...this.objects.controllers].some(({ stored }) => hasFinalizer(stored));
     this.keepFinalizer(needed, this.leads);
     if (!this.leads) return;
     this.#look();
@@ -312,7 +286,7 @@ export class ProviderController extends Controller<HostProvider> {
     this.summary = undefined;
     this.slots.clear();
     this.discard();
-    for (const object of this.#objects) object.forgetDecision();
+    for (const object of this.objects.controllers) object.forgetDecision();
     for (const entry of this.#hosts) {
       entry.forgetDecision();
       if (leads && isInFlight(entry.record)) this.slots.occupy(entry);
@@ -336,21 +310,12 @@ export class ProviderController extends Controller<HostProvider> {
     return this.queue.waiting > 0 && (this.link?.account.readyAt(0) ?? 0) <= this.context.clock.now() + minute;
   }
 
-  /** Whether the account shows anything that is on record. A kind that cannot be listed yet leaves that open. */
-  #recorded(link: Link): PinCase["recorded"] | Unknown {
-    let recorded: PinCase["recorded"] | Unknown = "none";
+  #recordedServers(link: Link): PinCase["recorded"] {
+    let recorded: PinCase["recorded"] = "none";
     for (const { record } of this.#hosts) {
       const serverId = firmBinding(record.state)?.serverId;
       if (serverId !== undefined) recorded = link.account.index.items.has(serverId) ? "seen" : "unseen";
-      if (recorded === "seen") return recorded;
-    }
-    for (const { record, stored } of this.#objects) {
-      const id = boundId(record.state);
-      if (id === undefined) continue;
-      const sight = this.sightOf(stored.kind);
-      if (sight.kind === "known" && sight.view.items.has(id)) return "seen";
-      if (sight === connecting) recorded = connecting;
-      else if (recorded === "none") recorded = "unseen";
+      if (recorded === "seen") break;
     }
     return recorded;
   }
@@ -375,7 +340,7 @@ export class ProviderController extends Controller<HostProvider> {
     const { account } = link;
     if (account.fault) return unknownAfter(name, account.fault);
     if (account.listingsTaken < link.firstListing) return connecting;
-    const recorded = this.#recorded(link);
+    const recorded = this.objects.recorded(this.#recordedServers(link));
     this.#verdict = this.#pin(link, typeof recorded === "string" ? recorded : "unseen");
     if (typeof recorded !== "string" && this.#verdict.kind === "frozen") {
       this.#verdict = undefined;
@@ -402,13 +367,9 @@ export class ProviderController extends Controller<HostProvider> {
   }
 
   #objectsListed(kind: ObjectKind, fault?: Fault): void {
-    const objects = this.#objects.filter(({ stored }) => stored.kind === kind);
     this.#tellOf(fault);
     this.#look();
-    this.link
-      ?.objects(kind)
-      .index.forgetGone(this.context.clock.now(), () => new Set(objects.map(({ record }) => boundId(record.state))));
-    for (const object of objects) this.context.reviewSoon(object);
+    this.objects.listed(kind);
     if (kind === "HostPlacementGroup") reviewPoolsOf(this.context, this.name);
   }
 
