@@ -13,7 +13,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: [`${roots}/*.test.ts`],
-          exclude: ["**/*.{real,sim,ship,boot}.test.ts"],
+          exclude: ["**/*.{real,slow,sim,ship,boot}.test.ts"],
           testTimeout: 60_000,
           // No test changes a module, so each worker loads them once.
           isolate: false,
@@ -22,6 +22,10 @@ export default defineConfig({
       {
         extends: true,
         test: { name: "real", include: [`${roots}/*.real.test.ts`], testTimeout: 180_000, hookTimeout: 240_000 },
+      },
+      {
+        extends: true,
+        test: { name: "slow", include: [`${roots}/*.slow.test.ts`], testTimeout: 600_000, hookTimeout: 240_000 },
       },
       {
         extends: true,

@@ -48,7 +48,7 @@ export function objectTests(stage: () => Stage) {
     firewall.spec = { rules: [...incoming, { direction: "out", protocol: "tcp", port: "443", cidrs: ["0.0.0.0/0"] }] };
     expect((await firewall.converge()).rules).toHaveLength(7);
     expect(await outgoing()).toEqual(["tcp"]);
-    firewall.spec = { rules: incoming };
+    Object.assign(firewall, { name: "border", spec: { rules: incoming } });
     expect((await firewall.converge()).rules).toEqual(rules);
     expect(await outgoing()).toEqual([null, null]);
 
@@ -74,9 +74,17 @@ export function objectTests(stage: () => Stage) {
     await network.listed();
     await ask(`PUT /subnets/${details.subnets[0].id}`, { subnet: { dns_nameservers: ["192.0.2.53"] } });
     expect(network.diff(await network.listed())).toMatchObject([{ field: "dnsServers", effect: "inPlace" }]);
+    Object.assign(network, { name: "core", block: { ...network.block, mtu: 1400 } });
+    expect((await network.converge()).details).toMatchObject({ mtu: 1400, routers: [{ id: details.routers[0].id }] });
 
     const block = { network: "inner", address: "10.8.0.100", floatingIP: { network: "public" } };
-    const balancer = new RigObject(rig, "HostLoadBalancer", "api", { ports: [{ port: 6443 }] }, block);
+    const balancer = new RigObject(
+      rig,
+      "HostLoadBalancer",
+      "api",
+      { ports: [{ port: 6443, proxyProtocol: true }] },
+      block,
+    );
     balancer.ids = { HostNetwork: { inner: network.id } };
     balancer.targets = [targetAt("a", "10.8.0.11"), targetAt("b", "10.8.0.12")];
     const { addresses, targets } = await balancer.converge();
@@ -88,9 +96,10 @@ export function objectTests(stage: () => Stage) {
       ["10.8.0.11", "10.8.0.12"].map((address) => ({ address, ours: true, incomplete: false })),
     );
 
-    const port = { port: 6443, targetPort: 443, healthCheck: { port: 8080, path: "/healthz" } };
+    const port = { port: 6443, proxyProtocol: true, targetPort: 443, healthCheck: { port: 8080, path: "/healthz" } };
     balancer.spec = { ports: [port] };
     balancer.targets.pop();
+    balancer.name = "front";
     const changed = await balancer.converge();
     expect(changed).toMatchObject({ addresses, targets: [{ address: "10.8.0.11" }] });
     expect((await balancer.session.describe(changed)).value.spec).toEqual({ ports: [port] });
