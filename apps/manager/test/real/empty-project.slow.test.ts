@@ -5,7 +5,7 @@ import { openStackAvailable, startOpenStack } from "@hostwright/lab/openstack";
 import { Sandbox } from "@hostwright/lab/process";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resource } from "../cloud-site.ts";
-import { documents, launch, writeFiles } from "../command.ts";
+import { documents, hostwright, launch, writeFiles } from "../command.ts";
 
 const sandbox = new Sandbox("empty-project");
 const [repository, state, secrets] = ["git", "state", "secrets"].map((name) => join(sandbox.dir, name));
@@ -48,7 +48,17 @@ function commit(resources) {
 }
 
 async function sync(...flags) {
-  const run = launch(["sync", `file://${repository}`, "--state", state, "--secrets", secrets, ...flags]);
+  const run = launch([
+    "sync",
+    `file://${repository}`,
+    "--state",
+    state,
+    "--secrets",
+    secrets,
+    "--timeout",
+    "5m",
+    ...flags,
+  ]);
   const status = await run.ended;
   return { ...run, status };
 }
@@ -96,10 +106,12 @@ describe.skipIf(!openStackAvailable())("on real Neutron, Nova and Octavia", () =
   test("one sync fills an empty project, lost state makes nothing twice, and one commit empties it", async () => {
     expect(await contents()).toEqual({});
     commit(fleet);
+    const plan = await hostwright(["plan", repository, "--state", state, "--secrets", secrets]);
+    expect(plan.stdout).toContain("Plan: 6 to create.");
     succeeded(await sync());
 
     const built = await contents();
-    const { servers, pools, floatingips, server_groups } = built;
+    const { servers, loadbalancers, pools, floatingips, server_groups } = built;
     const onNetwork = {
       status: "ACTIVE",
       addresses: { inner: [{ version: 4 }] },
@@ -123,6 +135,13 @@ describe.skipIf(!openStackAvailable())("on real Neutron, Nova and Octavia", () =
     expect(members.map(({ address }) => address).sort()).toEqual(
       servers.map((it) => it.addresses.inner[0].addr).sort(),
     );
+    const { items } = JSON.parse(
+      (await hostwright(["status", "loadbalancer/api", "-o", "json", "--state", state])).stdout,
+    );
+    expect(items[0].status).toMatchObject({
+      addresses: [{ address: floatingips[0].floating_ip_address }, { address: loadbalancers[0].vip_address }],
+      targets: [{ health: "unknown" }, { health: "unknown" }],
+    });
 
     rmSync(state, { recursive: true });
     succeeded(await sync());
