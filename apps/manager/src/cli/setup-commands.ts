@@ -20,19 +20,20 @@ export const defineSetupCommands: Define = (program, bind) => {
 
   const importer = program
     .command("import")
-    .summary("print Hosts that adopt running servers")
+    .summary("print documents that adopt running servers and their networks")
     .description(
-      "Print documents that adopt an account's unmanaged servers, or convert Metal3's and CAPH's hosts. It changes nothing. Exits 2 when a machine could not be imported.",
+      "Print documents that adopt an account's unmanaged servers, networks, firewalls and load balancers, or convert Metal3's and CAPH's hosts. It changes nothing. Exits 2 when a machine could not be imported.",
     )
     .argument("[source]", sourceHelp)
     .option("--provider <name>", "the HostProvider that the Hosts name")
     .option("--pool <name>", "adopt the servers as members of a new pool")
     .option("--match <pattern>", "only servers with this id or name, where * is any text; can be repeated", collect)
+    .option("--servers-only", "leave networks, firewalls and load balancers to whatever manages them now")
     .addOption(
       new Option(
         "--from <file>",
         "convert BareMetalHost and HetznerBareMetalHost manifests; - is standard input",
-      ).conflicts(["pool", "match"]),
+      ).conflicts(["pool", "match", "serversOnly"]),
     );
   withExamples(
     withStateFlags(withSourceFlags(importer)),

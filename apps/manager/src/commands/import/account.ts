@@ -14,14 +14,14 @@ const readOnly: Gate = {
   report: () => {},
 };
 
-function unwrap<T>(result: Result<T>): T {
+export function unwrap<T>(result: Result<T>): T {
   if (result.ok) return result.value;
   const words = describeFault(result.fault).replace(/\.$/, "");
   const { passes, advice } = retryPolicies[result.fault.class];
   throw new Error(`cannot read the account: ${words}. ${passes ? "Try again later." : advice}`);
 }
 
-async function describeAll(session: Session, servers: readonly Server[]): Promise<Described[]> {
+export async function describeAll(session: Session, servers: readonly Server[]): Promise<Described[]> {
   const described: Described[] = [];
   for (let start = 0; start < servers.length; start += requestsAtOnce) {
     const batch = servers.slice(start, start + requestsAtOnce);
@@ -39,7 +39,7 @@ interface AccountOf {
   readonly hostProvider: HostProvider;
 }
 
-async function withSession<T>(
+export async function withSession<T>(
   { provider, hostProvider }: AccountOf,
   secrets: Secrets,
   work: (session: Session, servers: readonly Server[]) => Promise<T>,
@@ -60,13 +60,4 @@ async function withSession<T>(
 
 export function listAccount(account: AccountOf, secrets: Secrets): Promise<readonly Server[]> {
   return withSession(account, secrets, async (_session, servers) => servers);
-}
-
-/** Lists the account, and describes the servers that `choose` picks from the listing. */
-export function readAccount(
-  account: AccountOf,
-  secrets: Secrets,
-  choose: (servers: readonly Server[]) => Server[],
-): Promise<Described[]> {
-  return withSession(account, secrets, (session, servers) => describeAll(session, choose(servers)));
 }

@@ -1,13 +1,15 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hour, keyOf } from "@hostwright/core";
+import { hour, keyOf, objectKinds } from "@hostwright/core";
 import { World } from "@hostwright/simulation";
-import { serve } from "@hostwright/testkit";
+import { Rig, serve } from "@hostwright/testkit";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { converge, types, usable } from "../../../../../packages/simulation/test/system/support.ts";
 import { documents, hostwright, writeFiles } from "../../../test/command.ts";
+
+const hostNames = (printed) => printed.filter(({ kind }) => kind === "Host").map(({ metadata }) => metadata.name);
 
 /** The command reaches the simulator over loopback. The manager then syncs what it printed, on the virtual clock. */
 async function setUp(type, names = []) {
@@ -61,7 +63,7 @@ describe.each(types)("on %s", (type) => {
     const { status, stderr, printed } = await adopt();
     expect(status, stderr).toBe(0);
     expect(stderr).toMatch(/Left out 1 server .*ours/);
-    expect(printed.map(({ metadata }) => metadata.name).sort()).toEqual(["1e3", "asleep", "no", "old-box-1"]);
+    expect(hostNames(printed).sort()).toEqual(["1e3", "asleep", "no", "old-box-1"]);
     expect(["no", "1e3", "old-box-1", "asleep"].map((name) => world.host(name).status.serverId)).toEqual(ids);
     expect(simulator.servers().map(({ powered }) => powered)).toEqual(powers);
     expect(await run()).toMatchObject({ status: 0, stdout: "", stderr: expect.stringContaining("nothing to import") });
@@ -97,7 +99,7 @@ test("an idle Ironic node is neither cleaned nor switched on", async () => {
 test("a name that is no host name becomes one, and the user is told", async () => {
   const { adopt } = await setUp("openstack", ["Büro PC_1", "***"]);
   const { printed, stderr } = await adopt();
-  expect(printed.map(({ metadata }) => metadata.name)).toEqual([expect.stringMatching(/^server-/), "b-ro-pc-1"]);
+  expect(hostNames(printed)).toEqual([expect.stringMatching(/^server-/), "b-ro-pc-1"]);
   expect(stderr).toContain("is called b-ro-pc-1");
 });
 
@@ -178,4 +180,92 @@ test.each(["hetznerCloud", "openstack"])("on %s, a server whose image is gone is
   const { status, stderr } = await adopt();
   expect([status, stderr]).toEqual([0, expect.stringContaining('its image is gone, so it says "unknown"')]);
   expect(world.condition("Host", "old").status).toBe("True");
+});
+
+describe("networks, firewalls and load balancers", () => {
+  const adoptedAs = (printed, id) => printed.find(({ spec }) => spec.adopt?.id === id);
+
+  async function furnished(type) {
+    const site = await setUp(type, ["web-1", "web-2"]);
+    const { objects } = site.simulator;
+    const network = objects.addStranger("HostNetwork", "Inner Net");
+    const firewall = objects.addStranger("HostFirewall", "wall");
+    const balancer = objects.addStranger("HostLoadBalancer", "api");
+    objects.openRule(firewall, { direction: "in", protocol: "tcp", port: "22", cidr: "192.0.2.0/24" });
+    /** All of them as a new session sees them, but for where marks are kept. */
+    async function seen() {
+      const { session } = await Rig.simulate(site.account.provider, site.simulator, { clock: site.world.clock });
+      const read = objectKinds.flatMap((kind) => objects.ids(kind).map((id) => session.objects[kind].read(id)));
+      const unmarked = (key, value) => (["mark", "description", "labels", "health"].includes(key) ? undefined : value);
+      return JSON.parse(JSON.stringify(await Promise.all(read), unmarked));
+    }
+    return { ...site, network, firewall, balancer, seen };
+  }
+
+  /** Both servers are in the network, and behind the firewall and the balancer. */
+  async function joined() {
+    const site = await furnished("hetznerCloud");
+    const person = site.simulator.console;
+    for (const id of site.ids.map(Number)) {
+      person.send("POST", `/servers/${id}/actions/attach_to_network`, { network: Number(site.network) });
+      person.act("firewalls", site.firewall, "apply_to_resources", { apply_to: [{ type: "server", server: { id } }] });
+      person.act("load_balancers", site.balancer, "add_target", { type: "server", server: { id } });
+    }
+    return { ...site, person };
+  }
+
+  test.each(["hetznerCloud", "openstack"])("%s: the sync changes nothing but marks", async (type) => {
+    const site = await furnished(type);
+    const before = await site.seen();
+    const { printed, status } = await site.adopt();
+    expect(status).toBe(0);
+    expect([site.network, site.firewall, site.balancer].map((id) => adoptedAs(printed, id))).toMatchObject([
+      { kind: "HostNetwork", metadata: { name: "inner-net" } },
+      { spec: { rules: [{ direction: "in", protocol: "tcp", port: "22", cidrs: ["192.0.2.0/24"] }] } },
+      { spec: { ports: [{ port: 9000 }] } },
+    ]);
+    expect(await site.seen()).toEqual(before);
+    for (const { kind, metadata } of printed)
+      expect(site.world.condition(kind, metadata.name, "Drifted")).toBeUndefined();
+    expect((await site.run()).stdout).toBe("");
+  });
+
+  test("Hosts name them, and a balancer names the running hosts and keeps the others", async () => {
+    const site = await joined();
+    site.simulator.powerByHand(site.ids[1], false);
+    const before = await site.seen();
+    const { printed, stderr } = await site.adopt();
+    expect(printed.at(-1).spec.hetznerCloud).toMatchObject({ networks: ["inner-net"], firewalls: ["wall"] });
+    expect(adoptedAs(printed, site.balancer).spec.targets).toEqual({ hosts: ["web-1"] });
+    expect(stderr).toContain("HostLoadBalancer api does not name 1 of its targets");
+    expect(await site.seen()).toEqual(before);
+  });
+
+  test("--match takes only what those servers use, and never what the cloud controller owns", async () => {
+    const site = await joined();
+    site.simulator.objects.addStranger("HostFirewall", "unused");
+    site.person.add("load_balancers", "ingress", { labels: { "hcloud-ccm/service-uid": "1" } });
+    expect((await site.run("--servers-only")).stdout).not.toContain("adopt:\n    id");
+    const { printed, stderr } = await site.adopt("--pool", "web", "--match", "web-*");
+    expect(printed.map(keyOf)).toEqual([
+      "HostNetwork/inner-net",
+      "HostFirewall/wall",
+      "HostLoadBalancer/api",
+      "HostPool/web",
+    ]);
+    expect(printed[2].spec.targets).toEqual({ pools: ["web"] });
+    expect(stderr).toMatch(/Left out 1 load balancer with an owner: ingress \(\d+, of the cloud controller\)/);
+  });
+
+  test("Hosts use the name of an object that the inventory has, and a name that is taken means no other", async () => {
+    const site = await joined();
+    const other = site.simulator.objects.addStranger("HostFirewall", "other");
+    site.world.write("HostFirewall", "wall", { provider: "main", adopt: { id: other }, rules: [] });
+    await converge(site.world);
+    const before = await site.seen();
+    const { printed } = await site.adopt();
+    expect(adoptedAs(printed, other)).toBeUndefined();
+    expect(printed.at(-1).spec.hetznerCloud.firewalls).toEqual(["wall-2"]);
+    expect(await site.seen()).toEqual(before);
+  });
 });

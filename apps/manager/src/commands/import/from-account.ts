@@ -11,16 +11,18 @@ import {
 import type { App } from "../../cli/app.ts";
 import type { SourceFlags } from "../../cli/flags.ts";
 import { loadOnce, problemsOf, secretsWith } from "../../runtime/source.ts";
-import { listAccount, readAccount } from "./account.ts";
+import { describeAll, listAccount, withSession } from "./account.ts";
 import { adopteesOf, noteNewNames, poolsOf, type Setting, unmanaged, withStandIns } from "./adoption.ts";
 import { fromManifests } from "./from-manifests.ts";
 import { emptyHarvest, type Harvest, keepValid, problemsIn } from "./harvest.ts";
+import { importObjects, type ObjectImport, withTargets } from "./objects.ts";
 import { poolOf } from "./pool.ts";
 
 export interface AccountFlags extends SourceFlags {
   readonly provider?: string;
   readonly from?: string;
   readonly pool?: string;
+  readonly serversOnly?: boolean;
   readonly match?: readonly string[];
 }
 
@@ -64,7 +66,12 @@ export async function fromAccount(app: App, flags: AccountFlags, location: strin
   if (flags.pool !== undefined) checkPoolName(flags.pool, setting);
 
   const harvest = emptyHarvest();
-  const described = await readAccount(setting, all, (listed) => unmanaged(listed, flags.match ?? [], setting, harvest));
+  const { match = [], serversOnly } = flags;
+  const { described, objects } = await withSession(setting, all, async (session, listed): Promise<ObjectImport> => {
+    const servers = await describeAll(session, unmanaged(listed, match, setting, harvest));
+    if (serversOnly) return { described: servers, objects: [] };
+    return importObjects(session, servers, { setting, harvest, onlyTheirs: match.length > 0 });
+  });
   const adoptees = await keepValid(
     adopteesOf(
       described.map((one) => withStandIns(one, setting.provider, harvest)),
@@ -75,10 +82,15 @@ export async function fromAccount(app: App, flags: AccountFlags, location: strin
     harvest,
   );
   noteNewNames(adoptees, harvest);
-  if (flags.pool === undefined) return { ...harvest, resources: adoptees.map(({ host }) => host) };
+  const hosts =
+    flags.pool === undefined ? adoptees.map(({ host }) => host) : poolOf(flags.pool, adoptees, setting, harvest);
+  const problemIn = async (resources: readonly Resource[]): Promise<string | undefined> =>
+    [...(await problemsIn(setting.around.providers, [setting.hostProvider, ...resources])).values()][0];
+  const ofPool = flags.pool !== undefined && (await problemIn(hosts));
+  if (ofPool) throw new Error(`a pool of these servers would not be valid: ${ofPool}. Import them without --pool.`);
 
-  const resources = poolOf(flags.pool, adoptees, setting, harvest);
-  const [problem] = (await problemsIn(setting.around.providers, [setting.hostProvider, ...resources])).values();
-  if (problem) throw new Error(`a pool of these servers would not be valid: ${problem}. Import them without --pool.`);
+  const resources = [...objects.map((object) => withTargets(object, adoptees, flags.pool, harvest)), ...hosts];
+  const ofAll = objects.length > 0 && (await problemIn(resources));
+  if (ofAll) throw new Error(`with their networks these servers would not be valid: ${ofAll}. Add --servers-only.`);
   return { ...harvest, resources };
 }
