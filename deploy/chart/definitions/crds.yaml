@@ -401,6 +401,15 @@ spec:
                   type: string
                   minLength: 1
                   description: The subnet's gateway, for `@@hostwright.gateway.NAME@@`. It is never given out.
+                  maxLength: 49
+                  x-kubernetes-validations:
+                    - rule: isIP(self)
+                      message: give an IP address
+                alias:
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  maxLength: 63
+                  description: "The NAME in its placeholders. Default: its own name. Kustomize's `namePrefix` leaves this one as it is."
               description: Static addresses for hosts.
             status:
               type: object
@@ -531,6 +540,10 @@ spec:
                   type: string
                   minLength: 1
                   description: The network's IPv4 range, such as 10.0.0.0/16.
+                  maxLength: 49
+                  x-kubernetes-validations:
+                    - rule: isCIDR(self) && cidr(self) == cidr(self).masked() && cidr(self).ip().family() == 4
+                      message: give an IPv4 range with no host bits set, such as 10.0.0.0/16
                 hetznerCloud:
                   type: object
                   properties:
@@ -744,12 +757,20 @@ spec:
                       port:
                         x-kubernetes-int-or-string: true
                         description: "For tcp and udp: a port, or a range such as 30000-32767. Default: all."
+                        maxLength: 11
+                        x-kubernetes-validations:
+                          - rule: "type(self) == int ? self >= 1 && self <= 65535 : self.matches('^[1-9][0-9]{0,4}(-[1-9][0-9]{0,4})?$') && int(self.split('-')[0]) <= int(self.substring(self.indexOf('-') + 1)) && int(self.substring(self.indexOf('-') + 1)) <= 65535"
+                            message: give a port from 1 to 65535, or a range such as 30000-32767
                       cidrs:
                         type: array
                         items:
                           type: string
                           minLength: 1
                           description: A range, such as 192.0.2.0/24 or ::/0.
+                          maxLength: 49
+                          x-kubernetes-validations:
+                            - rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                              message: give a range with no host bits set, such as 192.0.2.0/24 or ::/0
                         minItems: 1
                         maxItems: 100
                         description: Where the traffic comes from, or for `out` where it goes.
@@ -758,6 +779,9 @@ spec:
                         minLength: 1
                         description: Shown at the provider.
                         maxLength: 200
+                    x-kubernetes-validations:
+                      - rule: "!has(self.port) || self.protocol in ['tcp', 'udp']"
+                        message: only tcp and udp have ports
                   maxItems: 500
                   description: What may pass. Other incoming traffic is dropped.
               description: A firewall, or a security group.
@@ -1039,6 +1063,9 @@ spec:
                   minItems: 1
                   maxItems: 100
                   description: The services.
+                  x-kubernetes-validations:
+                    - rule: self.all(one, self.exists_one(other, other.port == one.port))
+                      message: a port is listed twice
                 targets:
                   type: object
                   properties:

@@ -18,6 +18,11 @@ data:
       end
     end
     return health
+  resource.customizations.health.hostwright.dev_HostAddressPool: *script
   resource.customizations.health.hostwright.dev_HostCluster: *script
+  resource.customizations.health.hostwright.dev_HostFirewall: *script
+  resource.customizations.health.hostwright.dev_HostLoadBalancer: *script
+  resource.customizations.health.hostwright.dev_HostNetwork: *script
+  resource.customizations.health.hostwright.dev_HostPlacementGroup: *script
   resource.customizations.health.hostwright.dev_HostPool: *script
   resource.customizations.health.hostwright.dev_HostProvider: *script

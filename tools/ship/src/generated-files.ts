@@ -91,13 +91,14 @@ export async function generatedFiles(): Promise<Files> {
   try {
     cpSync(join(root, chart), join(copy, chart), { recursive: true });
     for (const [path, text] of Object.entries(ofChart)) writeFileSync(join(copy, path), text);
-    return await formatted({
+    const files = await formatted({
       ...ofChart,
       ...(await kustomizeFiles(join(copy, chart))),
       "docs/reference.md": referenceMarkdown(byType(builtInProviders())),
-      "examples/fleet/base/name-references.yaml": nameReferences(byType(builtInProviders())),
       "package.json": `${JSON.stringify({ ...readManifest("."), version: readManifest("apps/manager").version }, null, 2)}\n`,
     });
+    // This one is just what `hostwright schema --kustomize` prints.
+    return { ...files, "examples/fleet/base/name-references.yaml": nameReferences(byType(builtInProviders())) };
   } finally {
     rmSync(copy, { recursive: true });
   }

@@ -1,7 +1,7 @@
 import { createHash, X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { joinPlaceholders, render } from "@hostwright/core";
+import { joinPlaceholders, kinds, render } from "@hostwright/core";
 import { available, Sandbox } from "@hostwright/lab/process";
 import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -108,7 +108,11 @@ describe.skipIf(!available(Boolean(which("lua5.1")), "Install lua5.1."))("Argo C
     ["Stalled", observed(2, ["Ready", "False"], ["Stalled", "True"]), "Degraded why"],
     ["Ready with drift", observed(2, ["Ready", "True"], ["Drifted", "True"]), "Healthy why"],
   ])("reads %s", async (_name, status, expected) => {
-    expect(Object.keys(data)).toHaveLength(4);
+    expect(
+      Object.keys(data)
+        .map((key) => key.split("_")[1])
+        .sort(),
+    ).toEqual(kinds.toSorted());
     for (const script of new Set(Object.values(data))) {
       const stdin = `obj = { metadata = { generation = 2 }, status = ${status} }
         local health = (function() ${script} end)()

@@ -1,6 +1,7 @@
 import type { Finding, References } from "../checks.ts";
 import { overlaps, parseAddress, type Span } from "../ip.ts";
 import type { HostAddressPool } from "../resources.ts";
+import { aliasOf } from "./given.ts";
 import { fitsInMark, parseRange, spansOf } from "./ranges.ts";
 
 function overlapping(
@@ -53,6 +54,8 @@ export function* checkAddressPoolNames(names: readonly string[], { addressPools 
       };
   }
   const pools = names.flatMap((name) => addressPools.get(name) ?? []);
+  const twice = [...new Set(pools)].map(aliasOf).find((alias, index, all) => all.indexOf(alias) < index);
+  if (twice) yield { path: ["addressPools"], message: `placeholders would call two of these pools both "${twice}"` };
   if (!fitsInMark(pools.flatMap((pool) => spansOf(pool)[0]?.bits ?? []))) {
     const message = "a server's mark has room for eight IPv4 addresses, or four and one IPv6, or one and two IPv6";
     yield { path: ["addressPools"], message };

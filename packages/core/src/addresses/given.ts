@@ -21,11 +21,13 @@ export function allocationOf(pool: HostAddressPool, provider: string, host: stri
   return index.get(holderKey({ provider, host }));
 }
 
+export function aliasOf({ metadata, spec }: Pick<HostAddressPool, "metadata" | "spec">): string {
+  return spec.alias ?? metadata.name;
+}
+
 /** The placeholders that a pool gives a host. */
-export function addressValues(
-  { metadata: { name }, spec }: Pick<HostAddressPool, "metadata" | "spec">,
-  address: string,
-): [string, string][] {
+export function addressValues(pool: Pick<HostAddressPool, "metadata" | "spec">, address: string): [string, string][] {
+  const [name, { spec }] = [aliasOf(pool), pool];
   const gateway: [string, string][] = spec.gateway === undefined ? [] : [[`gateway.${name}`, spec.gateway]];
   return [[`address.${name}`, address], [`prefix.${name}`, `${spec.prefix}`], ...gateway];
 }

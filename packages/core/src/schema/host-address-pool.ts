@@ -1,5 +1,5 @@
 import * as Type from "typebox";
-import { count, text } from "./common.ts";
+import { count, name, text } from "./common.ts";
 
 export const hostAddressPoolFields = {
   ranges: Type.Array(text("A range such as 10.20.0.10-10.20.0.250, a CIDR, or one address."), {
@@ -9,6 +9,9 @@ export const hostAddressPoolFields = {
   }),
   prefix: count("The subnet's prefix length, for `@@hostwright.prefix.NAME@@`.", 0, 128),
   gateway: Type.Optional(text("The subnet's gateway, for `@@hostwright.gateway.NAME@@`. It is never given out.")),
+  alias: Type.Optional(
+    name("The NAME in its placeholders. Default: its own name. Kustomize's `namePrefix` leaves this one as it is."),
+  ),
 };
 
 export type HostAddressPoolSpec = Type.Static<Type.TObject<typeof hostAddressPoolFields>>;

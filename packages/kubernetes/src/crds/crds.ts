@@ -23,13 +23,18 @@ export interface Crd {
 /** Replaces the part of a schema that lies at `path`. */
 function edited(schema: Schema, [name, ...rest]: readonly string[], edit: (inner: Schema) => Schema): Schema {
   if (name === undefined) return edit(schema);
+  if (name === "*") return { ...schema, items: edited(schema.items as Schema, rest, edit) };
   const properties = schema.properties as Record<string, Schema>;
   return { ...schema, properties: { ...properties, [name]: edited(properties[name] ?? {}, rest, edit) } };
 }
 
-function withRule(schema: Schema, { at, ...rule }: Rule): Schema {
+function withRule(schema: Schema, { at, maxLength, ...rule }: Rule): Schema {
   const key = "x-kubernetes-validations";
-  return edited(schema, at, (inner) => ({ ...inner, [key]: [...((inner[key] as object[] | undefined) ?? []), rule] }));
+  return edited(schema, at, (inner) => ({
+    ...inner,
+    ...(maxLength && { maxLength }),
+    [key]: [...((inner[key] as object[] | undefined) ?? []), rule],
+  }));
 }
 
 function specOf(kind: Kind, providers: Providers): Schema {

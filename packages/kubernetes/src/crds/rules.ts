@@ -1,6 +1,7 @@
 import {
   dataFields,
   type Kind,
+  type ObjectKind,
   oneSourceMessage,
   type Provider,
   type Providers,
@@ -8,11 +9,13 @@ import {
 } from "@hostwright/core";
 
 export interface Rule {
-  /** The fields from the object down to `self`. */
+  /** The fields from the object down to `self`, where `*` is each item of a list. */
   readonly at: readonly string[];
   readonly rule: string;
   readonly message: string;
   readonly fieldPath?: string;
+  /** The API server takes a rule on a string in a list only with a bound on what it costs. */
+  readonly maxLength?: number;
 }
 
 /** CEL cannot spell every name that a provider's type may have, and Kubernetes gives the others an escape. */
@@ -76,6 +79,49 @@ function identityRules({ type, fields, schema }: Provider): Rule[] {
   });
 }
 
+const isRange = "isCIDR(self) && cidr(self) == cidr(self).masked()";
+const longestRange = 49;
+
+const firewallRules: readonly Rule[] = [
+  {
+    at: ["spec", "rules", "*"],
+    rule: "!has(self.port) || self.protocol in ['tcp', 'udp']",
+    message: "only tcp and udp have ports",
+  },
+  {
+    at: ["spec", "rules", "*", "port"],
+    rule: `type(self) == int ? self >= 1 && self <= 65535 : self.matches('^[1-9][0-9]{0,4}(-[1-9][0-9]{0,4})?$') && int(self.split('-')[0]) <= int(self.substring(self.indexOf('-') + 1)) && int(self.substring(self.indexOf('-') + 1)) <= 65535`,
+    message: "give a port from 1 to 65535, or a range such as 30000-32767",
+    maxLength: 11,
+  },
+  {
+    at: ["spec", "rules", "*", "cidrs", "*"],
+    rule: isRange,
+    message: "give a range with no host bits set, such as 192.0.2.0/24 or ::/0",
+    maxLength: longestRange,
+  },
+];
+
+const objectRules: Readonly<Record<ObjectKind, readonly Rule[]>> = {
+  HostNetwork: [
+    {
+      at: ["spec", "cidr"],
+      rule: `${isRange} && cidr(self).ip().family() == 4`,
+      message: "give an IPv4 range with no host bits set, such as 10.0.0.0/16",
+      maxLength: longestRange,
+    },
+  ],
+  HostFirewall: firewallRules,
+  HostPlacementGroup: [],
+  HostLoadBalancer: [
+    {
+      at: ["spec", "ports"],
+      rule: "self.all(one, self.exists_one(other, other.port == one.port))",
+      message: "a port is listed twice",
+    },
+  ],
+};
+
 /** The checks that need no other object. The engine makes them too; here they fail `kubectl apply` at once. */
 export function rulesOf(kind: Kind, providers: Providers): Rule[] {
   switch (kind) {
@@ -110,8 +156,12 @@ export function rulesOf(kind: Kind, providers: Providers): Rule[] {
     case "HostFirewall":
     case "HostPlacementGroup":
     case "HostLoadBalancer":
-      return [fixed("provider", `!(${unseen} || has(oldSelf.status.id)) || ${stalled}`, `add a new ${kind}`)];
+      return [
+        ...objectRules[kind],
+        fixed("provider", `!(${unseen} || has(oldSelf.status.id)) || ${stalled}`, `add a new ${kind}`),
+      ];
     case "HostAddressPool":
+      return [{ at: ["spec", "gateway"], rule: "isIP(self)", message: "give an IP address", maxLength: longestRange }];
     case "HostCluster":
       return [];
   }

@@ -5,7 +5,7 @@ import type { OpenOptions } from "../options.ts";
 import { collectionPath } from "../paths.ts";
 import { cannotRead, explain, type Place, toResource } from "./objects.ts";
 
-/** The objects of all four kinds in memory, from the first subscription on. */
+/** The objects of all kinds in memory, from the first subscription on. */
 export class Mirror {
   readonly #place: Place;
   readonly #onProblem: OpenOptions["onProblem"];

@@ -61,7 +61,7 @@ function lacksCrd(failure: KubeFailure): boolean {
 
 export function explain(failure: KubeFailure): string {
   return lacksCrd(failure)
-    ? "Hostwright's CRDs are not installed in this cluster. Run: hostwright crds | kubectl apply --server-side -f -"
+    ? "Hostwright's CRDs are not installed in this cluster, or are an earlier release's. Run: hostwright crds | kubectl apply --server-side -f -"
     : failure.message;
 }
 
