@@ -1,6 +1,8 @@
 import {
   byType,
   type Connection,
+  isObjectResource,
+  keyOf,
   type Provider,
   type Resource,
   type Secret,
@@ -47,7 +49,7 @@ export class Site {
   constructor(resources: readonly Resource[]) {
     const specs = specsOf(resources);
     for (const { kind, metadata, spec } of resources) {
-      if (kind === "HostProvider") this.#openAccount(spec.type, spec.secretRef.name, specs);
+      if (kind === "HostProvider") this.#openAccount(spec.type, spec.secretRef.name, resources);
       if (kind !== "HostCluster") continue;
       this.#clusters.set(metadata.name, new MemoryCluster());
       if (spec.secretRef) this.#supply(spec.secretRef.name, { kubeconfig: "" });
@@ -96,10 +98,11 @@ export class Site {
     }
   }
 
-  #openAccount(type: string, secretName: string, specs: readonly TemplateSpec[]): void {
+  #openAccount(type: string, secretName: string, resources: readonly Resource[]): void {
     if (!isSimulated(type)) throw new Error(`the demo has no simulator for the provider type "${type}"`);
-    const blocks = specs.flatMap((spec) => (spec[type] as object | undefined) ?? []);
-    const vendor = this.#vendors.get(type) ?? stocked[type]({ clock: this.clock }, blocks);
+    const made = new Set(resources.filter(isObjectResource).map(keyOf));
+    const blocks = specsOf(resources).flatMap((spec) => (spec[type] as object | undefined) ?? []);
+    const vendor = this.#vendors.get(type) ?? stocked[type]({ clock: this.clock }, blocks, made);
     this.#vendors.set(type, vendor);
     this.#supply(secretName, vendor.simulator.secret(originOf(type)));
   }

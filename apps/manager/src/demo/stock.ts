@@ -1,3 +1,4 @@
+import type { ObjectKind } from "@hostwright/core";
 import type { EquinixSpec } from "@hostwright/provider-equinix";
 import type { HetznerCloudSpec, RobotSpec } from "@hostwright/provider-hetzner";
 import type { OpenStackSpec } from "@hostwright/provider-openstack";
@@ -7,11 +8,24 @@ import type { SimulatorOptions } from "@hostwright/testkit";
 /** The blocks of an inventory's Hosts and pools. A physical pool's block is only part of a Host's. */
 type Blocks<Spec> = readonly Partial<Spec>[];
 
+/** The inventory's networks and firewalls, by `keyOf`. The sync makes those, and a namesake would be a Conflict. */
+type Made = ReadonlySet<string>;
+
+const kindOf: Readonly<Record<string, ObjectKind>> = {
+  networks: "HostNetwork",
+  firewalls: "HostFirewall",
+  securityGroups: "HostFirewall",
+};
+
+function lacking(names: readonly string[], field: string, made: Made): string[] {
+  return names.filter((name) => !made.has(`${kindOf[field]}/${name}`));
+}
+
 function distinct(names: readonly (string | number | readonly (string | number)[] | undefined)[]): string[] {
   return [...new Set(names.flat().filter((name) => typeof name === "string"))];
 }
 
-function hetznerCloud(options: SimulatorOptions, blocks: Blocks<HetznerCloudSpec>): Vendor {
+function hetznerCloud(options: SimulatorOptions, blocks: Blocks<HetznerCloudSpec>, made: Made): Vendor {
   const vendor = vendors.hetznerCloud(options);
   const named = (
     field: "sshKeys" | "networks" | "firewalls" | "volumes" | "placementGroup" | `primaryIPv${4 | 6}`,
@@ -19,7 +33,7 @@ function hetznerCloud(options: SimulatorOptions, blocks: Blocks<HetznerCloudSpec
   for (const name of named("sshKeys")) vendor.simulator.add("ssh_keys", name);
   for (const name of named("placementGroup")) vendor.simulator.add("placement_groups", name);
   for (const kind of ["networks", "firewalls", "volumes"] as const)
-    for (const name of named(kind)) vendor.simulator.add(kind, name);
+    for (const name of lacking(named(kind), kind, made)) vendor.simulator.add(kind, name);
   for (const version of [4, 6] as const)
     for (const name of named(`primaryIPv${version}`)) vendor.simulator.addPrimaryIp(name, `ipv${version}`, false);
   return vendor;
@@ -31,7 +45,7 @@ function equinix(options: SimulatorOptions, blocks: Blocks<EquinixSpec>): Vendor
   return vendor;
 }
 
-function openstack(options: SimulatorOptions, blocks: Blocks<OpenStackSpec>): Vendor {
+function openstack(options: SimulatorOptions, blocks: Blocks<OpenStackSpec>, made: Made): Vendor {
   const vendor = vendors.openstack(options);
   const builtIn = ["private", "public", "default"];
   const wanted = {
@@ -40,7 +54,8 @@ function openstack(options: SimulatorOptions, blocks: Blocks<OpenStackSpec>): Ve
     serverGroups: blocks.map(({ serverGroup }) => serverGroup),
   };
   for (const kind of ["networks", "securityGroups", "serverGroups"] as const)
-    for (const name of distinct(wanted[kind])) if (!builtIn.includes(name)) vendor.simulator.add(kind, name);
+    for (const name of lacking(distinct(wanted[kind]), kind, made))
+      if (!builtIn.includes(name)) vendor.simulator.add(kind, name);
   for (const name of distinct(blocks.map(({ image }) => image))) vendor.simulator.republishImage(name);
   for (const name of distinct(blocks.map(({ keyPair }) => keyPair))) vendor.simulator.addKeyPair(name);
   return vendor;
@@ -74,7 +89,7 @@ function hetznerRobot(options: SimulatorOptions, blocks: Blocks<RobotSpec>): Ven
 }
 
 /** A vendor that has the machines, keys and networks that these blocks name. Its catalog of types stays its own. */
-export const stocked: Record<VendorType, (options: SimulatorOptions, blocks: Blocks<object>) => Vendor> = {
+export const stocked: Record<VendorType, (options: SimulatorOptions, blocks: Blocks<object>, made: Made) => Vendor> = {
   hetznerCloud,
   equinix,
   openstack,

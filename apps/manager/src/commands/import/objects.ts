@@ -20,7 +20,7 @@ import {
 import type { Session } from "@hostwright/engine";
 import { describeFault, retryPolicies } from "@hostwright/errors";
 import { plural } from "../../cli/style.ts";
-import { byName } from "../status/stored.ts";
+import { byName } from "../../view/names.ts";
 import { type Described, unwrap } from "./account.ts";
 import { type Adoptee, type Setting, someOf } from "./adoption.ts";
 import { resourceOf } from "./documents.ts";
