@@ -17,11 +17,19 @@ function nameAt(document: unknown, ...path: string[]): string | undefined {
   return name !== undefined && name.length <= 63 && nameShape.test(name) ? name : undefined;
 }
 
+/** The required fields, which the checks rely on. */
+const emptySpecs: Partial<Record<Kind, object>> = {
+  HostAddressPool: { ranges: [], prefix: 0 },
+  HostNetwork: { cidr: "" },
+  HostFirewall: { rules: [] },
+  HostLoadBalancer: { ports: [] },
+};
+
 /** Lets an invalid object be referred to, and have its name and its own references checked in the same run. */
 function standIn(kind: Kind, name: string, document: Fields): Resource {
   const written = kind === "HostPool" ? dig(document, "spec", "template", "spec") : document.spec;
   const cluster = nameAt(written, "node", "cluster");
-  const spec = { provider: nameAt(written, "provider") ?? "", node: cluster && { cluster } };
+  const spec = { ...emptySpecs[kind], provider: nameAt(written, "provider") ?? "", node: cluster && { cluster } };
   return {
     apiVersion,
     kind,

@@ -1,16 +1,12 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { objectKinds } from "@hostwright/core";
 import { rbacRules } from "@hostwright/kubernetes";
 import { type Kube, kubeAvailable, startKube } from "@hostwright/lab/kube";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { cloudSite, resource } from "../../test/cloud-site.ts";
-import { documents, hostwright, launch, root, writeFiles } from "../../test/command.ts";
+import { documents, hostwright, launch, writeFiles } from "../../test/command.ts";
+import { exampleDocuments } from "../../test/networks-example.ts";
 
-const example = ["provider", "network", "web"].flatMap((file) =>
-  parseAllDocuments(readFileSync(join(root, "examples/networks", `${file}.yaml`), "utf8")).map((it) => it.toJS()),
-);
 const addresses = (spec = {}) =>
   resource("HostAddressPool", "storage", { ranges: ["10.20.0.10-10.20.0.19"], prefix: 24, ...spec });
 const firewall = (rule) =>
@@ -67,7 +63,7 @@ describe.skipIf(!kubeAvailable())("networks, firewalls and balancers on the API 
     const site = await cloudSite({ storeFlags: ["--kubernetes", "--namespace", "default"] });
     writeFiles(site.dir, { kubeconfig: kubeconfigText });
     const env = { KUBECONFIG: join(site.dir, "kubeconfig") };
-    const objects = structuredClone([addresses(), ...example]);
+    const objects = [addresses(), ...exampleDocuments()];
     objects.at(-1).spec.template.spec.addressPools = ["storage"];
     await kubectl(["apply", "--server-side", "-f", "-"], documents([...rbac, ...objects]));
     const manager = launch(["run", "--metrics-address=0", "--web-address=off", ...site.flags], { env });

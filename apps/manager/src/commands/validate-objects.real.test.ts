@@ -2,11 +2,12 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { byType, keyOf } from "@hostwright/core";
-import { createLoader, openSource } from "@hostwright/inventory";
+import { createLoader, openSource, textSource } from "@hostwright/inventory";
 import { repositoryTools, repositoryToolsAvailable } from "@hostwright/lab/repository-tools";
 import { expect, onTestFinished, test } from "vitest";
 import { resource } from "../../test/cloud-site.ts";
 import { documents, hostwright, root, writeFiles } from "../../test/command.ts";
+import { exampleDocuments } from "../../test/networks-example.ts";
 import { builtInProviders } from "../providers.ts";
 
 function example() {
@@ -66,6 +67,23 @@ test.each([
   spoil(site);
   const { status, stdout, stderr } = await hostwright(["validate", site.dir]);
   expect([status, stdout + stderr]).toEqual([1, expect.stringMatching(problem)]);
+});
+
+test("a field of the wrong type, or a missing one, is reported where it is and nowhere else", async () => {
+  const loader = createLoader(byType(builtInProviders()));
+  const good = [...exampleDocuments(), addresses("a", "10.20.0.10", "b")];
+  const required = ["provider", "cidr", "rules", "ports", "ranges", "prefix"];
+  for (const [index, { kind, spec }] of good.entries()) {
+    if (kind === "HostProvider" || kind === "HostPool") continue;
+    for (const field of Object.keys(spec)) {
+      for (const value of required.includes(field) ? [[[]], undefined] : [[[]]]) {
+        const spoilt = good.with(index, { ...good[index], spec: { ...spec, [field]: value } });
+        const { problems = [], message } = await loader.load(textSource(documents(spoilt), "f"));
+        const lines = new Set(problems.map(({ line }) => line));
+        expect([...lines], `${kind} ${field}: ${message}`).toEqual([2 * index + 1]);
+      }
+    }
+  }
 });
 
 test.skipIf(!repositoryToolsAvailable())("Kustomize's namePrefix takes every reference along", async () => {
