@@ -9,7 +9,7 @@ import { retryNow } from "../host/retry.ts";
 import { type HostEvent, milestone, warning } from "../host/step.ts";
 import { createCertainAt, timingOf } from "../host/wanted.ts";
 import { mintToken, sameMark } from "../mark.ts";
-import { isRemoved, poolLabel } from "../resources.ts";
+import { isRemoved, keyOf, poolLabel } from "../resources.ts";
 import { act, awaitEffect, noteFault, objectInputs, poll, write } from "./act.ts";
 import {
   command,
@@ -184,6 +184,16 @@ function keptGroup(context: FoundContext): ObjectStep | undefined {
     : letGo(context, "Its pool was removed, and left its servers running.");
 }
 
+/** A renamed object keeps its first name at the provider. If that name is back in the inventory, the rename was reverted. */
+function keptForFormerName(context: FoundContext): ObjectStep | undefined {
+  const { resource, found, fleet, wanted } = context;
+  const use = { kind: resource.kind, name: found.object.name, path: [] };
+  const [former] = isRemoved(resource) ? objectsFor([use], wanted.hostProvider.metadata.name, fleet) : [];
+  return former && !isRemoved(former) && former.status?.id === undefined
+    ? letGo(context, `It is left for ${keyOf(former)} to adopt.`)
+    : undefined;
+}
+
 function atRest(context: FoundContext): ObjectStep {
   const { record, found, wanted } = context;
   const { fault: cause, targets } = found.object;
@@ -241,5 +251,7 @@ export function stepWith(context: FoundContext, diff: ObjectDiff): ObjectStep {
   if (whole && state.kind === "Present" && !state.usable && found.object.state === "settled")
     return note({ state: { ...state, usable: true, madeAt: undefined } });
   if (edits.length > 0) return update(context, edits);
-  return wanted.removing ? (keptGroup(context) ?? deleteObject(context)) : atRest(context);
+  return wanted.removing
+    ? (keptGroup(context) ?? keptForFormerName(context) ?? deleteObject(context))
+    : atRest(context);
 }

@@ -131,6 +131,24 @@ describe.each(makers)("at %s", (type) => {
     expect([site.ids(), site.status("HostFirewall", "wall")?.hold.reason]).toEqual([ids, "Retained"]);
   });
 
+  test("reverting a rename deletes nothing", async () => {
+    const site = project(type);
+    const { world } = site;
+    site.firewall({ deletionPolicy: "Delete" });
+    await converge(world);
+    const [ids, adopt] = [site.ids(), { id: site.status("HostFirewall", "wall").id }];
+    world.write("HostFirewall", "fence", { ...world.inventory.get("HostFirewall/wall").spec, adopt });
+    world.erase("HostFirewall", "wall");
+    await converge(world);
+    world.erase("HostFirewall", "fence");
+    site.firewall({ deletionPolicy: "Delete" });
+    await run(world, 10 * minute);
+    expect([site.ids(), world.condition("HostFirewall", "wall").reason]).toEqual([ids, "Conflict"]);
+    site.firewall({ adopt });
+    await converge(world);
+    expect(site.ids()).toEqual(ids);
+  });
+
   test("an adoption that was only tried out can be taken back", async () => {
     const site = project(type);
     const { world, objects } = site;
