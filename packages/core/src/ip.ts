@@ -22,7 +22,8 @@ export function formatAddress(bits: Span["bits"], value: bigint): string {
 }
 
 export function canonicalAddress(text: string): string {
-  const span = parseAddress(text);
+  // Only IPv6 has more than one spelling, and parsing is slow.
+  const span = text.includes(":") ? parseAddress(text) : undefined;
   return span ? formatAddress(span.bits, span.first) : text;
 }
 

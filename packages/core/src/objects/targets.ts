@@ -104,7 +104,9 @@ export function targeting(context: FoundContext, balancer: HostLoadBalancer): Ta
   const { hosts, fleet, wanted, found } = context;
   const idOf = ({ spec, status }: Host): string | undefined =>
     spec.provider === balancer.spec.provider ? status?.serverId : undefined;
-  const isSelected = (host: Host): boolean => selects(balancer, host.metadata.name, host.status?.pool, fleet);
+  const named = new Set(balancer.spec.targets?.hosts);
+  const isSelected = ({ metadata: { name }, status }: Host): boolean =>
+    named.has(name) || selects(balancer, name, status?.pool, fleet);
   const serving = hosts.filter((host) => isSelected(host) && trafficOf(host) === "serving");
   // An address that a server has given up may be a serving one's by now.
   const byKey = new Map(
