@@ -151,10 +151,13 @@ function stateOf(host: Host, written: HostSpec, provider: Provider, toldToLeave:
   return written.state ?? "Provisioned";
 }
 
-/** What goes needs no boot data, and a generated ConfigMap is pruned along with the last object that names it. */
-function unreadData(host: Host, written: HostSpec, pool: HostPool | undefined): Finding[] {
+/** What goes needs no boot data or address, so a ConfigMap or an address pool may be pruned along with it. */
+function findingsOf(host: Host, written: HostSpec, pool: HostPool | undefined, fleet: Fleet): Finding[] {
+  const findings = checkHost(host.metadata.name, written, fleet);
   const goes = isRemoved(host) || host.spec.state === "Absent" || (pool !== undefined && isRemoved(pool));
-  return goes || (written.state ?? "Provisioned") !== "Provisioned" ? [] : unreadConfigMaps(written, ["spec"]);
+  if (goes) return findings.filter(({ missing }) => missing?.kind !== "HostAddressPool");
+  const installs = (written.state ?? "Provisioned") === "Provisioned";
+  return installs ? [...findings, ...unreadConfigMaps(written, ["spec"])] : findings;
 }
 
 function dependenciesOf(
@@ -203,6 +206,6 @@ export function want(host: Host, record: HostRecord, fleet: Fleet, findings?: re
     removal: removalOf(host, pool),
     objects,
     addresses,
-    findings: findings ?? [...checkHost(name, written, fleet), ...unreadData(host, written, pool)],
+    findings: findings ?? findingsOf(host, written, pool, fleet),
   };
 }

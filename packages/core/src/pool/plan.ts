@@ -71,8 +71,9 @@ function faultOfMember({ fleet }: PoolInput, { host, record, name }: Member): st
 
 function refusalOf(input: PoolInput, members: readonly Member[]): Moves | undefined {
   const { pool, fleet, account, groups } = input;
-  const unread = isRemoved(pool) ? [] : unreadConfigMaps(pool.spec.template.spec, ["spec", "template", "spec"]);
-  const findings = [...checkResource(pool, fleet), ...unread];
+  const findings = isRemoved(pool)
+    ? checkResource(pool, fleet).filter(({ missing }) => missing?.kind !== "HostAddressPool")
+    : [...checkResource(pool, fleet), ...unreadConfigMaps(pool.spec.template.spec, ["spec", "template", "spec"])];
   if (findings.length > 0) return stop("InvalidSpec", findings.map(describeProblem).join(" "));
   const elsewhere = members.find(({ host }) => host.spec.provider !== pool.spec.template.spec.provider)?.host.spec
     .provider;

@@ -256,3 +256,17 @@ test("a backup's address is not used before all accounts have shown that it is s
   await converge(world);
   expect(given()).toEqual(["10.20.0.2", "10.20.0.3"]);
 });
+
+test.each(["hetznerCloud", "ironic"])("at %s, one commit removes a pool and all that draw on it", async (type) => {
+  const { world, account, add } = site(type);
+  add("db", { deletionPolicy: "Delete" });
+  if (type === "ironic") world.writeHost(account, "metal", { state: "Available", ...usable(account) });
+  world.writePool(account, "web", { replicas: 1, deletionPolicy: "Delete" }, { template: drawing });
+  await converge(world, 12 * hour);
+  expect(running(account)).toHaveLength(2);
+  world.erase("Host", "db");
+  world.erase("HostPool", "web");
+  world.erase("HostAddressPool", "storage");
+  await converge(world, 12 * hour);
+  expect(running(account)).toEqual([]);
+});
