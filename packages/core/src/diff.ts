@@ -222,7 +222,7 @@ function product(choices: readonly (readonly unknown[])[]): unknown[][] {
 function spellingsOf(value: unknown, aliases: Aliases[string] = {}): unknown[] {
   if (Array.isArray(value)) return product(value.map((item) => spellingsOf(item, aliases)));
   if (typeof value === "object" && value !== null) return spellingsOfEach(value as Fields, () => aliases);
-  const forms = [value, ...(Object.hasOwn(aliases, `${value}`) ? [aliases[`${value}`]] : [])];
+  const forms = [value, ...(Object.hasOwn(aliases, `${value}`) ? [aliases[`${value}`]].flat() : [])];
   return [...new Set(forms.flatMap((it) => (/^\d+$/.test(`${it}`) ? [it, `${it}`, Number(it)] : [it])))];
 }
 

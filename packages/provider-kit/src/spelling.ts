@@ -1,4 +1,4 @@
-import { type Aliases, sameData } from "@hostwright/core";
+import { sameData } from "@hostwright/core";
 
 /** For `canonical`: the block without the fields that say only their default. */
 export function withoutDefaults<Block extends object>(block: Block, defaults: Partial<Block>): Block {
@@ -9,7 +9,9 @@ export function withoutDefaults<Block extends object>(block: Block, defaults: Pa
 }
 
 /** For `aliases`: the id of each of these names, and the name of each id. */
-export function bothWays(items: readonly { readonly id: string | number; readonly name: string }[]): Aliases[string] {
+export function bothWays(
+  items: readonly { readonly id: string | number; readonly name: string }[],
+): Record<string, string | number> {
   return Object.fromEntries(
     items.flatMap(({ id, name }) => [
       [name, id],

@@ -1,4 +1,4 @@
-import type { Aliases, ServerTask } from "@hostwright/core";
+import type { Aliases, ObjectIds, ServerTask } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { bothWays, withoutDefaults } from "@hostwright/provider-kit";
 import type { Named } from "./catalog.ts";
@@ -13,6 +13,17 @@ export const referenceFields = ["flavor", "image", "networks", "serverGroup"];
 export function canonical(spec: OpenStackSpec): OpenStackSpec {
   const spelled = { ...spec, ...(spec.flavor !== undefined && { flavor: String(spec.flavor) }) };
   return withoutDefaults<OpenStackSpec>(spelled, { configDrive: false });
+}
+
+/** A HostNetwork keeps its first name at OpenStack, and a server may have been made under that. */
+async function firstNames(catalog: Context["catalog"], ids: ObjectIds | undefined): Promise<Result<Aliases[string]>> {
+  const spellings: Record<string, string[]> = {};
+  for (const [name, id] of Object.entries(ids?.HostNetwork ?? {})) {
+    const network = await catalog.find("network", id);
+    if (network.ok) spellings[name] = [id, network.value.name];
+    else if (network.fault.class !== "InvalidSpec") return network;
+  }
+  return ok(spellings);
 }
 
 export async function aliases(
@@ -41,5 +52,8 @@ export async function aliases(
   // An image's name moves on to newer builds, so only the id that the server was made from counts.
   const madeFrom = imageName && imageId && imageName !== imageId ? [{ id: imageId, name: imageName }] : [];
   found.image = [...(found.image ?? []).filter(({ id }) => id === imageId), ...madeFrom];
-  return ok(Object.fromEntries(Object.entries(found).map(([field, items]) => [field, bothWays(items)])));
+  const renamed = await firstNames(catalog, host.ids);
+  if (!renamed.ok) return renamed;
+  const plain = Object.fromEntries(Object.entries(found).map(([field, items]) => [field, bothWays(items)]));
+  return ok({ ...plain, networks: { ...plain.networks, ...renamed.value } });
 }

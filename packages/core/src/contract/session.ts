@@ -83,9 +83,9 @@ export interface Replacing<S extends Shape = Shape> {
 
 /**
  * For each field, the id of each name in it and the name of each id, such as `{image: {"debian-12": 114690387}}`.
- * What the server was not made from has no entry.
+ * What the server was not made from has no entry. An object that was renamed has more than one other spelling.
  */
-export type Aliases = Readonly<Record<string, Readonly<Record<string, string | number>>>>;
+export type Aliases = Readonly<Record<string, Readonly<Record<string, string | number | readonly string[]>>>>;
 
 /** No method retries, sleeps or rejects, and each is safe to repeat except `create`. */
 interface CommonSession<S extends Shape> {

@@ -308,3 +308,26 @@ describe.each(makers)("at %s", (type) => {
     await converge(site.world, 5 * minute);
   });
 });
+
+test.each(["by id", "by its former name"])(
+  "a pool that knew a network %s is not rolled for its new name",
+  async (how) => {
+    const site = project("openstack");
+    const { world, account } = site;
+    site.network();
+    await converge(world);
+    const { id } = site.status("HostNetwork", "inner");
+    const pool = (network) =>
+      world.writePool(account, "web", { replicas: 1 }, { template: { openstack: { networks: [network] } } });
+    pool(how === "by id" ? id : "inner");
+    await converge(world);
+    const servers = running(account).map(({ id }) => id);
+    world.write("HostNetwork", "fresh", { ...world.inventory.get("HostNetwork/inner").spec, adopt: { id } });
+    pool("fresh");
+    // Under Flux the old object is pruned last, and until then the new one is a Conflict.
+    await run(world, minute);
+    world.erase("HostNetwork", "inner");
+    await converge(world);
+    expect(running(account).map(({ id }) => id)).toEqual(servers);
+  },
+);

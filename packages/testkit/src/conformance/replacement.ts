@@ -108,7 +108,8 @@ export const replacementCases: readonly Case[] = [
       assert.equal(world.simulator.deeds.length, before, "`aliases` wrote");
       for (const [field, spellings] of Object.entries(aliases)) {
         assert.ok(provider.referenceFields?.includes(field), `${field} is not among \`referenceFields\``);
-        for (const [one, other] of Object.entries(spellings)) assert.equal(String(spellings[other]), one);
+        for (const [one, other] of Object.entries(spellings))
+          if (typeof other !== "object") assert.equal(String(spellings[other]), one);
       }
     },
   },

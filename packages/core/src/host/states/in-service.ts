@@ -1,6 +1,7 @@
 import type { Aliases } from "../../contract/session.ts";
 import { installDrift, installHash, restated, saltFrom, saltOf, withAliases } from "../../diff.ts";
 import { nextMove } from "../../disruption/send.ts";
+import { waitingFor } from "../../objects/dependencies.ts";
 import { act } from "../act.ts";
 import { secretDataDigest } from "../boot-data.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
@@ -19,6 +20,7 @@ import {
   note,
   type Purpose,
   type Step,
+  wait,
   warning,
   working,
 } from "../step.ts";
@@ -37,6 +39,9 @@ function learnBaseline(context: ServerContext, state: InService, diff: Diff): St
     const onResult = (aliases: Aliases): RecordPatch =>
       patch(withAliases(wanted, installed, aliases, runningName(context)));
     const summary = working("Provisioned", "Comparing", "Asking whether the changed fields name the same things.");
+    // The answer is kept, so it has to be known first which thing an adopting object is.
+    const unbound = wanted.objects.find(({ spec, status }) => spec.adopt && status?.id === undefined);
+    if (unbound) return wait({ ...waitingFor(unbound, "to be adopted"), phase: "Provisioned" });
     return act(context, summary, { action: { kind: "aliases", onResult }, besideFailure: true });
   }
   if (installDrift(wanted, installed, runningName(context)).length > 0) return undefined;
