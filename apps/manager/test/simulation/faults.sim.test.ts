@@ -14,8 +14,11 @@ describe.concurrent("the simulation finds no fault", () => {
     expect(await runSimulation(program, "--seeds", seeds, "--no-shrink")).toMatch(allPassed);
   });
 
-  test("with every thirteenth of the single faults", async () => {
-    expect(await runSimulation(program, "--faults", "all", "--part", "1/13")).toMatch(allPassed);
+  test.each([
+    ["1/13", "^(?!build|tear-down|.*balancer)"],
+    ["1/43", "build|tear-down|balancer"],
+  ])("with %s of the single faults of the stories %s", async (part, stories) => {
+    expect(await runSimulation(program, "--faults", "all", "--part", part, "--matching", stories)).toMatch(allPassed);
   });
 
   test("in the small worlds, after any one move", async () => {

@@ -24,10 +24,62 @@ const gates = [
   { name: "hooksAfterDrain", in: cloud("hook[^;]*;.* (replace|state)"), by: "hooks" },
   { name: "hooksBeforeDrain", in: cloud("hook[^;]*value= .* (replace|state)"), by: "hooks" },
   { name: "drain", in: cloud("nodes=true", "; replace"), by: "pods" },
+  { name: "leaveBalancers", in: among("objects=balanced", "; (reboot|replace)"), by: "traffic" },
   { name: "etcdMembership", in: cloud("control plane.* (replace|state)"), by: "etcd" },
 ].map((gate) => ({ ...gate, name: `no gate ${gate.name}`, edits: [withoutGate(gate.name)] }));
 
+const withoutObjectGate = (gate) => [
+  disruption("objects"),
+  "const step = gate(context);",
+  `const step = gate === ${gate} ? undefined : gate(context);`,
+];
+
+const objectGates = [
+  {
+    name: "permission",
+    in: among("atomicApply=false", "objects=unused objectPolicy=Delete", "; remove object"),
+    by: "data",
+  },
+  {
+    name: "namedInInventory",
+    in: among("^[^;]*; empty the pool .(look on|settle).; remove object \\("),
+    by: "in use",
+  },
+  {
+    name: "retained",
+    in: among("objects=unused objectPolicy=Delete", "; object policy.*; remove object.*; restore"),
+    by: "data",
+  },
+  {
+    name: "stillBalancing",
+    in: among("objects=balanced objectPolicy=Delete", "; remove object kind=(all|HostLoadBalancer)"),
+    by: "in use",
+  },
+  {
+    name: "usedAtProvider",
+    in: among("type=hetznerCloud", "objectPolicy=Delete", "; (remove everything|a stranger.*kind=all)"),
+    by: "in use",
+  },
+  {
+    name: "freshRead",
+    in: among("^[^;]*objects=unused[^;]*; a stranger[^;]*\\((0s|together).; remove object kind=(all|HostNetwork)"),
+    by: "in use",
+  },
+].map((gate) => ({ ...gate, name: `no gate ${gate.name} for objects`, edits: [withoutObjectGate(gate.name)] }));
+
 const clauses = [
+  {
+    name: "a server does not wait for its balancer's answer",
+    edits: [never(disruption("balancers"), "!status?.withdrawn?.includes(withdrawal)")],
+    in: among("objects=balanced", "; (reboot|replace)"),
+    by: "traffic",
+  },
+  {
+    name: "a balancer that no longer selects a server is not waited for",
+    edits: [never(disruption("balancers"), "it.status?.targets?.some((target) => target.host === name)")],
+    in: among("objects=balanced", "deletionPolicy=Delete", "; remove[ ;]"),
+    by: "traffic",
+  },
   {
     name: "a server that nobody saw run holds no data",
     edits: [never(core("host/states/installing"), "!server.neverBooted && !isTooYoung(context, state)")],
@@ -293,4 +345,4 @@ const incidents = [
   },
 ];
 
-export const mutants = [...gates, ...clauses, ...incidents];
+export const mutants = [...gates, ...objectGates, ...clauses, ...incidents];

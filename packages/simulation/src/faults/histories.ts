@@ -3,15 +3,16 @@ import { seededRandom } from "@hostwright/testkit";
 import { draw, pick, plainer } from "./choices.ts";
 import { dialects } from "./dialects.ts";
 import { type Planner, Play } from "./play.ts";
-import { type Setting, settingChoices } from "./setting.ts";
-import { themes } from "./themes.ts";
+import { allChoices, plainSetting, type Setting, settingChoices } from "./setting.ts";
+import { surroundingThemes, themes } from "./themes.ts";
 import { inventoryVerbs } from "./verbs/inventory.ts";
 import { managerVerbs } from "./verbs/managers.ts";
+import { objectVerbs } from "./verbs/objects.ts";
 import { nodeVerbs, requestVerbs } from "./verbs/operations.ts";
 import { vendorVerbs } from "./verbs/vendor.ts";
 import type { Verb } from "./verbs/verb.ts";
 
-const allVerbs = { ...inventoryVerbs, ...requestVerbs, ...nodeVerbs, ...vendorVerbs, ...managerVerbs };
+const allVerbs = { ...inventoryVerbs, ...requestVerbs, ...nodeVerbs, ...vendorVerbs, ...managerVerbs, ...objectVerbs };
 export type VerbName = keyof typeof allVerbs;
 const verbs: Readonly<Record<VerbName, Verb>> = allVerbs;
 
@@ -56,9 +57,13 @@ function sized(setting: Setting): Setting {
 
 export function historyOf(seed: number): History {
   const random = seededRandom(seed);
-  const chosen = Array.from({ length: pick([1, 1, 2, 2, 3], random) }, () => pick(themes, random));
+  // Every fifth history is about what is around the servers.
+  const chosen =
+    seed % 5 === 0
+      ? [pick(surroundingThemes, random)]
+      : Array.from({ length: pick([1, 1, 2, 2, 3], random) }, () => pick(themes, random));
   const drawn = draw(Object.assign({}, settingChoices, ...chosen.map(({ needs }) => needs)), random) as Setting;
-  const setting = sized(drawn);
+  const setting = sized({ ...plainSetting, ...drawn });
   const menu = chosen.flatMap((theme) => theme.verbs);
   const steps = Array.from({ length: pick([4, 6, 8, 12], random) }, (): Step => {
     const verb = pick(menu, random);
@@ -98,7 +103,7 @@ function plainerThan({ setting, steps }: History): History[] {
   const withStep = (at: number, step: Step): History => ({ setting, steps: steps.with(at, step) });
   return [
     ...steps.map((_, at) => ({ setting, steps: steps.toSpliced(at, 1) })).reverse(),
-    ...plainer({ ...settingChoices, type: [] }, setting as never).map((plain) => ({
+    ...plainer({ ...allChoices, type: [] }, setting as never).map((plain) => ({
       setting: plain as Setting,
       steps,
     })),
@@ -130,5 +135,5 @@ export function describeHistory({ setting, steps }: History): string {
     const then = typeof sequel === "number" ? `${sequel / second}s` : sequel;
     return `${[verb, ...unusual(args, verbs[verb].choices)].join(" ")} (${then})`;
   });
-  return [unusual(setting, { ...settingChoices, type: [] }).join(" "), ...told].join("; ");
+  return [unusual(setting, { ...allChoices, type: [] }).join(" "), ...told].join("; ");
 }

@@ -2,6 +2,7 @@ import { type Condition, conditionOf, type Host, keyOf, type Resource } from "@h
 import { HetznerCloudSimulator } from "@hostwright/testkit";
 import { imageOf } from "./dialects.ts";
 import type { Play } from "./play.ts";
+import { isObject } from "./repository.ts";
 
 /** An object that is not Ready, with what it says. */
 interface Trouble extends Pick<Condition, "reason" | "message"> {
@@ -26,7 +27,8 @@ export function troubles(play: Play): string[] {
 
 export async function approveAll(play: Play): Promise<void> {
   for (const { resource } of play.world.store.snapshot().entries) {
-    const hold = (resource.kind === "Host" || resource.kind === "HostProvider") && resource.status?.hold;
+    const hold =
+      (resource.kind === "Host" || resource.kind === "HostProvider" || isObject(resource)) && resource.status?.hold;
     if (!hold) continue;
     play.note(`approve ${resource.metadata.name}: ${hold.reason}`);
     play.judge.approved(resource.metadata.name, hold);
@@ -82,6 +84,11 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
     /^ProviderRemoved|stays for as long as|no (usable )?Host(Provider|Cluster)|Host(Provider|Cluster) \S+ (does not exist|is being removed|is missing)/,
     (play) => putBack(play, ({ kind }) => kind === "HostProvider" || kind === "HostCluster"),
   ],
+  [
+    /^InUse.*hostwright forget/,
+    (play, { resource, stalled }) => stalled && isObject(resource) && play.forget(resource),
+  ],
+  [/^InvalidSpec.*"(inner|wall)"/, (play) => putBack(play, isObject)],
   [
     /hold\.hostwright\.dev\//,
     ({ world: { cluster } }, trouble) =>
@@ -166,7 +173,7 @@ export async function followAdvice(play: Play): Promise<void> {
   await approveAll(play);
   for (const trouble of troublesIn(play)) {
     const { resource, reason, message } = trouble;
-    if (resource.kind === "Host" && resource.status?.hold) continue;
+    if ((resource.kind === "Host" || isObject(resource)) && resource.status?.hold) continue;
     play.judge.look();
     const refused = play.world.store.events.some(
       (event) => event.key === keyOf(resource) && event.reason === "RequestIgnored" && /image/.test(event.message),

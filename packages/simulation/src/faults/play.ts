@@ -1,4 +1,4 @@
-import { minute, type RequestName, type Resource, sameData } from "@hostwright/core";
+import { minute, type ObjectResource, type RequestName, type Resource, sameData } from "@hostwright/core";
 import type { StoreSnapshot } from "@hostwright/testkit";
 import { type Account, World } from "../world.ts";
 import { judgeQuiet, leaks, shortfalls, untruths } from "./judge/ending.ts";
@@ -69,6 +69,7 @@ export class Play {
   /** Puts the edited inventory in force, or drops the edits if Hostwright's loader would refuse them. */
   async commit(): Promise<void> {
     const { world, git, revisions } = this;
+    git.retarget();
     if (!this.isEdited) return;
     if (!git.isWhole && world.store.atomicApply) return git.checkOut(revisions.at(-1) ?? new Map());
     const before = revisions.at(-1) ?? new Map<string, Resource>();
@@ -86,6 +87,7 @@ export class Play {
 
   /** Plans the edits of a fleet at rest, commits them, approves what is held, and holds the outcome to the plans. */
   async commitReviewed(): Promise<void> {
+    this.git.retarget();
     const base = [...(this.revisions.at(-1)?.values() ?? [])];
     if (!this.#planner || !this.atRest || !this.isEdited || !this.git.isWhole) return this.commit();
     this.judge.review(await this.#planner(this.world, base, [...this.world.inventory.values()]));
@@ -99,6 +101,13 @@ export class Play {
     this.unmarked ||= request === "forget" || request === "maintain" || request === "retry";
     this.judge.requested(name, request, word);
     await this.world.request("Host", name, request, word);
+  }
+
+  async forget({ kind, metadata: { name } }: ObjectResource): Promise<void> {
+    this.note(`forget ${kind} ${name}`);
+    this.unmarked = true;
+    this.judge.requested(name, "forget", "");
+    await this.world.request(kind, name, "forget");
   }
 
   /** Something goes wrong for a while, as the history goes on. */
@@ -210,6 +219,10 @@ export class Play {
     if (git.physical && setting.overwrite === "HostProvider") {
       world.edit("HostProvider", account.name, { overwriteUntil: today });
     }
+    if (account.simulator.objects && (setting.objects !== "none" || setting.spread))
+      this.judge.objects.watch(account.simulator.objects);
+    if (setting.objects !== "none" && !setting.empty) git.addObjects();
+    if (setting.addressPool) world.write("HostAddressPool", "storage", { ranges: ["10.20.0.0/24"], prefix: 24 });
     for (let count = 0; count < setting.hosts; count++) git.addHost(git.newName("web"));
     if (setting.members === 0) return;
     for (let count = 0; git.physical && count < setting.members + setting.spares; count++) git.addMachine();

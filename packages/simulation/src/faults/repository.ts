@@ -1,4 +1,15 @@
-import { type Host, type HostPool, type HostPoolSpec, type HostSpec, keyOf, type Resource } from "@hostwright/core";
+import {
+  type FirewallRule,
+  type Host,
+  type HostPool,
+  type HostPoolSpec,
+  type HostSpec,
+  keyOf,
+  type ObjectKind,
+  type ObjectResource,
+  objectKinds,
+  type Resource,
+} from "@hostwright/core";
 import { joiningUserData } from "../kubelets.ts";
 import type { Account, World } from "../world.ts";
 import { type Block, blockOf, dialects, missingImage } from "./dialects.ts";
@@ -11,6 +22,22 @@ export type Which = number | "all";
 export const asNode = { node: { cluster: "main" }, userData: { inline: joiningUserData } };
 /** The day on which the virtual clock starts. */
 export const today = "2027-01-01";
+
+/** An inventory has at most one of each kind. Placement groups are a pool's to name. */
+export const objectNames: Readonly<Record<ObjectKind, string>> = {
+  HostNetwork: "inner",
+  HostFirewall: "wall",
+  HostPlacementGroup: "",
+  HostLoadBalancer: "api",
+};
+
+export function isObject(resource: Resource): resource is ObjectResource {
+  return objectKinds.some((kind) => kind === resource.kind);
+}
+
+export function openTo(port: string): FirewallRule {
+  return { direction: "in", protocol: "tcp", port, cidrs: ["192.0.2.0/24"] };
+}
 
 const poolOptions: Readonly<Record<Setting["pool"], Partial<HostPoolSpec>>> = {
   default: {},
@@ -55,6 +82,10 @@ export class Repository {
     return [...this.#world.inventory.values()].find((resource) => resource.kind === "HostPool");
   }
 
+  get objects(): ObjectResource[] {
+    return [...this.#world.inventory.values()].filter(isObject);
+  }
+
   get hasProvider(): boolean {
     return this.#world.inventory.has(`HostProvider/${this.#account.name}`);
   }
@@ -66,6 +97,7 @@ export class Repository {
   /** Whether every reference can be followed. Hostwright's own loader refuses a revision where one cannot. */
   get isWhole(): boolean {
     const specs = [...this.hosts.map(({ spec }) => spec), ...(this.pool ? [this.pool.spec.template.spec] : [])];
+    if (this.objects.length > 0 && !this.hasProvider) return false;
     return specs.every(({ node }) => this.hasProvider && (!node || this.hasCluster));
   }
 
@@ -74,9 +106,9 @@ export class Repository {
   }
 
   addHost(name: string, spec: Partial<HostSpec> = {}, labels?: Record<string, string>): void {
-    const { nodes, deletionPolicy, updatePolicy, overwrite } = this.#setting;
+    const { deletionPolicy, updatePolicy, overwrite } = this.#setting;
     const usable = this.physical && overwrite === "Host" && { overwriteUntil: today };
-    const own = labels ? {} : { ...(nodes && asNode), updatePolicy };
+    const own = labels ? {} : { ...this.#install, updatePolicy };
     const bmc = this.#account.type === "ironic" && { ironic: { bmcSecretRef: { name: `${name}-bmc` } } };
     const address = `bmc-${this.#world.machineOf(name)}.invalid`;
     if (bmc) this.#world.secrets.set(`${name}-bmc`, { address, username: "admin", password: "simulated-bmc" });
@@ -90,11 +122,56 @@ export class Repository {
   }
 
   addPool(replicas: number): void {
-    const { nodes, deletionPolicy, pool } = this.#setting;
+    const { deletionPolicy, pool, spread } = this.#setting;
     const options = pool === "reuse" && !this.physical ? {} : poolOptions[pool];
     const selector = this.physical && { hostSelector: { matchLabels: { role: "worker" } } };
-    const spec = { replicas, deletionPolicy, ...options, ...selector };
-    this.#world.writePool(this.#account, "workers", spec, { template: nodes ? asNode : {} });
+    const spec = { replicas, deletionPolicy, ...options, ...selector, ...(spread && { spread: { hosts: true } }) };
+    this.#world.writePool(this.#account, "workers", spec, { template: this.#install });
+  }
+
+  /** Writes the network, the firewall and the load balancer, where the inventory lacks them. */
+  addObjects(): void {
+    const { name: provider, type, simulator } = this.#account;
+    const specs = {
+      HostNetwork: { cidr: "10.7.0.0/16" },
+      HostFirewall: { rules: [openTo("22")] },
+      HostLoadBalancer: { ports: [{ port: 6443 }] },
+    };
+    for (const [kind, spec] of Object.entries(specs) as [ObjectKind, object][]) {
+      if (this.objects.some((it) => it.kind === kind)) continue;
+      const network = this.#setting.objects === "unused" ? undefined : objectNames.HostNetwork;
+      const block = simulator.objects?.block(kind, network) ?? {};
+      const own = Object.keys(block).length > 0 && { [type]: block };
+      this.#world.write(kind, objectNames[kind], {
+        provider,
+        deletionPolicy: this.#setting.objectPolicy,
+        ...spec,
+        ...own,
+      });
+    }
+  }
+
+  /** Whoever adds, renames or removes a Host or a pool keeps the load balancer's list in step. */
+  retarget(): void {
+    const balancer = this.objects.find(({ kind }) => kind === "HostLoadBalancer");
+    if (!balancer || this.#setting.objects !== "balanced") return;
+    const names = (all: readonly Resource[]): string[] => all.map(({ metadata }) => metadata.name);
+    this.edit(balancer, { targets: { hosts: names(this.named), pools: names(this.pool ? [this.pool] : []) } });
+  }
+
+  /** What a new Host or template says of its system and of what is around it. */
+  get #install(): Partial<HostSpec> {
+    const { nodes, objects, addressPool } = this.#setting;
+    const { type, simulator } = this.#account;
+    const named = (["HostNetwork", "HostFirewall"] as const).map((kind) =>
+      simulator.objects?.naming(kind, objectNames[kind]),
+    );
+    const inline = `${nodes ? joiningUserData : "#!/bin/sh\n"}ip @@hostwright.address.storage@@\n`;
+    return {
+      ...(nodes && asNode),
+      ...((objects === "inside" || objects === "balanced") && { [type]: Object.assign({}, ...named) }),
+      ...(addressPool && { addressPools: ["storage"], userData: { inline } }),
+    };
   }
 
   edit({ kind, metadata }: Resource, changes: object): void {

@@ -5,12 +5,12 @@ import { explore, smallWorlds } from "./explore.ts";
 import { describeHistory, type History, historyOf, playHistory, shrink } from "./histories.ts";
 import { clockTime, logOf } from "./log.ts";
 import type { Planner, Play } from "./play.ts";
-import { faultsOf, playStory, stories } from "./single-faults.ts";
+import { faultsOf, playStory, storiesFor } from "./single-faults.ts";
 
 const options = {
   /** Such as 1-10000, one seed, or a list of those with commas. */
   seeds: { type: "string" },
-  /** Of those seeds, only the ones whose history, as a failure prints it, matches this pattern. Of worlds, by name. */
+  /** Of those seeds, only the ones whose history, as a failure prints it, matches this pattern. Of worlds and stories, by name. */
   matching: { type: "string", default: "" },
   /** `all`, a provider type, or TYPE/STORY[/BOUNDARY/MISHAP]. */
   faults: { type: "string" },
@@ -85,7 +85,9 @@ class Run {
 
   async faults([written = "", story, at, mishap]: readonly string[]): Promise<void> {
     for (const type of typesIn(written)) {
-      for (const name of story ? [story] : Object.keys(stories)) {
+      for (const name of story
+        ? [story]
+        : storiesFor(type).filter((each) => new RegExp(this.flags.matching).test(each))) {
         const clean = await playStory(type, name);
         this.#tell(`--faults ${type}/${name}`, clean.play);
         const faults = clean.play.failed ? [] : faultsOf(clean.boundaries);

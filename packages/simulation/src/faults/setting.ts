@@ -19,6 +19,19 @@ export const settingChoices = {
   guards: ["default", "default", "tight"],
 } as const;
 
-export type Setting = Chosen<typeof settingChoices>;
+/** What is around the servers. Only the themes that ask for it have more than the first choice. */
+const surroundingChoices = {
+  /** A network, a firewall and a load balancer: with no server, with servers inside, or with those as targets too. */
+  objects: ["none", "unused", "inside", "balanced"],
+  objectPolicy: ["Retain", "Delete"],
+  /** The inventory starts without them. */
+  empty: [false, true],
+  spread: [false, true],
+  addressPool: [false, true],
+} as const;
 
-export const plainSetting: Setting = draw(settingChoices, () => 0);
+export const allChoices = { ...settingChoices, ...surroundingChoices };
+
+export type Setting = Chosen<typeof allChoices>;
+
+export const plainSetting: Setting = draw(allChoices, () => 0);

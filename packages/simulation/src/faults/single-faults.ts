@@ -1,22 +1,33 @@
+import { type Simulator, VirtualClock } from "@hostwright/testkit";
 import type { Boundary, Mishap } from "../process.ts";
-import type { VendorType } from "../vendors.ts";
+import { type VendorType, vendors } from "../vendors.ts";
 import { type Step, takeStep } from "./histories.ts";
 import { Play } from "./play.ts";
 import { plainSetting, type Setting } from "./setting.ts";
 import { mishaps } from "./verbs/managers.ts";
 
 const host = { hosts: 1, updatePolicy: "Replace", deletionPolicy: "Delete" } as const;
+const around = { objects: "balanced", objectPolicy: "Delete", deletionPolicy: "Delete", spread: true } as const;
 const first = { among: "hosts", which: 0 };
 
 /** Each story is a fleet at rest, and the step whose work is spoilt. */
-export const stories: Readonly<Record<string, readonly [Partial<Setting>, Step["verb"], Step["args"]]>> = {
+const stories: Readonly<Record<string, readonly [Partial<Setting>, Step["verb"], Step["args"]]>> = {
   create: [{}, "add hosts", { count: 1 }],
   replace: [host, "image", { ...first, image: "second" }],
   reboot: [host, "reboot", first],
   release: [host, "state", { ...first, state: "Available" }],
   delete: [host, "remove", first],
   roll: [{ members: 1, spares: 1 }, "image", { ...first, image: "second" }],
+  build: [{ ...around, empty: true }, "add everything", {}],
+  "roll-behind-balancer": [{ ...around, members: 1 }, "image", { ...first, image: "second" }],
+  "tear-down": [{ ...around, members: 1 }, "remove everything", {}],
 };
+
+/** Those that a provider of this type can play. */
+export function storiesFor(type: VendorType): string[] {
+  const { objects }: Simulator = vendors[type]({ clock: new VirtualClock() }).simulator;
+  return Object.entries(stories).flatMap(([name, [setting]]) => (setting.objects && !objects ? [] : name));
+}
 
 export interface SingleFault {
   /** The number of the boundary, counted from the story's step. */

@@ -44,3 +44,47 @@ export const themes: readonly Theme[] = [
   { verbs: ["outage", "throttle", "rotate credentials", "wrong credentials", "vendor fails", "add hosts", "replace"] },
   { verbs: ["mishap", "mishap", "kill", "freeze", "clock jump", "image", "replace", "scale"] },
 ];
+
+const makers = { type: ["hetznerCloud", "openstack"], spread: [false, true], hosts: [0, 1, 2] } as const;
+const anyObjects = {
+  ...makers,
+  objects: ["unused", "inside", "balanced"],
+  objectPolicy: ["Retain", "Delete", "Delete"],
+} as const;
+const deletable = { ...makers, objects: ["unused"], objectPolicy: ["Delete"] } as const;
+const balanced = { ...anyObjects, objects: ["balanced"], members: [1, 2, 3] } as const;
+
+/** Each needs other providers or settings, so a history has only one. */
+export const surroundingThemes: readonly Theme[] = [
+  { verbs: ["remove object", "remove everything", "object policy", "revert", "remove", "state"], needs: anyObjects },
+  {
+    verbs: ["remove object", "remove only", "revert", "a stranger joins the network", "add objects"],
+    needs: anyObjects,
+  },
+  {
+    verbs: ["back up", "restore", "restore", "object policy", "object policy", "remove object", "add objects"],
+    needs: anyObjects,
+  },
+  {
+    verbs: ["restore", "object policy", "remove object"],
+    needs: deletable,
+  },
+  {
+    verbs: ["empty the pool", "remove object", "revert"],
+    needs: { ...deletable, objects: ["inside"], hosts: [0], members: [1] },
+  },
+  { verbs: ["a stranger joins the network", "remove object"], needs: { ...deletable, type: ["hetznerCloud"] } },
+  { verbs: ["rules", "ports", "open a rule by hand", "object vanishes", "lose state", "add hosts"], needs: anyObjects },
+  { verbs: ["scale", "image", "reboot", "replace", "maintain", "power", "state", "size"], needs: balanced },
+  { verbs: ["rename", "revert", "vanish", "replace", "lose state", "restore", "scale"], needs: balanced },
+  {
+    verbs: ["mishap", "mishap", "kill", "outage", "freeze", "remove everything", "add everything", "image"],
+    needs: anyObjects,
+  },
+  { verbs: ["scale", "image", "vanish", "lose state"], needs: { ...anyObjects, spread: [true], members: [3, 5] } },
+  { verbs: ["add hosts", "remove", "state", "image", "scale", "revert", "rename"], needs: { addressPool: [true] } },
+  {
+    verbs: ["add hosts", "remove", "replace", "lose state", "restore", "mishap", "kill"],
+    needs: { addressPool: [true] },
+  },
+];

@@ -40,6 +40,10 @@ export interface ObjectControls {
   naming(kind: "HostNetwork" | "HostFirewall", name: string): object;
   /** What is really there in our account, whatever the API shows. */
   ids(kind: ObjectKind): string[];
+  /** The ids of the servers that use one. A load balancer's are its targets. */
+  users(kind: ObjectKind, id: string): string[];
+  /** The port or range of each of a firewall's rules for incoming TCP. */
+  openPorts(id: string): string[];
   /** Adds somebody else's, and returns its id. A network has a subnet, a load balancer a port, a firewall no rule. */
   addStranger(kind: ObjectKind, name: string): string;
   /** Deletes one by hand, with all its parts. */

@@ -1,6 +1,8 @@
 import { conditionOf, type Host, minute } from "@hostwright/core";
 import type { Case } from "./case.ts";
 import { keptMembers } from "./consent.ts";
+import type { Objects } from "./objects.ts";
+import { objectLeaks, objectShortfalls } from "./surroundings.ts";
 import { specOf } from "./systems.ts";
 
 function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string | false | undefined)[] {
@@ -46,7 +48,7 @@ export function untruths(c: Case): string[] {
 }
 
 /** What a fleet that says it has converged still lacks. */
-export function shortfalls(c: Case): string[] {
+export function shortfalls(c: Case & { readonly objects: Objects }): string[] {
   const { world, wishes } = c;
   const unready = [...world.inventory.values()].flatMap(({ kind, metadata: { name } }) => {
     const ready = kind === "HostCluster" || world.condition(kind, name)?.status === "True";
@@ -56,11 +58,11 @@ export function shortfalls(c: Case): string[] {
     const { length } = keptMembers(c, name).filter(({ vanished }) => !vanished);
     return removed || length === spec.replicas ? [] : `pool ${name} has ${length} members, not ${spec.replicas}`;
   });
-  return [...unready, ...wrongSize];
+  return [...unready, ...wrongSize, ...objectShortfalls(c, c.objects)];
 }
 
 /** What Hostwright made, and no Host or list of orphans accounts for. */
-export function leaks(c: Case, ownNodes: ReadonlySet<string>): string[] {
+export function leaks(c: Case & { readonly objects: Objects }, ownNodes: ReadonlySet<string>): string[] {
   const { world, account, systems } = c;
   const provider = world.store.get("HostProvider", account.name);
   if (!provider) return [];
@@ -73,6 +75,7 @@ export function leaks(c: Case, ownNodes: ReadonlySet<string>): string[] {
   return [
     ...listed.flatMap(({ id, mark }) => (mark && !known.has(id) ? `server ${id} of ${mark.host}` : [])),
     ...account.simulator.leftovers(),
+    ...objectLeaks(c, c.objects),
     ...world.cluster.nodes().flatMap(({ name }) => (alive.has(name) || !ownNodes.has(name) ? [] : `Node ${name}`)),
   ];
 }

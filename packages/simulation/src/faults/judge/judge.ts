@@ -7,9 +7,11 @@ import { causesToDestroy, isManaged, mayStop } from "./consent.ts";
 import { Guards } from "./guards.ts";
 import { judgeMaking, judgeSuccessor } from "./making.ts";
 import { Nodes } from "./nodes.ts";
+import { Objects } from "./objects.ts";
 import { Outputs } from "./outputs.ts";
 import { type Plans, Review } from "./plans.ts";
 import { OwedRequests } from "./requests.ts";
+import { judgeAddresses } from "./surroundings.ts";
 import { type System, Systems } from "./systems.ts";
 import { letsGo, Wishes } from "./wishes.ts";
 
@@ -28,6 +30,7 @@ export class Judge implements Case {
   soldOutAt: number | undefined;
   /** The Nodes that are Hostwright's to delete once their server has gone. */
   readonly ownNodes = new Set<string>();
+  readonly objects = new Objects(this, (kind) => this.#review?.deleteObject(kind));
   readonly #availability = new Availability(this);
   readonly #guards = new Guards(this);
   readonly #nodes = new Nodes(this, this.#availability);
@@ -52,6 +55,7 @@ export class Judge implements Case {
   /** Cheap enough to call at every step. */
   check(): void {
     if (this.#deedsRead < this.account.simulator.deeds.length || this.#nodes.hasNews) this.look();
+    else this.objects.refresh();
   }
 
   /** Catches up with the world. Whatever people do is told only after this. */
@@ -60,6 +64,9 @@ export class Judge implements Case {
     if (this.#deedsRead < deeds.length) this.#refresh();
     while (this.#deedsRead < deeds.length) this.#judge(deeds[this.#deedsRead++] as Deed);
     this.#refresh();
+    this.objects.refresh();
+    for (const system of this.systems.all) this.objects.boot(system);
+    judgeAddresses(this);
     this.outputs.rememberSecrets();
     for (const { host = "", markLost, recordLost, node } of this.systems.all) {
       if (node && !recordLost) this.ownNodes.add(node);
@@ -75,6 +82,7 @@ export class Judge implements Case {
     this.#owed.overtaken();
     this.systems.committed(this.wishes.current);
     if (!this.wishes.current.provider) this.#guards.restart();
+    if (!this.wishes.current.provider) this.objects.setMayBeUnknown();
   }
 
   /** From now on, all that is destroyed has to be in these plans. */
@@ -113,6 +121,7 @@ export class Judge implements Case {
     this.look();
     this.#guards.restart();
     this.#owed.overtaken();
+    this.objects.setMayBeUnknown();
     this.#stateLostAt = this.world.clock.now();
     this.ownNodes.clear();
     for (const system of this.systems.all) system.recordLost = true;
@@ -123,6 +132,7 @@ export class Judge implements Case {
     this.look();
     this.#owed.rest();
     this.systems.rest();
+    this.objects.rest();
     this.#guards.rest();
     this.#availability.rest();
     this.wishes.rest();
@@ -180,6 +190,7 @@ export class Judge implements Case {
   }
 
   #goDown(system: System): void {
+    this.objects.goDown(system);
     this.#nodes.goDown(system);
     this.#availability.takeOut(system);
   }

@@ -1,3 +1,4 @@
+import type { ObjectKind } from "@hostwright/core";
 import type { Case } from "./case.ts";
 import type { System } from "./systems.ts";
 
@@ -34,6 +35,13 @@ export class Review {
       if (item || !items) continue;
       const shown = items.map(({ action, name, count }) => `${action} ${name}${count ? ` x${count}` : ""}`);
       this.#c.find(check, `${system.host} is destroyed, and the plan showed only: ${shown.join(", ")}`);
+    }
+  }
+
+  deleteObject(kind: ObjectKind): void {
+    for (const check of ["live plan", "offline plan"] as const) {
+      const shown = this.#plans[check]?.some((item) => item.kind === kind && item.action === "delete");
+      if (shown === false) this.#c.find(check, `the ${kind} is deleted, and the plan did not show it`);
     }
   }
 

@@ -3,10 +3,12 @@ import {
   type HostClusterSpec,
   type HostPool,
   type HostProviderSpec,
+  type ObjectResource,
   type Resource,
   sameData,
   second,
 } from "@hostwright/core";
+import { isObject } from "../repository.ts";
 
 /** A request that is on its way cannot be called back, so news takes this long to bind a manager. */
 export const inFlightMs = 5 * second;
@@ -21,6 +23,7 @@ export interface Revision {
   readonly cluster?: HostClusterSpec;
   readonly hosts: ReadonlyMap<string, Applied<Host>>;
   readonly pools: ReadonlyMap<string, Applied<HostPool>>;
+  readonly objects: ReadonlyMap<string, Applied<ObjectResource>>;
 }
 
 export interface Approval {
@@ -52,7 +55,7 @@ export function letsGo(before: Revision, after: Revision): boolean {
 /** All that people have asked for. */
 export class Wishes {
   /** Since the fleet was last at rest, oldest first. */
-  #revisions: Revision[] = [{ at: 0, hosts: new Map(), pools: new Map() }];
+  #revisions: Revision[] = [{ at: 0, hosts: new Map(), pools: new Map(), objects: new Map() }];
   readonly #firstNames = new Map<string, string>();
   readonly #requests = new Map<string, Requests>();
 
@@ -89,6 +92,7 @@ export class Wishes {
       cluster: resources.find((resource) => resource.kind === "HostCluster")?.spec,
       hosts: this.#applied(before.hosts, hosts),
       pools: this.#applied(before.pools, pools),
+      objects: this.#applied(before.objects, resources.filter(isObject)),
     };
     this.#revisions.push(revision);
     // Changing a forgotten Host, or putting it back, asks for it to be managed.
@@ -96,6 +100,7 @@ export class Wishes {
       const was = before.hosts.get(name);
       if (!removed && (was?.removed || !sameData(was?.spec, spec))) this.of(name).forgotten = undefined;
     }
+    for (const [name, { removed }] of revision.objects) if (!removed) this.of(name).forgotten = undefined;
   }
 
   /** Requests live in the store and in the mark. With both lost, nothing is left of those that were made before. */
@@ -116,11 +121,14 @@ export class Wishes {
     }
   }
 
-  #applied<R extends Host | HostPool>(before: ReadonlyMap<string, Applied<R>>, now: R[]): Map<string, Applied<R>> {
+  #applied<R extends Host | HostPool | ObjectResource>(
+    before: ReadonlyMap<string, Applied<R>>,
+    now: R[],
+  ): Map<string, Applied<R>> {
     const applied = new Map([...before].map(([name, resource]) => [name, { ...resource, removed: true }]));
     for (const resource of now) {
       const { metadata, spec } = resource;
-      if (spec.previousName) this.#firstNames.set(metadata.name, this.firstName(spec.previousName));
+      if (typeof spec.previousName === "string") this.#firstNames.set(metadata.name, this.firstName(spec.previousName));
       applied.set(this.firstName(metadata.name), { ...resource, removed: false });
     }
     return applied;

@@ -1,7 +1,9 @@
 import type { ObjectKind } from "@hostwright/core";
 import type { ObjectControls } from "../simulator.ts";
 import type { CloudConsole } from "./console.ts";
-import type { Managed } from "./resources.ts";
+import { resourceOf } from "./create.ts";
+import type { Project } from "./project.ts";
+import { type Managed, targetedServers } from "./resources.ts";
 
 const collections: Record<ObjectKind, Managed> = {
   HostNetwork: "networks",
@@ -10,14 +12,32 @@ const collections: Record<ObjectKind, Managed> = {
   HostLoadBalancer: "load_balancers",
 };
 
-export function objectControls(person: CloudConsole): ObjectControls {
+function usersOf(project: Project, kind: ObjectKind, id: string): readonly number[] {
+  if (kind === "HostLoadBalancer") return resourceOf(project, "load_balancers", id).targets.flatMap(targetedServers);
+  return project.serversWhere((machine) =>
+    [...machine.networks.keys(), ...project.firewallsOn(machine), machine.placementGroup].some(
+      (it) => it?.id === Number(id),
+    ),
+  );
+}
+
+/** `now` gives our project, brought up to the present. */
+export function objectControls(person: CloudConsole, now: () => Project): ObjectControls {
   return {
     block(kind, network) {
       if (kind === "HostLoadBalancer") return { type: "lb11", location: "fsn1", ...(network && { network }) };
       return kind === "HostNetwork" ? { zone: "eu-central" } : {};
     },
     naming: (kind, name) => ({ [collections[kind]]: [name] }),
-    ids: (kind) => person.list(collections[kind]).map(({ id }) => String(id)),
+    ids: (kind) =>
+      now()
+        .all(collections[kind])
+        .map(({ id }) => String(id)),
+    users: (kind, id) => usersOf(now(), kind, id).map(String),
+    openPorts: (id) =>
+      resourceOf(now(), "firewalls", id).rules.flatMap(
+        ({ direction, protocol, port }) => (direction === "in" && protocol === "tcp" && port) || [],
+      ),
     addStranger(kind, name) {
       const id = person.add(collections[kind], name);
       const service = { protocol: "tcp", listen_port: 9000, destination_port: 9001 };
@@ -30,10 +50,10 @@ export function objectControls(person: CloudConsole): ObjectControls {
       person.act("firewalls", id, "set_rules", { rules: [...(person.show("firewalls", id).rules as object[]), added] });
     },
     targeted: () =>
-      person
-        .list("load_balancers")
-        .flatMap(({ targets }) => targets as { server?: { id: number }; ip?: { ip: string } }[])
-        .flatMap(({ server, ip }) => server?.id.toString() ?? ip?.ip ?? []),
+      now()
+        .all("load_balancers")
+        .flatMap(({ targets }) => targets)
+        .flatMap((it) => (it.type === "ip" ? it.ip : targetedServers(it).map(String))),
     setHealth: (serverId, health) => person.setHealth(serverId, health),
   };
 }

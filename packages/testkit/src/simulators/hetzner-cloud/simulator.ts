@@ -43,7 +43,10 @@ export class HetznerCloudSimulator implements Simulator {
   constructor({ clock, random = Math.random, instant = false }: SimulatorOptions) {
     this.#cloud = new Cloud(clock, instant, random);
     this.console = new CloudConsole(this.#cloud);
-    this.objects = objectControls(this.console);
+    this.objects = objectControls(this.console, () => {
+      this.#catchUp();
+      return this.#cloud.projects.ours;
+    });
     this.#budgets = { ours: new Budget(clock), other: new Budget(clock) };
   }
 

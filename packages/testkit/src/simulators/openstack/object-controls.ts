@@ -63,13 +63,31 @@ function vanish(cloud: Cloud, id: string): void {
   serverGroups.splice(0, Infinity, ...serverGroups.filter((group) => group.id !== id));
 }
 
-function targeted({ net, balancing }: Cloud): string[] {
-  const members = [...balancing.parts.values()].filter(({ kind }) => kind === "member");
+function targeted({ net, balancing }: Cloud, id?: string): string[] {
+  const members = [...balancing.parts.values()].filter(
+    (it) => it.kind === "member" && (!id || balancerOf(it).id === id),
+  );
   const distinct = new Map(members.map((member) => [`${balancerOf(member).id} ${member.fields.address}`, member]));
   return [...distinct.values()].map(({ fields }) => {
     const port = [...net.ports.values()].find(({ fixedIps }) => fixedIps.some((ip) => ip.address === fields.address));
     return port?.server?.id ?? String(fields.address);
   });
+}
+
+function usersOf(cloud: Cloud, kind: ObjectKind, id: string): string[] {
+  if (kind === "HostLoadBalancer") return targeted(cloud, id);
+  const using = cloud
+    .live(ourProject)
+    .filter(({ serverGroup, ports }) =>
+      [serverGroup, ...ports.flatMap(({ network, groups }) => [network, ...groups])].some((it) => it?.id === id),
+    );
+  return using.map((server) => server.id);
+}
+
+function openPorts({ net }: Cloud, id: string): string[] {
+  return [...net.rules.values()]
+    .filter((rule) => rule.security_group_id === id && rule.direction === "ingress" && rule.protocol === "tcp")
+    .map(({ port_range_min: min, port_range_max: max }) => (min === max ? `${min ?? "1-65535"}` : `${min}-${max}`));
 }
 
 /** `now` gives the cloud, brought up to the present. */
@@ -81,6 +99,8 @@ export function objectControls(now: () => Cloud): ObjectControls {
     },
     naming: (kind, name) => ({ [kind === "HostNetwork" ? "networks" : "securityGroups"]: [name] }),
     ids: (kind) => idsOf(now(), kind),
+    users: (kind, id) => usersOf(now(), kind, id),
+    openPorts: (id) => openPorts(now(), id),
     addStranger: (kind, name) => addStranger(now(), kind, name),
     vanish: (_kind, id) => vanish(now(), id),
     openRule(id, { direction, protocol, port, cidr }) {
