@@ -1,4 +1,14 @@
-import { emptyRecord, type Fleet, type Host, type HostPool, type HostSpec, type Wanted, want } from "@hostwright/core";
+import {
+  emptyRecord,
+  type Fleet,
+  type Host,
+  type HostPool,
+  type HostSpec,
+  overwriteAllowed,
+  sameData,
+  type Wanted,
+  want,
+} from "@hostwright/core";
 import { installChanges } from "./fields.ts";
 import { disksOf, selects } from "./fleet.ts";
 import type { FieldChange, PlanAction, PlanItem } from "./items.ts";
@@ -28,12 +38,28 @@ function doubt(about: Host | HostPool, action: PlanAction, condition: string, ch
   };
 }
 
-function hostDoubts(host: Host, before: Fleet, after: Fleet): PlanItem[] {
+/** Whether the Host's machine is erased even if nothing says what it holds. */
+function overwrites(host: Host, fleet: Fleet, now: number): boolean {
+  const wanted = want(host, emptyRecord, fleet, []);
+  if (wanted?.provider.kind !== "physical" || !["Provisioned", "Available"].includes(wanted.state)) return false;
+  return isActedOn(host.spec, host.spec.paused, fleet) && overwriteAllowed({ wanted, now });
+}
+
+/** The base is supposed to be carried out, but a pause or a hold may have kept a machine from being erased. */
+function whyHeldBack(was: Host, host: Host, before: Fleet, after: Fleet, now: number): string | undefined {
+  const resumes = isActedOn(host.spec, host.spec.paused, after) && !isActedOn(was.spec, was.spec.paused, before);
+  if (resumes && host.spec.state === "Available") return "it has a system that no pool keeps";
+  return overwrites(host, after, now) && !overwrites(was, before, now) ? "it is still an unknown machine" : undefined;
+}
+
+function hostDoubts(host: Host, before: Fleet, after: Fleet, now: number): PlanItem[] {
   const was = before.hosts.get(host.metadata.name) ?? before.hosts.get(host.spec.previousName ?? "");
   if (!was) return [];
   const disks = (wanted: Wanted | undefined): string | undefined => wanted && disksOf(wanted, emptyRecord);
   if (replaces(host, after) && !replaces(was, before) && (was.spec.state ?? "Provisioned") === "Provisioned")
     return [{ ...doubt(host, "replace", "it has drifted"), disks: disks(want(host, emptyRecord, after)) }];
+  const heldBack = whyHeldBack(was, host, before, after, now);
+  if (heldBack) return [{ ...doubt(host, "wipe", heldBack), disks: disks(want(host, emptyRecord, after)) }];
 
   const pool = [...before.pools.values()].find((it) => selects(it, was));
   if (!pool || !rolls(pool, before) || was.spec.state !== "Available" || host.spec.state !== "Available") return [];
@@ -44,23 +70,43 @@ function hostDoubts(host: Host, before: Fleet, after: Fleet): PlanItem[] {
   return changes.length > 0 ? [{ ...item, disks: disks(to) }] : [];
 }
 
+/** A member stays when its labels stop matching, so a pool can hold more hosts than its selector reaches. */
+function mayHoldOthers(pool: HostPool, { hosts }: Fleet): boolean {
+  const selected = [...hosts.values()].filter((host) => host.spec.state === "Available" && selects(pool, host));
+  return pool.spec.hostSelector !== undefined && selected.length < (pool.spec.replicas ?? 0);
+}
+
+/** The reasons for which members may be replaced that were not until now. */
+function newReplacements(was: HostPool, pool: HostPool, before: Fleet, after: Fleet, resumes: boolean): string[] {
+  const { repair, spread, template, paused } = pool.spec;
+  const repairs = repair && isActedOn(template.spec, paused, after) && (resumes || !sameData(repair, was.spec.repair));
+  const left = was.spec.spread?.locations?.filter((location) => !spread?.locations?.includes(location)) ?? [];
+  return [
+    ...(rolls(pool, after) && !rolls(was, before) ? ["outdated members"] : []),
+    ...(rolls(pool, after) && left.length > 0 ? [`members in ${left.join(" or ")}`] : []),
+    ...(repairs ? ["unhealthy members"] : []),
+  ];
+}
+
 function poolDoubts(pool: HostPool, before: Fleet, after: Fleet): PlanItem[] {
   const was = before.pools.get(pool.metadata.name) ?? before.pools.get(pool.spec.previousName ?? "");
   if (!was) return [];
   const { replicas, hostSelector, template, paused } = pool.spec;
   const resumes =
     isActedOn(template.spec, paused, after) && !isActedOn(was.spec.template.spec, was.spec.paused, before);
-  const mayShrink = replicas !== undefined && (was.spec.replicas === undefined || resumes);
+  const fewer = (replicas ?? Infinity) < (was.spec.replicas ?? 0) && mayHoldOthers(was, before);
+  const mayShrink = replicas !== undefined && (was.spec.replicas === undefined || resumes || fewer);
+  const due = newReplacements(was, pool, before, after, resumes);
   return [
-    ...(rolls(pool, after) && !rolls(was, before) ? [doubt(pool, "replace", "it has outdated members")] : []),
+    ...(due.length > 0 ? [doubt(pool, "replace", `it has ${due.join(", or ")}`)] : []),
     ...(mayShrink ? [doubt(pool, hostSelector ? "wipe" : "delete", `it has more than ${replicas} members`)] : []),
   ];
 }
 
-/** What two revisions cannot tell: whether a server has drifted, how large a pool is, and which hosts it holds. */
-export function doubtsBetween(before: Fleet, after: Fleet): PlanItem[] {
+/** What two revisions cannot tell: whether a server has drifted, is unwell or is held, and which members a pool has. */
+export function doubtsBetween(before: Fleet, after: Fleet, now: number): PlanItem[] {
   return [
-    ...[...after.hosts.values()].flatMap((host) => hostDoubts(host, before, after)),
+    ...[...after.hosts.values()].flatMap((host) => hostDoubts(host, before, after, now)),
     ...[...new Set(after.pools.values())].flatMap((pool) => poolDoubts(pool, before, after)),
   ];
 }

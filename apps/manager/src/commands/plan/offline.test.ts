@@ -44,6 +44,12 @@ const metalPool = (replicas) =>
     template: { spec: { provider: "metal", userData: { inline: "@@hostwright.vars.ip@@" }, ironic: {} } },
   });
 const rack = (ip = "10.0.0.1") => ["1", "2"].map((name) => racked(name, { vars: { ip } }));
+const available = { state: "Available" };
+const overwriting = { overwriteUntil: "2027-01-02" };
+const rackWith = (spec) => resource("HostProvider", "metal", { ...accounts[1].spec, ...spec });
+const repair = { after: "5m" };
+const spreadOver = (...locations) => pool({ replicas: 1, spread: { locations } });
+const relabelled = [rack()[0], racked("2", { vars: { ip: "a" } }, { rack: "b" })];
 const replacing = { updatePolicy: "Replace" };
 const newImage = { image: "debian-13" };
 
@@ -94,6 +100,41 @@ test.each([
   ["an Absent Host that stays paused", [host({ ...absent, paused: true })], [host({ ...absent, paused: true })], []],
   ["unpausing an Absent Host", [host({ ...absent, paused: true })], [host(absent)], ["delete", "record paused"]],
   ["lifting Observe", [observing, host(absent)], [accounts[0], host(absent)], ["delete", "record mode"]],
+  [
+    "unpausing an Available Host",
+    [metal({ ...available, paused: true })],
+    [metal(available)],
+    ["may wipe", "record paused"],
+  ],
+  [
+    "lifting Observe from an Available Host",
+    [rackWith({ mode: "Observe" }), metal(available)],
+    [rackWith({}), metal(available)],
+    ["may wipe", "record mode"],
+  ],
+  [
+    "unpausing a Host that is to be off",
+    [host({ powered: false, paused: true })],
+    [host({ powered: false })],
+    ["update powered", "record paused"],
+  ],
+  ["a Host's overwriteUntil", [metal()], [metal(overwriting)], ["may wipe", "record overwriteUntil"]],
+  [
+    "a rack's overwriteUntil that had passed",
+    [rackWith({ overwriteUntil: "2026-01-01" }), metal(available)],
+    [rackWith(overwriting), metal(available)],
+    ["may wipe", "record overwriteUntil"],
+  ],
+  ["an overwriteUntil in the past", [metal()], [metal({ overwriteUntil: "2026-01-01" })], ["record overwriteUntil"]],
+  ["switching repair on", [pool({ replicas: 2 })], [pool({ replicas: 2, repair })], ["may replace"]],
+  ["switching repair off", [pool({ replicas: 2, repair })], [pool({ replicas: 2 })], ["record repair.after"]],
+  ["a location that is dropped", [spreadOver("fsn1", "nbg1")], [spreadOver("fsn1")], ["may replace"]],
+  [
+    "shrinking a pool with a relabelled member",
+    [metalPool(2), ...relabelled],
+    [metalPool(1), ...relabelled],
+    ["may wipe"],
+  ],
   ["a switch to Replace", [host()], [host(replacing)], ["may replace", "record updatePolicy"]],
   [
     "a switch to RollingUpdate",

@@ -94,7 +94,7 @@ export async function planOffline(
   const isMember = (item: PlanItem): boolean => item.pool !== undefined && !edits.has(keyOfItem(item));
   const certain = [...caused.filter((item) => !isMember(item)), ...counted(caused.filter(isMember), before)];
   const foretold = new Set(certain.map((item) => `${item.action} ${keyOfItem(item)}`));
-  const doubts = doubtsBetween(before, after).filter((item) => !foretold.has(`${item.action} ${keyOfItem(item)}`));
+  const doubts = doubtsBetween(before, after, now).filter((item) => !foretold.has(`${item.action} ${keyOfItem(item)}`));
   const items = [...certain, ...doubts, ...blind.flatMap((account) => refusedEdit(edits, account))];
   const unexplained = blind.filter((account) => refusedEdit(edits, account).length === 0);
   return {

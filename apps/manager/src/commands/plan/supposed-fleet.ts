@@ -79,7 +79,7 @@ export async function inTime<T>({ clock }: SupposedPorts, work: Promise<T>): Pro
   return work;
 }
 
-/** Without what would keep it from being built. What is to go and is held back by a pause is taken to be still there. */
+/** Without what would keep it from being built. What a pause keeps from going, or from stopping, is taken to run still. */
 function unhindered(resource: Resource, { hostProviders }: Fleet): Resource {
   if (resource.kind === "HostCluster" || resource.kind === "HostAddressPool") return resource;
   if (isObjectResource(resource)) return { ...resource, spec: { ...resource.spec, paused: undefined } } as Resource;
@@ -89,8 +89,9 @@ function unhindered(resource: Resource, { hostProviders }: Fleet): Resource {
     return { ...resource, spec };
   }
   const { paused, provider, state } = resource.spec;
-  const heldBack = state === "Absent" && (paused || hostProviders.get(provider)?.spec.mode === "Observe");
-  return { ...resource, spec: { ...resource.spec, paused: undefined, state: heldBack ? "Provisioned" : state } };
+  if (!paused && hostProviders.get(provider)?.spec.mode !== "Observe") return resource;
+  const running = { paused: undefined, powered: undefined, state: state === "Absent" ? "Provisioned" : state } as const;
+  return { ...resource, spec: { ...resource.spec, ...running } };
 }
 
 /** The state of a manager that has built this revision, more than an hour ago. */
