@@ -41,6 +41,8 @@ export class InventorySecrets implements Secrets {
   locate(name: string): string {
     const own = this.encrypted.find((one) => one.name === name);
     if (!own) return this.#outer.locate(name);
+    if (this.decrypts && !this.#held.plain.has(name))
+      return `${this.#outer.locate(name)} (--age-secret cannot decrypt the one in ${own.file})`;
     if (this.decrypts) return `the Secret "${name}" in ${own.file}`;
     return `${this.#outer.locate(name)} (${own.file} has it encrypted, for --age-secret)`;
   }
@@ -60,9 +62,9 @@ export class InventorySecrets implements Secrets {
     if (this.#ageSecret === undefined) return { kind: "opened", encrypted, plain };
     const before = new Map(this.encrypted.map((one) => [one.name, one]));
     const known = (name: string): Secret | undefined => this.#held.plain.get(name);
-    const changed = encrypted.filter((one) => !sameData(one, before.get(one.name)));
+    const changed = encrypted.filter((one) => !sameData(one, before.get(one.name)) || !known(one.name));
     const key = this.#outer.get(this.#ageSecret)?.key;
-    if (changed.length > 0 && !key) {
+    if (changed.some(({ optional }) => !optional) && !key) {
       const problem = `--age-secret: ${this.#outer.locate(this.#ageSecret)} is missing, or has no key "key".`;
       return { kind: "failed", problems: [problem] };
     }

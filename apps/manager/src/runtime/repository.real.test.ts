@@ -190,6 +190,25 @@ describe.skipIf(!repositoryToolsAvailable())("a repository as teams keep it", ()
     ).toEqual(["#!/bin/sh\n# packed\n", "hunter2!"]);
   });
 
+  test("an encrypted Secret serves a placeholder inside another, and one for another key is no bad revision", async () => {
+    const site = await encryptedSite();
+    const write = (name) => {
+      site.write(site.host(name, { userData: { secretRef: { name: "outer" } } }));
+      const secrets = [
+        secret("outer", { value: `@@hostwright.secret.${name}.value@@!` }),
+        secret("ours", { value: "hush" }),
+      ];
+      commit(site.inventory, {
+        "more.yaml": tools.encrypt(secrets.join("---\n"), site.recipient),
+        "others.yaml": tools.encrypt(secret("theirs", { value: "p" }), tools.newAgeKey().recipient),
+      });
+      return site.run("sync", site.url, "--age-secret=age");
+    };
+    expect(await write("ours")).toMatchObject({ status: 0 });
+    expect((await write("theirs")).stdout).toContain("--age-secret cannot decrypt the one in others.yaml");
+    expect(site.simulator.servers()).toMatchObject([{ userData: "hush!" }]);
+  });
+
   test("a Secret that was tampered with, or is for another key, is a bad revision that names the cause", async () => {
     const site = await encryptedSite();
     const vault =

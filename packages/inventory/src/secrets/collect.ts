@@ -1,4 +1,4 @@
-import { bootSecretNames, hostSpecOf, type Providers, type Resource } from "@hostwright/core";
+import { bootSecretNames, dataFields, hostSpecOf, type Providers, type Resource } from "@hostwright/core";
 import { type Complaint, complaintOf, spotOf } from "../entry.ts";
 import { quote } from "../problem.ts";
 import type { Snapshot } from "../sources/source.ts";
@@ -14,6 +14,8 @@ export interface EncryptedSecret {
   readonly text: string;
   /** Tells which of the file's Secrets it is. */
   readonly ciphertext: string;
+  /** No object names it, but a placeholder inside another secret may. It can be for another key. */
+  readonly optional?: true;
 }
 
 export interface SecretsCase {
@@ -64,7 +66,7 @@ export async function checkPlainSecrets({ final, written, snapshot }: SecretsCas
     .map(({ origin, plain: path = [] }) => complaintOf(origin, { path, onKey: true, message: inPlainText }));
 }
 
-/** The encrypted Secrets that the inventory's objects name. Those of other programs may be for other keys. */
+/** The encrypted Secrets that the inventory's objects name, or may name through a secret. Those of other programs may be for other keys. */
 export async function collectEncrypted(
   secretsCase: SecretsCase,
 ): Promise<{ encrypted: EncryptedSecret[]; complaints: Complaint[] }> {
@@ -72,6 +74,9 @@ export async function collectEncrypted(
   const candidates = final.filter(({ ciphertext }) => ciphertext);
   if (candidates.length === 0) return { encrypted: [], complaints: [] };
   const named = secretsNamedBy(resources, providers);
+  const mayNameMore = resources.some((resource) =>
+    dataFields.some((field) => hostSpecOf(resource)?.[field]?.secretRef),
+  );
   const own = resources.find(({ metadata }) => metadata.namespace)?.metadata.namespace;
   const sources = new Map(written.map(({ ciphertext, origin }) => [ciphertext, origin.file]));
   const chosen = new Map<string, FoundSecret>();
@@ -79,9 +84,11 @@ export async function collectEncrypted(
   const at = ["metadata", "name"];
   for (const secret of candidates) {
     const { name, namespace = own, origin, plain, ciphertext } = secret;
-    if (!named.has(name) || namespace !== (own ?? namespace)) continue;
+    if (namespace !== (own ?? namespace)) continue;
     const first = chosen.get(name);
-    if (first) {
+    if (!named.has(name)) {
+      if (mayNameMore && secret.forHosts && !first && !plain && sources.has(ciphertext)) chosen.set(name, secret);
+    } else if (first) {
       const message = `duplicate Secret ${quote(name)}, first defined`;
       complaints.push({ ...complaintOf(origin, { path: at, message }), other: spotOf(first.origin, at) });
     } else if (plain || !sources.has(ciphertext)) {
@@ -98,7 +105,13 @@ export async function collectEncrypted(
   for await (const [{ path }, bytes] of snapshot.read(files)) texts.set(path, decode(bytes));
   const encrypted = [...chosen.values()].map(({ name, ciphertext = "" }) => {
     const file = sources.get(ciphertext) ?? "";
-    return { name, file, text: texts.get(file) ?? "", ciphertext };
+    return {
+      name,
+      file,
+      text: texts.get(file) ?? "",
+      ciphertext,
+      ...(!named.has(name) && { optional: true as const }),
+    };
   });
   return { encrypted, complaints };
 }

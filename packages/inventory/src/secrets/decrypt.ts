@@ -24,13 +24,14 @@ export async function decryptSecrets(
   const queue = encrypted.values();
 
   async function work(): Promise<void> {
-    for (const { name, file, text, ciphertext } of queue) {
+    for (const { name, file, text, ciphertext, optional } of queue) {
       const opened = files.get(text) ?? decryptFile(text, key, env);
       files.set(text, opened);
       try {
         secrets.set(name, (await opened)(ciphertext));
       } catch (error) {
-        problems.push(fileProblem(file, `cannot decrypt the Secret ${quote(name)}: ${messageOf(error)}`));
+        if (!optional)
+          problems.push(fileProblem(file, `cannot decrypt the Secret ${quote(name)}: ${messageOf(error)}`));
       }
     }
   }

@@ -1,3 +1,4 @@
+import { userDataKeyPattern } from "@hostwright/core";
 import { dig, isFields, type Path, textAt } from "../data.ts";
 import type { Origin } from "../entry.ts";
 import { fingerprint } from "../sources/source.ts";
@@ -11,8 +12,11 @@ export interface FoundSecret {
   readonly plain: Path | undefined;
   /** Set if SOPS encrypted it. It stays the same through a build that changes no value. */
   readonly ciphertext: string | undefined;
+  /** Whether it has a key that a host may be given. */
+  readonly forHosts: boolean;
 }
 
+const userDataKey = new RegExp(userDataKeyPattern);
 const cipherMark = "ENC[AES256_GCM,";
 
 /** A secretGenerator can be fed files that SOPS encrypted, which Flux decrypts before it builds. */
@@ -34,6 +38,7 @@ export function secretIn(document: unknown, origin: Origin): FoundSecret | undef
     origin,
     name: textAt(document, "metadata", "name") ?? "",
     namespace: textAt(document, "metadata", "namespace"),
+    forHosts: values.some(([, key]) => userDataKey.test(key)),
     plain: readable?.slice(0, 2),
     ciphertext: encrypted ? fingerprint(JSON.stringify(values.sort())) : undefined,
   };
