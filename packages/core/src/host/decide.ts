@@ -15,12 +15,13 @@ import { availabilityOf } from "./readiness.ts";
 import { amend, type HostRecord, withEntry } from "./record.ts";
 import { withLastFault } from "./retry.ts";
 import { type Diff, diffServer } from "./server-diff.ts";
-import { standStill, standstillOf } from "./standstill.ts";
+import { onlySpares, spare, standStill, standstillOf } from "./standstill.ts";
 import { bindingOf, firmBinding, hasServed } from "./state.ts";
 import { learnState, purposeOf, stepTowards } from "./states/index.ts";
 import {
   type Attempt,
   type Awaiting,
+  asWanted,
   blocked,
   command,
   type HostEvent,
@@ -122,16 +123,26 @@ function readById(input: HostInput, id: string): Step {
   return act(input, summary, { action: { kind: "read", id }, besideFailure: true });
 }
 
+function chooseToSpare(input: HostInput, wanted: Wanted): Choice | undefined {
+  const { account, record, fleet } = input;
+  if (account.kind !== "known" || !onlySpares(input, wanted)) return undefined;
+  const seen = observe(wanted, record, account.view, fleet);
+  const context = seen.kind === "present" ? contextOf(input, wanted, account.view, seen) : undefined;
+  const step = context && spare(context);
+  return step && { context, step: standBy(context, asWanted, step) };
+}
+
 function choose(input: HostInput, wanted: Wanted | undefined): Choice {
   const { account, record, host, fleet } = input;
   const phase = restingPhase(input);
   const standstill = wanted && standstillOf(input, wanted);
-  const early =
-    takeRequests(input) ??
-    keepFinalizer(input, wanted) ??
-    (wanted && !standstill ? checkHostObject(input, wanted) : undefined);
+  const early = takeRequests(input) ?? keepFinalizer(input, wanted);
   if (early) return { step: early };
   if (!wanted) return { step: refuse(input, `There is no usable HostProvider named "${host.spec.provider}".`) };
+  const sparing = chooseToSpare(input, wanted);
+  if (sparing) return { ...sparing, standstill };
+  const refusal = standstill ? undefined : checkHostObject(input, wanted);
+  if (refusal) return { step: refusal };
   if (account.kind === "unknown") {
     const { reason, message, needsPerson } = account;
     return { step: wait({ phase, severity: needsPerson ? "blocked" : "unknown", reason, message, unseen: true }) };

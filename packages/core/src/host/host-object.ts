@@ -73,7 +73,7 @@ export function refuse(input: HostInput, message: string): Step {
   return wait(working("Pending", "Arriving", message), { until });
 }
 
-function checkIdentity(input: HostInput, wanted: Wanted): Step | undefined {
+export function checkIdentity(input: HostInput, wanted: Wanted): Step | undefined {
   const { state } = input.record;
   const binding = bindingOf(state);
   if (!binding) return undefined;

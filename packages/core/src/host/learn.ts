@@ -105,15 +105,18 @@ function learnAddresses({ record, found, wanted }: HostContext): Note | undefine
   return addresses === record.addresses ? undefined : note({ addresses });
 }
 
+/** What spares a server. None of it depends on the rest of the spec. */
+export function learnSafeguards(context: HostContext): Note | undefined {
+  return learnAside(context) ?? learnHook(context) ?? learnRemoval(context);
+}
+
 /** What the record learns whatever its state. None of it acts, so a paused host learns too. */
 export function learn(context: HostContext): Note | undefined {
   const follows = hasServer(context) && context.record.state.kind !== "Released";
   return (
     learnClaimFromName(context) ??
     (follows ? (followMark(context) ?? learnOtherServer(context)) : undefined) ??
-    learnAside(context) ??
-    learnHook(context) ??
-    learnRemoval(context) ??
+    learnSafeguards(context) ??
     learnFormerPool(context) ??
     learnRename(context) ??
     learnAddresses(context) ??

@@ -122,3 +122,45 @@ describe.each(types.filter((type) => type !== "hetznerRobot"))(
     });
   },
 );
+
+describe.each(["hetznerCloud", "ironic"])("on %s, while a ConfigMap cannot be read", (type) => {
+  /** The backup says Delete. Then the server is spared, the backup comes back, and the object has left Git. */
+  async function survivors(world, account, [kind, name], spare) {
+    const backup = world.store.snapshot();
+    await spare();
+    await world.pass(10 * minute);
+    await loseState(world, backup);
+    world.erase(kind, name);
+    await world.sync();
+    await world.pass(2 * hour);
+    return running(account).length;
+  }
+
+  test("a pool's new Retain outlives the state", async () => {
+    const { world, account, write } = await pooled(type, 2, { instant: true, pool: { deletionPolicy: "Delete" } });
+    const retain = () => {
+      write({ deletionPolicy: "Retain" }, "first", unread);
+      return world.sync();
+    };
+    expect(await survivors(world, account, ["HostPool", "workers"], retain)).toBe(2);
+  });
+
+  test.each(["Retain", "forget", "maintain"])("a Host's %s reaches its mark", async (how) => {
+    const host = { deletionPolicy: "Delete" };
+    const { world, account } = await fleet(type, 1, { instant: true, host });
+    const spare = async () => {
+      world.writeHost(account, "web-1", { ...(how !== "Retain" && host), ...unread });
+      await world.sync();
+      if (how !== "Retain") await world.request("Host", "web-1", how, how === "forget" ? "keep" : "on");
+    };
+    if (how !== "maintain") return expect(await survivors(world, account, ["Host", "web-1"], spare)).toBe(1);
+    account.simulator.deeds.length = 0;
+    await spare();
+    await world.pass(10 * minute);
+    await loseState(world);
+    world.writeHost(account, "web-1", { ...host, updatePolicy: "Replace" }, { image: "second" });
+    await world.sync();
+    await world.pass(2 * hour);
+    expect([destructions(account), world.host("web-1").status.phase]).toEqual([[], "Maintenance"]);
+  });
+});

@@ -95,7 +95,7 @@ function maintain(context: HostContext, state: Settled, purpose: Purpose): Step 
 }
 
 /** What spares a server reaches its mark before anything else is done. */
-function writeSafeguards(context: HostContext, { operation, verb }: Purpose): Step | undefined {
+export function writeSafeguards(context: HostContext, { operation, verb }: Purpose): Step | undefined {
   const mark = safeguardedMark(context);
   if (!mark || !hasServer(context) || isObserving(context.wanted)) return undefined;
   const { state } = context.record;
