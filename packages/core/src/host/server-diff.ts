@@ -35,11 +35,10 @@ export function allowsReplacement({ wanted }: HostContext): boolean {
   return wanted.spec.updatePolicy === "Replace" && wanted.pool === undefined;
 }
 
-export function wantedPower({ wanted: { state, spec, pool }, record, found }: HostContext): boolean | undefined {
+export function wantedPower({ wanted: { state, spec }, record, found }: HostContext): boolean | undefined {
   const maintenance = maintenanceOf(record);
   if (maintenance) return maintenance.powerOff ? false : undefined;
-  // A pool's `replicas` asks for members that run.
-  const leftOff = pool === undefined && systemOf(record.state)?.adoptedOff && found?.server.power === "off";
+  const leftOff = systemOf(record.state)?.adoptedOff && found?.server.power === "off";
   if (state === "Provisioned") return spec.powered ?? !leftOff;
   return state === "Available" ? (spec.powered ?? false) : spec.powered;
 }

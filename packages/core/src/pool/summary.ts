@@ -35,6 +35,11 @@ export function summaryOf(
       `It waits for ${kept.name}, which is paused or in maintenance.`,
     );
   }
+  const off = active.find(({ system, availability }) => system?.adoptedOff && availability === "off");
+  if (off) {
+    const advice = "Start it at its provider, replace it, or give the template `powered: true`.";
+    return stalled("MemberStalled", `${off.name} was adopted while it was off, and is left so. ${advice}`);
+  }
   if (lacking > 0) {
     const message = `${counts} Waiting for ${lacking} more Available hosts that match the hostSelector.`;
     return { severity: "working", reason: "NoFreeHost", message };

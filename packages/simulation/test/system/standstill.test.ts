@@ -164,3 +164,22 @@ describe.each(["hetznerCloud", "ironic"])("on %s, while a ConfigMap cannot be re
     expect([destructions(account), world.host("web-1").status.phase]).toEqual([[], "Maintenance"]);
   });
 });
+
+test.each(["hetznerCloud", "ironic"])("a pool on %s leaves off what it adopts while off, and says so", async (type) => {
+  const { world, account, simulator } = await fleet(type, 0, { instant: true });
+  const serverId = simulator.addStranger("old", world.machineOf("old"));
+  simulator.powerByHand(serverId, false);
+  await world.pass(10 * minute);
+  const physical = account.provider.kind === "physical";
+  if (physical)
+    world.writeHost(account, "old", { state: "Available", adopt: { serverId } }, { labels: { rack: "r0" } });
+  const adopt = physical ? undefined : [{ name: "old", serverId }];
+  world.writePool(account, "workers", { replicas: 1, repair: { after: "5m" }, adopt });
+  await world.sync();
+  await world.pass(2 * hour);
+  expect(simulator.servers()).toMatchObject([{ id: serverId, powered: false }]);
+  expect(world.condition("HostPool", "workers").message).toContain("old was adopted while it was off");
+  simulator.powerByHand(serverId, true);
+  await world.pass(10 * minute);
+  expect([world.condition("HostPool", "workers").status, destructions(account)]).toEqual(["True", []]);
+});

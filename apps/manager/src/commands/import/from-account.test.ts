@@ -130,7 +130,7 @@ test("what a sync would disturb is left out, with the reason", async () => {
   const { status, stdout, stderr } = await run("--pool", "workers");
   expect(status).toBe(2);
   expect(stdout).toContain("replicas: 1");
-  for (const why of [/busy .*it is migrating/, /off .*would switch it on/, /wanted .*Give that Host `adopt/])
+  for (const why of [/busy .*it is migrating/, /off .*members are to run/, /wanted .*Give that Host `adopt/])
     expect(stderr).toMatch(why);
 });
 

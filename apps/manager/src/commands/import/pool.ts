@@ -98,7 +98,7 @@ function physicalPool(
 export function poolOf(name: string, adoptees: readonly Adoptee[], setting: Setting, harvest: Harvest): Resource[] {
   const running = adoptees.filter(({ server, label }) => {
     if (server.power === "off")
-      harvest.failures.push(`${label}: it is off, and a pool would switch it on. Import it without --pool.`);
+      harvest.failures.push(`${label}: it is off, and a pool's members are to run. Import it without --pool.`);
     return server.power !== "off";
   });
   if (running.length === 0) return [];
