@@ -3,7 +3,7 @@ import { checkAddressPool, checkAddressPoolNames } from "./addresses/checks.ts";
 import { addressValues } from "./addresses/given.ts";
 import { addressesOf } from "./addresses/ranges.ts";
 import type { Problem, Provider } from "./contract/provider.ts";
-import { dataFields, unpackWritten } from "./data-source.ts";
+import { dataFields, joinProblem, unpackWritten, writtenText } from "./data-source.ts";
 import { checkObject, checkUses } from "./objects/checks.ts";
 import { type ObjectReferences, providerOf } from "./objects/uses.ts";
 import { joinPlaceholders, type Rendered, render, secretsAskedFor } from "./placeholders.ts";
@@ -96,6 +96,8 @@ function* checkBootData(name: string, spec: HostSpec, provider: Provider, refere
     const result = renderOnTrial(written.text, name, spec, provider, references);
     if (result.kind === "invalid") yield at(path, result.message);
   }
+  const unjoinable = spec.node?.join && joinProblem(spec, writtenText(spec.userData));
+  if (unjoinable) yield at("node.join", `this ${unjoinable}`);
   if (spec.networkData && provider.kind === "cloud") yield at("networkData", "only physical hosts take network data");
 }
 
@@ -156,6 +158,31 @@ function* checkSpreading(template: HostSpec, references: References): Iterable<F
     yield at(`spec.template.spec.${provider.type}.${field}`, "with spread.hosts, the pool makes its own groups");
 }
 
+interface Shape {
+  readonly format?: string;
+  readonly properties?: Readonly<Record<string, Shape>>;
+}
+
+/** Where a block holds an IP address, as its schema tells. */
+function addressesIn(value: unknown, { format, properties }: Shape): Problem["path"][] {
+  if (format === "ipv4" || format === "ipv6") return value === undefined ? [] : [[]];
+  return Object.entries(properties && value ? value : {}).flatMap(([key, inner]) =>
+    addressesIn(inner, properties?.[key] ?? {}).map((path) => [key, ...path]),
+  );
+}
+
+function* checkExclusive(spec: HostPool["spec"], references: References): Iterable<Finding> {
+  const template = spec.template.spec;
+  const provider = providerOf(template, references);
+  const members = spec.replicas ?? spec.adopt?.length ?? 1;
+  if (!provider || members < 2 || !template[provider.type]) return;
+  const block = blockOf(template, provider);
+  const exclusive = (provider.identities?.(block) ?? []).map(({ path }) => path);
+  const message = `only one server can have this, and the pool has ${members}`;
+  for (const path of [...addressesIn(block, provider.schema as Shape), ...exclusive])
+    yield { path: ["spec", "template", "spec", provider.type, ...path], message };
+}
+
 function* checkPool({ metadata, spec }: HostPool, references: References): Iterable<Finding> {
   const template = spec.template.spec;
   const kind = providerOf(template, references)?.kind;
@@ -174,6 +201,7 @@ function* checkPool({ metadata, spec }: HostPool, references: References): Itera
     yield at("spec.adopt", "a physical pool adopts the Available Hosts that say `adopt`");
   if (spec.spread?.hosts) yield* checkSpreading(template, references);
   if (kind !== "cloud") return;
+  yield* checkExclusive(spec, references);
   if (spec.spread?.label) yield at("spec.spread.label", "cloud pools spread by locations");
   for (const field of ["hostSelector", "reuseHosts"] as const) {
     if (spec[field] !== undefined) yield at(`spec.${field}`, "this is for pools of physical hosts");

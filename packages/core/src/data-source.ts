@@ -68,3 +68,16 @@ export function hostSpecOf(resource: Resource): HostSpec | undefined {
   if (resource.kind === "Host") return resource.spec;
   return resource.kind === "HostPool" ? resource.spec.template.spec : undefined;
 }
+
+/** What `join: kubeadm` would wrap for cloud-init, although it is for another program. */
+const otherFormats: readonly (readonly [RegExp, string])[] = [
+  [/^\s*\{/, "JSON, such as Ignition's"],
+  [/^#!ipxe/, "an iPXE script"],
+  [/^(?!\s*#(!|cloud-|# *template))(.*\n)*?machine:/, "a Talos configuration"],
+];
+
+/** Why `node.join` cannot be added to this user data. */
+export function joinProblem({ node }: HostSpec, userData: string | undefined): string | undefined {
+  const [, format] = (node?.join && userData && otherFormats.find(([pattern]) => pattern.test(userData))) || [];
+  return format && `needs cloud-init, and the user data is ${format}; use the join placeholders there instead`;
+}

@@ -1,4 +1,5 @@
 export * from "./account-pin.ts";
+export * from "./addresses/claims.ts";
 export * from "./addresses/given.ts";
 export * from "./addresses/named.ts";
 export * from "./addresses/plan.ts";

@@ -3,7 +3,7 @@ import { addressValues } from "../addresses/given.ts";
 import type { JoinDetails } from "../contract/cluster.ts";
 import type { Secret, Secrets } from "../contract/secrets.ts";
 import type { BootData } from "../contract/session.ts";
-import { dataFields, unpack, unpackWritten } from "../data-source.ts";
+import { dataFields, joinProblem, unpack, unpackWritten } from "../data-source.ts";
 import { digest } from "../digest.ts";
 import { asksForJoinToken, joinPlaceholders, render, secretsAskedFor, userDataKeyPattern } from "../placeholders.ts";
 import type { DataSource, HostSpec } from "../schema/host.ts";
@@ -140,12 +140,8 @@ export function renderBootData(wanted: Wanted, supplies: Supplies, join?: JoinDe
     if (rendered.kind === "invalid") return { kind: "invalid", message: `${field}: ${rendered.message}.` };
     data[field] = rendered.text;
   }
-  if (spec.node?.join && data.userData?.trimStart().startsWith("{")) {
-    return {
-      kind: "invalid",
-      message: "node.join needs cloud-init, and the user data is JSON. Use the join placeholders instead.",
-    };
-  }
+  const unjoinable = joinProblem(spec, data.userData);
+  if (unjoinable) return { kind: "invalid", message: `node.join ${unjoinable}.` };
   if (join && spec.node?.join) {
     data.userData = withKubeadmJoin(
       data.userData,

@@ -58,6 +58,7 @@ export class HostController extends Controller<Host> {
   filed: Filing | undefined;
   identities: readonly string[] = [];
   secretIdentities: readonly { readonly key: string; readonly what: string }[] = [];
+  claimedAddresses: readonly string[] = [];
   secretNames: readonly string[] = [];
   uses: readonly string[] = [];
   /** The address pools that it is to have an address of. Undefined until that is known. */

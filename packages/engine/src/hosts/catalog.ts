@@ -1,4 +1,5 @@
 import {
+  addressClaimsOf,
   bindingOf,
   blockOf,
   type Clock,
@@ -17,6 +18,7 @@ import {
   isRemoved,
   keyOf,
   keyOfUse,
+  mayShareNetwork,
   membership,
   type ObjectResource,
   type Providers,
@@ -67,6 +69,7 @@ export class Catalog implements Fleet {
   readonly byNodeKey = new MultiMap<string, HostController>();
   readonly #byPool = new MultiMap<string, HostController>();
   readonly #byIdentity = new MultiMap<string, HostController>();
+  readonly #byAddress = new MultiMap<string, HostController>();
   readonly #bySecretIdentity = new MultiMap<string, HostController>();
   /** Hosts that the revision being taken in has removed, by name and previous name, in case a renamed one follows. */
   readonly #departed = new Map<string, HostController>();
@@ -89,7 +92,9 @@ export class Catalog implements Fleet {
     const before = this.#unfileIdentities(host);
     host.identities = identitiesOf(host.stored, this).map(({ value }) => value);
     host.secretIdentities = this.#secretIdentitiesOf(host);
+    host.claimedAddresses = addressClaimsOf(host.stored).map(({ address }) => address);
     const sharers = this.#sharersOf(host);
+    for (const address of host.claimedAddresses) this.#byAddress.add(address, host);
     for (const identity of host.identities) this.#byIdentity.add(identity, host);
     for (const { key } of host.secretIdentities) this.#bySecretIdentity.add(key, host);
     this.#fileUses(host, usesOf(host.stored, this).map(keyOfUse));
@@ -183,6 +188,12 @@ export class Catalog implements Fleet {
           return { message: `Host ${other.name} has ${identity} too. ${advice}`, sharedAccess: false };
       }
     }
+    for (const address of host.claimedAddresses) {
+      const other = [...this.#byAddress.get(address)].find(
+        (it) => it !== host && mayShareNetwork(host.stored, it.stored),
+      );
+      if (other) return { message: `Host ${other.name} has address ${address} too. ${advice}`, sharedAccess: false };
+    }
     return undefined;
   }
 
@@ -256,8 +267,9 @@ export class Catalog implements Fleet {
     return this.#byIdentity.get(serverIdentity(bindingOf(record.state)?.serverId ?? "", providerName));
   }
 
-  #sharersOf({ identities, secretIdentities }: HostController): HostController[] {
+  #sharersOf({ identities, secretIdentities, claimedAddresses }: HostController): HostController[] {
     return [
+      ...claimedAddresses.flatMap((address) => [...this.#byAddress.get(address)]),
       ...identities.flatMap((identity) => [...this.#byIdentity.get(identity)]),
       ...secretIdentities.flatMap(({ key }) => [...this.#bySecretIdentity.get(key)]),
     ];
@@ -266,6 +278,7 @@ export class Catalog implements Fleet {
   #unfileIdentities(host: HostController): HostController[] {
     for (const identity of host.identities) this.#byIdentity.delete(identity, host);
     for (const { key } of host.secretIdentities) this.#bySecretIdentity.delete(key, host);
+    for (const address of host.claimedAddresses) this.#byAddress.delete(address, host);
     return this.#sharersOf(host);
   }
 

@@ -15,7 +15,7 @@ import {
 import { append } from "../data.ts";
 import { type Complaint, complaintOf, type Entry, spotOf } from "../entry.ts";
 import { quote } from "../problem.ts";
-import { checkRendered } from "./boot-data.ts";
+import { checkNetworkData } from "./boot-data.ts";
 import { suggestion } from "./nearest.ts";
 import { checkMembers } from "./pools.ts";
 import { checkSharedByHosts } from "./shared.ts";
@@ -74,10 +74,10 @@ function* checkBootData(entries: readonly Entry[], around: References): Iterable
   for (const entry of entries) {
     const { kind, metadata, spec } = entry.resource;
     const host = kind === "Host" ? spec : kind === "HostPool" ? spec.template.spec : undefined;
-    const provider = host && (host.userData || host.networkData) && providerOf(host, around);
+    const provider = host?.networkData && providerOf(host, around);
     // A physical pool's template is checked with each of its machines.
     if (!provider || (kind === "HostPool" && provider.kind === "physical")) continue;
-    for (const { path, message } of checkRendered(metadata.name, host, provider, around))
+    for (const { path, message } of checkNetworkData(metadata.name, host, provider, around))
       yield complaintOf(entry, { path: kind === "HostPool" ? ["spec", "template", ...path] : path, message });
   }
 }

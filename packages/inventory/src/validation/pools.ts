@@ -1,5 +1,4 @@
 import {
-  blockOf,
   checkHost,
   checkResource,
   claimedSpec,
@@ -14,16 +13,14 @@ import {
   type References,
   writtenText,
 } from "@hostwright/core";
-import { dig, isFields, type Path } from "../data.ts";
 import { type Complaint, complaintOf, type Entry } from "../entry.ts";
 import { quote } from "../problem.ts";
-import { checkRendered } from "./boot-data.ts";
-import type { Schema } from "./document-schema.ts";
+import { checkNetworkData } from "./boot-data.ts";
 
 const inTemplate = ["spec", "template", "spec"];
 
 function findingsOf(name: string, spec: HostSpec, provider: Provider, around: References): Finding[] {
-  return [...checkHost(name, spec, around), ...checkRendered(name, spec, provider, around)].filter(
+  return [...checkHost(name, spec, around), ...checkNetworkData(name, spec, provider, around)].filter(
     ({ missing }) => !missing,
   );
 }
@@ -92,26 +89,6 @@ function* checkClaims(entry: Entry, pool: HostPool, hosts: readonly Host[], arou
   }
 }
 
-/** Where a block holds an IP address, as its schema tells. */
-function addressesIn(value: unknown, schema: Schema): Path[] {
-  if (schema.format === "ipv4" || schema.format === "ipv6") return [[]];
-  return Object.keys(isFields(value) ? value : {}).flatMap((key) =>
-    addressesIn(dig(value, key), schema.properties?.[key] ?? {}).map((path) => [key, ...path]),
-  );
-}
-
-function* checkShared(entry: Entry, { spec }: HostPool, around: References): Iterable<Complaint> {
-  const template = spec.template.spec;
-  const provider = providerOf(template, around);
-  const members = spec.replicas ?? spec.adopt?.length ?? 1;
-  if (provider?.kind !== "cloud" || members < 2 || !template[provider.type]) return;
-  const block = blockOf(template, provider);
-  const exclusive = (provider.identities?.(block) ?? []).map(({ path }) => path);
-  const message = `only one server can have this, and the pool has ${members}`;
-  for (const path of [...addressesIn(block, provider.schema as Schema), ...exclusive])
-    yield complaintOf(entry, { path: [...inTemplate, provider.type, ...path], message });
-}
-
 /** What is wrong with a pool only for the members that it would have. */
 export function* checkMembers(entries: readonly Entry[], around: References): Iterable<Complaint> {
   const pools = entries.filter(({ resource }) => resource.kind === "HostPool");
@@ -119,8 +96,5 @@ export function* checkMembers(entries: readonly Entry[], around: References): It
   const available = entries.flatMap(({ resource }) =>
     resource.kind === "Host" && resource.spec.state === "Available" ? [resource] : [],
   );
-  for (const entry of pools) {
-    yield* checkClaims(entry, entry.resource as HostPool, available, around);
-    yield* checkShared(entry, entry.resource as HostPool, around);
-  }
+  for (const entry of pools) yield* checkClaims(entry, entry.resource as HostPool, available, around);
 }

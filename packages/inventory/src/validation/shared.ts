@@ -1,5 +1,13 @@
-import { isIP, SocketAddress } from "node:net";
-import { blockOf, type Host, type Provider, providerOf, type References, type Secret } from "@hostwright/core";
+import {
+  addressClaimsOf,
+  blockOf,
+  type Host,
+  mayShareNetwork,
+  type Provider,
+  providerOf,
+  type References,
+  type Secret,
+} from "@hostwright/core";
 import { append, type Path } from "../data.ts";
 import { type Complaint, complaintOf, type Entry, spotOf } from "../entry.ts";
 import { quote } from "../problem.ts";
@@ -20,15 +28,8 @@ function clash(claim: Claim, first: Claim, words: string): Complaint {
   return { ...complaintOf(claim.entry, { path: claim.path, message }), other: spotOf(first.entry, first.path) };
 }
 
-/** Private addresses repeat from one site to the next. */
-function mayShareNetwork({ spec: a }: Host, { spec: b }: Host): boolean {
-  return a.node && b.node ? a.node.cluster === b.node.cluster : a.provider === b.provider;
-}
-
 function* checkAddresses(claims: Map<string, Claim[]>, entry: Entry, host: Host): Iterable<Complaint> {
-  for (const [index, written] of (host.spec.state === "Absent" ? [] : (host.spec.addresses ?? [])).entries()) {
-    if (!isIP(written)) continue;
-    const address = isIP(written) === 4 ? written : new SocketAddress({ address: written, family: "ipv6" }).address;
+  for (const { index, written, address } of addressClaimsOf(host)) {
     const claim = { entry, host, path: ["spec", "addresses", index] };
     const first = claims.get(address)?.find((other) => mayShareNetwork(other.host, host));
     if (first) yield clash(claim, first, `address ${written} is already used by`);
