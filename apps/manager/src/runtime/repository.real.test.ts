@@ -61,6 +61,29 @@ describe.skipIf(!repositoryToolsAvailable())("a repository as teams keep it", ()
     expect(staging).toMatch(/overlays\/staging.*No changes/s);
   });
 
+  test("an overlay that is moved, or made from a plain folder, is compared with what it takes over from", async () => {
+    const site = await cloudSite({ env });
+    site.write(site.pool("web", { replicas: 3 }));
+    const dir = repository(site.inventory, {});
+    const plan = async (path, base) =>
+      (await site.run("plan", dir, `--path=${path}`, `--base=${base}`, "--offline")).stdout;
+    const overlay = (name, replicas) => ({
+      [`${name}/kustomization.yaml`]: patching("../base"),
+      [`${name}/size.yaml`]: scaledTo(replicas),
+    });
+    const plain = commit(dir, {});
+    const fleet = readFileSync(join(dir, "fleet.yaml"));
+    rmSync(join(dir, "fleet.yaml"));
+    const base = { "base/fleet.yaml": fleet, "base/kustomization.yaml": "resources: [fleet.yaml]\n" };
+    const first = commit(dir, { ...base, ...overlay("prod", 2) });
+    expect(await plan("prod", plain)).toContain("Plan: 1 to delete");
+
+    commit(dir, overlay("live", 1));
+    expect(await plan("live", first)).toContain("Plan: 1 to create");
+    rmSync(join(dir, "prod"), { recursive: true });
+    expect(await plan("live", first)).toContain("Plan: 1 to delete");
+  });
+
   test.each(["sync", "run"])("under %s, a first build that shrinks a pool waits for approval", async (command) => {
     const site = await cloudSite({ env });
     await site.sync(site.pool("web", { replicas: 3 }));

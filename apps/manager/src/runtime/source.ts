@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import type { Secret, Secrets } from "@hostwright/core";
 import {
   createLoader,
@@ -47,21 +47,44 @@ export function problemsOf(inventory: Exclude<Inventory, Loaded>): string[] {
   return inventory.kind === "invalid" ? inventory.problems.map(formatProblem) : [inventory.message];
 }
 
-/** Reads an inventory for a command that leaves nothing behind. A Git URL is fetched into a scratch folder. */
+/** For a command that leaves nothing behind. A Git URL is fetched into a scratch folder. */
+async function withSource<T>(
+  app: App,
+  flags: SourceFlags,
+  { location, secrets }: Omit<SourcePlace, "cacheDir">,
+  work: (source: Source) => Promise<T>,
+): Promise<T> {
+  const local = location === "-" || (existsSync(location) && flags.ref === undefined);
+  const cacheDir = local ? "" : await mkdtemp(join(tmpdir(), "hostwright-"));
+  try {
+    return await work(sourceFrom(app, flags, { location, cacheDir, secrets }));
+  } finally {
+    if (!local) await rm(cacheDir, { recursive: true, force: true });
+  }
+}
+
 export async function loadOnce(
   app: App,
   flags: SourceFlags & LoaderOptions,
   location: string,
   secrets?: Secrets,
 ): Promise<Inventory> {
-  const local = location === "-" || (existsSync(location) && flags.ref === undefined);
-  const cacheDir = local ? "" : await mkdtemp(join(tmpdir(), "hostwright-"));
-  try {
-    const loader = createLoader(await app.providers(), { past: flags.past });
-    return await loader.load(sourceFrom(app, flags, { location, cacheDir, secrets }));
-  } finally {
-    if (!local) await rm(cacheDir, { recursive: true, force: true });
+  const loader = createLoader(await app.providers(), { past: flags.past });
+  return withSource(app, flags, { location, secrets }, (source) => loader.load(source));
+}
+
+/** The folders under `flags.path` that are each an inventory. */
+export async function overlaysIn(app: App, flags: SourceFlags & LoaderOptions, location: string): Promise<string[]> {
+  const loader = createLoader(await app.providers());
+  const place = { location, secrets: undefined };
+  const { folders, layers } = await withSource(app, flags, place, (source) => loader.overlays(source));
+  const found = new Set(folders);
+  // Production may be built on staging. A layer that is no inventory by itself cannot be in use as one.
+  for (const layer of layers) {
+    const path = posix.join(flags.path ?? "", layer);
+    if ((await loadOnce(app, { ...flags, path }, location)).kind !== "invalid") found.add(layer);
   }
+  return [...found].sort();
 }
 
 /** `outer` with the inventory's own Secrets in front, for such a command. It throws if one cannot be decrypted. */

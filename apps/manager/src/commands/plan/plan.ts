@@ -56,7 +56,7 @@ async function makePlan(app: App, flags: PlanFlags, location: string, means: Mea
     flags.base === undefined
       ? undefined
       : resourcesIn(
-          await loadBase(app, { base: flags.base, location, flags, secrets: outer }),
+          await loadBase(app, { base: flags.base, location, flags, secrets: outer, revision }),
           `the base ${flags.base}`,
         );
   const accounts = ofKind([...revision, ...(base ?? [])], "HostProvider");
