@@ -641,9 +641,15 @@ importers:
       '@hostwright/kube-watch':
         specifier: workspace:^
         version: link:../../packages/kube-watch
+      '@hostwright/kubernetes':
+        specifier: workspace:^
+        version: link:../../packages/kubernetes
       '@hostwright/lab':
         specifier: workspace:^
         version: link:../lab
+      '@hostwright/store-sqlite':
+        specifier: workspace:^
+        version: link:../../packages/store-sqlite
       '@hostwright/testkit':
         specifier: workspace:^
         version: link:../../packages/testkit

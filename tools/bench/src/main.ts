@@ -1,6 +1,7 @@
 import { commandRows, startUpRows } from "./commands.ts";
 import { csrRows } from "./csr.ts";
 import { hetznerRows } from "./hetzner.ts";
+import { historyRows } from "./history.ts";
 import { ironicRows } from "./ironic.ts";
 import { type Benchmark, round } from "./row.ts";
 import { embeddedRows, kubernetesRows } from "./scale.ts";
@@ -12,6 +13,7 @@ const benchmarks: Readonly<Record<string, Benchmark>> = {
   embedded: embeddedRows,
   "start-up": startUpRows,
   commands: commandRows,
+  history: historyRows,
   csr: csrRows,
 };
 
