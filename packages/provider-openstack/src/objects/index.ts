@@ -27,7 +27,6 @@ const listedEvery = 2;
 const network: ObjectProvider<NetworkShape> = {
   listedEvery,
   schema: networkSchema,
-  fixed: ["cidr"],
   check({ cidr }) {
     const range = parseCidr(cidr);
     const tiny = typeof range !== "string" && range.last - range.first < 7n;
