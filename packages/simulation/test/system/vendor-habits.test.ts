@@ -141,6 +141,26 @@ describe("Hetzner Robot", () => {
     expect([machine.system, deeds(account, "wipe", "install", "reset")]).toEqual([system, []]);
   });
 
+  test("a server that a person takes over after its install was called off is not overwritten", async () => {
+    const world = new World();
+    const account = world.addAccount("hetznerRobot");
+    const writes = () => deeds(account, "wipe", "install", "reset").length;
+    account.simulator.failNext("install", 1000);
+    world.writeHost(account, "web-1", usable(account));
+    await world.sync(hour);
+    expect(world.condition("Host", "web-1").reason).toBe("OperationFailed");
+    world.writeHost(account, "web-1", { state: "Inspected" });
+    await world.sync(hour);
+    const machine = account.simulator.machine(1);
+    const system = { hostKey: machine.newHostKey(), keys: [], cloudInit: "done" };
+    Object.assign(machine, { name: "billing", rescue: undefined, system, installed: system, content: "system" });
+    await world.until(() => false, hour);
+    const before = writes();
+    world.writeHost(account, "web-1", {});
+    await world.sync(3 * hour);
+    expect([writes(), world.condition("Host", "web-1").reason]).toEqual([before, "UnknownMachine"]);
+  });
+
   test("a wiped machine on which somebody has installed a system is not overwritten", async () => {
     const { world, account, simulator, write, ready } = await running("hetznerRobot");
     write({}, { state: "Available" });

@@ -78,7 +78,8 @@ function learnOnMachine(context: HostContext, state: Installing): Step | undefin
   const { content } = context.found;
   if ((content === "installed" || isGivenUp(context)) && context.wanted.state === "Provisioned") return undefined;
   if (content === "installed") return enterService(context, state);
-  const wasEmpty = isGivenUp(context) || undefined;
+  // A provider that vouches for the disks itself has to be able to take that back.
+  const wasEmpty = (content === "unknown" && isGivenUp(context)) || undefined;
   return note({ ...leaveNode(context), state: { kind: "Foreign", binding, since: context.now, wasEmpty } });
 }
 
