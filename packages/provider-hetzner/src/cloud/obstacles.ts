@@ -1,5 +1,5 @@
-import { BlockList } from "node:net";
 import { type Fault, fault } from "@hostwright/errors";
+import { Address4 } from "ip-address";
 import type { Image, Location, Network, PlacementGroup, ServerType } from "./catalog.ts";
 import type { CloudServer } from "./servers.ts";
 
@@ -7,6 +7,8 @@ import type { CloudServer } from "./servers.ts";
 
 export const resizeServer = "resize server";
 export const largestGroup = 10;
+/** Every server reaches the internet through this address. */
+const publicGateway = "172.31.1.1";
 
 export function offerObstacle(type: ServerType, location: string, now: number, operation: string): Fault | undefined {
   const offers = type.locations.filter(({ deprecation }) => !(Date.parse(deprecation?.unavailable_after ?? "") <= now));
@@ -56,17 +58,14 @@ export function zoneObstacle(network: Network, { name, network_zone: zone }: Loc
   return fault("InvalidSpec", "join network", `"${network.name}" has no subnet in ${zone}, the zone of ${name}`);
 }
 
-function holds(range: string, ip: string): boolean {
-  const [first = "", bits] = range.split("/");
-  const subnet = new BlockList();
-  subnet.addSubnet(first, Number(bits));
-  return subnet.check(ip);
-}
-
 export function subnetObstacle(network: Network, ip: string): Fault | undefined {
   const refuse = (why: string): Fault => fault("InvalidSpec", "join network", `privateIP ${ip} is ${why}`);
   const subnets = serverSubnets(network);
   if (subnets.some(({ gateway }) => gateway === ip)) return refuse(`the gateway of "${network.name}"`);
-  if (subnets.some(({ ip_range }) => holds(ip_range, ip))) return undefined;
+  const range = subnets.map(({ ip_range }) => new Address4(ip_range)).find((it) => new Address4(ip).isInSubnet(it));
+  if (range) {
+    const reserved = [range.startAddress().correctForm(), range.endAddress().correctForm(), publicGateway];
+    return reserved.includes(ip) ? refuse(`reserved in ${range.address}`) : undefined;
+  }
   return refuse(`in no subnet of "${network.name}", which has ${subnets.map(({ ip_range }) => ip_range).join(", ")}`);
 }

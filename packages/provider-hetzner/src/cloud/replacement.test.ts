@@ -55,6 +55,11 @@ describe("what Hetzner would refuse is known before the delete", () => {
       (it) => ({ networks: [it.add("networks", "main")], privateIP: "10.1.0.5" }),
       /in no subnet of "main", which has 10.0.0.0\/16/,
     ],
+    [
+      "a subnet's broadcast address",
+      (it) => ({ networks: [it.add("networks", "main")], privateIP: "10.0.255.255" }),
+      /reserved/,
+    ],
   ])("%s", async (_what, arrange, message) => {
     const { simulator, rig, host, web, server, refusal } = await running();
     const change = arrange(simulator, server.id);
@@ -120,6 +125,8 @@ describe("a move", () => {
   test.each([
     [{ privateIP: "10.1.0.9" }, /in no subnet/],
     [{ privateIP: "10.0.0.1" }, /the gateway/],
+    [{ privateIP: "10.0.0.0" }, /reserved/],
+    [{ privateIP: "10.0.255.255" }, /reserved/],
     [{ privateIP: "10.0.0.7" }, /server db has 10.0.0.7/],
     [{ placementGroup: "full" }, /is full/],
   ])("to %j stops no server", async (change, message) => {
