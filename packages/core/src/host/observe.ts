@@ -9,6 +9,8 @@ export interface Sighting<Item = Server> {
   readonly item: Item;
   /** When it was last read in a way that cannot lag: by id, or in a consistent listing. */
   readonly readAt: number;
+  /** Listings lack it, and only a read by id shows it. */
+  readonly unlisted?: boolean;
 }
 
 /** An account's newest complete listing, with what replies have shown since. */

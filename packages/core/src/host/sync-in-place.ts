@@ -71,10 +71,15 @@ export function syncServer(context: ServerContext, diff: Diff, phase: HostPhase)
   return awaitObjects(context, phase) ?? actOnce(context, summary, request, { action: { kind: "update", changes } });
 }
 
-export function atRest({ record, found }: ServerContext, phase: HostPhase, ...remarks: string[]): Step {
+const unlistedRemark =
+  "The provider's listing leaves it out, so it is read by id after each listing. Check what the login may list.";
+
+export function atRest({ record, found, view }: ServerContext, phase: HostPhase, ...remarks: string[]): Step {
   if (record.sent || record.failure) return note({ sent: undefined, failure: undefined });
   const { id, status, notice } = found.server;
-  return ready(phase, [`Server ${id} is ${status}.`, ...remarks, ...(notice ? [sentence(notice)] : [])].join(" "));
+  const unlisted = view.items.get(id)?.unlisted && unlistedRemark;
+  const sentences = [`Server ${id} is ${status}.`, ...remarks, notice && sentence(notice), unlisted];
+  return ready(phase, sentences.filter(Boolean).join(" "));
 }
 
 /** For a machine that runs no system of this host. */

@@ -56,7 +56,7 @@ export class ListingIndex<Item extends Listed = Server> implements AccountView<I
       seen.add(item.id);
       const known = this.items.get(item.id);
       if (known && known.toldAfter >= run.number) continue;
-      if (known?.expectedUntil === 0 && sameData(known.item, item)) known.readAt = readAt;
+      if (known?.expectedUntil === 0 && !known.unlisted && sameData(known.item, item)) known.readAt = readAt;
       else changed.push(item, ...this.#put({ item, readAt, toldAfter: 0, expectedUntil: 0 }));
     }
     for (const [id, known] of this.items) {
@@ -71,7 +71,8 @@ export class ListingIndex<Item extends Listed = Server> implements AccountView<I
   tell(item: Item, listingsBegun: number, times: { readAt?: number; expectedUntil?: number }): void {
     const known = this.items.get(item.id);
     const { readAt = known?.readAt ?? -Infinity, expectedUntil = known?.expectedUntil ?? 0 } = times;
-    this.#put({ item, readAt, toldAfter: listingsBegun, expectedUntil });
+    const unlisted = known ? known.unlisted : times.readAt !== undefined && expectedUntil === 0;
+    this.#put({ item, readAt, toldAfter: listingsBegun, expectedUntil, ...(unlisted && { unlisted }) });
   }
 
   /** A read by id counts only where the listing agrees. Says whether it did. */

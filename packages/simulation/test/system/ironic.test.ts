@@ -155,4 +155,9 @@ test("a node that only a read by id shows is installed all the same, and is read
   await converge(world);
   expect(count.reads).toBeLessThanOrEqual(count.listings);
   expect(simulator.machineAt(mac).disks).toBe("system");
+  expect(world.condition("Host", "web-1").message).toContain("listing leaves it out");
+  simulator.handle = answer;
+  await world.pass(10 * minute);
+  await converge(world);
+  expect(world.condition("Host", "web-1").message).not.toContain("listing");
 });
