@@ -25,6 +25,7 @@ import { hintsDigest } from "./root-device.ts";
 import { instanceInfoOf } from "./settings.ts";
 import type { Cleaning, Memory, Step } from "./shape.ts";
 import { updateNode } from "./update.ts";
+import { keepsDisks } from "./wipe-scope.ts";
 
 const operations = {
   manage: "manage node",
@@ -89,7 +90,7 @@ async function undeploy(context: Context, task: Task, step: Step & { cleaning: C
 /** By now the arrays that an inspection found are broken up, unless the Host keeps them or has asked for them. */
 function provide(context: Context, task: Task, step: Step): Promise<IronicOutcome> {
   const disks = agentDisks(task.memory);
-  const broken = !task.host.spec.raid && disks?.some(isArray);
+  const broken = !task.host.spec.raid && !keepsDisks(task.host.spec) && disks?.some(isArray);
   const learnt = broken
     ? { hardware: { ...task.memory?.hardware, disks: disks?.filter((disk) => !isArray(disk)) } }
     : {};

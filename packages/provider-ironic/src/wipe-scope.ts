@@ -1,6 +1,6 @@
 import { type Disk, digest, sameData } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
-import { agentDisks, arrayPrefix, describeDisk, exactHints, listCandidates, matches } from "./disks.ts";
+import { agentDisks, arrayPrefix, describeDisk, exactHints, isArray, listCandidates, matches } from "./disks.ts";
 import type { Notes } from "./notes.ts";
 import type { DiskIdentity, IronicSpec } from "./schema.ts";
 import type { Cleaning, Details, Memory, SkipHint } from "./shape.ts";
@@ -47,7 +47,12 @@ export function resolveKept(spec: IronicSpec, memory: Memory | undefined): Resul
     if (!hint.ok) return hint;
     hints.push(hint.value);
   }
-  // The agent erases an array without asking which disks it lies on.
+  // The agent erases an array without asking which disks it lies on, and does not say which those are.
+  const array = disks.find(isArray);
+  if (array && hints.length < 2) {
+    const advice = "keep all of its disks, or remove the array by hand and inspect the node again";
+    return refuse(`the array ${array.name} is spared with the kept disk, so another disk would keep data: ${advice}`);
+  }
   return ok([...hints, { name: `<in> ${arrayPrefix}` }]);
 }
 

@@ -31,6 +31,25 @@ describe("wipe.keep", () => {
     expect(intact()).toEqual(["A", "C"]);
   });
 
+  test("breaks up a spared array once its disks are no longer kept", async () => {
+    const mirror = [hdd, { ...hdd, wwn: "0xc", serial: "C" }].map((disk) => ({ ...disk, inArray: true }));
+    const { simulator, rig, host, change } = await bench(keeping({ serial: "A" }, { serial: "C" }), [...mirror, ssd]);
+    await rig.provision(host);
+    change(keeping());
+    await rig.reach(host, "wipe");
+    expect(simulator.drivesOf(mac).filter(({ inArray }) => inArray)).toEqual([]);
+  });
+
+  test.each(["A", "B"])(
+    "with only disk %s, does not call a machine clean whose array it has to spare",
+    async (serial) => {
+      const mirror = [hdd, { ...hdd, wwn: "0xc", serial: "C" }].map((disk) => ({ ...disk, inArray: true }));
+      const { rig, host, intact, refusal } = await bench(keeping({ serial }), [...mirror, ssd]);
+      expect(await refusal("wipe")).toMatch(/^InvalidSpec.*\/dev\/md.*keep all of its disks/);
+      expect([rig.assess(host, await rig.until(host)).content, intact()]).toEqual(["unknown", ["A", "C", "B"]]);
+    },
+  );
+
   test.each([
     ["matches no disk", [hdd, ssd], { serial: "typo" }, /no disk matches serial typo.*0x500a.*0x500b/],
     ["mixes two disks", [hdd, ssd], { serial: "A", wwn: "0x500b" }, /no disk matches/],

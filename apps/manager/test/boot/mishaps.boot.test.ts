@@ -25,7 +25,7 @@ test("where the BMC is not asked, the agent on another machine finds no node and
   expect(digests(other.machine)).toEqual(before);
 });
 
-test("a software array is made on used disks, spared with a kept member, and broken up by a wipe", async () => {
+test("a software array is made on used disks, spared with its kept members, and broken up by a wipe", async () => {
   const { machine, spec, converge } = await openSite();
   const signatures = () => [machine.hdd.signatures(), machine.ssd.signatures()];
   spec.state = "Available";
@@ -36,7 +36,7 @@ test("a software array is made on used disks, spared with a kept member, and bro
   machine.hdd.fillArray("the array's data");
   machine.ssd.fillArray("the array's data");
   spec.ironic.raid = undefined;
-  spec.ironic.wipe = { keep: [{ wwn: machine.hdd.model.wwn }] };
+  spec.ironic.wipe = { keep: [{ wwn: machine.hdd.model.wwn }, { serial: machine.ssd.model.serial }] };
   await converge();
   expect(machine.hdd.readArray()).toBe("the array's data");
 
