@@ -35,10 +35,10 @@ async function listening(handler) {
 }
 
 /** A reverse proxy that serves the page under a prefix. While it is frozen, requests get no answer. */
-async function proxyTo(...urls) {
+export async function proxyTo(upstream) {
   const prefix = "/tools/fleet";
   let gate: { opened: Promise<void>; open(): void } | undefined;
-  const proxy = { url: "", urls, requests: 0, strays: [], freeze, thaw };
+  const proxy = { url: "", upstream, strays: [], freeze, thaw };
   function freeze() {
     let open;
     const opened = new Promise<void>((resolve) => (open = resolve));
@@ -53,9 +53,8 @@ async function proxyTo(...urls) {
       proxy.strays.push(url);
       return response.writeHead(404).end();
     }
-    const upstream = proxy.urls[proxy.requests++ % proxy.urls.length];
     await gate?.opened;
-    request(upstream + url.slice(prefix.length), { agent: false }, (answer) => {
+    request(proxy.upstream + url.slice(prefix.length), { agent: false }, (answer) => {
       answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     })
       .on("error", () => (response.headersSent ? response.destroy() : response.writeHead(502).end()))

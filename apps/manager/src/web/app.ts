@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { BlockList, isIP } from "node:net";
-import { Hono, type MiddlewareHandler } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { fleetView, type Sights } from "./fleet-view.ts";
+import { HistoryPages } from "./history.ts";
 import { hostDetail } from "./host-detail.ts";
 import { objectDetail } from "./object-detail.ts";
 
@@ -56,6 +57,11 @@ async function readAsset(file: string, folder: URL): Promise<string | undefined>
   }
 }
 
+function searchOf({ req }: Context): [query: string, page: number] {
+  const { q = "", page = "" } = req.query();
+  return [q, Number.parseInt(page, 10) || 1];
+}
+
 /** @param ip The address that it listens on. */
 export function webApp(sights: Sights, ip: string, files = builtPage): Hono {
   const app = new Hono().use(async (c, next) => {
@@ -64,11 +70,10 @@ export function webApp(sights: Sights, ip: string, files = builtPage): Hono {
     return c.text("This page is read-only.\n", 405, { allow: "GET, HEAD" });
   });
   if (isLoopback(ip)) app.use(loopbackNamesOnly);
+  const history = new HistoryPages(sights.store, sights.now);
   return app
-    .get("/api/fleet", (c) => {
-      const { q = "", page = "" } = c.req.query();
-      return c.json(fleetView(sights, q, Number.parseInt(page, 10) || 1));
-    })
+    .get("/api/fleet", (c) => c.json(fleetView(sights, ...searchOf(c))))
+    .get("/api/history", async (c) => c.json(await history.view(...searchOf(c))))
     .get("/api/host", (c) => c.json(hostDetail(sights, c.req.query("name") ?? "") ?? null))
     .get("/api/object", (c) => c.json(objectDetail(sights, c.req.query("name") ?? "") ?? null))
     .get("*", async (c) => {

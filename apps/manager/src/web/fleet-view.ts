@@ -12,7 +12,7 @@ export interface Sights {
   /** Undefined where no source is followed, or none has been read yet. */
   readonly source: () => SourceStatus | undefined;
   readonly certificates?: { waiting(): readonly Certificate[] };
-  readonly store?: Pick<Store, "isCurrent">;
+  readonly store: Pick<Store, "isCurrent" | "readHistory">;
   readonly now: () => number;
 }
 
@@ -72,8 +72,7 @@ export function fleetView({ overview, now, ...sights }: Sights, query: string, p
     .map(({ resource, summary }) => ({ resource, verdict: verdictOf(resource, summary) }))
     .sort((a, b) => (a.resource.metadata.name < b.resource.metadata.name ? -1 : 1));
   const source = sights.source();
-  const outOfDate =
-    sights.store?.isCurrent() === false ? "It cannot be read, so this page may be out of date." : undefined;
+  const outOfDate = sights.store.isCurrent() ? undefined : "It cannot be read, so this page may be out of date.";
   const waiting = (sights.certificates?.waiting() ?? []).toSorted((a, b) => a.since - b.since);
   const terms = parseQuery(query);
   const exact = terms.map(({ text }) => text);

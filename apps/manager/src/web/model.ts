@@ -157,7 +157,8 @@ export interface HistoryRow {
 }
 
 export interface HistoryView extends Page<HistoryRow> {
-  readonly hint?: string;
+  /** False until the store has answered. */
+  readonly read: boolean;
   /** Why the store cannot be read. The rows are then the last that could be. */
   readonly problem?: string;
 }

@@ -97,6 +97,23 @@ describe.skipIf(!browserAvailable())("in a browser, behind a proxy", () => {
       await namesBecome(page, ["web-8"]);
     });
 
+    test("the history of a host that is gone", async () => {
+      const { world } = await fleet("hetznerCloud", 2, { host: { deletionPolicy: "Delete" } });
+      const { serverId } = world.host("web-1").status;
+      const { page } = await open(world, { hash: "#list=history" });
+      await rowsBecome(page, 2);
+      world.erase("Host", "web-1");
+      await converge(world);
+      await world.pass(minute);
+      await rowsBecome(page, 3);
+      await page.fill("#search", "is:destroyed");
+      await namesBecome(page, ["web-1"]);
+      expect(await page.innerText("tbody")).toMatch(new RegExp(`deleted\\s+${serverId}\\s+.*deletionPolicy Delete`));
+      await page.locator("tbody a").click();
+      await page.getByRole("link", { name: "its history" }).click();
+      await namesBecome(page, ["web-1", "web-1"]);
+    });
+
     test("each of three causes, and a missing token, with a command", async () => {
       const { world, account, simulator } = await fleet("hetznerCloud", 0);
       const causes = { serverType: "unknown server type", location: "unknown location", image: "unknown image" };
@@ -191,7 +208,7 @@ describe.skipIf(!browserAvailable())("in a browser, behind a proxy", () => {
       await page.locator("header").getByText(silence).waitFor();
       await approveAll(world);
       await world.sync();
-      proxy.urls = [(await serve()).url];
+      proxy.upstream = (await serve()).url;
       await page.getByText("Nothing needs a person.").waitFor();
       await page.locator("#link").getByText("Live").waitFor();
     });
@@ -218,8 +235,15 @@ describe.skipIf(!browserAvailable())("in a browser, behind a proxy", () => {
       });
       await page.clock.pauseAt(60 * minute);
       proxy.freeze();
-      const before = proxy.requests;
-      await eventually("a request", () => page.clock.runFor(1000).then(() => proxy.requests > before));
+      // The page's own word for it, since the proxy hears of a request later, while the clock would run on.
+      await page.evaluate(() => {
+        const { fetch } = window;
+        window.fetch = (...args) => {
+          window.hasAsked = true;
+          return fetch(...args);
+        };
+      });
+      await eventually("a request", () => page.clock.runFor(1000).then(() => page.evaluate(() => window.hasAsked)));
       await page.clock.runFor(200);
       revision = "second";
       proxy.thaw();

@@ -1,4 +1,14 @@
-import { boundProvider, conditionOf, type Host, type Resource, type Summary } from "@hostwright/core";
+import {
+  boundProvider,
+  conditionOf,
+  type Host,
+  isObjectResource,
+  objectRecordOf,
+  type Reason,
+  type Resource,
+  recordOf,
+  type Summary,
+} from "@hostwright/core";
 import type { HostView } from "@hostwright/engine";
 import { mainAddress } from "../view/addresses.ts";
 import type { HostRow, Page, Row, Tone, Verdict } from "./model.ts";
@@ -16,8 +26,29 @@ export interface Listed {
   readonly row: HostRow;
 }
 
+/** What is overdue or tried again may still come right. */
+const passingReasons: readonly string[] = [
+  "Capacity",
+  "DrainOverdue",
+  "MemberStalled",
+  "RepairStopped",
+  "RolloutStopped",
+  "ScalingStopped",
+  "Deleting",
+] satisfies Reason[];
+
+/** Both tones have the same condition. They are told apart by what is stored, so that all replicas agree. */
+function stuckTone(resource: Resource, reason: string): Tone {
+  const ofObject = isObjectResource(resource) ? objectRecordOf(resource) : undefined;
+  const { wait, failure } = (resource.kind === "Host" ? recordOf(resource) : ofObject) ?? {};
+  const retried = reason === "OperationFailed" && failure !== undefined;
+  const leftToPool =
+    reason === "Vanished" && resource.kind === "Host" && resource.status?.pool && !resource.status.hold;
+  return retried || leftToPool || wait?.reason === reason || passingReasons.includes(reason) ? "stalled" : "blocked";
+}
+
 function storedTone({ status }: Resource): Tone {
-  if (conditionOf(status, "Stalled")) return status && "hold" in status && status.hold ? "blocked" : "stalled";
+  if (conditionOf(status, "Stalled")) return "stalled";
   const ready = conditionOf(status, "Ready")?.status;
   return ready === "True" ? "ready" : ready === "False" ? "working" : "unknown";
 }
@@ -26,7 +57,8 @@ function storedTone({ status }: Resource): Tone {
 export function verdictOf(resource: Resource, summary: Summary | undefined): Verdict {
   const { reason = "Pending", message = "It has not been looked at yet." } =
     summary ?? conditionOf(resource.status, "Ready") ?? {};
-  return { tone: summary?.severity ?? storedTone(resource), reason, message };
+  const tone = summary?.severity ?? storedTone(resource);
+  return { tone: tone === "stalled" || tone === "blocked" ? stuckTone(resource, reason) : tone, reason, message };
 }
 
 export function rowOf({ host, summary }: HostView): HostRow {

@@ -2,14 +2,14 @@ import { isIP } from "node:net";
 import { canonicalAddress } from "@hostwright/core";
 import { tones } from "./rows.ts";
 
-const fields = ["provider", "pool", "phase", "reason", "kind", "action"] as const;
-const traits = [...tones, "held", "drifted", "pooled"];
+const fields = ["provider", "pool", "phase", "reason", "kind"] as const;
+const traits = [...tones, "held", "drifted", "pooled", "destroyed"];
 
 type Field = (typeof fields)[number];
 
 /** What a search can ask of a row. The costly parts are worked out only if it does. */
 export interface Searchable {
-  readonly row: Readonly<Partial<Record<Field | "tone", string> & Record<"held" | "drifted", boolean>>>;
+  readonly row: Readonly<Partial<Record<Field | "tone", string> & Record<"held" | "drifted" | "destroyed", boolean>>>;
   addresses(): readonly string[];
   words(): readonly (string | undefined)[];
 }
@@ -23,7 +23,7 @@ export interface Term {
 
 function hasTrait({ row }: Searchable, trait: string): boolean {
   if (trait === "pooled") return row.pool !== undefined;
-  return trait === "held" || trait === "drifted" ? row[trait] === true : row.tone === trait;
+  return trait === "held" || trait === "drifted" || trait === "destroyed" ? row[trait] === true : row.tone === trait;
 }
 
 const listOf = (terms: readonly string[]): string => terms.map((term) => `\`${term}\``).join(", ");

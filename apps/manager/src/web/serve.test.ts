@@ -11,6 +11,7 @@ async function pageOf(world, { process = world.manager, ...options } = {}) {
   const { url, close } = await serveWebPage({
     address: { host: "127.0.0.1", port: 0 },
     overview: process.engine.overview,
+    store: world.store,
     source: () => undefined,
     now: () => world.clock.now(),
     ...options,
@@ -101,6 +102,22 @@ test("a revoked key is one concern, on the leader and on a standby", async () =>
     expect(titles(view)).toEqual(["HostProvider hetznercloud: Credentials"]);
     expect([view.providers[0].leads, view.found.count, view.hosts.ready]).toEqual([process !== standby, 3, 0]);
   }
+});
+
+test("a standby tells blocked from stalled as the leader's engine does", async () => {
+  const { world, account, simulator } = await fleet("hetznerCloud", 3);
+  const standby = await world.start();
+  simulator.putAside(world.host("web-1").status.serverId, true);
+  simulator.setStatus(world.host("web-2").status.serverId, "odd");
+  world.writeHost(account, "web-4", {}, { image: "broken" });
+  await world.commit();
+  await world.pass(180 * minute);
+  const served = await pageOf(world, { process: standby });
+  onTestFinished(served.close);
+  const tones = Object.fromEntries((await served.fleet()).found.rows.map(({ name, tone }) => [name, tone]));
+  expect(tones).toMatchObject({ "web-1": "blocked", "web-2": "stalled" });
+  for (const { host, summary } of world.manager.engine.overview.hosts())
+    expect(tones[host.metadata.name]).toBe(summary.severity);
 });
 
 test("a bad revision and a store out of reach are concerns", async () => {

@@ -18,7 +18,6 @@ const reason: Column<Row> = { title: "Reason", cell: (row) => <Reason {...row} /
 const provider: Column<{ readonly provider?: string }> = { title: "Provider", cell: (row) => row.provider };
 const pool: Column<{ readonly pool?: string }> = { title: "Pool", cell: (row) => row.pool };
 const address: Column<{ readonly address?: string }> = { title: "Address", as: "mono", cell: (row) => row.address };
-const server: Column<{ readonly serverId?: string }> = { title: "Server", as: "mono", cell: (row) => row.serverId };
 
 export const hostColumns: readonly Column<HostRow>[] = [
   { title: "Name", as: "name", cell: ({ name }) => <Opener to={{ host: name }} name={name} /> },
@@ -43,15 +42,30 @@ export const orphanColumns: readonly Column<OrphanRow>[] = [
   { title: "Was", as: "name", cell: ({ name }) => name },
   provider,
   pool,
-  server,
+  { title: "Server", as: "mono", cell: ({ serverId }) => serverId },
 ];
+
+function Happened({ action, reason, serverId }: HistoryRow): VNode {
+  return (
+    <>
+      <strong>{action}</strong> {serverId && <span class="mono muted">{serverId}</span>}
+      <p>{reason}</p>
+    </>
+  );
+}
+
+function Change({ revision, actor }: HistoryRow): VNode {
+  return (
+    <>
+      {revision && <code title={revision}>{revision.slice(0, 12)}</code>}
+      <p>{actor}</p>
+    </>
+  );
+}
 
 export const historyColumns: readonly Column<HistoryRow>[] = [
   { title: "Time (UTC)", cell: ({ at }) => new Date(at).toISOString().slice(0, 19).replace("T", " ") },
   { title: "Name", as: "name", cell: ({ name, link }) => (link ? <Opener to={link} name={name} /> : name) },
-  { title: "Action", cell: ({ action }) => action },
-  server,
-  { title: "Reason", as: "words", cell: (row) => row.reason },
-  { title: "Revision", as: "mono", cell: ({ revision }) => <span title={revision}>{revision?.slice(0, 12)}</span> },
-  { title: "By", as: "words", cell: ({ actor }) => actor },
+  { title: "Was", as: "words", cell: (row) => <Happened {...row} /> },
+  { title: "Change", as: "words", cell: (row) => <Change {...row} /> },
 ];

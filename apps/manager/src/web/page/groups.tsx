@@ -51,8 +51,14 @@ function Provider({ now, ...provider }: ProviderCard & { readonly now: number })
       <div class="muted">
         <Line left={type} right={tone === "ready" ? whenWell : <Trouble {...provider} />} />
       </div>
-      {tightest.map(({ bucket = "request", remaining, perHour }) => (
-        <Gauge key={bucket} label={`${bucket} budget`} value={Math.max(0, remaining)} max={perHour} scarce />
+      {tightest.map(({ bucket, remaining, perHour }) => (
+        <Gauge
+          key={bucket}
+          label={`${bucket || "request"} budget`}
+          value={Math.max(0, remaining)}
+          max={perHour}
+          scarce
+        />
       ))}
     </a>
   );

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { counted } from "../../view/words.ts";
-import type { FleetView, ListName } from "../model.ts";
+import type { FleetView, ListName, OrphanRow } from "../model.ts";
 import { historyColumns, hostColumns, objectColumns, orphanColumns } from "./columns.tsx";
 import { Prose } from "./command.tsx";
 import type { Answer } from "./feed.ts";
@@ -38,23 +38,16 @@ function Nothing({ list, answer }: { readonly list: ListName; readonly answer: A
 function Found({ list, answer }: { readonly list: ListName; readonly answer: Answer }): VNode {
   const { fleet, history } = answer;
   const title = `Table: ${titles[list]}`;
+  if (list === "history" && !history?.read) return <p class="empty">Loading</p>;
   if ((countOf(list, fleet) ?? history?.count) === 0) return <Nothing list={list} answer={answer} />;
+  if (list === "history" && history)
+    return <Table title={title} found={history} columns={historyColumns} keyOf={({ id }) => id} />;
   if (list === "hosts")
     return <Table title={title} found={fleet.found} columns={hostColumns} keyOf={({ name }) => name} />;
   if (list === "objects")
     return <Table title={title} found={fleet.objects} columns={objectColumns} keyOf={({ id }) => id} />;
-  if (list === "orphans") {
-    return (
-      <Table
-        title={title}
-        found={fleet.orphans}
-        columns={orphanColumns}
-        keyOf={({ provider, serverId }) => `${provider}/${serverId}`}
-      />
-    );
-  }
-  if (!history) return <p class="empty">Loading</p>;
-  return <Table title={title} found={history} columns={historyColumns} keyOf={({ id }) => id} />;
+  const keyOf = ({ provider, serverId }: OrphanRow): string => `${provider}/${serverId}`;
+  return <Table title={title} found={fleet.orphans} columns={orphanColumns} keyOf={keyOf} />;
 }
 
 function notesOn(list: ListName, { fleet, history }: Answer): string[] {
