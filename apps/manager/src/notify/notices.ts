@@ -33,9 +33,14 @@ export interface Trouble extends Pick<Notice, "event" | "detail" | "command"> {
   readonly names: readonly string[];
 }
 
+interface Told extends Pick<Trouble, "event" | "what" | "names"> {
+  /** Those of the names that are over it. One that comes back is news. */
+  readonly left?: readonly string[];
+}
+
 /** What people have been told. */
 export interface Notified {
-  readonly troubles: Readonly<Record<string, Pick<Trouble, "event" | "what" | "names">>>;
+  readonly troubles: Readonly<Record<string, Told>>;
   /** The destructions from `since` on that were told. Those before it all were. */
   readonly since: number;
   readonly destroyed: readonly string[];
@@ -124,10 +129,41 @@ export interface News {
   readonly notified: Notified;
 }
 
-/** The next thing to tell of what lasts: a cause that is new or has spread, or else one that has ended. */
+/** Those that are out of sight or are trying again, of which nobody can say yet that their trouble has ended. */
+export function undecidedOf(resources: readonly Resource[]): Set<string> {
+  const isUndecided = (resource: Resource): boolean => {
+    const ready = conditionOf(resource.status, "Ready");
+    return (
+      ready !== undefined && ready.status !== "True" && !notTroubles.includes(ready.reason) && !troubleOf(resource)
+    );
+  };
+  return new Set(resources.filter(isUndecided).map(({ kind, metadata }) => historyName({ kind, name: metadata.name })));
+}
+
+/** What has been told, with those that are now over it. */
+export function withLeavers(
+  notified: Notified,
+  troubles: readonly Trouble[],
+  undecided: ReadonlySet<string>,
+): Notified {
+  const byKey = new Map(troubles.map(({ key, names }) => [key, new Set(names)]));
+  const entries = Object.entries(notified.troubles).map(([key, told]): [string, Told] => {
+    const before = new Set(told.left);
+    // A hold shows in the status whatever else is going on.
+    const stays = (name: string): boolean =>
+      byKey.get(key)?.has(name) || (told.event !== "hold" && undecided.has(name));
+    const left = told.names.filter((name) => before.has(name) || !stays(name));
+    return [key, left.length > before.size ? { ...told, left } : told];
+  });
+  const same = entries.every(([key, told]) => told === notified.troubles[key]);
+  return same ? notified : { ...notified, troubles: Object.fromEntries(entries) };
+}
+
+/** The next thing to tell of what lasts: a cause that is new or has spread, or else one that all have left. */
 export function nextTrouble(troubles: readonly Trouble[], notified: Notified): News | undefined {
   for (const { key, event, what, names, detail, command } of troubles) {
-    const told = new Set(notified.troubles[key]?.names);
+    const left = new Set(notified.troubles[key]?.left);
+    const told = new Set(notified.troubles[key]?.names.filter((name) => !left.has(name)));
     const fresh = names.filter((name) => !told.has(name));
     if (fresh.length === 0) continue;
     const notice = { event, ended: false, ...about(fresh, ["is", "are"], what), detail, command };
@@ -136,7 +172,7 @@ export function nextTrouble(troubles: readonly Trouble[], notified: Notified): N
       notified: { ...notified, troubles: { ...notified.troubles, [key]: { event, what, names: [...told, ...fresh] } } },
     };
   }
-  const over = Object.entries(notified.troubles).find(([key]) => !troubles.some((trouble) => trouble.key === key));
+  const over = Object.entries(notified.troubles).find(([, { names, left }]) => names.length === left?.length);
   if (!over) return undefined;
   const [key, { event, what, names }] = over;
   const { [key]: _over, ...rest } = notified.troubles;
@@ -153,7 +189,7 @@ export function untold(destroyed: readonly HistoryItem[], notified: Notified): H
 }
 
 /** Another manager's entries reach the store this late at most. */
-const latenessMs = 10 * 60_000;
+export const latenessMs = 10 * 60_000;
 
 /**
  * The next destructions to tell of, which have one cause.

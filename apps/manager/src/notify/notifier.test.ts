@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { World } from "@hostwright/simulation";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Notifier } from "./notifier.ts";
 
 async function site(count) {
@@ -100,4 +100,53 @@ test("a dead receiver delays no delete, is tried ever more slowly, and hears of 
   expect(receiver.failures).toBeLessThan(20);
   receiver.problem = undefined;
   expect(await pass()).toEqual(["web-1 was deleted"]);
+});
+
+test("a host that is held again is told of again, though others were held all the while", async () => {
+  const { world, account, pass } = await site(2);
+  const vanish = (name) => account.simulator.vanish(world.host(name).status.serverId);
+  vanish("web-1");
+  vanish("web-2");
+  expect(await pass()).toEqual(["2 hosts are held at hetznercloud (Vanished)"]);
+  await world.request("Host", "web-1", "approve", world.host("web-1").status.hold.id);
+  expect(await pass(2 * hour)).toEqual([]);
+  vanish("web-1");
+  expect(await pass()).toEqual(["web-1 is held at hetznercloud (Vanished)"]);
+});
+
+test("a stall does not end, or begin anew, because its account is out of sight", async () => {
+  const { world, account, pass } = await site(1);
+  world.writeHost(account, "a", { hetznerCloud: { image: "no-such" } });
+  expect(await pass(2 * hour)).toHaveLength(1);
+  const secret = world.secrets.get(account.name);
+  world.secrets.set(account.name, { ...secret, token: "revoked" });
+  expect(await pass()).toEqual(["HostProvider/hetznercloud is failing"]);
+  world.secrets.set(account.name, secret);
+  expect(await pass()).toEqual(["HostProvider/hetznercloud is no longer failing"]);
+});
+
+test("a notifier that never started has no last word", async () => {
+  const { world, account, receiver, notifier, pass } = await site(1);
+  account.simulator.vanish(world.host("web-1").status.serverId);
+  expect(await pass()).toHaveLength(1);
+  await notifier.stop(false);
+  const send = async (notice) => void receiver.heard.push(notice);
+  const { store, clock } = world;
+  await new Notifier({ store, clock, leases: { holds: () => true }, send, attempted() {} }).stop(true);
+  expect(receiver.heard).toEqual([]);
+});
+
+test("history that holds no destruction is not read again and again", async () => {
+  const { world, account, pass } = await site(0);
+  await pass();
+  world.writeHost(account, "early");
+  await pass(hour);
+  world.writeHost(account, "later");
+  await pass(hour);
+  const read = vi.spyOn(world.store, "readHistory");
+  world.writeHost(account, "last");
+  await pass();
+  const items = (await Promise.all(read.mock.results.map(({ value }) => value))).flat();
+  expect(items.map(({ name }) => name)).toContain("last");
+  expect(items.map(({ name }) => name)).not.toContain("early");
 });

@@ -7,13 +7,23 @@ import {
   type Leases,
   minute,
   type Resource,
-  type SourceStatus,
   type Store,
   second,
   selectHistory,
 } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
-import { type News, type Notice, type Notified, nextDestruction, nextTrouble, troublesOf, untold } from "./notices.ts";
+import {
+  latenessMs,
+  type News,
+  type Notice,
+  type Notified,
+  nextDestruction,
+  nextTrouble,
+  troublesOf,
+  undecidedOf,
+  untold,
+  withLeavers,
+} from "./notices.ts";
 
 export interface NotifierPorts {
   readonly store: Store;
@@ -43,6 +53,10 @@ export class Notifier {
   #failures = 0;
   #round: Promise<void> = Promise.resolve();
   #startedAt = 0;
+  /** Until it has seen the store, every trouble would seem to have ended. */
+  #following = false;
+  /** The history before this time has nothing left to tell, so it is not read again. */
+  #readFrom = 0;
   #stopped = false;
 
   constructor(ports: NotifierPorts) {
@@ -60,6 +74,7 @@ export class Notifier {
         this.wake();
       }),
     );
+    this.#following = true;
     this.wake();
   }
 
@@ -76,7 +91,7 @@ export class Notifier {
     this.#cancel?.();
     for (const stop of this.#stops) stop();
     await this.#round;
-    if (tell) await this.#tellAll();
+    if (tell && this.#following) await this.#tellAll();
   }
 
   #at(time: number): void {
@@ -104,13 +119,21 @@ export class Notifier {
 
   /** What was told is stored after each notice, so a crash repeats one at most. */
   async #deliver(): Promise<string | undefined> {
-    const { store, leases, send, attempted } = this.#ports;
+    const { store, leases, clock, send, attempted } = this.#ports;
     const [stored, source] = await Promise.all([store.readNotified(), store.readSource()]);
     let notified = (stored as Notified | undefined) ?? { troubles: {}, since: this.#startedAt, destroyed: [] };
     if (stored === undefined) await store.saveNotified(notified);
-    const destroyed = selectHistory(await store.readHistory(notified.since), { destroyed: true });
+    const readAt = clock.now();
+    const items = await store.readHistory(Math.max(notified.since, this.#readFrom));
+    const destroyed = selectHistory(items, { destroyed: true });
+    if (untold(destroyed, notified).length === 0) this.#readFrom = readAt - latenessMs;
     for (;;) {
-      const news = this.#next(notified, source, destroyed);
+      const resources = [...this.#resources.values()];
+      const troubles = troublesOf(resources, source);
+      const before = notified;
+      notified = withLeavers(before, troubles, undecidedOf(resources));
+      if (notified !== before && leases.holds(inventoryLease)) await store.saveNotified(notified);
+      const news = nextTrouble(troubles, notified) ?? this.#destruction(notified, resources, destroyed);
       if (!news || !leases.holds(inventoryLease)) return undefined;
       const problem = await send(news.notice);
       if (problem !== undefined) return problem;
@@ -120,13 +143,11 @@ export class Notifier {
     }
   }
 
-  #next(notified: Notified, source: SourceStatus | undefined, all: readonly HistoryItem[]): News | undefined {
+  #destruction(notified: Notified, resources: readonly Resource[], all: readonly HistoryItem[]): News | undefined {
     const now = this.#ports.clock.now();
-    const resources = [...this.#resources.values()];
-    const trouble = nextTrouble(troublesOf(resources, source), notified);
     const destroyed = all.filter(({ at }) => Date.parse(at) >= notified.since);
     const [oldest] = untold(destroyed, notified);
-    if (trouble || !oldest) return trouble;
+    if (!oldest) return undefined;
     const dueAt = Date.parse(oldest.at) + longestWorkMs;
     const working = resources.some(({ status }) => conditionOf(status, "Reconciling"));
     if (this.#stopped || !working || now >= dueAt) return nextDestruction(destroyed, notified, now);
