@@ -1,6 +1,6 @@
-import { hour } from "@hostwright/core";
+import { hour, sourceAnnotation } from "@hostwright/core";
 import { createLoader, textSource } from "@hostwright/inventory";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { fleet } from "../../../../packages/simulation/test/system/support.ts";
 import { Follower } from "./follower.ts";
 
@@ -18,4 +18,15 @@ test.each([
     "True",
     true,
   ]);
+});
+
+test("a revision that the store refuses does not write to what it removes at every poll", async () => {
+  const { world, account } = await fleet("hetznerCloud", 1, { host: { deletionPolicy: "Delete" } });
+  await world.store.annotate(world.host("web-1"), { [sourceAnnotation]: "hosts.yaml" });
+  world.store.apply = async () => ({ changed: 0, pruned: 0, problems: ["refused"] });
+  const annotate = vi.spyOn(world.store, "annotate");
+  const source = textSource(JSON.stringify(world.inventory.get(`HostProvider/${account.name}`)));
+  const follower = new Follower(source, createLoader(new Map([[account.type, account.provider]])), world.store);
+  for (let poll = 0; poll < 3; poll++) await follower.apply(await follower.load(), world.manager.engine);
+  expect(annotate).toHaveBeenCalledTimes(1);
 });

@@ -124,9 +124,12 @@ export class Follower {
 
   /** An object that is being removed is not applied any more, so it is told beforehand which revision removes it. */
   async #blameRemovals(removed: readonly Resource[], commit: Commit): Promise<void> {
-    const annotations = { [changeAnnotation]: changeOf(commit) };
-    for (let start = 0; start < removed.length; start += writesAtOnce)
-      await Promise.all(removed.slice(start, start + writesAtOnce).map((it) => this.#store.annotate(it, annotations)));
+    const change = changeOf(commit);
+    const annotations = { [changeAnnotation]: change };
+    // A revision that the store refuses comes here again at every poll.
+    const untold = removed.filter(({ metadata }) => metadata.annotations?.[changeAnnotation] !== change);
+    for (let start = 0; start < untold.length; start += writesAtOnce)
+      await Promise.all(untold.slice(start, start + writesAtOnce).map((it) => this.#store.annotate(it, annotations)));
   }
 
   async #holdOn({ built, resources }: Loaded, stored: readonly Resource[]): Promise<string | undefined> {
