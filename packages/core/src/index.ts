@@ -29,7 +29,7 @@ export * from "./draft.ts";
 export * from "./duration.ts";
 export * from "./finalizer.ts";
 export * from "./fleet.ts";
-export { keyOfDeletion } from "./history/happenings.ts";
+export { holdEvent, keyOfDeletion, requestEvent } from "./history/happenings.ts";
 export * from "./history/item.ts";
 export * from "./history/provenance.ts";
 export * from "./history/select.ts";

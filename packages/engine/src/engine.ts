@@ -127,6 +127,7 @@ export class Engine {
     const isMerelyStarting = ({ stored, summary }: Controller): boolean =>
       stored.kind === "Host" && summary?.reason === connecting.reason;
     for (const controller of all) if (controller.unsaved && !isMerelyStarting(controller)) writer.queue.add(controller);
+    for (const controller of all) controller.callOffUnless(undefined);
     writer.queue.pump();
     await Promise.all([writer.queue.drain(), history.stop()]);
     for (const unsubscribe of this.#unsubscribe) unsubscribe();

@@ -1,5 +1,4 @@
 import {
-  describeEntry,
   type Happening,
   type HistoryItem,
   historyItem,
@@ -44,18 +43,15 @@ export class Historian {
   }
 
   /** Says that what an entry announced was not done after all. */
-  cancel({ kind, name, serverId, action, id }: HistoryItem): void {
-    const at = new Date(this.#context().clock.now()).toISOString();
+  cancel({ at, kind, name, serverId, action, id }: HistoryItem): void {
     this.note({ at, kind, name, serverId, id, action: "cancel", reason: `it was not ${pastTense(action)} after all` });
   }
 
-  /** Stores the entry now, and says so in an Event. If that fails it is not tried again, since what it tells of is not done. */
-  async record(about: Resource, item: HistoryItem): Promise<Written> {
+  /** Stores the entry now. If that fails it is not tried again, since what it tells of is not done. */
+  async record(item: HistoryItem): Promise<Written> {
     this.#queued.push(item);
     const written = await this.flush();
     this.#queued = this.#queued.filter((it) => it !== item);
-    if (written.kind === "saved")
-      this.#context().store.emit(about, { type: "Normal", reason: "Disrupted", message: describeEntry(item) });
     return written;
   }
 

@@ -41,8 +41,9 @@ function orphanLines({ metadata, status }: HostProvider): [string, string][] {
 
 /** What this run did to servers and to what is made beside them. Holds and requests are told elsewhere. */
 export function deeds(done: readonly HistoryItem[], paint: Paint): string[] {
-  const spared = new Set(done.filter(({ action }) => action === "cancel").map(({ id }) => id));
-  const entries = selectHistory(done)
+  const shown = selectHistory(done);
+  const spared = new Set(shown.filter(({ action }) => action === "cancel").map(({ id }) => id));
+  const entries = shown
     .filter(({ action, id }) => !/^(hold|approve|request-)/.test(action) && !spared.has(id))
     .map((item): [string, string] => [historyName(item), `${pastTense(item.action)}, because ${item.reason}`]);
   return entries.length > 0 ? ["Done:", ...grouped(entries, paint)] : [];

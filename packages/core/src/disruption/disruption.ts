@@ -34,6 +34,8 @@ export function destroysData(operation: Operation): boolean {
 export interface Consent {
   readonly hold?: Hold;
   readonly approved?: readonly HoldReason[];
+  /** The request that last approved it, which says who asked. */
+  readonly approval?: string;
   /** When the guard counted it. */
   readonly permittedAt?: number;
 }

@@ -29,6 +29,6 @@ export function withdrawHold({ record: { state } }: HostInput, ...reasons: HoldR
 }
 
 /** The state once its hold is approved. */
-export function approveHold(state: HostState, reason: HoldReason): HostState {
-  return withConsent(state, { hold: undefined, approved: [...(consentOf(state)?.approved ?? []), reason] });
+export function approveHold(state: HostState, reason: HoldReason, approval: string | undefined): HostState {
+  return withConsent(state, { hold: undefined, approved: [...(consentOf(state)?.approved ?? []), reason], approval });
 }

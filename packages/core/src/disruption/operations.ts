@@ -1,7 +1,7 @@
 import type { CloudProvider, Goal, PhysicalProvider } from "../contract/provider.ts";
 import { describeDifference, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
-import { disruptionHappening } from "../history/happenings.ts";
+import { disruptionHappening, recorded } from "../history/happenings.ts";
 import { actOnce, awaitEffect, counted, pollTime, type Repeatable, usualPowerMs } from "../host/act.ts";
 import { isEmptied, type ServerContext } from "../host/context.ts";
 import { addressesAfterRebuild, freshAddresses, freshMark, markServer, newToken, presentMark } from "../host/marks.ts";
@@ -197,7 +197,10 @@ export function unenrolled({ serverId, token }: Binding): Note {
     "DisksNotWiped",
     `Server ${serverId} could never be reached, so it was let go. Its disks are not wiped.`,
   );
-  return note({ state: { kind: "Unbound", lastToken: token }, failure: undefined }, event);
+  return note(
+    { state: { kind: "Unbound", lastToken: token }, failure: undefined },
+    recorded(event, "abandon", serverId ?? "", token),
+  );
 }
 
 function unenrol(review: Review, provider: PhysicalProvider): Step {

@@ -1,9 +1,9 @@
-import { destroysData, keyOfDisruption, type Review } from "../disruption/disruption.ts";
+import { type Consent, destroysData, keyOfDisruption, type Review } from "../disruption/disruption.ts";
 import { type HostEvent, milestone } from "../host/step.ts";
 import { type FoundContext, nounOf } from "../objects/context.ts";
 import { objectConsentOf } from "../objects/record.ts";
 import { type Cause, describeCause } from "../reasons.ts";
-import { isRemoved, type ObjectResource, type RequestName } from "../resources.ts";
+import { isRemoved, type ObjectResource, poolLabel, type RequestName } from "../resources.ts";
 import type { Hold } from "../status.ts";
 import type { Happening } from "./item.ts";
 import { requesterOf } from "./provenance.ts";
@@ -15,8 +15,14 @@ function askerOf({ context, disruption: { cause, operation } }: Review): Happeni
   const { requests = {}, member } = context.record;
   if (cause === "Maintenance") return { request: requests.maintain };
   if (cause === "Request") return { request: operation === "reboot" ? requests.reboot : requests.replace };
+  // No revision removes a cloud pool's member, and nothing says who deleted its Host.
+  if (cause === "HostRemoved" && context.host.metadata.labels?.[poolLabel] !== undefined) return "unknown";
   if (ownCauses.includes(cause)) return "hostwright";
   return poolsCauses.includes(cause) || (cause === "NothingInstalled" && member?.claim) ? "pool" : undefined;
+}
+
+function approvalOf(consent: Consent | undefined): string | undefined {
+  return consent?.approved?.length ? (consent.approval ?? "") : undefined;
 }
 
 export function disruptionHappening(review: Review): Happening {
@@ -30,7 +36,7 @@ export function disruptionHappening(review: Review): Happening {
     // A cloud server is gone even if it held nothing.
     destroys: destroysData(operation) && (risk !== "none" || operation === "delete"),
     askedBy: askerOf(review),
-    approval: consent?.approved?.length ? (context.record.requests?.approve ?? "") : undefined,
+    approval: approvalOf(consent),
   };
 }
 
@@ -62,15 +68,16 @@ const reasons = {
   create: "it did not exist",
   adopt: "its spec says `adopt`",
   vanish: "something other than Hostwright removed it",
+  abandon: "its disks could not be wiped",
 };
 
-/** The event, also as an entry about one server or object. */
-export function recorded(event: HostEvent, action: "create" | "adopt" | "vanish", serverId: string): HostEvent {
-  const reason = reasons[action];
-  return {
-    ...event,
-    happening: { action, key: serverId, serverId, reason, askedBy: action === "vanish" ? "hostwright" : undefined },
-  };
+/**
+ * The event, also as an entry about one server or object.
+ * @param occasion Tells it from another time that the same happened to this server.
+ */
+export function recorded(event: HostEvent, action: keyof typeof reasons, serverId: string, occasion = ""): HostEvent {
+  const askedBy = action === "vanish" ? "hostwright" : undefined;
+  return { ...event, happening: { action, key: serverId + occasion, serverId, reason: reasons[action], askedBy } };
 }
 
 export function createdEvent(resource: ObjectResource, id: string): HostEvent {
@@ -90,6 +97,6 @@ export function deletionHappening({ resource, record, wanted, found }: FoundCont
     serverId: found.object.id,
     reason: wanted.removing ? asked : "it failed as it was made",
     destroys: isRemoved(resource),
-    approval: objectConsentOf(record.state)?.approved?.length ? (record.requests?.approve ?? "") : undefined,
+    approval: approvalOf(objectConsentOf(record.state)),
   };
 }

@@ -5,13 +5,15 @@ export type HistoryAction =
   | "create"
   | "adopt"
   | Operation
+  /** A machine was let go with its disks as they were. */
+  | "abandon"
   | "hold"
   /** The server was found gone, and Hostwright had not removed it. */
   | "vanish"
   /** A person's request. That for a reboot is `request-reboot`, to tell it from the reboot itself. */
   | `request-${Exclude<RequestName, "approve">}`
   | "approve"
-  /** The disruption with this id was called off before any request took effect. */
+  /** No request of the disruption with this id had an effect. It has the time of the last entry that it takes back. */
   | "cancel";
 
 /** What core says of something that belongs in the history. The engine adds when, and to which object. */
@@ -24,7 +26,7 @@ export interface Happening {
   /** Data, or an object at the provider, is lost by it. */
   readonly destroys?: boolean;
   /** Whose change asked for it. Left out, the object's own. */
-  readonly askedBy?: "pool" | "hostwright" | { readonly request: string | undefined };
+  readonly askedBy?: "pool" | "hostwright" | "unknown" | { readonly request: string | undefined };
   /** The value of the request that approved it. */
   readonly approval?: string;
 }

@@ -71,7 +71,7 @@ export function historyItem(
   const { action, key, serverId, reason, destroys, askedBy, approval } = happening;
   // A cloud pool's member is a copy of its template, so every change of it is the pool's.
   const copied = about.metadata.labels?.[poolLabel] !== undefined;
-  const changed = provenanceOf(((askedBy === "pool" || copied) && pool) || about);
+  const changed = askedBy === "unknown" ? {} : provenanceOf(((askedBy === "pool" || copied) && pool) || about);
   const requester = typeof askedBy === "object" ? requesterOf(askedBy.request) : undefined;
   const who: Provenance =
     typeof askedBy === "object"
@@ -90,6 +90,7 @@ export function historyItem(
     ...who,
     approvedBy: approval === undefined ? undefined : (requesterOf(approval) ?? "somebody who set the annotation"),
     destroys: destroys || undefined,
-    id: digest("", [keyOf(about), action, key]).slice(0, 12),
+    // A server is deleted once, however many managers set out to.
+    id: digest("", [keyOf(about), action, action === "delete" ? serverId : key]).slice(0, 12),
   };
 }

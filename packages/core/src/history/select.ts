@@ -7,17 +7,24 @@ export interface HistoryQuery {
 }
 
 /**
- * The entries that a person asked for, oldest first. One that was recorded twice, as around a crash, shows once. A
- * destruction that was called off is not among the destroyed.
+ * The entries that a person asked for, oldest first. Of one that was recorded again, as after a crash or a refusal, the
+ * last counts. A destruction that was called off is not among the destroyed.
  */
 export function selectHistory(items: readonly HistoryItem[], { name, destroyed }: HistoryQuery = {}): HistoryItem[] {
-  const cancelled = new Set(items.filter(({ action }) => action === "cancel").map(({ id }) => id));
-  const seen = new Set<string>();
-  return items
-    .filter((item) => name === undefined || item.name === name || item.serverId === name)
-    .filter(({ destroys, id }) => !destroyed || (destroys && !cancelled.has(id)))
-    .sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)))
-    .filter(({ id, action }) => !seen.has(id + action) && seen.add(id + action));
+  const entries = new Map<string, HistoryItem>();
+  const cancels = new Map<string, HistoryItem>();
+  for (const item of items) {
+    const latest = item.action === "cancel" ? cancels : entries;
+    const named = name === undefined || item.name === name || item.serverId === name;
+    if (named && item.at > (latest.get(item.id)?.at ?? "")) latest.set(item.id, item);
+  }
+  return [...entries.values()]
+    .flatMap((item) => {
+      const cancel = cancels.get(item.id);
+      if (cancel && cancel.at >= item.at) return destroyed ? [] : [item, cancel];
+      return destroyed && !item.destroys ? [] : item;
+    })
+    .sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
 }
 
 const pastTenses: Readonly<Record<HistoryAction, string>> = {
@@ -34,6 +41,7 @@ const pastTenses: Readonly<Record<HistoryAction, string>> = {
   resize: "stopped for a change",
   powerOff: "powered off",
   drain: "drained",
+  abandon: "let go unwiped",
   hold: "held",
   vanish: "found gone",
   approve: "approved",

@@ -11,10 +11,10 @@ import { membership } from "./wanted.ts";
 /** What a request does to the record, or why it does nothing. */
 type Effect = RecordPatch | string;
 
-function approve({ record: { state } }: HostInput, id: string): Effect {
+function approve({ host, record: { state } }: HostInput, id: string): Effect {
   const hold = consentOf(state)?.hold;
   if (hold?.id !== id) return hold ? `the present hold is ${hold.id}` : "nothing is held";
-  return { state: approveHold(state, hold.reason) };
+  return { state: approveHold(state, hold.reason, host.metadata.annotations?.[`${requestPrefix}approve`]) };
 }
 
 /** Whatever was asked of the host, allowed or begun ends when a person lets go of it. */

@@ -21,7 +21,8 @@ function effectOf(
   if (name !== "approve") return `that is not for a ${nounOf(resource)}`;
   const { hold, approved = [] } = objectConsentOf(state) ?? {};
   if (hold?.id !== word || !("consent" in state)) return hold ? `the present hold is ${hold.id}` : "nothing is held";
-  return { state: { ...state, consent: { approved: [...approved, hold.reason] } } };
+  const approval = resource.metadata.annotations?.[requestPrefix + name];
+  return { state: { ...state, consent: { approved: [...approved, hold.reason], approval } } };
 }
 
 /** Takes a person's request into the record, once. It either takes effect or says why not. */

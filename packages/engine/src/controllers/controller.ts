@@ -1,8 +1,11 @@
 import {
+  describeEntry,
   finalizerChange,
   type Happening,
   type HistoryItem,
   isRemoved,
+  mayHaveHadEffect,
+  type Outcome,
   type Resource,
   type Summary,
   sameData,
@@ -33,7 +36,7 @@ export abstract class Controller<R extends Resource = Resource> extends Tracked<
   closed = false;
   protected readonly context: Context;
   /** The history says that this is under way, and no request of it has had an effect yet. */
-  #announced: { readonly key: string; readonly item: HistoryItem } | undefined;
+  #announced: { readonly key: string; readonly item: HistoryItem; readonly stored: boolean } | undefined;
   #writesFinalizer = false;
   #unseenSince: number | undefined;
 
@@ -78,22 +81,33 @@ export abstract class Controller<R extends Resource = Resource> extends Tracked<
     this.discard();
   }
 
-  /** Stores the history's entry for a request before that is sent. One that is refused and sent again is one entry. */
-  async announce(happening: Happening): Promise<Written | undefined> {
+  /**
+   * Stores the history's entry for a request. It comes before the record says that the request may have been sent,
+   * since a successor repeats such a request with no new entry. One that only had to wait needs no second entry.
+   */
+  async announce(happening: Happening): Promise<Written> {
     const { history } = this.context;
-    if (this.#announced?.key === happening.key) return undefined;
+    if (this.#announced?.key === happening.key && this.#announced.stored) return { kind: "saved" };
+    this.callOffUnless(happening.key);
     const item = history.itemOf(this.current, happening);
-    const written = await history.record(this.stored, item);
-    if (written.kind === "saved") this.#announced = { key: happening.key, item };
+    const written = await history.record(item);
+    // A write whose answer was lost may have gone through, so it is taken back like any other.
+    this.#announced = { key: happening.key, item, stored: written.kind === "saved" };
     return written;
   }
 
-  tookEffect(): void {
-    this.#announced = undefined;
+  /** Takes in what became of the request that was announced. */
+  answered(outcome: Outcome): void {
+    if (!this.#announced) return;
+    if (mayHaveHadEffect(outcome)) {
+      const message = describeEntry(this.#announced.item);
+      this.context.store.emit(this.stored, { type: "Normal", reason: "Disrupted", message });
+      this.#announced = undefined;
+    } else if (outcome.kind === "failed") this.callOffUnless(undefined);
   }
 
-  /** Takes back in the history what was announced and has ended without effect. */
-  protected callOffUnless(stillWanted: string | undefined): void {
+  /** Takes back in the history what was announced and has had no effect. */
+  callOffUnless(stillWanted: string | undefined): void {
     if (!this.#announced || this.#announced.key === stillWanted) return;
     this.context.history.cancel(this.#announced.item);
     this.#announced = undefined;

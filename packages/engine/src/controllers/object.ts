@@ -11,7 +11,6 @@ import {
   isUsable,
   keyOf,
   keyOfDeletion,
-  mayHaveHadEffect,
   minute,
   type ObjectAction,
   type ObjectAttempt,
@@ -234,7 +233,7 @@ export class ObjectController extends Controller<ObjectResource> {
       this.#awaitsListing = now;
       this.#provider?.link?.objects(this.stored.kind).want(now + second);
     }
-    if (attempt.happening && !refusal && mayHaveHadEffect(outcome)) this.tookEffect();
+    if (attempt.happening && !refusal) this.answered(outcome);
     if (refusal || this.closed || this.epoch !== epoch || !isRequest(action)) return;
     const { record, event } = concludeObject(this.#input(), decision.record, attempt, outcome);
     if (event) this.#emit(event);
@@ -250,6 +249,9 @@ export class ObjectController extends Controller<ObjectResource> {
     const { epoch, stored, context } = this;
     if (!context.store.isCurrent())
       return { kind: "waiting", message: "The view of the store is out of date.", retryMs: second };
+    const told = happening && (await this.announce(happening));
+    if (told && (told.kind !== "saved" || this.epoch !== epoch))
+      return afterWrite(told.kind === "saved" ? { kind: "stale" } : told);
     if (before) this.#keep({ ...record, ...before }, 0);
     const essentials = ({ state, removal, declared, requests }: ObjectRecord): object => ({
       state,
@@ -258,13 +260,10 @@ export class ObjectController extends Controller<ObjectResource> {
       requests,
     });
     const saved = sameData(essentials(this.record), essentials(objectRecordOf(stored))) || (await this.save());
-    const told = saved && happening ? await this.announce(happening) : undefined;
-    const untold = told?.kind === "failed" ? told : undefined;
-    if (saved && !untold && this.epoch === epoch && !specChanged(stored, this.stored) && this.mayAct())
-      return undefined;
+    if (saved && this.epoch === epoch && !specChanged(stored, this.stored) && this.mayAct()) return undefined;
     if (before && this.epoch === epoch) this.#keep(record, 0);
     const { problem } = context.writer;
-    return afterWrite(untold ?? (problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem }));
+    return afterWrite(problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem });
   }
 
   /** It never rejects: a defect in a provider is an outcome that is not known. */

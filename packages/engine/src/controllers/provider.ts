@@ -10,12 +10,14 @@ import {
   type HostProviderStatus,
   type HostRecord,
   hasFinalizer,
+  holdEvent,
   minute,
   type ObjectKind,
   type PinCase,
   type PinVerdict,
   providerLease,
   recordFormat,
+  requestEvent,
   requestPrefix,
   type Server,
   type Spend,
@@ -238,6 +240,7 @@ export class ProviderController extends Controller<HostProvider> {
     const index = this.sight.kind === "known" ? this.link?.account.index : undefined;
     if (summary.reason === connecting.reason && this.#verdict === undefined) return;
     const orphans = index && orphansOf(index, this.stored, catalog);
+    this.#recordHold();
     const status = this.#statusWith({
       ...(summary.reason !== connecting.reason && commonStatus(this.#shown(), summary, clock.now())),
       ...(orphans && {
@@ -257,6 +260,15 @@ export class ProviderController extends Controller<HostProvider> {
     if (this.stored.metadata.annotations?.[approval] !== undefined)
       void store.annotate(this.stored, { [approval]: null });
     this.permits.judge(index, this.localWork.idle);
+  }
+
+  /** Puts into the history a hold that the status lacks yet, or the approval that ends the one which it has. */
+  #recordHold(): void {
+    const [was, hold] = [this.status?.hold, holdOf(this.#verdict)];
+    const request = this.stored.metadata.annotations?.[approval];
+    if (hold && hold.id !== was?.id) emit(this.context, this.stored, { ...holdEvent(hold, undefined), minor: true });
+    if (was && !hold && request?.split(":")[0] === was.id)
+      emit(this.context, this.stored, requestEvent("approve", request, undefined, was));
   }
 
   /** A failure that passes before it is stored leaves no trace in the conditions. */

@@ -4,7 +4,6 @@ import {
   amend,
   conclude,
   type Decision,
-  mayHaveHadEffect,
   type Outcome,
   onlyLooks,
   type Performed,
@@ -45,16 +44,18 @@ async function begin(context: Context, host: HostController, decision: Acting): 
   const { before, writeFirst, happening } = decision.attempt;
   const { record, epoch, stored } = host;
   if (writeFirst && !context.store.isCurrent()) return waiting("The view of the store is out of date.", second);
+  const told = happening && (await host.announce(happening));
+  if (told && (told.kind !== "saved" || host.epoch !== epoch))
+    return afterWrite(told.kind === "saved" ? { kind: "stale" } : told);
   if (before) reportStatus(context, host, decision, amend(record, before));
-  const upToDate = !writeFirst || sameData(essentials(host.record), essentials(host.stored.status?.record));
-  const [saved, told] = await Promise.all([upToDate || host.save(), happening && host.announce(happening)]);
-  const untold = told?.kind === "failed" ? told : undefined;
+  const saved =
+    !writeFirst || sameData(essentials(host.record), essentials(host.stored.status?.record)) || (await host.save());
   // What was decided for one version of the Host is not done to another.
   const unchanged = host.epoch === epoch && !specChanged(stored, host.stored);
-  if (saved && !untold && unchanged && host.mayAct()) return undefined;
+  if (saved && unchanged && host.mayAct()) return undefined;
   if (before && host.epoch === epoch) reportStatus(context, host, decision, record);
   const { problem } = context.writer;
-  return afterWrite(untold ?? (problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem }));
+  return afterWrite(problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem });
 }
 
 /** That these were accepted is stored at once, so that a successor does not send them again. */
@@ -82,7 +83,7 @@ async function carryOut(context: Context, host: HostController, decision: Acting
       [check.kind]: outcome.kind === "accepted" ? { key: check.key, at: startedAt } : undefined,
     };
   context.report?.({ kind: "action", provider: host.providerName, action: nameOf(action), outcome: outcome.kind });
-  if (attempt.happening && !refusal && mayHaveHadEffect(outcome)) host.tookEffect();
+  if (attempt.happening && !refusal) host.answered(outcome);
   if (refusal || host.closed || host.epoch !== epoch) return outcome;
 
   const concluded = conclude(inputOf(context, host), decision, attempt, performed);

@@ -27,7 +27,9 @@ function adopted(context: ServerContext, state: Adopting): Note {
       adopted: adopteeOf(wanted) ?? record.adopted,
       failure: undefined,
     },
-    state.system ? undefined : recorded(milestone("Adopted", `Server ${found.server.id}.`), "adopt", found.server.id),
+    state.system
+      ? undefined
+      : recorded(milestone("Adopted", `Server ${found.server.id}.`), "adopt", found.server.id, binding.token),
   );
 }
 

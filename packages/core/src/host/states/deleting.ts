@@ -2,6 +2,7 @@ import type { CloudProvider } from "../../contract/provider.ts";
 import { isGivenUp } from "../../disruption/data-risk.ts";
 import { pursue } from "../../disruption/send.ts";
 import { minute } from "../../duration.ts";
+import { recorded } from "../../history/happenings.ts";
 import { act, pollTime } from "../act.ts";
 import { type HostContext, hasServer } from "../context.ts";
 import { recover } from "../recover.ts";
@@ -48,7 +49,8 @@ function handedBack({ wanted }: HostContext, { binding, unwiped }: Deleting): No
     failure: undefined,
   } as const;
   const message = `Wiping kept failing, so server ${binding.serverId} was let go. Its disks are not wiped.`;
-  return note(patch, unwiped ? warning("DisksNotWiped", message) : undefined);
+  const event = recorded(warning("DisksNotWiped", message), "abandon", binding.serverId ?? "", binding.token);
+  return note(patch, unwiped ? event : undefined);
 }
 
 export const deleting: Handler<Deleting> = {

@@ -24,7 +24,7 @@ export function beginDisruption({ now }: HostContext, from: Disruptable, purpose
 export function vanish(binding: Binding, system: System): Note {
   const { serverId = "" } = binding;
   const event = milestone("Vanished", `The system of server ${serverId} is gone.`);
-  return note({ state: { kind: "Vanished", binding, system } }, recorded(event, "vanish", serverId));
+  return note({ state: { kind: "Vanished", binding, system } }, recorded(event, "vanish", serverId, binding.token));
 }
 
 /** Why a host that is to run nothing is to. */
