@@ -1,4 +1,4 @@
-import type { Order } from "../host/state.ts";
+import { firmBinding, type Order } from "../host/state.ts";
 import { isRemoved } from "../resources.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
 import { isRecallable, type Member } from "./members.ts";
@@ -122,7 +122,17 @@ export function resize(census: Census): Resize {
   const rolling = leaving.filter(({ leave, served, host }) =>
     leave ? (leave.cause === "Roll" || leave.cause === "Request") && (served || cloud) : cloud && isRemoved(host),
   );
-  // So does one that is being scaled down, though it keeps no missing member from being made.
+  // A scale-down may have left a member that is yet to be made in the room that such a one still takes.
+  const over = active.filter(({ handsOff }) => !handsOff).length - replicas - Math.max(0, surge - rolling.length);
+  const unmade = leastNeeded(
+    active.filter(({ record }) => cloud && !firmBinding(record.state)),
+    active,
+    Math.max(0, over),
+  );
+  if (unmade.length > 0) {
+    return { add: 0, growth: 0, remove: unmade.map((member) => ({ member, order: { cause: "ScaleDown" } })), keep };
+  }
+  // One that is being scaled down counts too, though it keeps no missing member from being made.
   const shrinking = leaving.filter(({ leave, served }) => leave?.cause === "ScaleDown" && served);
   const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));
