@@ -88,6 +88,14 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
     /^InUse.*hostwright forget/,
     (play, { resource, stalled }) => stalled && isObject(resource) && play.forget(resource),
   ],
+  [
+    /set hetznerCloud\.type to a larger/,
+    (play, { resource }) => {
+      const balancer = inGit(play, resource);
+      if (balancer?.kind !== "HostLoadBalancer") return;
+      play.git.edit(balancer, { hetznerCloud: { ...(balancer.spec.hetznerCloud as object), type: "lb21" } });
+    },
+  ],
   [/^InvalidSpec.*"(inner|wall)"/, (play) => putBack(play, isObject)],
   [
     /hold\.hostwright\.dev\//,

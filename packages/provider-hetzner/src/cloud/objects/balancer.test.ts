@@ -74,6 +74,13 @@ describe("a load balancer", () => {
     expect((await balancer.read()).addresses).toEqual(addresses);
   });
 
+  test("that is full says which field gives it room", async () => {
+    const { balancer } = await planned();
+    await balancer.converge();
+    balancer.spec = ports(6443, 1, 2, 3, 4, 5);
+    await expect(balancer.converge()).rejects.toThrow(/Quota.*set hetznerCloud.type to a larger one than lb11/);
+  });
+
   test("joins a network that is not in the inventory by its name", async () => {
     const { simulator, balancer, show, drift } = await planned();
     await balancer.converge();

@@ -91,6 +91,13 @@ async function addTarget(context: Context, task: Task, wanted: readonly Target[]
   return outcome.kind === "failed" && outcome.fault.code === "target_already_defined" ? { kind: "accepted" } : outcome;
 }
 
+/** A limit on a load balancer's ports or targets is its type's, and not the project's. */
+function withTypeAdvice(outcome: ObjectOutcome, { type }: BalancerDetails): ObjectOutcome {
+  if (outcome.kind !== "failed" || outcome.fault.code !== "resource_limit_exceeded") return outcome;
+  const advice = `set hetznerCloud.type to a larger one than ${type.name}`;
+  return failed({ ...outcome.fault, message: `${outcome.fault.message}; ${advice}` });
+}
+
 async function update(context: Context, task: Task, edits: readonly Edit[]): Promise<ObjectOutcome> {
   const { calls } = context;
   const { subject, object } = task;
@@ -143,7 +150,7 @@ export function balancerSession(account: Account): Session {
   return {
     ...calls.common,
     create: (task) => create({ account, calls }, task),
-    update: (task, edits) => update({ account, calls }, task, edits),
+    update: async (task, edits) => withTypeAdvice(await update({ account, calls }, task, edits), task.object.details),
     describe: ({ details }) => describe(account, details),
   };
 }
