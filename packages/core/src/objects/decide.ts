@@ -184,14 +184,19 @@ function timed(input: ObjectInput, step: ObjectWait): ObjectWait & { readonly re
   if (!waits) return { ...step, record: record.wait ? { ...record, wait: undefined } : record };
   const wait = record.wait?.reason === summary.reason ? record.wait : { reason: summary.reason, since: now };
   const due = wait.since + patienceMs;
-  const advice = `This has lasted over ${formatDuration(patienceMs)}. Look at it at its provider, or run ${command(input, "explain")}.`;
-  const overdue = now >= due && summary.severity === "working";
   return {
     ...step,
     record: { ...record, wait },
-    summary: overdue ? { ...summary, severity: "stalled", message: `${sentence(summary.message)} ${advice}` } : summary,
     until: now < due ? Math.min(step.until ?? Infinity, due) : step.until,
   };
+}
+
+/** It comes last, so that the provider's own words stay in the message. */
+function withOverdue(input: ObjectInput, summary: Summary, { wait }: ObjectRecord): Summary {
+  if (summary.severity !== "working" || summary.reason === "Arriving" || !wait || input.now < wait.since + patienceMs)
+    return summary;
+  const advice = `This has lasted over ${formatDuration(patienceMs)}. Look at it at its provider, or run ${command(input, "explain")}.`;
+  return { ...summary, severity: "stalled", message: `${sentence(summary.message)} ${advice}` };
 }
 
 function wakeTime(input: ObjectInput, until: number | undefined): number | undefined {
@@ -226,7 +231,11 @@ export function decideObject(first: ObjectInput): ObjectDecision {
     }
     const { record, until, ...rest } = timed(input, step);
     const failure = record.failure ?? record.urgentFailure;
-    const summary = withLastFault(rest.summary, { failure }, input.now, command(input, "retry"));
+    const summary = withOverdue(
+      input,
+      withLastFault(rest.summary, { failure }, input.now, command(input, "retry")),
+      record,
+    );
     const status = statusOf({ ...input, record }, choice, summary);
     const purpose = context && purposeOf(context, diff);
     return { ...rest, summary, record, status, events, context, purpose, until: wakeTime(input, until) };

@@ -180,3 +180,12 @@ test("lost state takes no traffic from a pool whose own provider cannot be liste
   await run(world, 10 * minute);
   expect(site.objects.targeted()).toHaveLength(2);
 });
+
+test("a refusal stays in the status however long it lasts", async () => {
+  const { world } = await built("hetznerCloud", { replicas: 1 });
+  world.edit("HostLoadBalancer", "api", { ports: [1, 2, 3, 4, 5, 6].map((port) => ({ port })) });
+  await world.commit();
+  await world.pass(45 * minute);
+  const message = expect.stringContaining("a larger one than lb11");
+  expect(world.condition("HostLoadBalancer", "api")).toMatchObject({ reason: "Quota", message });
+});
