@@ -62,8 +62,9 @@ export const objectVerbs = {
     const [network] = judge.objects.of("HostNetwork");
     const stranger = simulator.servers().find(({ name }) => name === "stranger")?.id ?? "";
     if (!(simulator instanceof HetznerCloudSimulator) || !network || network.users.has(stranger)) return;
+    // Nobody can know of a server that joins between the last read and the delete.
+    if (inGit(play, "HostNetwork").length === 0) return;
     simulator.console.send("POST", `/servers/${stranger}/actions/attach_to_network`, { network: Number(network.id) });
-    // A delete that is on its way cannot know of it, so it binds a manager only a little later.
     judge.look();
     await play.pass(2 * inFlightMs);
   }),
