@@ -270,3 +270,13 @@ test.each(["hetznerCloud", "ironic"])("at %s, one commit removes a pool and all 
   await converge(world, 12 * hour);
   expect(running(account)).toEqual([]);
 });
+
+test("a member that gets its address after its pool was removed gets no server", async () => {
+  const { world, account } = site("hetznerCloud", undefined, { atomicApply: false });
+  world.writePool(account, "workers", { replicas: 1, deletionPolicy: "Delete" }, { template: drawing });
+  await world.commit();
+  await world.until(() => world.hosts().length > 0);
+  world.erase("HostPool", "workers");
+  await converge(world);
+  expect([account.simulator.deeds, world.hosts()]).toEqual([[], []]);
+});

@@ -1,6 +1,7 @@
 import type { CloudProvider } from "../../contract/provider.ts";
 import { isoTime } from "../../duration.ts";
 import { recorded } from "../../history/happenings.ts";
+import { isRemoved } from "../../resources.ts";
 import { act, awaitSlot } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
 import { freshMark, presentMark } from "../marks.ts";
@@ -110,6 +111,10 @@ export const creating: Handler<Creating> = {
     if (waiting) return waiting;
     const unwanted = context.found !== undefined || (wanted === "Absent" && !state.system && !state.wasEmpty);
     if (unwanted) return note({ state: { kind: "Unbound", lastToken: state.binding.token } });
+    const pool = context.fleet.pools.get(context.wanted.pool ?? "");
+    // A removed pool gives its members their orders only once removals have stopped.
+    if (cloud && pool && isRemoved(pool) && wanted !== "Absent")
+      return wait(working("Pending", "Settling", "Its pool is being removed, so no server is made for it."));
     return cloud
       ? create(context, state, provider, summary)
       : (awaitSecrets(context) ?? request(context, state, summary));

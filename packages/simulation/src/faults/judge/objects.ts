@@ -127,7 +127,7 @@ export class Objects {
       kind === "HostPlacementGroup"
         ? [...revision.pools.values()].some(({ removed }) => !removed)
         : appliedOf(kind, revision)?.removed === false;
-    if (!inForce(c).some((revision) => isManaged(undefined, revision) && asks(revision))) {
+    if (!inForce(c).some((revision) => revision.provider?.mode !== "Observe" && asks(revision))) {
       c.find("creation", `a ${kind} is made that no inventory asks for`);
     }
     const made = { kind, id, users: new Map(), mayBeUnknown: false };
