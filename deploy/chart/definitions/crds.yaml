@@ -3122,6 +3122,9 @@ spec:
                                 minLength: 1
                                 description: The disk's serial number, in quotes.
                           description: Disks that a wipe leaves as they are.
+                        keepArrays:
+                          type: boolean
+                          description: Every software RAID array lies on kept disks alone, and is spared. Default false.
                         inspect:
                           type: boolean
                           description: Inspect the machine before each wipe, and trust no earlier list of its disks. Default false.

@@ -114,6 +114,7 @@ export const schema = closed(
       closed(
         {
           keep: Type.Array(closed(diskIdentity), { description: "Disks that a wipe leaves as they are." }),
+          keepArrays: flag("Every software RAID array lies on kept disks alone, and is spared. Default false."),
           inspect: flag("Inspect the machine before each wipe, and trust no earlier list of its disks. Default false."),
         },
         "The scope of a wipe. Default: every disk, whatever rootDevice says.",

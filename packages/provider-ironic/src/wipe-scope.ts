@@ -49,9 +49,10 @@ export function resolveKept(spec: IronicSpec, memory: Memory | undefined): Resul
   }
   // The agent erases an array without asking which disks it lies on, and does not say which those are.
   const array = disks.find(isArray);
-  if (array && hints.length < 2) {
-    const advice = "keep all of its disks, or remove the array by hand and inspect the node again";
-    return refuse(`the array ${array.name} is spared with the kept disk, so another disk would keep data: ${advice}`);
+  if (array && !(spec.wipe?.keepArrays && hints.length > 1)) {
+    const advice =
+      "keep all of its disks and set wipe.keepArrays, or remove the array by hand and inspect the node again";
+    return refuse(`the array ${array.name} is spared with the kept disks, and may leave data on others: ${advice}`);
   }
   return ok([...hints, { name: `<in> ${arrayPrefix}` }]);
 }

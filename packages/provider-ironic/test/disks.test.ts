@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { bench, hdd, mac, ssd } from "./bench.ts";
 
 const keeping = (...keep) => ({ wipe: { keep } });
+const keepingMirror = { wipe: { keep: [{ serial: "A" }, { serial: "C" }], keepArrays: true } };
 
 describe("wipe.keep", () => {
   test.each([{ serial: "A" }, { wwn: "0x500A" }, { serial: "A", wwn: "0x500a" }])("spares %j", async (entry) => {
@@ -26,29 +27,30 @@ describe("wipe.keep", () => {
 
   test("spares an array on the kept disks", async () => {
     const mirror = [hdd, { ...hdd, wwn: "0xc", serial: "C" }].map((disk) => ({ ...disk, inArray: true }));
-    const { rig, host, intact } = await bench(keeping({ serial: "A" }, { serial: "C" }), [...mirror, ssd]);
+    const { rig, host, intact } = await bench(keepingMirror, [...mirror, ssd]);
     await rig.provision(host);
     expect(intact()).toEqual(["A", "C"]);
   });
 
   test("breaks up a spared array once its disks are no longer kept", async () => {
     const mirror = [hdd, { ...hdd, wwn: "0xc", serial: "C" }].map((disk) => ({ ...disk, inArray: true }));
-    const { simulator, rig, host, change } = await bench(keeping({ serial: "A" }, { serial: "C" }), [...mirror, ssd]);
+    const { simulator, rig, host, change } = await bench(keepingMirror, [...mirror, ssd]);
     await rig.provision(host);
     change(keeping());
     await rig.reach(host, "wipe");
     expect(simulator.drivesOf(mac).filter(({ inArray }) => inArray)).toEqual([]);
   });
 
-  test.each(["A", "B"])(
-    "with only disk %s, does not call a machine clean whose array it has to spare",
-    async (serial) => {
-      const mirror = [hdd, { ...hdd, wwn: "0xc", serial: "C" }].map((disk) => ({ ...disk, inArray: true }));
-      const { rig, host, intact, refusal } = await bench(keeping({ serial }), [...mirror, ssd]);
-      expect(await refusal("wipe")).toMatch(/^InvalidSpec.*\/dev\/md.*keep all of its disks/);
-      expect([rig.assess(host, await rig.until(host)).content, intact()]).toEqual(["unknown", ["A", "C", "B"]]);
-    },
-  );
+  test.each([
+    { keep: [{ serial: "A" }] },
+    { keep: [{ serial: "B" }], keepArrays: true },
+    { keep: [{ serial: "A" }, { serial: "B" }] },
+  ])("with %j, does not call a machine clean whose array it has to spare", async (wipe) => {
+    const mirror = [hdd, { ...hdd, wwn: "0xc", serial: "C" }].map((disk) => ({ ...disk, inArray: true }));
+    const { rig, host, intact, refusal } = await bench({ wipe }, [...mirror, ssd]);
+    expect(await refusal("wipe")).toMatch(/^InvalidSpec.*\/dev\/md.*keep all of its disks/);
+    expect([rig.assess(host, await rig.until(host)).content, intact()]).toEqual(["unknown", ["A", "C", "B"]]);
+  });
 
   test.each([
     ["matches no disk", [hdd, ssd], { serial: "typo" }, /no disk matches serial typo.*0x500a.*0x500b/],

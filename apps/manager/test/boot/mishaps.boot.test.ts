@@ -36,7 +36,7 @@ test("a software array is made on used disks, spared with its kept members, and 
   machine.hdd.fillArray("the array's data");
   machine.ssd.fillArray("the array's data");
   spec.ironic.raid = undefined;
-  spec.ironic.wipe = { keep: [{ wwn: machine.hdd.model.wwn }, { serial: machine.ssd.model.serial }] };
+  spec.ironic.wipe = { keep: [{ wwn: machine.hdd.model.wwn }, { serial: machine.ssd.model.serial }], keepArrays: true };
   await converge();
   expect(machine.hdd.readArray()).toBe("the array's data");
 
