@@ -32,6 +32,9 @@ interface Target {
   readonly fixed_ip_address: string;
 }
 
+/** Stands in the note for an address that Neutron has yet to choose. */
+const allocating = "allocating";
+
 async function targetOf(context: Context, { host, server }: Task): Promise<Result<Target>> {
   const [ports, networks] = await Promise.all([
     portsOf(context, server.id),
@@ -95,6 +98,9 @@ async function ensureAttached(context: Context, task: Task, wish: Wish): Promise
   if (!chosen.ok) return chosen;
   const room = await makeRoom(context, task, present[0]);
   if (!room.ok) return room;
+  // The note comes first, so that no crash leaves an address on the server that would never be taken off.
+  const noted = await note(context, task, chosen.value?.floating_ip_address ?? allocating);
+  if (noted.kind === "failed") return fail(noted.fault);
   const fields = { ...target.value, ...(!("address" in wish) && { description: descriptionFor(task.mark) }) };
   return chosen.value ? edit(context, attaching, chosen.value, fields) : allocate(context, { ...fields, ...wish });
 }
@@ -105,12 +111,16 @@ function note(context: Context, { server }: Task, address = "", network = ""): P
 
 async function detach(context: Context, task: Task): Promise<Done> {
   const { id, details } = task.server;
-  const [ip, ports] = await Promise.all([byAddress(context, details.floatingAddress ?? ""), portsOf(context, id)]);
-  if (!ip.ok) return failed(ip.fault);
+  const { floatingAddress = "" } = details;
+  const [found, ports] = await Promise.all([
+    floatingAddress === allocating ? ownedBy(context, task.mark) : byAddress(context, floatingAddress),
+    portsOf(context, id),
+  ]);
+  if (!found.ok) return failed(found.fault);
   if (!ports.ok) return failed(ports.fault);
   // Somebody may have moved it to another server.
-  const attached = ports.value.some((port) => port.id === ip.value?.port_id);
-  const taken = ip.value && attached ? await takeOff(context, task, ip.value) : ok(true);
+  const ip = [found.value ?? []].flat().find(({ port_id }) => ports.value.some((port) => port.id === port_id));
+  const taken = ip ? await takeOff(context, task, ip) : ok(true);
   return taken.ok ? note(context, task) : failed(taken.fault);
 }
 

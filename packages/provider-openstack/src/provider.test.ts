@@ -185,6 +185,19 @@ describe("floating IPs", () => {
     await expect(rig.converge(host)).rejects.toThrow(/Conflict.*detach it first/);
   });
 
+  test.each(["allocated", "named"])("an %s address comes off though its attaching was cut short", async (how) => {
+    const { simulator, rig, host } = await running(block);
+    const wish = how === "named" ? { address: simulator.addFloatingIp() } : floating.floatingIP;
+    host.block = { ...block, floatingIP: wish };
+    rig.faults.inject({ kind: "lost" }, { when: ({ method, url }) => method !== "GET" && /floatingips/.test(url) });
+    await rig.act(host, (task) => rig.cloud.update(task, rig.diff(host, task.server)));
+    await rig.wait(minute);
+    expect(floatingOf(await rig.until(host))).toHaveLength(1);
+    host.block = block;
+    expect(floatingOf(await rig.converge(host))).toEqual([]);
+    expect(simulator.floatingIps()).toHaveLength(how === "named" ? 1 : 0);
+  });
+
   test("an address that was attached without a note stays when its Host asks for none", async () => {
     const { rig, host, server } = await running(floating);
     const older = { ...server, details: { ...server.details, floatingAddress: undefined } };
