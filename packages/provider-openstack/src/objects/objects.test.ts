@@ -48,7 +48,7 @@ test("a proxy's 404 at any request of a build or a teardown makes nothing twice 
 });
 
 test("at rest each listing is one request, and a part that changed unseen shows within a quarter of an hour", async () => {
-  const { rig, all, build, balancer, network, faults, clock, ask } = await project();
+  const { rig, all, build, balancer, network, faults, clock, ask, simulator } = await project();
   await network.converge();
   const { id, addresses } = await rig.provision(
     rig.host("a", { flavor: "small", image: "first", networks: ["inner"] }),
@@ -67,6 +67,16 @@ test("at rest each listing is one request, and a part that changed unseen shows 
   await clock.advance(10 * minute);
   expect(balancer.diff(await balancer.listed())).toMatchObject([{ field: "floatingIP", effect: "inPlace" }]);
   expect((await balancer.converge()).addresses[0].address).toBe(ip.floating_ip_address);
+
+  // A target that stays down is at rest too.
+  simulator.objects.setHealth(id, "unhealthy");
+  for (const minutes of [1, 16]) {
+    await clock.advance(minutes * minute);
+    await balancer.listed();
+  }
+  const settled = faults.requests.length;
+  expect((await balancer.listed()).targets).toMatchObject([{ health: "unhealthy" }]);
+  expect(faults.requests.length - settled).toBe(1);
 });
 
 test("a cloud with no routing still has networks and balancers, and another 404 for routers is a fault", async () => {

@@ -7,11 +7,18 @@ import type { Kind, Raw, Seen, Shape } from "./kind.ts";
 /** A router and a floating IP can change with no trace on the entry that is listed. */
 export const recheckMs = 15 * minute;
 
+interface Reading<S extends Shape> {
+  readonly entry: string;
+  readonly changedAt: number;
+  readonly at: number;
+  readonly object: Seen<S>;
+}
+
 /** Lists in one request, and reads an object's parts only when there is a reason to think that they have changed. */
 export class Watcher<S extends Shape, R extends Raw> {
   readonly #context: Context;
   readonly #kind: Kind<S, R>;
-  readonly #readings = new Map<string, { readonly entry: string; readonly at: number; readonly object: Seen<S> }>();
+  readonly #readings = new Map<string, Reading<S>>();
 
   constructor(context: Context, kind: Kind<S, R>) {
     this.#context = context;
@@ -21,8 +28,11 @@ export class Watcher<S extends Shape, R extends Raw> {
   async #inspect(raw: R): Promise<Result<Seen<S>>> {
     const at = this.#context.clock.now();
     const object = await this.#kind.inspect(this.#context, raw);
+    const entry = entryOf(raw);
+    const last = this.#readings.get(raw.id);
+    const changedAt = last?.entry === entry ? last.changedAt : at;
     // Users come and go unseen, and a listing may leave them out.
-    if (object.ok) this.#readings.set(raw.id, { entry: entryOf(raw), at, object: { ...object.value, usedBy: [] } });
+    if (object.ok) this.#readings.set(raw.id, { entry, changedAt, at, object: { ...object.value, usedBy: [] } });
     return object;
   }
 
@@ -30,8 +40,9 @@ export class Watcher<S extends Shape, R extends Raw> {
     const reading = this.#readings.get(raw.id);
     if (reading?.entry !== entryOf(raw)) return undefined;
     const { mark, targets = [] } = reading.object;
-    // A balancer's entry shows that a target has failed, but not which has come back.
-    const lifeMs = targets.every(({ health }) => health === "healthy") ? recheckMs : 0;
+    // A balancer's entry shows that a target has failed, but not which has come back. One that stays down is at rest.
+    const settled = targets.every(({ health }) => health === "healthy") || reading.at > reading.changedAt + recheckMs;
+    const lifeMs = settled ? recheckMs : 0;
     return !mark || this.#context.clock.now() - reading.at < lifeMs ? reading.object : undefined;
   }
 
