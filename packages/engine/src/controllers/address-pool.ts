@@ -95,11 +95,16 @@ export class AddressPoolController extends Controller<HostAddressPool> {
     );
     const arriving = store.atomicApply ? 0 : applied.reduce((last, it) => Math.max(last, arrivingUntil(it)), 0);
     if (now < arriving) this.#alarm.set(arriving);
+    // The vendor chooses a balancer's private address, and it may lie in the pool's range.
+    const naming = [
+      ...[...written, ...catalog.hostProviders.values()].map(({ spec }) => spec),
+      ...[...catalog.objects.values()].map(({ status }) => status?.addresses ?? []),
+    ];
     const { status, summary } = planAddresses({
       pool,
       references: catalog,
       surveys: led.map((provider) => this.#survey(provider)),
-      named: new Set(written.flatMap(({ spec }) => addressesNamedIn(spec))),
+      named: new Set(naming.flatMap(addressesNamedIn)),
       arrivingUntil: arriving,
       round: this.#round,
       now,

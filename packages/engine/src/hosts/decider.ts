@@ -134,7 +134,9 @@ function takeIn(context: Context, host: HostController, decision: Decision, now:
   if (wanted) catalog.fileSecrets(host, secretNamesOf(wanted, context.secrets));
   host.summary = summary;
   host.decided = { availability, purpose, needsPermit, needsSlot, needsTurn };
-  if (wanted && decision.context)
+  // A create whose outcome is unknown may yet show a server that has the addresses.
+  const unsure = record.state.kind === "Creating" && record.state.sent && wanted?.state !== "Provisioned";
+  if (wanted && decision.context && !unsure)
     host.addressPools = (wanted.state === "Provisioned" && wanted.spec.addressPools) || noPools;
   catalog.waitingForObjects[summary.reason === "WaitingForObject" ? "add" : "delete"](host);
   host.confirmed ||= decision.context?.found?.mark !== undefined;

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { World } from "../../src/world.ts";
 import { run } from "../destruction/support.ts";
 import { converge, loseState, names, running, types, usable } from "../system/support.ts";
+import { project } from "./support.ts";
 
 const userData = {
   inline:
@@ -279,4 +280,36 @@ test("a member that gets its address after its pool was removed gets no server",
   world.erase("HostPool", "workers");
   await converge(world);
   expect([account.simulator.deeds, world.hosts()]).toEqual([[], []]);
+});
+
+test("a Host that turns Absent while its create is unanswered keeps its address until the server is gone", async () => {
+  const { world, account, add, given } = site("hetznerCloud", ["10.20.0.2-10.20.0.2"]);
+  account.simulator.lagListings(40 * second);
+  const isCreate = ({ method, url }) => method === "POST" && url.endsWith("/servers");
+  world.network.inject({ kind: "lost" }, { when: isCreate });
+  add("a");
+  for (let step = 0; step < 60 && !world.network.requests.some(isCreate); step++) await run(world, second);
+  expect(account.simulator.servers()).toHaveLength(1);
+  add("a", { state: "Absent" });
+  add("b");
+  for (let step = 0; step < 240; step++) {
+    await run(world, second);
+    expect(account.simulator.servers().length).toBeLessThan(2);
+  }
+  await converge(world);
+  expect(given()).toEqual(["10.20.0.2"]);
+});
+
+test("a load balancer's private address is never given", async () => {
+  const { world, account, network, balancer, status } = project("hetznerCloud");
+  network();
+  balancer();
+  await converge(world);
+  const taken = status("HostLoadBalancer", "api").addresses.at(-1).address;
+  world.write("HostAddressPool", "inner", { ranges: [`${taken}-10.7.0.200`], prefix: 24 });
+  world.writeHost(account, "a", { addressPools: ["inner"] });
+  await converge(world);
+  const { addresses } = world.host("a").status;
+  expect(addresses.filter(({ address }) => address.startsWith("10.7.0."))).toHaveLength(1);
+  expect(addresses.map(({ address }) => address)).not.toContain(taken);
 });
