@@ -190,4 +190,9 @@ table("an object that is removed with Delete", removed, [
     { object: undefined },
     { next: "Deleting", reason: "Sweeping", action: "sweep" },
   ],
+  [
+    "keeps its parts once a person has let go of it",
+    { object: undefined, record: { forgottenAt: ago(minute), state: { kind: "Deleting" } } },
+    { next: "Deleting", reason: "Reconciling", action: "finalizer" },
+  ],
 ]);

@@ -141,7 +141,7 @@ export function stepWithout(context: ObjectContext): ObjectStep {
   const { record, resource, wanted, now, entropy } = context;
   const { state } = record;
   if (state.kind === "Creating") return create(context, state);
-  if (state.kind === "Deleting") {
+  if (state.kind === "Deleting" && record.forgottenAt === undefined) {
     const action = { kind: "sweep", mark: wantedMark(context) } as const;
     return act(context, "Sweeping", "Removing what was made beside it.", { action });
   }
