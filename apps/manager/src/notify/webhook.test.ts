@@ -28,6 +28,12 @@ test("a vendor's words can neither mention anybody nor carry markup in Slack", a
   );
 });
 
+test("JSON that is sent to a chat service by mistake has nothing for it to show", async () => {
+  const { url, bodies } = await receiver();
+  await post({ url }, notice);
+  expect(bodies).toEqual([{ ...notice, summary: "Hostwright: web-1 is stalled." }]);
+});
+
 test("a redirect is not followed, and no failure shows the URL", async () => {
   const elsewhere = await receiver();
   const { url, close } = await receiver(307, { location: elsewhere.url });

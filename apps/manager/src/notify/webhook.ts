@@ -29,7 +29,8 @@ export async function post(secret: Secret | undefined, notice: Notice): Promise<
     const response = await fetch(url, {
       method: "POST",
       headers: { "content-type": "application/json" },
-      body: JSON.stringify(format === "slack" ? forSlack(notice) : { ...notice, text: textOf(notice) }),
+      // A chat service would read a field named `text` as markup.
+      body: JSON.stringify(format === "slack" ? forSlack(notice) : { ...notice, summary: textOf(notice) }),
       redirect: "manual",
       signal: AbortSignal.timeout(patienceMs),
     });
