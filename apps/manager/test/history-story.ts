@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { hour, requestPrefix, withChanges } from "@hostwright/core";
+import { World } from "@hostwright/simulation";
 import { expect, onTestFinished } from "vitest";
 import { writeFiles } from "./command.ts";
 
@@ -82,4 +84,47 @@ export async function tellWhoDestroyedWhat(site) {
     0,
     expect.stringMatching(/db is gone(.|\n)*deleted.*by third/),
   ]);
+}
+
+/**
+ * A week on the virtual clock, with a commit and a new manager each day. The history goes to `store` as it is written,
+ * and the command's answer is held against what the vendor lost.
+ */
+export async function tellOfAWeek(site, store) {
+  const world = new World();
+  const account = world.addAccount("hetznerCloud", { maxDestroy: 3 });
+  const batches = [];
+  const append = world.store.appendHistory.bind(world.store);
+  world.store.appendHistory = (...batch) => {
+    batches.push(batch);
+    return append(...batch);
+  };
+  const servers = () => account.simulator.servers().map(({ id }) => id);
+  const lost = [];
+  const days = [[12], [10], [10, "second"], [2, "second"], [6, "second"], [6], [0]];
+  for (const [day, [replicas, image = "first"]] of days.entries()) {
+    const before = servers();
+    const commit = { revision: `revision-${day}`, author: `author-${day}` };
+    world.writePool(account, "web", { replicas }, { image });
+    await world.store.apply(withChanges([...world.inventory.values()], await world.store.list(), commit));
+    await world.start();
+    const approved = new Set();
+    for (let hours = 0; hours < 24; hours += 2) {
+      await world.pass(2 * hour);
+      for (const host of (await world.store.list()).filter(({ status }) => status?.hold)) {
+        approved.add(host.status.serverId);
+        await world.store.annotate(host, { [`${requestPrefix}approve`]: `${host.status.hold.id}:1:approver-${day}` });
+      }
+    }
+    await world.stop();
+    for (const serverId of before.filter((id) => !servers().includes(id)))
+      lost.push([serverId, commit.revision, commit.author, approved.has(serverId) ? `approver-${day}` : undefined]);
+  }
+  for (const batch of batches) await store.appendHistory(...batch);
+
+  const { items } = JSON.parse((await site.run("history", "--destroyed", "-o", "json")).stdout);
+  const told = items.map(({ serverId, revision, actor, approvedBy }) => [serverId, revision, actor, approvedBy]);
+  expect(told.sort()).toEqual(lost.sort());
+  expect(lost).toHaveLength(2 + 10 + 8 + 6 + 6);
+  expect(new Set(lost.map(([, , , approver]) => approver))).toContain("approver-3");
 }

@@ -1,11 +1,17 @@
 import { openSqliteStore } from "@hostwright/store-sqlite";
 import { expect, test } from "vitest";
 import { cloudSite } from "../../test/cloud-site.ts";
-import { tellWhoDestroyedWhat } from "../../test/history-story.ts";
+import { tellOfAWeek, tellWhoDestroyedWhat } from "../../test/history-story.ts";
 
 test("one command says which servers were destroyed, by which commit and on whose approval", async () => {
   await tellWhoDestroyedWhat(await cloudSite({ env: { HOSTWRIGHT_ACTOR: "the-approver" } }));
 }, 120_000);
+
+test("it says so after a week of work by seven managers", async () => {
+  const site = await cloudSite();
+  const store = await openSqliteStore(site.state);
+  await tellOfAWeek(site, store).finally(() => store.close());
+});
 
 test("a folder that is in no repository gives a digest and no actor, and text stays text", async () => {
   const site = await cloudSite({ env: { HOSTWRIGHT_ACTOR: "a\u001b[2Jb\nc" } });

@@ -2,9 +2,13 @@ import {
   digest,
   group,
   type Hold,
+  type HostEvent,
   type HostSpec,
+  historyItem,
+  holdEvent,
   keyOf,
   type Resource,
+  requestEvent,
   requestPrefix,
   type Store,
   sameData,
@@ -66,11 +70,14 @@ export function holdOnFirstBuild(stored: readonly Resource[], built: readonly Re
 /** Keeps a source's first build out of the store until a person has approved what it may destroy. */
 export class FirstBuild {
   readonly #store: Store;
-  readonly #approved = new Set<string>();
+  readonly #now: () => number;
+  /** The requests, by the id of the hold that each approves. */
+  readonly #approved = new Map<string, string>();
   #unsubscribe: (() => void) | undefined;
 
-  constructor(store: Store) {
+  constructor(store: Store, now: () => number = Date.now) {
     this.#store = store;
+    this.#now = now;
   }
 
   /** Gives the reason if the build has to wait. */
@@ -79,15 +86,23 @@ export class FirstBuild {
     if (!hold) return undefined;
     // A running engine removes a request at once, so it is noted as it passes.
     this.#unsubscribe ??= await this.#store.subscribe(({ resource }) => {
-      const [id] = resource.metadata.annotations?.[`${requestPrefix}approve`]?.split(":") ?? [];
-      if (id) this.#approved.add(id);
+      const request = resource.metadata.annotations?.[`${requestPrefix}approve`] ?? "";
+      const [id] = request.split(":");
+      if (id) this.#approved.set(id, request);
     });
-    if (this.#approved.has(hold.id)) return undefined;
     const providers = stored.filter(({ kind }) => kind === "HostProvider");
     const bearer = providers.find(buildHoldOf) ?? providers[0];
-    if (bearer && buildHoldOf(bearer)?.id !== hold.id)
+    if (!bearer) return hold.message;
+    const approval = this.#approved.get(hold.id);
+    if (approval && (await this.#record(bearer, requestEvent("approve", approval, undefined, hold)))) return undefined;
+    if (buildHoldOf(bearer)?.id !== hold.id && (await this.#record(bearer, holdEvent(hold, undefined))))
       await this.#store.annotate(bearer, { [holdAnnotation]: JSON.stringify(hold) });
     return hold.message;
+  }
+
+  async #record(bearer: Resource, { happening }: HostEvent): Promise<boolean> {
+    const items = happening ? [historyItem(bearer, undefined, happening, this.#now())] : [];
+    return (await this.#store.appendHistory(items, 0)).kind === "saved";
   }
 
   /** For when a revision goes into force, built or not. */

@@ -104,6 +104,9 @@ describe.skipIf(!repositoryToolsAvailable())("a repository as teams keep it", ()
     if (command === "sync") expect((await sync()).status).toBe(0);
     await eventually("two members", () => site.names().length === 2);
     expect((await site.run("approve")).stdout).toBe("Nothing is held.\n");
+    const { items } = JSON.parse((await site.run("history", "-o", "json")).stdout);
+    const recorded = items.filter(({ reason }) => reason.startsWith("FirstBuild"));
+    expect(recorded.map(({ action }) => action)).toEqual(["hold", "hold", "approve"]);
 
     writeFiles(site.inventory, { "size.yaml": scaledTo(1) });
     if (command === "sync") await sync();

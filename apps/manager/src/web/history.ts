@@ -114,7 +114,8 @@ export class HistoryPages {
     try {
       const read = await this.#store.readHistory(last ? now - hour : 0);
       const items = selectHistory([...(last?.items ?? []), ...read]);
-      if (items.length !== last?.items.length)
+      // An entry that is tried again takes the place of the first.
+      if (items.length !== last?.items.length || items.at(-1)?.at !== last.items.at(-1)?.at)
         this.#reading = { items, entries: entriesOf(items), wholeAt: last?.wholeAt ?? now };
       this.#problem = undefined;
     } catch (error) {

@@ -9,6 +9,8 @@ import {
   type PoolPlan,
   planPool,
   providerLease,
+  requestEvent,
+  requestPrefix,
   type Summary,
   sameData,
   second,
@@ -38,6 +40,8 @@ export class PoolController extends Controller<HostPool> {
   /** Whether it will act again by itself, later. */
   #scheduled = false;
   #notBefore = 0;
+  /** The request that is in the history already. */
+  #forgetting: string | undefined;
   #state: "idle" | "due" | "acting" = "idle";
 
   get providerName(): string {
@@ -115,6 +119,11 @@ export class PoolController extends Controller<HostPool> {
       this.#state = "due";
       this.#alarm.set(this.#notBefore);
       return;
+    }
+    const forgetting = this.stored.metadata.annotations?.[`${requestPrefix}forget`];
+    if (forgetting !== undefined && forgetting !== this.#forgetting && isRemoved(this.stored)) {
+      this.#forgetting = forgetting;
+      emit(this.context, this.stored, requestEvent("forget", forgetting, undefined));
     }
     const input = this.#input(now);
     const plan = planPool(input);

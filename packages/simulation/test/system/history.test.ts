@@ -195,3 +195,16 @@ test("a machine that is let go because wiping kept failing stays in the history 
   await converge(world, 48 * hour);
   expect((await actions(world)).slice(-2)).toEqual(["wipe", "abandon"]);
 });
+
+test("letting go of a removed pool is recorded", async () => {
+  const { world } = await pooled("hetznerCloud", 2, { pool: { deletionPolicy: "Delete", paused: false } });
+  world.edit("HostPool", "workers", { paused: true });
+  await run(world, minute);
+  world.erase("HostPool", "workers");
+  await run(world, minute);
+  await world.request("HostPool", "workers", "forget");
+  await run(world, hour);
+  expect((await history(world)).filter(({ kind }) => kind === "HostPool")).toMatchObject([
+    { action: "request-forget" },
+  ]);
+});
