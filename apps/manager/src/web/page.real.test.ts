@@ -24,6 +24,12 @@ async function vanish(world, simulator, name) {
 
 const select = (locator) => locator.evaluate((element) => getSelection().selectAllChildren(element));
 
+/** However slow this machine is, the page then asks again, or gives up waiting, only when the test says so. */
+async function stopClock(page) {
+  await page.clock.install({ time: 0 });
+  await page.clock.pauseAt(60 * minute);
+}
+
 async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
@@ -146,6 +152,22 @@ describe.skipIf(!browserAvailable())("in a browser, behind a proxy", () => {
       expect(await page.locator("code", { hasText: "status; echo" }).count()).toBeGreaterThan(0);
       expect([await page.locator('button[aria-label*="echo"]').count(), complaints]).toEqual([0, []]);
     });
+
+    test("no button for a provider's command that skips the question or is about another host", async () => {
+      const { world, simulator } = await fleet("hetznerCloud");
+      const theirs = ["approve --yes", "replace web-1 --yes", "forget db", "maintain web-1"];
+      const words = theirs.map((command) => `\`hostwright ${command}\``).join(" ");
+      simulator.setStatus(world.host("web-1").status.serverId, words);
+      await world.pass(180 * minute);
+      const { page } = await open(world, { hash: "#host=web-1" });
+      for (const region of ["#concerns", "#detail"])
+        expect(await page.innerText(region)).toContain("hostwright approve --yes");
+      expect(await page.locator(".command code").allInnerTexts()).toEqual([
+        "hostwright explain web-1",
+        "hostwright explain web-1",
+        "hostwright forget web-1",
+      ]);
+    });
   });
 
   describe("while the fleet changes", () => {
@@ -218,13 +240,55 @@ describe.skipIf(!browserAvailable())("in a browser, behind a proxy", () => {
     test("a name and Enter twice open that host", async () => {
       const { world, simulator } = await fleet("hetznerCloud", 11);
       await vanish(world, simulator, "web-11");
-      const { page, proxy } = await open(world);
+      const { page, proxy } = await open(world, { prepare: stopClock });
       proxy.freeze();
       await page.keyboard.type("/web-1");
       await press(page, "Enter", "Enter");
       proxy.thaw();
       await page.waitForSelector("dialog[open]");
       expect(await page.innerText("#panel-name")).toBe("web-1");
+    });
+
+    test("keys that waited until the manager fell silent, or came after, do nothing when it is back", async () => {
+      const { page, proxy } = await open(troubled, { prepare: stopClock });
+      proxy.freeze();
+      await page.keyboard.type("/storage");
+      await press(page, "Enter");
+      await page.clock.runFor(4000);
+      await page.getByText(silence).waitFor();
+      await press(page, "Enter");
+      proxy.thaw();
+      await rowsBecome(page, 9);
+      expect([await page.evaluate(() => document.activeElement.id), new URL(page.url()).hash]).toEqual([
+        "search",
+        "#q=storage",
+      ]);
+    });
+
+    test("an Enter that waits does not follow the link that Tab has reached since", async () => {
+      const { page, proxy } = await open(troubled);
+      proxy.freeze();
+      await page.keyboard.type("/storage");
+      await press(page, "Enter", "Tab");
+      proxy.thaw();
+      await eventually("the list", async () => (await namesIn(page)).length < 50);
+      expect(new URL(page.url()).hash).toBe("#q=storage");
+    });
+
+    test("a tab that was hidden is not live until it has a new answer", async () => {
+      const { page, proxy } = await open(troubled, { prepare: stopClock });
+      const setHidden = (value) =>
+        page.evaluate((value) => {
+          Object.defineProperty(document, "hidden", { value, configurable: true });
+          document.dispatchEvent(new Event("visibilitychange"));
+        }, value);
+      await setHidden(true);
+      proxy.freeze();
+      await page.clock.fastForward(60 * minute);
+      await setHidden(false);
+      expect(await page.innerText("#link")).toBe("Connecting");
+      proxy.thaw();
+      await page.locator("#link").getByText("Live").waitFor();
     });
 
     test("the next refresh follows a second after the answer", async () => {
@@ -314,6 +378,13 @@ describe.skipIf(!browserAvailable())("in a browser, behind a proxy", () => {
       await namesBecome(page, [owner.metadata.name]);
       await page.fill("#search", "is:failed");
       await page.getByText("Try is:stalled").waitFor();
+    });
+
+    test("a log that is pasted into the search is not taken for a silent manager", async () => {
+      const { page } = await open(troubled);
+      await page.fill("#search", "x".repeat(20_000));
+      await page.getByText(/Nothing here matches|does not answer/).waitFor();
+      expect(await page.innerText("#link")).toBe("Live");
     });
 
     test("10,000 hosts are paged and searched", async () => {

@@ -14,6 +14,8 @@ export interface PageState {
   /** The newest, which may be for an earlier route. */
   readonly answer?: Answer;
   readonly silent: boolean;
+  /** The answer is old, and a new one has only just been asked for. */
+  readonly lapsed?: boolean;
   /** What had the focus when it left the page. */
   readonly departed?: string;
 }
@@ -54,16 +56,16 @@ function Notices({ answer, silent, departed, dismiss }: AppProps): VNode {
   );
 }
 
-function Liveness({ answer, silent }: PageState): VNode {
+function Liveness({ answer, silent, lapsed }: PageState): VNode {
   if (silent) return <State tone="blocked" text="No answer" />;
-  return answer ? <State tone="ready" text="Live" /> : <State tone="unknown" text="Connecting" />;
+  return answer && !lapsed ? <State tone="ready" text="Live" /> : <State tone="unknown" text="Connecting" />;
 }
 
 export function App(props: AppProps): VNode {
-  const { route, answer, silent, search, closePanel } = props;
+  const { route, answer, silent, lapsed, search, closePanel } = props;
   const fleet = answer?.fleet;
   return (
-    <div class={silent ? "stale" : ""}>
+    <div class={silent || lapsed ? "stale" : ""}>
       <header>
         <div class="top">
           <h1>

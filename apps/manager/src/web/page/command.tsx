@@ -1,8 +1,19 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 
-/** A provider's words can have backticks too, so nothing that a shell would read as more than words is offered. */
-const plainCommand = /^hostwright( [\w./:=-]+)+$/;
+const generalCommand = /^hostwright (plan|sync|run|status --watch|approve( \w[\w./-]*)?)$/;
+const requests = ["explain", "retry", "replace", "forget"];
+
+/**
+ * A provider's words can have backticks too. So a command is offered only in a form that Hostwright itself advises:
+ * none skips a question, or does something unasked to another host.
+ */
+function isOffered(text: string, about: string | undefined): boolean {
+  if (generalCommand.test(text)) return true;
+  if (about === undefined) return false;
+  const forms = [...requests.map((verb) => `${verb} ${about}`), `forget ${about} --unmark`, `maintain ${about} --end`];
+  return forms.some((form) => text === `hostwright ${form}`);
+}
 
 export function Command({ text }: { readonly text: string }): VNode {
   const code = useRef<HTMLElement>(null);
@@ -33,12 +44,18 @@ export function Command({ text }: { readonly text: string }): VNode {
   );
 }
 
+interface ProseProps {
+  readonly text: string;
+  /** The host or object that it speaks of, as commands take it. */
+  readonly about?: string;
+}
+
 /** A message, with its `code` set off. */
-export function Prose({ text }: { readonly text: string }): VNode {
+export function Prose({ text, about }: ProseProps): VNode {
   const parts = text.split(/`([^`]+)`/).map((part, index) => {
     if (index % 2 === 0) return part;
     const key = `${index}/${part}`;
-    return plainCommand.test(part) ? <Command key={key} text={part} /> : <code key={key}>{part}</code>;
+    return isOffered(part, about) ? <Command key={key} text={part} /> : <code key={key}>{part}</code>;
   });
   return <>{parts}</>;
 }

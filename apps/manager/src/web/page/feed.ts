@@ -14,6 +14,8 @@ export interface Answer {
 export interface Listener {
   answered(answer: Answer): void;
   silent(): void;
+  /** The last answer is old because nothing was asked, as in a hidden tab or on a computer that slept. */
+  lapsed(): void;
 }
 
 const pauseMs = 1000;
@@ -48,14 +50,17 @@ async function load(route: Route): Promise<Answer> {
 export function follow(listener: Listener): () => void {
   let wake = (): void => {};
   async function run(): Promise<never> {
+    let endedAt = Date.now();
     for (let first = true; ; first = false) {
       const woken = new Promise<void>((resolve) => {
         wake = resolve;
       });
       if (first || !document.hidden) {
+        if (Date.now() - endedAt > patienceMs) listener.lapsed();
         const patience = setTimeout(listener.silent, patienceMs);
         const answer = await load(currentRoute()).catch(() => undefined);
         clearTimeout(patience);
+        endedAt = Date.now();
         if (answer) listener.answered(answer);
         else listener.silent();
       }

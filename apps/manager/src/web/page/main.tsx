@@ -28,7 +28,7 @@ function sameList(a: Route | undefined, b: Route): boolean {
 
 function answered(answer: Answer): void {
   const isRefresh = sameList(state.answer?.route, answer.route);
-  const departed = show({ answer, silent: false });
+  const departed = show({ answer, silent: false, lapsed: false });
   if (departed && isRefresh) {
     show({ departed: departed.dataset.name ?? "What had the focus" });
     keepingPlace(() => document.getElementById("departed")?.focus({ preventScroll: true }));
@@ -38,7 +38,13 @@ function answered(answer: Answer): void {
   if (sameList(answer.route, state.route)) for (const action of waiting.splice(0)) action();
 }
 
-const wake = follow({ answered, silent: () => show({ silent: true }) });
+/** The next answer may be minutes away, and by then nobody expects what the keys asked for. */
+function silent(): void {
+  waiting = [];
+  show({ silent: true });
+}
+
+const wake = follow({ answered, silent, lapsed: () => show({ lapsed: true }) });
 
 function navigated(): void {
   waiting = [];
@@ -59,10 +65,12 @@ function closePanel(): void {
 
 function whenListed(action: () => void): void {
   if (sameList(state.answer?.route, currentRoute())) action();
-  else waiting.push(action);
+  else if (!state.silent) waiting.push(action);
 }
 
 document.addEventListener("keydown", (event) => {
+  // An Enter that waits would follow whichever link Tab reaches.
+  if (event.key === "Tab") waiting = [];
   const inPanel = event.key === "Escape" ? closePanel : undefined;
   const action = panelOf(currentRoute()) ? inPanel : actionFor(event, { search, whenListed });
   if (!action) return;

@@ -22,14 +22,21 @@ function Section({ title, children }: { readonly title: string; readonly childre
   );
 }
 
-function Box({ tone, title, text }: { readonly tone: Tone; readonly title: string; readonly text: string }): VNode {
+interface BoxProps {
+  readonly tone: Tone;
+  readonly title: string;
+  readonly text: string;
+  readonly about: string;
+}
+
+function Box({ tone, title, text, about }: BoxProps): VNode {
   return (
     <div class={`verdict ${tone}`}>
       <h3>
         <State tone={tone} text={title} />
       </h3>
       <p>
-        <Prose text={text} />
+        <Prose text={text} about={about} />
       </p>
     </div>
   );
@@ -52,17 +59,17 @@ function Targets({ targets }: { readonly targets: readonly Target[] }): VNode {
   );
 }
 
-function Story({ detail, now }: { readonly detail: Detail; readonly now: number }): VNode {
+function Story({ name, detail, now }: { readonly name: string; readonly detail: Detail; readonly now: number }): VNode {
   const { subtitle, tone, reason, message, drift, advice, targets, sections, timeline } = detail;
   return (
     <>
       <p class="muted">{subtitle}</p>
-      <Box tone={tone} title={reason} text={message} />
-      {drift && <Box tone="unknown" title="Drifted" text={drift} />}
+      <Box tone={tone} title={reason} text={message} about={name} />
+      {drift && <Box tone="unknown" title="Drifted" text={drift} about={name} />}
       <Section title="What you can do">
         {advice.map((line) => (
           <p key={line} class="advice">
-            <Prose text={line} />
+            <Prose text={line} about={name} />
           </p>
         ))}
       </Section>
@@ -86,7 +93,7 @@ function Story({ detail, now }: { readonly detail: Detail; readonly now: number 
               <li key={`${entry.at}/${entry.reason}/${entry.message}`}>
                 <Line left={<strong>{entry.reason}</strong>} right={<Ago at={entry.at} now={now} />} />
                 <p>
-                  <Prose text={entry.message} />
+                  <Prose text={entry.message} about={name} />
                 </p>
               </li>
             ))}
@@ -99,7 +106,7 @@ function Story({ detail, now }: { readonly detail: Detail; readonly now: number 
 
 function Body({ name, answer }: { readonly name: string; readonly answer: Answer | undefined }): VNode {
   if (!answer || panelOf(answer.route) !== name) return <p class="muted">Loading</p>;
-  if (answer.detail) return <Story detail={answer.detail} now={answer.fleet.now} />;
+  if (answer.detail) return <Story name={name} detail={answer.detail} now={answer.fleet.now} />;
   const history = { list: "history", q: name.split("/").at(-1), page: 1, host: "" } as const;
   return (
     <p class="muted">

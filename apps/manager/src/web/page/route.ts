@@ -12,6 +12,9 @@ export interface Route {
 
 export const lists: readonly ListName[] = ["hosts", "objects", "orphans", "history"];
 
+/** A server refuses a very long URL, which would look like a manager that does not answer. */
+const longestSearch = 500;
+
 const start: Route = { list: "hosts", q: "", page: 1, host: "", object: "" };
 
 export function currentRoute(): Route {
@@ -19,7 +22,7 @@ export function currentRoute(): Route {
   const text = (name: keyof Route): string => parameters.get(name) ?? "";
   return {
     list: lists.find((list) => list === text("list")) ?? start.list,
-    q: text("q"),
+    q: text("q").slice(0, longestSearch),
     page: Number(text("page")) || start.page,
     host: text("host"),
     object: text("object"),

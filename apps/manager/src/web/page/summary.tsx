@@ -27,12 +27,12 @@ export function Summary({ hosts, providers }: FleetView): VNode {
   );
 }
 
-function CauseItem({ message, command, hosts }: Cause): VNode {
+function CauseItem({ message, command, hosts, about }: Cause & { readonly about: string }): VNode {
   const several = hosts && hosts.shown.length > 1;
   return (
     <li class="cause">
       <p>
-        <Prose text={several ? `${hosts.shown[0]}: ${message}` : message} />
+        <Prose text={several ? `${hosts.shown[0]}: ${message}` : message} about={about} />
       </p>
       {command && !message.includes(`\`${command}\``) && <Command key={command} text={command} />}
       {hosts && (
@@ -65,7 +65,7 @@ function Heading({ tone, title, link }: Concern): VNode {
 }
 
 function ConcernItem(concern: Concern): VNode {
-  const { causes, lines, more = 0 } = concern;
+  const { id, causes, lines, more = 0 } = concern;
   return (
     <li class="concern">
       <h3>
@@ -73,7 +73,7 @@ function ConcernItem(concern: Concern): VNode {
       </h3>
       <ul>
         {causes.map((cause) => (
-          <CauseItem key={cause.id} {...cause} />
+          <CauseItem key={cause.id} {...cause} about={cause.hosts?.shown[0] ?? id} />
         ))}
       </ul>
       {[...new Set(lines)].map((line) => (
