@@ -39,6 +39,11 @@ async function problemsIn(resources) {
 
 test.each([
   [
+    "two firewalls that adopt one",
+    [7, "7"].map((id, n) => object("HostFirewall", `wall-${n}`, { provider: "cloud", adopt: { id }, rules: [] })),
+    /spec.adopt.id: firewall 7 of cloud is already used by HostFirewall "wall-0"/,
+  ],
+  [
     "a misspelt placeholder in a physical pool",
     [rackPool({ userData: inline("@@hostwright.nmae@@") }), machine(1), machine(2)],
     /template.spec.userData.inline: @@hostwright.nmae@@ has no value.*\(for Host "m1" and 1 more\)/,

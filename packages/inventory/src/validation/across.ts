@@ -4,8 +4,10 @@ import {
   fleetOf,
   type Identity,
   identitiesOf,
+  isObjectResource,
   type Kind,
   keyOf,
+  nounOf,
   type Providers,
   providerOf,
   type References,
@@ -84,6 +86,10 @@ function* checkBootData(entries: readonly Entry[], around: References): Iterable
 
 function identitiesOfAny(resource: Resource, around: References): Identity[] {
   if (resource.kind === "Host") return identitiesOf(resource, around);
+  if (isObjectResource(resource) && resource.spec.adopt) {
+    const { adopt, provider } = resource.spec;
+    return [{ path: ["spec", "adopt", "id"], value: `${nounOf(resource)} ${adopt.id} of ${provider}` }];
+  }
   if (resource.kind !== "HostPool") return [];
   const { adopt = [], previousName, template } = resource.spec;
   const { provider, node } = template.spec;
