@@ -34,6 +34,8 @@ export interface ObjectPurpose {
   readonly verb: "none" | "create" | "adopt" | "update" | "delete" | "recreate";
   readonly edits: readonly Edit[];
   readonly drift?: readonly ObjectChange[];
+  /** The part of the drift that is mended once the object has no users and no targets. */
+  readonly onceUnused?: readonly ObjectChange[];
 }
 
 /** The next record, at most one action, and when to look again. */
@@ -137,13 +139,25 @@ function choose(input: ObjectInput, wanted: WantedObject | undefined): Choice {
   return { context, diff, step: standBy(context, stepWith({ ...context, found }, diff)) };
 }
 
+function mendedOnceUnused(
+  { kindProvider, subject }: WantedObject,
+  object: CloudObject,
+  drift: readonly ObjectChange[],
+): ObjectChange[] {
+  if (drift.length === 0) return [];
+  const changes = kindProvider.diff(subject, { ...object, usedBy: [], targets: object.targets && [] });
+  const mended = changes.filter(({ effect }) => effect === "inPlace").map(describeDifference);
+  return drift.filter((change) => mended.includes(describeDifference(change)));
+}
+
 function purposeOf(context: ObjectContext, diff: ObjectDiff | undefined): ObjectPurpose {
   const { wanted, record, found, resource } = context;
   const edits = diff?.edits ?? [];
   const inUse = resource.kind === "HostPlacementGroup" && found?.object.usedBy.length;
   if (wanted.removing) return { verb: found && record.forgottenAt === undefined && !inUse ? "delete" : "none", edits };
   if (!found) return { verb: record.state.kind === "Vanished" ? "recreate" : "create", edits };
-  return { verb: !ownMark(context) ? "adopt" : edits.length > 0 ? "update" : "none", edits, drift: diff?.drift };
+  const verb = !ownMark(context) ? "adopt" : edits.length > 0 ? "update" : "none";
+  return { verb, edits, drift: diff?.drift, onceUnused: mendedOnceUnused(wanted, found.object, diff?.drift ?? []) };
 }
 
 /** While the object cannot be seen, the last that was known stays. */

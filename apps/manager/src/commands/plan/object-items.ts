@@ -9,6 +9,7 @@ import {
   isObjectResource,
   isRemoved,
   keyOf,
+  type ObjectChange,
   type ObjectResource,
   objectRecordOf,
   openingsOf,
@@ -37,7 +38,7 @@ function about(resource: ObjectResource): Pick<PlanItem, "kind" | "name" | "prov
 }
 
 /** The first `out` rule shuts out all that it does not name, and with the last one all passes again. */
-function outgoingLines(before: readonly string[], after: readonly string[]): string[] {
+export function outgoingLines(before: readonly string[], after: readonly string[]): string[] {
   const [was, is] = [before, after].map((rules) => rules.some((rule) => rule.startsWith("out ")));
   return was === is ? [] : [is ? "closes all other outgoing traffic" : "opens all outgoing traffic"];
 }
@@ -162,17 +163,43 @@ function purposeItem(view: ObjectView, outlook: HostOutlook): PlanItem | undefin
     : undefined;
 }
 
+/** Whether this plan takes away every server that uses the object or is its target. */
+function isFreed({ object, purpose }: ObjectView, { items }: HostOutlook): boolean {
+  const leaving = new Set([
+    ...items.flatMap(({ action, serverId }) => (action === "delete" ? (serverId ?? []) : [])),
+    ...(purpose?.edits ?? []).flatMap((edit) =>
+      edit.kind === "removeTarget" ? (edit.target.serverId ?? edit.target.address) : [],
+    ),
+  ]);
+  const { usedBy = [], targets = [] } = object ?? {};
+  const users = [...usedBy.map(({ serverId }) => serverId), ...targets.map((it) => it.serverId ?? it.address)];
+  return users.every((user) => leaving.has(user));
+}
+
+function driftItems(view: ObjectView, outlook: HostOutlook): PlanItem[] {
+  const { resource, purpose } = view;
+  if (!conditionOf(resource.status, "Drifted")) return [];
+  const { drift = [], onceUnused = [] } = purpose ?? {};
+  const itemOf = (action: PlanItem["action"], reason: string, changes: readonly ObjectChange[]): PlanItem[] =>
+    changes.length > 0
+      ? [{ ...about(resource), action, reason, changes: changes.map(({ field, from, to }) => ({ field, from, to })) }]
+      : [];
+  const lasting = drift.filter((change) => !onceUnused.includes(change));
+  return [
+    ...itemOf("drift", `that would take a new ${resource.kind}, so it is never done`, lasting),
+    ...(isFreed(view, outlook)
+      ? itemOf("update", "it changes in place once nothing uses it", onceUnused)
+      : itemOf("drift", "it is left as it is for as long as it is in use", onceUnused)),
+  ];
+}
+
 /** What the engine means to do to a network, firewall, placement group or load balancer, and what it leaves different. */
 export function objectItems(view: ObjectView, outlook: HostOutlook): PlanItem[] {
-  const { resource, purpose } = view;
-  const { hold } = resource.status ?? {};
+  const { hold } = view.resource.status ?? {};
   const item = purposeItem(view, outlook);
-  const drift = conditionOf(resource.status, "Drifted") && purpose?.drift;
-  const reason = `that would take a new ${resource.kind}, so it is never done`;
-  const changes = drift?.map(({ field, from, to }) => ({ field, from, to })) ?? [];
   return [
     ...(item ? [{ ...item, held: hold && { reason: hold.reason, message: hold.message } }] : []),
-    ...(changes.length > 0 ? [{ ...about(resource), action: "drift", reason, changes } as const] : []),
+    ...driftItems(view, outlook),
   ];
 }
 

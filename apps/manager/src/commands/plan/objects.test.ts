@@ -219,3 +219,49 @@ describe.each(makers)("%s", (type) => {
       expect(brief(plan)).toEqual(["blocked storage", "create member x2"]);
   });
 });
+
+describe("drift that lasts only while the object is in use", () => {
+  const hidden = { hetznerCloud: { public: false } };
+  const isPublic = (site) => site.simulator.console.list("load_balancers")[0].public_net.enabled;
+
+  test("a balancer that gives up its targets and its public address in one commit", async () => {
+    const site = await built("hetznerCloud");
+    site.balancer(hidden);
+    const plan = await planOf(site.world);
+    expect(brief(plan)).toEqual(["update api", "update api; removes 2 targets of pool web"]);
+    expect(plan.items.flatMap(({ changes }) => changes)).toEqual([{ field: "public", from: true, to: false }]);
+    await converge(site.world);
+    expect(isPublic(site)).toBe(false);
+  });
+
+  test("a balancer keeps its public address while its pool is away", async () => {
+    const site = await built("hetznerCloud");
+    balancer(site, hidden);
+    await converge(site.world);
+    site.writePool({ replicas: 0 });
+    expect(brief(await planOf(site.world))).toContain("drift api");
+    await converge(site.world, 6 * hour);
+    expect([site.targets(), isPublic(site)]).toEqual([[], true]);
+  });
+
+  test("a subnet goes with the network's last servers", async () => {
+    const site = project("hetznerCloud");
+    const subnets = ["10.7.1.0/24", "10.7.2.0/24"];
+    const writePool = (replicas) => site.world.writePool(site.account, "web", { replicas }, { template: site.inside });
+    site.network({ hetznerCloud: { subnets } });
+    site.firewall();
+    writePool(1);
+    await converge(site.world);
+    site.network({ hetznerCloud: { subnets: subnets.slice(0, 1) } });
+    expect((await planOf(site.world)).items).toMatchObject([
+      { action: "drift", reason: "it is left as it is for as long as it is in use" },
+    ]);
+    writePool(0);
+    expect(brief(await planOf(site.world))).toEqual(["delete member", "update inner"]);
+    await converge(site.world);
+    // A manager that runs on keeps the users that it last read, so it is the next one that sees none.
+    await site.world.stop(site.world.processes.at(-1));
+    await converge(site.world);
+    expect(site.simulator.console.list("networks")[0].subnets).toHaveLength(1);
+  });
+});

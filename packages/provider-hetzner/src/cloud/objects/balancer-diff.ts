@@ -69,8 +69,9 @@ export function* balancerSteps(subject: Subject, balancer: Balancer): Iterable<S
   }
   yield* networkSteps(subject, balancer);
   if (isPublic !== details.public) {
-    // Once it has targets, clients may depend on its public address.
-    const effect = isPublic || targets.length + usedBy.length === 0 ? "inPlace" : "drift";
+    // Clients may depend on its public address, also while its targets are away. One with a privateIP is born public.
+    const { pools = [], hosts = [] } = subject.block.privateIP === undefined ? (subject.spec.targets ?? {}) : {};
+    const effect = isPublic || [targets, usedBy, pools, hosts].flat().length === 0 ? "inPlace" : "drift";
     yield {
       field: "public",
       from: details.public,
