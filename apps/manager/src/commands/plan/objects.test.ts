@@ -192,6 +192,39 @@ describe.each(makers)("%s", (type) => {
     expect(brief(await planOf(site.world))).toContain("blocked inner");
   });
 
+  test("offline, an adoption that may be a rename shows what that would open", async () => {
+    const site = await built(type);
+    site.firewall({ rules: [ssh, dns] });
+    await converge(site.world);
+    const base = inventoryOf(site);
+    const { id } = site.status("HostFirewall", "wall");
+    remove(site, "HostFirewall/wall");
+    site.world.write("HostFirewall", "fence", { provider: site.account.name, adopt: { id }, rules: [ssh] });
+    for (const plan of Object.values(await bothPlans(site, base)))
+      expect(brief(plan).join("\n")).toMatch(/fence; closes out udp 53 to 0.0.0.0\/0; opens all outgoing traffic/);
+  });
+
+  test("offline, the end of a pause shows the rules that it may have kept back", async () => {
+    const site = await built(type);
+    const rules = [{ ...ssh, cidrs: ["0.0.0.0/0"] }];
+    site.firewall({ rules, paused: true });
+    await site.world.sync(hour);
+    const base = inventoryOf(site);
+    site.firewall({ rules });
+    for (const plan of Object.values(await bothPlans(site, base)))
+      expect(brief(plan)).toEqual([expect.stringMatching(/^update wall;.* opens in tcp 22 from 0.0.0.0\/0/)]);
+  });
+
+  test("offline, a paused object that is removed is called by its name", async () => {
+    const site = await built(type, deleting);
+    site.balancer({ deletionPolicy: "Delete", paused: true });
+    await site.world.sync(hour);
+    const base = inventoryOf(site);
+    remove(site, "HostLoadBalancer/api");
+    const { offline } = await bothPlans(site, base);
+    expect(offline.items).toMatchObject([{ action: "blocked", reason: expect.stringContaining("balancer api.") }]);
+  });
+
   test("with the state lost, the marks tell that nothing is to do, and a base that a removal deletes", async () => {
     const site = await built(type, deleting);
     const base = inventoryOf(site);

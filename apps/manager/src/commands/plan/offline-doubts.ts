@@ -4,6 +4,9 @@ import {
   type Host,
   type HostPool,
   type HostSpec,
+  keyOf,
+  type ObjectResource,
+  openingsOf,
   overwriteAllowed,
   sameData,
   type Wanted,
@@ -12,8 +15,13 @@ import {
 import { installChanges } from "./fields.ts";
 import { disksOf, selects } from "./fleet.ts";
 import type { FieldChange, PlanAction, PlanItem } from "./items.ts";
+import { outgoingLines } from "./object-items.ts";
 
-function isActedOn({ provider }: HostSpec, paused: boolean | undefined, { hostProviders }: Fleet): boolean {
+function isActedOn(
+  { provider }: Pick<HostSpec, "provider">,
+  paused: boolean | undefined,
+  { hostProviders }: Fleet,
+): boolean {
   return !paused && hostProviders.get(provider)?.spec.mode !== "Observe";
 }
 
@@ -109,4 +117,39 @@ export function doubtsBetween(before: Fleet, after: Fleet, now: number): PlanIte
     ...[...after.hosts.values()].flatMap((host) => hostDoubts(host, before, after, now)),
     ...[...new Set(after.pools.values())].flatMap((pool) => poolDoubts(pool, before, after)),
   ];
+}
+
+function mayChange({ kind, metadata, spec }: ObjectResource, condition: string, edits: string[]): PlanItem[] {
+  const about = { kind, name: metadata.name, provider: spec.provider };
+  return edits.length > 0
+    ? [{ ...about, action: "update", reason: `may change, if ${condition}`, changes: [], edits }]
+    : [];
+}
+
+/** Two revisions do not tell which id a removed object has, so any that is newly adopted may be that one. */
+function renameDoubts(object: ObjectResource, before: Fleet, after: Fleet): PlanItem[] {
+  const { adopt, provider } = object.spec;
+  const asked = openingsOf(object);
+  return [...before.objects.values()].flatMap((was) => {
+    const alike = was.kind === object.kind && was.spec.provider === provider && !after.objects.has(keyOf(was));
+    // What was adopted keeps the rules that its new name never asked for.
+    if (!adopt || !alike || was.spec.adopt) return [];
+    const had = openingsOf(was);
+    const closed = had.filter((opening) => !asked.includes(opening)).map((opening) => `closes ${opening}`);
+    return mayChange(object, `it is ${was.metadata.name} under a new name`, [...closed, ...outgoingLines(had, asked)]);
+  });
+}
+
+/** The rules and ports that may open or close though no spec's own edit says so. */
+export function objectDoubtsBetween(before: Fleet, after: Fleet): PlanItem[] {
+  return [...after.objects.values()].flatMap((object) => {
+    const was = before.objects.get(keyOf(object));
+    if (!isActedOn(object.spec, object.spec.paused, after)) return [];
+    if (!was) return renameDoubts(object, before, after);
+    if (isActedOn(was.spec, was.spec.paused, before)) return [];
+    const asked = openingsOf(object);
+    const allOut = object.kind === "HostFirewall" && !object.spec.rules.some(({ direction }) => direction === "out");
+    const opened = [...asked, ...(allOut ? ["all outgoing traffic"] : [])].map((opening) => `opens ${opening}`);
+    return mayChange(object, "it was edited while nothing was done to it", opened);
+  });
 }

@@ -3,7 +3,7 @@ import { groupBy } from "../../view/groups.ts";
 import { specChanges } from "./fields.ts";
 import { type FieldChange, inOrder, type Plan, type PlanItem } from "./items.ts";
 import { type BlindAccount, describeBlind, type RehearsedPlan, rehearsePlan } from "./live.ts";
-import { doubtsBetween } from "./offline-doubts.ts";
+import { doubtsBetween, objectDoubtsBetween } from "./offline-doubts.ts";
 import { buildFleet, inTime, supposedPorts } from "./supposed-fleet.ts";
 
 interface Edit {
@@ -28,7 +28,7 @@ function keyOfItem({ kind, name }: PlanItem): string {
 /** Ids and addresses are made up. */
 function withoutIds({ serverId, id, addresses, held, reason, ...item }: PlanItem): PlanItem {
   const plain = (text: string): string => {
-    if (id) return text.replaceAll(` ${id} `, ` ${item.name} `).replaceAll(` ${id}:`, ` ${item.name}:`);
+    if (id) return [" ", ":", "."].reduce((it, end) => it.replaceAll(` ${id}${end}`, ` ${item.name}${end}`), text);
     return serverId ? text.replaceAll(`Server ${serverId}`, "Its server") : text;
   };
   return { ...item, reason: plain(reason), held: held && { ...held, message: plain(held.message) } };
@@ -95,7 +95,12 @@ export async function planOffline(
   const certain = [...caused.filter((item) => !isMember(item)), ...counted(caused.filter(isMember), before)];
   const foretold = new Set(certain.map((item) => `${item.action} ${keyOfItem(item)}`));
   const doubts = doubtsBetween(before, after, now).filter((item) => !foretold.has(`${item.action} ${keyOfItem(item)}`));
-  const items = [...certain, ...doubts, ...blind.flatMap((account) => refusedEdit(edits, account))];
+  const items = [
+    ...certain,
+    ...doubts,
+    ...objectDoubtsBetween(before, after),
+    ...blind.flatMap((account) => refusedEdit(edits, account)),
+  ];
   const unexplained = blind.filter((account) => refusedEdit(edits, account).length === 0);
   return {
     basis: "revision",
