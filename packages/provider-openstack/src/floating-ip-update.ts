@@ -81,7 +81,7 @@ async function makeRoom(context: Context, task: Task, present: FloatingIp | unde
   return fail(fault("Conflict", attaching, message));
 }
 
-async function ensureAttached(context: Context, task: Task, wish: Wish): Promise<Result<FloatingIp>> {
+async function ensureAttached(context: Context, task: Task, wish: Wish): Promise<Result<FloatingIp> | Done> {
   const target = await targetOf(context, task);
   if (!target.ok) return target;
   const found = await find(context, { port_id: target.value.port_id });
@@ -100,7 +100,7 @@ async function ensureAttached(context: Context, task: Task, wish: Wish): Promise
   if (!room.ok) return room;
   // The note comes first, so that no crash leaves an address on the server that would never be taken off.
   const noted = await note(context, task, chosen.value?.floating_ip_address ?? allocating);
-  if (noted.kind === "failed") return fail(noted.fault);
+  if (noted.kind !== "accepted") return noted;
   const fields = { ...target.value, ...(!("address" in wish) && { description: descriptionFor(task.mark) }) };
   return chosen.value ? edit(context, attaching, chosen.value, fields) : allocate(context, { ...fields, ...wish });
 }
@@ -131,6 +131,7 @@ export async function updateFloatingIp(context: Context, task: Task): Promise<Do
   const networkId = network === undefined ? undefined : await context.catalog.resolve("network", network);
   if (networkId && !networkId.ok) return failed(networkId.fault);
   const ip = await ensureAttached(context, task, networkId ? { floating_network_id: networkId.value } : { address });
+  if ("kind" in ip) return ip;
   if (!ip.ok) return failed(ip.fault);
   const kept = networkId ? ip : await disown(context, task.mark, ip.value);
   if (!kept.ok) return failed(kept.fault);

@@ -198,6 +198,18 @@ describe("floating IPs", () => {
     expect(simulator.floatingIps()).toHaveLength(how === "named" ? 1 : 0);
   });
 
+  test("no address is attached while Nova is too busy to take the note", async () => {
+    const { simulator, rig, host } = await running(block);
+    host.block = floating;
+    const message = "Cannot 'update metadata' instance 1 while it is in task_state image_uploading";
+    const body = JSON.stringify({ conflictingRequest: { code: 409, message } });
+    rig.faults.inject({ kind: "fail", status: 409, body }, { when: ({ url }) => url.endsWith("/metadata"), times: 2 });
+    const server = await rig.until(host);
+    const outcome = await rig.cloud.update(rig.serverTask(host, server), rig.diff(host, server));
+    expect([outcome.kind, simulator.floatingIps()]).toEqual(["waiting", []]);
+    expect(floatingOf(await rig.converge(host))).toHaveLength(1);
+  });
+
   test("an address that was attached without a note stays when its Host asks for none", async () => {
     const { rig, host, server } = await running(floating);
     const older = { ...server, details: { ...server.details, floatingAddress: undefined } };
