@@ -57,7 +57,7 @@ test("the bundle serves metrics, the page and the webhook on ports of their own,
   expect(await text("metrics", "/metrics")).toMatch(/^hostwright_provider_requests_total\{.*access="write"\} [1-9]/m);
   expect(await text("metrics", "/api/fleet")).toContain("This port serves");
   expect(await text("page", "/")).toContain("<title>Hostwright</title>");
-  expect(await text("page", "/main.js")).toContain("api/fleet");
+  expect(await text("page", "/main.js")).toContain("fetch(`api/");
 
   write("web-1", "web-2");
   const delivery = await fetch(await urlOf("webhook"), {

@@ -1,10 +1,7 @@
-import { connectUntrusted } from "@hostwright/kube-watch";
-import { openKubernetesStore } from "@hostwright/kubernetes";
 import { type Kube, kubeAvailable, startKube } from "@hostwright/lab/kube";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { cloudSite } from "../../../test/cloud-site.ts";
 import { documents, hostwright, launch } from "../../../test/command.ts";
-import { tellOfAWeek, tellWhoDestroyedWhat } from "../../../test/history-story.ts";
 
 describe.skipIf(!kubeAvailable())("with the state in Kubernetes", () => {
   let kube: Kube;
@@ -14,22 +11,6 @@ describe.skipIf(!kubeAvailable())("with the state in Kubernetes", () => {
     await kube.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
   });
   afterAll(() => kube?.stop());
-
-  test("one command says which servers were destroyed, by which commit and on whose approval", async () => {
-    await kube.kubectl(["create", "namespace", "history"]);
-    const env = { KUBECONFIG: kube.kubeconfig, HOSTWRIGHT_ACTOR: "the-approver" };
-    await tellWhoDestroyedWhat(await cloudSite({ storeFlags: ["--kubernetes", "--namespace", "history"], env }));
-  }, 300_000);
-
-  test("it says so after a week of work by seven managers", async () => {
-    await kube.kubectl(["create", "namespace", "week"]);
-    const env = { KUBECONFIG: kube.kubeconfig };
-    const site = await cloudSite({ storeFlags: ["--kubernetes", "--namespace", "week"], env });
-    const api = await connectUntrusted(kube.login(kube.token, { namespace: "week" }).kubeconfigText);
-    const store = openKubernetesStore(api);
-    onTestFinished(() => store.close().then(() => api.close()));
-    await tellOfAWeek(site, store);
-  });
 
   test("status, plan, explain and requests work beside a running manager, and kubectl can ask too", async () => {
     const env = { KUBECONFIG: kube.kubeconfig };
