@@ -147,7 +147,7 @@ describe.skipIf(!kubeAvailable() || !toolsAvailable("helm", "kustomize", "flux")
     expect(running()).toHaveLength(41);
 
     await uninstall();
-    expect(await list("crds")).toHaveLength(4);
+    expect(await list("crds")).toHaveLength(stored.length);
     await kube.kubectl(["delete", "crds", "--all"]);
     await eventually("the Pods to go", async () => (await list("pods", system)).length === 0);
   });
