@@ -132,7 +132,8 @@ export function checkHostObject(input: HostInput, wanted: Wanted): Step | undefi
       wanted.pool === undefined
         ? "Remove the Host"
         : `Take it out of its pool with ${command(input, "forget", "--unmark")}`;
-    const message = `A person let go of it. ${ending}, or run ${command(input, "retry")} to manage it again.`;
+    const surplus = wanted.pool === undefined ? "" : " If the pool then has too many members, it may destroy this one.";
+    const message = `A person let go of it. ${ending}, or run ${command(input, "retry")} to manage it again.${surplus}`;
     return blocked(restingPhase(input), "Forgotten", message);
   }
   const invalid = checkSpec(input, wanted);
