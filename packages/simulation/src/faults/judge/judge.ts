@@ -98,6 +98,8 @@ export class Judge implements Case {
     const requests = this.wishes.of(host);
     this.#owed.made(host, request);
     if (request === "replace" || request === "reboot") requests[request] = now;
+    // The manual says that a forget ends a maintenance, and a forgotten host answers that it takes none.
+    if (request === "retry" && requests.forgotten !== undefined) requests.maintenance = undefined;
     if (request === "retry") requests.forgotten = undefined;
     if (request === "forget") this.ownNodes.clear();
     if (request === "forget") requests.forgotten ??= now;
