@@ -19,6 +19,7 @@ export class Watcher<S extends Shape, R extends Raw> {
   readonly #context: Context;
   readonly #kind: Kind<S, R>;
   readonly #readings = new Map<string, Reading<S>>();
+  #recheckedAt = -Infinity;
 
   constructor(context: Context, kind: Kind<S, R>) {
     this.#context = context;
@@ -42,8 +43,17 @@ export class Watcher<S extends Shape, R extends Raw> {
     const { mark, targets = [] } = reading.object;
     // A balancer's entry shows that a target has failed, but not which has come back. One that stays down is at rest.
     const settled = targets.every(({ health }) => health === "healthy") || reading.at > reading.changedAt + recheckMs;
-    const lifeMs = settled ? recheckMs : 0;
-    return !mark || this.#context.clock.now() - reading.at < lifeMs ? reading.object : undefined;
+    return !mark || settled ? reading.object : undefined;
+  }
+
+  /** One object has its turn at a time, so the cost at rest does not grow with their number. */
+  #dueForRecheck(): string | undefined {
+    const since = this.#context.clock.now() - recheckMs;
+    const marked = [...this.#readings].filter(([, { object }]) => object.mark);
+    const [oldest] = marked.sort(([, a], [, b]) => a.at - b.at);
+    if (!oldest || Math.max(oldest[1].at, this.#recheckedAt) > since) return undefined;
+    this.#recheckedAt = this.#context.clock.now();
+    return oldest[0];
   }
 
   forget(id: string): void {
@@ -56,9 +66,10 @@ export class Watcher<S extends Shape, R extends Raw> {
     const raws = await readAll<R>(this.#context, this.#kind.collection, { project_id: project.value.projectId });
     if (!raws.ok) return raws;
     for (const id of this.#readings.keys()) if (!raws.value.some((raw) => raw.id === id)) this.forget(id);
+    const due = this.#dueForRecheck();
     const objects: Seen<S>[] = [];
     for (const raw of raws.value) {
-      const known = this.#kind.fromListing?.(raw) ?? this.#remembered(raw);
+      const known = this.#kind.fromListing?.(raw) ?? (raw.id === due ? undefined : this.#remembered(raw));
       const object = known ? ok(known) : await this.#inspect(raw);
       if (!object.ok) return object;
       objects.push(object.value);

@@ -331,3 +331,18 @@ test.each(["by id", "by its former name"])(
     expect(running(account).map(({ id }) => id)).toEqual(servers);
   },
 );
+
+test("at OpenStack, eight networks at rest cost no more requests than one", async () => {
+  async function requestsAtRest(count) {
+    const { world, account, objects } = project("openstack");
+    const openstack = objects.block("HostNetwork");
+    for (let index = 0; index < count; index++)
+      world.write("HostNetwork", `net-${index}`, { provider: account.name, cidr: `10.${index}.0.0/24`, openstack });
+    await converge(world);
+    await world.pass(hour);
+    const before = world.network.requests.length;
+    await world.pass(2 * hour);
+    return world.network.requests.length - before;
+  }
+  expect(await requestsAtRest(8)).toBeLessThanOrEqual((await requestsAtRest(1)) + 5);
+});
