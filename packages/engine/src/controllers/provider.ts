@@ -1,6 +1,5 @@
 import {
   type AccountSight,
-  checkPin,
   commonStatus,
   digest,
   faultEvent,
@@ -13,12 +12,9 @@ import {
   holdEvent,
   minute,
   type ObjectKind,
-  type PinCase,
-  type PinVerdict,
   providerLease,
   recordFormat,
   requestEvent,
-  requestPrefix,
   type Server,
   type Spend,
   sameData,
@@ -26,17 +22,10 @@ import {
 } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
 import { Link } from "../accounts/link.ts";
+import { approval, Lookout } from "../accounts/lookout.ts";
 import { Permits } from "../accounts/permits.ts";
 import { ProviderObjects } from "../accounts/provider-objects.ts";
-import {
-  connecting,
-  holdOf,
-  orphansOf,
-  providerSummary,
-  unknown,
-  unknownAfter,
-  unknownWhileRefused,
-} from "../accounts/sight.ts";
+import { connecting, holdOf, orphansOf, providerSummary } from "../accounts/sight.ts";
 import { Slots } from "../accounts/slots.ts";
 import { Stock } from "../accounts/stock.ts";
 import { withhold } from "../accounts/withheld.ts";
@@ -54,7 +43,6 @@ import { reviewPoolsOf } from "./pool.ts";
 const requestsAtOnce = 8;
 const physicalInFlight = 50;
 const orphansListed = 1000;
-const approval = `${requestPrefix}approve`;
 
 /** Whether an earlier manager left work under way that takes one of the provider's `maxInFlight`. */
 function isInFlight({ state, failure }: HostRecord): boolean {
@@ -80,14 +68,15 @@ export class ProviderController extends Controller<HostProvider> {
   readonly stock = new Stock();
   readonly permits: Permits;
   readonly objects: ProviderObjects;
+  readonly #lookout: Lookout;
   readonly #alarm: Alarm;
   #led = false;
-  #verdict: PinVerdict | undefined;
 
   constructor(stored: HostProvider, context: Context) {
     super(stored, context);
     this.permits = new Permits(context, this);
     this.objects = new ProviderObjects(context, this);
+    this.#lookout = new Lookout(context, this);
     this.#alarm = new Alarm(context.clock, () => this.pump());
     this.objectWork = new WorkQueue({
       workers: requestsAtOnce / 2,
@@ -206,7 +195,7 @@ export class ProviderController extends Controller<HostProvider> {
   async #disconnect(): Promise<void> {
     const { link } = this;
     this.link = undefined;
-    this.#verdict = undefined;
+    this.#lookout.verdict = undefined;
     this.#alarm.set();
     this.permits.stop();
     await link?.close(Promise.all([this.queue.drain(), this.objectWork.drain()]));
@@ -238,7 +227,7 @@ export class ProviderController extends Controller<HostProvider> {
     this.summarize(summary);
 
     const index = this.sight.kind === "known" ? this.link?.account.index : undefined;
-    if (summary.reason === connecting.reason && this.#verdict === undefined) return;
+    if (summary.reason === connecting.reason && this.#lookout.verdict === undefined) return;
     const orphans = index && orphansOf(index, this.stored, catalog);
     this.#recordHold();
     const status = this.#statusWith({
@@ -247,8 +236,8 @@ export class ProviderController extends Controller<HostProvider> {
         orphanCount: orphans.length,
         orphans: orphans.length > 0 ? orphans.slice(0, orphansListed) : undefined,
       }),
-      ...(this.#verdict?.kind === "accepted" && { pinned: this.#verdict.pin }),
-      hold: holdOf(this.#verdict),
+      ...(this.#lookout.verdict?.kind === "accepted" && { pinned: this.#lookout.verdict.pin }),
+      hold: holdOf(this.#lookout.verdict),
       lockout: this.#lockout(),
     });
     const passing =
@@ -264,7 +253,7 @@ export class ProviderController extends Controller<HostProvider> {
 
   /** Puts into the history a hold that the status lacks yet, or the approval that ends the one which it has. */
   #recordHold(): void {
-    const [was, hold] = [this.status?.hold, holdOf(this.#verdict)];
+    const [was, hold] = [this.status?.hold, holdOf(this.#lookout.verdict)];
     const request = this.stored.metadata.annotations?.[approval];
     if (hold && hold.id !== was?.id) emit(this.context, this.stored, { ...holdEvent(hold, undefined), minor: true });
     if (was && !hold && request?.split(":")[0] === was.id)
@@ -322,50 +311,9 @@ export class ProviderController extends Controller<HostProvider> {
     return this.queue.waiting > 0 && (this.link?.account.readyAt(0) ?? 0) <= this.context.clock.now() + minute;
   }
 
-  #recordedServers(link: Link): PinCase["recorded"] {
-    let recorded: PinCase["recorded"] = "none";
-    for (const { record } of this.#hosts) {
-      const serverId = firmBinding(record.state)?.serverId;
-      if (serverId !== undefined) recorded = link.account.index.items.has(serverId) ? "seen" : "unseen";
-      if (recorded === "seen") break;
-    }
-    return recorded;
-  }
-
-  #pin(link: Link, recorded: PinCase["recorded"]): PinVerdict {
-    return checkPin({
-      hostProvider: this.current,
-      accountId: link.account.accountId,
-      credential: link.credential,
-      recorded,
-      approval: this.stored.metadata.annotations?.[approval]?.split(":")[0],
-      entropy: this.#verdict?.kind === "accepted" ? this.#verdict.pin.salt : this.context.entropy(),
-    });
-  }
-
-  #see(): AccountSight {
-    const { link, name } = this;
-    const { spec, status } = this.stored;
-    if (!this.context.providers.has(spec.type))
-      return unknown("InvalidSpec", `This manager has no provider of type "${spec.type}".`, true);
-    if (!link) return unknown("Credentials", `${this.context.secrets.locate(spec.secretRef.name)} is missing.`, true);
-    const { account } = link;
-    if (account.fault) return unknownAfter(name, account.fault);
-    if (account.listingsTaken < link.firstListing) return connecting;
-    const recorded = this.objects.recorded(this.#recordedServers(link));
-    this.#verdict = this.#pin(link, typeof recorded === "string" ? recorded : "unseen");
-    if (typeof recorded !== "string" && this.#verdict.kind === "frozen") {
-      this.#verdict = undefined;
-      return recorded;
-    }
-    if (this.#verdict.kind !== "accepted") return unknownWhileRefused(name, this.#verdict);
-    // Hosts are bound under a pin only once it is stored.
-    return sameData(status?.pinned, this.#verdict.pin) ? { kind: "known", view: account.index } : connecting;
-  }
-
   #look(): void {
     const was = this.sight;
-    this.sight = this.#see();
+    this.sight = this.#lookout.see();
     const same =
       was.kind === "known" ? this.sight.kind === "known" && this.sight.view === was.view : sameData(was, this.sight);
     if (same) return;
