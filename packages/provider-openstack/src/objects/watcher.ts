@@ -65,7 +65,8 @@ export class Watcher<S extends Shape, R extends Raw> {
     if (!project.ok) return project;
     const raws = await readAll<R>(this.#context, this.#kind.collection, { project_id: project.value.projectId });
     if (!raws.ok) return raws;
-    for (const id of this.#readings.keys()) if (!raws.value.some((raw) => raw.id === id)) this.forget(id);
+    const listed = new Set(raws.value.map(({ id }) => id));
+    for (const id of this.#readings.keys()) if (!listed.has(id)) this.forget(id);
     const due = this.#dueForRecheck();
     const objects: Seen<S>[] = [];
     for (const raw of raws.value) {
