@@ -12,6 +12,7 @@ const allowed: Readonly<Record<string, readonly string[]>> = {
   "kube-watch": [],
   kubernetes: ["core", "kube-watch"],
   "csr-approver": ["kube-watch"],
+  kubeadm: ["core", "kube-watch"],
   "provider-kit": ["core"],
   keystone: ["core", "provider-kit"],
   "provider-equinix": provider,
