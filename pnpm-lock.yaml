@@ -426,6 +426,8 @@ importers:
         specifier: workspace:^
         version: link:../../tools/lab
 
+  packages/kubeadm: {}
+
   packages/kubernetes:
     dependencies:
       '@hostwright/core':
