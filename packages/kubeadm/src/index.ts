@@ -1,1 +1,3 @@
 export * from "./keys/names.ts";
+export * from "./keys/read.ts";
+export * from "./keys/sign.ts";

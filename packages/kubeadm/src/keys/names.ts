@@ -13,3 +13,10 @@ export const keyFiles = {
 export type KeyName = keyof typeof keyFiles;
 
 export const keyNames = Object.keys(keyFiles) as readonly KeyName[];
+
+/** A cluster's authorities and its service-account key pair, as PEM. */
+export type ClusterKeys = Readonly<Record<KeyName, string>>;
+
+export const authorities = ["ca", "front-proxy-ca", "etcd-ca"] as const;
+
+export type Authority = (typeof authorities)[number];
