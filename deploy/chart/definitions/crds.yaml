@@ -259,18 +259,92 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       maxLength: 253
                       description: The secret's name, in the same namespace.
-                  description: "A secret with the key `kubeconfig`. Left out: the cluster the manager runs in."
+                  description: "A secret with the key `kubeconfig`. Without it or `kubeadm`: the manager's own cluster."
                 endpoint:
                   type: object
-                  required:
-                    - address
                   properties:
                     address:
                       type: string
                       minLength: 1
                       description: The API server's address as hosts reach it. It is trusted as written.
                       pattern: ^(\[[0-9a-fA-F:.]+\]|[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$
+                    loadBalancer:
+                      type: string
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      maxLength: 63
+                      description: The HostLoadBalancer in front of the API servers, in place of `address`.
                   description: "What hosts join. Default: the address in kube-public/cluster-info, or else the kubeconfig's."
+                kubeadm:
+                  type: object
+                  required:
+                    - version
+                    - keysSecretRef
+                  properties:
+                    version:
+                      type: string
+                      minLength: 1
+                      description: The version of Kubernetes. Raising it upgrades the cluster.
+                      pattern: ^v1\.(3[1-9]|[4-9][0-9])\.(0|[1-9][0-9]{0,2})$
+                    keysSecretRef:
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          type: string
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          maxLength: 253
+                          description: The secret's name, in the same namespace.
+                      description: The secret that `hostwright keys` made.
+                    manifests:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          inline:
+                            type: string
+                            description: The text itself.
+                          secretRef:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                maxLength: 253
+                                description: The secret's name.
+                              key:
+                                type: string
+                                pattern: ^(value|user-data[-._a-zA-Z0-9]*)$
+                                description: The key to read. Default `value`. Other keys are refused, so that no credential can be sent to a host.
+                            description: A secret that holds the text.
+                          configMapRef:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                maxLength: 253
+                                description: The ConfigMap's name.
+                              key:
+                                type: string
+                                minLength: 1
+                                description: "The key to read. Default: all, by name."
+                            description: A ConfigMap that holds the YAML.
+                      maxItems: 100
+                      description: Applied in order once the API answers, and again when they change.
+                    clusterConfiguration:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Fields of kubeadm's ClusterConfiguration. A change replaces the members.
+                    kubeletConfiguration:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Fields of the KubeletConfiguration. A change replaces all Nodes.
+                  description: Hostwright builds and upgrades this cluster.
                 maxUnavailable:
                   type: integer
                   minimum: 1
@@ -1614,6 +1688,12 @@ spec:
                               enum:
                                 - kubeadm
                               description: Add a ready-made `kubeadm join` to the user data.
+                            role:
+                              type: string
+                              enum:
+                                - Worker
+                                - ControlPlane
+                              description: ControlPlane makes it a member of a cluster with `kubeadm`. Default Worker.
                             drain:
                               type: object
                               properties:
@@ -2335,6 +2415,12 @@ spec:
                       enum:
                         - kubeadm
                       description: Add a ready-made `kubeadm join` to the user data.
+                    role:
+                      type: string
+                      enum:
+                        - Worker
+                        - ControlPlane
+                      description: ControlPlane makes it a member of a cluster with `kubeadm`. Default Worker.
                     drain:
                       type: object
                       properties:

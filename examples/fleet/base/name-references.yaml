@@ -2,12 +2,15 @@
 nameReference:
   - { kind: Secret, version: v1, fieldSpecs: [
       { group: hostwright.dev, path: spec/secretRef/name },
+      { group: hostwright.dev, path: spec/kubeadm/keysSecretRef/name },
+      { group: hostwright.dev, path: spec/kubeadm/manifests/secretRef/name },
       { group: hostwright.dev, path: spec/template/spec/userData/secretRef/name },
       { group: hostwright.dev, path: spec/template/spec/networkData/secretRef/name },
       { group: hostwright.dev, path: spec/userData/secretRef/name },
       { group: hostwright.dev, path: spec/networkData/secretRef/name },
       { group: hostwright.dev, path: spec/ironic/bmcSecretRef/name } ] }
   - { kind: ConfigMap, version: v1, fieldSpecs: [
+      { group: hostwright.dev, path: spec/kubeadm/manifests/configMapRef/name },
       { group: hostwright.dev, path: spec/template/spec/userData/configMapRef/name },
       { group: hostwright.dev, path: spec/template/spec/networkData/configMapRef/name },
       { group: hostwright.dev, path: spec/userData/configMapRef/name },

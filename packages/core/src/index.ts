@@ -11,6 +11,7 @@ export * from "./config-maps.ts";
 export * from "./contract/clock.ts";
 export * from "./contract/cloud-object.ts";
 export * from "./contract/cluster.ts";
+export * from "./contract/control-plane.ts";
 export * from "./contract/provider.ts";
 export * from "./contract/secrets.ts";
 export * from "./contract/server.ts";

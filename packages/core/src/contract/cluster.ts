@@ -1,5 +1,6 @@
 import type { Result } from "@hostwright/errors";
 import type { Taint } from "../schema/host.ts";
+import type { ControlPlaneApi } from "./control-plane.ts";
 
 /** The part of a Node that Hostwright keeps in step with Git. */
 export interface NodeSettings {
@@ -21,6 +22,8 @@ export interface NodeFacts {
   readonly cordonedByOthers?: boolean;
   /** It changes with every boot of the host. */
   readonly bootID?: string;
+  /** Its kubelet's, such as v1.34.3. */
+  readonly version?: string;
   /** Whether it is labelled as a member of the control plane or of etcd. */
   readonly controlPlane?: boolean;
   /** The keys that Hostwright set, with the values that the Node has now. One that was removed by hand is missing. */
@@ -53,8 +56,12 @@ export interface JoinDetails {
 
 /** One Kubernetes cluster that hosts join. No method retries or rejects, and each is safe to repeat. */
 export interface Cluster {
+  /** Set for a HostCluster with `kubeadm`. */
+  readonly controlPlane?: ControlPlaneApi;
   /** From memory. Looks for the providerID first, then for the name. */
   observe(name: string, providerID: string | undefined): NodeObservation;
+  /** From memory. Undefined while the cluster cannot be seen. */
+  nodes?(): readonly NodeFacts[] | undefined;
   /** Calls back with a Node whose facts changed, or with nothing when the whole view did. */
   subscribe(listener: (node?: NodeFacts) => void): () => void;
   /** Sets the providerID if it is empty, sets these settings, and removes only those that we set before. */

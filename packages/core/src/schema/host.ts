@@ -8,7 +8,7 @@ const dataKey = Type.String({
   description: "The key to read. Default `value`. Other keys are refused, so that no credential can be sent to a host.",
 });
 
-const dataSourceFields = {
+export const dataSourceFields = {
   inline: Type.Optional(Type.String({ description: "The text itself." })),
   secretRef: Type.Optional(
     closed({ name: name("The secret's name.", 253), key: Type.Optional(dataKey) }, "A secret that holds the text."),
@@ -48,6 +48,9 @@ const node = closed(
     annotations: Type.Optional(textMap("Annotations kept on the Node.")),
     taints: Type.Optional(Type.Array(taint, { description: "Taints kept on the Node." })),
     join: Type.Optional(oneOf(["kubeadm"], "Add a ready-made `kubeadm join` to the user data.")),
+    role: Type.Optional(
+      oneOf(["Worker", "ControlPlane"], "ControlPlane makes it a member of a cluster with `kubeadm`. Default Worker."),
+    ),
     drain: Type.Optional(drain),
   },
   "Set when this host is a Kubernetes Node.",

@@ -33,7 +33,7 @@ const inPlainText =
 
 function namesIn(value: unknown, field = ""): string[] {
   if (typeof value !== "object" || value === null) return [];
-  if (field === "secretRef" && "name" in value) return [String(value.name)];
+  if ((field === "secretRef" || field === "keysSecretRef") && "name" in value) return [String(value.name)];
   return Object.entries(value).flatMap(([key, inner]) => namesIn(inner, key));
 }
 

@@ -58,6 +58,7 @@ export function openCluster(api: KubeApi, { clock = Date, onProblem, ...join }: 
 
   return {
     observe: (name, providerID) => view.observe(name, providerID),
+    nodes: () => view.nodes(),
     subscribe: (listener) => view.listeners.add(listener),
     configure: (node, providerID, settings) =>
       change("configure", node, (present) => settingsPatch(present, providerID, settings)).then(done),

@@ -59,6 +59,7 @@ export function factsOf(node: Node): NodeFacts {
     cordonedByUs,
     cordonedByOthers: node.spec?.unschedulable === true && !cordonedByUs,
     bootID: node.status?.nodeInfo?.bootID || undefined,
+    version: node.status?.nodeInfo?.kubeletVersion || undefined,
     controlPlane: controlPlaneLabels.some((key) => labels?.[key] !== undefined),
     managed: {
       labels: pick(labels, (key) => owned.labels.includes(key)),

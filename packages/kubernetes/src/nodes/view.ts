@@ -50,6 +50,10 @@ export class NodeView {
     return node ? { kind: "present", node } : { kind: "absent" };
   }
 
+  nodes(): NodeFacts[] | undefined {
+    return this.#watch.isCurrent() ? [...this.#watch.values()].flatMap(({ facts }) => facts ?? []) : undefined;
+  }
+
   wrote(node: Node): void {
     this.#watch.wrote(node);
   }
