@@ -1421,6 +1421,30 @@ spec:
                   minimum: 0
                   maximum: 100000
                   description: How long a member is Ready before it counts as available. Default 0.
+                windows:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - schedule
+                      - duration
+                    properties:
+                      schedule:
+                        type: string
+                        minLength: 1
+                        description: "When it opens, as a cron expression: minute, hour, day of month, month and day of week."
+                        pattern: ^(@[a-z]+|[^ :]+( +[^ :]+){4})$
+                        maxLength: 200
+                      duration:
+                        type: string
+                        pattern: ^([0-9]+(ms|s|m|h))+$
+                        description: How long it stays open.
+                      timeZone:
+                        type: string
+                        minLength: 1
+                        description: The schedule's IANA time zone, such as Europe/Berlin. Default UTC.
+                  minItems: 1
+                  description: "Maintenance windows. Outside them, no update that stops or replaces a server begins. Default: always."
                 reuseHosts:
                   type: boolean
                   description: "Physical pools: an update reinstalls each member on the same host, under the same name."
@@ -2165,6 +2189,9 @@ spec:
                 updatedReplicas:
                   type: integer
                   description: How many of them match the template.
+                nextWindow:
+                  type: string
+                  description: When the maintenance window opens that an update waits for.
                 selector:
                   type: string
                   description: The members' label selector.
@@ -2468,6 +2495,30 @@ spec:
                     - Report
                     - Replace
                   description: What to do when a field cannot change in place. Default Report.
+                windows:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - schedule
+                      - duration
+                    properties:
+                      schedule:
+                        type: string
+                        minLength: 1
+                        description: "When it opens, as a cron expression: minute, hour, day of month, month and day of week."
+                        pattern: ^(@[a-z]+|[^ :]+( +[^ :]+){4})$
+                        maxLength: 200
+                      duration:
+                        type: string
+                        pattern: ^([0-9]+(ms|s|m|h))+$
+                        description: How long it stays open.
+                      timeZone:
+                        type: string
+                        minLength: 1
+                        description: The schedule's IANA time zone, such as Europe/Berlin. Default UTC.
+                  minItems: 1
+                  description: "Maintenance windows. Outside them, no update that stops or replaces a server begins. Default: always."
                 onVanished:
                   type: string
                   enum:
@@ -3274,6 +3325,9 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   description: What inspection found.
+                nextWindow:
+                  type: string
+                  description: When the maintenance window opens that an update waits for.
                 hold:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true

@@ -12,6 +12,7 @@ import { namePattern } from "./schema/common.ts";
 import type { HostSpec } from "./schema/host.ts";
 import { longestPoolName } from "./schema/host-pool.ts";
 import { blockOf, hostnameOf, namingValues } from "./subject.ts";
+import { checkWindows } from "./windows.ts";
 
 /** What a spec can refer to. The loader checks specs against it, and so does the engine for objects that bypass that. */
 export interface References extends ObjectReferences {
@@ -139,7 +140,10 @@ export function checkHost(name: string, spec: HostSpec, references: References):
     }
     if (spec.adopt && spec.adopt.serverId === undefined) findings.push(at("adopt", "serverId is needed"));
   }
+  findings.push(...checkWindows(spec.windows));
   if (spec.previousName === name) findings.push(at("previousName", "this is the Host's present name"));
+  if (spec.windows && spec.state === "Available")
+    findings.push(at("windows", "an Available host follows the windows of the pool that claims it; set them there"));
   if (spec.overwriteUntil !== undefined && Number.isNaN(Date.parse(spec.overwriteUntil))) {
     findings.push(at("overwriteUntil", `"${spec.overwriteUntil}" is not a date`));
   }
@@ -188,6 +192,7 @@ function* checkPool({ metadata, spec }: HostPool, references: References): Itera
   const kind = providerOf(template, references)?.kind;
   yield* under(["spec", "template", "spec"], [...checkSpec(metadata.name, template, references, kind === "cloud")]);
   if (metadata.name.length > longestPoolName) yield at("metadata.name", `use at most ${longestPoolName} characters`);
+  yield* under(["spec"], [...checkWindows(spec.windows)]);
   if (spec.maxSurge === 0 && spec.maxUnavailable === 0) {
     yield at("spec.maxUnavailable", "with maxSurge 0 as well, no update could begin");
   }

@@ -2,6 +2,7 @@ import { isoTime } from "./duration.ts";
 import type { DriftReason, Reason } from "./reasons.ts";
 import type { Resource } from "./resources.ts";
 import type { CommonStatus, Condition } from "./status.ts";
+import type { Opening } from "./windows.ts";
 
 /** How an object is doing. Its conditions are made from this. */
 export interface Summary {
@@ -11,6 +12,8 @@ export interface Summary {
   readonly message: string;
   /** The object cannot be seen, so this says nothing of its health. */
   readonly unseen?: boolean;
+  /** The maintenance window that an update waits for. */
+  readonly nextWindow?: Opening;
 }
 
 export interface Drift {

@@ -92,6 +92,8 @@ export * from "./schema/host-cluster.ts";
 export * from "./schema/host-pool.ts";
 export * from "./schema/host-provider.ts";
 export * from "./schema/spec-schemas.ts";
+export type { MaintenanceWindow } from "./schema/windows.ts";
 export * from "./secret-bytes.ts";
 export * from "./status.ts";
 export * from "./subject.ts";
+export { describeOpening, type Opening, windowAt } from "./windows.ts";

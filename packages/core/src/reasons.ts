@@ -59,6 +59,7 @@ type Gate =
   | "Settling"
   | "AwaitingGuard"
   | "Verifying"
+  | "WaitingForWindow"
   | "WaitingForOthers"
   | "WaitingForHook"
   | "DrainOverdue"

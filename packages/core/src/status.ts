@@ -40,6 +40,8 @@ export interface HostStatus extends CommonStatus {
   /** The pool that this host is a member of. */
   readonly pool?: string;
   readonly hardware?: Hardware;
+  /** When the maintenance window opens that an update waits for. */
+  readonly nextWindow?: string;
   readonly hold?: Hold;
   /** The engine's own notes, in the format of the release that wrote them. Read them with `recordOf`. */
   readonly record?: { readonly format: number };
@@ -50,6 +52,8 @@ export interface HostPoolStatus extends CommonStatus {
   readonly replicas?: number;
   readonly readyReplicas?: number;
   readonly updatedReplicas?: number;
+  /** When the maintenance window opens that an update waits for. */
+  readonly nextWindow?: string;
   /** For the scale subresource. */
   readonly selector?: string;
   /** What `replicas` is taken to be while the spec leaves it out. */

@@ -10,6 +10,8 @@ export interface PermitRequest {
   readonly approved: boolean;
   /** It was counted at this time and then delayed, so its count moves to now. */
   readonly countedAt?: number;
+  /** It waits for a maintenance window, so it is judged and not yet counted. */
+  readonly ahead?: boolean;
 }
 
 export interface PermitAnswer {
@@ -20,7 +22,7 @@ export interface PermitAnswer {
 
 /** A permit is used within this time, or counted anew. So a count outlives its hour by as much. */
 export const permitLifeMs = minute;
-const countLifeMs = hour + permitLifeMs;
+export const countLifeMs = hour + permitLifeMs;
 
 export interface BudgetCase {
   readonly budget: PermitRequest["budget"];
@@ -72,7 +74,7 @@ export function judgeBudget({
   const total = recent.reduce((sum, { count }) => sum + count, requests.length + held + delayed);
   const markedAtStart = recent[0]?.marked ?? marked;
   const granted = total <= (limit ?? defaultLimit(budget, markedAtStart));
-  const count = granted ? requests.length : requests.filter(isAssured).length;
+  const count = requests.filter((request) => !request.ahead && (granted || isAssured(request))).length;
   const batches = [...recent, { at: now, count, marked }].filter((batch) => batch.count > 0);
   return { granted, spent: batches };
 }

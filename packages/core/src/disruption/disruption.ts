@@ -38,6 +38,8 @@ export interface Consent {
   readonly approval?: string;
   /** When the guard counted it. */
   readonly permittedAt?: number;
+  /** It has no place in the count, and asks for one once its maintenance window is open. */
+  readonly deferred?: boolean;
 }
 
 /** One operation on one server, and how far it has come. */

@@ -6,8 +6,9 @@ import { describeDisruption } from "./approval.ts";
 import { type PermitRequest, permitLifeMs } from "./budget.ts";
 import { destroysData, keyOfDisruption, type Review } from "./disruption.ts";
 import { awaitApproval, withdrawHold } from "./hold.ts";
+import { shutWindow } from "./window.ts";
 
-interface Claim extends Pick<PermitRequest, "budget" | "key"> {
+interface Claim extends Pick<PermitRequest, "budget" | "key" | "ahead"> {
   readonly phase: HostPhase;
   /** What would happen, as a sentence. */
   readonly what: string;
@@ -21,20 +22,21 @@ const holds = {
 } as const;
 
 /** Returns undefined once the provider's budget has counted this host. */
-export function awaitPermit(input: HostInput, { budget, key, phase, what, atLastMoment }: Claim): Step | undefined {
+export function awaitPermit(input: HostInput, claim: Claim): Step | undefined {
+  const { budget, key, ahead, phase, what, atLastMoment } = claim;
   const { record, grants, now } = input;
   const { hold, approved = [], permittedAt } = consentOf(record.state) ?? {};
   if (permittedAt !== undefined && !(atLastMoment && now > permittedAt + permitLifeMs)) return undefined;
   const answer = grants.permit?.key === key ? grants.permit : undefined;
   if (answer?.granted && answer.at !== permittedAt) {
-    return note({ state: withConsent(record.state, { permittedAt: answer.at }) });
+    return note({ state: withConsent(record.state, ahead ? { deferred: true } : { permittedAt: answer.at }) });
   }
   const { reason, limit } = holds[budget];
   // Whoever approved this very operation for another reason has had the second look.
   if (approved.length === 0 && (hold?.reason === reason || answer?.granted === false)) {
     return awaitApproval(input, phase, { reason, message: `${limit} ${what}` });
   }
-  const needsPermit = { budget, key, approved: approved.length > 0, countedAt: permittedAt };
+  const needsPermit = { budget, key, ahead, approved: approved.length > 0, countedAt: permittedAt };
   return wait(working(phase, "AwaitingGuard", what), { needsPermit });
 }
 
@@ -49,6 +51,10 @@ function counts({ context, from, disruption, risk }: Review): boolean {
 export function guard(review: Review): Step | undefined {
   const { context, disruption, phase, atLastMoment } = review;
   if (!counts(review)) return withdrawHold(context, "MassChange");
-  const key = keyOfDisruption(disruption);
-  return awaitPermit(context, { budget: "destroy", key, phase, what: describeDisruption(review), atLastMoment });
+  const { deferred, hold } = disruption.consent ?? {};
+  // Too many at once are held when they are asked for, so that a person can approve before the window opens.
+  const ahead = shutWindow(context, disruption) !== undefined;
+  if (ahead && deferred && !hold) return undefined;
+  const key = keyOfDisruption(disruption) + (ahead ? "/ahead" : "");
+  return awaitPermit(context, { budget: "destroy", key, ahead, phase, what: describeDisruption(review), atLastMoment });
 }

@@ -8,9 +8,10 @@ import { etcdMembership, hooksAfterDrain, hooksBeforeDrain } from "./hooks.ts";
 import { permission } from "./permission.ts";
 import { preflight } from "./preflight.ts";
 import { turn } from "./turn.ts";
+import { maintenanceWindow } from "./window.ts";
 
-/** These ask whether the disruption may happen at all. Nothing is touched until all have passed. */
-const whether: readonly Gate[] = [permission, approval, guard, preflight];
+/** These ask whether the disruption may happen at all, and now. Nothing is touched until all have passed. */
+const whether: readonly Gate[] = [permission, approval, guard, preflight, maintenanceWindow];
 
 /** These take the host out of service, once it has its turn. */
 const when: readonly Gate[] = [turn, hooksBeforeDrain, leaveBalancers, drain, hooksAfterDrain, etcdMembership];

@@ -9,6 +9,8 @@ export type PoolOrder =
   | { readonly kind: "stay" }
   /** Installs it anew under the same name. */
   | { readonly kind: "replace"; readonly order: Order }
+  /** Takes that order back. */
+  | { readonly kind: "spare" }
   | { readonly kind: "rebootForRepair"; readonly at: number };
 
 export function takeOrder(record: HostRecord, given: PoolOrder): HostRecord {
@@ -22,6 +24,8 @@ export function takeOrder(record: HostRecord, given: PoolOrder): HostRecord {
       return amend(record, { member: { ...member, leave: undefined } });
     case "replace":
       return amend(record, { state: withSystem(state, { replace: given.order }) });
+    case "spare":
+      return amend(record, { state: withSystem(state, { replace: undefined }) });
     case "rebootForRepair":
       return amend(record, { state: withSystem(state, { reboot: "Repair", repairBeganAt: given.at }) });
   }

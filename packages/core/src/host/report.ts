@@ -1,6 +1,7 @@
 import { commonStatus, conditionOf, type Drift } from "../conditions.ts";
 import type { Address } from "../contract/server.ts";
 import { type Difference, describeDifference } from "../diff.ts";
+import { isoTime } from "../duration.ts";
 import type { Host } from "../resources.ts";
 import type { Condition, HostStatus } from "../status.ts";
 import { declaredAddresses } from "./context.ts";
@@ -64,7 +65,7 @@ function serverFacts(host: Host, { context, record }: Decision): Partial<HostSta
 export function hostStatus(host: Host, decision: Decision, record: HostRecord, now: number): HostStatus {
   const { observedGeneration, conditions } = commonStatus(host, decision.summary, now, driftOf(host, decision));
   const { serverId, providerID, hostname, addresses, location, power, hardware } = serverFacts(host, decision);
-  const { phase } = decision.summary;
+  const { phase, nextWindow } = decision.summary;
   const pool = decision.wanted ? decision.wanted.pool : host.status?.pool;
   const hold = consentOf(record.state)?.hold;
   return {
@@ -79,6 +80,7 @@ export function hostStatus(host: Host, decision: Decision, record: HostRecord, n
     power,
     hardware,
     pool,
+    nextWindow: nextWindow && isoTime(nextWindow.at),
     hold,
     record,
   };

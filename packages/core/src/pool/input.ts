@@ -46,6 +46,8 @@ export interface Moves {
   readonly actions: readonly PoolAction[];
   readonly summary?: Summary;
   readonly until?: number;
+  /** When to plan again, for something that the pool is not to be waited for. */
+  readonly wakeAt?: number;
   /** The pool's size once the actions are done. It is set only when the roster is complete. */
   readonly size?: number;
 }

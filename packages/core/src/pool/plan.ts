@@ -3,6 +3,7 @@ import { commonStatus, conditionOf, type Summary } from "../conditions.ts";
 import { unreadConfigMaps } from "../config-maps.ts";
 import type { Provider } from "../contract/provider.ts";
 import { installDrift } from "../diff.ts";
+import { isoTime } from "../duration.ts";
 import { bindingOf } from "../host/state.ts";
 import { isForgottenPool, want } from "../host/wanted.ts";
 import { providerOf } from "../objects/uses.ts";
@@ -27,6 +28,7 @@ export interface PoolPlan {
   /** The members that may go down now. */
   readonly turns: readonly string[];
   readonly until?: number;
+  readonly wakeAt?: number;
 }
 
 /** A pool that is removed with deletionPolicy Delete takes its members with it, unless a person forgets it. */
@@ -215,6 +217,7 @@ export function planPool(input: PoolInput): PoolPlan {
     replicas: active.length,
     readyReplicas: active.filter(({ availability }) => availability === "serving").length,
     updatedReplicas: active.filter(({ outdated }) => !outdated).length,
+    nextWindow: summary.nextWindow && isoTime(summary.nextWindow.at),
     selector: `${poolLabel}=${pool.metadata.name}`,
     assumedReplicas: moves.size === undefined ? pool.status?.assumedReplicas : replicas,
     size: moves.size ?? pool.status?.size,
@@ -230,5 +233,6 @@ export function planPool(input: PoolInput): PoolPlan {
     needsFinalizer: needsFinalizer(input, provider, census, moves),
     turns,
     until,
+    wakeAt: moves.wakeAt,
   };
 }

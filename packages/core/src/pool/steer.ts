@@ -8,6 +8,7 @@ import { planRepairs } from "./repair.ts";
 import { type Census, isDue, type Resize, resize } from "./resize.ts";
 import { Spread } from "./spread.ts";
 import { summaryOf } from "./summary.ts";
+import { PoolWindow } from "./windows.ts";
 
 type Steering = PoolInput & { readonly seating?: Groups };
 
@@ -53,7 +54,8 @@ function removal({ spec }: Census, { member, order }: Resize["remove"][number]):
 /** Scales, rolls and repairs a pool whose roster is complete. */
 export function steer(input: Steering, provider: Provider, census: Census, free: Member[]): Moves {
   const { spec, active, leaving, size, replicas, now } = census;
-  const resized = resize(census);
+  const window = new PoolWindow(census, provider);
+  const resized = window.narrow(resize(census));
   const repairs = planRepairs({
     ...census,
     physical: provider.kind === "physical",
@@ -64,12 +66,13 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     ...resized.remove.map((it) => removal(census, it)),
     ...additions(input, provider, census, free, resized),
   ];
-  const actions = [afterVanishing(census), resizing, repairs.actions].find((some) => some.length > 0) ?? [];
+  const actions =
+    [afterVanishing(census), window.recalls(), resizing, repairs.actions].find((some) => some.length > 0) ?? [];
   const returning = leaving.filter(
     ({ selected, host }) => selected && host.spec.state !== "Absent" && !isRemoved(host),
   );
   const lacking = returning.length > 0 ? 0 : Math.max(0, resized.add - census.spare);
-  const summary = summaryOf(census, lacking, repairs.stopped);
+  const summary = summaryOf(census, lacking, repairs.stopped, window);
   const observing = input.fleet.hostProviders.get(spec.template.spec.provider)?.spec.mode === "Observe";
   if (actions.length > 0 && spec.paused) return { ...stop("Paused", `The pool is paused. ${summary.message}`), size };
   if (actions.length > 0 && observing)
@@ -85,6 +88,7 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     actions,
     summary,
     until: until === Infinity ? undefined : until,
+    wakeAt: window.changesAt,
     size: Math.max(size - lost, Math.min(size, replicas)),
   };
 }

@@ -1,13 +1,36 @@
 import { conditionOf, type Summary } from "../conditions.ts";
 import type { Reason } from "../reasons.ts";
+import { describeOpening } from "../windows.ts";
 import type { Member } from "./members.ts";
 import { type Census, isAvailable, isDue } from "./resize.ts";
+import type { PoolWindow } from "./windows.ts";
 
 /** @param lacking How many more free hosts the pool needs. */
 export function summaryOf(
+  census: Census,
+  lacking: number,
+  repairStopped: string | undefined,
+  window: PoolWindow,
+): Summary {
+  const summary = progressOf(census, lacking, repairStopped, window.awaited !== undefined);
+  const nextWindow = window.awaited;
+  if (!nextWindow) return summary;
+  const message = `${summary.message} The update waits for ${describeOpening(nextWindow)}.`;
+  const { active, leaving, replicas, size, now } = census;
+  const serving = active.filter((member) => isAvailable(member, now) || member.handsOff).length;
+  // A successor that came up too late stays beside the member that it is to replace.
+  const resting = active.length === replicas || (!window.letsFinish && size <= replicas);
+  const whole = summary.reason === "Updating" && serving === active.length && resting && serving >= replicas;
+  return whole && leaving.length === 0
+    ? { severity: "ready", reason: "WaitingForWindow", message, nextWindow }
+    : { ...summary, message, nextWindow };
+}
+
+function progressOf(
   { active, leaving, replicas, spec, now }: Census,
   lacking: number,
-  repairStopped?: string,
+  repairStopped: string | undefined,
+  waits: boolean,
 ): Summary {
   const available = active.filter((member) => isAvailable(member, now)).length;
   const due = active.filter((member) => isDue(spec, member)).length;
@@ -26,10 +49,12 @@ export function summaryOf(
   });
   if (stuck) {
     const cause = `${stuck.name}: ${conditionOf(stuck.host.status, "Stalled")?.message}`;
-    return due === 0 ? stalled("MemberStalled", cause) : stalled("RolloutStopped", `The update waits for ${cause}`);
+    return due === 0 || waits
+      ? stalled("MemberStalled", cause)
+      : stalled("RolloutStopped", `The update waits for ${cause}`);
   }
   const kept = [...leaving, ...active].find(({ handsOff }) => handsOff);
-  if (kept && (due > 0 || active.length > replicas || kept.leaving)) {
+  if (kept && ((due > 0 && !waits) || active.length > replicas || kept.leaving)) {
     return stalled(
       due > 0 ? "RolloutStopped" : "ScalingStopped",
       `It waits for ${kept.name}, which is paused or in maintenance.`,

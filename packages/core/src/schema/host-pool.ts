@@ -1,6 +1,7 @@
 import * as Type from "typebox";
 import { closed, count, duration, flag, name, oneOf, text, textList, textMap, textOrInteger } from "./common.ts";
 import type { TemplateSpec } from "./host.ts";
+import { windows } from "./windows.ts";
 
 const requirement = closed({
   key: text("The label."),
@@ -70,6 +71,7 @@ export const hostPoolFields = {
   maxSurge: Type.Optional(count("Extra members during an update. Default 1, or 0 where no spare host exists.")),
   maxUnavailable: Type.Optional(count("Members that may be out during an update. Default 0, or 1 without surge.")),
   minReadySeconds: Type.Optional(count("How long a member is Ready before it counts as available. Default 0.")),
+  windows,
   reuseHosts: flag("Physical pools: an update reinstalls each member on the same host, under the same name."),
   spread: Type.Optional(spread),
   readiness: Type.Optional(readiness),

@@ -1,6 +1,7 @@
 import * as Type from "typebox";
 import { userDataKeyPattern } from "../placeholders.ts";
 import { closed, date, duration, flag, name, oneOf, text, textList, textMap, textOrInteger } from "./common.ts";
+import { windows } from "./windows.ts";
 
 const dataKey = Type.String({
   pattern: userDataKeyPattern,
@@ -95,6 +96,7 @@ export const hostFields = {
   updatePolicy: Type.Optional(
     oneOf(["Report", "Replace"], "What to do when a field cannot change in place. Default Report."),
   ),
+  windows,
   onVanished: Type.Optional(
     oneOf(["Hold", "Recreate"], "What to do when a server that once ran is gone. Default Hold."),
   ),

@@ -127,10 +127,10 @@ export class PoolController extends Controller<HostPool> {
     }
     const input = this.#input(now);
     const plan = planPool(input);
-    const { actions, summary, status, turns, until } = plan;
+    const { actions, summary, status, turns, until, wakeAt } = plan;
     // A plan looks at every member, so a large pool is planned less often.
     this.#notBefore = now + Math.floor((input.members.length + input.unclaimed.length) / 10);
-    this.#alarm.set(until);
+    this.#alarm.set(Math.min(until ?? Infinity, wakeAt ?? Infinity));
     this.#scheduled = until !== undefined;
     const granted = turns.filter((name) => !this.#turns.has(name));
     this.#turns = new Set(turns);

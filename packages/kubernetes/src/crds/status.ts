@@ -13,6 +13,8 @@ function data(description: string): Schema {
 
 const hold = data("What waits for a person. Its id goes in the annotation request.hostwright.dev/approve.");
 
+const nextWindow = field("string", "When the maintenance window opens that an update waits for.");
+
 const object = { id: field("string", "The provider's id."), hold, record: data("The manager's own notes.") };
 
 const fields: Readonly<Record<Kind, Schema>> = {
@@ -26,6 +28,7 @@ const fields: Readonly<Record<Kind, Schema>> = {
     power: field("string", "on, off or unknown."),
     pool: field("string", "The pool that this host is a member of."),
     hardware: data("What inspection found."),
+    nextWindow,
     hold,
     record: data("The manager's own notes."),
   },
@@ -33,6 +36,7 @@ const fields: Readonly<Record<Kind, Schema>> = {
     replicas: field("integer", "How many members it has."),
     readyReplicas: field("integer", "How many of them are Ready."),
     updatedReplicas: field("integer", "How many of them match the template."),
+    nextWindow,
     selector: field("string", "The members' label selector."),
   },
   HostProvider: { orphanCount: field("integer", "Servers that have this fleet's mark and no Host."), hold },

@@ -10,9 +10,10 @@ import { type HostContext, hasServer, isEmptied, type ServerContext } from "../c
 import { leaveNode, presentNode } from "../node.ts";
 import { recover } from "../recover.ts";
 import type { Diff } from "../server-diff.ts";
-import { type Disrupting, type InService, type Settled, withSystem } from "../state.ts";
+import { type Disruptable, type Disrupting, type InService, type Settled, withSystem } from "../state.ts";
 import { type Note, note, type Purpose, type Step, wait, warning, working } from "../step.ts";
 import { awaitSecrets, unseen } from "./handler.ts";
+import { inService } from "./in-service.ts";
 
 /** A provider stops vouching for a clean machine that it inspects, though nothing is written. */
 function learnInspected({ found, now }: HostContext, state: Disrupting): Note | undefined {
@@ -113,6 +114,18 @@ function refuseRequest({ record }: HostContext, { from, disruption }: Disrupting
   );
 }
 
+/** A window may be days away. Until then the host is kept in step, and judged by how it runs, like any other. */
+function whileWaiting(context: ServerContext, from: Disruptable, diff: Diff, step: Step): Step {
+  if (step.kind !== "wait" || !step.summary.nextWindow || from.kind !== "InService") return step;
+  // A member that is told to leave is about to be called back.
+  if (context.wanted.state !== "Provisioned") return step;
+  const usual = inService.step(context, from, { verb: "update", cause: "InPlaceChange" }, diff);
+  if (usual.kind === "note") return usual;
+  const { summary } = usual.summary.severity === "ready" ? step : usual;
+  const until = Math.min(usual.until ?? Infinity, step.until ?? Infinity);
+  return { ...usual, summary: { ...summary, nextWindow: step.summary.nextWindow }, until };
+}
+
 export function disrupt(context: HostContext, state: Disrupting, purpose: Purpose, diff: Diff | undefined): Step {
   if (!hasServer(context) || !diff) return unseen(context);
   const { from, disruption } = state;
@@ -134,5 +147,9 @@ export function disrupt(context: HostContext, state: Disrupting, purpose: Purpos
     missing ??
     passGates({ ...review, phase: phase === "Enrolling" || phase === "Available" ? "Pending" : phase }, operate);
   const waitsStopped = disruption.operation === "resize" && disruption.sentAt === undefined && step.kind === "wait";
-  return refuseRequest(context, state, step) ?? (waitsStopped ? startAgain(context) : undefined) ?? step;
+  return (
+    refuseRequest(context, state, step) ??
+    (waitsStopped ? startAgain(context) : undefined) ??
+    whileWaiting(context, from, diff, step)
+  );
 }

@@ -1,6 +1,7 @@
 import type { Aliases } from "../../contract/session.ts";
 import { installDrift, installHash, restated, saltFrom, saltOf, withAliases } from "../../diff.ts";
 import { nextMove } from "../../disruption/send.ts";
+import { shutWindow } from "../../disruption/window.ts";
 import { waitingFor } from "../../objects/dependencies.ts";
 import { act } from "../act.ts";
 import { secretDataDigest } from "../boot-data.ts";
@@ -155,7 +156,11 @@ export const inService: Handler<InService> = {
     if (wanted.state === "Absent") return { verb: "delete", cause: causeOfEnd(context), operation };
     if (wanted.state === "Inspected" || (wanted.poolRemoved && !wanted.leaving) || !diff) return asWanted;
     if (wanted.state === "Available") return { verb: "wipe", cause: causeOfEnd(context), operation };
-    return replacement(context, state, diff) ?? upkeep(context, diff);
+    const purpose = replacement(context, state, diff) ?? upkeep(context, diff);
+    if (!shutWindow(context, purpose)) return purpose;
+    // A reboot or a power-off does not wait behind an update that waits for its window.
+    const pressing = upkeep(context, { ...diff, resize: [] });
+    return pressing.operation && !shutWindow(context, pressing) ? pressing : purpose;
   },
 
   step(context, state, purpose, diff) {

@@ -1,0 +1,79 @@
+import type { Provider } from "../contract/provider.ts";
+import { second } from "../duration.ts";
+import type { HostContext } from "../host/context.ts";
+import { type HostState, type Order, settledState, systemOf } from "../host/state.ts";
+import { blocked, type Purpose, type Step, wait } from "../host/step.ts";
+import { provisioningTimeoutMs } from "../host/wanted.ts";
+import type { HostPoolSpec } from "../schema/host-pool.ts";
+import { describeOpening, type WindowState, windowAt } from "../windows.ts";
+import { describeDisruption } from "./approval.ts";
+import { countLifeMs } from "./budget.ts";
+import { hasBegun, noteProgress, type Review } from "./disruption.ts";
+
+/** Updates wait. Scaling, removals, repair, `powered: false` and what a person asks for do not. */
+function isUpdate({ cause, operation }: Pick<Purpose, "cause" | "operation">): boolean {
+  if (operation === undefined) return false;
+  return cause === "Roll" || cause === "Outdated" || (cause === "InPlaceChange" && operation !== "powerOff");
+}
+
+/** A window protects work, so it does not keep an install that never finished from being put right. */
+export function mayHaveWork(state: HostState): boolean {
+  return settledState(state).kind === "InService";
+}
+
+/** A token that is stored may be in the mark already, so that counts too. */
+export function isUnderWay(state: HostState): boolean {
+  return state.kind === "Disrupting" && (hasBegun(state.disruption) || state.disruption.startedAt !== undefined);
+}
+
+/**
+ * The window for the member that an order is about. An exchange begins with its successor, so the member may go for as
+ * long after the window as the successor has to come up.
+ */
+export function windowForOrder(
+  { windows, template, minReadySeconds = 0 }: HostPoolSpec,
+  provider: Provider,
+  { makesRoom }: Pick<Order, "makesRoom">,
+  now: number,
+): WindowState {
+  const state = windowAt(windows, now);
+  if (state.kind === "open" || makesRoom) return state;
+  const comingUpMs = provisioningTimeoutMs({ spec: template.spec, provider }) + minReadySeconds * second;
+  const longer = windowAt(windows, now, comingUpMs);
+  return longer.kind === "open" ? longer : state;
+}
+
+/** Undefined unless this has to wait for a window. A member follows its pool's windows. */
+export function shutWindow(
+  { wanted, fleet, record, now }: HostContext,
+  purpose: Pick<Purpose, "cause" | "operation">,
+): (WindowState & { readonly kind: "shut" }) | undefined {
+  const { state, member } = record;
+  if (!isUpdate(purpose) || !mayHaveWork(state)) return undefined;
+  const present = state.kind === "Disrupting" && isUnderWay(state) ? state.disruption : undefined;
+  const same = present?.provisional || present?.operation === purpose.operation;
+  if (same && present?.cause === purpose.cause) return undefined;
+  const pool = fleet.pools.get(wanted.pool ?? "")?.spec;
+  const order = purpose.cause === "Roll" ? (member?.leave ?? systemOf(state)?.replace) : undefined;
+  const found =
+    pool && order ? windowForOrder(pool, wanted.provider, order, now) : windowAt((pool ?? wanted.spec).windows, now);
+  return found.kind === "shut" ? found : undefined;
+}
+
+/** The host is as well as it was, so waiting for a window leaves it Ready. */
+export function maintenanceWindow(review: Review): Step | undefined {
+  const { context, disruption, phase } = review;
+  const shut = shutWindow(context, disruption);
+  if (!shut) return undefined;
+  if (!shut.next) return blocked(phase, "InvalidSpec", "Its pool has no valid window.");
+  // A place in the guard's count that was kept for days would hold up repairs, so it is given back and asked for anew.
+  const { consent } = disruption;
+  const lapsesAt = (consent?.permittedAt ?? Infinity) + countLifeMs;
+  if (context.now >= lapsesAt)
+    return noteProgress(review, { consent: { ...consent, permittedAt: undefined, deferred: true } });
+  const message = `${describeDisruption(review)} That waits for ${describeOpening(shut.next)}.`;
+  return wait(
+    { phase, severity: "ready", reason: "WaitingForWindow", message, nextWindow: shut.next },
+    { until: Math.min(shut.next.at, lapsesAt) },
+  );
+}
