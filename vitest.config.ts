@@ -13,7 +13,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: [`${roots}/*.test.ts`],
-          exclude: ["**/*.{real,slow,sim,ship,boot}.test.ts"],
+          exclude: ["**/*.{real,slow,sim,ship,boot,kubeadm}.test.ts"],
           testTimeout: 60_000,
           // No test changes a module, so each worker loads them once.
           isolate: false,
@@ -43,6 +43,17 @@ export default defineConfig({
           testTimeout: 1_800_000,
           hookTimeout: 600_000,
           // An emulated machine takes a whole core.
+          maxWorkers: 1,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "kubeadm",
+          include: [`${roots}/*.kubeadm.test.ts`],
+          testTimeout: 1_800_000,
+          hookTimeout: 600_000,
+          // The lab has one network.
           maxWorkers: 1,
         },
       },
