@@ -246,6 +246,9 @@ importers:
       '@hostwright/kube-watch':
         specifier: workspace:^
         version: link:../../packages/kube-watch
+      '@hostwright/kubeadm':
+        specifier: workspace:^
+        version: link:../../packages/kubeadm
       '@hostwright/kubernetes':
         specifier: workspace:^
         version: link:../../packages/kubernetes
@@ -437,6 +440,9 @@ importers:
       '@hostwright/errors':
         specifier: workspace:^
         version: link:../errors
+      '@hostwright/kube-watch':
+        specifier: workspace:^
+        version: link:../kube-watch
       '@peculiar/asn1-schema':
         specifier: ^3.3.0
         version: 3.3.0(asn1js@4.1.0)
@@ -446,6 +452,19 @@ importers:
       reflect-metadata:
         specifier: ^0.2.2
         version: 0.2.2
+      ws:
+        specifier: ^8.23.4
+        version: 8.23.4
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
+    devDependencies:
+      '@hostwright/lab':
+        specifier: workspace:^
+        version: link:../../tools/lab
+      '@types/ws':
+        specifier: ^8.18.1
+        version: 8.18.2
 
   packages/kubernetes:
     dependencies:
@@ -1709,6 +1728,9 @@ packages:
 
   '@types/stream-buffers@3.0.8':
     resolution: {integrity: sha512-J+7VaHKNvlNPJPEJXX/fKa9DZtR/xPMwuIbe+yNOwp1YB+ApUOBv2aUpEoBJEi8nJgbgs1x8e73ttg0r1rSUdw==}
+
+  '@types/ws@8.18.2':
+    resolution: {integrity: sha512-67MQl+fpWKVTT1NYdnmo3U4sc/xPo/zQBncVnI74qmQa0z/b+1g6iYqNmGCPbxO+zz2aklb08a0oHfegiVd0/w==}
 
   '@typescript/typescript-aix-ppc64@7.1.2':
     resolution: {integrity: sha512-YsNgZa+GznqU44qLeZgixR7cwSCJO9WHuI0bf7CtPV8Z1knfzy5kIU/I+P5b4BLtNNLyz6OAbDHLzCFN+jJLpg==}
@@ -3761,6 +3783,10 @@ snapshots:
       '@types/node': 18.19.130
 
   '@types/stream-buffers@3.0.8':
+    dependencies:
+      '@types/node': 24.19.5
+
+  '@types/ws@8.18.2':
     dependencies:
       '@types/node': 24.19.5
 

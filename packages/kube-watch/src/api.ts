@@ -40,6 +40,8 @@ export interface KubeApiOptions {
   readonly namespace?: string;
   /** How many requests that are not urgent are under way at once. Default 32. */
   readonly concurrency?: number;
+  /** The longest pause of a broken watch before it tries again. Default 15 s. */
+  readonly longestRetryMs?: number;
 }
 
 type Reader<T> = (response: IncomingMessage) => Promise<KubeResult<T>>;
@@ -65,6 +67,7 @@ function queryString(query: Query = {}): string {
 export class KubeApi {
   readonly server: string;
   readonly namespace: string;
+  readonly longestRetryMs: number;
   readonly #cluster: Cluster;
   readonly #url: URL;
   readonly #credentials: Credentials;
@@ -80,6 +83,7 @@ export class KubeApi {
     this.#url = new URL(cluster.server);
     this.namespace =
       options.namespace || config.getContextObject(config.currentContext)?.namespace?.trim() || "default";
+    this.longestRetryMs = options.longestRetryMs ?? 15_000;
     this.#credentials = new Credentials(config);
     this.#slots = new Slots(options.concurrency ?? 32);
   }
@@ -103,6 +107,11 @@ export class KubeApi {
     return this.#authenticated(request, async (response) =>
       response.statusCode === 200 ? { kind: "ok", status: 200, body: await read(response) } : readJson<T>(response),
     );
+  }
+
+  /** Ends the requests under way, so that new ones may reach another of the servers behind the address. */
+  reconnect(): void {
+    this.#credentials.close();
   }
 
   /** Ends the requests under way and refuses new ones. */
@@ -161,6 +170,8 @@ export class KubeApi {
       }, timeoutMs);
       outgoing.on("error", reject).on("response", (response) => {
         this.#answers++;
+        // An API server that has lost its etcd goes on answering, while another behind the same address is well.
+        if ((response.statusCode ?? 0) >= 500) outgoing.shouldKeepAlive = false;
         read(response).then(resolve, reject);
       });
     }).finally(() => clearTimeout(deadline));

@@ -1,5 +1,6 @@
 export * from "./api.ts";
 export * from "./connect.ts";
 export * from "./list.ts";
-export { hasStatus, type KubeFailure, type KubeResult, type Refused, type Unanswered } from "./result.ts";
+export { hasStatus, type KubeFailure, type KubeResult, type Refused, resultOf, type Unanswered } from "./result.ts";
+export * from "./signed.ts";
 export * from "./watch.ts";

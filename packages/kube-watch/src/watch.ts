@@ -43,7 +43,8 @@ type WatchEvent<T> =
   | { readonly type: "ERROR"; readonly object: Status };
 
 const firstDelayMs = 200;
-const longestDelayMs = 15_000;
+/** A watch that has lasted this long makes up for the failures before it. */
+const steadyWatchMs = 15_000;
 /** A watch that ends sooner than this is taken for a failure, so that a broken proxy causes no storm. */
 const shortestWatchMs = 500;
 
@@ -118,7 +119,7 @@ class CollectionWatch<T extends KubeObject> implements Watch<T> {
         this.#options.onProblem?.(failure);
       }
       this.#setConnected(false);
-      const delay = Math.min(firstDelayMs * 2 ** this.#failures++, longestDelayMs) * (1 - Math.random() / 4);
+      const delay = Math.min(firstDelayMs * 2 ** this.#failures++, this.#api.longestRetryMs) * (1 - Math.random() / 4);
       const asked = (failure.kind === "refused" && failure.retryAfterMs) || 0;
       await sleep(Math.max(delay, asked), undefined, { signal }).catch(() => {});
     }
@@ -151,7 +152,7 @@ class CollectionWatch<T extends KubeObject> implements Watch<T> {
     const failure = ended.kind === "ok" ? ended.body : ended;
     const lasted = performance.now() - began;
     if (!failure && lasted < shortestWatchMs) return unanswered("the server ended the watch at once");
-    if (!failure || (this.#connected && lasted > longestDelayMs)) this.#failures = 0;
+    if (!failure || (this.#connected && lasted > steadyWatchMs)) this.#failures = 0;
     return failure;
   }
 

@@ -1,3 +1,4 @@
 export * from "./keys/names.ts";
 export * from "./keys/read.ts";
 export * from "./keys/sign.ts";
+export * from "./remote/open.ts";

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { Define } from "./define.ts";
-import { sourceHelp, withExamples, withSourceFlags, withStateFlags, withStoreFlags } from "./flags.ts";
+import { durationFlag, sourceHelp, withExamples, withSourceFlags, withStateFlags, withStoreFlags } from "./flags.ts";
 
 function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
@@ -17,6 +17,34 @@ export const defineSetupCommands: Define = (program, bind) => {
     .option("--provider <type>", "the type of provider; leave it out to see the choices");
   withExamples(init, "hostwright init fleet --provider hetznerCloud");
   bind(init, async () => (await import("../commands/init/init.ts")).init);
+
+  const keys = program
+    .command("keys")
+    .summary("make the secret with a cluster's authorities")
+    .description(
+      "Make the secret with a new cluster's authorities, or with those of one that runs. It never overwrites.",
+    )
+    .argument("<name>", "the secret's name, as in the HostCluster's kubeadm.keysSecretRef")
+    .option(
+      "--from <path>",
+      "a copy of /etc/kubernetes/pki, or a file with Cluster API's Secrets; - is standard input",
+    );
+  withExamples(
+    withStateFlags(keys),
+    "hostwright keys main-keys",
+    "hostwright keys main-keys --from ./pki",
+    "kubectl get secrets main-ca main-proxy main-etcd main-sa -o yaml | hostwright keys main-keys --from -",
+  );
+  bind(keys, async () => (await import("../commands/keys/keys.ts")).keys);
+
+  const kubeconfig = program
+    .command("kubeconfig")
+    .description("print a short-lived administrator's kubeconfig")
+    .argument("<cluster>", "a HostCluster with `kubeadm`")
+    .option("--user <name>", "who you are in the cluster's audit log", "admin")
+    .option("--duration <duration>", "how long it is valid, up to 30d", durationFlag, "12h");
+  withExamples(withStateFlags(kubeconfig), "(umask 077 && hostwright kubeconfig main > ~/.kube/main)");
+  bind(kubeconfig, async () => (await import("../commands/kubeconfig.ts")).kubeconfig);
 
   const importer = program
     .command("import")

@@ -1,4 +1,4 @@
-import type { Secret } from "@hostwright/core";
+import type { ControlPlaneApi, HostCluster, Secret } from "@hostwright/core";
 import type { Ports } from "@hostwright/engine";
 import { fail, fault, messageOf, ok } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
@@ -6,6 +6,11 @@ import type { App } from "../cli/app.ts";
 import type { StateFlags } from "../cli/flags.ts";
 import type { Certificates } from "./certificates.ts";
 import { connectOwnCluster } from "./state.ts";
+
+interface Connection {
+  readonly api: KubeApi;
+  readonly controlPlane?: ControlPlaneApi;
+}
 
 async function connectTo(app: App, flags: StateFlags, secret: Secret | undefined): Promise<KubeApi> {
   if (!secret) {
@@ -20,12 +25,23 @@ async function connectTo(app: App, flags: StateFlags, secret: Secret | undefined
   return connectUntrusted(secret.kubeconfig);
 }
 
+async function connectWithKeys({ spec }: HostCluster, keys: Secret | undefined): Promise<Connection> {
+  const address = spec.endpoint?.address;
+  if (address === undefined) throw new Error("its endpoint has no address yet");
+  const { openControlPlane } = await import("@hostwright/kubeadm");
+  const opened = openControlPlane(address, keys ?? {});
+  if (opened.ok) return opened.value;
+  throw new Error(`in the secret ${spec.kubeadm?.keysSecretRef.name}, ${opened.fault.message}`);
+}
+
 /** @param certificates Left out where nothing may be written, as in `plan`. */
 export function clusterOpener(app: App, flags: StateFlags, certificates?: Certificates): Ports["openCluster"] {
   return async (hostCluster, secret) => {
     try {
       const { openCluster } = await import("@hostwright/kubernetes");
-      const api = await connectTo(app, flags, secret);
+      const { api, controlPlane }: Connection = hostCluster.spec.kubeadm
+        ? await connectWithKeys(hostCluster, secret)
+        : { api: await connectTo(app, flags, secret) };
       const cluster = openCluster(api, {
         endpoint: hostCluster.spec.endpoint?.address,
         serviceHost: app.terminal.env.KUBERNETES_SERVICE_HOST,
@@ -36,7 +52,7 @@ export function clusterOpener(app: App, flags: StateFlags, certificates?: Certif
         await cluster.close();
         api.close();
       };
-      return ok({ ...cluster, close });
+      return ok({ ...cluster, controlPlane, close });
     } catch (error) {
       return fail(fault("Credentials", "connect", messageOf(error)));
     }

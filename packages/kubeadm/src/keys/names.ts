@@ -20,3 +20,6 @@ export type ClusterKeys = Readonly<Record<KeyName, string>>;
 export const authorities = ["ca", "front-proxy-ca", "etcd-ca"] as const;
 
 export type Authority = (typeof authorities)[number];
+
+/** A ninth key, which says that no cluster had these keys when the secret was made. */
+export const newKeysMark = { origin: "new" } as const;

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmdirSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmdirSync, rmSync } from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,6 +7,7 @@ import { ip, Machine, network } from "./machine.ts";
 import { sharedFiles } from "./programs.ts";
 
 const assets = fileURLToPath(new URL("../../assets/kubeadm", import.meta.url));
+export const keptLogs = fileURLToPath(new URL("../../../../.cache/kubeadm-logs", import.meta.url));
 
 export interface KubeadmLab {
   /** A scratch folder. */
@@ -14,8 +15,8 @@ export interface KubeadmLab {
   addMachine(name: string, address: string): Machine;
   /** Gives this process another address on the machines' network. */
   addAddress(address: string): Promise<void>;
-  /** Ends every machine, and keeps each one's /var/log in `logs`. */
-  stop(logs: string): Promise<void>;
+  /** Ends every machine, and keeps each one's /var/log in this folder under `keptLogs`. */
+  stop(folder: string): Promise<void>;
 }
 
 /** A network for machines that run real kubeadm. Their disks are in memory. */
@@ -47,7 +48,9 @@ export async function startKubeadmLab(): Promise<KubeadmLab> {
       machines.push(machine);
       return machine;
     },
-    async stop(logs) {
+    async stop(folder) {
+      const logs = join(keptLogs, folder);
+      rmSync(logs, { recursive: true, force: true });
       await Promise.all(machines.map((machine) => machine.powerOff()));
       mkdirSync(logs, { recursive: true });
       for (const [index, { name, disk }] of machines.entries()) {

@@ -86,7 +86,11 @@ export class Machine {
     const log = createWriteStream(join(this.disk, "var/log/console.log"), { flags: "a" });
     for (const output of [child.stdout, child.stderr]) output.on("data", (data) => log.write(data));
     child.stdin.on("error", () => undefined).end(input);
-    const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+    const [stdout, stderr, [status]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, "close"),
+    ]);
     log.end();
     if (status !== 0) throw new Error(`\`${command}\` on ${this.name} ended with ${status}:\n${stderr.slice(-2000)}`);
     return stdout;

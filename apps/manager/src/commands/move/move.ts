@@ -23,7 +23,7 @@ interface Closable {
 
 function clusterWarnings({ clusters }: Fleet): string[] {
   return [...clusters.values()]
-    .filter(({ spec }) => !spec.secretRef)
+    .filter(({ spec }) => !spec.secretRef && !spec.kubeadm)
     .map(
       ({ metadata }) =>
         `HostCluster ${metadata.name} has no secretRef, so it means whichever cluster the new manager runs in or is pointed at.`,

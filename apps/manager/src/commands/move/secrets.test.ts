@@ -24,3 +24,14 @@ test("gzip is copied as it is, and so is the secret that a placeholder in it nam
   const copies = ["boot", "login"].map((name) => readFileSync(join(dir, name, "value")));
   expect(copies).toEqual([packed, Buffer.from("hunter2")]);
 });
+
+test("a cluster's keys and its manifests' secrets are copied too", async () => {
+  const [from, copied] = [new MemorySecrets(), []];
+  for (const name of ["keys", "flux", "unused"]) from.set(name, { value: name });
+  const manifests = [{ inline: "" }, { secretRef: { name: "flux" } }];
+  const cluster = resource("HostCluster", "main", { kubeadm: { keysSecretRef: { name: "keys" }, manifests } });
+  const none = new Map();
+  const fleet = { hosts: none, hostProviders: none, clusters: new Map([["main", cluster]]), pools: none };
+  await tendSecrets(fleet, from, { secrets: new MemorySecrets(), create: async (name) => copied.push(name) }, true);
+  expect(copied).toEqual(["flux", "keys"]);
+});

@@ -1,9 +1,10 @@
-import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import {
   blockOf,
   bootSecretNames,
   type Fleet,
+  type HostCluster,
   type HostSpec,
   providerOf,
   type Secret,
@@ -11,6 +12,7 @@ import {
   sameData,
   secretEntries,
 } from "@hostwright/core";
+import { messageOf } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
 
 export interface SecretPlace {
@@ -37,9 +39,15 @@ export function secretsInFolder(dir: string, secrets: Secrets): SecretPlace {
     async create(name, secret) {
       await mkdir(dir, { recursive: true, mode: 0o700 });
       const draft = await mkdtemp(join(dir, ".new-"));
-      for (const [key, value] of secretEntries(secret))
-        await writeFile(join(draft, key), value, { mode: 0o600, flush: true });
-      await rename(draft, join(dir, name));
+      try {
+        for (const [key, value] of secretEntries(secret))
+          await writeFile(join(draft, key), value, { mode: 0o600, flush: true });
+        // This fails on a folder that holds anything.
+        await rename(draft, join(dir, name));
+      } catch (error) {
+        await rm(draft, { recursive: true, force: true });
+        throw new Error(`cannot make ${secrets.locate(name)}: ${messageOf(error)}`);
+      }
     },
   };
 }
@@ -49,9 +57,15 @@ function namedBy(spec: HostSpec, fleet: Fleet, secrets: Secrets): string[] {
   return [...bootSecretNames(spec, secrets), ...(provider?.secretsOf?.(blockOf(spec, provider)) ?? [])];
 }
 
+function namedByCluster({ spec: { secretRef, kubeadm } }: HostCluster): (string | undefined)[] {
+  const manifests = kubeadm?.manifests ?? [];
+  return [secretRef, kubeadm?.keysSecretRef, ...manifests.map((source) => source.secretRef)].map((it) => it?.name);
+}
+
 function secretNames(fleet: Fleet, secrets: Secrets): string[] {
   const names = [
-    ...[...fleet.hostProviders.values(), ...fleet.clusters.values()].map(({ spec }) => spec.secretRef?.name),
+    ...[...fleet.hostProviders.values()].map(({ spec }) => spec.secretRef.name),
+    ...[...fleet.clusters.values()].flatMap(namedByCluster),
     ...[...fleet.pools.values()].flatMap(({ spec }) => namedBy(spec.template.spec, fleet, secrets)),
     ...[...fleet.hosts.values()].flatMap(({ spec }) => namedBy(spec, fleet, secrets)),
   ];
