@@ -1445,6 +1445,11 @@ spec:
                         description: The schedule's IANA time zone, such as Europe/Berlin. Default UTC.
                   minItems: 1
                   description: "Maintenance windows. Outside them, no update that stops or replaces a server begins. Default: always."
+                maxAge:
+                  type: string
+                  minLength: 1
+                  description: Replace each member once its system is this old, so that it takes up what the image's name stands for now.
+                  pattern: ^([0-9]+(m|h|d))+$
                 reuseHosts:
                   type: boolean
                   description: "Physical pools: an update reinstalls each member on the same host, under the same name."

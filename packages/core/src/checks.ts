@@ -4,6 +4,7 @@ import { addressValues } from "./addresses/given.ts";
 import { addressesOf } from "./addresses/ranges.ts";
 import type { Problem, Provider } from "./contract/provider.ts";
 import { dataFields, joinProblem, unpackWritten, writtenText } from "./data-source.ts";
+import { durationMs, hour } from "./duration.ts";
 import { checkObject, checkUses } from "./objects/checks.ts";
 import { type ObjectReferences, providerOf } from "./objects/uses.ts";
 import { joinPlaceholders, type Rendered, render, secretsAskedFor } from "./placeholders.ts";
@@ -193,6 +194,9 @@ function* checkPool({ metadata, spec }: HostPool, references: References): Itera
   yield* under(["spec", "template", "spec"], [...checkSpec(metadata.name, template, references, kind === "cloud")]);
   if (metadata.name.length > longestPoolName) yield at("metadata.name", `use at most ${longestPoolName} characters`);
   yield* under(["spec"], [...checkWindows(spec.windows)]);
+  if (durationMs(spec.maxAge, Infinity) < hour) yield at("spec.maxAge", "give at least 1h");
+  if (spec.maxAge !== undefined && spec.strategy === "OnDelete")
+    yield at("spec.maxAge", "with strategy OnDelete, the pool replaces no member by itself");
   if (spec.maxSurge === 0 && spec.maxUnavailable === 0) {
     yield at("spec.maxUnavailable", "with maxSurge 0 as well, no update could begin");
   }

@@ -45,6 +45,7 @@ export * from "./host/orders.ts";
 export * from "./host/record.ts";
 export * from "./host/report.ts";
 export { faultEvent, inputsDigest } from "./host/retry.ts";
+export { cancel as cancelRoll, enqueue as joinRoll, isInRoll, nextInRolls, rollWord } from "./host/roll.ts";
 export type { Diff } from "./host/server-diff.ts";
 export * from "./host/state.ts";
 export {
@@ -79,6 +80,7 @@ export * from "./objects/rules.ts";
 export { selects, trafficOf, withdrawalOf } from "./objects/targets.ts";
 export * from "./objects/uses.ts";
 export * from "./placeholders.ts";
+export { expiryOf } from "./pool/age.ts";
 export type { DecidedHost, PoolAction, PoolInput } from "./pool/input.ts";
 export * from "./pool/plan.ts";
 export * from "./reasons.ts";

@@ -80,9 +80,14 @@ export function isOurs(mark: Mark | undefined, fleet: string): mark is Mark {
 
 const timeDigits = 9;
 
+/** When a token was made. */
+export function timeOfToken(token: string | undefined): number | undefined {
+  return Number.parseInt(token?.slice(0, timeDigits) ?? "", 36) || undefined;
+}
+
 /** A token that sorts after `previous`, even if the clock has gone back. `entropy` is lower-case hex. */
 export function mintToken(now: number, entropy: string, previous?: string): string {
-  const previousTime = Number.parseInt(previous?.slice(0, timeDigits) ?? "", 36) || 0;
+  const previousTime = timeOfToken(previous) ?? 0;
   const time = Math.max(Math.floor(now), previousTime + 1);
   return time.toString(36).padStart(timeDigits, "0") + entropy.slice(0, 11);
 }

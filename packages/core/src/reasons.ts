@@ -91,7 +91,14 @@ type Obstacle =
   | "InternalError";
 
 type PoolReason =
-  "Scaling" | "NoFreeHost" | "Renamed" | "MemberStalled" | "RolloutStopped" | "ScalingStopped" | "RepairStopped";
+  | "Scaling"
+  | "Renewing"
+  | "NoFreeHost"
+  | "Renamed"
+  | "MemberStalled"
+  | "RolloutStopped"
+  | "ScalingStopped"
+  | "RepairStopped";
 
 type AccountReason = "Listed" | "Watched" | "Unreachable";
 

@@ -83,10 +83,10 @@ export const hookPrefix = `hold.${group}/`;
 export const requestPrefix = `request.${group}/`;
 
 /**
- * `approve` takes a hold's id; `maintain` takes `on`, `off` or `end`; `forget` takes `keep` or `unmark`.
- * Text after a colon is ignored, and the others take any value. The same value twice in a row counts once.
+ * `approve` takes a hold's id; `maintain` takes `on`, `off` or `end`; `forget` takes `keep` or `unmark`; `cancel` takes
+ * `reboot` or `replace`. Text after a colon is ignored, and the others take any value. The same value twice in a row counts once.
  */
-export const requestNames = ["approve", "retry", "forget", "maintain", "reboot", "replace"] as const;
+export const requestNames = ["approve", "retry", "forget", "maintain", "cancel", "reboot", "replace"] as const;
 export type RequestName = (typeof requestNames)[number];
 
 export function isRemoved({ metadata }: Resource): boolean {

@@ -60,6 +60,8 @@ export interface HostPoolStatus extends CommonStatus {
   readonly assumedReplicas?: number;
   /** The number of members that the pool has reached. Adding beyond it is growth, and removing below it is loss. */
   readonly size?: number;
+  /** The last value of each request annotation. */
+  readonly requests?: Readonly<Record<string, string>>;
   /** The entries of `adopt` that have been taken in, by server id. */
   readonly adopted?: readonly string[];
 }

@@ -5,6 +5,7 @@ import type { ObjectController } from "./controllers/object.ts";
 import type { Registry } from "./controllers/registry.ts";
 import type { Historian } from "./history.ts";
 import type { Catalog } from "./hosts/catalog.ts";
+import type { Rolls } from "./hosts/rolls.ts";
 import type { Ports } from "./ports.ts";
 import type { StatusWriter } from "./tracked.ts";
 import type { WorkQueue } from "./work-queue.ts";
@@ -21,6 +22,7 @@ export interface Context extends Ports {
   readonly accounts: Accounts;
   readonly writer: StatusWriter;
   readonly history: Historian;
+  readonly rolls: Rolls;
   /** Work for hosts whose provider does not exist. */
   readonly strays: WorkQueue<HostController>;
   /** Decides these hosts again soon. */

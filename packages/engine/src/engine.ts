@@ -16,6 +16,7 @@ import type { HostController } from "./controllers/host.ts";
 import { besideHosts, emptyRegistry, takeIn } from "./controllers/registry.ts";
 import { Historian } from "./history.ts";
 import { Catalog } from "./hosts/catalog.ts";
+import { Rolls } from "./hosts/rolls.ts";
 import { work } from "./hosts/worker.ts";
 import { Overview } from "./overview.ts";
 import type { Ports } from "./ports.ts";
@@ -54,6 +55,7 @@ export class Engine {
       accounts: new Accounts(clock),
       writer: new StatusWriter(store, clock),
       history: new Historian(() => context),
+      rolls: new Rolls((part) => context.reviewSoon(part)),
       strays: new WorkQueue({ workers: 16, work: (host) => work(context, host, "local"), mayBegin: acting }),
       wake: (hosts) => {
         for (const host of hosts) this.#awake.add(host);

@@ -2,10 +2,10 @@ import { isAmbiguous, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
 import type { HostContext } from "../host/context.ts";
 import { newestRemoval } from "../host/marks.ts";
+import { describeWhy } from "../host/orders.ts";
 import { systemOf } from "../host/state.ts";
 import { command, type Step } from "../host/step.ts";
 import { marksByName } from "../host/wanted.ts";
-import { describeCause } from "../reasons.ts";
 import { poolLabel } from "../resources.ts";
 import { destroysData, type Operation, type Review } from "./disruption.ts";
 import { awaitApproval, type Question, withdrawHold } from "./hold.ts";
@@ -27,7 +27,7 @@ const outcomes: Readonly<Record<Operation, string>> = {
 /** Such as "Server 7 would be wiped, because its state is Absent." */
 export function describeDisruption({ context, disruption }: Review): string {
   const { operation, cause } = disruption;
-  return `Server ${context.found.server.id} would be ${outcomes[operation]}, because ${describeCause(cause)}.`;
+  return `Server ${context.found.server.id} would be ${outcomes[operation]}, because ${describeWhy(cause, context.record)}.`;
 }
 
 /** Whether the Host, or its HostProvider for a whole new rack, gives up whatever an unknown machine holds. */

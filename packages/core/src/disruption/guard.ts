@@ -45,7 +45,7 @@ function counts({ context, from, disruption, risk }: Review): boolean {
   if (!destroysData(disruption.operation) || risk === "none") return false;
   if (from.kind === "Foreign") return disruption.verb === "delete";
   const order = context.record.member?.leave ?? systemOf(from)?.replace;
-  return !(disruption.cause === "Roll" && order?.exchanged);
+  return !(disruption.cause === order?.cause && order.exchanged);
 }
 
 export function guard(review: Review): Step | undefined {

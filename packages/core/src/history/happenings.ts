@@ -1,4 +1,5 @@
 import { type Consent, destroysData, keyOfDisruption, type Review } from "../disruption/disruption.ts";
+import { describeWhy } from "../host/orders.ts";
 import { type HostEvent, milestone } from "../host/step.ts";
 import { type FoundContext, nounOf } from "../objects/context.ts";
 import { objectConsentOf } from "../objects/record.ts";
@@ -12,9 +13,10 @@ const poolsCauses: readonly Cause[] = ["Roll", "ScaleDown", "PoolRemoved"];
 const ownCauses: readonly Cause[] = ["Repair", "Vanished", "FailedInstall"];
 
 function askerOf({ context, disruption: { cause, operation } }: Review): Happening["askedBy"] {
-  const { requests = {}, member } = context.record;
+  const { requests = {}, member, rolling } = context.record;
   if (cause === "Maintenance") return { request: requests.maintain };
-  if (cause === "Request") return { request: operation === "reboot" ? requests.reboot : requests.replace };
+  const verb = operation === "reboot" ? operation : "replace";
+  if (cause === "Request") return { request: rolling?.verb === verb ? rolling.request : requests[verb] };
   // No revision removes a cloud pool's member, and nothing says who deleted its Host.
   if (cause === "HostRemoved" && context.host.metadata.labels?.[poolLabel] !== undefined) return "unknown";
   if (ownCauses.includes(cause)) return "hostwright";
@@ -32,7 +34,7 @@ export function disruptionHappening(review: Review): Happening {
     action: operation,
     key: keyOfDisruption(disruption),
     serverId: context.found.server.id,
-    reason: describeCause(cause),
+    reason: describeWhy(cause, context.record),
     // A cloud server is gone even if it held nothing.
     destroys: destroysData(operation) && (risk !== "none" || operation === "delete"),
     askedBy: askerOf(review),

@@ -49,6 +49,7 @@ const pastTenses: Readonly<Record<HistoryAction, string>> = {
   "request-retry": "asked to retry",
   "request-forget": "forgotten",
   "request-maintain": "asked for maintenance",
+  "request-cancel": "asked to cancel",
   "request-reboot": "asked to reboot",
   "request-replace": "asked to be replaced",
 };

@@ -16,9 +16,9 @@ const blindRestartMs = minute;
 
 /** When a host that was taken down counts as back, if all else is well. */
 function backAt(context: HostContext, { cause, since, bootID }: NonNullable<InService["outage"]>): number {
-  const { wanted } = context;
+  const { wanted, record } = context;
   const node = locateNode(context)?.sight;
-  if (!node) return wanted.pool === undefined ? since : since + blindRestartMs;
+  if (!node) return wanted.pool === undefined && !record.rolling ? since : since + blindRestartMs;
   if (node.kind !== "present" || !node.node.ready) return Infinity;
   if (bootID === undefined || node.node.bootID === undefined) return since + blindRestartMs;
   // A Node that is still Ready under its old boot id when an install would have been overdue has not gone down.

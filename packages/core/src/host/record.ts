@@ -3,7 +3,7 @@ import { isoTime } from "../duration.ts";
 import type { EventReason, Reason } from "../reasons.ts";
 import type { RequestName } from "../resources.ts";
 import { recordFormat } from "../status.ts";
-import type { HostState, KnownNode, Order } from "./state.ts";
+import type { HostState, KnownNode, Order, RollRequest } from "./state.ts";
 
 export interface RetryState {
   readonly fault: Fault;
@@ -79,6 +79,8 @@ export interface HostRecord {
   readonly transientError?: RetryState;
   readonly wait?: { readonly reason: Reason; readonly since: number };
 
+  /** It has had its turn in this roll, and is not back yet. */
+  readonly rolling?: RollRequest;
   /** The last value of each request annotation. */
   readonly requests?: Readonly<Partial<Record<RequestName, string>>>;
   readonly history?: readonly HistoryEntry[];

@@ -4,7 +4,17 @@ import { isRemoved, type RequestName, requestNames, requestPrefix } from "../res
 import type { HostInput } from "./context.ts";
 import { dated, maintenanceOf, type RecordPatch } from "./record.ts";
 import { retryNow } from "./retry.ts";
-import { bindingOf, consentOf, type Released, settledState, systemOf, withBinding, withSystem } from "./state.ts";
+import { cancel, enqueue, rollWord } from "./roll.ts";
+import {
+  bindingOf,
+  consentOf,
+  type Released,
+  rollVerbs,
+  settledState,
+  systemOf,
+  withBinding,
+  withSystem,
+} from "./state.ts";
 import { command, type Note, note, warning } from "./step.ts";
 import { membership } from "./wanted.ts";
 
@@ -21,10 +31,11 @@ function approve({ host, record: { state } }: HostInput, id: string): Effect {
 export function released({ host, record, now }: HostInput, pending: Released["pending"]): RecordPatch {
   const settled = settledState(record.state);
   const unapproved = "consent" in settled ? { ...settled, consent: undefined } : settled;
-  const from = withSystem(unapproved, { replace: undefined, reboot: undefined });
+  const from = withSystem(unapproved, { replace: undefined, reboot: undefined, queued: undefined });
   return {
     state: { kind: "Released", from, generation: host.metadata.generation ?? 0, since: now, pending },
     member: record.member && { ...record.member, leave: undefined },
+    rolling: undefined,
     failure: undefined,
   };
 }
@@ -84,6 +95,12 @@ function replace({ host, record, fleet }: HostInput): Effect {
   return { state: withSystem(record.state, { replace: { cause: "Request", unscheduled } }), failure };
 }
 
+function callOff({ record }: HostInput, word: string): Effect {
+  const verb = rollVerbs.find((it) => it === word);
+  if (!verb) return "it takes reboot or replace";
+  return cancel(record, verb) ?? `no request to ${verb} it is waiting`;
+}
+
 function effectOf(name: RequestName, word: string, input: HostInput): Effect {
   if (name === "approve") return approve(input, word);
   if (name === "retry") return retry(input);
@@ -92,7 +109,10 @@ function effectOf(name: RequestName, word: string, input: HostInput): Effect {
     return `the host is forgotten, until ${command(input, "retry")} has it managed again`;
   if (isRemoved(input.host)) return "the Host is being removed";
   if (name === "maintain") return maintain(input, word);
-  return name === "reboot" ? reboot(input) : replace(input);
+  if (name === "cancel") return callOff(input, word);
+  const effect = name === "reboot" ? reboot(input) : replace(input);
+  if (word !== rollWord || typeof effect === "string") return effect;
+  return enqueue(input.record, { verb: name, request: input.host.metadata.annotations?.[requestPrefix + name] ?? "" });
 }
 
 export function requestAnnotations({ host }: Pick<HostInput, "host">): string[] {

@@ -40,8 +40,19 @@ export interface Order {
   readonly unconfirmed?: boolean;
   /** It goes before its successor is made. */
   readonly makesRoom?: boolean;
+  /** It is renewed for its age alone. */
+  readonly aged?: boolean;
   /** For the repair of a physical machine: the number of repairs at which it is quarantined. */
   readonly quarantineAt?: number;
+}
+
+export const rollVerbs = ["reboot", "replace"] as const;
+
+/** A person's request for many hosts, which take it in turn. */
+export interface RollRequest {
+  readonly verb: (typeof rollVerbs)[number];
+  /** The request's value, which tells one roll from another and says who asked. */
+  readonly request: string;
 }
 
 /** What runs on a machine. It lasts from one install to the next, and so does all that was asked of it. */
@@ -53,6 +64,8 @@ export interface System {
   readonly installed?: Installed;
   /** When its create or install began. */
   readonly startedAt?: number;
+  /** What its age counts from. It is noted only in a pool with `maxAge`. */
+  readonly since?: number;
   readonly node?: KnownNode;
   /** It has passed its pool's readiness check since it last started. */
   readonly passedCheck?: boolean;
@@ -66,6 +79,8 @@ export interface System {
   readonly unconfirmedSince?: number;
   readonly replace?: Order;
   readonly reboot?: Extract<Cause, "Request" | "Repair">;
+  /** It waits for its turn in this roll. */
+  readonly queued?: RollRequest;
   readonly repairBeganAt?: number;
 }
 

@@ -3,6 +3,7 @@ import type { Availability } from "../disruption/turn.ts";
 import type { Grants } from "../host/context.ts";
 import type { AccountSight } from "../host/observe.ts";
 import type { PoolOrder } from "../host/orders.ts";
+import type { HostEvent } from "../host/step.ts";
 import type { Fleet } from "../host/wanted.ts";
 import type { ObjectSight } from "../objects/context.ts";
 import type { Reason } from "../reasons.ts";
@@ -40,7 +41,8 @@ export type PoolAction =
   | { readonly kind: "group"; readonly group: HostPlacementGroup }
   | { readonly kind: "remove"; readonly host: Host }
   | { readonly kind: "order"; readonly host: Host; readonly order: PoolOrder }
-  | { readonly kind: "clearRequest"; readonly annotation: string };
+  | { readonly kind: "clearRequest"; readonly annotation: string; readonly event?: HostEvent }
+  | { readonly kind: "event"; readonly event: HostEvent };
 
 export interface Moves {
   readonly actions: readonly PoolAction[];
@@ -50,6 +52,8 @@ export interface Moves {
   readonly wakeAt?: number;
   /** The pool's size once the actions are done. It is set only when the roster is complete. */
   readonly size?: number;
+  /** The requests that have been taken, if they change. */
+  readonly requests?: Readonly<Record<string, string>>;
 }
 
 export function tell({ host }: { readonly host: Host }, order: PoolOrder): PoolAction {

@@ -9,6 +9,7 @@ import { type HostState, hasServed, type Order, type System, systemOf } from "..
 import { matchesSelector } from "../labels.ts";
 import { type Host, type HostPool, isRemoved, poolLabel, successorAnnotation } from "../resources.ts";
 import { apiVersion } from "../schema/common.ts";
+import { expiryOf } from "./age.ts";
 import type { DecidedHost } from "./input.ts";
 
 /** A Host as its pool sees it. */
@@ -25,10 +26,14 @@ export interface Member extends DecidedHost {
   /** When it counts as available, if it is ready. */
   readonly availableAt: number;
   readonly outdated: boolean;
+  /** It is outdated only because it is past the pool's `maxAge`. */
+  readonly aged: boolean;
   /** It differs from the very template that it was made from. */
   readonly bornOutdated: boolean;
   /** A person has asked for it to be replaced, and the pool has yet to see to that. */
   readonly requested: boolean;
+  /** That request is for the whole pool. */
+  readonly queued: boolean;
   readonly leave?: Order;
   readonly leaving: boolean;
   readonly stalled: boolean;
@@ -51,7 +56,23 @@ function isTakenOut(state: HostState): boolean {
   return restarting || (state.kind === "Disrupting" && hasBegun(state.disruption));
 }
 
-export function memberOf(decided: DecidedHost, pool: HostPool, provider: CloudProvider | undefined): Member {
+/** @param system Undefined for one that is being replaced already. */
+function duesOf(
+  system: System | undefined,
+  drifted: boolean,
+  expired: boolean,
+): Pick<Member, "outdated" | "aged" | "requested" | "queued"> {
+  const aged = system !== undefined && expired && !drifted;
+  const queued = system?.queued?.verb === "replace";
+  return { outdated: drifted || aged, aged, requested: queued || system?.replace !== undefined, queued };
+}
+
+export function memberOf(
+  decided: DecidedHost,
+  pool: HostPool,
+  provider: CloudProvider | undefined,
+  now: number,
+): Member {
   const { host, needsTurn } = decided;
   const { status, metadata, spec } = host;
   const { minReadySeconds, hostSelector, spread } = pool.spec;
@@ -76,9 +97,8 @@ export function memberOf(decided: DecidedHost, pool: HostPool, provider: CloudPr
     health: availability === "unknown" ? "unknown" : reliable ? "ready" : "notReady",
     since,
     availableAt: minReadySeconds && record.state.kind !== "Disrupting" ? readySince + minReadySeconds * second : 0,
-    outdated: drift === "Outdated" && !replacing,
+    ...duesOf(replacing ? undefined : system, drift === "Outdated" && !replacing, expiryOf(pool.spec, system) <= now),
     bornOutdated: drift === "BornOutdated",
-    requested: system?.replace?.unscheduled === true,
     leave: record.member?.leave,
     leaving: record.member?.leave !== undefined || isRemoved(host) || spec.state === "Absent",
     stalled: conditionOf(status, "Stalled") !== undefined,

@@ -9,11 +9,13 @@ import { isForgottenPool, want } from "../host/wanted.ts";
 import { providerOf } from "../objects/uses.ts";
 import { arrivingUntil, type HostPool, hasFinalizer, isRemoved, poolLabel, requestPrefix } from "../resources.ts";
 import { type HostPoolStatus, recordFormat } from "../status.ts";
+import { oldestFirst } from "./age.ts";
 import { cloudRoster } from "./cloud-roster.ts";
 import { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { isRecallable, type Member, memberOf } from "./members.ts";
 import { candidatesOf, isFree, isSoonFree, physicalRoster } from "./physical-roster.ts";
+import { takePoolRequest } from "./requests.ts";
 import { type Census, isAvailable, isDue } from "./resize.ts";
 import { steer } from "./steer.ts";
 import { summaryOfRemoval } from "./summary.ts";
@@ -145,9 +147,15 @@ function sizeOf({ status }: HostPool, replicas: number, members: number): number
 
 /** A status can lag behind a changed template, so the member's own record is asked as well. */
 function runsTemplate({ fleet, now }: PoolInput, member: Member): boolean {
-  const { host, record, system, outdated } = member;
+  const { host, record, system, outdated, queued } = member;
   const current = host.status?.observedGeneration === host.metadata.generation;
-  if (!current || outdated || !isAvailable(member, now) || conditionOf(host.status, "Ready")?.reason === "Comparing")
+  if (
+    !current ||
+    outdated ||
+    queued ||
+    !isAvailable(member, now) ||
+    conditionOf(host.status, "Ready")?.reason === "Comparing"
+  )
     return false;
   const wanted = want(host, record, fleet, []);
   return wanted !== undefined && installDrift(wanted, system?.installed, wanted.nodeName).length === 0;
@@ -186,10 +194,13 @@ export function planPool(input: PoolInput): PoolPlan {
   const { pool, fleet, now } = input;
   const provider = providerOf(pool.spec.template.spec, fleet);
   const cloud = provider?.kind === "cloud" ? provider : undefined;
-  const members = input.members.map((it) => memberOf(it, pool, cloud));
+  const members = input.members.map((it) => memberOf(it, pool, cloud, now));
   const candidates = candidatesOf(input);
   const counted = members.filter(({ record }) => record.state.kind !== "Released");
-  const active = counted.filter(({ leaving }) => !leaving);
+  const active = oldestFirst(
+    pool.spec,
+    counted.filter(({ leaving }) => !leaving),
+  );
   const replicas = replicasOf(pool, active);
   const census: Census = {
     spec: pool.spec,
@@ -203,7 +214,7 @@ export function planPool(input: PoolInput): PoolPlan {
     now,
   };
 
-  const moves = movesOf(input, provider, members, candidates, census);
+  const moves = takePoolRequest(input, members) ?? movesOf(input, provider, members, candidates, census);
   const found: Summary = moves.summary ?? {
     severity: "working",
     reason: "Reconciling",
@@ -221,6 +232,7 @@ export function planPool(input: PoolInput): PoolPlan {
     selector: `${poolLabel}=${pool.metadata.name}`,
     assumedReplicas: moves.size === undefined ? pool.status?.assumedReplicas : replicas,
     size: moves.size ?? pool.status?.size,
+    requests: moves.requests ?? pool.status?.requests,
     adopted: adoptedBy(pool, members),
   };
   // An order may be about to be taken back, so nobody gets a turn on a plan that still has orders to give.

@@ -83,7 +83,7 @@ function rollOrders(census: Census, rolled: readonly Member[]): Resize["remove"]
   return rolled.map((member, index) => {
     if (index < size - replicas) return { member, order: { cause: "ScaleDown" } };
     const makesRoom = active.length - index <= replicas || undefined;
-    const exchanged = (checked && proven && !member.requested) || undefined;
+    const exchanged = (checked && proven && (member.queued || !member.requested)) || undefined;
     return { member, order: { cause: member.requested ? "Request" : "Roll", exchanged, makesRoom } };
   });
 }

@@ -1,14 +1,17 @@
 import type { Provider } from "../contract/provider.ts";
 import type { Order } from "../host/state.ts";
 import { isRemoved } from "../resources.ts";
+import { renewalOf, withAges } from "./age.ts";
+import { applyBrakes, stoppingBrake } from "./brakes.ts";
 import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { freeNames, type Member, memberHost } from "./members.ts";
 import { planRepairs } from "./repair.ts";
+import { rebootOrders, successorBrake } from "./requests.ts";
 import { type Census, isDue, type Resize, resize } from "./resize.ts";
 import { Spread } from "./spread.ts";
 import { summaryOf } from "./summary.ts";
-import { PoolWindow } from "./windows.ts";
+import { windowOf } from "./windows.ts";
 
 type Steering = PoolInput & { readonly seating?: Groups };
 
@@ -54,8 +57,11 @@ function removal({ spec }: Census, { member, order }: Resize["remove"][number]):
 /** Scales, rolls and repairs a pool whose roster is complete. */
 export function steer(input: Steering, provider: Provider, census: Census, free: Member[]): Moves {
   const { spec, active, leaving, size, replicas, now } = census;
-  const window = new PoolWindow(census, provider);
-  const resized = window.narrow(resize(census));
+  const hostProvider = input.fleet.hostProviders.get(spec.template.spec.provider)?.spec;
+  const window = windowOf(census, provider);
+  const renewal = renewalOf(census, hostProvider?.maxDestroy);
+  const brakes = [window.brake, renewal.brake, successorBrake(census)].filter((brake) => brake !== undefined);
+  const resized = withAges(applyBrakes(census, resize(census), brakes));
   const repairs = planRepairs({
     ...census,
     physical: provider.kind === "physical",
@@ -67,13 +73,15 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     ...additions(input, provider, census, free, resized),
   ];
   const actions =
-    [afterVanishing(census), window.recalls(), resizing, repairs.actions].find((some) => some.length > 0) ?? [];
+    [afterVanishing(census), window.recalls, resizing, repairs.actions, rebootOrders(census)].find(
+      (some) => some.length > 0,
+    ) ?? [];
   const returning = leaving.filter(
     ({ selected, host }) => selected && host.spec.state !== "Absent" && !isRemoved(host),
   );
   const lacking = returning.length > 0 ? 0 : Math.max(0, resized.add - census.spare);
-  const summary = summaryOf(census, lacking, repairs.stopped, window);
-  const observing = input.fleet.hostProviders.get(spec.template.spec.provider)?.spec.mode === "Observe";
+  const summary = summaryOf(census, lacking, repairs.stopped, stoppingBrake(census, brakes));
+  const observing = hostProvider?.mode === "Observe";
   if (actions.length > 0 && spec.paused) return { ...stop("Paused", `The pool is paused. ${summary.message}`), size };
   if (actions.length > 0 && observing)
     return { ...stop("Observing", `The provider's mode is Observe. ${summary.message}`), size };
@@ -88,7 +96,7 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     actions,
     summary,
     until: until === Infinity ? undefined : until,
-    wakeAt: window.changesAt,
+    wakeAt: Math.min(window.changesAt, renewal.changesAt),
     size: Math.max(size - lost, Math.min(size, replicas)),
   };
 }

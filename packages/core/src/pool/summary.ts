@@ -1,31 +1,27 @@
 import { conditionOf, type Summary } from "../conditions.ts";
 import type { Reason } from "../reasons.ts";
-import { describeOpening } from "../windows.ts";
+import { type Brake, whileBraked } from "./brakes.ts";
 import type { Member } from "./members.ts";
+import { awaitsReboot } from "./requests.ts";
 import { type Census, isAvailable, isDue } from "./resize.ts";
-import type { PoolWindow } from "./windows.ts";
 
 /** @param lacking How many more free hosts the pool needs. */
-export function summaryOf(
-  census: Census,
-  lacking: number,
-  repairStopped: string | undefined,
-  window: PoolWindow,
-): Summary {
-  const summary = progressOf(census, lacking, repairStopped, window.awaited !== undefined);
-  const nextWindow = window.awaited;
-  if (!nextWindow) return summary;
-  const message = `${summary.message} The update waits for ${describeOpening(nextWindow)}.`;
-  const { active, leaving, replicas, size, now } = census;
-  const serving = active.filter((member) => isAvailable(member, now) || member.handsOff).length;
-  // A successor that came up too late stays beside the member that it is to replace.
-  const resting = active.length === replicas || (!window.letsFinish && size <= replicas);
-  const whole = summary.reason === "Updating" && serving === active.length && resting && serving >= replicas;
-  return whole && leaving.length === 0
-    ? { severity: "ready", reason: "WaitingForWindow", message, nextWindow }
-    : { ...summary, message, nextWindow };
+export function summaryOf(census: Census, lacking: number, repairStopped: string | undefined, brake?: Brake): Summary {
+  const summary = progressOf(census, lacking, repairStopped, brake?.restful === true);
+  return brake ? whileBraked(census, summary, brake) : summary;
 }
 
+function countsOf(available: number, replicas: number, due: number, reboots: number): string {
+  const left = [due > 0 && `${due} to be replaced`, reboots > 0 && `${reboots} to be rebooted`].filter(Boolean);
+  return `${[`${available} of ${replicas} members are available`, ...left].join(", and ")}.`;
+}
+
+function rollUnderWay(due: number, reboots: number): string | undefined {
+  if (reboots > 0) return "The reboots wait";
+  return due > 0 ? "The update waits" : undefined;
+}
+
+/** @param waits Whether the members that are due would stay for now, whatever else happened. */
 function progressOf(
   { active, leaving, replicas, spec, now }: Census,
   lacking: number,
@@ -34,7 +30,9 @@ function progressOf(
 ): Summary {
   const available = active.filter((member) => isAvailable(member, now)).length;
   const due = active.filter((member) => isDue(spec, member)).length;
-  const counts = `${available} of ${replicas} members are available${due > 0 ? `, and ${due} to be replaced` : ""}.`;
+  const reboots = active.filter(awaitsReboot);
+  const counts = countsOf(available, replicas, due, reboots.length);
+  const roll = rollUnderWay(waits ? 0 : due, reboots.length);
   const stalled = (reason: Reason, why: string): Summary => ({
     severity: "stalled",
     reason,
@@ -49,9 +47,7 @@ function progressOf(
   });
   if (stuck) {
     const cause = `${stuck.name}: ${conditionOf(stuck.host.status, "Stalled")?.message}`;
-    return due === 0 || waits
-      ? stalled("MemberStalled", cause)
-      : stalled("RolloutStopped", `The update waits for ${cause}`);
+    return roll ? stalled("RolloutStopped", `${roll} for ${cause}`) : stalled("MemberStalled", cause);
   }
   const kept = [...leaving, ...active].find(({ handsOff }) => handsOff);
   if (kept && ((due > 0 && !waits) || active.length > replicas || kept.leaving)) {
@@ -60,6 +56,8 @@ function progressOf(
       `It waits for ${kept.name}, which is paused or in maintenance.`,
     );
   }
+  if (reboots[0] && reboots.every(({ handsOff }) => handsOff))
+    return stalled("RolloutStopped", `The reboots wait for ${reboots[0].name}, which is paused or in maintenance.`);
   const off = active.find(({ system, availability }) => system?.adoptedOff && availability === "off");
   if (off) {
     const advice = "Start it at its provider, replace it, or give the template `powered: true`.";
@@ -69,6 +67,7 @@ function progressOf(
     const message = `${counts} Waiting for ${lacking} more Available hosts that match the hostSelector.`;
     return { severity: "working", reason: "NoFreeHost", message };
   }
+  if (reboots.length > 0) return { severity: "working", reason: "Rebooting", message: counts };
   if (due > 0) return { severity: "working", reason: "Updating", message: counts };
   const serving = active.filter((member) => isAvailable(member, now) || member.handsOff).length;
   const whole = serving === replicas && active.length === replicas && leaving.length === 0;

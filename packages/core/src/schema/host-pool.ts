@@ -72,6 +72,12 @@ export const hostPoolFields = {
   maxUnavailable: Type.Optional(count("Members that may be out during an update. Default 0, or 1 without surge.")),
   minReadySeconds: Type.Optional(count("How long a member is Ready before it counts as available. Default 0.")),
   windows,
+  maxAge: Type.Optional(
+    text("Replace each member once its system is this old, so that it takes up what the image's name stands for now.", {
+      pattern: "^([0-9]+(m|h|d))+$",
+      title: "a duration such as 30d or 36h",
+    }),
+  ),
   reuseHosts: flag("Physical pools: an update reinstalls each member on the same host, under the same name."),
   spread: Type.Optional(spread),
   readiness: Type.Optional(readiness),

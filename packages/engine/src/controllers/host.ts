@@ -117,6 +117,7 @@ export class HostController extends Controller<Host> {
     if (ownWrite) return;
     wake([this]);
     if (this.mayAct()) return;
+    this.context.rolls.track(this);
     this.#tellObjects();
     announce(this);
   }
@@ -253,6 +254,7 @@ export class HostController extends Controller<Host> {
     provider?.permits.track(this);
     const next = provider?.slots.track(this) ?? [];
     if (next.length > 0) wake(next);
+    this.context.rolls.track(this);
     if (this.pool) reviewSoon(this.pool);
     else if (this.stored.spec.state === "Available") reviewPoolsOf(this.context, this.providerName);
     for (const name of this.filed?.clusters ?? []) {

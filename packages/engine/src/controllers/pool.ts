@@ -210,10 +210,25 @@ export class PoolController extends Controller<HostPool> {
     reviewSoon(this);
   }
 
+  /** A request stays on the pool until every member's record of it is stored. */
+  async #clearRequest({ annotation, event }: PoolAction & { kind: "clearRequest" }): Promise<Written> {
+    const { store, catalog } = this.context;
+    const value = this.stored.metadata.annotations?.[annotation];
+    if (event) emit(this.context, this.stored, event);
+    const unsaved = catalog.membersOf(this.stored).filter(({ unsaved }) => unsaved);
+    const saved = await Promise.all(unsaved.map((member) => member.save()));
+    if (saved.includes(false) || this.stored.metadata.annotations?.[annotation] !== value) return { kind: "stale" };
+    return store.annotate(this.stored, { [annotation]: null });
+  }
+
   async #write(action: PoolAction): Promise<Written> {
     const { store, catalog, controllers } = this.context;
     if (!this.mayAct()) return { kind: "stale" };
-    if (action.kind === "clearRequest") return store.annotate(this.stored, { [action.annotation]: null });
+    if (action.kind === "clearRequest") return this.#clearRequest(action);
+    if (action.kind === "event") {
+      emit(this.context, this.stored, action.event);
+      return { kind: "saved" };
+    }
     if (action.kind === "group") return store.putMember(action.group);
     if (action.kind === "remove") return store.remove(action.host);
     const { name } = action.host.metadata;

@@ -50,15 +50,15 @@ test.each([{}, { maxSurge: 0 }])("an exchange that has begun finishes, and no ot
   await converge(world);
 });
 
-test("a successor that comes up hours late is kept, and its predecessor waits for the next window", async () => {
+test("a successor that comes up past its deadline is kept, and its predecessor waits for the next window", async () => {
   const pool = { windows: saturdays("1m"), readiness: { port: 80 } };
-  const { world, account, write } = await pooled("hetznerCloud", 2, { pool });
+  const { world, account, write } = await pooled("hetznerCloud", 2, { pool, template: { provisioningTimeout: "4m" } });
   const done = watch(account);
   write({}, "second");
   await converge(world);
   await skipTo(world, opens);
   world.probe = () => "connection refused";
-  await run(world, 2 * hour);
+  await run(world, 6 * minute);
   world.probe = () => undefined;
   await run(world, 10 * minute);
   await converge(world);

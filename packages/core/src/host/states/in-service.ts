@@ -6,6 +6,7 @@ import { waitingFor } from "../../objects/dependencies.ts";
 import { act } from "../act.ts";
 import { secretDataDigest } from "../boot-data.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
+import { endTurn, learnAge, learnLineEnded } from "../learn-rolls.ts";
 import { deleteStaleNode, learnNode, revokeJoinToken } from "../node.ts";
 import { awaitReady, learnBack, uncordon } from "../readiness.ts";
 import { maintenanceOf, type RecordPatch } from "../record.ts";
@@ -131,7 +132,13 @@ function describeDoubt(context: ServerContext): string | undefined {
 
 function remarksOn({ wanted }: HostContext, { system }: InService): string[] {
   if (wanted.poolRemoved) return [`Its pool ${wanted.pool} was removed, and left it running.`];
+  if (system.queued)
+    return [`It waits for its turn to be ${system.queued.verb === "reboot" ? "rebooted" : "replaced"}.`];
   return system.replace ? [`Pool ${wanted.pool} replaces it once its limits allow.`] : [];
+}
+
+function isAtRest(step: Step): step is Step & { readonly kind: "wait" } {
+  return step.kind === "wait" && step.summary.severity === "ready";
 }
 
 export const inService: Handler<InService> = {
@@ -143,6 +150,8 @@ export const inService: Handler<InService> = {
     if (needsAdopting(context)) return note({ state: { kind: "Adopting", binding, system, since: context.now } });
     return (
       learnNode(context, system) ??
+      learnAge(context, state) ??
+      learnLineEnded(context, state) ??
       learnWishes(context, state) ??
       learnRecovery(context, state) ??
       learnBack(context, state) ??
@@ -182,7 +191,7 @@ export const inService: Handler<InService> = {
     const reopening = state.outage ? undefined : uncordon(context);
     const joining = wanted.state === "Provisioned" ? awaitReady(context, state, diff) : reopening;
     const step = revokeJoinToken(context, phase) ?? joining ?? atRest(context, phase, ...remarksOn(context, state));
-    return step.kind === "wait" && step.summary.severity === "ready" ? { ...step, until: confirmAt } : step;
+    return isAtRest(step) ? (endTurn(context, state) ?? { ...step, until: confirmAt }) : step;
   },
 };
 

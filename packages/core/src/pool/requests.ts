@@ -1,0 +1,98 @@
+import type { Summary } from "../conditions.ts";
+import { requestEvent } from "../history/happenings.ts";
+import { cancel, enqueue } from "../host/roll.ts";
+import { rollVerbs } from "../host/state.ts";
+import { warning } from "../host/step.ts";
+import { requestPrefix } from "../resources.ts";
+import type { Brake } from "./brakes.ts";
+import { type Moves, type PoolAction, type PoolInput, tell } from "./input.ts";
+import type { Member } from "./members.ts";
+import { type Census, isAvailable, isDue, limitsOf } from "./resize.ts";
+
+/** A cancel comes first, so that a request which is made after it counts. */
+const poolRequests = ["cancel", ...rollVerbs] as const;
+
+function ordersFor(name: (typeof poolRequests)[number], value: string, members: readonly Member[]): PoolAction[] {
+  if (name === "cancel") {
+    const verb = rollVerbs.find((it) => it === value.split(":")[0]);
+    return members.flatMap((it) => (verb && cancel(it.record, verb) ? [tell(it, { kind: "cancel", verb })] : []));
+  }
+  const queued = { verb: name, request: value };
+  return members
+    .filter(({ system, leaving }) => !leaving && system?.queued?.request !== value)
+    .filter(
+      ({ host, record }) =>
+        typeof enqueue(record, queued) !== "string" && (name === "replace" || host.status?.power !== "off"),
+    )
+    .map((member) => tell(member, { kind: "enqueue", queued }));
+}
+
+/**
+ * Passes a person's request on to the members, whose records keep it. Nothing else is planned until all have it, so no
+ * successor is taken for one of them.
+ */
+export function takePoolRequest({ pool }: PoolInput, members: readonly Member[]): Moves | undefined {
+  for (const name of poolRequests) {
+    const annotation = requestPrefix + name;
+    const value = pool.metadata.annotations?.[annotation];
+    if (value === undefined) continue;
+    const summary: Summary = { severity: "working", reason: "Updating", message: `Taking a request to ${name}.` };
+    const known = pool.status?.requests?.[name] === value;
+    const orders = known ? [] : ordersFor(name, value, members);
+    if (orders.length > 0) return { summary, actions: orders };
+    const understood = name !== "cancel" || rollVerbs.some((verb) => verb === value.split(":")[0]);
+    const event = understood
+      ? requestEvent(name, value, undefined)
+      : warning("RequestIgnored", "The request to cancel did nothing: it takes reboot or replace.");
+    return {
+      summary,
+      actions: [{ kind: "clearRequest", annotation, event: known ? undefined : event }],
+      requests: { ...pool.status?.requests, [name]: value },
+    };
+  }
+  return undefined;
+}
+
+/** The members that a person has asked to have rebooted, and that are not back yet. */
+export function awaitsReboot({ system, record }: Member): boolean {
+  return system?.queued?.verb === "reboot" || record.rolling?.verb === "reboot";
+}
+
+/** Reboots go in batches, and a batch begins only once the last is back, so one that stays away stops the rest. */
+export function rebootOrders(census: Census): PoolAction[] {
+  const { active, now } = census;
+  const queued = active.filter(({ system }) => system?.queued?.verb === "reboot");
+  if (queued.length === 0) return [];
+  const away = active.filter(({ record }) => record.rolling);
+  const repaired = away.find(
+    ({ system, record }) => record.rolling?.verb === "reboot" && system?.repairBeganAt !== undefined,
+  );
+  if (repaired) {
+    // Going on would have repair replace one member after another.
+    const message = `The reboots end, since ${repaired.name} did not come back and is being repaired. Left out: ${queued.length}.`;
+    const orders = queued.map((member) => tell(member, { kind: "dequeue" }));
+    return [...orders, { kind: "event", event: warning("RolloutStopped", message) }];
+  }
+  if (away.length > 0 || active.some(({ health, availableAt }) => health === "ready" && availableAt > now)) return [];
+  // One that is out already takes no further room, and would keep the others from their turn.
+  return queued
+    .filter(({ handsOff }) => !handsOff)
+    .sort((a, b) => Number(a.health === "ready") - Number(b.health === "ready"))
+    .slice(0, Math.max(1, limitsOf(census).unavailable))
+    .map((member) => tell(member, { kind: "takeTurn" }));
+}
+
+/** However much room the limits leave, a replacement that a person asked for goes no further than a successor that fails. */
+export function successorBrake({ spec, active, now }: Census): Brake | undefined {
+  if (!active.some(({ queued }) => queued)) return undefined;
+  const awaited = active.find((it) => !isDue(spec, it) && !isAvailable(it, now) && !it.handsOff);
+  return (
+    awaited && {
+      reason: "Updating",
+      message: `The next waits for ${awaited.name}.`,
+      covers: ({ queued }) => queued,
+      mayBegin: 0,
+      mayFinish: true,
+    }
+  );
+}
