@@ -26,6 +26,7 @@ export * from "./disruption/budget.ts";
 export { type Consent, type Disruption, keyOfDisruption, type Operation } from "./disruption/disruption.ts";
 export type { ClearedAction, DisruptiveRequest } from "./disruption/send.ts";
 export type { Availability } from "./disruption/turn.ts";
+export { shutWindow } from "./disruption/window.ts";
 export * from "./draft.ts";
 export * from "./duration.ts";
 export * from "./finalizer.ts";

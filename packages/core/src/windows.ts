@@ -84,6 +84,6 @@ export function windowAt(windows: readonly MaintenanceWindow[] | undefined, now:
   return { kind: "shut", next };
 }
 
-export function describeOpening({ text }: Opening): string {
+export function describeOpening({ text }: Pick<Opening, "text">): string {
   return `the maintenance window that opens at ${text}`;
 }

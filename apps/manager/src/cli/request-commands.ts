@@ -13,6 +13,13 @@ function withConfirmation(command: Command): Command {
     .option("--digest <digest>", "do not ask, provided that the list is still the one that showed this digest");
 }
 
+function asRoll(command: Command): Command {
+  return command
+    .argument("[name]", "a Host, or pool/NAME for all of a pool's members")
+    .option("-l, --selector <selector>", "the named hosts with these labels, one at a time")
+    .option("--cancel", "take the request back, as far as nothing has been sent to a provider");
+}
+
 export const defineRequestCommands: Define = (program, bind) => {
   program.commandsGroup("Ask for something, without a commit:");
   const requests = (): Promise<typeof import("../commands/requests/host-requests.ts")> =>
@@ -52,13 +59,22 @@ export const defineRequestCommands: Define = (program, bind) => {
   asRequest(maintain, "hostwright maintain metal-3 --off", "hostwright maintain metal-3 --end");
   bind(maintain, async () => (await requests()).maintain);
 
-  const reboot = program.command("reboot").description("drain a host and reboot it").argument("<host>");
-  bind(asRequest(reboot, "hostwright reboot web-1"), async () => (await requests()).reboot);
+  const rolls = (): Promise<typeof import("../commands/requests/roll-requests.ts")> =>
+    import("../commands/requests/roll-requests.ts");
+
+  const reboot = program.command("reboot").description("drain and reboot a host, or many in turn");
+  asRequest(
+    asRoll(reboot),
+    "hostwright reboot web-1",
+    "hostwright reboot pool/workers",
+    "hostwright reboot -l rack=r1",
+    "hostwright reboot pool/workers --cancel",
+  );
+  bind(reboot, async () => (await rolls()).reboot);
 
   const replace = program
     .command("replace")
-    .description("drain a host, destroy what is on its server, and install it anew")
-    .argument("<host>");
-  asRequest(withConfirmation(replace), "hostwright replace web-1");
-  bind(replace, async () => (await requests()).replace);
+    .description("drain a host, destroy what is on its server, and install it anew; or many in turn");
+  asRequest(withConfirmation(asRoll(replace)), "hostwright replace web-1", "hostwright replace pool/workers");
+  bind(replace, async () => (await rolls()).replace);
 };

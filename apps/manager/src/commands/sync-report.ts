@@ -65,7 +65,19 @@ export function findings({ engine, leases }: Pick<Assembly, "engine" | "leases">
       !summary || summary.severity === "ready" ? [] : [[host.metadata.name, `${summary.reason}: ${summary.message}`]],
     ),
   ];
-  const drifted = [...others.map(({ resource }) => resource), ...hosts.map(({ host }) => host)].flatMap(
+  const waiting = [
+    ...others.map(({ resource, summary }) => ({ name: keyOf(resource), summary })),
+    ...hosts.map(({ host, summary }) => ({ name: host.metadata.name, summary })),
+  ].flatMap(({ name, summary }): [string, string][] =>
+    summary?.severity === "ready" && (summary.nextWindow || summary.reason === "Renewing")
+      ? [[name, summary.message]]
+      : [],
+  );
+  const later = new Set(waiting.map(([name]) => name));
+  const staying = hosts.filter(
+    ({ host }) => !later.has(host.metadata.name) && !later.has(`HostPool/${host.status?.pool}`),
+  );
+  const drifted = [...others.map(({ resource }) => resource), ...staying.map(({ host }) => host)].flatMap(
     (resource): [string, string][] => {
       const drift = conditionOf(resource.status, "Drifted");
       return drift ? [[resource.kind === "Host" ? resource.metadata.name : keyOf(resource), drift.message]] : [];
@@ -81,6 +93,7 @@ export function findings({ engine, leases }: Pick<Assembly, "engine" | "leases">
   return [
     ...section("Load balancers:", balancers),
     ...section(paint("yellow", "Not ready:"), left),
+    ...section("Waiting, for a later `sync` or `run`:", waiting),
     ...section("Drift, reported and left as it is:", drifted),
     ...section(`${plural(orphans.length, "orphan")}:`, orphans),
   ];

@@ -1,6 +1,6 @@
 import { durationMs, type HistoryItem, inventoryLease, second } from "@hostwright/core";
 import { type Progress, type Report, systemClock } from "@hostwright/engine";
-import type { App, Handler, Output } from "../cli/app.ts";
+import type { App, Handler } from "../cli/app.ts";
 import type { RecordFlags, SourceFlags, StateFlags } from "../cli/flags.ts";
 import { painter, plural } from "../cli/style.ts";
 import { createLog } from "../runtime/log.ts";
@@ -9,6 +9,7 @@ import { pause, untilSignal } from "../runtime/signals.ts";
 import { whoAsks } from "./requests/desk.ts";
 import type { Held } from "./status/holds.ts";
 import { approveAll, digestOfHolds, presentHolds } from "./sync-holds.ts";
+import { SyncProgress } from "./sync-progress.ts";
 import { deeds, findings, phaseCounts } from "./sync-report.ts";
 
 export interface SyncFlags extends StateFlags, SourceFlags, RecordFlags {
@@ -23,7 +24,6 @@ const sequels: Record<Progress, string> = {
   blocked: " What is left needs a person.",
   working: " The next sync takes up what is left.",
 };
-const clearLine = "\r\x1b[K";
 
 async function takeLease({ leases, state }: Assembly, signal: AbortSignal): Promise<void> {
   leases.want([inventoryLease]);
@@ -62,11 +62,10 @@ async function converge(
   assembly: Assembly,
   deadline: number,
   signal: AbortSignal,
-  { live, approve, actor }: { readonly live?: Output; readonly approve?: string; readonly actor: string },
+  { live, approve, actor }: { readonly live: SyncProgress; readonly approve?: string; readonly actor: string },
 ): Promise<Progress> {
   const { engine, state } = assembly;
   const startedAt = systemClock.now();
-  let shownAt = 0;
   let approval = approve;
   let comparedAt = 0;
   for (;;) {
@@ -83,11 +82,7 @@ async function converge(
       }
     }
     if (progress !== "working" || now >= deadline || signal.aborted) return progress;
-    if (live && now - shownAt > 200) {
-      const line = `${Math.floor((now - startedAt) / second)}s  ${phaseCounts(engine.overview.hosts())}`;
-      live.write(clearLine + line.slice(0, (live.columns ?? 80) - 1));
-      shownAt = now;
-    }
+    live.show(engine.overview, now - startedAt);
     await pause(20, signal);
   }
 }
@@ -96,7 +91,7 @@ async function syncWith(
   { terminal }: App,
   flags: SyncFlags,
   assembly: Assembly,
-  done: readonly HistoryItem[],
+  { done, live }: { readonly done: readonly HistoryItem[]; readonly live: SyncProgress },
   signal: AbortSignal,
 ): Promise<number> {
   const { stdout, stderr, env } = terminal;
@@ -115,13 +110,12 @@ async function syncWith(
     return held ? 2 : 1;
   }
 
-  const live = stderr.isTTY ? stderr : undefined;
   const progress = await converge(assembly, systemClock.now() + durationMs(flags.timeout, 0), signal, {
     live,
     approve: flags.approve,
     actor: whoAsks(env),
   });
-  live?.write(clearLine);
+  live.clear();
   const { storeProblem } = engine.overview;
   if (storeProblem) throw new Error(`the store cannot be written: ${storeProblem}`);
 
@@ -143,8 +137,9 @@ async function syncWith(
 
 export const sync: Handler<SyncFlags, [string]> = async (app, flags, location) => {
   const { stderr, env } = app.terminal;
-  // Warnings go above the line of progress.
-  const output = { isTTY: true, write: (text: string) => stderr.write(stderr.isTTY ? clearLine + text : text) };
+  const live = new SyncProgress(app.terminal);
+  // Warnings go above the progress.
+  const output = { isTTY: true, write: (text: string) => live.write(text) };
   const log = createLog(output, stderr.isTTY ? env : { NO_COLOR: "1" }, "warn");
   const done: HistoryItem[] = [];
   const report = (news: Report): void => {
@@ -153,7 +148,7 @@ export const sync: Handler<SyncFlags, [string]> = async (app, flags, location) =
   const assembly = await assemble(app, flags, { location, log, report });
   const { signal, release } = untilSignal();
   try {
-    return await syncWith(app, flags, assembly, done, signal);
+    return await syncWith(app, flags, assembly, { done, live }, signal);
   } finally {
     await assembly.stop(true);
     release();

@@ -12,6 +12,7 @@ import {
   type Resource,
   recordOf,
   requestPrefix,
+  systemOf,
 } from "@hostwright/core";
 import { retryPolicies } from "@hostwright/errors";
 import { argumentOf } from "./names.ts";
@@ -47,6 +48,7 @@ export function adviceFor(host: Host, provider: HostProvider | undefined): strin
   const forgotten = isForgotten(record);
   const run = (command: string, flag = ""): string => `\`hostwright ${command} ${metadata.name}${flag}\``;
   const retry = record.failure ?? record.transientError;
+  const roll = record.rolling ?? systemOf(record.state)?.queued;
   const stalled = conditionOf(status, "Stalled") !== undefined;
   return finalAdvice(host, [
     runAManager(host),
@@ -57,6 +59,8 @@ export function adviceFor(host: Host, provider: HostProvider | undefined): strin
     forgotten && `Remove the Host, or have it managed again with ${run("retry")}.`,
     (maintenanceOf(record) || isQuarantined(record)) && `${run("maintain", " --end")} puts it back into service.`,
     spec.paused && "Remove `paused` from the Host to let the manager act.",
+    status?.nextWindow && `Wait for the maintenance window that opens at ${status.nextWindow}.`,
+    roll && `${run(roll.verb, " --cancel")} takes it out of the roll that a person asked for. The others go on.`,
     conditionOf(status, "Drifted") && `${run("replace")} installs it anew as it is wanted, and loses what is on it.`,
     stalled &&
       !retry &&

@@ -45,7 +45,7 @@ export function windowForOrder(
 
 /** Undefined unless this has to wait for a window. A member follows its pool's windows. */
 export function shutWindow(
-  { wanted, fleet, record, now }: HostContext,
+  { wanted, fleet, record, now }: Pick<HostContext, "wanted" | "fleet" | "record" | "now">,
   purpose: Pick<Purpose, "cause" | "operation">,
 ): (WindowState & { readonly kind: "shut" }) | undefined {
   const { state, member } = record;

@@ -67,10 +67,11 @@ function unnotedRoll(host: Host): string | undefined {
  * as one is not back. Every manager finds the same order, so a roll may span their providers.
  */
 export function nextInRolls(hosts: readonly Host[]): string[] {
+  const { compare } = new Intl.Collator("en", { numeric: true });
   const inLine = hosts
     .filter((host) => !isRemoved(host) && (host.spec.state ?? "Provisioned") === "Provisioned")
     .map((host) => ({ host, name: host.metadata.name, record: recordOf(host) }))
-    .sort((a, b) => (a.name < b.name ? -1 : 1));
+    .sort((a, b) => compare(a.name, b.name) || (a.name < b.name ? -1 : 1));
   const taken = new Set<string | undefined>();
   for (const { record } of inLine)
     if (record.rolling) taken.add(record.rolling.request).add(systemOf(record.state)?.queued?.request);

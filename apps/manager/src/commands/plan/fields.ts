@@ -43,6 +43,8 @@ const settings = new Set([
   "paused",
   "overwriteUntil",
   "strategy",
+  "windows",
+  "maxAge",
   "mode",
   "maxDestroy",
   "maxCreate",

@@ -17,15 +17,17 @@ import type { HostView } from "@hostwright/engine";
 import { newFields } from "./fields.ts";
 import { disksOf } from "./fleet.ts";
 import { erasing, type FieldChange, type PlanAction, type PlanItem, unknownMachineHold } from "./items.ts";
+import { awaitedWindow, queuedItem } from "./roll-items.ts";
 
 /** A host that the engine has decided on. */
 export interface Decided extends HostView {
   readonly wanted: Wanted | undefined;
+  readonly fleet: Fleet;
   readonly now: number;
 }
 
 export function decided(view: HostView, fleet: Fleet, now: number): Decided {
-  return { ...view, now, wanted: want(view.host, recordOf(view.host), fleet) };
+  return { ...view, fleet, now, wanted: want(view.host, recordOf(view.host), fleet) };
 }
 
 export function about({
@@ -118,6 +120,7 @@ function purposeItem(view: Decided): PlanItem | undefined {
     reason: describeCause(purpose.cause) + lossesOf(view),
     changes: changesOf(view, action),
     disks: erasing.includes(action) ? disksAtStake(view) : undefined,
+    ...awaitedWindow(view),
     held: hold ? { reason: hold.reason, message: hold.message } : comingHold(view, action),
   };
 }
@@ -136,6 +139,9 @@ function driftItem(view: Decided): PlanItem | undefined {
 /** What the engine means to do to one host, and what it will leave different. */
 export function hostItems(view: Decided): PlanItem[] {
   const item = purposeItem(view);
-  const drift = item && erasing.includes(item.action) ? undefined : driftItem(view);
-  return [item, drift].filter((each) => each !== undefined);
+  const queued = queuedItem(view);
+  const disks = queued?.action === "replace" ? disksAtStake(view) : undefined;
+  const inLine = queued && { ...about(view.host), ...queued, disks };
+  const drift = [item, inLine].some((it) => it && erasing.includes(it.action)) ? undefined : driftItem(view);
+  return [item, inLine, drift].filter((each) => each !== undefined);
 }

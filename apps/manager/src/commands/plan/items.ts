@@ -44,6 +44,8 @@ export interface PlanItem {
   readonly count?: number;
   /** Which disks of a physical host are erased. */
   readonly disks?: string;
+  /** The maintenance window that it waits for. */
+  readonly window?: { readonly opensAt: string; readonly text: string };
   /** It happens only once a person has approved. */
   readonly held?: Omit<Hold, "id">;
 }

@@ -1,4 +1,5 @@
 import {
+  durationMs,
   emptyRecord,
   type Fleet,
   type Host,
@@ -34,6 +35,11 @@ function rolls({ spec }: HostPool, fleet: Fleet): boolean {
   return spec.strategy !== "OnDelete" && isActedOn(spec.template.spec, spec.paused, fleet);
 }
 
+/** What waited for the old windows may go at once under the new ones. */
+function changesWindows(was: Host | HostPool, now: Host | HostPool): boolean {
+  return was.spec.windows !== undefined && !sameData(was.spec.windows, now.spec.windows);
+}
+
 function doubt(about: Host | HostPool, action: PlanAction, condition: string, changes: FieldChange[] = []): PlanItem {
   const { provider } = about.kind === "Host" ? about.spec : about.spec.template.spec;
   return {
@@ -64,7 +70,8 @@ function hostDoubts(host: Host, before: Fleet, after: Fleet, now: number): PlanI
   const was = before.hosts.get(host.metadata.name) ?? before.hosts.get(host.spec.previousName ?? "");
   if (!was) return [];
   const disks = (wanted: Wanted | undefined): string | undefined => wanted && disksOf(wanted, emptyRecord);
-  if (replaces(host, after) && !replaces(was, before) && (was.spec.state ?? "Provisioned") === "Provisioned")
+  const waited = !replaces(was, before) || changesWindows(was, host);
+  if (replaces(host, after) && waited && (was.spec.state ?? "Provisioned") === "Provisioned")
     return [{ ...doubt(host, "replace", "it has drifted"), disks: disks(want(host, emptyRecord, after)) }];
   const heldBack = whyHeldBack(was, host, before, after, now);
   if (heldBack) return [{ ...doubt(host, "wipe", heldBack), disks: disks(want(host, emptyRecord, after)) }];
@@ -86,11 +93,14 @@ function mayHoldOthers(pool: HostPool, { hosts }: Fleet): boolean {
 
 /** The reasons for which members may be replaced that were not until now. */
 function newReplacements(was: HostPool, pool: HostPool, before: Fleet, after: Fleet, resumes: boolean): string[] {
-  const { repair, spread, template, paused } = pool.spec;
+  const { repair, spread, template, paused, maxAge } = pool.spec;
+  const waited = !rolls(was, before) || changesWindows(was, pool);
+  const sooner = durationMs(maxAge, Infinity) < durationMs(was.spec.maxAge, Infinity);
   const repairs = repair && isActedOn(template.spec, paused, after) && (resumes || !sameData(repair, was.spec.repair));
   const left = was.spec.spread?.locations?.filter((location) => !spread?.locations?.includes(location)) ?? [];
   return [
-    ...(rolls(pool, after) && !rolls(was, before) ? ["outdated members"] : []),
+    ...(rolls(pool, after) && waited ? ["outdated members"] : []),
+    ...(rolls(pool, after) && maxAge && (waited || sooner) ? [`members older than ${maxAge}`] : []),
     ...(rolls(pool, after) && left.length > 0 ? [`members in ${left.join(" or ")}`] : []),
     ...(repairs ? ["unhealthy members"] : []),
   ];

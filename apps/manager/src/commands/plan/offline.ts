@@ -71,6 +71,11 @@ function recorded(edits: ReadonlyMap<string, Edit>, items: readonly PlanItem[]):
   });
 }
 
+/** The stand-ins' ages are made up, so what `maxAge` may do is left to the doubts. */
+function ageless(resource: Resource): Resource {
+  return resource.kind === "HostPool" ? { ...resource, spec: { ...resource.spec, maxAge: undefined } } : resource;
+}
+
 /** What a revision changes: the engine builds the base among stand-ins for the vendors, and plans from there. */
 export async function planOffline(
   base: readonly Resource[],
@@ -80,8 +85,8 @@ export async function planOffline(
 ): Promise<Plan> {
   const ports = supposedPorts([base, revision], providers, now - 2 * hour);
   const plan = (stored: readonly Resource[], next: readonly Resource[]): Promise<RehearsedPlan> =>
-    inTime(ports, rehearsePlan(ports, { stored, revision: next, timeoutMs: hour }));
-  const ofBase = await plan(await buildFleet(ports, base), base);
+    inTime(ports, rehearsePlan(ports, { stored, revision: next.map(ageless), timeoutMs: hour }));
+  const ofBase = await plan(await buildFleet(ports, base.map(ageless)), base);
   const leftOver = new Set(ofBase.items.map((item) => canonical(item)));
   const { items: all, errors, blind } = await plan(ofBase.resources, revision);
 

@@ -1,6 +1,15 @@
-import { type HostPool, isForgotten, maintenanceOf, recordOf, type Summary, systemOf } from "@hostwright/core";
+import {
+  describeCause,
+  type HostPool,
+  isForgotten,
+  maintenanceOf,
+  recordOf,
+  type Summary,
+  systemOf,
+} from "@hostwright/core";
 import { about, type Decided, disksAtStake, hostItems, isOutdated, needsPerson, outdatedFields } from "./host-items.ts";
 import type { PlanItem } from "./items.ts";
+import { awaitedWindow, isAged, isRequested } from "./roll-items.ts";
 
 export interface DecidedPool {
   readonly pool: HostPool;
@@ -13,15 +22,29 @@ export function isRolled({ pool, summary }: DecidedPool, member: Decided): boole
   const record = recordOf(member.host);
   if (needsPerson(member) || !member.purpose) return false;
   const order = record.member?.leave ?? systemOf(record.state)?.replace;
+  if (isRequested(member) && (!order || order.unscheduled)) return true;
   if (order) return order.cause === "Roll" && member.purpose.verb !== "none" && member.purpose.verb !== "create";
   const rolls =
     pool.spec.strategy !== "OnDelete" && summary?.severity !== "blocked" && !pool.metadata.deletionTimestamp;
-  return rolls && isOutdated(member) && !maintenanceOf(record) && !isForgotten(record) && !member.host.spec.paused;
+  return (
+    rolls &&
+    (isOutdated(member) || isAged(pool, member)) &&
+    !maintenanceOf(record) &&
+    !isForgotten(record) &&
+    !member.host.spec.paused
+  );
 }
 
 function stays({ host }: Decided): boolean {
   const record = recordOf(host);
   return !record.member?.leave && !isForgotten(record) && !host.metadata.deletionTimestamp;
+}
+
+function whyRolled(member: Decided): Pick<PlanItem, "reason" | "window"> {
+  if (isRequested(member)) return { reason: describeCause("Request") };
+  const reason = isOutdated(member) ? "its pool's rolling update replaces it" : "it is older than its pool's maxAge";
+  const operation = member.purpose?.operation ?? "delete";
+  return { reason, ...awaitedWindow(member, { verb: "replace", cause: "Roll", operation }) };
 }
 
 function rolledItem(member: Decided, succeeded: boolean): PlanItem {
@@ -31,7 +54,7 @@ function rolledItem(member: Decided, succeeded: boolean): PlanItem {
     return {
       ...common,
       action: "replace",
-      reason: "its pool's rolling update replaces it",
+      ...whyRolled(member),
       changes: outdatedFields(member),
     };
   return { ...common, action: disks ? "wipe" : "delete", reason: "its pool is being scaled down", changes: [] };

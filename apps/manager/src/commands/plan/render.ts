@@ -1,4 +1,4 @@
-import { canonical, describeDifference } from "@hostwright/core";
+import { canonical, describeDifference, describeOpening } from "@hostwright/core";
 import { type Paint, plural, printable } from "../../cli/style.ts";
 import { groupBy } from "../../view/groups.ts";
 import { type FieldChange, hasChanges, type Plan, type PlanAction, type PlanItem, tally } from "./items.ts";
@@ -38,7 +38,7 @@ function changeLine(change: FieldChange, action: PlanAction): string {
 }
 
 function detailsOf(item: PlanItem): string[] {
-  const { action, provider, pool, reason, changes, edits = [], addresses = [], disks, held } = item;
+  const { action, provider, pool, reason, changes, edits = [], addresses = [], disks, window, held } = item;
   const place = [pool && `pool ${pool}`, provider].filter(Boolean).join(" at ");
   return [
     `${place ? `${pool ? "In" : "At"} ${place}: ` : ""}${reason}`,
@@ -46,6 +46,7 @@ function detailsOf(item: PlanItem): string[] {
     ...edits,
     ...(addresses.length > 0 ? [`loses ${addresses.join(", ")}`] : []),
     ...(disks ? [`erases ${disks}`] : []),
+    ...(window ? [`waits for ${describeOpening(window)}`] : []),
     ...(held ? [`${held.reason}: ${held.message}`] : []),
   ];
 }

@@ -41,6 +41,8 @@ export function approvalOf({ resource, hold }: Held): Request {
 export interface Petition {
   readonly requests: readonly Request[];
   readonly promise: string;
+  /** A manager has to see each before the next, so they are stored one by one. */
+  readonly inOrder?: boolean;
 }
 
 const writesAtOnce = 200;
@@ -52,7 +54,12 @@ export function whoAsks(env: Terminal["env"]): string {
 }
 
 /** Stores the requests, and gives a line for each that could not be. */
-export async function send(store: Store, requests: readonly Request[], actor: string): Promise<string[]> {
+export async function send(
+  store: Store,
+  requests: readonly Request[],
+  actor: string,
+  atOnce = writesAtOnce,
+): Promise<string[]> {
   const nonce = systemEntropy();
   const sendOne = async ({ resource, name, word = "", withdraws }: Request): Promise<string[]> => {
     const written = await store.annotate(resource, {
@@ -63,8 +70,8 @@ export async function send(store: Store, requests: readonly Request[], actor: st
     return [`${keyOf(resource)}: ${written.kind === "stale" ? "it was removed meanwhile" : written.message}`];
   };
   const failures: string[] = [];
-  for (let start = 0; start < requests.length; start += writesAtOnce)
-    failures.push(...(await Promise.all(requests.slice(start, start + writesAtOnce).map(sendOne))).flat());
+  for (let start = 0; start < requests.length; start += atOnce)
+    failures.push(...(await Promise.all(requests.slice(start, start + atOnce).map(sendOne))).flat());
   return failures;
 }
 
@@ -98,8 +105,8 @@ async function deliver(
   petition: Petition,
   { waitMs, actor }: { readonly waitMs: number; readonly actor: string },
 ): Promise<string> {
-  const { requests, promise } = petition;
-  const failures = await send(store, requests, actor);
+  const { requests, promise, inOrder } = petition;
+  const failures = await send(store, requests, actor, inOrder ? 1 : writesAtOnce);
   if (failures.length > 0) {
     const title = `${failures.length} of ${plural(requests.length, "request")} could not be stored:`;
     throw new Error([title, ...failures.slice(0, 10)].join("\n"));

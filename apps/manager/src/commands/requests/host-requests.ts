@@ -12,7 +12,7 @@ import {
   recordOf,
   want,
 } from "@hostwright/core";
-import type { Handler } from "../../cli/app.ts";
+import type { App, Handler } from "../../cli/app.ts";
 import { printable } from "../../cli/style.ts";
 import { disksOf } from "../plan/fleet.ts";
 import { meant } from "../status/names.ts";
@@ -26,7 +26,7 @@ function hostNamed(resources: readonly Resource[], name: string): Host {
 }
 
 /** Why the engine would note a request and then sit on it. */
-function delayOf(host: Host, resources: readonly Resource[], name: Request["name"]): string | undefined {
+export function delayOf(host: Host, resources: readonly Resource[], name: Request["name"]): string | undefined {
   const { spec } = host;
   const provider = ofKind(resources, "HostProvider").find(({ metadata }) => metadata.name === spec.provider);
   if (provider?.spec.mode === "Observe") return "its provider's mode is Observe";
@@ -50,14 +50,13 @@ export const retry: Handler<RequestFlags, [string]> = (app, flags, name) =>
     return ask(host, resources, { name: "retry", withdraws: "forget" }, what);
   });
 
-export const reboot: Handler<RequestFlags, [string]> = (app, flags, name) =>
-  request(app, flags, (resources) => {
-    const host = hostNamed(resources, name);
-    if (!hasServed(recordOf(host).state))
-      throw new Error(`${name} is not in service, so there is nothing to reboot. See \`hostwright explain ${name}\`.`);
-    if (host.status?.power === "off") throw new Error(`${name} is powered off, and a reboot does not power it on.`);
-    return ask(host, resources, { name: "reboot" }, "will be drained and rebooted");
-  });
+export function rebootOne(host: Host, resources: readonly Resource[]): Petition {
+  const { name } = host.metadata;
+  if (!hasServed(recordOf(host).state))
+    throw new Error(`${name} is not in service, so there is nothing to reboot. See \`hostwright explain ${name}\`.`);
+  if (host.status?.power === "off") throw new Error(`${name} is powered off, and a reboot does not power it on.`);
+  return ask(host, resources, { name: "reboot" }, "will be drained and rebooted");
+}
 
 export const maintain: Handler<RequestFlags & { off?: boolean; end?: boolean }, [string]> = (app, flags, name) =>
   request(app, flags, (resources) => {
@@ -102,19 +101,23 @@ export const forget: Handler<RequestFlags & { unmark?: boolean }, [string]> = (a
     };
   });
 
-export const replace: Handler<RequestFlags & ConfirmFlags, [string]> = (app, flags, name) =>
-  request(app, flags, async (resources) => {
-    const host = hostNamed(resources, name);
-    const record = recordOf(host);
-    const { serverId, token } = bindingOf(record.state) ?? {};
-    const wanted = want(host, record, fleetOf(resources, await app.providers()));
-    if (!wanted || serverId === undefined)
-      throw new Error(`${name} has no server to replace. See \`hostwright explain ${name}\`.`);
-    if (wanted.state !== "Provisioned" && !wanted.poolRemoved)
-      throw new Error(`${name} is to be ${wanted.state}, and only a Provisioned host can be replaced.`);
-    const disks = disksOf(wanted, record);
-    const loss = disks ? `Replacing it erases ${disks}` : "Replacing it deletes that server with its disks";
-    app.terminal.stdout.write(`${printable(`${name} has server ${serverId} at ${host.spec.provider}. ${loss}.`)}\n`);
-    await confirm(app.terminal, flags, `Replace ${name}?`, [name, serverId, token, disks]);
-    return ask(host, resources, { name: "replace" }, "will be drained and replaced, unless the guard holds it");
-  });
+export async function replaceOne(
+  app: App,
+  flags: ConfirmFlags,
+  host: Host,
+  resources: readonly Resource[],
+): Promise<Petition> {
+  const { name } = host.metadata;
+  const record = recordOf(host);
+  const { serverId, token } = bindingOf(record.state) ?? {};
+  const wanted = want(host, record, fleetOf(resources, await app.providers()));
+  if (!wanted || serverId === undefined)
+    throw new Error(`${name} has no server to replace. See \`hostwright explain ${name}\`.`);
+  if (wanted.state !== "Provisioned" && !wanted.poolRemoved)
+    throw new Error(`${name} is to be ${wanted.state}, and only a Provisioned host can be replaced.`);
+  const disks = disksOf(wanted, record);
+  const loss = disks ? `Replacing it erases ${disks}` : "Replacing it deletes that server with its disks";
+  app.terminal.stdout.write(`${printable(`${name} has server ${serverId} at ${host.spec.provider}. ${loss}.`)}\n`);
+  await confirm(app.terminal, flags, `Replace ${name}?`, [name, serverId, token, disks]);
+  return ask(host, resources, { name: "replace" }, "will be drained and replaced, unless the guard holds it");
+}

@@ -22,14 +22,16 @@ interface Column<R> {
 
 function reasonOf(resource: Resource): Cell {
   const { ready, reason } = readinessOf(resource);
-  if (ready !== "True") return reason;
+  if (ready !== "True" || reason === "WaitingForWindow" || reason === "Renewing") return reason;
   if (resource.kind === "Host" && isQuarantined(recordOf(resource))) return "Quarantined";
   return conditionOf(resource.status, "Drifted") && "Drifted";
 }
 
 function messageOf(resource: Resource): Cell {
-  const { ready, message } = readinessOf(resource);
-  return (ready === "True" && conditionOf(resource.status, "Drifted")?.message) || message;
+  const { ready, reason, message } = readinessOf(resource);
+  return (
+    (ready === "True" && reason !== "WaitingForWindow" && conditionOf(resource.status, "Drifted")?.message) || message
+  );
 }
 
 function around<R extends Resource>(own: Column<R>[]): Column<R>[] {

@@ -1,8 +1,10 @@
 import { type HostProvider, isObjectResource, type Resource, type SourceStatus } from "@hostwright/core";
 import { type Paint, plural, printable } from "../../cli/style.ts";
+import { groupBy } from "../../view/groups.ts";
+import { argumentOf } from "../../view/names.ts";
 import { readinessOf } from "../../view/readiness.ts";
-import { holdLines, holdsOf } from "./holds.ts";
-import type { Stored } from "./stored.ts";
+import { holdLines, holdsOf, someOf } from "./holds.ts";
+import { ofKind, type Stored } from "./stored.ts";
 
 const mostShown = 10;
 
@@ -34,9 +36,21 @@ function troubleLines(resources: readonly Resource[], paint: Paint): string[] {
   });
 }
 
+function windowLines(resources: readonly Resource[]): string[] {
+  const waiting = ofKind(resources, "HostPool", "Host").filter(({ status }) => status?.nextWindow);
+  return [...groupBy(waiting, ({ status }) => status?.nextWindow ?? "")].map(([opensAt, alike]) =>
+    printable(`The next maintenance window opens at ${opensAt} for: ${someOf(alike.map(argumentOf), mostShown)}.`),
+  );
+}
+
 /** The paragraphs above the tables, the most pressing first. */
 export function preamble({ resources, source }: Stored, paint: Paint): string[][] {
-  return [heldLines(resources, paint), sourceLines(source, paint), troubleLines(resources, paint)];
+  return [
+    heldLines(resources, paint),
+    sourceLines(source, paint),
+    troubleLines(resources, paint),
+    windowLines(resources),
+  ];
 }
 
 export function orphanLines({ metadata, status }: HostProvider, paint: Paint): string[] {
