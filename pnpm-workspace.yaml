@@ -8,4 +8,5 @@ allowBuilds:
   cpu-features: false
   esbuild: false
   pnpm: true
+  protobufjs: false
   ssh2: false

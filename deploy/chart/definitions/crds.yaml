@@ -1364,6 +1364,32 @@ spec:
                   minimum: 0
                   maximum: 100000
                   description: "How many members. Left out: as many as it has, and at least one."
+                autoscaling:
+                  type: object
+                  required:
+                    - min
+                    - max
+                  properties:
+                    min:
+                      type: integer
+                      minimum: 0
+                      maximum: 100000
+                      description: The fewest members.
+                    max:
+                      type: integer
+                      minimum: 0
+                      maximum: 100000
+                      description: The most members, apart from the surge of an update.
+                    resources:
+                      type: object
+                      additionalProperties:
+                        type: string
+                        pattern: ^[0-9]{1,15}(\.[0-9]{1,3})?(m|k|[MGTP]|[KMGTP]i)?$
+                      description: 'What a new Node offers pods, where the provider cannot tell, such as `nvidia.com/gpu: "1"`.'
+                  description: Let cluster-autoscaler set the size, in place of `replicas`.
+                  x-kubernetes-validations:
+                    - rule: self.min <= self.max
+                      message: min is more than max
                 hostSelector:
                   type: object
                   properties:
@@ -2162,6 +2188,10 @@ spec:
               x-kubernetes-validations:
                 - rule: "!has(self.maxSurge) || !has(self.maxUnavailable) || self.maxSurge + self.maxUnavailable > 0"
                   message: with maxSurge and maxUnavailable both 0, no update could begin
+                - rule: "!has(self.autoscaling) || has(self.template.spec.node)"
+                  message: only a pool of Nodes can autoscale; give its template `node`
+                - rule: "!has(self.autoscaling) || !has(self.template.spec.node) || !has(self.template.spec.node.role) || self.template.spec.node.role != 'ControlPlane'"
+                  message: a pool whose node.role is ControlPlane cannot autoscale
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
@@ -2200,10 +2230,20 @@ spec:
                 selector:
                   type: string
                   description: The members' label selector.
+                assumedReplicas:
+                  type: integer
+                  description: How many members it is to have.
+                autoscaling:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: What cluster-autoscaler has asked for, and what it is told.
           x-kubernetes-validations:
             - rule: self.spec.template.spec.provider == oldSelf.spec.template.spec.provider || !(oldSelf.status.observedGeneration < 0 || has(oldSelf.status.replicas) && oldSelf.status.replicas > 0) || has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, has(c.type) && c.type == 'Stalled')
               fieldPath: .spec.template.spec.provider
               message: this cannot change; add a new pool
+            - rule: "!has(self.spec.autoscaling) || !has(self.spec.replicas) || self.spec.replicas == (has(oldSelf.spec.replicas) ? oldSelf.spec.replicas : 0) || (has(oldSelf.status.assumedReplicas) && self.spec.replicas == oldSelf.status.assumedReplicas)"
+              fieldPath: .spec.replicas
+              message: cluster-autoscaler sets the size of a pool with `autoscaling`; leave replicas out, and change min or max
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import { checkAddressPool, checkAddressPoolNames } from "./addresses/checks.ts";
 import { addressValues } from "./addresses/given.ts";
 import { addressesOf } from "./addresses/ranges.ts";
+import { checkAutoscaling } from "./autoscaling/checks.ts";
 import type { Problem, Provider } from "./contract/provider.ts";
 import { dataFields, joinProblem, unpackWritten, writtenText } from "./data-source.ts";
 import { durationMs, hour } from "./duration.ts";
@@ -179,7 +180,7 @@ function addressesIn(value: unknown, { format, properties }: Shape): Problem["pa
 function* checkExclusive(spec: HostPool["spec"], references: References): Iterable<Finding> {
   const template = spec.template.spec;
   const provider = providerOf(template, references);
-  const members = spec.replicas ?? spec.adopt?.length ?? 1;
+  const members = spec.autoscaling?.max ?? spec.replicas ?? spec.adopt?.length ?? 1;
   if (!provider || members < 2 || !template[provider.type]) return;
   const block = blockOf(template, provider);
   const exclusive = (provider.identities?.(block) ?? []).map(({ path }) => path);
@@ -208,6 +209,7 @@ function* checkPool({ metadata, spec }: HostPool, references: References): Itera
     yield at("spec.spread.locations", "physical pools spread by label");
   if (kind === "physical" && spec.adopt)
     yield at("spec.adopt", "a physical pool adopts the Available Hosts that say `adopt`");
+  yield* checkAutoscaling(spec);
   if (spec.spread?.hosts) yield* checkSpreading(template, references);
   if (kind !== "cloud") return;
   yield* checkExclusive(spec, references);

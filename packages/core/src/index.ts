@@ -4,6 +4,20 @@ export * from "./addresses/given.ts";
 export * from "./addresses/named.ts";
 export * from "./addresses/plan.ts";
 export { addressCount, addressesOf, decodeAddresses, encodeAddresses } from "./addresses/ranges.ts";
+export { autoscalingProblems } from "./autoscaling/checks.ts";
+export * from "./autoscaling/contract.ts";
+export {
+  type GroupInput,
+  instancesOf,
+  isMeant,
+  type NodeHost,
+  nodeGroupOf,
+  parseStandIn,
+  withNode,
+} from "./autoscaling/group.ts";
+export { scalePool } from "./autoscaling/requests.ts";
+export { autoscalerName, wantedSize } from "./autoscaling/target.ts";
+export type { NodeTemplate } from "./autoscaling/template.ts";
 export * from "./checks.ts";
 export * from "./cluster/plan.ts";
 export * from "./conditions.ts";

@@ -19,6 +19,8 @@ export interface Mark {
   readonly aside?: string;
   /** The addresses that the host has from HostAddressPools. */
   readonly addresses?: string;
+  /** The size that its pool was to have, if it joined during an update. Lost state can then tell the surge apart. */
+  readonly poolSize?: string;
   /** `adopted` on a network, firewall or load balancer that Hostwright did not make. */
   readonly origin?: string;
 }
@@ -32,6 +34,7 @@ const optionalKeys = [
   "removal",
   "aside",
   "addresses",
+  "poolSize",
   "origin",
 ] as const;
 export const markKeys = ["format", "fleet", "host", ...optionalKeys] as const;

@@ -142,6 +142,7 @@ const causes = {
   PoolRemoved: "its pool was removed, with deletionPolicy Delete",
   Roll: "its pool is being updated",
   ScaleDown: "its pool is being scaled down",
+  Autoscaler: "cluster-autoscaler chose it for removal",
   Repair: "it is unhealthy",
   Vanished: "the system that ran here is gone",
   Request: "a person asked for it",

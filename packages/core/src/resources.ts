@@ -75,6 +75,12 @@ export const finalizer = `${group}/destroy`;
 export const poolLabel = `${group}/pool`;
 /** On a cloud pool's member that takes the place of another, so that `maxCreate` does not count it. */
 export const successorAnnotation = `${group}/successor`;
+/** On a cloud pool's member that the autoscaler asked for, so that `maxCreate` does not count it. */
+export const autoscaledAnnotation = `${group}/autoscaled`;
+/** On a cloud pool's member that was added during an update: the size that the pool was to have then. */
+export const poolSizeAnnotation = `${group}/pool-size`;
+/** With the value `true` on a member's Node or Host, a scale-down takes that member before any other. */
+export const removeFirstAnnotation = `${group}/remove-first`;
 /** The file that an object was read from, relative to the inventory. */
 export const sourceAnnotation = `${group}/source`;
 /** Blocks the drain of a host or, with the value `destroy`, only what comes after the drain. */

@@ -21,9 +21,9 @@ export interface RevisionPlan {
 
 type Strings = Readonly<Record<string, string>>;
 
-/** The inventory's spec, with the live `replicas` where the inventory has none. */
+/** The inventory's spec, with the live `replicas` where neither the inventory nor an autoscaler gives the size. */
 export function appliedSpec({ wanted, live }: Put): Resource["spec"] {
-  if (wanted.kind !== "HostPool" || live?.kind !== "HostPool") return wanted.spec;
+  if (wanted.kind !== "HostPool" || live?.kind !== "HostPool" || wanted.spec.autoscaling) return wanted.spec;
   return { ...wanted.spec, replicas: wanted.spec.replicas ?? live.spec.replicas };
 }
 

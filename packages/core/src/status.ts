@@ -1,6 +1,6 @@
 import type { Fault } from "@hostwright/errors";
 import type { SeenTarget } from "./contract/cloud-object.ts";
-import type { Address, Hardware } from "./contract/server.ts";
+import type { Address, Hardware, MachineSize } from "./contract/server.ts";
 import type { DriftReason, HoldReason, HostPhase, Reason } from "./reasons.ts";
 
 /** The version of what the stores hold in `status`. */
@@ -47,6 +47,37 @@ export interface HostStatus extends CommonStatus {
   readonly record?: { readonly format: number };
 }
 
+/** A member that the autoscaler has asked to have removed. */
+export interface ChosenMember {
+  /** Its Host's. */
+  readonly uid: string;
+  /** What the autoscaler called it. */
+  readonly id: string;
+  /** The token of the system that was meant, if that had come into service. */
+  readonly token?: string;
+}
+
+/** Why a pool does not get the members that it wants. */
+export interface Shortage {
+  readonly reason: Reason;
+  readonly message: string;
+  /** The members that get no server. */
+  readonly members?: readonly string[];
+  /** How many members it has no host for. */
+  readonly seats?: number;
+}
+
+/** Any manager writes `target` and `removing`, by compare-and-swap. The pool's own manager keeps the rest. */
+export interface AutoscalingStatus {
+  /** The wanted size, before the bounds are applied. */
+  readonly target: number;
+  readonly removing?: readonly ChosenMember[];
+  /** The ids of the last that were removed, so that a repeated request is known for one. */
+  readonly removed?: readonly string[];
+  readonly machine?: MachineSize;
+  readonly shortages?: readonly Shortage[];
+}
+
 export interface HostPoolStatus extends CommonStatus {
   readonly format?: number;
   readonly replicas?: number;
@@ -64,6 +95,7 @@ export interface HostPoolStatus extends CommonStatus {
   readonly requests?: Readonly<Record<string, string>>;
   /** The entries of `adopt` that have been taken in, by server id. */
   readonly adopted?: readonly string[];
+  readonly autoscaling?: AutoscalingStatus;
 }
 
 export interface Orphan {

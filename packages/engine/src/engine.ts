@@ -2,6 +2,7 @@ import {
   type Host,
   inventoryLease,
   isRemoved,
+  type NodeGroups,
   poolLabel,
   providerLease,
   recordFormat,
@@ -10,6 +11,7 @@ import {
 import { Accounts } from "./accounts/accounts.ts";
 import { connecting } from "./accounts/sight.ts";
 import { Alarm } from "./alarm.ts";
+import { ClusterPools } from "./autoscaler.ts";
 import type { Context, Reviewed } from "./context.ts";
 import type { Controller } from "./controllers/controller.ts";
 import type { HostController } from "./controllers/host.ts";
@@ -38,6 +40,7 @@ export class Engine {
   readonly #alarm: Alarm;
   readonly #unsubscribe: (() => void)[] = [];
   readonly #listeners = new Set<(host: Host, removed: boolean) => void>();
+  readonly #nodeGroups = new Map<string, NodeGroups>();
   /** How many reasons there are not to act. */
   #pauses = 1;
   #reconnect = true;
@@ -112,6 +115,14 @@ export class Engine {
   onHost(listener: (host: Host, removed: boolean) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** What the autoscaler of each HostCluster may see and do, by the cluster's name. */
+  nodeGroups(): Map<string, NodeGroups> {
+    const names = [...this.#context.controllers.HostCluster.keys()];
+    for (const name of names)
+      if (!this.#nodeGroups.has(name)) this.#nodeGroups.set(name, new ClusterPools(this.#context, name));
+    return new Map([...this.#nodeGroups].filter(([name]) => names.includes(name)));
   }
 
   /** Stores the history's waiting entries now. */

@@ -4,6 +4,7 @@ import {
   type Connection,
   type CreateTask,
   type Listing,
+  type MachineSize,
   type Outcome,
   type Reading,
   type Replacing,
@@ -19,6 +20,7 @@ import { codes } from "./errors.ts";
 import { verifyPlacements, verifySystem } from "./offers.ts";
 import { Project } from "./project.ts";
 import type { EquinixSpec } from "./schema.ts";
+import { sizeOfPlan } from "./sizes.ts";
 import { SshKeys } from "./ssh-keys.ts";
 import { isOwnTag, type Tags, withHostTags, withMark } from "./tags.ts";
 import { Transitions } from "./transitions.ts";
@@ -145,6 +147,10 @@ class EquinixSession implements CloudSession<EquinixShape> {
     const keys = await this.#keys.resolve(spec.sshKeys);
     const placed = keys.ok ? await verifyPlacements(this.#project, spec, replaces?.server) : keys;
     return placed.ok ? verifySystem(this.#project, spec.operatingSystem, spec.plan) : placed;
+  }
+
+  sizeOf({ plan }: EquinixSpec): Promise<Result<MachineSize>> {
+    return sizeOfPlan(this.#project, plan);
   }
 
   async aliases({ host }: DeviceTask): Promise<Result<Aliases>> {

@@ -18,6 +18,8 @@ export interface Flavor extends Named {
 
 export interface Image extends Named {
   readonly status: string;
+  readonly architecture?: string;
+  readonly hw_architecture?: string;
   readonly min_disk?: number;
   readonly min_ram?: number;
   readonly size?: number | null;

@@ -16,6 +16,7 @@ import { reasonFiller } from "./reasons.ts";
 import { withIds } from "./references.ts";
 import type { OpenStackSettings } from "./schema.ts";
 import type { OpenStackShape } from "./servers.ts";
+import { sizeOf } from "./sizes.ts";
 import { aliases } from "./spellings.ts";
 import { Strays } from "./strays.ts";
 import { verify } from "./verify.ts";
@@ -81,6 +82,7 @@ export async function openSession(
     verify: (host, replaces) => verify(context, host, replaces),
     aliases: (task) => aliases(context, task),
     describe: async (server) => ok(blockFor(server)),
+    sizeOf: (spec) => sizeOf(catalog, spec),
     objects: objectSessions(context),
     close: context.close,
   });

@@ -8,6 +8,7 @@ const allowed: Readonly<Record<string, readonly string[]>> = {
   core: [],
   inventory: ["core"],
   engine: ["core"],
+  autoscaler: ["core"],
   "store-sqlite": ["core"],
   "kube-watch": [],
   kubernetes: ["core", "kube-watch"],

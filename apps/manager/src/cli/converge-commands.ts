@@ -26,6 +26,15 @@ function withServeFlags(command: Command): Command {
     )
     .option("--webhook-secret <name>", "a secret with the key `secret`; it turns the push webhook on")
     .option("--webhook-address <address>", "where the push webhook is served (default: 127.0.0.1:9466)", addressFlag)
+    .option(
+      "--autoscaler-secret <name>",
+      "a secret with the keys `tls.crt`, `tls.key` and `ca.crt`; it turns cluster-autoscaler's externalgrpc on",
+    )
+    .option(
+      "--autoscaler-address <address>",
+      "where cluster-autoscaler is served (default: 127.0.0.1:9467)",
+      addressFlag,
+    )
     .optionsGroup("Options:");
 }
 

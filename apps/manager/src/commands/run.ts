@@ -47,6 +47,7 @@ async function manage(assembly: Assembly, served: Served, log: Logger, intervalM
     await assembly.notifier?.start();
     await engine.start(async () => {
       await poller?.pollOnce(signal);
+      await served.openAutoscaler(assembly);
       return true;
     });
     served.stage = "running";
@@ -59,6 +60,7 @@ async function manage(assembly: Assembly, served: Served, log: Logger, intervalM
     log.info({ reason: "Stopping" }, "Finishing the actions under way.");
   } finally {
     served.stage = "stopping";
+    await served.closeAutoscaler();
     await assembly.stop();
     release();
   }

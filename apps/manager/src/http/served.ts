@@ -14,14 +14,20 @@ export interface ServeFlags {
   readonly webAddress?: Address | "off";
   readonly webhookSecret?: string;
   readonly webhookAddress?: Address;
+  readonly autoscalerSecret?: string;
+  readonly autoscalerAddress?: Address;
 }
 
 const host = "127.0.0.1";
 const metricsPort: Port = { what: "health and metrics", flag: "--metrics-address", usual: { host, port: 9464 } };
 const webPort: Port = { what: "the web page", flag: "--web-address", usual: { host, port: 9465 } };
 const webhookPort: Port = { what: "the push webhook", flag: "--webhook-address", usual: { host, port: 9466 } };
+const autoscalerPort: Port = { what: "cluster-autoscaler", flag: "--autoscaler-address", usual: { host, port: 9467 } };
 
-export function checkServeFlags({ webhookSecret, webhookAddress }: ServeFlags, hasSource: boolean): void {
+export function checkServeFlags(flags: ServeFlags, hasSource: boolean): void {
+  const { webhookSecret, webhookAddress, autoscalerSecret, autoscalerAddress } = flags;
+  if (autoscalerAddress && autoscalerSecret === undefined)
+    throw new Error("--autoscaler-address needs --autoscaler-secret: it can delete servers, so it takes mutual TLS");
   if (webhookAddress && webhookSecret === undefined)
     throw new Error("--webhook-address needs --webhook-secret: the webhook is off until it has a secret");
   if (webhookSecret !== undefined && !hasSource)
@@ -35,11 +41,13 @@ export class Served {
   readonly #flags: ServeFlags;
   readonly #log: Logger;
   readonly #listeners: Listeners;
+  readonly #autoscaler: Listeners;
 
   constructor(flags: ServeFlags, log: Logger) {
     this.#flags = flags;
     this.#log = log;
     this.#listeners = new Listeners(log);
+    this.#autoscaler = new Listeners(log);
   }
 
   /** Needs nothing else, so that probes are answered however slow the store or the source is. */
@@ -61,6 +69,21 @@ export class Served {
     await this.#listeners.open(webPort, webAddress, (address) =>
       serveWebPage({ ...observed, address, source: () => followed() ?? stored() }),
     );
+  }
+
+  /** For an engine that has read the store. Before that it would answer that there are no pools. */
+  async openAutoscaler(assembly: Assembly): Promise<void> {
+    const { autoscalerSecret: secretName, autoscalerAddress } = this.#flags;
+    if (secretName === undefined) return;
+    const { openAutoscaler } = await import("../runtime/autoscaler.ts");
+    await this.#autoscaler.open(autoscalerPort, autoscalerAddress, (address) =>
+      openAutoscaler(assembly, { address, secretName, log: this.#log }),
+    );
+  }
+
+  /** It writes to the store, so it ends before the engine does. */
+  closeAutoscaler(): Promise<void> {
+    return this.#autoscaler.close();
   }
 
   close(): Promise<void> {

@@ -26,6 +26,8 @@ export interface NodeFacts {
   readonly version?: string;
   /** Whether it is labelled as a member of the control plane or of etcd. */
   readonly controlPlane?: boolean;
+  /** `marked` by the autoscaler's taint or by a person, a `candidate` of the autoscaler, or `disabled` for it. */
+  readonly scaleDown?: "marked" | "candidate" | "disabled";
   /** The keys that Hostwright set, with the values that the Node has now. One that was removed by hand is missing. */
   readonly managed: NodeSettings;
   /** The Node's `hold.hostwright.dev/` annotations. */

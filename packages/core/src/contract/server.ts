@@ -27,6 +27,12 @@ export interface Hardware {
   readonly nics?: readonly { readonly name?: string; readonly mac: string }[];
 }
 
+/** What a type of server has. What the provider cannot tell is left out. */
+export interface MachineSize extends Pick<Hardware, "architecture" | "cpus" | "memoryMiB"> {
+  /** Of the disk that the system is on. */
+  readonly diskMiB?: number;
+}
+
 export type ServerState =
   /** Created, and not yet through its first boot. */
   | "building"

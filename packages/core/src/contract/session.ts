@@ -4,7 +4,7 @@ import type { Clock } from "./clock.ts";
 import type { ObjectSessions } from "./cloud-object.ts";
 import type { Change, Subject } from "./provider.ts";
 import type { Secret } from "./secrets.ts";
-import type { Listing, Reading, Server } from "./server.ts";
+import type { Listing, MachineSize, Reading, Server } from "./server.ts";
 import type { Gate, Transport } from "./transport.ts";
 
 /** The types that one provider fills in. */
@@ -124,6 +124,8 @@ export interface CloudSession<S extends Shape = Shape> extends CommonSession<S> 
   rebuild?(task: ServerTask<S>): Promise<Outcome<S>>;
   /** Removes what was made beside a server, once that is gone for good. */
   sweep?(task: Task<S>): Promise<Outcome<S>>;
+  /** The size of the block's first choice of type, by reads alone. An autoscaled pool needs it to grow from zero. */
+  sizeOf?(spec: S["spec"]): Promise<Result<MachineSize>>;
   /** One for each of the provider's `objects`. */
   readonly objects?: ObjectSessions;
 }

@@ -43,6 +43,8 @@ export function awaitPermit(input: HostInput, claim: Claim): Step | undefined {
 /** A first install, a server that held no data and a one-for-one exchange for a member that works do not count. */
 function counts({ context, from, disruption, risk }: Review): boolean {
   if (!destroysData(disruption.operation) || risk === "none") return false;
+  // The bounds of its pool limit the autoscaler.
+  if (disruption.cause === "Autoscaler") return false;
   if (from.kind === "Foreign") return disruption.verb === "delete";
   const order = context.record.member?.leave ?? systemOf(from)?.replace;
   return !(disruption.cause === order?.cause && order.exchanged);

@@ -19,6 +19,7 @@ function askerOf({ context, disruption: { cause, operation } }: Review): Happeni
   if (cause === "Request") return { request: rolling?.verb === verb ? rolling.request : requests[verb] };
   // No revision removes a cloud pool's member, and nothing says who deleted its Host.
   if (cause === "HostRemoved" && context.host.metadata.labels?.[poolLabel] !== undefined) return "unknown";
+  if (cause === "Autoscaler" || (cause === "NothingInstalled" && member?.autoscaled)) return "autoscaler";
   if (ownCauses.includes(cause)) return "hostwright";
   return poolsCauses.includes(cause) || (cause === "NothingInstalled" && member?.claim) ? "pool" : undefined;
 }

@@ -26,7 +26,7 @@ export interface Happening {
   /** Data, or an object at the provider, is lost by it. */
   readonly destroys?: boolean;
   /** Whose change asked for it. Left out, the object's own. */
-  readonly askedBy?: "pool" | "hostwright" | "unknown" | { readonly request: string | undefined };
+  readonly askedBy?: "pool" | "autoscaler" | "hostwright" | "unknown" | { readonly request: string | undefined };
   /** The value of the request that approved it. */
   readonly approval?: string;
 }

@@ -1,5 +1,14 @@
+import { autoscalerName } from "../autoscaling/target.ts";
 import { digest, sameData } from "../digest.ts";
-import { hasFinalizer, isRemoved, keyOf, poolLabel, type Resource, sourceAnnotation } from "../resources.ts";
+import {
+  autoscaledAnnotation,
+  hasFinalizer,
+  isRemoved,
+  keyOf,
+  poolLabel,
+  type Resource,
+  sourceAnnotation,
+} from "../resources.ts";
 import { appliedSpec } from "../revision.ts";
 import { group } from "../schema/common.ts";
 import type { Happening, HistoryItem } from "./item.ts";
@@ -61,6 +70,14 @@ export function requesterOf(value: string | undefined): string | undefined {
   return value?.split(":").slice(2).join(":").slice(0, longestName) || undefined;
 }
 
+function actorOf(askedBy: Happening["askedBy"], { actor, via }: Provenance): Provenance {
+  if (askedBy === "hostwright") return { actor: askedBy };
+  if (askedBy === "autoscaler") return { actor: autoscalerName };
+  if (typeof askedBy !== "object") return { actor, via };
+  const requester = requesterOf(askedBy.request);
+  return { actor: requester, via: requester === undefined ? undefined : "command" };
+}
+
 /** @param pool The pool that the object is a member of, if it is. */
 export function historyItem(
   about: Resource,
@@ -68,17 +85,15 @@ export function historyItem(
   happening: Happening,
   now: number,
 ): HistoryItem {
-  const { action, key, serverId, reason, destroys, askedBy, approval } = happening;
+  const { action, key, serverId, reason, destroys, approval } = happening;
+  const autoscaled = action === "create" && about.metadata.annotations?.[autoscaledAnnotation] !== undefined;
+  const askedBy = autoscaled ? "autoscaler" : happening.askedBy;
   // A cloud pool's member is a copy of its template, so every change of it is the pool's.
   const copied = about.metadata.labels?.[poolLabel] !== undefined;
-  const changed = askedBy === "unknown" ? {} : provenanceOf(((askedBy === "pool" || copied) && pool) || about);
-  const requester = typeof askedBy === "object" ? requesterOf(askedBy.request) : undefined;
-  const who: Provenance =
-    typeof askedBy === "object"
-      ? { actor: requester, via: requester === undefined ? undefined : "command" }
-      : askedBy === "hostwright"
-        ? { actor: "hostwright" }
-        : { actor: changed.actor, via: changed.via };
+  const changed =
+    askedBy === "unknown" || askedBy === "autoscaler"
+      ? {}
+      : provenanceOf(((askedBy === "pool" || copied) && pool) || about);
   return {
     at: new Date(now).toISOString(),
     kind: about.kind,
@@ -87,7 +102,7 @@ export function historyItem(
     serverId,
     reason: reason.slice(0, 500),
     revision: changed.revision,
-    ...who,
+    ...actorOf(askedBy, changed),
     approvedBy: approval === undefined ? undefined : (requesterOf(approval) ?? "somebody who set the annotation"),
     destroys: destroys || undefined,
     // A server is deleted once, however many managers set out to.

@@ -3,9 +3,10 @@ import { identityFields, installHash, saltFrom } from "../diff.ts";
 import { second } from "../duration.ts";
 import { dateOf, type Mark, markFormat, mintToken } from "../mark.ts";
 import type { HostPhase } from "../reasons.ts";
+import { type Host, poolSizeAnnotation } from "../resources.ts";
 import { actOnce } from "./act.ts";
 import type { HostContext, ServerContext } from "./context.ts";
-import { type Aside, asideValues, type Dated, type Removal, removalValues } from "./record.ts";
+import { type Aside, asideValues, type Dated, type HostRecord, type Removal, removalValues } from "./record.ts";
 import { type Binding, bindingOf, settledState, systemOf } from "./state.ts";
 import { restingPhase, type Step, working } from "./step.ts";
 import { marksByName } from "./wanted.ts";
@@ -53,20 +54,27 @@ function safeguards(context: HostContext): Pick<Mark, "formerHost" | "formerPool
   };
 }
 
+/** The size that a member's pool was to have when an update added it. */
+export function poolSizeOf({ metadata }: Host, { member }: HostRecord): number | undefined {
+  return (member?.poolSize ?? Number(metadata.annotations?.[poolSizeAnnotation])) || undefined;
+}
+
 /** The mark of the system that is on the server now. */
 export function presentMark(context: HostContext): Mark {
   const { wanted, record } = context;
   const { fleet, name } = wanted.subject;
   const system = systemOf(record.state);
+  const pool = wanted.leaving && wanted.provider.kind === "physical" ? undefined : wanted.pool;
   return {
     format: markFormat,
     fleet,
     host: name,
-    pool: wanted.leaving && wanted.provider.kind === "physical" ? undefined : wanted.pool,
+    pool,
     token: bindingOf(record.state)?.token,
     // A hash that is in doubt would come back from the mark as a fact.
     hash: system?.unconfirmedSince === undefined ? system?.installed?.hash : undefined,
     addresses: record.addresses,
+    poolSize: pool && poolSizeOf(context.host, record)?.toString(),
     ...safeguards(context),
   };
 }

@@ -1,11 +1,11 @@
 import { type Cause, describeCause } from "../reasons.ts";
-import { amend, type HostRecord } from "./record.ts";
+import { amend, type HostRecord, type Membership } from "./record.ts";
 import { cancel, enqueue, takeTurn } from "./roll.ts";
 import { type Order, type RollRequest, systemOf, withSystem } from "./state.ts";
 
 /** All that a pool can tell a host. The host's own state machine carries it out. */
 export type PoolOrder =
-  | { readonly kind: "claim"; readonly pool: string }
+  | { readonly kind: "claim"; readonly pool: string; readonly joins?: Pick<Membership, "autoscaled" | "poolSize"> }
   | { readonly kind: "leave"; readonly order: Order }
   /** Calls back a member that was told to leave. */
   | { readonly kind: "stay" }
@@ -38,13 +38,13 @@ export function takeOrder(before: HostRecord, given: PoolOrder): HostRecord {
   const { member, state } = record;
   switch (given.kind) {
     case "claim":
-      return amend(record, { member: { ...member, claim: given.pool } });
+      return amend(record, { member: { ...member, ...given.joins, claim: given.pool } });
     case "leave":
       return amend(record, { member: { ...member, leave: given.order } });
     case "stay":
       return amend(record, { member: { ...member, leave: undefined } });
     case "replace":
-      return amend(record, { state: withSystem(state, { replace: given.order }) });
+      return amend(record, { state: withSystem(state, { replace: given.order }), member: { ...member, poolSize: 0 } });
     case "spare":
       return amend(record, { state: withSystem(state, { replace: undefined }) });
     case "rebootForRepair":

@@ -69,9 +69,13 @@ function recoveredState(context: ServerContext, binding: Binding, claim: string 
 }
 
 function recoveredMembership({ host, record, found, wanted }: ServerContext, mark: Mark): Membership | undefined {
-  if (wanted.provider.kind === "cloud") return record.member && { formerPool: record.member.formerPool };
+  const sized = mark.poolSize === undefined ? undefined : { poolSize: Number(mark.poolSize) || 0 };
+  if (wanted.provider.kind === "cloud")
+    return record.member ? { formerPool: record.member.formerPool, ...sized } : sized;
   const claim = mark.pool ?? (found.server.mark ? undefined : record.member?.claim);
-  return claim !== undefined && host.spec.state === "Available" ? { claim, formerPool: mark.formerPool } : undefined;
+  return claim !== undefined && host.spec.state === "Available"
+    ? { claim, formerPool: mark.formerPool, ...sized }
+    : undefined;
 }
 
 /** Rebuilds the record from the mark. Nothing that the old record asked for or allowed is kept. */

@@ -31,7 +31,10 @@ export interface KnownNode {
 
 /** Why a pool or a person wants a system destroyed. */
 export interface Order {
-  readonly cause: Extract<Cause, "Roll" | "ScaleDown" | "Repair" | "PoolRemoved" | "Vanished" | "Request">;
+  readonly cause: Extract<
+    Cause,
+    "Roll" | "ScaleDown" | "Autoscaler" | "Repair" | "PoolRemoved" | "Vanished" | "Request"
+  >;
   /** A person's request that the member's pool has yet to fit within its limits. */
   readonly unscheduled?: boolean;
   /** It is exchanged for a member that passed a readiness check, so the guard does not count it. */

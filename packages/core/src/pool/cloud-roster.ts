@@ -12,6 +12,7 @@ import { subjectOf } from "../subject.ts";
 import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop } from "./input.ts";
 import { locationOf, type Member, memberHost } from "./members.ts";
+import { spillOver } from "./spill.ts";
 
 export interface CloudRoster extends PoolInput {
   readonly provider: CloudProvider;
@@ -57,7 +58,7 @@ function awaited({ pool, view }: CloudRoster, members: readonly Member[]): NonNu
   );
 }
 
-function kept({ pool, provider, seating }: CloudRoster, member: Member): PoolAction[] {
+function kept({ pool, provider, seating }: CloudRoster, member: Member, movedTo?: string): PoolAction[] {
   const { host, record, name } = member;
   if (host.metadata.deletionTimestamp) return [];
   const gone = host.status?.phase === "Absent" && conditionOf(host.status, "Ready")?.status === "True";
@@ -67,7 +68,7 @@ function kept({ pool, provider, seating }: CloudRoster, member: Member): PoolAct
   if (state.kind === "Released") return [];
   const wanted = memberHost(pool, provider, {
     name,
-    location: locationOf(host, provider),
+    location: movedTo ?? locationOf(host, provider),
     group: seating?.of(member),
     adopt: host.spec.adopt,
   });
@@ -82,6 +83,7 @@ export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Mo
   const { pool, provider, view, fleet } = roster;
   const strays = straysOf(roster);
   const adoptees = awaited(roster, members).filter(({ name }) => !strays.has(name));
+  const spilled = spillOver(roster, provider, members);
   const actions = [
     ...[...strays.values()].map(
       ({ server, mark }): PoolAction => ({ kind: "put", why: "rebuild", host: rebuilt(roster, server, mark) }),
@@ -92,7 +94,7 @@ export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Mo
         const { location } = view.items.get(`${serverId}`)?.item ?? {};
         return { kind: "put", why: "adopt", host: memberHost(pool, provider, { name, location, adopt: { serverId } }) };
       }),
-    ...members.flatMap((member) => kept(roster, member)),
+    ...members.flatMap((member) => kept(roster, member, spilled.get(member.name))),
     ...(roster.seating?.missing() ?? []),
   ];
   if (actions.length > 0) return { actions };

@@ -1,4 +1,7 @@
+import type { Result } from "@hostwright/errors";
 import type { Summary } from "../conditions.ts";
+import type { NodeFacts } from "../contract/cluster.ts";
+import type { MachineSize } from "../contract/server.ts";
 import type { Availability } from "../disruption/turn.ts";
 import type { Grants } from "../host/context.ts";
 import type { AccountSight } from "../host/observe.ts";
@@ -14,6 +17,8 @@ export interface DecidedHost {
   readonly host: Host;
   readonly availability: Availability;
   readonly needsTurn?: boolean;
+  /** What its Node says of being scaled down. */
+  readonly scaleDown?: NodeFacts["scaleDown"];
 }
 
 /** Everything that one plan for one pool depends on. */
@@ -28,6 +33,10 @@ export interface PoolInput {
   readonly account: AccountSight;
   /** The provider's placement groups. It is set for a pool with `spread.hosts`. */
   readonly groups?: ObjectSight;
+  /** Until when each type and place is taken to have no stock. */
+  readonly soldOut: ReadonlyMap<string, number>;
+  /** For a cloud pool with `autoscaling`, once its provider has answered. */
+  readonly typeSize?: Result<MachineSize>;
   /** Whether a Host has this name, now or as its `previousName`. */
   readonly isNameTaken: (name: string) => boolean;
   readonly clusterUnwell: boolean;

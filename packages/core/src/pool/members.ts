@@ -4,10 +4,19 @@ import { digest } from "../digest.ts";
 import { hasBegun } from "../disruption/disruption.ts";
 import { second } from "../duration.ts";
 import { recordOf } from "../host/migrate.ts";
-import { type HostRecord, maintenanceOf } from "../host/record.ts";
+import { type HostRecord, type Membership, maintenanceOf } from "../host/record.ts";
 import { type HostState, hasServed, type Order, type System, systemOf } from "../host/state.ts";
 import { matchesSelector } from "../labels.ts";
-import { type Host, type HostPool, isRemoved, poolLabel, successorAnnotation } from "../resources.ts";
+import {
+  autoscaledAnnotation,
+  type Host,
+  type HostPool,
+  isRemoved,
+  poolLabel,
+  poolSizeAnnotation,
+  removeFirstAnnotation,
+  successorAnnotation,
+} from "../resources.ts";
 import { apiVersion } from "../schema/common.ts";
 import { expiryOf } from "./age.ts";
 import type { DecidedHost } from "./input.ts";
@@ -90,6 +99,7 @@ export function memberOf(
     host,
     availability,
     needsTurn,
+    scaleDown: metadata.annotations?.[removeFirstAnnotation] === "true" ? "marked" : decided.scaleDown,
     name: metadata.name,
     record,
     system,
@@ -113,7 +123,12 @@ export function isRecallable({ served, record: { state } }: Member): boolean {
   return served && (state.kind !== "Disrupting" || state.disruption.sentAt === undefined);
 }
 
-export interface Seat {
+/** Whether the autoscaler asked for it. */
+export function isAutoscaled({ metadata }: Host, { member }: HostRecord): boolean {
+  return member?.autoscaled === true || metadata.annotations?.[autoscaledAnnotation] !== undefined;
+}
+
+export interface Seat extends Pick<Membership, "autoscaled" | "poolSize"> {
   readonly name: string;
   readonly location?: string;
   /** Its placement group, in a pool with `spread.hosts`. */
@@ -127,7 +142,7 @@ export interface Seat {
 export function memberHost(
   pool: HostPool,
   provider: CloudProvider,
-  { name, location, group, adopt, succeeds }: Seat,
+  { name, location, group, adopt, succeeds, autoscaled, poolSize }: Seat,
 ): Host {
   const { template, spread } = pool.spec;
   const locations = spread?.locations ?? [];
@@ -137,13 +152,18 @@ export function memberHost(
     ...(placed && { [provider.locationField]: placed }),
     ...(group && provider.placementGroups && { [provider.placementGroups.field]: group }),
   };
+  const annotations = {
+    ...(succeeds && { [successorAnnotation]: "true" }),
+    ...(autoscaled && { [autoscaledAnnotation]: "true" }),
+    ...(poolSize && { [poolSizeAnnotation]: `${poolSize}` }),
+  };
   return {
     apiVersion,
     kind: "Host",
     metadata: {
       name,
       labels: { ...template.metadata?.labels, [poolLabel]: pool.metadata.name },
-      ...(succeeds && { annotations: { [successorAnnotation]: "true" } }),
+      ...(Object.keys(annotations).length > 0 && { annotations }),
     },
     spec: { ...template.spec, [provider.type]: block, ...(adopt && { adopt }) },
   };

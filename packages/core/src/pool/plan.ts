@@ -10,13 +10,15 @@ import { providerOf } from "../objects/uses.ts";
 import { arrivingUntil, type HostPool, hasFinalizer, isRemoved, poolLabel, requestPrefix } from "../resources.ts";
 import { type HostPoolStatus, recordFormat } from "../status.ts";
 import { oldestFirst } from "./age.ts";
+import { autoscalingStatus, withBounds } from "./autoscaled.ts";
 import { cloudRoster } from "./cloud-roster.ts";
 import { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { isRecallable, type Member, memberOf } from "./members.ts";
 import { candidatesOf, isFree, isSoonFree, physicalRoster } from "./physical-roster.ts";
+import { replicasOf } from "./replicas.ts";
 import { takePoolRequest } from "./requests.ts";
-import { type Census, isAvailable, isDue } from "./resize.ts";
+import { type Census, isAvailable } from "./resize.ts";
 import { steer } from "./steer.ts";
 import { summaryOfRemoval } from "./summary.ts";
 import { turnsOf } from "./turns.ts";
@@ -126,15 +128,6 @@ function movesOf(
   return move(input, provider, members, candidates, census);
 }
 
-/** Without `replicas` a pool never scales down: it grows by whoever joins it, apart from the surge of an update. */
-function replicasOf({ spec, status }: HostPool, active: readonly Member[]): number {
-  if (spec.replicas !== undefined) return spec.replicas;
-  // With no number on record, nothing tells whether a roll has added a member.
-  const surging =
-    !spec.reuseHosts && status?.assumedReplicas !== undefined && active.some((member) => isDue(spec, member));
-  return Math.max(status?.assumedReplicas ?? 1, active.length - (surging ? (spec.maxSurge ?? 1) : 0));
-}
-
 function hasHadServer({ record: { state } }: Member): boolean {
   return state.kind !== "Unbound" || state.replacing !== undefined;
 }
@@ -215,7 +208,10 @@ export function planPool(input: PoolInput): PoolPlan {
   };
 
   const moves = takePoolRequest(input, members) ?? movesOf(input, provider, members, candidates, census);
-  const found: Summary = moves.summary ?? {
+  const steered = pool.spec.autoscaling && provider && moves.size !== undefined;
+  const autoscaling = steered ? autoscalingStatus(input, provider, census, candidates) : undefined;
+  const told = moves.summary && autoscaling ? withBounds(moves.summary, input, autoscaling) : moves.summary;
+  const found: Summary = told ?? {
     severity: "working",
     reason: "Reconciling",
     message: "Taking stock of its members.",
@@ -234,6 +230,7 @@ export function planPool(input: PoolInput): PoolPlan {
     size: moves.size ?? pool.status?.size,
     requests: moves.requests ?? pool.status?.requests,
     adopted: adoptedBy(pool, members),
+    autoscaling: pool.spec.autoscaling && (autoscaling ?? pool.status?.autoscaling),
   };
   // An order may be about to be taken back, so nobody gets a turn on a plan that still has orders to give.
   const turns = moves.actions.some(mayRecall) ? [] : turnsOf(census, input.turns);

@@ -49,13 +49,20 @@ export function limitsOf({ spec, spare, spareSoon, active, leaving, replicas }: 
   return { surge, unavailable: spec.maxUnavailable ?? (surge > 0 ? 0 : 1) };
 }
 
-/** Those that never served go first, then the unhealthy, then those that are due or no longer match, and among equals those of the fullest domain. */
-function leastNeeded(candidates: readonly Member[], all: readonly Member[], count: number): Member[] {
-  const rank = ({ served, health, requested, outdated, selected }: Member): number =>
-    (served ? (health === "notReady" ? 3 : 6) : 0) + (requested ? 0 : outdated || !selected ? 1 : 2);
+const wishes = { marked: 0, candidate: 1, none: 2, disabled: 3 };
+
+/**
+ * Those that never served go first, then the unhealthy, then those that are due or no longer match, and among equals
+ * those of the fullest domain. What a Node says of being scaled down comes before all that where the pool `shrinks`.
+ */
+function leastNeeded(candidates: readonly Member[], all: readonly Member[], count: number, shrinks = false): Member[] {
+  const rank = ({ served, health, requested, outdated, selected, scaleDown }: Member): number =>
+    wishes[scaleDown ?? "none"] * (shrinks ? 1000 : 10) +
+    (served ? (health === "notReady" ? 100 : 200) : 0) +
+    (requested ? 0 : outdated || !selected ? 1 : 2);
   const spread = new Spread(all);
   const picked: Member[] = [];
-  for (const level of [0, 1, 2, 3, 4, 5, 6, 7, 8]) {
+  for (const level of [...new Set(candidates.map(rank))].sort((a, b) => a - b)) {
     const alike = candidates.filter((member) => rank(member) === level && !member.handsOff);
     picked.push(...spread.pick(alike, count - picked.length, -1));
   }
@@ -103,7 +110,20 @@ function scaleDown({ active, size }: Census, excess: number, rolling: boolean): 
   if (active.some(({ health, stalled }) => health === "unknown" && !stalled)) return [];
   const found = active.some(({ system }) => system?.origin === "recovered");
   const unconfirmed = (found && !rolling && active.filter(({ served }) => served).length > size) || undefined;
-  return leastNeeded(active, active, excess).map((member) => ({ member, order: { cause: "ScaleDown", unconfirmed } }));
+  return leastNeeded(active, active, excess, true).map((member) => ({
+    member,
+    order: { cause: "ScaleDown", unconfirmed },
+  }));
+}
+
+/** A pool that shrinks during a roll loses members that are due, unless the Nodes say that others should go. */
+function lostOutsideRoll({ spec, active, replicas, size }: Census): number {
+  const movable = active.filter(({ handsOff }) => !handsOff);
+  const wishOf = ({ scaleDown }: Member): number => wishes[scaleDown ?? "none"];
+  const due = movable.filter((member) => isDue(spec, member));
+  const first = due.reduce((least, member) => Math.min(least, wishOf(member)), Infinity);
+  const sooner = movable.filter((member) => wishOf(member) < first).length;
+  return Math.min(sooner, Math.min(size, movable.length) - replicas);
 }
 
 /** Scaling and rolling: which members to add and remove now, within the pool's limits. */
@@ -116,7 +136,8 @@ export function resize(census: Census): Resize {
   const { surge, unavailable } = limitsOf(census);
   // A member that a person has cannot be picked, and no serving one goes in its place.
   const excess = active.filter(({ handsOff }) => !handsOff).length - replicas - (due.length > 0 ? surge : 0);
-  if (excess > 0) return { add: 0, growth: 0, remove: scaleDown(census, excess, due.length > 0), keep };
+  const lost = Math.max(excess, lostOutsideRoll(census));
+  if (lost > 0) return { add: 0, growth: 0, remove: scaleDown(census, lost, due.length > 0), keep };
   // A member that is being replaced counts against the surge until its server is gone.
   const cloud = census.spare === Infinity;
   const rolling = leaving.filter(({ leave, served, host }) =>
@@ -133,7 +154,9 @@ export function resize(census: Census): Resize {
     return { add: 0, growth: 0, remove: unmade.map((member) => ({ member, order: { cause: "ScaleDown" } })), keep };
   }
   // One that is being scaled down counts too, though it keeps no missing member from being made.
-  const shrinking = leaving.filter(({ leave, served }) => leave?.cause === "ScaleDown" && served);
+  const shrinking = leaving.filter(
+    ({ leave, served }) => (leave?.cause === "ScaleDown" || leave?.cause === "Autoscaler") && served,
+  );
   const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));
   const growth = Math.max(0, Math.min(add, replicas - size));

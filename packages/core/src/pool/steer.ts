@@ -5,10 +5,12 @@ import { renewalOf, withAges } from "./age.ts";
 import { applyBrakes, stoppingBrake } from "./brakes.ts";
 import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
-import { freeNames, type Member, memberHost } from "./members.ts";
+import { freeNames, type Member, memberHost, type Seat } from "./members.ts";
 import { planRepairs } from "./repair.ts";
+import { chosenAmong } from "./replicas.ts";
 import { rebootOrders, successorBrake } from "./requests.ts";
 import { type Census, isDue, type Resize, resize } from "./resize.ts";
+import { locationsWithStock } from "./spill.ts";
 import { Spread } from "./spread.ts";
 import { summaryOf } from "./summary.ts";
 import { windowOf } from "./windows.ts";
@@ -16,26 +18,37 @@ import { windowOf } from "./windows.ts";
 type Steering = PoolInput & { readonly seating?: Groups };
 
 function additions(
-  { pool, account, isNameTaken, seating }: Steering,
+  input: Steering,
   provider: Provider,
   census: Census,
   free: Member[],
   { add, growth }: Resize,
 ): PoolAction[] {
+  const { pool, account, isNameTaken, seating } = input;
+  const rolling = census.active.some((member) => isDue(pool.spec, member));
+  // The members up to `min` are the inventory's doing.
+  const joins = (index: number): Pick<Seat, "autoscaled" | "poolSize"> => ({
+    ...(index < growth &&
+      census.active.length + index >= (pool.spec.autoscaling?.min ?? Infinity) && { autoscaled: true }),
+    ...(rolling && { poolSize: census.replicas }),
+  });
   // Members that are due are about to go, so the new ones are spread as if they had.
   const spread = new Spread(census.active.filter((member) => !isDue(pool.spec, member)));
   if (provider.kind === "physical") {
     const leastWorn = free.toSorted((a, b) => (a.record.repairs ?? 0) - (b.record.repairs ?? 0));
-    return spread.pick(leastWorn, add, 1).map((host) => tell(host, { kind: "claim", pool: pool.metadata.name }));
+    return spread
+      .pick(leastWorn, add, 1)
+      .map((host, index) => tell(host, { kind: "claim", pool: pool.metadata.name, joins: joins(index) }));
   }
   const names = freeNames(
     pool,
     (name) => isNameTaken(name) || (account.kind === "known" && account.view.named.has(name)),
   );
+  const open = locationsWithStock(input, provider);
   return Array.from({ length: add }, (_, index) => {
-    const location = spread.grow(pool.spec.spread?.locations ?? []);
+    const location = spread.grow(open.length > 0 ? open : (pool.spec.spread?.locations ?? []));
     const name = names.next().value;
-    const seat = { name, location, group: seating?.seat(name), succeeds: index >= growth };
+    const seat = { name, location, group: seating?.seat(name), succeeds: index >= growth, ...joins(index) };
     return { kind: "put", why: "add", host: memberHost(pool, provider, seat) };
   });
 }
@@ -72,8 +85,11 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     ...resized.remove.map((it) => removal(census, it)),
     ...additions(input, provider, census, free, resized),
   ];
+  const chosen = [...chosenAmong(active, input.pool)].map((member) =>
+    tell(member, { kind: "leave", order: { cause: "Autoscaler" } }),
+  );
   const actions =
-    [afterVanishing(census), window.recalls, resizing, repairs.actions, rebootOrders(census)].find(
+    [chosen, afterVanishing(census), window.recalls, resizing, repairs.actions, rebootOrders(census)].find(
       (some) => some.length > 0,
     ) ?? [];
   const returning = leaving.filter(

@@ -50,6 +50,20 @@ const readiness = closed(
   "How to tell that a new member works. Without it or `node`, a rolling update counts against maxDestroy.",
 );
 
+const autoscaling = closed(
+  {
+    min: count("The fewest members."),
+    max: count("The most members, apart from the surge of an update."),
+    resources: Type.Optional(
+      textMap('What a new Node offers pods, where the provider cannot tell, such as `nvidia.com/gpu: "1"`.', {
+        pattern: "^[0-9]{1,15}(\\.[0-9]{1,3})?(m|k|[MGTP]|[KMGTP]i)?$",
+        title: "a quantity such as 4, 3500m or 16Gi",
+      }),
+    ),
+  },
+  "Let cluster-autoscaler set the size, in place of `replicas`.",
+);
+
 const adoptee = closed({
   name: name("The member's name: the server's and its Node's."),
   serverId: textOrInteger("The provider's id of the server."),
@@ -61,6 +75,7 @@ export const longestPoolName = 57;
 /** All but `template`, whose schema depends on the providers. */
 export const hostPoolFields = {
   replicas: Type.Optional(count("How many members. Left out: as many as it has, and at least one.")),
+  autoscaling: Type.Optional(autoscaling),
   hostSelector: Type.Optional(labelSelector),
   strategy: Type.Optional(
     oneOf(
@@ -92,6 +107,7 @@ export const hostPoolFields = {
 
 export const templateMetadata = closed({ labels: Type.Optional(textMap("Labels for the members of a cloud pool.")) });
 
+export type Autoscaling = Type.Static<typeof autoscaling>;
 export type LabelSelector = Type.Static<typeof labelSelector>;
 export type ReadinessCheck = Type.Static<typeof readiness>;
 export type HostPoolSpec = Type.Static<Type.TObject<typeof hostPoolFields>> & {

@@ -133,12 +133,14 @@ export class HostController extends Controller<Host> {
   }
 
   gone(): void {
-    const { catalog, wake, report } = this.context;
+    const { catalog, wake, report, leases } = this.context;
     const heir = catalog.heirOf(this);
     if (heir) heir.#carryOverRename(this);
     else catalog.noteDeparture(this);
     const { state } = this.record;
-    if (!heir && state.kind === "Disrupting" && state.disruption.drain) {
+    // A manager that stands by has only the stored record, and a member's last steps need not have been stored.
+    const leads = leases.holds(providerLease(this.providerName));
+    if (!heir && (leads || !this.record.member?.leave) && state.kind === "Disrupting" && state.disruption.drain) {
       const message = "It was let go during a drain, so its Node may still be cordoned.";
       report?.({ kind: "event", about: this.stored, event: { type: "Warning", reason: "LeftCordoned", message } });
     }

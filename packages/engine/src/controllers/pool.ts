@@ -14,9 +14,11 @@ import {
   type Summary,
   sameData,
   second,
+  systemOf,
   type Written,
 } from "@hostwright/core";
 import { connecting } from "../accounts/sight.ts";
+import { TypeSize } from "../accounts/type-size.ts";
 import { Alarm } from "../alarm.ts";
 import { type Context, emit, objectControllers } from "../context.ts";
 import { WorkQueue } from "../work-queue.ts";
@@ -28,13 +30,17 @@ export function reviewPoolsOf({ controllers, reviewSoon }: Context, provider: st
   for (const pool of controllers.HostPool.values()) if (pool.providerName === provider) reviewSoon(pool);
 }
 
-function decidedHost({ current, decided }: HostController): DecidedHost {
-  return { host: current, availability: decided.availability, needsTurn: decided.needsTurn };
+function decidedHost({ controllers }: Context, { current, decided, record }: HostController): DecidedHost {
+  const node = systemOf(record.state)?.node;
+  const seen = node && controllers.HostCluster.get(node.cluster)?.observe(node.name, undefined);
+  const scaleDown = seen?.kind === "present" ? seen.node.scaleDown : undefined;
+  return { host: current, availability: decided.availability, needsTurn: decided.needsTurn, scaleDown };
 }
 
 /** A HostPool at work: it asks the planner, and carries the plan out in the store. */
 export class PoolController extends Controller<HostPool> {
   readonly #alarm = new Alarm(this.context.clock, () => this.context.reviewSoon(this));
+  readonly #typeSize = new TypeSize(this.context.clock, () => this.context.reviewSoon(this));
   /** The members that may go down. A new manager, or a new spec, gives none until it has planned. */
   #turns: ReadonlySet<string> = new Set();
   /** Whether it will act again by itself, later. */
@@ -49,7 +55,7 @@ export class PoolController extends Controller<HostPool> {
   }
 
   override get busy(): boolean {
-    return this.#state !== "idle" || super.busy;
+    return this.#state !== "idle" || this.#typeSize.pending || super.busy;
   }
 
   get progress(): Controller["progress"] {
@@ -102,6 +108,7 @@ export class PoolController extends Controller<HostPool> {
 
   override async close(): Promise<void> {
     this.#alarm.set();
+    this.#typeSize.forget();
     this.#state = "idle";
     await super.close();
   }
@@ -112,6 +119,7 @@ export class PoolController extends Controller<HostPool> {
     this.#state = "idle";
     if (!this.mayAct()) {
       this.#turns = new Set();
+      this.#typeSize.forget();
       return;
     }
     const now = clock.now();
@@ -159,13 +167,15 @@ export class PoolController extends Controller<HostPool> {
     return {
       pool,
       fleet: catalog,
-      members: catalog.membersOf(pool).map(decidedHost),
+      members: catalog.membersOf(pool).map((host) => decidedHost(this.context, host)),
       unclaimed: hosts
         .filter(({ stored, filed }) => stored.spec.state === "Available" && !filed?.pool)
-        .map(decidedHost),
+        .map((host) => decidedHost(this.context, host)),
       turns: this.#turns,
       account: provider?.sight ?? connecting,
       groups: pool.spec.spread?.hosts ? (provider?.objects.sightOf("HostPlacementGroup") ?? connecting) : undefined,
+      soldOut: provider?.stock.soldOut ?? new Map(),
+      typeSize: this.#typeSize.of(pool, provider?.sight.kind === "known" ? provider.link : undefined),
       isNameTaken: (name) => catalog.hosts.has(name) || catalog.successorOf(name) !== undefined,
       clusterUnwell: pool.spec.repair !== undefined && (cluster?.unwell ?? false),
       removal: removal(),
@@ -176,6 +186,7 @@ export class PoolController extends Controller<HostPool> {
 
   async #carryOut({ actions, status, summary }: PoolPlan): Promise<void> {
     const { clock, controllers, reviewSoon } = this.context;
+    const { epoch } = this;
     this.#state = "acting";
     let trouble: Written | undefined;
     const queue = new WorkQueue<PoolAction>({
@@ -195,7 +206,11 @@ export class PoolController extends Controller<HostPool> {
     await queue.drain();
     if (this.closed) return;
     // The size goes down only for orders that are stored, so that a loss is never left uncounted.
-    this.#publish(trouble ? { ...status, size: this.status?.size } : status, summary);
+    const done = trouble ? { ...status, size: this.status?.size } : status;
+    // Any manager may have stored an autoscaler's request meanwhile, of which this plan knows nothing.
+    const { autoscaling, size } = this.stored.status ?? {};
+    const overtaken = epoch !== this.epoch && status.autoscaling;
+    this.#publish(overtaken ? { ...done, autoscaling, size } : done, summary);
     if (trouble?.kind === "failed") {
       emit(this.context, this.stored, {
         type: "Warning",

@@ -1,4 +1,5 @@
 import {
+  autoscalingProblems,
   checkHost,
   checkResource,
   claimedSpec,
@@ -96,5 +97,11 @@ export function* checkMembers(entries: readonly Entry[], around: References): It
   const available = entries.flatMap(({ resource }) =>
     resource.kind === "Host" && resource.spec.state === "Available" ? [resource] : [],
   );
-  for (const entry of pools) yield* checkClaims(entry, entry.resource as HostPool, available, around);
+  for (const entry of pools) {
+    const pool = entry.resource as HostPool;
+    // In a cluster `replicas` may be left over from `kubectl scale`, so the engine does not stop a pool for it.
+    if (pool.spec.autoscaling && pool.spec.replicas !== undefined)
+      yield complaintOf(entry, { path: ["spec", "replicas"], message: autoscalingProblems.replicas });
+    yield* checkClaims(entry, pool, available, around);
+  }
 }

@@ -1,4 +1,5 @@
 import {
+  autoscalingProblems,
   dataFields,
   type Kind,
   type ObjectKind,
@@ -79,6 +80,23 @@ function identityRules({ type, fields, schema }: Provider): Rule[] {
   });
 }
 
+/** The manager shows the size in `replicas` for the scale subresource, so only another value can be refused. */
+const autoscalingRules: readonly Rule[] = [
+  { at: ["spec", "autoscaling"], rule: "self.min <= self.max", message: autoscalingProblems.bounds },
+  { at: ["spec"], rule: "!has(self.autoscaling) || has(self.template.spec.node)", message: autoscalingProblems.noNode },
+  {
+    at: ["spec"],
+    rule: "!has(self.autoscaling) || !has(self.template.spec.node) || !has(self.template.spec.node.role) || self.template.spec.node.role != 'ControlPlane'",
+    message: autoscalingProblems.controlPlane,
+  },
+  {
+    at: [],
+    rule: "!has(self.spec.autoscaling) || !has(self.spec.replicas) || self.spec.replicas == (has(oldSelf.spec.replicas) ? oldSelf.spec.replicas : 0) || (has(oldSelf.status.assumedReplicas) && self.spec.replicas == oldSelf.status.assumedReplicas)",
+    fieldPath: ".spec.replicas",
+    message: autoscalingProblems.replicas,
+  },
+];
+
 const isRange = "isCIDR(self) && cidr(self) == cidr(self).masked()";
 const longestRange = 49;
 
@@ -140,6 +158,7 @@ export function rulesOf(kind: Kind, providers: Providers): Rule[] {
           rule: "!has(self.maxSurge) || !has(self.maxUnavailable) || self.maxSurge + self.maxUnavailable > 0",
           message: "with maxSurge and maxUnavailable both 0, no update could begin",
         },
+        ...autoscalingRules,
       ];
     case "HostProvider":
       return [

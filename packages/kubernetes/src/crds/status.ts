@@ -38,6 +38,8 @@ const fields: Readonly<Record<Kind, Schema>> = {
     updatedReplicas: field("integer", "How many of them match the template."),
     nextWindow,
     selector: field("string", "The members' label selector."),
+    assumedReplicas: field("integer", "How many members it is to have."),
+    autoscaling: data("What cluster-autoscaler has asked for, and what it is told."),
   },
   HostProvider: { orphanCount: field("integer", "Servers that have this fleet's mark and no Host."), hold },
   HostCluster: {

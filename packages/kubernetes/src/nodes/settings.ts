@@ -1,5 +1,13 @@
 // What Hostwright reads from a Node and how it changes one. Nothing here does I/O.
-import { group, hookPrefix, type NodeFacts, type NodeSettings, sameData, type Taint } from "@hostwright/core";
+import {
+  group,
+  hookPrefix,
+  type NodeFacts,
+  type NodeSettings,
+  removeFirstAnnotation,
+  sameData,
+  type Taint,
+} from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { type Node, type NodePatch, readiness, type Texts } from "./node.ts";
 
@@ -43,6 +51,13 @@ function pick(texts: Texts | undefined, wanted: (key: string) => boolean): Texts
   return Object.fromEntries(Object.entries(texts ?? {}).filter(([key]) => wanted(key)));
 }
 
+function scaleDownOf({ metadata: { annotations }, spec }: Node): NodeFacts["scaleDown"] {
+  const tainted = (wanted: string): boolean => spec?.taints?.some(({ key }) => key === wanted) ?? false;
+  if (tainted("ToBeDeletedByClusterAutoscaler") || annotations?.[removeFirstAnnotation] === "true") return "marked";
+  if (annotations?.["cluster-autoscaler.kubernetes.io/scale-down-disabled"] === "true") return "disabled";
+  return tainted("DeletionCandidateOfClusterAutoscaler") ? "candidate" : undefined;
+}
+
 export function factsOf(node: Node): NodeFacts {
   const { name, uid, labels, annotations } = node.metadata;
   const owned = ownedOn(node);
@@ -61,6 +76,7 @@ export function factsOf(node: Node): NodeFacts {
     bootID: node.status?.nodeInfo?.bootID || undefined,
     version: node.status?.nodeInfo?.kubeletVersion || undefined,
     controlPlane: controlPlaneLabels.some((key) => labels?.[key] !== undefined),
+    scaleDown: scaleDownOf(node),
     managed: {
       labels: pick(labels, (key) => owned.labels.includes(key)),
       annotations: pick(annotations, (key) => owned.annotations.includes(key)),

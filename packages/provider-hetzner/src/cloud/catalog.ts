@@ -11,6 +11,9 @@ interface Entry {
 
 export interface ServerType extends Entry {
   readonly architecture: string;
+  readonly cores: number;
+  /** In GB, as is the disk. */
+  readonly memory: number;
   readonly disk: number;
   readonly locations: readonly (Entry & {
     readonly available?: boolean;

@@ -1,4 +1,4 @@
-import type { CloudSession, Connection, Listing, Reading, Subject } from "@hostwright/core";
+import type { CloudSession, Connection, Listing, MachineSize, Reading, Subject } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { failed, path } from "@hostwright/provider-kit";
 import {
@@ -113,6 +113,13 @@ async function describe({ catalog }: Account, server: CloudServer): Promise<Resu
   });
 }
 
+async function sizeOf({ catalog }: Account, { serverType }: HetznerCloudSpec): Promise<Result<MachineSize>> {
+  const type = await catalog.find("server_types", serverType);
+  if (!type.ok) return type;
+  const { cores, memory, disk, architecture } = type.value;
+  return ok({ cpus: cores, memoryMiB: memory * 1024, diskMiB: Math.floor((disk * 1e9) / 2 ** 20), architecture });
+}
+
 export async function connect(connection: Connection): Promise<Result<CloudSession<HetznerCloudShape>>> {
   const opened = openClient(connection);
   if (!opened.ok) return opened;
@@ -139,6 +146,7 @@ export async function connect(connection: Connection): Promise<Result<CloudSessi
     aliases: (task) => aliases(account, task),
     handover: (task) => handover(account, task),
     describe: (server) => describe(account, server),
+    sizeOf: (spec) => sizeOf(account, spec),
     objects: objectSessions(account),
     close: client.close,
   });

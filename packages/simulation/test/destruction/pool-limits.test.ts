@@ -216,7 +216,7 @@ test("deleting all Hosts of an OnDelete pool stays within maxSurge", async () =>
   expect(most).toBeLessThanOrEqual(4);
 });
 
-test("a pool without replicas keeps even its surge when the state is lost during a roll", async () => {
+test("a pool without replicas keeps its size, and not its surge, when the state is lost during a roll", async () => {
   const { world, account, write } = await pooled(cloud, 3);
   await loseState(world);
   write({ replicas: undefined });
@@ -226,7 +226,7 @@ test("a pool without replicas keeps even its surge when the state is lost during
   await world.until(() => account.simulator.servers().length === 4);
   await loseState(world);
   await converge(world);
-  expect(running(account).length).toBe(4);
+  expect(running(account).length).toBe(3);
 });
 
 test("a roll to a bad image with reuseHosts stops at one member over lost states", async () => {

@@ -48,6 +48,8 @@ const settings = new Set([
   "mode",
   "maxDestroy",
   "maxCreate",
+  "autoscaling.min",
+  "autoscaling.max",
 ]);
 
 /** The changes that decide what may be destroyed later, which a reviewer should see though no server changes now. */

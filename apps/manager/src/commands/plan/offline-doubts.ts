@@ -109,11 +109,13 @@ function newReplacements(was: HostPool, pool: HostPool, before: Fleet, after: Fl
 function poolDoubts(pool: HostPool, before: Fleet, after: Fleet): PlanItem[] {
   const was = before.pools.get(pool.metadata.name) ?? before.pools.get(pool.spec.previousName ?? "");
   if (!was) return [];
-  const { replicas, hostSelector, template, paused } = pool.spec;
+  const { autoscaling, hostSelector, template, paused } = pool.spec;
+  const replicas = autoscaling?.max ?? pool.spec.replicas;
   const resumes =
     isActedOn(template.spec, paused, after) && !isActedOn(was.spec.template.spec, was.spec.paused, before);
-  const fewer = (replicas ?? Infinity) < (was.spec.replicas ?? 0) && mayHoldOthers(was, before);
-  const mayShrink = replicas !== undefined && (was.spec.replicas === undefined || resumes || fewer);
+  const most = was.spec.autoscaling?.max ?? was.spec.replicas ?? Infinity;
+  const uncounted = was.spec.replicas === undefined || was.spec.autoscaling !== undefined || mayHoldOthers(was, before);
+  const mayShrink = replicas !== undefined && (resumes || (replicas < most && uncounted));
   const due = newReplacements(was, pool, before, after, resumes);
   return [
     ...(due.length > 0 ? [doubt(pool, "replace", `it has ${due.join(", or ")}`)] : []),

@@ -6,6 +6,7 @@ import {
   recordOf,
   type Summary,
   systemOf,
+  wantedSize,
 } from "@hostwright/core";
 import { about, type Decided, disksAtStake, hostItems, isOutdated, needsPerson, outdatedFields } from "./host-items.ts";
 import type { PlanItem } from "./items.ts";
@@ -86,7 +87,7 @@ export function poolItems(decidedPool: DecidedPool): PlanItem[] {
     stays(member) && member.purpose?.verb === "create" && hostItems(member)[0]?.action === "create";
   const fresh = rest.filter(isNew);
   const settled = rest.filter((member) => !isNew(member));
-  const replicas = pool.spec.replicas ?? pool.status?.assumedReplicas ?? members.length;
+  const replicas = wantedSize(pool) ?? members.length;
   const needed = Math.max(0, replicas - settled.filter(stays).length);
   const growth = Math.max(0, needed - rolled.length);
   const unclaimed = growth - fresh.length;

@@ -6,6 +6,7 @@ import {
   type ObjectResource,
   type Resource,
   recordOf,
+  wantedSize,
 } from "@hostwright/core";
 import { type Paint, printable } from "../../cli/style.ts";
 import { mainAddress } from "../../view/addresses.ts";
@@ -73,7 +74,7 @@ const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
   ]),
   HostPool: around([
     { title: "PROVIDER", cell: ({ spec }) => spec.template.spec.provider },
-    { title: "WANTED", cell: ({ spec, status }) => spec.replicas ?? status?.assumedReplicas },
+    { title: "WANTED", cell: wantedSize },
     { title: "MEMBERS", cell: ({ status }) => status?.replicas },
     { title: "SERVING", cell: ({ status }) => status?.readyReplicas },
     { title: "UP-TO-DATE", cell: ({ status }) => status?.updatedReplicas },

@@ -1,5 +1,5 @@
 import { awaitPermit } from "../../disruption/guard.ts";
-import { successorAnnotation } from "../../resources.ts";
+import { autoscaledAnnotation, successorAnnotation } from "../../resources.ts";
 import { type HostContext, hasServer } from "../context.ts";
 import { newBinding, newToken } from "../marks.ts";
 import { deleteStaleNode, revokeJoinToken } from "../node.ts";
@@ -20,9 +20,10 @@ function remainAbsent(context: HostContext, { replacing, consent, lastToken }: U
   return ready("Absent", "It has no server.");
 }
 
-/** A server that takes the place of another is no growth. */
+/** A server that takes the place of another is no growth, and the bounds of its pool limit the autoscaler. */
 function awaitGrowth(context: HostContext, state: Unbound): Step | undefined {
-  if (state.replacing || context.host.metadata.annotations?.[successorAnnotation] !== undefined) return undefined;
+  const { annotations = {} } = context.host.metadata;
+  if (state.replacing || successorAnnotation in annotations || autoscaledAnnotation in annotations) return undefined;
   return awaitPermit(context, {
     budget: "create",
     key: "create",

@@ -140,6 +140,19 @@ const listCapacity: Route = ({ metal, id }) => {
   return [200, { capacity: Object.fromEntries(metros.map((metro) => [metro, levels(metro)])) }];
 };
 
+/** `count` is the number of sockets. */
+const listPlans: Route = () => {
+  const specs = (slug: string): object => ({
+    cpus: [{ count: 1, type: "Intel(R) Xeon(R) E-2278G CPU @ 3.40GHz" }],
+    memory: { total: slug === "c3.small.x86" ? "32GB" : "64GB" },
+    drives: [
+      { count: 2, size: "480GB", type: "SSD" },
+      ...(slug.includes("large") ? [{ count: 2, size: "3.8TB" }] : []),
+    ],
+  });
+  return [200, { plans: plans.map((slug) => ({ slug, name: slug, specs: specs(slug) })) }];
+};
+
 const listSystems: Route = () => [
   200,
   { operating_systems: systems.map((slug) => ({ slug, provisionable_on: plans })) },
@@ -153,6 +166,7 @@ const listReservations: Route = (visit) => {
 };
 
 export const routes = new Map<string, Route>([
+  ["GET /plans", listPlans],
   ["GET /operating-systems", listSystems],
   ["GET /projects/{id}/hardware-reservations", listReservations],
   ["GET /capacity/{id}", listCapacity],

@@ -1,0 +1,54 @@
+import type { MachineSize } from "@hostwright/core";
+import { fail, fault, ok, type Result } from "@hostwright/errors";
+import type { Project } from "./project.ts";
+
+interface Plan {
+  readonly id?: string;
+  readonly slug?: string;
+  readonly specs?: {
+    readonly memory?: { readonly total?: string };
+    readonly drives?: readonly { readonly size?: string }[];
+  };
+}
+
+/** The API counts a plan's sockets, and not its cores. A Node reports at least this many CPUs. */
+const cores = new Map([
+  ["a3.large.x86", 64],
+  ["c2.medium.x86", 24],
+  ["c3.large.arm64", 80],
+  ["c3.medium.x86", 24],
+  ["c3.small.x86", 8],
+  ["g2.large.x86", 24],
+  ["m2.xlarge.x86", 28],
+  ["m3.large.x86", 32],
+  ["m3.small.x86", 8],
+  ["n2.xlarge.x86", 28],
+  ["n3.xlarge.x86", 32],
+  ["s3.xlarge.x86", 24],
+  ["t3.small.x86", 4],
+  ["x2.xlarge.x86", 28],
+]);
+
+/** Sizes are written like "32GB" and "3.84TB". A kilo is 1024 for memory, and 1000 for a drive. */
+function mebibytes(text: string | undefined, kilo: number): number | undefined {
+  const [, number, unit] = /^([\d.]+) ?([GT])B$/.exec(text ?? "") ?? [];
+  return unit ? Math.floor((Number(number) * kilo ** (unit === "G" ? 3 : 4)) / 2 ** 20) : undefined;
+}
+
+export async function sizeOfPlan({ http }: Project, name: string): Promise<Result<MachineSize>> {
+  const operation = "find plan";
+  const plans = await http.send({ operation, method: "GET", path: "/plans" }, ({ json }) => [
+    ...(json as { plans: Plan[] }).plans,
+  ]);
+  if (!plans.ok) return plans;
+  const plan = plans.value.find(({ id, slug }) => slug === name || id === name);
+  if (!plan) return fail(fault("InvalidSpec", operation, `Equinix offers no plan "${name}"`));
+  const { slug = name, specs } = plan;
+  const drives = (specs?.drives ?? []).flatMap(({ size }) => mebibytes(size, 1000) ?? []);
+  return ok({
+    cpus: cores.get(slug),
+    memoryMiB: mebibytes(specs?.memory?.total, 1024),
+    diskMiB: drives.length > 0 ? Math.min(...drives) : undefined,
+    architecture: /\.arm(64)?$/.test(slug) ? "arm64" : "amd64",
+  });
+}
