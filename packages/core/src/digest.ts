@@ -17,10 +17,18 @@ export function digest(salt: string, value: unknown): string {
 /** Equality of JSON data, in which a field that is `undefined` is missing. */
 export function sameData(a: unknown, b: unknown): boolean {
   if (a === b) return true;
-  if (!a || !b || typeof a !== "object" || typeof b !== "object" || Array.isArray(a) !== Array.isArray(b)) return false;
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
+  // `for…in` is very slow on an array.
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((it, at) => sameData(it, b[at]));
+  if (Array.isArray(b)) return false;
   const left = a as Record<string, unknown>;
   const right = b as Record<string, unknown>;
-  for (const key in left) if (!sameData(left[key], right[key])) return false;
-  for (const key in right) if (right[key] !== undefined && left[key] === undefined) return false;
-  return true;
+  let unmatched = 0;
+  for (const key in left) {
+    if (left[key] === undefined) continue;
+    if (!sameData(left[key], right[key])) return false;
+    unmatched++;
+  }
+  for (const key in right) if (right[key] !== undefined) unmatched--;
+  return unmatched === 0;
 }

@@ -5,13 +5,10 @@ interface Timer {
   readonly callback: () => void;
 }
 
-/** Lets every promise that can settle do so. */
-function settle(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve));
-}
-
 /** Time that passes only when it is told to. Timers fire in order, and promises settle between them. */
 export class VirtualClock implements Clock {
+  /** Where nothing waits for real input but through `standStillFor`, time passes faster if the event loop never turns. */
+  turnsEventLoop = true;
   #now: number;
   /** Latest first, so that the next one is popped off the end. */
   readonly #timers: Timer[] = [];
@@ -40,15 +37,26 @@ export class VirtualClock implements Clock {
     return work;
   }
 
-  async #settle(): Promise<void> {
-    await settle();
-    while (this.#realWork.length > 0) await Promise.allSettled(this.#realWork.splice(0)).then(settle);
+  /** Lets every promise that can settle do so. A tick that is asked for within a promise's callback follows them all. */
+  #settle(): Promise<void> {
+    return new Promise((resolve) => (this.turnsEventLoop ? setImmediate(resolve) : process.nextTick(resolve)));
+  }
+
+  async #finishRealWork(): Promise<void> {
+    while (this.#realWork.length > 0) {
+      await Promise.allSettled(this.#realWork.splice(0));
+      await this.#settle();
+    }
   }
 
   /** Lets `ms` pass, or less if `until` comes true first. Says whether it did. */
   async advance(ms: number, until: () => boolean = () => false): Promise<boolean> {
     const end = this.#now + ms;
-    for (await this.#settle(); !until(); await this.#settle()) {
+    await undefined;
+    for (;;) {
+      await this.#settle();
+      if (this.#realWork.length > 0) await this.#finishRealWork();
+      if (until()) return true;
       const next = this.#timers.at(-1);
       if (!next || next.at > end) {
         this.#now = end;
@@ -58,6 +66,5 @@ export class VirtualClock implements Clock {
       this.#now = Math.max(this.#now, next.at);
       next.callback();
     }
-    return true;
   }
 }
