@@ -15,7 +15,7 @@ export interface Mark {
   readonly formerPool?: string;
   /** Whose removal may destroy the server, and since when. A restored backup cannot overrule it. */
   readonly removal?: string;
-  /** Whether a person has set the host aside, and since when. It outlives the state. */
+  /** Whether a person has set the host aside or given its Host a hook, and since when. It outlives the state. */
   readonly aside?: string;
   /** The addresses that the host has from HostAddressPools. */
   readonly addresses?: string;
@@ -59,7 +59,10 @@ export function decodeMark(labels: Readonly<Record<string, unknown>>, prefix: st
     fleet: fleet ?? "",
     host: read("host") ?? "",
   };
-  for (const key of optionalKeys) if (read(key)) mark[key] = read(key);
+  for (const key of optionalKeys) {
+    const value = read(key);
+    if (value) mark[key] = value;
+  }
   return mark;
 }
 
@@ -68,8 +71,13 @@ export function dateOf(dated: string): number {
   return Number.parseInt(dated.split(".")[1] ?? "", 36) || 0;
 }
 
+/** An `aside` may go on with a second `VALUE.TIME`, for the hooks on the Host. */
+export function hookPartOf(aside = ""): string {
+  return aside.split(".").slice(2).join(".");
+}
+
 export function setsAside(aside: Mark["aside"]): aside is string {
-  return aside !== undefined && !aside.startsWith("none.");
+  return aside !== undefined && [aside, hookPartOf(aside)].some((part) => part !== "" && !part.startsWith("none."));
 }
 
 export function sameMark(a: Mark | undefined, b: Mark | undefined): boolean {

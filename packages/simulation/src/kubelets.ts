@@ -40,6 +40,7 @@ export class Kubelets {
   readonly #byNode = new Map<string, Kubelet>();
   readonly #deedsRead = new Map<Simulator, number>();
   #boots = 0;
+  #installs = 0;
 
   constructor(cluster: MemoryCluster) {
     this.#cluster = cluster;
@@ -47,7 +48,12 @@ export class Kubelets {
 
   /** Starts a kubelet on a server that another tool has set up. */
   enlist(server: TrueServer, node: string, facts: Partial<NodeFacts> = {}): void {
-    this.#bySystem.set(systemOf(server), { node, facts, downUntil: 0, heardAt: 0 });
+    this.#bySystem.set(systemOf(server), {
+      node,
+      facts: { machineID: `machine-${++this.#installs}`, ...facts },
+      downUntil: 0,
+      heardAt: 0,
+    });
   }
 
   /** The name of the Node whose pods run on this server at present. */
@@ -96,7 +102,8 @@ export class Kubelets {
     const bootID = `boot-${++this.#boots}`;
     kubelet.bootID = bootID;
     this.#byNode.set(kubelet.node, kubelet);
-    if (this.#cluster.node(kubelet.node)) this.#cluster.editNode(kubelet.node, { bootID });
+    if (this.#cluster.node(kubelet.node))
+      this.#cluster.editNode(kubelet.node, { bootID, machineID: kubelet.facts.machineID });
     else this.#cluster.addNode(kubelet.node, { ...kubelet.facts, bootID });
   }
 

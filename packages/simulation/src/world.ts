@@ -9,6 +9,7 @@ import {
   type HostPoolSpec,
   type HostProviderSpec,
   type HostSpec,
+  type HttpRequest,
   hour,
   type Kind,
   keyOf,
@@ -69,7 +70,7 @@ export class World {
   /** Asked at every provider call and store write. */
   mishapAt: (boundary: Boundary) => Mishap | undefined = () => undefined;
   /** Called after every request that reaches a vendor. */
-  afterRequest: () => void = () => {};
+  afterRequest: (request: HttpRequest) => void = () => {};
   /** Answers a pool's readiness check with why it fails, or with nothing if it passes. */
   probe: (address: string) => string | undefined = () => undefined;
   /** How far ahead the clocks of managers that start from now on are. */
@@ -88,7 +89,7 @@ export class World {
       const account = [...this.accounts.values()].find(({ origin }) => request.url.startsWith(`${origin}/`));
       if (!account) return { kind: "unsent", reason: "connect ECONNREFUSED" };
       const response = account.simulator.handle(request);
-      this.afterRequest();
+      this.afterRequest(request);
       return { kind: "answered", response };
     });
   }

@@ -24,6 +24,8 @@ export interface NodeFacts {
   readonly bootID?: string;
   /** Its kubelet's, such as v1.34.3. */
   readonly version?: string;
+  /** It outlasts a reboot, and changes with an install unless the image brings its own. */
+  readonly machineID?: string;
   /** Whether it is labelled as a member of the control plane or of etcd. */
   readonly controlPlane?: boolean;
   /** `marked` by the autoscaler's taint or by a person, a `candidate` of the autoscaler, or `disabled` for it. */

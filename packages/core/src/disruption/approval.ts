@@ -58,7 +58,7 @@ function staleRecordDoubt({ context, from, disruption, risk }: Review): string |
   if (!destroysData(disruption.operation) || risk === "none") return undefined;
   const { unconfirmedSince, installed } = systemOf(from) ?? {};
   if (unconfirmedSince !== undefined) return "Nothing confirms that it still runs the system that Hostwright knows of.";
-  if (context.record.aside?.value === "hook-lost")
+  if (context.record.hook?.value === "lost")
     return "Its mark says that its Host had a hook, which may have been lost with the state.";
   if (disruption.cause === "Request") return undefined;
   if ((disruption.cause === "Outdated" || disruption.cause === "Roll") && installed && isAmbiguous(installed))

@@ -34,7 +34,9 @@ export function isGivenUp(context: ServerContext): boolean {
   if (found.mark?.token === undefined || found.mark.token !== bindingOf(state)?.token) return false;
   if (state.kind !== "Installing")
     return state.kind === "Wiping" || (state.kind === "Deleting" && state.unwiped === true);
-  const watched = confirmed || record.failure !== undefined || now <= state.since + provisioningTimeoutMs(wanted);
+  // An old failure may be a backup's, from before a retry that succeeded.
+  const limitMs = Math.max(provisioningTimeoutMs(wanted), record.failure ? settingUpMs : 0);
+  const watched = confirmed || now <= state.since + limitMs;
   return watched && !state.system.node;
 }
 

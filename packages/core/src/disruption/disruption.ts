@@ -70,6 +70,8 @@ export interface Disruption {
   readonly sentAt?: number;
   /** The Node's boot id when the first request was sent. */
   readonly bootID?: string;
+  /** For a rebuild, its machine id then. */
+  readonly machineID?: string;
 }
 
 /** Whether the host has begun to go down: it leaves its balancers, its Node is drained, or a request was sent. */

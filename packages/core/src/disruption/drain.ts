@@ -108,7 +108,8 @@ export function drain(review: Review): Step | undefined {
   const reopened = sight.kind === "present" ? !isCordoned(sight.node) : progress?.stage === "drained";
   // Pods may have come since a deadline was passed long ago, and they get a deadline of their own.
   const forcedLongAgo = progress?.stage === "forced" && context.now > progress.since + timeoutOf(context, "pods");
-  if (!progress || (done && reopened) || (atLastMoment && forcedLongAgo && disruption.sentAt === undefined))
+  const unforced = progress?.stage === "forced" && (!forces(context) || (atLastMoment && forcedLongAgo));
+  if (!progress || (done && reopened) || (unforced && disruption.sentAt === undefined))
     return noteProgress(review, { drain: beginStage(context, "pods") });
   if (progress.stage === "forced") return undefined;
   if (done && (!atLastMoment || hasPassed(context, "drain", keyOfDisruption(disruption), freshMs))) return undefined;

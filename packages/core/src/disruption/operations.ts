@@ -21,8 +21,10 @@ import { type DisruptiveRequest, pursue, send } from "./send.ts";
 function sending(review: Review): { before: RecordPatch; refused: RecordPatch } {
   const { context, disruption } = review;
   const bootID = disruption.bootID ?? presentNode(context)?.bootID;
+  const machineID =
+    disruption.machineID ?? (disruption.operation === "rebuild" ? presentNode(context)?.machineID : undefined);
   return {
-    before: { state: progressed(review, { sentAt: context.now, bootID }) },
+    before: { state: progressed(review, { sentAt: context.now, bootID, machineID }) },
     refused: { state: progressed(review, {}) },
   };
 }

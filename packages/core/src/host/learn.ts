@@ -3,8 +3,8 @@ import { matchesSelector } from "../labels.ts";
 import { hookPrefix, poolLabel } from "../resources.ts";
 import { claimedSpec, hostnameOf } from "../subject.ts";
 import { type HostContext, hasServer, type ServerContext } from "./context.ts";
-import { markedRemoval, newestAside } from "./marks.ts";
-import { type Aside, dated } from "./record.ts";
+import { markedRemoval, newestAside, newestHook } from "./marks.ts";
+import { dated, type Hook, unlifted } from "./record.ts";
 import { followMark } from "./recover.ts";
 import { released } from "./requests.ts";
 import { noteChangedInputs } from "./retry.ts";
@@ -33,11 +33,7 @@ function learnAside(context: HostContext): Note | undefined {
   if (aside === record.aside) return undefined;
   const { state } = record;
   if (aside?.value === "forgotten") return note({ aside, ...released(context, undefined) });
-  const unseen = aside?.value === "hooked" && !hasHook(context);
-  return note({
-    aside: unseen ? dated("hook-lost", 0, aside) : aside,
-    state: state.kind === "Released" ? state.from : state,
-  });
+  return note({ aside, state: state.kind === "Released" ? state.from : state });
 }
 
 function hasHook({ host }: HostContext): boolean {
@@ -46,15 +42,16 @@ function hasHook({ host }: HostContext): boolean {
 
 /** A hook that was set on a Host by hand is lost with the store, so the mark says that there is one. */
 function learnHook(context: HostContext): Note | undefined {
-  const { aside, state } = context.record;
-  const value = aside?.value ?? "none";
+  const { hook, state } = context.record;
+  const newest = newestHook(context);
+  if (newest !== hook) return note({ hook: hasHook(context) ? newest : unlifted(newest) });
+  const value = hook?.value ?? "none";
   const { kind } = settledState(state);
-  const set = (to: Aside): Note => note({ aside: dated(to, context.now, aside) });
+  const set = (to: Hook): Note => note({ hook: dated(to, context.now, hook) });
   if (state.kind === "Released") return undefined;
-  if (hasHook(context))
-    return kind === "InService" && (value === "none" || value === "hook-lost") ? set("hooked") : undefined;
+  if (hasHook(context)) return kind === "InService" && value !== "set" ? set("set") : undefined;
   const givenUp = kind === "Installing" || kind === "Wiping" || kind === "Deleting" || kind === "Clean";
-  return value === "hooked" || (value === "hook-lost" && givenUp) ? set("none") : undefined;
+  return value === "set" || (value === "lost" && givenUp) ? set("none") : undefined;
 }
 
 /** A policy is dated when it changes, and not when it is read, so a restored backup's stays older than the mark's. */

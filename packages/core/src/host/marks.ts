@@ -1,12 +1,21 @@
 import { decodeAddresses, encodeAddresses } from "../addresses/ranges.ts";
 import { identityFields, installHash, saltFrom } from "../diff.ts";
 import { second } from "../duration.ts";
-import { dateOf, type Mark, markFormat, mintToken } from "../mark.ts";
+import { dateOf, hookPartOf, type Mark, markFormat, mintToken } from "../mark.ts";
 import type { HostPhase } from "../reasons.ts";
 import { type Host, poolSizeAnnotation } from "../resources.ts";
 import { actOnce } from "./act.ts";
 import type { HostContext, ServerContext } from "./context.ts";
-import { type Aside, asideValues, type Dated, type HostRecord, type Removal, removalValues } from "./record.ts";
+import {
+  type Aside,
+  asideValues,
+  type Dated,
+  type Hook,
+  type HostRecord,
+  hookValues,
+  type Removal,
+  removalValues,
+} from "./record.ts";
 import { type Binding, bindingOf, settledState, systemOf } from "./state.ts";
 import { restingPhase, type Step, working } from "./step.ts";
 import { marksByName } from "./wanted.ts";
@@ -40,10 +49,21 @@ export function newestAside({ record, found }: HostContext): Dated<Aside> | unde
   return later(record.aside, decodeDated(asideValues, found?.mark?.aside ?? found?.aside));
 }
 
+export function newestHook({ record, found }: HostContext): Dated<Hook> | undefined {
+  return later(record.hook, decodeDated(hookValues, hookPartOf(found?.mark?.aside ?? found?.aside)));
+}
+
+/** The two share one key of the mark, since a provider without labels keeps only one note. */
+function encodeAside(context: HostContext): string | undefined {
+  const aside = encodeDated(newestAside(context));
+  const hook = encodeDated(newestHook(context));
+  return hook ? `${aside ?? "none.0"}.${hook}` : aside;
+}
+
 /** The part of a mark that spares its server when the state is lost or restored, or a rename is reverted. */
 function safeguards(context: HostContext): Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside"> {
   const { wanted, host, record } = context;
-  const aside = encodeDated(newestAside(context));
+  const aside = encodeAside(context);
   // Without labels, a provider keeps only what is rare enough to be noted elsewhere.
   if (marksByName(wanted)) return { aside };
   return {
@@ -137,7 +157,10 @@ export function marksTooLittle(context: HostContext): boolean {
   const removal = markedRemoval(context)?.value ?? "none";
   const aside = newestAside(context)?.value ?? "none";
   const overstates = removal !== "none" && ![removal, "both"].includes(newestRemoval(context)?.value ?? "none");
-  return overstates || (aside !== "none" && aside !== decodeDated(asideValues, context.found?.mark?.aside)?.value);
+  const marked = context.found?.mark?.aside;
+  const hook = newestHook(context)?.value ?? "none";
+  const lacksHook = hook !== "none" && hook !== decodeDated(hookValues, hookPartOf(marked))?.value;
+  return overstates || lacksHook || (aside !== "none" && aside !== decodeDated(asideValues, marked)?.value);
 }
 
 /** A pause does not keep this back. */

@@ -39,17 +39,12 @@ export interface Dated<Value extends string> {
   readonly at: number;
 }
 
-/** `hooked` means that the Host has a hook, and `hook-lost` that it had one which nobody was seen to lift. */
-export const asideValues = [
-  "none",
-  "maintenance",
-  "maintenance-powered-off",
-  "quarantined",
-  "forgotten",
-  "hooked",
-  "hook-lost",
-] as const;
+export const asideValues = ["none", "maintenance", "maintenance-powered-off", "quarantined", "forgotten"] as const;
 export type Aside = (typeof asideValues)[number];
+
+export const hookValues = ["none", "set", "lost"] as const;
+/** Whether the Host has a hook. `lost` means that it had one which nobody was seen to lift. */
+export type Hook = (typeof hookValues)[number];
 
 export const removalValues = ["none", "host", "pool", "both"] as const;
 /** Whose removal from the inventory destroys the server. */
@@ -62,6 +57,7 @@ export interface HostRecord {
 
   readonly member?: Membership;
   readonly aside?: Dated<Aside>;
+  readonly hook?: Dated<Hook>;
   readonly removal?: Dated<Removal>;
   /** How many repairs this physical machine has needed. */
   readonly repairs?: number;
@@ -135,6 +131,11 @@ export function dated<Value extends string>(
   ...earlier: (Dated<string> | undefined)[]
 ): Dated<Value> {
   return { value, at: Math.max(Math.floor(now), ...earlier.map((it) => (it?.at ?? 0) + 1)) };
+}
+
+/** What is known of a hook once its Host is gone, and the annotation with it. */
+export function unlifted(hook: HostRecord["hook"]): HostRecord["hook"] {
+  return hook?.value === "set" ? dated("lost", 0, hook) : hook;
 }
 
 export function isForgotten({ state }: HostRecord): boolean {

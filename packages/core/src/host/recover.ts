@@ -3,7 +3,7 @@ import { hour } from "../duration.ts";
 import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { newBinding, newToken } from "./marks.ts";
-import type { Membership } from "./record.ts";
+import { dated, type Membership } from "./record.ts";
 import {
   type Binding,
   bindingOf,
@@ -123,16 +123,25 @@ interface Remains {
 
 /** Physical machines do not vanish. One that its provider has forgotten is enrolled again. */
 export function reenrol(context: HostContext, binding: Binding, { system, dirty, wasEmpty }: Remains): Step {
-  const { provider, state } = context.wanted;
+  const { wanted, record, now } = context;
+  const { provider, state } = wanted;
   if (state === "Absent" && !system && !dirty) return note({ state: { kind: "Unbound", lastToken: binding.token } });
   if (provider.kind === "physical" && !provider.enrols) return notListed(context, binding.serverId);
   // A machine in service keeps its token, so that its mark is the same again.
   const token = system ? binding.token : newToken(context);
   // With the mark gone before this manager saw it, nothing tells whether the record is a restored backup.
-  const remembered = system && !context.confirmed ? { ...system, unconfirmedSince: context.now } : system;
+  const doubt = !context.confirmed && { unconfirmedSince: now };
+  const remembered = system && { ...system, ...doubt, setAside: undefined };
+  const unlisted = { ...binding, serverId: undefined, token };
+  // The person who had put it aside there may be working on it still.
+  const maintenance = system?.setAside && { aside: dated("maintenance", now, record.aside) };
+  const when = maintenance ? "It was set aside there, so it is in maintenance. After that it" : "It";
   return note(
-    { state: { kind: "Creating", binding: { ...binding, serverId: undefined, token }, system: remembered, wasEmpty } },
-    warning("NodeLost", `${provider.title} no longer knows server ${binding.serverId}. It will be enrolled again.`),
+    { state: { kind: "Creating", binding: unlisted, system: remembered, wasEmpty }, ...maintenance },
+    warning(
+      "NodeLost",
+      `${provider.title} no longer knows server ${binding.serverId}. ${when} will be enrolled again.`,
+    ),
   );
 }
 

@@ -95,7 +95,8 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
   const returning = leaving.filter(
     ({ selected, host }) => selected && host.spec.state !== "Absent" && !isRemoved(host),
   );
-  const lacking = returning.length > 0 ? 0 : Math.max(0, resized.add - census.spare);
+  const needed = returning.length > 0 ? replicas - active.length - returning.length : resized.add;
+  const lacking = Math.max(0, needed - census.spare);
   const summary = summaryOf(census, lacking, repairs.stopped, stoppingBrake(census, brakes));
   const observing = hostProvider?.mode === "Observe";
   if (actions.length > 0 && spec.paused) return { ...stop("Paused", `The pool is paused. ${summary.message}`), size };

@@ -23,6 +23,7 @@ import {
   settledState,
   takeOrder,
   trafficOf,
+  unlifted,
   withBinding,
   withdrawalOf,
 } from "@hostwright/core";
@@ -166,7 +167,7 @@ export class HostController extends Controller<Host> {
     const unapproved = "consent" in settled ? { ...settled, consent: undefined } : settled;
     const kept = state.kind === "Released" || (state.kind === "Disrupting" && state.disruption.sentAt !== undefined);
     const carried = withBinding(kept ? state : unapproved, { formerName: predecessor.name });
-    const record = amend({ ...rest, state: carried }, { requests: undefined });
+    const record = amend({ ...rest, state: carried }, { requests: undefined, hook: unlifted(rest.hook) });
     this.carriedOver = {
       ...predecessor.status,
       observedGeneration: -1,

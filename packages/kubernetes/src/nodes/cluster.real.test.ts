@@ -58,8 +58,8 @@ describe.skipIf(!kubeAvailable())("Nodes on a real API server", () => {
 
   test("a boot and a place in the control plane are told", async () => {
     expect(await lab.addNode("facts")).toMatchObject({ bootID: undefined, controlPlane: false });
-    await edit("facts/status", { status: { nodeInfo: { bootID: "second" } } });
-    await lab.seen("facts", ({ bootID }) => bootID === "second");
+    await edit("facts/status", { status: { nodeInfo: { bootID: "second", machineID: "disk" } } });
+    await lab.seen("facts", ({ bootID, machineID }) => bootID === "second" && machineID === "disk");
     for (const role of ["control-plane", "master", "etcd", "worker"]) {
       const node = await lab.addNode(role, { metadata: { labels: { [`node-role.kubernetes.io/${role}`]: "" } } });
       expect(node.controlPlane).toBe(role !== "worker");

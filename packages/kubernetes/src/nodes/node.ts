@@ -16,7 +16,7 @@ export interface Node {
   };
   readonly status?: {
     readonly conditions?: readonly Condition[];
-    readonly nodeInfo?: { readonly bootID?: string; readonly kubeletVersion?: string };
+    readonly nodeInfo?: { readonly bootID?: string; readonly machineID?: string; readonly kubeletVersion?: string };
     readonly volumesAttached?: readonly { readonly name: string }[];
   };
 }

@@ -75,6 +75,7 @@ export function factsOf(node: Node): NodeFacts {
     cordonedByOthers: node.spec?.unschedulable === true && !cordonedByUs,
     bootID: node.status?.nodeInfo?.bootID || undefined,
     version: node.status?.nodeInfo?.kubeletVersion || undefined,
+    machineID: node.status?.nodeInfo?.machineID || undefined,
     controlPlane: controlPlaneLabels.some((key) => labels?.[key] !== undefined),
     scaleDown: scaleDownOf(node),
     managed: {

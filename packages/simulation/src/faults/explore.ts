@@ -60,8 +60,8 @@ function fingerprint({ world, account, judge, revisions }: Play): string {
     return [name, disks, powered, image, mark?.host, !!mark?.aside];
   });
   const nodes = world.cluster.nodes().map(({ name, ready, cordonedByUs }) => [name, ready, cordonedByUs]);
-  const requests = [...judge.wishes.requests].map(([name, { replace, reboot, maintenance, forgotten, approvals }]) => {
-    const asked = [replace, reboot, maintenance, forgotten, approvals[0]].map(Boolean);
+  const requests = [...judge.wishes.requests].map(([name, { replace, reboots, maintenance, forgotten, approvals }]) => {
+    const asked = [replace, reboots, maintenance, forgotten, approvals[0]].map(Boolean);
     return asked.includes(true) ? [name, asked] : [];
   });
   const inventories = revisions.slice(-2).map((revision) => [...revision.values()]);

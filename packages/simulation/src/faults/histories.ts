@@ -89,7 +89,10 @@ export async function takeStep(play: Play, { verb, args, sequel }: Step): Promis
 export async function playHistory({ setting, steps }: History, seed: number, planner?: Planner): Promise<Play> {
   const play = new Play(setting, seed, planner);
   try {
+    // Every history begins with much the same first build, so three in four have it without the vendor's delays.
+    play.account.simulator.setInstant?.(seed % 4 !== 0);
     await play.settle();
+    play.account.simulator.setInstant?.(false);
     play.backup = play.world.store.snapshot();
     for (const step of steps) if (!play.failed) await takeStep(play, step);
     await play.finish();

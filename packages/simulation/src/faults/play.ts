@@ -46,6 +46,7 @@ export class Play {
     this.setting = setting;
     this.#planner = planner;
     this.world = new World({ seed, atomicApply: setting.atomicApply });
+    this.world.clock.turnsEventLoop = false;
     this.account = this.world.addAccount(
       setting.type,
       setting.guards === "tight" ? { maxDestroy: 1, maxCreate: 2 } : {},
@@ -53,7 +54,7 @@ export class Play {
     this.git = new Repository(this.world, this.account, setting);
     if (setting.nodes) this.world.addCluster();
     this.judge = new Judge(this.world, this.account);
-    this.world.mishapAt = () => void this.judge.check();
+    this.world.mishapAt = ({ request }) => void this.judge.check(request);
     this.world.probe = (address) => this.#probe(address);
     this.#populate();
   }
@@ -147,7 +148,7 @@ export class Play {
   /** Once nothing more goes wrong, the fleet has to converge, leak nothing and fall quiet. */
   async finish(): Promise<void> {
     const { judge } = this;
-    this.world.mishapAt = () => void judge.check();
+    this.world.mishapAt = ({ request }) => void judge.check(request);
     await this.settle();
     if (!this.failed && leaks(judge, judge.ownNodes).length > 0) await this.pass(patienceMs);
     for (const leak of this.failed ? [] : leaks(judge, judge.ownNodes)) judge.find("leaks", `${leak} is leaked`);

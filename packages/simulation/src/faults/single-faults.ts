@@ -50,7 +50,7 @@ export async function playStory(
   await play.settle();
   const boundaries: Boundary[] = [];
   world.mishapAt = (boundary) => {
-    judge.check();
+    judge.check(boundary.request);
     return boundaries.push(boundary) - 1 === fault?.at ? fault.mishap : undefined;
   };
   await takeStep(play, { verb, args, sequel: "settle" });

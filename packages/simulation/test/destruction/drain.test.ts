@@ -206,3 +206,18 @@ test("a pod with no controller holds the drain, and is evicted once the drain is
   await converge(world);
   expect(podsAtDelete).toEqual([]);
 });
+
+test("a drain that was forced begins again when force is taken back", async () => {
+  const { world, account } = await oneNode("hetznerCloud", { node: { cluster: "main", drain: { force: true } } });
+  world.cluster.block("web-1", "pods", budget);
+  world.cluster.editNode("web-1", { hooks: { [hook]: "destroy" } });
+  const done = watch(account);
+  world.edit("Host", "web-1", { state: "Absent" });
+  await run(world, 12 * minute);
+  expect(world.condition("Host", "web-1").reason).toBe("WaitingForHook");
+  world.edit("Host", "web-1", { node: { cluster: "main" } });
+  await run(world, minute);
+  world.cluster.editNode("web-1", { hooks: {} });
+  await run(world, hour);
+  expect([done(...fatal), world.condition("Host", "web-1").reason]).toEqual([[], "DrainOverdue"]);
+});

@@ -62,3 +62,19 @@ test("the old Node goes before the new system boots, though the server cannot be
   await converge(world);
   expect(world.cluster.node("web-1").uid).not.toBe(uid);
 });
+
+test("a chance reboot is not taken for a rebuild that never arrived", async () => {
+  const { world, account, simulator } = await fleet("hetznerCloud", 1, { cluster: {}, host });
+  const done = watch(account);
+  world.mishapAt = ({ request }) => (request && isRebuild(request) ? "crash before" : undefined);
+  world.writeHost(account, "web-1", host, { image: "second" });
+  await world.commit();
+  await world.pass(10 * minute);
+  world.mishapAt = () => undefined;
+  for (const on of [false, true]) {
+    simulator.powerByHand(world.host("web-1").status.serverId, on);
+    await world.pass(3 * minute);
+  }
+  await run(world, hour);
+  expect([done(...fatal), holdReasons(world)]).toEqual([[], ["MayHoldData"]]);
+});

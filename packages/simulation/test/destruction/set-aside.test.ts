@@ -55,7 +55,29 @@ describe.each(["hetznerCloud", "ironic", "hetznerRobot"])("a hook that was set o
     }
     await approve(world, "web-1");
     await converge(world, 6 * hour);
-    expect(world.host("web-1").status.record.aside.value).toBe("none");
+    expect(world.host("web-1").status.record.hook.value).toBe("none");
+  });
+
+  test.each([
+    ["a maintenance", ["maintain", "on"], ["maintain", "end"]],
+    ["a forget", ["forget", "keep"], ["retry"]],
+  ])("becomes a hold when it is lost with the state during %s", async (_name, begin, end) => {
+    const { world, done } = await hooked();
+    await world.request("Host", "web-1", ...begin);
+    await run(world, 10 * minute);
+    await loseState(world);
+    await run(world, 10 * minute);
+    await world.request("Host", "web-1", ...end);
+    await run(world, hour);
+    expect([done(...fatal), holdReasons(world)]).toEqual([[], ["Retained"]]);
+  });
+
+  test("becomes a hold when the Host is renamed", async () => {
+    const { world, done } = await hooked();
+    world.write("Host", "db", { ...world.inventory.get("Host/web-1").spec, previousName: "web-1" });
+    world.erase("Host", "web-1");
+    await run(world, hour);
+    expect([done(...fatal), holdReasons(world)]).toEqual([[], ["Retained"]]);
   });
 
   test("needs no approval when its owner lifts it", async () => {
@@ -75,4 +97,21 @@ test.each(["hetznerCloud", "ironic"])("a hook on a member's Host outlives the st
   await loseState(world);
   await run(world, 3 * hour);
   expect([done("delete", "wipe"), holdReasons(world)]).toEqual([[], ["Retained"]]);
+});
+
+test("a member in rescue is put into maintenance when Ironic forgets it, so repair still leaves it alone", async () => {
+  const { world, account, simulator, members } = await pooled("ironic", 3, { pool: { repair: { after: "5m" } } });
+  const { metadata, status } = members()[0];
+  simulator.putAside(status.serverId, true);
+  world.kubelets.unwell.add(status.hostname);
+  await run(world, 10 * minute);
+  const done = watch(account);
+  simulator.dropDatabase();
+  await run(world, 3 * hour);
+  expect([done(...harmful), world.host(metadata.name).status.phase]).toEqual([[], "Maintenance"]);
+
+  world.kubelets.unwell.clear();
+  await world.request("Host", metadata.name, "maintain", "end");
+  await converge(world);
+  expect([done(...harmful), world.host(metadata.name).status.phase]).toEqual([[], "Provisioned"]);
 });

@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { approveAll, asNode, converge, fleet, loseState, physicals, pooled, serving } from "../system/support.ts";
-import { editBlock, emptyWorld, run, watch } from "./support.ts";
+import { approve, editBlock, emptyWorld, run, watch } from "./support.ts";
 
 const poolSays = (world) => world.condition("HostPool", "workers");
 
@@ -100,4 +100,20 @@ test("a stopped server whose resize cannot begin is started meanwhile", async ()
   editBlock(world, account, "web-1", { serverType: "typo" }, { powered: true, updatePolicy: "Replace" });
   await run(world, 20 * minute);
   expect([simulator.servers()[0].powered, world.condition("Host", "web-1").reason]).toEqual([true, "InvalidSpec"]);
+});
+
+test("a pool says that it lacks a host while its last member waits to be rolled", async () => {
+  const { world, account, members, write } = await pooled("ironic", 2, { nodes: false, provider: { maxDestroy: 0 } });
+  write({}, "second");
+  await run(world, 5 * minute);
+  const retired = members().find(({ status }) => !status.hold).metadata.name;
+  world.edit("Host", retired, { state: "Absent" });
+  await run(world, 5 * minute);
+  await approve(world, retired);
+  await run(world, 10 * minute);
+  await approveAll(world);
+  await run(world, 2 * hour);
+  expect([members().length, poolSays(world).reason]).toEqual([1, "NoFreeHost"]);
+  world.writeHost(account, "metal-3", { state: "Available", overwriteUntil: "2030-01-01" });
+  await converge(world, 6 * hour);
 });

@@ -189,3 +189,21 @@ test("a refusal stays in the status however long it lasts", async () => {
   const message = expect.stringContaining("a larger one than lb11");
   expect(world.condition("HostLoadBalancer", "api")).toMatchObject({ reason: "Quota", message });
 });
+
+test("no member goes in the place of one that passes from its maintenance into a reboot", async () => {
+  const { world, objects } = await built("hetznerCloud", { replicas: 2 });
+  const [resting, replaced] = names(world);
+  await world.store.annotate(world.host(replaced), { "hold.hostwright.dev/ceph": "" });
+  await world.request("Host", replaced, "replace");
+  await run(world, 5 * minute);
+  await world.request("Host", resting, "maintain", "on");
+  await world.request("Host", resting, "reboot");
+  await run(world, 5 * minute);
+  await world.store.annotate(world.host(replaced), { "hold.hostwright.dev/ceph": null });
+  await run(world, 5 * minute);
+  await world.request("Host", resting, "maintain", "end");
+  await run(world, minute / 2);
+  expect([world.condition("Host", resting).reason, objects.targeted().length]).toEqual(["Restarting", 2]);
+  await converge(world);
+  expect(names(world)).not.toContain(replaced);
+});

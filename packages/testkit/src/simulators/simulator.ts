@@ -17,6 +17,8 @@ export interface TrueServer {
   readonly powered: boolean;
   /** It has power, and its installed system is not up: it boots, hangs or runs a rescue system. */
   readonly systemDown?: boolean;
+  /** Its next boot is into a rescue system. */
+  readonly bootsRescue?: boolean;
   /** `system`: a finished install, ours or a stranger's. `partial`: one that is under way or failed, or a failed wipe. */
   readonly disks: "system" | "partial" | "clean";
   readonly image?: string;
@@ -76,6 +78,8 @@ export interface Simulator {
   throttle(ms: number): void;
   /** New servers stay out of listings for this long. Vendors with consistent listings ignore it. */
   lagListings(ms: number): void;
+  /** Changes the option `instant`, for what begins from now on. */
+  setInstant?(instant: boolean): void;
   /** Caps the page size, where the vendor pages. */
   limitPages(size: number): void;
   /** Adds somebody else's running server, for a physical vendor on the nth machine. Returns its id. */

@@ -23,7 +23,7 @@ const progress = (disruption) => ({ disruption });
 const drained = progress({ drain: { stage: "drained", since: ago(minute) } });
 const sent = (ms) => progress({ sentAt: ago(ms) });
 const hook = (name, value = "") => ({ [`hold.hostwright.dev/${name}`]: value });
-const hooked = (annotations) => ({ annotations, server: { mark: { aside: "hooked.1" } } });
+const hooked = (annotations) => ({ annotations, server: { mark: { aside: "none.0.set.1" } } });
 
 /** A Node's server is replaced in another location, and every gate is open. */
 const open = {

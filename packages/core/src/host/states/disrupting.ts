@@ -23,11 +23,11 @@ function learnInspected({ found, now }: HostContext, state: Disrupting): Note | 
   return note({ state: { ...state, from: { kind: "Foreign", binding: from.binding, since: now, wasEmpty: true } } });
 }
 
-/** The old Node is there until the rebuild is known of, so the new system shows on it as another boot. */
-function learnRebuilt(context: ServerContext, from: InService, { bootID }: Disruption): Note | undefined {
+/** The old Node is there until the rebuild is known of, so the new system shows on it. Another boot alone may be the old system's. */
+function learnRebuilt(context: ServerContext, from: InService, { machineID }: Disruption): Note | undefined {
   const node = presentNode(context);
-  const booted = bootID !== undefined && node?.bootID !== bootID;
-  const rejoined = node !== undefined && (node.uid !== from.system.node?.uid || booted);
+  const installed = machineID !== undefined && (node?.machineID ?? machineID) !== machineID;
+  const rejoined = node !== undefined && (node.uid !== from.system.node?.uid || installed);
   return rejoined || context.found.server.state === "building" ? note(rebuilt(context, from)) : undefined;
 }
 

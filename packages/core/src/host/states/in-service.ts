@@ -86,7 +86,11 @@ function learnWishes(context: ServerContext, state: InService): Note | undefined
     return note({ state: withSystem(state, { unclaimed: undefined }) });
   if (system.adoptedOff && found.server.power === "on")
     return note({ state: withSystem(state, { adoptedOff: undefined }) });
-  if (state.drained && !maintenanceOf(record)) return note({ state: { ...state, drained: undefined } });
+  const setAside = (wanted.provider.kind === "physical" && found.server.setAside !== undefined) || undefined;
+  if (setAside !== system.setAside) return note({ state: withSystem(state, { setAside }) });
+  // A host that goes from its maintenance into a reboot never serves in between, so no other may go down in its place.
+  if (state.drained && !maintenanceOf(record) && !system.reboot)
+    return note({ state: { ...state, drained: undefined } });
   const stopped = found.server.power === "off" || wantedPower(context) === false || wanted.state !== "Provisioned";
   if (!system.reboot || !stopped || (maintenanceOf(record) && wanted.state === "Provisioned")) return undefined;
   const event = warning(

@@ -20,6 +20,7 @@ export function release(context: HostContext, state: Released): Step {
     state: { ...done, from: { kind: "Unbound" } },
     member: undefined,
     aside: undefined,
+    hook: undefined,
     removal: undefined,
     adopted: undefined,
   } as const;

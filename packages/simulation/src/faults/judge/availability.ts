@@ -9,6 +9,9 @@ export class Availability {
   /** The named hosts whose system Hostwright has destroyed, until its successor serves. */
   readonly #replaced = new Set<string>();
 
+  /** The members that are out with room for a stop, and have not yet had the room that their destruction needs. */
+  readonly #unreplaced = new Set<System>();
+
   constructor(c: Case) {
     this.#c = c;
   }
@@ -16,18 +19,24 @@ export class Availability {
   /** Hostwright cordons or stops a system. Taking one that does not serve costs nothing. */
   takeOut(system: System): void {
     const first = system.takenOutAt === undefined;
-    if (first && this.#c.systems.isWell(system) && !this.#isCordonedByOthers(system)) this.#check(system, "stop");
-    if (first) system.takenOutAt = this.#c.world.clock.now();
+    if (!first) return;
+    const serves = this.#c.systems.isWell(system) && !this.#isCordonedByOthers(system);
+    if (serves) this.#check(system, "stop");
+    if (serves && system.pool && this.#breach(system, "destroy")) this.#unreplaced.add(system);
+    system.takenOutAt = this.#c.world.clock.now();
   }
 
   destroy(system: System): void {
-    if (this.#c.systems.isWell(system) && system.pool && system.takenOutAt === undefined)
-      this.#check(system, "destroy");
+    const serves = this.#c.systems.isWell(system) && system.takenOutAt === undefined;
+    if (system.pool && (serves || this.#unreplaced.has(system))) this.#check(system, "destroy");
     if (system.host && system.node && !system.pool) this.#replaced.add(system.host);
   }
 
   refresh(): void {
     const { world, systems } = this.#c;
+    for (const system of this.#unreplaced) {
+      if (system.takenOutAt === undefined || !this.#breach(system, "destroy")) this.#unreplaced.delete(system);
+    }
     for (const system of systems.all) {
       const justReset = world.clock.now() - (system.resetAt ?? 0) < (system.node ? 15 * second : second);
       if (justReset || !systems.isWell(system) || world.cluster.node(system.node ?? "")?.cordonedByUs) continue;
@@ -53,10 +62,15 @@ export class Availability {
   }
 
   #check(system: System, act: "stop" | "destroy"): void {
+    const breach = this.#breach(system, act);
+    if (breach) this.#c.find("availability", `${system.host} is taken out, ${breach}`);
+  }
+
+  #breach(system: System, act: "stop" | "destroy"): string | undefined {
     const breaches = inForce(this.#c).map((revision) =>
       system.pool ? this.#poolBreach(system, system.pool, act, revision) : this.#clusterBreach(system, revision),
     );
-    if (breaches.every(Boolean)) this.#c.find("availability", `${system.host} is taken out, ${breaches.at(-1)}`);
+    return breaches.every(Boolean) ? breaches.at(-1) : undefined;
   }
 
   #roomOf({ maxUnavailable = 0, maxSurge }: HostPoolSpec, act: "stop" | "destroy"): number {

@@ -1,4 +1,4 @@
-import { durationMs, type HostPoolSpec, type HostSpec, hour, minute } from "@hostwright/core";
+import { conditionOf, durationMs, type HostPoolSpec, type HostSpec, hour, minute } from "@hostwright/core";
 import { type Case, inForce, isKnown } from "./case.ts";
 import { resized, type System } from "./systems.ts";
 import type { Revision } from "./wishes.ts";
@@ -42,12 +42,17 @@ function isGivenUpByApproval({ wishes }: Case, { host = "" }: System, spec: Host
   );
 }
 
+/** A `forget` that has reached the mark outlasts its Host, so one that is put back may still say so. */
+export function isShownForgotten({ systems }: Case, host: string | undefined): boolean {
+  return conditionOf(systems.statusOf(host), "Ready")?.reason === "Forgotten";
+}
+
 /** The members that a pool has and means to keep. One that has vanished counts until its Host says so. */
 export function keptMembers(c: Case, pool: string): System[] {
   return c.systems.membersOf(pool).filter(({ host, going, vanished, server }) => {
     const listed = c.wishes.current.hosts.get(host ?? "")?.removed !== true;
     const missed = vanished && c.systems.statusOf(host)?.serverId !== server?.id;
-    return listed && !going && !missed && !isKnown(c, c.wishes.of(host ?? "").forgotten);
+    return listed && !going && !missed && !isKnown(c, c.wishes.of(host ?? "").forgotten) && !isShownForgotten(c, host);
   });
 }
 
@@ -76,6 +81,7 @@ function causesUnder(c: Case, system: System, revision: Revision): Cause[] {
   if (system.host === undefined || !isManaged(system.host, revision)) return [];
   const host = revision.hosts.get(system.host);
   if (host?.spec.state === "Inspected" && !host.removed) return [];
+  if (system.maintained && !host?.removed) return [];
   const approved = when(isGivenUpByApproval(c, system, host?.spec), "approved");
   if (host?.removed && host.spec.deletionPolicy !== "Delete") return approved;
   if (host && isUnknown(system) && !host.spec.adopt) {
@@ -104,12 +110,17 @@ export function causesToDestroy(c: Case, system: System): Cause[] {
 /** Whether somebody has asked for something that needs this system rebooted or switched off. */
 export function mayStop(c: Case, system: System): boolean {
   if (system.host === undefined || isSpared(c, system)) return false;
-  const { reboot, powerOff } = c.wishes.of(system.host);
+  const { reboots, powerOff } = c.wishes.of(system.host);
   const asked = (revision: Revision): boolean => {
     const spec = revision.hosts.get(system.host ?? "")?.spec;
     if (isGivenUpByApproval(c, system, spec)) return true;
     if (spec && isUnknown(system) && !spec.adopt) return mayOverwrite(c, spec, revision);
-    return reboot !== undefined || powerOff === true || spec?.powered === false || system.sites.includes(resized);
+    return (
+      (reboots > 0 && !system.maintained) ||
+      powerOff === true ||
+      spec?.powered === false ||
+      system.sites.includes(resized)
+    );
   };
   return inForce(c).some((revision) => isManaged(system.host, revision) && asked(revision));
 }

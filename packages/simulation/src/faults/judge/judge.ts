@@ -1,8 +1,8 @@
-import { type Hold, minute, type RequestName, type Resource } from "@hostwright/core";
+import { conditionOf, type Hold, type HttpRequest, minute, type RequestName, type Resource } from "@hostwright/core";
 import type { Deed } from "@hostwright/testkit";
 import type { Account, World } from "../../world.ts";
 import { Availability } from "./availability.ts";
-import { type Case, type Check, type Finding, inForce } from "./case.ts";
+import { type Case, type Check, type Finding, inForce, isKnown } from "./case.ts";
 import { causesToDestroy, isManaged, mayStop } from "./consent.ts";
 import { Guards } from "./guards.ts";
 import { judgeMaking, judgeSuccessor } from "./making.ts";
@@ -44,7 +44,7 @@ export class Judge implements Case {
     this.account = account;
     this.systems = new Systems(world, account, this.wishes);
     this.outputs = new Outputs(this);
-    world.afterRequest = () => this.check();
+    world.afterRequest = (request) => this.check(request);
     world.everyBeat(() => this.look());
   }
 
@@ -52,10 +52,10 @@ export class Judge implements Case {
     this.findings.push({ check, message, at: this.world.clock.now() });
   };
 
-  /** Cheap enough to call at every step. */
-  check(): void {
+  /** Cheap enough to call at every step. Objects keep no deeds, so they are looked at before and after every write. */
+  check(request?: HttpRequest): void {
     if (this.#deedsRead < this.account.simulator.deeds.length || this.#nodes.hasNews) this.look();
-    else this.objects.refresh();
+    else if (request && request.method !== "GET") this.objects.refresh();
   }
 
   /** Catches up with the world. Whatever people do is told only after this. */
@@ -97,18 +97,16 @@ export class Judge implements Case {
     const host = this.wishes.firstName(name);
     const requests = this.wishes.of(host);
     this.#owed.made(host, request);
-    if (request === "replace" || request === "reboot") requests[request] = now;
+    if (request === "replace") requests.replace = now;
+    if (request === "reboot") requests.reboots++;
     // The manual says that a forget ends a maintenance, and a forgotten host answers that it takes none.
-    if (request === "retry" && requests.forgotten !== undefined) requests.maintenance = undefined;
-    if (request === "retry") requests.forgotten = undefined;
+    if (request === "retry" && requests.forgotten !== undefined)
+      Object.assign(requests, { maintenance: undefined, forgotten: undefined, recalled: now });
     if (request === "forget") this.ownNodes.clear();
     if (request === "forget") requests.forgotten ??= now;
     if (request === "maintain") requests.maintenance = word === "end" ? undefined : (requests.maintenance ?? now);
     if (request === "maintain" && word === "off") requests.powerOff = true;
-    for (const system of this.systems.all) {
-      if (system.host === host && word === "unmark")
-        Object.assign(system, { markLost: true, recordLost: true, pool: undefined });
-    }
+    for (const system of this.systems.all) system.unmarking ||= system.host === host && word === "unmark";
   }
 
   approved(name: string, { reason }: Hold): void {
@@ -126,7 +124,14 @@ export class Judge implements Case {
     this.objects.setMayBeUnknown();
     this.#stateLostAt = this.world.clock.now();
     this.ownNodes.clear();
-    for (const system of this.systems.all) system.recordLost = true;
+    for (const system of this.systems.all) Object.assign(system, { recordLost: true, wasUnready: false });
+  }
+
+  /** The vendor has lost its record of a physical machine, and with it the mark and what a person had set there. */
+  vendorForgot(system: System): void {
+    const shownAside = conditionOf(this.systems.statusOf(system.host), "Ready")?.reason === "SetAside";
+    if (shownAside && system.asideAt) this.wishes.of(system.host ?? "").maintenance ??= system.asideAt;
+    Object.assign(system, { markLost: true, wasUnready: false, asideAt: undefined });
   }
 
   /** The fleet has converged. */
@@ -176,18 +181,23 @@ export class Judge implements Case {
     for (const other of this.systems.all) if (other.vanished && other.host === made.host) this.systems.end(other);
   }
 
-  #stop(system: System, { kind, at }: Deed): void {
+  #stop(system: System, { kind, at, server }: Deed): void {
     if (system.holdsData && !system.going) {
       const causes = causesToDestroy(this, system);
       const asked = mayStop(this, system);
-      if (!asked && causes.length === 0) this.find("downtime", `${kind} of ${system.host}, which nobody asked for`);
+      // Robot's server is overwritten from a rescue system, so its destruction begins with this reset.
+      const overwrites = server.bootsRescue && causes.length > 0;
+      if (!asked && !overwrites && !causes.includes("ill"))
+        this.find("downtime", `${kind} of ${system.host}, which nobody asked for`);
       // No pod can be evicted from a Node that is down, and `repair` asks for its reboot.
       const repairs = causes.includes("ill") && !this.systems.isWell(system) && kind === "reset";
       if (this.systems.isUp(system) && !repairs) this.#goDown(system);
-      // Robot's server is overwritten from a rescue system, so its destruction begins with this reset.
-      if (causes.length > 0 && this.account.type === "hetznerRobot") system.going = { at, causes };
+      if (overwrites) judgeSuccessor(this, system, causes, false);
+      if (overwrites) system.going = { at, causes };
     }
     if (kind === "reset") system.resetAt = at;
+    const requests = this.wishes.of(system.host ?? "");
+    if (kind === "reset" && !system.going && requests.reboots > 0) requests.reboots--;
     this.#owed.met(system.host, "reboot");
   }
 
@@ -210,7 +220,8 @@ export class Judge implements Case {
       this.#review?.destroy(system);
       const requests = this.wishes.of(system.host ?? "");
       requests.approvals = [];
-      if (causes.every((cause) => cause === "requested")) requests.replace = undefined;
+      if (isKnown(this, requests.replace) || causes.every((cause) => cause === "requested"))
+        requests.replace = undefined;
     }
     this.#owed.met(system.host, "replace");
     this.systems.end(system);

@@ -1,6 +1,6 @@
 import { type HostSpec, matchesSelector, type TemplateSpec } from "@hostwright/core";
 import { blockOf, imageOf, missingImage } from "../dialects.ts";
-import { type Case, inForce } from "./case.ts";
+import { type Case, inForce, isKnown } from "./case.ts";
 import { type Cause, isApproved, keptMembers } from "./consent.ts";
 import { type System, specOf } from "./systems.ts";
 import type { Revision } from "./wishes.ts";
@@ -9,9 +9,10 @@ function memberObjection(c: Case, system: System, name: string, { pools }: Revis
   const pool = pools.get(name);
   if (!pool || pool.removed) return "its pool is removed";
   const { replicas = 1, maxSurge = 1, template, strategy } = pool.spec;
-  const others = keptMembers(c, name).filter(
-    (member) => member !== system && !member.vanished && !c.wishes.of(member.host ?? "").forgotten,
-  );
+  const others = keptMembers(c, name).filter((member) => {
+    const { forgotten, recalled = 0 } = c.wishes.of(member.host ?? "");
+    return member !== system && !member.vanished && !forgotten && isKnown(c, recalled);
+  });
   const staying = others.filter(({ host }) => c.systems.statusOf(host)?.phase !== "Wiping");
   const leaving = staying.filter((member) => {
     const { replace, maintenance } = c.wishes.of(member.host ?? "");

@@ -1,7 +1,7 @@
 import { hookPrefix, type NodeFacts } from "@hostwright/core";
 import type { Pod } from "@hostwright/testkit";
 import type { Availability } from "./availability.ts";
-import { type Case, isKnown } from "./case.ts";
+import { type Case, inForce, isKnown } from "./case.ts";
 import { causesToDestroy, isApproved } from "./consent.ts";
 import { type System, specOf } from "./systems.ts";
 
@@ -53,7 +53,7 @@ export class Nodes {
     const hook = Object.keys(node.hooks).find((name) => this.#knows(`${node.name} ${name}`));
     if (hook) c.find("hooks", `${system.host} goes down while its Node has ${hook}`);
     const pod = this.#pods.find((each) => each.node === node.name && this.#knows(each.name));
-    const forced = c.wishes.since(0).some((revision) => specOf(system, revision)?.node?.drain?.force);
+    const forced = inForce(c).some((revision) => specOf(system, revision)?.node?.drain?.force);
     if (pod && !forced) c.find("pods", `${system.host} goes down under pod ${pod.name}`);
   }
 

@@ -28,6 +28,12 @@ export interface System {
   /** Whether the vendor has no mark for it, and whether the store may have no record of it. */
   markLost: boolean;
   recordLost: boolean;
+  /** Somebody has asked for its mark to be taken off. */
+  unmarking?: boolean;
+  /** Its Host has not said Ready at some time since the mark or the record was last lost. */
+  wasUnready?: boolean;
+  /** Its Host has shown a maintenance that nobody has ended. */
+  maintained?: boolean;
   /** When a person put it aside at the vendor. */
   asideAt?: number;
   /** The vendor shows it as broken. */
@@ -155,6 +161,7 @@ export class Systems {
     for (const system of this.#byPlace.values()) {
       system.server = servers.get(system.place) ?? system.server;
       system.vanished = provider.kind === "cloud" && !servers.has(system.place);
+      this.#followLosses(system);
       this.#followWishes(system);
       this.#follow(system, now);
     }
@@ -171,7 +178,23 @@ export class Systems {
     }
   }
 
+  /** A Host that has become Ready again, on a server with a mark, has both its record and its mark back. */
+  #followLosses(system: System): void {
+    const { server, host = "" } = system;
+    if (system.unmarking && !server?.mark)
+      Object.assign(system, { markLost: true, recordLost: true, pool: undefined, unmarking: false });
+    if (!system.markLost && !system.recordLost) return;
+    const status = this.statusOf(host);
+    const ready = conditionOf(status, "Ready")?.status === "True" && status?.phase === "Provisioned";
+    const listed = this.#wishes.current.hosts.get(host)?.removed !== true;
+    if (ready && system.wasUnready && server?.mark && listed)
+      Object.assign(system, { markLost: false, recordLost: false });
+    system.wasUnready = !ready;
+  }
+
   #followWishes(system: System): void {
+    const inMaintenance = this.#wishes.of(system.host ?? "").maintenance !== undefined;
+    system.maintained = inMaintenance && (system.maintained || this.statusOf(system.host)?.phase === "Maintenance");
     const spec = this.#wishes.current.hosts.get(system.host ?? "")?.spec;
     const unhashed = system.markLost || this.#account.type === "hetznerRobot";
     if (spec?.adopt && unhashed && system.recordLost) system.describedAs.add(this.#installOf(spec));

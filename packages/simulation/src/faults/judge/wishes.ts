@@ -32,13 +32,16 @@ export interface Approval {
   readonly state: string | undefined;
 }
 
-/** What people have asked for one host, beside the inventory. Numbers are the times of asking. */
+/** What people have asked for one host, beside the inventory. Numbers are the times of asking, unless they say otherwise. */
 export interface Requests {
   replace?: number;
-  reboot?: number;
+  /** How many reboots were asked for and have not happened. */
+  reboots: number;
   maintenance?: number;
   powerOff?: boolean;
   forgotten?: number;
+  /** A `retry` has ended a `forget`. */
+  recalled?: number;
   approvals: Approval[];
 }
 
@@ -73,7 +76,7 @@ export class Wishes {
   }
 
   of(host: string): Requests {
-    const requests = this.#requests.get(host) ?? { approvals: [] };
+    const requests = this.#requests.get(host) ?? { approvals: [], reboots: 0 };
     this.#requests.set(host, requests);
     return requests;
   }
@@ -117,7 +120,7 @@ export class Wishes {
     for (const requests of this.#requests.values()) {
       requests.approvals = [];
       const waits = requests.maintenance ?? requests.forgotten;
-      if (waits === undefined) Object.assign(requests, { replace: undefined, reboot: undefined });
+      if (waits === undefined) Object.assign(requests, { replace: undefined, reboots: 0 });
     }
   }
 

@@ -26,8 +26,8 @@ async function replaceState(play: Play, backup: StoreSnapshot | undefined): Prom
 export const managerVerbs = {
   mishap: verb({ mishap: mishaps, after: [0, 1, 2, 3, 4, 5, 6, 8, 10, 13] }, ({ world, judge }, { mishap, after }) => {
     let left: number = after;
-    world.mishapAt = () => {
-      judge.check();
+    world.mishapAt = ({ request }) => {
+      judge.check(request);
       return left-- === 0 ? mishap : undefined;
     };
   }),

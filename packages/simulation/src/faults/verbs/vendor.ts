@@ -48,7 +48,7 @@ export const vendorVerbs = {
     for (const system of type === "hetznerRobot" ? [] : systemsOf(play, args)) {
       if (play.git.physical && !system.server.mark) continue;
       simulator.vanish(system.server.id);
-      system.markLost ||= play.git.physical;
+      if (play.git.physical) play.judge.vendorForgot(system);
     }
   }),
   "power off by hand": verb({ among, which }, (play, args) => {
@@ -61,7 +61,7 @@ export const vendorVerbs = {
     if (!(simulator instanceof IronicSimulator)) return;
     for (const { id, mark } of simulator.servers()) if (mark) simulator.powerByHand(id, false);
     simulator.dropDatabase();
-    for (const system of judge.systems.all) system.markLost = true;
+    for (const system of judge.systems.all) judge.vendorForgot(system);
   }),
   "odd status": verb({ among, which }, (play, args) => {
     const { simulator } = play.account;

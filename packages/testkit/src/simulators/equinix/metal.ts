@@ -97,12 +97,12 @@ export class Metal {
   failingInstalls = 0;
   listingLagMs = 0;
   serial = 0;
-  readonly #instant: boolean;
+  instant: boolean;
   readonly #random: () => number;
 
   constructor(clock: Clock, instant: boolean, random: () => number) {
     this.clock = clock;
-    this.#instant = instant;
+    this.instant = instant;
     this.#random = random;
     this.projects = { ours: new Project(this.newId()), other: new Project(this.newId()) };
   }
@@ -113,7 +113,7 @@ export class Metal {
   }
 
   later(seconds: number, happen: (at: number) => void, from: number = this.clock.now()): void {
-    this.agenda.add(from + (this.#instant ? 0 : seconds * second), happen);
+    this.agenda.add(from + (this.instant ? 0 : seconds * second), happen);
   }
 
   record(kind: Deed["kind"], device: Device): void {

@@ -72,6 +72,10 @@ export class EquinixSimulator implements Simulator {
   }
 
   /** The old key gets 403 for the project and for its devices, just as a withdrawn device does. */
+  setInstant(instant: boolean): void {
+    this.#metal.instant = instant;
+  }
+
   revoke(): void {
     this.#revoked.add(this.#token("ours"));
   }

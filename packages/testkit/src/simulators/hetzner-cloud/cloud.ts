@@ -58,7 +58,7 @@ export function truthOf({ id, name, labels, status, disks, image, userData }: Ma
 /** The state behind the API, and the passing of time in it. */
 export class Cloud {
   readonly clock: Clock;
-  readonly instant: boolean;
+  instant: boolean;
   readonly agenda = new Agenda();
   readonly projects = { ours: new Project(), other: new Project() };
   readonly deeds: Deed[] = [];

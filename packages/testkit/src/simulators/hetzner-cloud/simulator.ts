@@ -93,6 +93,10 @@ export class HetznerCloudSimulator implements Simulator {
     return resources.filter(({ generated, holder }) => generated && holder === undefined).map(({ name }) => name);
   }
 
+  setInstant(instant: boolean): void {
+    this.#cloud.instant = instant;
+  }
+
   revoke(): void {
     this.#generation++;
   }

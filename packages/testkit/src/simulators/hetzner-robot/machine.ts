@@ -7,7 +7,7 @@ import type { Deed, TrueServer } from "../simulator.ts";
 export interface Site {
   readonly agenda: Agenda;
   readonly deeds: Deed[];
-  readonly instant: boolean;
+  instant: boolean;
 }
 
 export interface RobotDisk {
@@ -117,6 +117,7 @@ export class RobotMachine {
       name: this.name,
       powered: this.powered,
       systemDown: this.powered && !this.system,
+      bootsRescue: this.activation !== undefined,
       disks: this.content,
       image,
       userData,

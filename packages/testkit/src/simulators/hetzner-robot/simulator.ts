@@ -155,6 +155,10 @@ export class HetznerRobotSimulator implements Simulator {
     return [];
   }
 
+  setInstant(instant: boolean): void {
+    this.#site.instant = instant;
+  }
+
   revoke(): void {
     this.#revocations++;
   }

@@ -47,16 +47,16 @@ export class Conductor {
   /** Inspection gives the node a port for each MAC address that it finds. */
   onMacFound: (node: NodeRecord, mac: string) => void = () => {};
   readonly #agenda = new Agenda();
+  instant: boolean;
   readonly #scripts = new Map<string, IronicBehaviour | undefined>();
   readonly #held: (() => void)[] = [];
   readonly #clock: Clock;
-  readonly #pace: number;
   /** The time of the event that is being caught up on. */
   #eventAt: number | undefined;
 
   constructor(clock: Clock, instant: boolean) {
     this.#clock = clock;
-    this.#pace = instant ? 0 : 1;
+    this.instant = instant;
   }
 
   get now(): number {
@@ -171,7 +171,7 @@ export class Conductor {
 
   #after(node: NodeRecord, ms: number, happen: () => void): void {
     const { epoch } = node;
-    const at = this.now + ms * this.#pace;
+    const at = this.now + (this.instant ? 0 : ms);
     this.#agenda.add(at, () => {
       this.#eventAt = at;
       if (node.epoch === epoch && !node.removed) happen();

@@ -76,14 +76,23 @@ export class IronicSimulator implements Simulator {
   servers(): TrueServer[] {
     this.#conductor.catchUp();
     const { nodes, rack } = this.#database;
-    const forgotten = [...rack.values()].flatMap(({ node }) =>
-      node?.removed && !nodes.has(node.fields.uuid) ? [node] : [],
-    );
-    return [...nodes.values(), ...forgotten].map(truthOf);
+    const servers = new Map([...nodes].map(([id, node]) => [id, truthOf(node)]));
+    for (const machine of rack.values()) {
+      if (!machine.node?.removed) continue;
+      // A node that is enrolled again under its old uuid has no port at first, and the machine is there all the same.
+      const successor = nodes.get(machine.node.fields.uuid);
+      if (!successor?.machine)
+        servers.set(machine.node.fields.uuid, truthOf({ ...(successor ?? machine.node), machine }));
+    }
+    return [...servers.values()];
   }
 
   leftovers(): string[] {
     return [];
+  }
+
+  setInstant(instant: boolean): void {
+    this.#conductor.instant = instant;
   }
 
   revoke(): void {

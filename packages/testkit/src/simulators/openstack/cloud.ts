@@ -122,12 +122,12 @@ export class Cloud {
     serverGroupMembers: 10,
   };
   readonly #random: () => number;
-  readonly #instant: boolean;
+  instant: boolean;
 
   constructor({ clock, random = Math.random, instant = false }: SimulatorOptions) {
     this.clock = clock;
     this.#random = random;
-    this.#instant = instant;
+    this.instant = instant;
     this.images = ["first", "second", "broken", "ubuntu-24.04"].map((name) => this.named(name));
     const { net } = this;
     this.inside = this.addNetwork(operator, "private", "10.0.0.0/8", { shared: true });
@@ -178,7 +178,7 @@ export class Cloud {
   }
 
   later(takes: keyof typeof delaysMs, happen: (at: number) => void): void {
-    this.agenda.add(this.clock.now() + (this.#instant ? 0 : delaysMs[takes]), happen);
+    this.agenda.add(this.clock.now() + (this.instant ? 0 : delaysMs[takes]), happen);
   }
 
   /** A later task, such as a delete, takes the place of one that is under way. */

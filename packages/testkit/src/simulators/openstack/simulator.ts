@@ -118,6 +118,10 @@ export class OpenStackSimulator implements Simulator {
     ];
   }
 
+  setInstant(instant: boolean): void {
+    this.#cloud.instant = instant;
+  }
+
   revoke(): void {
     this.#keystone.revokeCredential();
   }
