@@ -43,7 +43,7 @@ function isGivenUpByApproval({ wishes }: Case, { host = "" }: System, spec: Host
 }
 
 /** A `forget` that has reached the mark outlasts its Host, so one that is put back may still say so. */
-export function isShownForgotten({ systems }: Case, host: string | undefined): boolean {
+function isShownForgotten({ systems }: Case, host: string | undefined): boolean {
   return conditionOf(systems.statusOf(host), "Ready")?.reason === "Forgotten";
 }
 
