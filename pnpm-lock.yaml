@@ -342,6 +342,15 @@ importers:
         specifier: ^7.5.5
         version: 7.6.6
 
+  packages/control-plane:
+    dependencies:
+      '@hostwright/core':
+        specifier: workspace:^
+        version: link:../core
+      '@hostwright/errors':
+        specifier: workspace:^
+        version: link:../errors
+
   packages/core:
     dependencies:
       '@hostwright/errors':
@@ -384,6 +393,9 @@ importers:
 
   packages/engine:
     dependencies:
+      '@hostwright/control-plane':
+        specifier: workspace:^
+        version: link:../control-plane
       '@hostwright/core':
         specifier: workspace:^
         version: link:../core

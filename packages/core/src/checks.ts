@@ -6,9 +6,10 @@ import { checkAutoscaling } from "./autoscaling/checks.ts";
 import type { Problem, Provider } from "./contract/provider.ts";
 import { dataFields, joinProblem, unpackWritten, writtenText } from "./data-source.ts";
 import { durationMs, hour } from "./duration.ts";
+import { checkCluster, checkMemberPool, checkRole } from "./kubeadm/checks.ts";
 import { checkObject, checkUses } from "./objects/checks.ts";
 import { type ObjectReferences, providerOf } from "./objects/uses.ts";
-import { joinPlaceholders, type Rendered, render, secretsAskedFor } from "./placeholders.ts";
+import { joinPlaceholders, type Rendered, render, secretsAskedFor, versionPlaceholder } from "./placeholders.ts";
 import type { Host, HostAddressPool, HostCluster, HostPool, Kind, Resource } from "./resources.ts";
 import { namePattern } from "./schema/common.ts";
 import type { HostSpec } from "./schema/host.ts";
@@ -69,7 +70,7 @@ export function renderOnTrial(
   name: string,
   spec: HostSpec,
   provider: Provider,
-  { addressPools }: References,
+  { addressPools, clusters }: References,
 ): Rendered {
   const values = namingValues(name, spec, provider).set("hostname", name);
   for (const poolName of spec.addressPools ?? []) {
@@ -78,6 +79,8 @@ export function renderOnTrial(
     for (const [key, value] of addressValues(pool, addressesOf(pool).next().value ?? "")) values.set(key, value);
   }
   if (spec.node) for (const key of joinPlaceholders) values.set(key, "1");
+  const version = clusters.get(spec.node?.cluster ?? "")?.spec.kubeadm?.version;
+  if (version) values.set(versionPlaceholder, version);
   for (const { placeholder } of secretsAskedFor(template)) values.set(placeholder, "1");
   return render(template, values);
 }
@@ -118,6 +121,7 @@ function* checkSpec(name: string, spec: HostSpec, references: References, whole:
   if (spec.node && !references.clusters.has(spec.node.cluster))
     yield missing("node.cluster", "HostCluster", spec.node.cluster);
   if (!references.hostProviders.has(spec.provider)) yield missing("provider", "HostProvider", spec.provider);
+  yield* checkRole(spec, references);
   if (spec.addressPools) yield* checkAddressPoolNames(spec.addressPools, references);
   const provider = providerOf(spec, references);
   if (!provider) return;
@@ -224,7 +228,7 @@ export function checkResource(resource: Resource, references: References): Findi
     case "Host":
       return checkHost(resource.metadata.name, resource.spec, references);
     case "HostPool":
-      return [...checkPool(resource, references)];
+      return [...checkPool(resource, references), ...checkMemberPool(resource)];
     case "HostProvider":
       return under(["spec"], [...strayBlocks(resource.spec, resource.spec.type, references)]);
     case "HostAddressPool":
@@ -240,7 +244,7 @@ export function checkResource(resource: Resource, references: References): Findi
       return under(["spec"], [...strays, ...checkObject(resource, references)]);
     }
     case "HostCluster":
-      return [];
+      return [...checkCluster(resource, references)];
   }
 }
 

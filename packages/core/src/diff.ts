@@ -2,6 +2,7 @@ import type { Effect, Provider, Subject } from "./contract/provider.ts";
 import type { Aliases } from "./contract/session.ts";
 import { writtenText } from "./data-source.ts";
 import { digest, sameData } from "./digest.ts";
+import { roleOf } from "./kubeadm/view.ts";
 import type { DataSource, HostSpec } from "./schema/host.ts";
 import { hostnameOf } from "./subject.ts";
 
@@ -83,7 +84,8 @@ function writtenFields(host: Described, salt: string): Fields {
     vars: usedVars(spec),
     addressPools: spec.addressPools?.length ? spec.addressPools.toSorted() : undefined,
     hostname: spec.hostname,
-    "node.join": spec.node?.join && `${spec.node.join} ${spec.node.cluster}`,
+    "node.join":
+      spec.node?.join && `${spec.node.join} ${spec.node.cluster}${roleOf(spec) === "Worker" ? "" : " as a member"}`,
   });
 }
 

@@ -23,6 +23,10 @@ export interface Mark {
   readonly poolSize?: string;
   /** `adopted` on a network, firewall or load balancer that Hostwright did not make. */
   readonly origin?: string;
+  /** The cluster that Hostwright builds and that this server is a Node of, so that it is never founded again. */
+  readonly cluster?: string;
+  /** Its version, a digest of its configuration, and whether it was given the keys. */
+  readonly kubernetes?: string;
 }
 
 const optionalKeys = [
@@ -36,6 +40,8 @@ const optionalKeys = [
   "addresses",
   "poolSize",
   "origin",
+  "cluster",
+  "kubernetes",
 ] as const;
 export const markKeys = ["format", "fleet", "host", ...optionalKeys] as const;
 

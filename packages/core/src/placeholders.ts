@@ -37,6 +37,7 @@ export function secretsAskedFor(template = ""): SecretAsked[] {
 }
 
 function whyNoValue(name: string, values: ReadonlyMap<string, string>): string {
+  if (name === versionPlaceholder) return "has a value only for a Node of a HostCluster with `kubeadm`";
   return name.startsWith("secret.") && !secretPlaceholder.test(name)
     ? "is not secret.NAME.KEY with `value`, or a key that starts with `user-data`; no other key can be sent to a host"
     : `has no value here; there are ${[...values.keys()].join(", ")}`;
@@ -58,6 +59,12 @@ export function render(template: string, values: ReadonlyMap<string, string>): R
     return written;
   });
   return message ? { kind: "invalid", message } : { kind: "text", text };
+}
+
+export const versionPlaceholder = "kubernetes.version";
+
+export function asksForVersion(template: string): boolean {
+  return template.includes(`@@hostwright.${versionPlaceholder}`);
 }
 
 export function asksForJoinToken(template: string): boolean {

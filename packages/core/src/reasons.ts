@@ -10,6 +10,7 @@ export type HoldReason =
   | "MayHoldData"
   | "NodeNotFound"
   | "EtcdMember"
+  | "SecondFounding"
   | "InUse"
   | "AccountChanged"
   | "FirstBuild";
@@ -77,6 +78,18 @@ type NodeReason =
   | "DeletingNode"
   | "RevokingToken";
 
+type ControlPlaneReason =
+  | "Founding"
+  | "Joining"
+  | "Upgrading"
+  | "UpgradeHeld"
+  | "NoQuorum"
+  | "Healthy"
+  | "MemberUnhealthy"
+  | "WaitingForEtcd"
+  | "AskingEtcd"
+  | "LeavingEtcd";
+
 type Obstacle =
   | "Paused"
   | "Observing"
@@ -104,7 +117,16 @@ type AccountReason = "Listed" | "Watched" | "Unreachable";
 
 /** The reason of a `Ready`, `Reconciling` or `Stalled` condition. */
 export type Reason =
-  HostPhase | HoldReason | FaultClass | Progress | Gate | NodeReason | Obstacle | PoolReason | AccountReason;
+  | HostPhase
+  | HoldReason
+  | FaultClass
+  | Progress
+  | Gate
+  | NodeReason
+  | ControlPlaneReason
+  | Obstacle
+  | PoolReason
+  | AccountReason;
 
 /** The reason of a `Drifted` condition. Only `Outdated` leads to a replacement. */
 export type DriftReason = "Outdated" | "SourceChanged" | "BornOutdated" | "InvalidSpec";

@@ -143,6 +143,34 @@ export interface HostClusterStatus extends CommonStatus {
   readonly format?: number;
   /** The named hosts that have their turn to be out of service. */
   readonly unavailable?: readonly string[];
+  /** Of a cluster with `kubeadm`. */
+  readonly controlPlane?: ControlPlaneStatus;
+}
+
+export interface MemberStatus {
+  readonly name: string;
+  readonly version?: string;
+  readonly healthy: boolean;
+  readonly problem?: string;
+  readonly certificatesExpireAt?: string;
+}
+
+export interface ControlPlaneStatus {
+  readonly endpoint?: string;
+  /** When the cluster was first known to exist. From then on, founding it needs a person. */
+  readonly foundedAt?: string;
+  /** The one member that may be joining or down. */
+  readonly turn?: { readonly host: string; readonly founds?: boolean };
+  /** That of its oldest API server. */
+  readonly version?: string;
+  /** Those of its workers' kubelets, oldest first. */
+  readonly workerVersions?: readonly string[];
+  readonly quorum?: boolean;
+  /** As last seen. */
+  readonly members?: readonly MemberStatus[];
+  /** When the first of its members' certificates ends, and the first of its authorities. */
+  readonly certificatesExpireAt?: string;
+  readonly authoritiesExpireAt?: string;
 }
 
 export interface TargetStatus extends Pick<SeenTarget, "serverId" | "address" | "health"> {

@@ -2,7 +2,7 @@ import { commonStatus, type Summary } from "../conditions.ts";
 import type { NodeObservation } from "../contract/cluster.ts";
 import { type Availability, clusterTurns } from "../disruption/turn.ts";
 import type { HostCluster } from "../resources.ts";
-import { type HostClusterStatus, recordFormat } from "../status.ts";
+import { type ControlPlaneStatus, type HostClusterStatus, recordFormat } from "../status.ts";
 
 /** A host that is in no pool, as its cluster sees it. */
 export interface NamedHost {
@@ -17,6 +17,8 @@ export interface NamedHost {
 export interface ClusterInput {
   readonly cluster: HostCluster;
   readonly hosts: readonly NamedHost[];
+  /** What the planner of its control plane has found, if Hostwright builds that. */
+  readonly controlPlane?: { readonly summary: Summary; readonly status: ControlPlaneStatus };
   /** What looking up any Node gives, which tells whether the cluster can be seen. */
   readonly sight: NodeObservation;
   /** Whether this manager writes the conditions. Every manager gives turns to its own hosts. */
@@ -42,18 +44,22 @@ function turnsOf({ cluster, hosts }: ClusterInput): string[] {
 }
 
 export function planCluster(input: ClusterInput): { readonly summary: Summary; readonly status: HostClusterStatus } {
-  const { cluster, sight, leads, now } = input;
-  const summary: Summary =
+  const { cluster, sight, controlPlane, leads, now } = input;
+  const ofSight: Summary =
     sight.kind === "unknown"
       ? { severity: "unknown", reason: "Unreachable", message: sight.reason }
       : { severity: "ready", reason: "Watched", message: "Its Nodes are watched." };
+  const summary = controlPlane?.summary ?? ofSight;
   const unavailable = turnsOf(input);
+  const foundedAt = cluster.status?.controlPlane?.foundedAt;
   const status = {
     observedGeneration: -1,
     ...cluster.status,
     ...(leads && commonStatus(cluster, summary, now)),
     format: recordFormat,
     unavailable: unavailable.length > 0 ? unavailable : undefined,
+    // That a cluster has existed is not forgotten while its `kubeadm` is left out.
+    controlPlane: controlPlane?.status ?? (foundedAt === undefined ? undefined : { foundedAt }),
   };
   return { summary, status };
 }

@@ -2,6 +2,7 @@ import type { ServerContext } from "../host/context.ts";
 import type { Diff } from "../host/server-diff.ts";
 import type { Disruptable, Disrupting } from "../host/state.ts";
 import { type HostEvent, type Note, note, type Purpose, type Step } from "../host/step.ts";
+import type { Installation } from "../kubeadm/view.ts";
 import type { Cause, HoldReason, HostPhase } from "../reasons.ts";
 import type { Hold } from "../status.ts";
 
@@ -62,6 +63,10 @@ export interface Disruption {
   };
   /** Where the hook that takes the host out of etcd was. Once it is lifted there, the host has left. */
   readonly sawEtcdHook?: "Host" | "Node";
+  /** Its member of etcd may have been removed, which cannot be taken back. */
+  readonly leftEtcd?: boolean;
+  /** What the new system is made with. It is chosen along with the token. */
+  readonly kubernetes?: Installation;
   /** What the server passes on to its successor. */
   readonly handover?: unknown;
   /** When the token that names this operation was stored. */
@@ -75,8 +80,8 @@ export interface Disruption {
 }
 
 /** Whether the host has begun to go down: it leaves its balancers, its Node is drained, or a request was sent. */
-export function hasBegun({ leavingSince, drain, sentAt }: Disruption): boolean {
-  return (leavingSince ?? drain ?? sentAt) !== undefined;
+export function hasBegun({ leavingSince, drain, leftEtcd, sentAt }: Disruption): boolean {
+  return (leavingSince ?? drain ?? leftEtcd ?? sentAt) !== undefined;
 }
 
 /** What could be lost. Nobody vouches for an `unknown` machine, so not even the inventory may give it up. */

@@ -5,6 +5,7 @@ import { hookPrefix } from "../resources.ts";
 import { describeDisruption } from "./approval.ts";
 import { destroysData, noteProgress, type Review } from "./disruption.ts";
 import { awaitApproval, withdrawHold } from "./hold.ts";
+import { seatOf } from "./quorum.ts";
 
 const etcdHook = `${hookPrefix}etcd`;
 
@@ -42,8 +43,9 @@ export function hooksAfterDrain(review: Review): Step | undefined {
   return awaitHooks(review, () => true);
 }
 
-/** A member of etcd that is destroyed before it has left still counts towards the quorum. */
+/** A member of etcd that is destroyed before it has left still counts towards the quorum. Without the keys, others see to that. */
 export function etcdMembership(review: Review): Step | undefined {
+  if (seatOf(review)) return undefined;
   const { context, from, disruption } = review;
   const member = presentNode(context)?.controlPlane ?? systemOf(from)?.node?.controlPlane;
   const { sawEtcdHook, startedAt, sentAt } = disruption;

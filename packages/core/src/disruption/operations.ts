@@ -12,6 +12,7 @@ import { type Binding, type InService, withBinding, withSystem } from "../host/s
 import { type HostSummary, milestone, type Note, note, type Step, wait, warning, working } from "../host/step.ts";
 import { planJoinToken } from "../host/supplies.ts";
 import { adopteeOf, marksByName } from "../host/wanted.ts";
+import { begunInstallation, nextInstallation } from "../kubeadm/installation.ts";
 import { describeCause, type HostPhase } from "../reasons.ts";
 import { progressed, type Review } from "./disruption.ts";
 import { permissionToTouch } from "./permission.ts";
@@ -39,7 +40,8 @@ function sendOnce(review: Review, summary: HostSummary, request: DisruptiveReque
 /** Stores the token that names this operation. */
 function start(review: Review, phase: HostPhase, token: string | undefined): Note {
   const { context, disruption } = review;
-  const state = withBinding(progressed(review, { startedAt: context.now }), { token });
+  const kubernetes = phase === "Provisioning" ? nextInstallation(context) : undefined;
+  const state = withBinding(progressed(review, { startedAt: context.now, kubernetes }), { token });
   // What is put on a machine that holds nothing passes no further gate, so it is recorded here.
   const happening = isEmptied(context.found) && phase !== "Inspecting" ? disruptionHappening(review) : undefined;
   return note({ state }, { ...milestone(phase, `Begun because ${describeCause(disruption.cause)}.`), happening });
@@ -60,6 +62,7 @@ export function rebuilt(context: ServerContext, from: InService, awaitsRebuild?:
     origin: "installed",
     hostname: old.hostname,
     installed: hash ? { hash } : undefined,
+    kubernetes: begunInstallation(context),
     startedAt: context.now,
   } as const;
   const bootID = context.record.state.kind === "Disrupting" ? context.record.state.disruption.bootID : undefined;
@@ -165,7 +168,8 @@ export function overwriting(
 ): RecordPatch {
   const ended = { ...leaveNode(context), adopted: adopteeOf(context.wanted) };
   if (goal === "wipe") return { ...ended, state: { kind: "Wiping", binding, since } };
-  return { ...ended, state: { kind: "Installing", binding, since, system: { origin: "installed", startedAt: since } } };
+  const system = { origin: "installed", startedAt: since, kubernetes: begunInstallation(context) } as const;
+  return { ...ended, state: { kind: "Installing", binding, since, system } };
 }
 
 function overwrite(review: Review, provider: PhysicalProvider, goal: "wipe" | "install"): Step {

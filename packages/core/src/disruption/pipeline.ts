@@ -1,4 +1,5 @@
 import type { Step } from "../host/step.ts";
+import { awaitJoining } from "../kubeadm/joining.ts";
 import { approval } from "./approval.ts";
 import { leaveBalancers } from "./balancers.ts";
 import type { Gate, Review } from "./disruption.ts";
@@ -7,14 +8,24 @@ import { guard } from "./guard.ts";
 import { etcdMembership, hooksAfterDrain, hooksBeforeDrain } from "./hooks.ts";
 import { permission } from "./permission.ts";
 import { preflight } from "./preflight.ts";
+import { joinsControlPlane, leaveEtcd, memberTurn, needsMemberTurn, quorum, upgradeOrder } from "./quorum.ts";
 import { turn } from "./turn.ts";
 import { maintenanceWindow } from "./window.ts";
 
 /** These ask whether the disruption may happen at all, and now. Nothing is touched until all have passed. */
-const whether: readonly Gate[] = [permission, approval, guard, preflight, maintenanceWindow];
+const whether: readonly Gate[] = [permission, approval, upgradeOrder, guard, preflight, maintenanceWindow, quorum];
 
 /** These take the host out of service, once it has its turn. */
-const when: readonly Gate[] = [turn, hooksBeforeDrain, leaveBalancers, drain, hooksAfterDrain, etcdMembership];
+const when: readonly Gate[] = [
+  turn,
+  memberTurn,
+  hooksBeforeDrain,
+  leaveBalancers,
+  drain,
+  hooksAfterDrain,
+  etcdMembership,
+  leaveEtcd,
+];
 
 function firstToStop(gates: readonly Gate[], review: Review): Step | undefined {
   for (const gate of gates) {
@@ -31,8 +42,10 @@ function firstToStop(gates: readonly Gate[], review: Review): Step | undefined {
 export function passGates(review: Review, proceed: (review: Review) => Step): Step {
   const refusal = firstToStop(whether, review);
   if (refusal) return refusal;
-  const step = firstToStop(when, review) ?? proceed(review);
-  return step.kind === "note" ? step : { ...step, needsTurn: true };
+  const onward = (): Step => firstToStop(when, review) ?? proceed(review);
+  const step = joinsControlPlane(review) ? awaitJoining(review.context, review.phase, onward) : onward();
+  if (step.kind === "note") return step;
+  return { ...step, needsTurn: true, needsMemberTurn: step.needsMemberTurn ?? needsMemberTurn(review) };
 }
 
 /** Asked again just before each request. Now the permit, the preflight and the drain have to be recent as well. */

@@ -1,11 +1,14 @@
 import { locateNode, presentNode } from "../host/node.ts";
 import { type Step, wait, working } from "../host/step.ts";
 import type { Review } from "./disruption.ts";
+import { isOverruled } from "./quorum.ts";
 
 /** Availability limits bind every cause. A pool limits its members, and a cluster its named hosts. */
-export function turn({ context, from, disruption, phase }: Review): Step | undefined {
+export function turn(review: Review): Step | undefined {
+  const { context, from, disruption, phase } = review;
   const { wanted, fleet, host, grants } = context;
   if (disruption.sentAt !== undefined || (from.kind !== "InService" && !presentNode(context))) return undefined;
+  if (disruption.leftEtcd || isOverruled(review)) return undefined;
   const waitFor = (limits: string): Step =>
     wait(working(phase, "WaitingForOthers", `Waiting for room under ${limits}.`));
   if (wanted.pool !== undefined && !wanted.poolRemoved) {

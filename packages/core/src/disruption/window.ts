@@ -4,6 +4,7 @@ import type { HostContext } from "../host/context.ts";
 import { type HostState, type Order, settledState, systemOf } from "../host/state.ts";
 import { blocked, type Purpose, type Step, wait } from "../host/step.ts";
 import { provisioningTimeoutMs } from "../host/wanted.ts";
+import { holdsKeys } from "../kubeadm/installation.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
 import { describeOpening, type WindowState, windowAt } from "../windows.ts";
 import { describeDisruption } from "./approval.ts";
@@ -16,9 +17,9 @@ function isUpdate({ cause, operation }: Pick<Purpose, "cause" | "operation">): b
   return cause === "Roll" || cause === "Outdated" || (cause === "InPlaceChange" && operation !== "powerOff");
 }
 
-/** A window protects work, so it does not keep an install that never finished from being put right. */
+/** A window protects work, so it keeps neither an install that never finished nor a founder from being replaced. */
 export function mayHaveWork(state: HostState): boolean {
-  return settledState(state).kind === "InService";
+  return settledState(state).kind === "InService" && !holdsKeys(systemOf(state));
 }
 
 /** A token that is stored may be in the mark already, so that counts too. */

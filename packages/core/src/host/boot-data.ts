@@ -1,15 +1,22 @@
 import { gzipSync } from "node:zlib";
 import { addressValues } from "../addresses/given.ts";
-import type { JoinDetails } from "../contract/cluster.ts";
 import type { Secret, Secrets } from "../contract/secrets.ts";
 import type { BootData } from "../contract/session.ts";
 import { dataFields, joinProblem, unpack, unpackWritten } from "../data-source.ts";
 import { digest } from "../digest.ts";
-import { asksForJoinToken, joinPlaceholders, render, secretsAskedFor, userDataKeyPattern } from "../placeholders.ts";
+import {
+  asksForJoinToken,
+  asksForVersion,
+  joinPlaceholders,
+  render,
+  secretsAskedFor,
+  userDataKeyPattern,
+  versionPlaceholder,
+} from "../placeholders.ts";
 import type { DataSource, HostSpec } from "../schema/host.ts";
 import { secretBytes } from "../secret-bytes.ts";
 import { namingValues } from "../subject.ts";
-import { withKubeadmJoin } from "./kubeadm-join.ts";
+import { type Admission, hostAndPort, withKubeadm } from "./kubeadm-join.ts";
 import type { Wanted } from "./wanted.ts";
 
 export type SecretReader = Pick<Secrets, "get" | "locate">;
@@ -21,6 +28,8 @@ export interface Supplies {
   readonly secretValues: ReadonlyMap<string, string>;
   readonly secrets: Readonly<Record<string, Secret>>;
   readonly needsJoinToken: boolean;
+  /** Its boot data depends on the version of Kubernetes, if its cluster has one. */
+  readonly needsVersion: boolean;
   /** Why the boot data cannot be made. A running host can do without. */
   readonly dataProblem?: string;
   /** Why the provider cannot work on this host. */
@@ -43,7 +52,7 @@ function readKey(name: string, key: string, reader: SecretReader): Read {
   return read.kind === "text" ? read : { problem: `The key "${key}" of ${reader.locate(name)} ${read.message}.` };
 }
 
-function readSource(source: DataSource | undefined, reader: SecretReader): Read {
+export function readSource(source: DataSource | undefined, reader: SecretReader): Read {
   if (source?.secretRef) return readKey(source.secretRef.name, source.secretRef.key ?? "value", reader);
   const written = unpackWritten(source);
   return written?.kind === "text" ? written : {};
@@ -80,12 +89,14 @@ export function suppliesOf(wanted: Wanted, reader: SecretReader): Supplies {
     if (secret) secrets[name] = provider.ownPartOf?.(subject.spec, secret) ?? secret;
     else secretProblem = `${reader.locate(name)} is missing.`;
   }
-  const asks = [user.text, network.text].some((text) => text !== undefined && asksForJoinToken(text));
+  const asks = (test: (text: string) => boolean): boolean =>
+    spec.node !== undefined && (spec.node.join !== undefined || test(user.text ?? "") || test(network.text ?? ""));
   return {
     templates: { userData: user.text, gzippedUserData: user.gzipped, networkData: network.text },
     secretValues,
     secrets,
-    needsJoinToken: spec.node !== undefined && (asks || spec.node.join !== undefined),
+    needsJoinToken: asks(asksForJoinToken),
+    needsVersion: asks(asksForVersion),
     dataProblem,
     secretProblem,
   };
@@ -98,25 +109,29 @@ export function secretDataDigest({ spec }: Wanted, supplies: Supplies, salt: str
   return fromSecrets.length === 0 || supplies.dataProblem ? undefined : digest(salt, fromSecrets);
 }
 
-function joinValues(join: JoinDetails): Record<(typeof joinPlaceholders)[number], string> {
+/** A founder has no cluster to join yet, and so no token. */
+function joinValues(admission: Admission): Record<(typeof joinPlaceholders)[number], string> {
+  const joins = admission.kind === "join" ? admission : undefined;
   return {
-    "join.token": join.token,
-    "join.server": join.server,
-    "join.endpoint": endpointOf(join.server),
-    "join.caCert": join.caCert,
-    "join.caCertHash": join.caCertHash,
+    "join.token": joins?.token ?? "",
+    "join.server": admission.server,
+    "join.endpoint": hostAndPort(admission.server),
+    "join.caCert": admission.kind === "join" ? admission.caCert : (admission.keyFiles["ca.crt"] ?? ""),
+    "join.caCertHash": joins?.caCertHash ?? "",
   };
 }
 
-function endpointOf(server: string): string {
-  const { hostname, port } = new URL(server);
-  return `${hostname}:${port || 443}`;
+/** What only the cluster can tell a new system. */
+export interface ClusterDetails {
+  readonly admission?: Admission;
+  readonly version?: string;
 }
 
-function valuesOf(wanted: Wanted, supplies: Supplies, join: JoinDetails | undefined): Map<string, string> {
+function valuesOf(wanted: Wanted, supplies: Supplies, { admission, version }: ClusterDetails): Map<string, string> {
   const { spec, subject, provider } = wanted;
   const values = namingValues(subject.name, spec, provider).set("hostname", subject.hostname);
-  const joining = join && joinValues(join);
+  if (version) values.set(versionPlaceholder, version);
+  const joining = admission && joinValues(admission);
   if (spec.node) for (const key of joinPlaceholders) values.set(key, joining?.[key] ?? "");
   for (const { pool, address } of wanted.addresses)
     for (const [key, value] of address === undefined ? [] : addressValues(pool, address)) values.set(key, value);
@@ -127,11 +142,11 @@ function valuesOf(wanted: Wanted, supplies: Supplies, join: JoinDetails | undefi
 export type RenderedBootData =
   { readonly kind: "rendered"; readonly data: BootData } | { readonly kind: "invalid"; readonly message: string };
 
-/** @param join Needed if the supplies say so. Without it, the result only tells whether rendering would work. */
-export function renderBootData(wanted: Wanted, supplies: Supplies, join?: JoinDetails): RenderedBootData {
+/** Without an admission that the supplies say is needed, the result only tells whether rendering would work. */
+export function renderBootData(wanted: Wanted, supplies: Supplies, details: ClusterDetails): RenderedBootData {
   if (supplies.dataProblem) return { kind: "invalid", message: supplies.dataProblem };
   const { spec, subject } = wanted;
-  const values = valuesOf(wanted, supplies, join);
+  const values = valuesOf(wanted, supplies, details);
   const data: { userData?: string; networkData?: string } = {};
   for (const field of dataFields) {
     const template = supplies.templates[field];
@@ -142,14 +157,9 @@ export function renderBootData(wanted: Wanted, supplies: Supplies, join?: JoinDe
   }
   const unjoinable = joinProblem(spec, data.userData);
   if (unjoinable) return { kind: "invalid", message: `node.join ${unjoinable}.` };
-  if (join && spec.node?.join) {
-    data.userData = withKubeadmJoin(
-      data.userData,
-      { ...join, endpoint: endpointOf(join.server) },
-      subject.hostname,
-      spec.node,
-    );
-  }
+  const { admission, version } = details;
+  if (admission && spec.node?.join)
+    data.userData = withKubeadm(data.userData, admission, { hostname: subject.hostname, node: spec.node, version });
   const { userData: given, gzippedUserData: packed } = supplies.templates;
   // Gzip that had nothing to fill in stays the very bytes that it was.
   const gzippedUserData = packed && (data.userData === given ? packed : gzipSync(data.userData ?? ""));

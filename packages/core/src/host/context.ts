@@ -3,6 +3,7 @@ import type { NodeFacts, NodeObservation } from "../contract/cluster.ts";
 import type { Content } from "../contract/provider.ts";
 import type { Gone, Hardware, Server } from "../contract/server.ts";
 import type { PermitAnswer } from "../disruption/budget.ts";
+import type { ControlPlaneView } from "../kubeadm/view.ts";
 import type { Mark } from "../mark.ts";
 import type { Host } from "../resources.ts";
 import type { SecretReader, Supplies } from "./boot-data.ts";
@@ -40,6 +41,8 @@ export interface HostInput {
   readonly account: AccountSight;
   readonly secrets: SecretReader;
   readonly findNode: (cluster: string, name: string, providerID: string | undefined) => NodeObservation;
+  /** Gives nothing for a cluster without `kubeadm`. */
+  readonly findControlPlane?: (cluster: string) => ControlPlaneView | undefined;
   /** What this Host shares with another, such as a MAC address. */
   readonly identityConflict?: IdentityConflict;
   /** Another Host names this one as its `previousName`, or another Host or a pool adopts its server. */

@@ -198,7 +198,7 @@ export function decideHost(input: HostInput): Decision {
   for (let notes = 0; notes < mostNotes; notes++) {
     const { step, context, purpose, diff, standstill } = choose({ ...input, record }, wanted);
     if (step.kind !== "note") {
-      const { listingAt, needsPermit, needsSlot, needsTurn } = step;
+      const { listingAt, needsPermit, needsSlot, needsTurn, needsMemberTurn } = step;
       const decision: Decision = {
         record,
         summary: withLastFault(step.summary, record, now, command(input, "retry")),
@@ -210,6 +210,7 @@ export function decideHost(input: HostInput): Decision {
         needsPermit,
         needsSlot,
         needsTurn,
+        needsMemberTurn,
         wanted,
         context,
         purpose,

@@ -1,6 +1,8 @@
 import { decodeAddresses, encodeAddresses } from "../addresses/ranges.ts";
 import { identityFields, installHash, saltFrom } from "../diff.ts";
 import { second } from "../duration.ts";
+import { begunInstallation, nextInstallation } from "../kubeadm/installation.ts";
+import { encodeInstallation } from "../kubeadm/mark.ts";
 import { dateOf, hookPartOf, type Mark, markFormat, mintToken } from "../mark.ts";
 import type { HostPhase } from "../reasons.ts";
 import { type Host, poolSizeAnnotation } from "../resources.ts";
@@ -95,6 +97,7 @@ export function presentMark(context: HostContext): Mark {
     hash: system?.unconfirmedSince === undefined ? system?.installed?.hash : undefined,
     addresses: record.addresses,
     poolSize: pool && poolSizeOf(context.host, record)?.toString(),
+    ...encodeInstallation(system?.kubernetes),
     ...safeguards(context),
   };
 }
@@ -118,8 +121,11 @@ export function freshMark(context: HostContext): Mark {
   const describes = mark.token !== undefined && (wanted.state === "Provisioned" || wanted.provider.kind === "cloud");
   if (!describes) return mark;
   const installs = context.record.state.kind !== "Adopting";
+  // An enrolment installs nothing, so it says nothing of any cluster.
+  const chosen = wanted.provider.kind === "cloud" && installs ? nextInstallation(context) : begunInstallation(context);
   return {
     ...mark,
+    ...encodeInstallation(chosen),
     hash: installHash(wanted, saltFrom(mark.token)),
     ...(installs && { addresses: freshAddresses(context) }),
   };

@@ -5,7 +5,7 @@ import type { HostPhase } from "../reasons.ts";
 import { act } from "./act.ts";
 import type { HostContext, HostInput, NodeSight } from "./context.ts";
 import { asStale, type HostRecord, type RecordPatch } from "./record.ts";
-import { type KnownNode, type System, systemOf, withSystem } from "./state.ts";
+import { consentOf, type KnownNode, type System, systemOf, withSystem } from "./state.ts";
 import { blocked, type Note, note, type Step, wait, working } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
 
@@ -97,6 +97,10 @@ export function learnNode(context: HostContext, system: System): Note | undefine
 /** For a system that has ended: its Node is left to be deleted, and must not pass for a successor's. */
 export function leaveNode(context: HostContext): RecordPatch {
   const placed = locateNode(context);
+  // The last member takes its cluster with it, and no API is left to delete a Node in.
+  const etcd = placed && context.findControlPlane?.(placed.cluster)?.etcd;
+  const overruled = etcd && consentOf(context.record.state)?.approved?.includes("EtcdMember");
+  if (overruled && (etcd.kind !== "known" || etcd.members.length === 1)) return {};
   const present = placed?.sight.kind === "present" ? { cluster: placed.cluster, ...placed.sight.node } : undefined;
   const node = present ?? systemOf(context.record.state)?.node;
   return node ? { staleNode: asStale(node) } : {};

@@ -1,6 +1,7 @@
 import { hasBegun } from "../disruption/disruption.ts";
 import type { Availability } from "../disruption/turn.ts";
 import { minute } from "../duration.ts";
+import { memberTrouble } from "../kubeadm/joining.ts";
 import type { Reason } from "../reasons.ts";
 import { act } from "./act.ts";
 import { declaredAddresses, type HostContext, type ServerContext } from "./context.ts";
@@ -71,6 +72,12 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
   }
 }
 
+function awaitMembership(context: ServerContext): Step | undefined {
+  const trouble = memberTrouble(context);
+  const severity = trouble?.reason === "ClusterUnknown" ? "unknown" : "working";
+  return trouble && wait({ phase: "Provisioned", severity, ...trouble });
+}
+
 function awaitCheck(context: ServerContext, state: InService): Step | undefined {
   const { wanted, found } = context;
   const check = wanted.readiness;
@@ -113,7 +120,7 @@ export function awaitReady(context: ServerContext, state: InService, diff: Diff)
     return act(context, working("Provisioned", "ConfiguringNode", `Updating Node ${node.node.name}.`), { action });
   }
   if (wantedPower(context) === false) return undefined;
-  const joining = spec && awaitNode(context, state, spec.cluster);
+  const joining = spec && (awaitNode(context, state, spec.cluster) ?? awaitMembership(context));
   if (joining) return joining;
   if (!state.outage) return awaitCheck(context, state) ?? uncordon(context);
   return wait(working("Provisioned", "Restarting", "Waiting for the host to come back."), {
@@ -125,6 +132,12 @@ export function awaitReady(context: ServerContext, state: InService, diff: Diff)
 function isUntried({ record, now }: HostContext, { system }: InService): boolean {
   const since = record.wait?.reason === "WaitingForReadiness" ? record.wait.since : now;
   return system.origin !== "installed" && now < since + minute / 2;
+}
+
+function asMember(context: HostContext): Availability {
+  const trouble = memberTrouble(context);
+  if (!trouble) return "serving";
+  return trouble.reason === "ClusterUnknown" ? "unknown" : "out";
 }
 
 function servingNow(context: HostContext, state: InService): Availability {
@@ -140,7 +153,7 @@ function servingNow(context: HostContext, state: InService): Availability {
   const sight = locateNode(context)?.sight;
   if (sight?.kind === "unknown") return "unknown";
   if (sight && !(sight.kind === "present" && sight.node.ready && !sight.node.cordonedByUs)) return "out";
-  return unchecked ? "unknown" : "serving";
+  return unchecked ? "unknown" : asMember(context);
 }
 
 /** What the availability limits count the host as. Without a context, it cannot be seen. */

@@ -1,5 +1,6 @@
 import { isHostname } from "../checks.ts";
 import { hour } from "../duration.ts";
+import { decodeInstallation } from "../kubeadm/mark.ts";
 import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { newBinding, newToken } from "./marks.ts";
@@ -48,6 +49,7 @@ export function recoveredSystem(context: ServerContext, claim = context.record.m
     origin: adopted ? "adopted" : "recovered",
     hostname: likelyHostname(context),
     installed: mark?.hash && !joinsPool ? { hash: mark.hash, ...covered } : undefined,
+    kubernetes: decodeInstallation(mark),
     unclaimed:
       (host.spec.state === "Available" && claim === undefined && (marksByName(wanted) || adopted)) || undefined,
     adoptedOff: (adopted && found.server.power !== "on") || undefined,

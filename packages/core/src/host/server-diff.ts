@@ -2,6 +2,7 @@ import type { NodeSettings } from "../contract/cluster.ts";
 import type { Change, Machine } from "../contract/provider.ts";
 import { type Difference, differences, installDrift, needsAliases, saltOf } from "../diff.ts";
 import { digest } from "../digest.ts";
+import { clusterDrift } from "../kubeadm/installation.ts";
 import type { NodeSpec } from "../schema/host.ts";
 import { secretDataDigest } from "./boot-data.ts";
 import type { HostContext, ServerContext } from "./context.ts";
@@ -79,12 +80,13 @@ function nodeDifferences({ wanted, node, found }: ServerContext): Difference[] {
 function markDifferences(context: ServerContext): Difference[] {
   const { mark } = context.found;
   if (!mark) return [];
-  const { host, pool, hash } = presentMark(context);
+  const { host, pool, hash, kubernetes } = presentMark(context);
   // A mark that is only a name has no room for the hash, so its lack is nothing to mend.
   const keepsHash = mark.token !== undefined && hash !== undefined;
-  if (mark.host === host && mark.pool === pool && (!keepsHash || mark.hash === hash)) return [];
-  const from = { host: mark.host, pool: mark.pool, hash: keepsHash ? mark.hash : undefined };
-  return inPlace(differences(from, { host, pool, hash: keepsHash ? hash : undefined }), "mark.");
+  const described = !keepsHash || (mark.hash === hash && mark.kubernetes === kubernetes);
+  if (mark.host === host && mark.pool === pool && described) return [];
+  const from = { host: mark.host, pool: mark.pool, ...(keepsHash && { hash: mark.hash, kubernetes: mark.kubernetes }) };
+  return inPlace(differences(from, { host, pool, ...(keepsHash && { hash, kubernetes }) }), "mark.");
 }
 
 function secretDrift({ wanted, supplies, record }: HostContext): Difference[] {
@@ -114,7 +116,7 @@ export function diffServer(context: ServerContext): Diff {
     resize: resizes ? stops : [],
     power: server.power === "unknown" || power === (server.power === "on") ? undefined : power,
     node: nodeDifferences(context),
-    outdated: [...reinstall, ...(resizes || born ? [] : stops)],
+    outdated: [...reinstall, ...(compares ? clusterDrift(context) : []), ...(resizes || born ? [] : stops)],
     needsAliases: installed !== undefined && needsAliases(wanted, installed, reinstall),
     bornOutdated: born ? stops : [],
     // A changed field explains a changed image or secret, so those are reported only when they stand alone.

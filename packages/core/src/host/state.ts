@@ -1,5 +1,6 @@
 import type { Installed } from "../diff.ts";
 import type { Consent, Disruption } from "../disruption/disruption.ts";
+import type { Installation } from "../kubeadm/view.ts";
 import type { Cause } from "../reasons.ts";
 
 /** Which machine a host has. It lasts for as long as the host has that machine. */
@@ -70,6 +71,8 @@ export interface System {
   /** What its age counts from. It is noted only in a pool with `maxAge`. */
   readonly since?: number;
   readonly node?: KnownNode;
+  /** For a Node of a cluster that Hostwright builds. */
+  readonly kubernetes?: Installation;
   /** It has passed its pool's readiness check since it last started. */
   readonly passedCheck?: boolean;
   /** The digest of a block that this server was made from and yet differs from. Another would differ too. */
@@ -105,6 +108,8 @@ export interface Creating {
   /** Set while a request may have gone through. */
   readonly sent?: { readonly at: number; readonly placement?: string; readonly blockDigest?: string };
   readonly handover?: unknown;
+  /** A person has let it found a cluster that may have existed before. */
+  readonly foundsAnew?: boolean;
   /** For a machine that its provider has forgotten: what ran on it, or that nothing did. */
   readonly system?: System;
   readonly wasEmpty?: boolean;

@@ -48,6 +48,8 @@ export type ClusterAction = { readonly cluster: string } & (
       readonly settings: NodeSettings;
     }
   | { readonly kind: "revokeToken"; readonly id: string }
+  | { readonly kind: "moveLeader"; readonly from: string; readonly toId: string }
+  | { readonly kind: "removeMember"; readonly through: string; readonly id: string }
 );
 
 export type StoreAction =
@@ -107,6 +109,8 @@ export interface Awaiting {
   readonly needsSlot?: boolean;
   /** It has come as far as its turn under the availability limits: it asks for one, or uses the one that it has. */
   readonly needsTurn?: boolean;
+  /** The same for the turn to join or leave a control plane. */
+  readonly needsMemberTurn?: boolean;
   /** It only makes the server safer, so it goes on while the host is paused. */
   readonly despitePause?: boolean;
 }

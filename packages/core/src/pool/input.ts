@@ -1,4 +1,5 @@
 import type { Result } from "@hostwright/errors";
+import type { ControlPlaneView } from "../kubeadm/view.ts";
 import type { Summary } from "../conditions.ts";
 import type { NodeFacts } from "../contract/cluster.ts";
 import type { MachineSize } from "../contract/server.ts";
@@ -40,6 +41,8 @@ export interface PoolInput {
   /** Whether a Host has this name, now or as its `previousName`. */
   readonly isNameTaken: (name: string) => boolean;
   readonly clusterUnwell: boolean;
+  /** Of its members' cluster, if Hostwright builds that. */
+  readonly controlPlane?: ControlPlaneView;
   readonly removal: Grants["removal"];
   readonly atomicApply: boolean;
   readonly now: number;

@@ -120,7 +120,9 @@ export function memberOf(
 
 /** Whether it has a system that no request has been sent against, so that an order can still be taken back. */
 export function isRecallable({ served, record: { state } }: Member): boolean {
-  return served && (state.kind !== "Disrupting" || state.disruption.sentAt === undefined);
+  return (
+    served && (state.kind !== "Disrupting" || (state.disruption.sentAt ?? state.disruption.leftEtcd) === undefined)
+  );
 }
 
 /** Whether the autoscaler asked for it. */

@@ -27,7 +27,7 @@ function isUnhealthy({ health, system, served, stalled, handsOff, host, record }
   // One that is still coming up, or coming back, has until its deadline.
   const restarting = record.state.kind === "InService" && record.state.outage !== undefined;
   const overdue = stalled || (system?.node?.joined === true && !restarting);
-  return (reason === "NodeNotReady" || reason === "WaitingForNode") && overdue;
+  return ["NodeNotReady", "WaitingForNode", "MemberUnhealthy", "WaitingForEtcd"].includes(reason ?? "") && overdue;
 }
 
 function whyStopped({ spec, replicas, active, clusterUnwell }: RepairCase, unhealthy: number): string | undefined {

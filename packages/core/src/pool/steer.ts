@@ -1,3 +1,4 @@
+import { makingWay, upgradeBrake } from "./control-plane.ts";
 import type { Provider } from "../contract/provider.ts";
 import type { Order } from "../host/state.ts";
 import { isRemoved } from "../resources.ts";
@@ -73,8 +74,10 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
   const hostProvider = input.fleet.hostProviders.get(spec.template.spec.provider)?.spec;
   const window = windowOf(census, provider);
   const renewal = renewalOf(census, hostProvider?.maxDestroy);
-  const brakes = [window.brake, renewal.brake, successorBrake(census)].filter((brake) => brake !== undefined);
-  const resized = withAges(applyBrakes(census, resize(census), brakes));
+  const brakes = [upgradeBrake(input), window.brake, renewal.brake, successorBrake(census)].filter((brake) => brake !== undefined);
+  const first = makingWay(census);
+  const wanted = first.remove.length > 0 ? { add: 0, growth: 0, remove: first.remove, keep: [] } : resize(census);
+  const resized = withAges(applyBrakes(census, wanted, brakes));
   const repairs = planRepairs({
     ...census,
     physical: provider.kind === "physical",
@@ -105,6 +108,7 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
 
   const times = [
     repairs.until ?? Infinity,
+    first.until,
     ...active.filter(({ health }) => health === "ready").map(({ availableAt }) => availableAt),
   ];
   const until = times.reduce((soonest, at) => (at > now ? Math.min(soonest, at) : soonest), Infinity);

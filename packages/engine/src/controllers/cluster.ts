@@ -1,28 +1,42 @@
 import {
   type Cluster,
+  endpointOf,
   type HostCluster,
+  type HostClusterStatus,
   hasFinalizer,
   inventoryLease,
   type NamedHost,
   type NodeFacts,
   type NodeObservation,
   planCluster,
+  roleOf,
   type Secret,
   sameData,
+  second,
   systemOf,
 } from "@hostwright/core";
-import { describeFault, messageOf } from "@hostwright/errors";
+import { describeFault, messageOf, sentence } from "@hostwright/errors";
+import { ControlPlaneKeeper } from "../control-plane/keeper.ts";
 import { unseenGraceMs } from "../tracked.ts";
 import { Controller, specChanged } from "./controller.ts";
 import type { HostController } from "./host.ts";
 
+/** What hosts act on. It is stored at once, by whichever manager changes it. */
+function promisesOf({ unavailable, controlPlane }: Partial<HostClusterStatus> = {}): object {
+  return { unavailable, turn: controlPlane?.turn, foundedAt: controlPlane?.foundedAt };
+}
+
 /** A HostCluster at work: its connection, and which named hosts have their turn to be out of it. */
 export class ClusterController extends Controller<HostCluster> {
   cluster: Cluster | undefined;
+  /** Set with `kubeadm`. */
+  controlPlane: ControlPlaneKeeper | undefined;
+  /** Why it cannot be connected to until a person acts. */
+  unopened: string | undefined;
   /** Whether some host is asking for a turn. */
   #asked = false;
   #problem = "it is not connected yet";
-  #opened: { secret: Secret | undefined; generation: number | undefined } | undefined;
+  #opened: { secret: Secret | undefined; generation: number | undefined; endpoint?: string } | undefined;
 
   /** Every manager gives turns to its own hosts, by compare-and-swap. */
   mayAct(): boolean {
@@ -30,8 +44,20 @@ export class ClusterController extends Controller<HostCluster> {
   }
 
   /** A cluster that cannot be reached shows in the hosts that need it. */
-  get progress(): "converged" {
-    return "converged";
+  get progress(): Controller["progress"] {
+    if (!this.controlPlane) return "converged";
+    const severity = this.summary?.severity ?? "unknown";
+    if (this.controlPlane.pending || severity === "unknown") return "working";
+    return severity === "blocked" || severity === "stalled" ? "blocked" : "converged";
+  }
+
+  override get busy(): boolean {
+    return super.busy || (this.controlPlane?.busy ?? false);
+  }
+
+  get #secretName(): string | undefined {
+    const { secretRef, kubeadm } = this.stored.spec;
+    return (kubeadm?.keysSecretRef ?? secretRef)?.name;
   }
 
   get #hosts(): ReadonlySet<HostController> {
@@ -53,9 +79,23 @@ export class ClusterController extends Controller<HostCluster> {
     const { catalog, reviewSoon, reconnectSoon, wake } = this.context;
     catalog.clusters.set(this.name, this.stored);
     reviewSoon(this);
-    if (specChanged(was, this.stored)) reconnectSoon();
-    if (was) wake([...this.#hosts].filter(({ decided }) => decided.needsTurn));
-    else this.#wakeDependants();
+    if (specChanged(was, this.stored)) {
+      reconnectSoon();
+      this.#followKubeadm();
+      this.#wakeDependants();
+      return;
+    }
+    // What was seen before a member had the turn may be from before the last one went down.
+    if (!sameData(was?.status?.controlPlane?.turn, this.stored.status?.controlPlane?.turn))
+      this.controlPlane?.outdate();
+    wake([...this.#hosts].filter(({ decided }) => decided.needsTurn || decided.needsMemberTurn));
+  }
+
+  #followKubeadm(): void {
+    const { kubeadm } = this.stored.spec;
+    if (!kubeadm) this.controlPlane?.stop();
+    this.controlPlane = kubeadm && (this.controlPlane ?? new ControlPlaneKeeper(this, kubeadm, this.context));
+    if (kubeadm) this.controlPlane?.respecify(kubeadm);
   }
 
   gone(): void {
@@ -70,22 +110,29 @@ export class ClusterController extends Controller<HostCluster> {
   }
 
   override usesSecret(name: string): boolean {
-    return this.stored.spec.secretRef?.name === name;
+    const manifests = this.stored.spec.kubeadm?.manifests ?? [];
+    return this.#secretName === name || manifests.some(({ secretRef }) => secretRef?.name === name);
   }
 
   override reconnect(): void {
-    const { secrets, openCluster } = this.context;
+    const { secrets, openCluster, catalog } = this.context;
     const { spec, metadata } = this.stored;
-    const secret = spec.secretRef && secrets.get(spec.secretRef.name);
-    if (this.#opened && this.#opened.secret === secret && this.#opened.generation === metadata.generation) return;
+    const name = this.#secretName;
+    const secret = name === undefined ? undefined : secrets.get(name);
+    const endpoint = endpointOf(this.stored, catalog.objects);
+    const opened = { secret, generation: metadata.generation, endpoint };
+    const was = this.#opened;
+    if (was && was.secret === secret && was.generation === opened.generation && was.endpoint === endpoint) return;
     void this.#disconnect();
-    const opened = { secret, generation: metadata.generation };
     this.#opened = opened;
-    if (spec.secretRef && !secret) this.#unreachable(`${secrets.locate(spec.secretRef.name)} does not exist yet`);
+    const advice = spec.kubeadm ? `. \`hostwright keys ${name}\` makes it` : "";
+    if (name !== undefined && !secret) this.#unreachable(`${secrets.locate(name)} does not exist yet${advice}`);
     else if (!openCluster) this.#unreachable("this manager was built without Kubernetes");
+    else if (spec.endpoint && !endpoint) this.#unreachable("its load balancer has no address yet", false);
     else {
-      this.#unreachable("it is not connected yet");
-      openCluster(this.stored, secret).then(
+      this.#unreachable("it is not connected yet", false);
+      const addressed = endpoint ? { ...this.stored, spec: { ...spec, endpoint: { address: endpoint } } } : this.stored;
+      openCluster(addressed, secret).then(
         (result) => {
           if (this.#opened !== opened) return result.ok ? result.value.close() : undefined;
           return result.ok ? this.#connected(result.value) : this.#unreachable(describeFault(result.fault));
@@ -96,6 +143,7 @@ export class ClusterController extends Controller<HostCluster> {
   }
 
   override async close(): Promise<void> {
+    this.controlPlane?.stop();
     await Promise.all([super.close(), this.#disconnect()]);
   }
 
@@ -115,22 +163,32 @@ export class ClusterController extends Controller<HostCluster> {
     const hosts = [...this.#hosts].filter((host) => !host.pool).map((host) => this.#named(host));
     this.#asked = hosts.some(({ needsTurn }) => needsTurn);
     const cluster = this.stored;
+    if (this.#opened && this.#opened.endpoint !== endpointOf(cluster, catalog.objects)) this.reconnect();
     const { summary, status } = planCluster({
       cluster,
+      controlPlane: this.controlPlane?.review(),
       hosts,
       sight: this.observe("", undefined),
       leads,
       now: clock.now(),
     });
     this.summarize(summary);
-    const moved = !sameData(status.unavailable, cluster.status?.unavailable);
-    const graceMs = cluster.status?.conditions ? unseenGraceMs : 5000;
+    const moved = !sameData(promisesOf(status), promisesOf(cluster.status));
+    const unseenMs = cluster.status?.conditions ? unseenGraceMs : 5000;
+    const graceMs = summary.severity === "unknown" ? unseenMs : 2 * second;
     if (leads || moved) this.report(status, moved || summary.severity === "ready" ? 0 : graceMs);
     else this.discard();
   }
 
   /** Whether a decision about this host can change who has a turn. */
-  concerns({ decided, name, pool }: HostController): boolean {
+  concerns({ decided, name, pool, stored }: HostController): boolean {
+    const member = roleOf(pool?.stored.spec.template.spec ?? stored.spec) === "ControlPlane";
+    const hasTurn = this.stored.status?.controlPlane?.turn?.host === name;
+    if (
+      this.controlPlane &&
+      (member || hasTurn || decided.needsMemberTurn || this.controlPlane.view.departing.includes(name))
+    )
+      return true;
     return !pool && (decided.needsTurn || this.#asked || (this.stored.status?.unavailable?.includes(name) ?? false));
   }
 
@@ -156,11 +214,13 @@ export class ClusterController extends Controller<HostCluster> {
 
   #connected(cluster: Cluster): void {
     this.cluster = cluster;
+    this.controlPlane?.outdate();
     cluster.subscribe((node) => this.cluster === cluster && this.#nodeChanged(node));
     this.#nodeChanged();
   }
 
-  #unreachable(problem: string): void {
+  #unreachable(problem: string, needsPerson = true): void {
+    this.unopened = needsPerson ? sentence(problem) : undefined;
     this.#problem = problem;
     this.#nodeChanged();
   }
@@ -169,5 +229,6 @@ export class ClusterController extends Controller<HostCluster> {
     const { catalog, wake, reviewSoon } = this.context;
     wake(node ? [...catalog.byNodeKey.get(node.name), ...catalog.byNodeKey.get(node.providerID ?? "")] : this.#hosts);
     if (!node || this.#asked) reviewSoon(this);
+    if (!node || node.controlPlane) this.controlPlane?.askSoon();
   }
 }

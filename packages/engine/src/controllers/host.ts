@@ -36,7 +36,10 @@ import { Controller, specChanged } from "./controller.ts";
 import { type PoolController, reviewPoolsOf } from "./pool.ts";
 
 /** What is kept of a decision. The rest of it refers to too much to keep for every host. */
-export type Decided = Pick<Decision, "availability" | "purpose" | "needsPermit" | "needsSlot" | "needsTurn">;
+export type Decided = Pick<
+  Decision,
+  "availability" | "purpose" | "needsPermit" | "needsSlot" | "needsTurn" | "needsMemberTurn"
+>;
 
 const undecided: Decided = { availability: "unknown" };
 

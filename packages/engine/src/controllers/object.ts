@@ -87,6 +87,8 @@ export class ObjectController extends Controller<ObjectResource> {
     const rebound = !was || was.status?.id !== stored.status?.id || isUsable(was) !== isUsable(stored);
     if (rebound || specChanged(was, stored) || hasFinalizer(was) !== hasFinalizer(stored)) this.#wakeDependants();
     wake(catalog.waitingForObjects);
+    if (stored.kind === "HostLoadBalancer")
+      for (const cluster of this.context.controllers.HostCluster.values()) reviewSoon(cluster);
     if (!sameData(was?.status?.conditions, stored.status?.conditions)) this.#reviewBalancers();
   }
 

@@ -178,6 +178,7 @@ export class PoolController extends Controller<HostPool> {
       typeSize: this.#typeSize.of(pool, provider?.sight.kind === "known" ? provider.link : undefined),
       isNameTaken: (name) => catalog.hosts.has(name) || catalog.successorOf(name) !== undefined,
       clusterUnwell: pool.spec.repair !== undefined && (cluster?.unwell ?? false),
+      controlPlane: cluster?.controlPlane?.view,
       removal: removal(),
       atomicApply: store.atomicApply,
       now,

@@ -121,8 +121,10 @@ async function request(
   if (action.kind === "read") return read(context, host, link, session.value, action.id);
   const seen = decision.context;
   if (!seen) throw new Error(`${action.kind} was decided without an observation`);
-  const cluster = context.controllers.HostCluster.get(seen.wanted.spec.node?.cluster ?? "")?.cluster;
-  const joinable = action.kind === "verify" && seen.supplies.needsJoinToken ? await cluster?.checkJoin?.() : undefined;
+  const cluster = context.controllers.HostCluster.get(seen.wanted.spec.node?.cluster ?? "");
+  // A member may be given up, with approval, in a cluster that does not answer.
+  const joins = seen.supplies.needsJoinToken && cluster?.controlPlane?.isAnswering !== false;
+  const joinable = action.kind === "verify" && joins ? await cluster?.cluster?.checkJoin?.() : undefined;
   // Whatever the cluster said, it says nothing of the provider's account.
   if (joinable?.ok === false)
     return { outcome: { kind: "failed", fault: fault("Transient", "prepare the join", joinable.fault.message) } };

@@ -40,6 +40,7 @@ export function inputOf(context: Context, host: HostController): HostInput {
         kind: "unknown",
         reason: "there is no such HostCluster",
       },
+    findControlPlane: (cluster) => controllers.HostCluster.get(cluster)?.controlPlane?.view,
     identityConflict: catalog.identityConflictOf(host),
     superseded: catalog.isSuperseded(host),
     grants: {
@@ -133,7 +134,14 @@ function takeIn(context: Context, host: HostController, decision: Decision, now:
   );
   if (wanted) catalog.fileSecrets(host, secretNamesOf(wanted, context.secrets));
   host.summary = summary;
-  host.decided = { availability, purpose, needsPermit, needsSlot, needsTurn };
+  host.decided = {
+    availability,
+    purpose,
+    needsPermit,
+    needsSlot,
+    needsTurn,
+    needsMemberTurn: decision.needsMemberTurn,
+  };
   // A create whose outcome is unknown may yet show a server that has the addresses.
   const unsure = record.state.kind === "Creating" && record.state.sent && wanted?.state !== "Provisioned";
   if (wanted && decision.context && !unsure)

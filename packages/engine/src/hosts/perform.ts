@@ -11,7 +11,7 @@ import {
   second,
   type Written,
 } from "@hostwright/core";
-import { fault, messageOf, type Result } from "@hostwright/errors";
+import { describeFault, fault, messageOf, type Result } from "@hostwright/errors";
 import type { Context } from "../context.ts";
 import type { HostController } from "../controllers/host.ts";
 import { atProvider, awaitListing } from "./at-provider.ts";
@@ -34,10 +34,20 @@ function sentToWatch(result: Result<void>, message: string): Performed {
   return { outcome: result.ok ? waiting(message, second) : outcomeOf(result) };
 }
 
+/** Whatever became of it, etcd is asked again before anything follows. */
+function onEtcd(result: Result<void> | undefined): Performed {
+  if (result?.ok) return { outcome: accepted };
+  return { outcome: waiting(result ? describeFault(result.fault) : "The cluster is not connected.", second) };
+}
+
 async function inCluster(cluster: Cluster, action: ClusterAction): Promise<Performed> {
   switch (action.kind) {
     case "revokeToken":
       return { outcome: outcomeOf(await cluster.revokeToken(action.id)) };
+    case "moveLeader":
+      return onEtcd(await cluster.controlPlane?.moveLeader(action.from, action.toId));
+    case "removeMember":
+      return onEtcd(await cluster.controlPlane?.removeMember(action.through, action.id));
     case "configureNode":
       return sentToWatch(
         await cluster.configure(action.node, action.providerID, action.settings),
@@ -81,8 +91,11 @@ async function dispatch(
   }
   if (action.kind === "probe") return { outcome: await probe(context, action) };
   if (!("cluster" in action)) return atProvider(context, host, decision, { ...attempt, action });
-  const cluster = controllers.HostCluster.get(action.cluster)?.cluster;
-  return cluster ? inCluster(cluster, action) : { outcome: waiting("The cluster is not connected.", second) };
+  const owner = controllers.HostCluster.get(action.cluster);
+  if (!owner?.cluster) return { outcome: waiting("The cluster is not connected.", second) };
+  const performed = await inCluster(owner.cluster, action);
+  if (action.kind === "moveLeader" || action.kind === "removeMember") owner.controlPlane?.outdate();
+  return performed;
 }
 
 /** It never rejects: a defect in a provider is an outcome that is not known. */

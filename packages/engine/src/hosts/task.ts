@@ -1,46 +1,89 @@
+import { foundingConfigurations } from "@hostwright/control-plane";
 import {
+  type Admission,
   type Attempt,
   type BootData,
   type Cluster,
+  endpointOf,
   type HostContext,
   type HostRecord,
   minute,
+  nextInstallation,
   presentMark,
   provisioningTimeoutMs,
   renderBootData,
+  roleOf,
   type Task,
   tokenIdTaken,
 } from "@hostwright/core";
-import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
+import type { ClusterController } from "../controllers/cluster.ts";
 
 /** A join token outlives the provisioning deadline by this much. */
 const tokenMarginMs = 30 * minute;
 
+/** Whatever the cluster said, it says nothing of the provider's account. */
+function notNow(operation: string, message = "the cluster is not connected"): Failure {
+  return fail(fault("Transient", operation, message));
+}
+
+function toFound(seen: HostContext, owner: ClusterController | undefined, version: string): Result<Admission> {
+  const api = owner?.cluster?.controlPlane;
+  const spec = owner?.stored.spec.kubeadm;
+  const endpoint = owner && endpointOf(owner.stored, seen.fleet.objects);
+  if (!api || !spec || !endpoint) return notNow("found the cluster");
+  if (owner.controlPlane?.isAnswering) return notNow("found the cluster", "it runs already");
+  const configurations = foundingConfigurations(spec, version, endpoint);
+  return ok({ kind: "found", server: `https://${endpoint}`, keyFiles: api.keyFiles, configurations });
+}
+
 /** The join token is issued here, as late as can be. */
-async function bootData(
+async function toJoin(
   seen: HostContext,
   { joinToken }: HostRecord,
   cluster: Cluster | undefined,
-): Promise<Result<BootData>> {
-  const { wanted, supplies, now } = seen;
+): Promise<Result<Admission>> {
+  const { wanted, now } = seen;
   const expiresAt = now + provisioningTimeoutMs(wanted) + tokenMarginMs;
-  const join =
-    supplies.needsJoinToken && joinToken
-      ? await cluster?.issueToken(joinToken.id, wanted.subject.name, expiresAt)
-      : undefined;
-  if (supplies.needsJoinToken && !join?.ok) {
-    // Whatever the cluster said, it says nothing of the provider's account.
-    const cause = fault("Transient", "issue join token", join?.fault.message ?? "the cluster is not connected");
-    return fail(join?.fault.class === "Conflict" ? { ...cause, code: tokenIdTaken } : cause);
+  const join = joinToken && (await cluster?.issueToken(joinToken.id, wanted.subject.name, expiresAt));
+  if (!joinToken || !join?.ok) {
+    const refused = notNow("issue join token", join?.ok === false ? join.fault.message : undefined);
+    return join?.ok === false && join.fault.class === "Conflict"
+      ? fail({ ...refused.fault, code: tokenIdTaken })
+      : refused;
   }
-  const rendered = renderBootData(wanted, supplies, join?.ok ? join.value : undefined);
+  if (roleOf(wanted.spec) === "Worker") return ok({ kind: "join", ...join.value });
+  const key = await cluster?.controlPlane?.offerKeys(joinToken.id);
+  return key?.ok
+    ? ok({ kind: "join", ...join.value, certificateKey: key.value })
+    : notNow("offer the keys", key?.fault.message);
+}
+
+async function bootData(
+  seen: HostContext,
+  record: HostRecord,
+  owner: ClusterController | undefined,
+): Promise<Result<BootData>> {
+  const { wanted, supplies } = seen;
+  const { version, founder } = nextInstallation(seen) ?? {};
+  if (!version && supplies.needsVersion && owner?.controlPlane) return notNow("choose a version");
+  const admit = (): Result<Admission> | Promise<Result<Admission>> =>
+    founder && version ? toFound(seen, owner, version) : toJoin(seen, record, owner?.cluster);
+  const admission = supplies.needsJoinToken ? await admit() : undefined;
+  if (admission?.ok === false) return admission;
+  const rendered = renderBootData(wanted, supplies, { admission: admission?.value, version });
   return rendered.kind === "rendered"
     ? ok(rendered.data)
     : fail(fault("InvalidSpec", "render boot data", rendered.message));
 }
 
 /** @param record With the attempt's `before`, which may name a join token. */
-export function taskOf(seen: HostContext, attempt: Attempt, record: HostRecord, cluster: Cluster | undefined): Task {
+export function taskOf(
+  seen: HostContext,
+  attempt: Attempt,
+  record: HostRecord,
+  cluster: ClusterController | undefined,
+): Task {
   return {
     host: seen.wanted.subject,
     mark: attempt.mark ?? presentMark(seen),

@@ -1,6 +1,8 @@
 import type { CloudProvider } from "../../contract/provider.ts";
 import { isoTime } from "../../duration.ts";
 import { recorded } from "../../history/happenings.ts";
+import { awaitJoining, doubtAboutFounding } from "../../kubeadm/joining.ts";
+import { decodeInstallation } from "../../kubeadm/mark.ts";
 import { isRemoved } from "../../resources.ts";
 import { act, awaitSlot } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
@@ -56,7 +58,16 @@ function create(context: HostContext, state: Creating, provider: CloudProvider, 
   const placements = provider.placements(wanted.subject.spec);
   const index = placements.findIndex((key) => (soldOut.get(key) ?? 0) <= now);
   const key = placements[index];
-  if (key !== undefined) return request(context, state, summary, { index, key });
+  // Only a host that has no server can be held.
+  if (!state.foundsAnew && doubtAboutFounding(context))
+    return note({
+      state: { kind: "Unbound", lastToken: state.binding.token, replacing: { handover: state.handover } },
+    });
+  if (key !== undefined) {
+    // It takes no turn while it waits to try again, so that it keeps no other member waiting.
+    const step = request(context, state, summary, { index, key });
+    return step.kind === "act" ? awaitJoining(context, "Pending", () => step) : step;
+  }
   const until = Math.min(...placements.map((placement) => soldOut.get(placement) ?? now));
   const message = `There is no stock of ${placements.join(" or ")}. Asking again at ${isoTime(until)}.`;
   return wait(
@@ -73,7 +84,9 @@ function arrived(context: ServerContext, state: Creating): Settled {
   if (wanted.provider.kind === "cloud") {
     const since = sent?.at ?? now;
     const installed = mark?.hash ? { hash: mark.hash } : undefined;
-    const made = { origin: "installed", hostname: likelyHostname(context), installed, startedAt: since } as const;
+    const kubernetes = decodeInstallation(mark);
+    const hostname = likelyHostname(context);
+    const made = { origin: "installed", hostname, installed, kubernetes, startedAt: since } as const;
     const created = { placement: sent?.placement, blockDigest: sent?.blockDigest };
     return { kind: "Installing", binding, system: made, since, created };
   }

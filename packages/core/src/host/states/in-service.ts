@@ -2,6 +2,8 @@ import type { Aliases } from "../../contract/session.ts";
 import { installDrift, installHash, restated, saltFrom, saltOf, withAliases } from "../../diff.ts";
 import { nextMove } from "../../disruption/send.ts";
 import { shutWindow } from "../../disruption/window.ts";
+import { isMeantAsMember, learnInstallation } from "../../kubeadm/installation.ts";
+import { memberTrouble } from "../../kubeadm/joining.ts";
 import { waitingFor } from "../../objects/dependencies.ts";
 import { act } from "../act.ts";
 import { secretDataDigest } from "../boot-data.ts";
@@ -55,11 +57,12 @@ function learnBaseline(context: ServerContext, state: InService, diff: Diff): St
 }
 
 /** A member that recovers by itself is not replaced. */
-function learnRecovery({ record, node, found, wanted }: ServerContext, state: InService): Note | undefined {
+function learnRecovery(context: ServerContext, state: InService): Note | undefined {
+  const { record, node, found, wanted } = context;
   const { system } = state;
   const leaves = record.member?.leave?.cause === "Repair";
   if (system.repairBeganAt === undefined && system.replace?.cause !== "Repair" && !leaves) return undefined;
-  const nodeWell = !wanted.spec.node || (node.kind === "present" && node.node.ready);
+  const nodeWell = !wanted.spec.node || (node.kind === "present" && node.node.ready && !memberTrouble(context));
   if (!nodeWell || found.server.state !== "settled" || found.server.power === "off") return undefined;
   const recovered = withSystem(state, {
     repairBeganAt: undefined,
@@ -105,7 +108,9 @@ function replacement(context: HostContext, { system: { replace } }: InService, d
   const anew = context.wanted.provider.kind === "cloud" ? "delete" : "wipe";
   if (replace && !replace.unscheduled) return { verb: "replace", cause: replace.cause, changes, operation: anew };
   if (!allowsReplacement(context) || changes.length === 0) return undefined;
-  const rebuilds = anew === "delete" && changes.every(({ effect }) => effect === "rebuild");
+  // A new member must not come up before the old one's Node has gone and its turn has come.
+  const rebuilds =
+    anew === "delete" && !isMeantAsMember(context) && changes.every(({ effect }) => effect === "rebuild");
   return { verb: "replace", cause: "Outdated", changes, operation: rebuilds ? "rebuild" : anew };
 }
 
@@ -156,6 +161,7 @@ export const inService: Handler<InService> = {
       learnNode(context, system) ??
       learnAge(context, state) ??
       learnLineEnded(context, state) ??
+      learnInstallation(context, system) ??
       learnWishes(context, state) ??
       learnRecovery(context, state) ??
       learnBack(context, state) ??

@@ -1,4 +1,5 @@
 import { awaitPermit } from "../../disruption/guard.ts";
+import { awaitLeaveToFound } from "../../kubeadm/joining.ts";
 import { autoscaledAnnotation, successorAnnotation } from "../../resources.ts";
 import { type HostContext, hasServer } from "../context.ts";
 import { newBinding, newToken } from "../marks.ts";
@@ -65,8 +66,10 @@ export const unbound: Handler<Unbound> = {
       );
     }
     if (wanted.state === "Absent") return remainAbsent(context, state);
-    const creating = note({ state: { kind: "Creating", binding, handover: state.replacing?.handover } });
-    if (provider.kind === "cloud") return awaitGrowth(context, state) ?? creating;
+    const foundsAnew = state.consent?.approved?.includes("SecondFounding") || undefined;
+    const creating = note({ state: { kind: "Creating", binding, handover: state.replacing?.handover, foundsAnew } });
+    if (provider.kind === "cloud")
+      return awaitGrowth(context, state) ?? awaitLeaveToFound(context, "Pending") ?? creating;
     return provider.enrols
       ? (awaitSecrets(context) ?? creating)
       : notListed(context, provider.locate?.(wanted.subject.spec));

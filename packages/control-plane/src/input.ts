@@ -1,0 +1,77 @@
+import {
+  type Fleet,
+  type HostCluster,
+  type HostRecord,
+  type KubeadmSpec,
+  type Role,
+  systemOf,
+  type WantedState,
+} from "@hostwright/core";
+import type { Answered, Survey } from "./survey.ts";
+
+/** A host whose spec, record or pool names the cluster. */
+export interface ClusterHost {
+  readonly name: string;
+  readonly nodeName: string;
+  readonly role: Role;
+  readonly state: WantedState;
+  readonly record: HostRecord;
+  readonly physical: boolean;
+  /** Whether it is replaced with no further word once it is outdated. */
+  readonly isRolled: boolean;
+  /** Its provider's mode is Observe. */
+  readonly observed: boolean;
+  /** Whether its account has been listed, so that its record says whether it has a server. */
+  readonly seen: boolean;
+  /** Undefined for a host that another manager has. */
+  readonly decided?: { readonly needsMemberTurn?: boolean };
+}
+
+/** Everything that one plan for one control plane depends on. */
+export interface ControlPlaneInput {
+  readonly cluster: HostCluster;
+  readonly spec: KubeadmSpec;
+  readonly fleet: Fleet;
+  readonly hosts: readonly ClusterHost[];
+  /** Undefined until the keys have been read. */
+  readonly keys?: { readonly areNew: boolean; readonly validUntil: number };
+  /** Why the cluster cannot be asked at all. */
+  readonly problem?: string;
+  /** The texts, or why they cannot be read. */
+  readonly manifests: readonly string[] | { readonly problem: string };
+  readonly survey?: Survey;
+  /** The newest survey that the API answered. */
+  readonly lastAnswered?: Answered;
+  readonly troubledSince?: number;
+  /** When this manager began to look after the cluster. */
+  readonly startedAt: number;
+  readonly now: number;
+}
+
+export function isMember({ role }: ClusterHost): boolean {
+  return role === "ControlPlane";
+}
+
+/** Whether it runs a system, or a request for one may have gone through. */
+export function mayRunSystem({ record: { state } }: ClusterHost): boolean {
+  if (state.kind === "Vanished") return false;
+  if (state.kind === "Disrupting" && state.disruption.operation === "install")
+    return state.disruption.startedAt !== undefined;
+  return (
+    systemOf(state) !== undefined || state.kind === "Adopting" || (state.kind === "Creating" && isCreatingServer(state))
+  );
+}
+
+/** An enrolment has no placement, and makes no server. */
+function isCreatingServer({ sent }: { readonly sent?: { readonly placement?: string } }): boolean {
+  return sent?.placement !== undefined;
+}
+
+export function isLetGo({ record }: ClusterHost): boolean {
+  return record.state.kind === "Released";
+}
+
+/** A cluster whose members are only looked at is not changed either. */
+export function isObserved({ hosts }: ControlPlaneInput): boolean {
+  return hosts.some((host) => isMember(host) && host.observed);
+}
