@@ -1,4 +1,17 @@
-import { type ApiServerAnswer, type EtcdAnswer, type EtcdMember, type EtcdSight, hasMajority, hour, type KubeadmSettings, type MemberView, minute, type NodeFacts, nameOfMember, second } from "@hostwright/core";
+import {
+  type ApiServerAnswer,
+  type EtcdAnswer,
+  type EtcdMember,
+  type EtcdSight,
+  hasMajority,
+  hour,
+  type KubeadmSettings,
+  type MemberView,
+  minute,
+  type NodeFacts,
+  nameOfMember,
+  second,
+} from "@hostwright/core";
 import { type Result, sentence } from "@hostwright/errors";
 
 /** What one member's Node answered. */

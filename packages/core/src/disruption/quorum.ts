@@ -73,7 +73,9 @@ function judge(review: Review, seat: Seat): Verdict {
   }
   // The cluster has a quorum as it is, so it has one without a member that does not answer.
   if (!member.answers)
-    return member.down || leftEtcd ? safe : { kind: "wait", message: `Seeing whether ${member.name} is down: ${member.problem}.` };
+    return member.down || leftEtcd
+      ? safe
+      : { kind: "wait", message: `Seeing whether ${member.name} is down: ${member.problem}.` };
   const others = etcd.members.filter((it) => it !== member);
   const unwell = member.problem ? undefined : others.find(({ problem }) => problem);
   const obstacle = obstacleAmong(others) ?? (unwell && `${unwell.name}: ${unwell.problem}.`);

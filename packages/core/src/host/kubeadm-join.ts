@@ -62,7 +62,10 @@ function documentsOf(admission: Admission, { hostname, node }: Newcomer): object
   const common = { apiVersion: kubeadmApiVersion, nodeRegistration: { name: hostname, taints } };
   if (admission.kind === "found") {
     // kubeadm makes a token of its own, which nobody needs.
-    return [{ ...common, kind: "InitConfiguration", localAPIEndpoint, bootstrapTokens: [{ ttl: "1m" }] }, ...admission.configurations];
+    return [
+      { ...common, kind: "InitConfiguration", localAPIEndpoint, bootstrapTokens: [{ ttl: "1m" }] },
+      ...admission.configurations,
+    ];
   }
   const { server, token, caCertHash, certificateKey } = admission;
   const bootstrapToken = { apiServerEndpoint: hostAndPort(server), token, caCertHashes: [caCertHash] };

@@ -9,7 +9,8 @@ import { type Census, isDue, type Resize } from "./resize.ts";
 /** Workers that were replaced before their control plane is upgraded would get the old version, and be replaced again. */
 export function upgradeBrake({ pool, controlPlane }: PoolInput): Brake | undefined {
   const { spec } = pool.spec.template;
-  const why = controlPlane && spec.node && roleOf(spec) === "Worker" && whyNotYet(controlPlane, spec.node.cluster, "Worker");
+  const why =
+    controlPlane && spec.node && roleOf(spec) === "Worker" && whyNotYet(controlPlane, spec.node.cluster, "Worker");
   if (!why) return undefined;
   return {
     reason: "WaitingForCluster",
@@ -44,5 +45,8 @@ export function makingWay(census: Census): MakingWay {
   const times = active.map((member) => goesFirstAt(census, member));
   const member = active[times.findIndex((at) => at <= now)];
   if (!member) return { remove: [], until: Math.min(...times) };
-  return { remove: [{ member, order: { cause: member.requested ? "Request" : "Roll", makesRoom: true } }], until: Infinity };
+  return {
+    remove: [{ member, order: { cause: member.requested ? "Request" : "Roll", makesRoom: true } }],
+    until: Infinity,
+  };
 }

@@ -1,5 +1,4 @@
 import type { Result } from "@hostwright/errors";
-import type { ControlPlaneView } from "../kubeadm/view.ts";
 import type { Summary } from "../conditions.ts";
 import type { NodeFacts } from "../contract/cluster.ts";
 import type { MachineSize } from "../contract/server.ts";
@@ -9,6 +8,7 @@ import type { AccountSight } from "../host/observe.ts";
 import type { PoolOrder } from "../host/orders.ts";
 import type { HostEvent } from "../host/step.ts";
 import type { Fleet } from "../host/wanted.ts";
+import type { ControlPlaneView } from "../kubeadm/view.ts";
 import type { ObjectSight } from "../objects/context.ts";
 import type { Reason } from "../reasons.ts";
 import type { Host, HostPlacementGroup, HostPool } from "../resources.ts";

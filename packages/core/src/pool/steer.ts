@@ -1,9 +1,9 @@
-import { makingWay, upgradeBrake } from "./control-plane.ts";
 import type { Provider } from "../contract/provider.ts";
 import type { Order } from "../host/state.ts";
 import { isRemoved } from "../resources.ts";
 import { renewalOf, withAges } from "./age.ts";
 import { applyBrakes, stoppingBrake } from "./brakes.ts";
+import { makingWay, upgradeBrake } from "./control-plane.ts";
 import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { freeNames, type Member, memberHost, type Seat } from "./members.ts";
@@ -74,7 +74,9 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
   const hostProvider = input.fleet.hostProviders.get(spec.template.spec.provider)?.spec;
   const window = windowOf(census, provider);
   const renewal = renewalOf(census, hostProvider?.maxDestroy);
-  const brakes = [upgradeBrake(input), window.brake, renewal.brake, successorBrake(census)].filter((brake) => brake !== undefined);
+  const brakes = [upgradeBrake(input), window.brake, renewal.brake, successorBrake(census)].filter(
+    (brake) => brake !== undefined,
+  );
   const first = makingWay(census);
   const wanted = first.remove.length > 0 ? { add: 0, growth: 0, remove: first.remove, keep: [] } : resize(census);
   const resized = withAges(applyBrakes(census, wanted, brakes));
