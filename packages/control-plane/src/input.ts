@@ -45,6 +45,8 @@ export interface ControlPlaneInput {
   readonly troubledSince?: number;
   /** When this manager began to look after the cluster. */
   readonly startedAt: number;
+  /** When it last saw a member or its Node change. */
+  readonly changedAt: number;
   readonly now: number;
 }
 

@@ -9,7 +9,7 @@ import {
 } from "@hostwright/core";
 import { type Chore, choresOf } from "./chores.ts";
 import { hasExisted } from "./founding.ts";
-import { type ControlPlaneInput, isObserved, mayRunSystem } from "./input.ts";
+import { type ControlPlaneInput, isObserved } from "./input.ts";
 import { memberVersions, workerVersions } from "./refusals.ts";
 import { summaryOf } from "./summary.ts";
 import { settlesAt, turnOf } from "./turn.ts";
@@ -48,12 +48,14 @@ function factsOf({ cluster, lastAnswered }: ControlPlaneInput, { etcd }: Control
   };
 }
 
-/** Nodes tell of their own changes. etcd does not, so it is asked often while a member is expected to change. */
-function paceOf(input: ControlPlaneInput, { etcd }: ControlPlaneView, turn: ControlPlaneStatus["turn"]): number {
-  const holder = input.hosts.find(({ name }) => name === turn?.host);
-  if (holder && mayRunSystem(holder)) return second / 2;
-  const sound = etcd.kind === "known" && etcd.members.every(({ problem }) => !problem);
-  return sound ? 30 * second : 2 * second;
+/** Nodes tell of their own changes. etcd does not, so it is asked often after a change, and less as nothing follows. */
+function paceOf(
+  { changedAt, now }: ControlPlaneInput,
+  { etcd }: ControlPlaneView,
+  turn: ControlPlaneStatus["turn"],
+): number {
+  const atRest = !turn && etcd.kind === "known" && etcd.members.every(({ problem }) => !problem);
+  return Math.min(atRest ? Infinity : Math.max(second / 2, (now - changedAt) / 20), 30 * second);
 }
 
 /** The planner of one control plane. Its chores change only what is inside the cluster, and hosts do the rest. */

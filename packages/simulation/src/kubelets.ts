@@ -23,7 +23,7 @@ const shutdownMs = 30 * second;
 
 /** A join token names one install, and outlasts a vendor's record of the server. */
 function systemOf({ id, userData }: TrueServer): string {
-  return userData && /^join /m.test(userData) ? userData : id;
+  return userData && /^join |zz-kubeadm-join/m.test(userData) ? userData : id;
 }
 
 /** What runs on simulated servers: each joins with the token in its user data, and its Node follows its boots. */
@@ -34,6 +34,8 @@ export class Kubelets {
   readonly taken = new Set<string>();
   /** How long a server takes from a reset to its kubelet's next report. */
   rebootMs = 90 * second;
+  /** Runs user data of another kind than `joiningUserData`, and gives the Node that it registers. */
+  runsScript?: (server: TrueServer) => (Partial<NodeFacts> & { readonly name: string }) | undefined;
   readonly #cluster: MemoryCluster;
   readonly #bySystem = new Map<string, Kubelet>();
   /** For each Node, the kubelet that last reported as it. */
@@ -108,6 +110,11 @@ export class Kubelets {
   }
 
   #join(server: TrueServer, now: number): Kubelet | undefined {
+    const registered = this.runsScript?.(server);
+    if (registered) {
+      this.enlist(server, registered.name, registered);
+      return this.#bySystem.get(systemOf(server));
+    }
     const [, node, token] = /^join (\S+) (\S+)$/m.exec(server.userData ?? "") ?? [];
     const issued = this.#cluster.tokens.get(token?.slice(0, 6) ?? "");
     if (!node || !issued || issued.token !== token || issued.expiresAt < now) return undefined;

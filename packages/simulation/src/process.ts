@@ -196,7 +196,11 @@ export class ManagerProcess {
   }
 
   #cluster(): Cluster {
-    return this.remote("cluster", this.#around.cluster, clusterCalls, { fail: unanswered, lost: unanswered });
+    const { cluster } = this.#around;
+    const spoilers = { fail: unanswered, lost: unanswered };
+    const remote = this.remote("cluster", cluster, clusterCalls, spoilers);
+    const controlPlane = cluster.controlPlane && this.remote("cluster", cluster.controlPlane, undefined, spoilers);
+    return controlPlane ? Object.create(remote, { controlPlane: { value: controlPlane } }) : remote;
   }
 
   #ownLeases(): Leases {

@@ -30,6 +30,8 @@ import {
   seededRandom,
   VirtualClock,
 } from "@hostwright/testkit";
+import { apiOf } from "./kubeadm/api.ts";
+import { KubeadmCluster } from "./kubeadm/cluster.ts";
 import { Kubelets } from "./kubelets.ts";
 import { type Boundary, ManagerProcess, type Mishap } from "./process.ts";
 import { type SimulatorOf, type Vendor, type VendorType, vendors } from "./vendors.ts";
@@ -80,6 +82,7 @@ export class World {
   readonly #leases = new MemoryLeases(this.clock);
   readonly #machines = new Map<string, number>();
   #idleUntil = 0;
+  #kubeadm: KubeadmCluster | undefined;
 
   constructor(options: WorldOptions = {}) {
     this.#options = options;
@@ -120,6 +123,20 @@ export class World {
       const simulators = [...this.accounts.values()].map(({ simulator }) => simulator);
       this.kubelets.beat(simulators, this.clock.now());
     });
+  }
+
+  /** The cluster `main` with `kubeadm`, and the secret of its keys. */
+  addKubeadmCluster(spec: HostCluster["spec"]): KubeadmCluster {
+    const { clock, cluster, kubelets, secrets } = this;
+    const simulators = (): Simulator[] => [...this.accounts.values()].map(({ simulator }) => simulator);
+    const kubeadm = new KubeadmCluster({ clock, cluster, kubelets, simulators });
+    const keys = spec.kubeadm?.keysSecretRef.name ?? "";
+    secrets.set(keys, { origin: "new" });
+    cluster.controlPlane = apiOf(kubeadm, cluster, () => secrets.get(keys)?.origin === "new");
+    this.#kubeadm = kubeadm;
+    this.addCluster(spec);
+    this.everyBeat(() => kubeadm.look());
+    return kubeadm;
   }
 
   /** Calls back now, and then every ten seconds. */
@@ -211,7 +228,10 @@ export class World {
         network: this.network.send,
         entropy: () => this.#entropy(),
         providers: (owner) => byType([...this.accounts.values()].map((account) => this.#providerFor(account, owner))),
-        mishapAt: (boundary) => this.mishapAt(boundary),
+        mishapAt: (boundary) => {
+          this.#kubeadm?.look();
+          return this.mishapAt(boundary);
+        },
         probe: (address) => this.probe(address),
         report: (report) => {
           if (report.kind === "request" || report.kind === "history") return;

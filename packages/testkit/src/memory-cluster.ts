@@ -1,5 +1,6 @@
 import {
   type Cluster,
+  type ControlPlaneApi,
   type DrainProgress,
   digest,
   type JoinDetails,
@@ -36,6 +37,7 @@ const unreachable = "the cluster is unreachable";
 
 /** A `Cluster` whose Nodes come, go and fail when a test says so. It outlives `close`. */
 export class MemoryCluster implements Cluster {
+  controlPlane: ControlPlaneApi | undefined;
   /** By id. */
   readonly tokens = new Map<string, IssuedToken>();
   /** Every call that reached the cluster, oldest first. */

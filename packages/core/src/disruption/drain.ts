@@ -11,7 +11,7 @@ import type { HostPhase } from "../reasons.ts";
 import { describeDisruption } from "./approval.ts";
 import { type Disruption, destroysData, keyOfDisruption, noteProgress, progressed, type Review } from "./disruption.ts";
 import { awaitApproval, withdrawHold } from "./hold.ts";
-import { isOverruled } from "./quorum.ts";
+import { founds, isOverruled } from "./quorum.ts";
 
 /** How old the sight of an empty Node may be when its host goes down. */
 const freshMs = 10 * second;
@@ -94,7 +94,7 @@ function drainRound(review: Review, { cluster, sight }: PlacedNode, stage: Drain
 export function drain(review: Review): Step | undefined {
   const { context, disruption, atLastMoment } = review;
   const placed = locateNode(context);
-  const outOfReach = placed?.sight.kind === "unknown" && isOverruled(review);
+  const outOfReach = placed?.sight.kind === "unknown" && (isOverruled(review) || founds(review));
   if (!placed || outOfReach || needsNoDrain(review, placed)) return withdrawHold(context, "NodeNotFound");
   const doubt = doubtAbout(review, placed);
   if (doubt) {

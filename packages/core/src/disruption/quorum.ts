@@ -3,7 +3,14 @@ import { locateNode, presentNode } from "../host/node.ts";
 import { systemOf } from "../host/state.ts";
 import { blocked, type Step, wait, working } from "../host/step.ts";
 import { provisioningTimeoutMs } from "../host/wanted.ts";
-import { controlPlaneOf, isMeantAsMember, nodeNameOf, releaseDrift, whyNotYet } from "../kubeadm/installation.ts";
+import {
+  controlPlaneOf,
+  isMeantAsMember,
+  nextInstallation,
+  nodeNameOf,
+  releaseDrift,
+  whyNotYet,
+} from "../kubeadm/installation.ts";
 import { awaitFreshAnswers, awaitLeaveToFound, awaitMemberTurn } from "../kubeadm/joining.ts";
 import {
   type ControlPlaneView,
@@ -82,6 +89,11 @@ function judge(review: Review, seat: Seat): Verdict {
   if (obstacle) return { kind: "wait", message: obstacle };
   const voters = destroysData(operation) ? others.length : others.length + 1;
   return hasMajority(others, voters) ? safe : lastToStand(review, seat);
+}
+
+/** Whether this is the install of a founder, for which no cluster is there to ask. */
+export function founds({ context, disruption }: Review): boolean {
+  return disruption.operation === "install" && nextInstallation(context)?.founder === true;
 }
 
 /** A person has let a member go although the cluster cannot spare it, or cannot be asked. */

@@ -99,7 +99,7 @@ export function obstacleAmong(members: readonly MemberView[]): string | undefine
   const member = members.find(({ answers, learner }) => !answers || learner);
   if (!member) return undefined;
   const name = nameOfMember(member);
-  if (member.learner) return `etcd member ${name} is still a learner.`;
+  if (member.learner) return `The etcd member ${name} is still a learner.`;
   const advice = "Mend it or replace its Host. If it has no Host and its machine is gone, delete its Node.";
-  return `etcd member ${name} is down: ${member.problem}. ${advice}`;
+  return `The etcd member ${name} is down: ${member.problem}. ${advice}`;
 }

@@ -28,6 +28,10 @@ function forWorkers({ goal, offer, held }: ControlPlaneView): object {
   return { goal, offer, held };
 }
 
+function answering({ etcd }: ControlPlaneView): unknown {
+  return etcd.kind === "known" && etcd.members.map(({ id, answers, problem }) => [id, answers, !problem]);
+}
+
 /** The control plane of a HostCluster with `kubeadm` at work: it asks the planner, and carries the plan out. */
 export class ControlPlaneKeeper {
   readonly #owner: ClusterController;
@@ -41,6 +45,7 @@ export class ControlPlaneKeeper {
   /** What hosts were last woken for. */
   #told: ControlPlaneView | undefined;
   #pending = false;
+  #changedAt = 0;
 
   constructor(owner: ClusterController, spec: KubeadmSpec, context: Context) {
     this.#owner = owner;
@@ -80,12 +85,13 @@ export class ControlPlaneKeeper {
   outdate(): void {
     this.#surveyor.outdate();
     this.#view = undefined;
-    this.#context.reviewSoon(this.#owner);
+    this.askSoon();
   }
 
   /** Something may have changed, such as a member's Node. */
   askSoon(): void {
     this.#surveyor.endedAt = undefined;
+    this.#changedAt = this.#context.clock.now();
     this.#context.reviewSoon(this.#owner);
   }
 
@@ -110,6 +116,7 @@ export class ControlPlaneKeeper {
       lastAnswered,
       troubledSince,
       startedAt: this.#startedAt,
+      changedAt: this.#changedAt,
       now: clock.now(),
     };
   }
@@ -136,6 +143,7 @@ export class ControlPlaneKeeper {
     const told = this.#told;
     this.#view = view;
     this.#told = view;
+    if (!sameData(told && answering(told), answering(view))) this.#changedAt = this.#context.clock.now();
     if (!sameData(told, view)) wake(members);
     if (told && sameData(forWorkers(told), forWorkers(view))) return;
     wake(catalog.byCluster.get(this.#owner.name));

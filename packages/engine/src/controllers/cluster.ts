@@ -26,6 +26,10 @@ function promisesOf({ unavailable, controlPlane }: Partial<HostClusterStatus> = 
   return { unavailable, turn: controlPlane?.turn, foundedAt: controlPlane?.foundedAt };
 }
 
+function isMember({ pool, stored }: HostController): boolean {
+  return roleOf(pool?.stored.spec.template.spec ?? stored.spec) === "ControlPlane";
+}
+
 /** A HostCluster at work: its connection, and which named hosts have their turn to be out of it. */
 export class ClusterController extends Controller<HostCluster> {
   cluster: Cluster | undefined;
@@ -175,18 +179,18 @@ export class ClusterController extends Controller<HostCluster> {
     this.summarize(summary);
     const moved = !sameData(promisesOf(status), promisesOf(cluster.status));
     const unseenMs = cluster.status?.conditions ? unseenGraceMs : 5000;
-    const graceMs = summary.severity === "unknown" ? unseenMs : 2 * second;
-    if (leads || moved) this.report(status, moved || summary.severity === "ready" ? 0 : graceMs);
+    const graceMs = summary.severity === "unknown" ? unseenMs : summary.severity === "working" ? 2 * second : 0;
+    if (leads || moved) this.report(status, moved ? 0 : graceMs);
     else this.discard();
   }
 
   /** Whether a decision about this host can change who has a turn. */
-  concerns({ decided, name, pool, stored }: HostController): boolean {
-    const member = roleOf(pool?.stored.spec.template.spec ?? stored.spec) === "ControlPlane";
+  concerns(host: HostController): boolean {
+    const { decided, name, pool } = host;
     const hasTurn = this.stored.status?.controlPlane?.turn?.host === name;
     if (
       this.controlPlane &&
-      (member || hasTurn || decided.needsMemberTurn || this.controlPlane.view.departing.includes(name))
+      (isMember(host) || hasTurn || decided.needsMemberTurn || this.controlPlane.view.departing.includes(name))
     )
       return true;
     return !pool && (decided.needsTurn || this.#asked || (this.stored.status?.unavailable?.includes(name) ?? false));
@@ -227,8 +231,10 @@ export class ClusterController extends Controller<HostCluster> {
 
   #nodeChanged(node?: NodeFacts): void {
     const { catalog, wake, reviewSoon } = this.context;
-    wake(node ? [...catalog.byNodeKey.get(node.name), ...catalog.byNodeKey.get(node.providerID ?? "")] : this.#hosts);
+    const keys = [node?.name ?? "", node?.providerID ?? ""];
+    const hosts = node ? keys.flatMap((key) => [...catalog.byNodeKey.get(key)]) : [...this.#hosts];
+    wake(hosts);
     if (!node || this.#asked) reviewSoon(this);
-    if (!node || node.controlPlane) this.controlPlane?.askSoon();
+    if (!node || node.controlPlane || hosts.some(isMember)) this.controlPlane?.askSoon();
   }
 }
