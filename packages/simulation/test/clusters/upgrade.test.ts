@@ -16,7 +16,7 @@ describe("an upgrade", () => {
   });
 
   test("that is held gives a pool that grows the old version, and says what it waits for", async () => {
-    const site = await founded("ironic", { named: {} });
+    const site = await founded("ironic", { named: {}, provider: { maxDestroy: 9 } });
     site.change({ version: next });
     site.writeWorkers(2);
     expect(await site.world.sync(6 * hour)).toBe("blocked");
