@@ -157,7 +157,7 @@ const clauses = [
   },
   {
     name: "growth is not counted",
-    edits: [[core("host/states/unbound"), "awaitGrowth(context, state) ?? creating", "creating"]],
+    edits: [[core("host/states/unbound"), "awaitGrowth(context, state) ?? ", ""]],
     in: cloud("guards=tight", "count=4"),
     by: "maxCreate",
   },

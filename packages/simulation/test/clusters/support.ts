@@ -9,8 +9,8 @@ const asNode = (role) => ({
   node: { cluster: "main", join: "kubeadm", role },
   userData: { inline: installingUserData },
 });
-export const asMember = asNode("ControlPlane");
-export const asWorker = asNode("Worker");
+const asMember = asNode("ControlPlane");
+const asWorker = asNode("Worker");
 
 /** An inventory with a control plane of `members`, as a pool or as named hosts, and a pool of workers. */
 export function described(
