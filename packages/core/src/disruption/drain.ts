@@ -49,7 +49,9 @@ function doubtAbout({ context, from, disruption }: Review, { cluster, sight }: P
 }
 
 /** Pods cannot leave a Node that is down, and a reboot is how a repair brings it back. */
-function needsNoDrain({ context, disruption, risk }: Review, { sight }: PlacedNode): boolean {
+function needsNoDrain(review: Review, { sight }: PlacedNode): boolean {
+  const { context, disruption, risk } = review;
+  if (sight.kind === "unknown" && (isOverruled(review) || founds(review))) return true;
   const { operation, cause } = disruption;
   if (operation === "unenrol" || (risk === "none" && sight.kind !== "present")) return true;
   if (destroysData(operation) || operation === "drain") return false;
@@ -94,8 +96,7 @@ function drainRound(review: Review, { cluster, sight }: PlacedNode, stage: Drain
 export function drain(review: Review): Step | undefined {
   const { context, disruption, atLastMoment } = review;
   const placed = locateNode(context);
-  const outOfReach = placed?.sight.kind === "unknown" && (isOverruled(review) || founds(review));
-  if (!placed || outOfReach || needsNoDrain(review, placed)) return withdrawHold(context, "NodeNotFound");
+  if (!placed || needsNoDrain(review, placed)) return withdrawHold(context, "NodeNotFound");
   const doubt = doubtAbout(review, placed);
   if (doubt) {
     const message = `${describeDisruption(review)} ${doubt} If it is a Node, drain it by hand first.`;
