@@ -20,6 +20,7 @@ const gates = [
   { name: "approval", in: among("type=ironic", "overwrite=nobody"), by: "data" },
   { name: "guard", in: cloud("guards=tight", "which=all"), by: "maxDestroy" },
   { name: "preflight", in: cloud("image=missing", "; replace"), by: "successor" },
+  { name: "maintenanceWindow", in: cloud("; windows"), by: "windows" },
   { name: "turn", in: cloud("nodes=true", "reboot[^;]* which=all"), by: "availability" },
   { name: "hooksAfterDrain", in: cloud("hook[^;]*;.* (replace|state)"), by: "hooks" },
   { name: "hooksBeforeDrain", in: cloud("hook[^;]*value= .* (replace|state)"), by: "hooks" },
@@ -68,6 +69,12 @@ const objectGates = [
 ].map((gate) => ({ ...gate, name: `no gate ${gate.name} for objects`, edits: [withoutObjectGate(gate.name)] }));
 
 const clauses = [
+  {
+    name: "a pool surges outside its window",
+    edits: [[core("pool/windows"), "mayBegin: 0,", "mayBegin: Infinity,"]],
+    in: cloud("members=", "; windows"),
+    by: "windows",
+  },
   {
     name: "a server does not wait for its balancer's answer",
     edits: [never(disruption("balancers"), "!status?.withdrawn?.includes(withdrawal)")],

@@ -9,10 +9,19 @@ import { inventoryVerbs } from "./verbs/inventory.ts";
 import { managerVerbs } from "./verbs/managers.ts";
 import { objectVerbs } from "./verbs/objects.ts";
 import { nodeVerbs, requestVerbs } from "./verbs/operations.ts";
+import { rollingVerbs } from "./verbs/rolls.ts";
 import { vendorVerbs } from "./verbs/vendor.ts";
 import type { Verb } from "./verbs/verb.ts";
 
-const allVerbs = { ...inventoryVerbs, ...requestVerbs, ...nodeVerbs, ...vendorVerbs, ...managerVerbs, ...objectVerbs };
+const allVerbs = {
+  ...inventoryVerbs,
+  ...requestVerbs,
+  ...nodeVerbs,
+  ...vendorVerbs,
+  ...managerVerbs,
+  ...objectVerbs,
+  ...rollingVerbs,
+};
 export type VerbName = keyof typeof allVerbs;
 const verbs: Readonly<Record<VerbName, Verb>> = allVerbs;
 

@@ -7,6 +7,7 @@ import type { Plans } from "./judge/plans.ts";
 import { approveAll, followAdvice, troubles } from "./person.ts";
 import { Repository, today } from "./repository.ts";
 import type { Setting } from "./setting.ts";
+import { updateWaitMs } from "./waits.ts";
 
 /** Makes the plans for going from one revision to another, as `hostwright plan` does. */
 export type Planner = (world: World, base: readonly Resource[], revision: readonly Resource[]) => Promise<Plans>;
@@ -140,6 +141,8 @@ export class Play {
       before = now;
       await followAdvice(this);
       await this.commit();
+      const waitMs = updateWaitMs(this.world);
+      if (waitMs) await this.pass(waitMs);
     }
     if (!this.failed)
       this.judge.find("convergence", ["the fleet does not converge:", ...troubles(this)].join("\n    "));
@@ -173,7 +176,8 @@ export class Play {
     const { provider, hosts } = this.judge.wishes.current;
     const managed = provider && provider.mode !== "Observe" && [...hosts.values()].every(({ spec }) => !spec.paused);
     if (managed && progress !== "working") this.unmarked = false;
-    return progress;
+    // An update that waits leaves the fleet Ready, and not yet at rest.
+    return progress === "converged" && updateWaitMs(world) !== undefined ? "waiting" : progress;
   }
 
   async #staysConverged(): Promise<boolean> {

@@ -51,6 +51,7 @@ const anyObjects = {
   objects: ["unused", "inside", "balanced"],
   objectPolicy: ["Retain", "Delete", "Delete"],
 } as const;
+const updated = { updatePolicy: ["Replace"], hosts: [1, 2, 3], members: [0, 2, 3, 5] } as const;
 const deletable = { ...makers, objects: ["unused"], objectPolicy: ["Delete"] } as const;
 const balanced = { ...anyObjects, objects: ["balanced"], members: [1, 2, 3] } as const;
 
@@ -87,4 +88,7 @@ export const surroundingThemes: readonly Theme[] = [
     verbs: ["add hosts", "remove", "replace", "lose state", "restore", "mishap", "kill"],
     needs: { addressPool: [true] },
   },
+  { verbs: ["windows", "windows", "image", "size", "scale", "reboot", "replace", "revert"], needs: updated },
+  { verbs: ["windows", "windows", "come of age", "lose state", "mishap", "kill", "node unwell"], needs: updated },
+  { verbs: ["roll", "roll", "cancel roll", "mishap", "kill", "maintain", "scale", "windows"], needs: updated },
 ];

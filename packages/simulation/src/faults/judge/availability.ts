@@ -1,6 +1,7 @@
 import { conditionOf, type HostPoolSpec, minute, second } from "@hostwright/core";
 import { type Case, inForce } from "./case.ts";
 import type { System } from "./systems.ts";
+import { judgeBeginning } from "./windows.ts";
 import type { Revision } from "./wishes.ts";
 
 /** The limits of pools and of the cluster on how many servers are out at once. */
@@ -20,6 +21,7 @@ export class Availability {
   takeOut(system: System): void {
     const first = system.takenOutAt === undefined;
     if (!first) return;
+    judgeBeginning(this.#c, system);
     const serves = this.#c.systems.isWell(system) && !this.#isCordonedByOthers(system);
     if (serves) this.#check(system, "stop");
     if (serves && system.pool && this.#breach(system, "destroy")) this.#unreplaced.add(system);

@@ -12,6 +12,7 @@ export type Check =
   | "hooks"
   | "etcd"
   | "availability"
+  | "windows"
   | "in use"
   | "traffic"
   | "first boot"

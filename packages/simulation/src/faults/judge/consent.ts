@@ -56,6 +56,11 @@ export function keptMembers(c: Case, pool: string): System[] {
   });
 }
 
+/** Age counts from the decision to install, which comes before the vendor hears of it. */
+export function isAged({ world }: Case, { bornAt }: System, { maxAge }: HostPoolSpec): boolean {
+  return maxAge !== undefined && world.clock.now() - bornAt >= durationMs(maxAge, 0) - hour;
+}
+
 /** Whether it has been ill for as long as repair waits, and is so still or has only just recovered. */
 function needsRepair(c: Case, { illness }: System, { repair }: HostPoolSpec): boolean {
   if (!repair || !illness) return false;
@@ -73,6 +78,7 @@ function poolCauses(c: Case, system: System, pool: string, revision: Revision): 
   return [
     ...when(others.length >= (spec.replicas ?? Infinity), "surplus"),
     ...when(spec.strategy !== "OnDelete" && c.systems.isOutdated(system, spec.template.spec), "outdated"),
+    ...when(isAged(c, system, spec), "outdated"),
     ...when(needsRepair(c, system, spec), "ill"),
   ];
 }

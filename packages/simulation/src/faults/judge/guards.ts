@@ -37,7 +37,8 @@ export class Guards {
   destroy(system: System, causes: readonly Cause[], at: number): void {
     if (causes.includes("overwritable") || causes.includes("approved")) return;
     if (isApproved(this.#c, system.host, "MassChange")) return;
-    if (causes.includes("outdated") && this.#isExchanged(system)) return;
+    const withPool = causes.includes("requested") && this.#c.wishes.of(system.host ?? "").withPool;
+    if ((causes.includes("outdated") || withPool) && this.#isExchanged(system)) return;
     this.#destroyed = [...this.#destroyed.filter((each) => each.at > at - windowMs), { at, host: system.host }];
     const byDefault = Math.max(3, Math.floor((this.#c.systems.all.length + this.#destroyed.length) / 10));
     const limit = Math.max(...this.#c.wishes.since(0).map(({ provider }) => provider?.maxDestroy ?? byDefault));

@@ -1,8 +1,9 @@
 import { type HostSpec, matchesSelector, type TemplateSpec } from "@hostwright/core";
 import { blockOf, imageOf, missingImage } from "../dialects.ts";
 import { type Case, inForce, isKnown } from "./case.ts";
-import { type Cause, isApproved, keptMembers } from "./consent.ts";
+import { type Cause, isAged, isApproved, keptMembers } from "./consent.ts";
 import { type System, specOf } from "./systems.ts";
+import { judgeSurge } from "./windows.ts";
 import type { Revision } from "./wishes.ts";
 
 function memberObjection(c: Case, system: System, name: string, { pools }: Revision): string | undefined {
@@ -18,7 +19,7 @@ function memberObjection(c: Case, system: System, name: string, { pools }: Revis
     const { replace, maintenance } = c.wishes.of(member.host ?? "");
     const host = c.wishes.current.hosts.get(member.host ?? "");
     const rolled = strategy !== "OnDelete" && c.systems.isOutdated(member, template.spec);
-    const unfit = !member.hasServed || member.illness || member.asideAt || rolled;
+    const unfit = !member.hasServed || member.illness || member.asideAt || rolled || isAged(c, member, pool.spec);
     return unfit || replace || maintenance || host?.spec.state === "Absent";
   });
   const most = replicas + Math.min(leaving.length, Math.max(1, maxSurge));
@@ -52,6 +53,7 @@ function sharesBmc(c: Case, name: string | undefined, { hosts }: Revision): bool
 
 /** A server is created, or a machine installed. */
 export function judgeMaking(c: Case, system: System): void {
+  judgeSurge(c, system);
   const twin = c.systems.all.find((other) => other !== system && other.host === system.host && !other.vanished);
   if (twin) c.find("creation", `${system.host} gets a second server`);
   // A machine takes minutes to prepare, and an install that nobody wants any more harms nothing.

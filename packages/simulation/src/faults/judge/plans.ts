@@ -47,7 +47,7 @@ export class Review {
 
   /** Which members a pool gives up may differ from the plan, and their number may not. */
   #shows(item: PlannedItem, { host, pool }: System): boolean {
-    if ((this.#used.get(item) ?? 0) >= (item.count ?? 1)) return false;
+    if ((this.#used.get(item) ?? 0) >= (item.count ?? (item.kind === "HostPool" ? Infinity : 1))) return false;
     if (!destroying.includes(item.action) && item.disks === undefined) return false;
     const { wishes, systems } = this.#c;
     const name = wishes.firstName(item.name);

@@ -39,6 +39,8 @@ export interface Requests {
   reboots: number;
   maintenance?: number;
   powerOff?: boolean;
+  /** It was asked to be replaced with its whole pool, which makes that a roll. */
+  withPool?: boolean;
   forgotten?: number;
   /** A `retry` has ended a `forget`. */
   recalled?: number;
@@ -119,6 +121,7 @@ export class Wishes {
     this.#revisions = [this.current];
     for (const requests of this.#requests.values()) {
       requests.approvals = [];
+      requests.withPool &&= requests.maintenance !== undefined;
       const waits = requests.maintenance ?? requests.forgotten;
       if (waits === undefined) Object.assign(requests, { replace: undefined, reboots: 0 });
     }
