@@ -14,12 +14,19 @@ import { provisioningTimeoutMs } from "./wanted.ts";
 
 /** Without a boot id, nothing tells that a host has gone down and come back, so it is given this long. */
 const blindRestartMs = minute;
+/** A machine tests itself for minutes, and with no check either, the next in a roll would go down meanwhile. */
+const blindMachineRestartMs = 10 * minute;
+
+function restartMsWithoutNode({ wanted, record }: HostContext): number {
+  if (!record.rolling) return wanted.pool === undefined ? 0 : blindRestartMs;
+  return wanted.provider.kind === "physical" && !wanted.readiness ? blindMachineRestartMs : blindRestartMs;
+}
 
 /** When a host that was taken down counts as back, if all else is well. */
 function backAt(context: HostContext, { cause, since, bootID }: NonNullable<InService["outage"]>): number {
-  const { wanted, record } = context;
+  const { wanted } = context;
   const node = locateNode(context)?.sight;
-  if (!node) return wanted.pool === undefined && !record.rolling ? since : since + blindRestartMs;
+  if (!node) return since + restartMsWithoutNode(context);
   if (node.kind !== "present" || !node.node.ready) return Infinity;
   if (bootID === undefined || node.node.bootID === undefined) return since + blindRestartMs;
   // A Node that is still Ready under its old boot id when an install would have been overdue has not gone down.

@@ -25,6 +25,11 @@ function passing<T>(all: readonly T[], isCounted: (it: T) => boolean, most: numb
   return all.filter((it) => !isCounted(it) || left-- > 0);
 }
 
+/** The census, with the members that these brakes keep back altogether. */
+export function underBrakes(census: Census, brakes: readonly Brake[]): Census {
+  return { ...census, waits: (member) => brakes.some(({ covers, mayBegin }) => mayBegin === 0 && covers(member)) };
+}
+
 /** Without the surge and the removals that have to wait. Members that are missing are still made. */
 export function applyBrakes(census: Census, resized: Resize, brakes: readonly Brake[]): Resize {
   if (brakes.length === 0) return resized;

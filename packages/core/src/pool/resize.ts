@@ -18,6 +18,8 @@ export interface Census {
   readonly spareSoon?: boolean;
   /** Whether some member runs the present template and is available. */
   readonly proven: boolean;
+  /** Whether a member that is due has to wait, so that it is not to be picked before one that need not. */
+  readonly waits?: (member: Member) => boolean;
   readonly now: number;
 }
 
@@ -160,5 +162,6 @@ export function resize(census: Census): Resize {
   const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));
   const growth = Math.max(0, Math.min(add, replicas - size));
-  return { add, growth, remove: rollOrders(census, rollable(census, due, unavailable)), keep };
+  const free = due.filter((member) => !census.waits?.(member));
+  return { add, growth, remove: rollOrders(census, rollable(census, free.length > 0 ? free : due, unavailable)), keep };
 }

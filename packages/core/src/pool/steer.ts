@@ -2,7 +2,7 @@ import type { Provider } from "../contract/provider.ts";
 import type { Order } from "../host/state.ts";
 import { isRemoved } from "../resources.ts";
 import { renewalOf, withAges } from "./age.ts";
-import { applyBrakes, stoppingBrake } from "./brakes.ts";
+import { applyBrakes, stoppingBrake, underBrakes } from "./brakes.ts";
 import { makingWay, upgradeBrake } from "./control-plane.ts";
 import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
@@ -78,7 +78,10 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     (brake) => brake !== undefined,
   );
   const first = makingWay(census);
-  const wanted = first.remove.length > 0 ? { add: 0, growth: 0, remove: first.remove, keep: [] } : resize(census);
+  const wanted =
+    first.remove.length > 0
+      ? { add: 0, growth: 0, remove: first.remove, keep: [] }
+      : resize(underBrakes(census, brakes));
   const resized = withAges(applyBrakes(census, wanted, brakes));
   const repairs = planRepairs({
     ...census,

@@ -16,6 +16,12 @@ function countsOf(available: number, replicas: number, due: number, reboots: num
   return `${[`${available} of ${replicas} members are available`, ...left].join(", and ")}.`;
 }
 
+/** A member that a person has keeps the others waiting only if its turn has come. */
+function pausedReboot(reboots: readonly Member[]): Member | undefined {
+  if (reboots.every(({ handsOff }) => handsOff)) return reboots[0];
+  return reboots.find(({ handsOff, record }) => handsOff && record.rolling);
+}
+
 function rollUnderWay(due: number, reboots: number): string | undefined {
   if (reboots > 0) return "The reboots wait";
   return due > 0 ? "The update waits" : undefined;
@@ -56,8 +62,9 @@ function progressOf(
       `It waits for ${kept.name}, which is paused or in maintenance.`,
     );
   }
-  if (reboots[0] && reboots.every(({ handsOff }) => handsOff))
-    return stalled("RolloutStopped", `The reboots wait for ${reboots[0].name}, which is paused or in maintenance.`);
+  const paused = pausedReboot(reboots);
+  if (paused)
+    return stalled("RolloutStopped", `The reboots wait for ${paused.name}, which is paused or in maintenance.`);
   const off = active.find(({ system, availability }) => system?.adoptedOff && availability === "off");
   if (off) {
     const advice = "Start it at its provider, replace it, or give the template `powered: true`.";

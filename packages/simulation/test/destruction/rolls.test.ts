@@ -157,8 +157,13 @@ test("removing a pool ends its replacement, and putting it back does not resume 
 });
 
 describe("named hosts", () => {
-  async function rolled(verb, count, options = { host: asNode, cluster: { maxUnavailable: 3 } }) {
-    const { world, account } = await fleet("hetznerCloud", count, options);
+  async function rolled(
+    verb,
+    count,
+    options = { host: asNode, cluster: { maxUnavailable: 3 } },
+    type = "hetznerCloud",
+  ) {
+    const { world, account } = await fleet(type, count, options);
     const done = watch(account);
     const start = async () => {
       for (const name of names(count)) await ask(world, host(name), verb, "roll:1:ann");
@@ -177,12 +182,15 @@ describe("named hosts", () => {
     expect([done(...harmful), least()]).toEqual([names(3).map((name) => `${deed} ${name}`), 2]);
   });
 
-  test("that are no Nodes get a minute each", async () => {
-    const { world, account, start } = await rolled("reboot", 3, {});
+  test.each([
+    ["hetznerCloud", minute],
+    ["hetznerRobot", 10 * minute],
+  ])("at %s that are no Nodes get time to come back", async (type, ms) => {
+    const { world, account, start } = await rolled("reboot", 2, {}, type);
     await start();
     await converge(world);
-    const [a, b, c] = account.simulator.deeds.filter(({ kind }) => kind === "reset").map(({ at }) => at);
-    expect(Math.min(b - a, c - b)).toBeGreaterThanOrEqual(minute);
+    const [first, second] = account.simulator.deeds.filter(({ kind }) => kind === "reset").slice(-2);
+    expect(Math.round((second.at - first.at) / minute)).toBe(ms / minute);
   });
 
   test("stop at the first that does not come back, until it is taken out of the roll", async () => {

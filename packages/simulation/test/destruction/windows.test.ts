@@ -91,8 +91,9 @@ test.each([
 
 test("scaling, repair and a person's request go on while a roll waits", async () => {
   const pool = { windows: saturdays(), repair: { after: "5m" } };
-  const { world, account, simulator, write, members } = await pooled("hetznerCloud", 5, {
+  const { world, account, write, members } = await pooled("hetznerCloud", 5, {
     pool,
+    template: { node: { cluster: "main", drain: { force: true } } },
     provider: { maxDestroy: 10 },
   });
   const sizes = () => [running(account).length, poolStatus(world).updatedReplicas];
@@ -106,10 +107,22 @@ test("scaling, repair and a person's request go on while a roll waits", async ()
   await world.request("Host", asked.metadata.name, "replace");
   await converge(world);
   expect(sizes()).toEqual([4, 2]);
-  simulator.vanish(broken.status.serverId);
-  await run(world, 20 * minute);
+  world.kubelets.unwell.add(broken.metadata.name);
+  await world.until(() => !serverIds(account).includes(broken.status.serverId), hour);
+  world.kubelets.unwell.clear();
   await converge(world);
   expect(sizes()).toEqual([4, 3]);
+});
+
+test("a member that waits for the window is not picked in place of one that a person asked for", async () => {
+  const { world, account, write, members } = await pooled("hetznerCloud", 2, { pool: { windows: saturdays() } });
+  const [asked, done] = [members()[0].metadata.name, watch(account)];
+  write({}, "second");
+  await converge(world);
+  world.cluster.editNode(asked, { scaleDown: "disabled" });
+  await world.request("Host", asked, "replace");
+  await converge(world);
+  expect(done(...harmful)).toEqual([`delete ${asked}`]);
 });
 
 test("lost state opens no window", async () => {
