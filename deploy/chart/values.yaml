@@ -44,6 +44,14 @@ metrics:
   host: 0.0.0.0
   port: 9464
 
+autoscaler:
+  # The name of a Secret in the fleet's namespace, with tls.crt, tls.key and ca.crt. It turns on a Service named
+  # RELEASE-autoscaler, at which cluster-autoscaler can add and delete servers.
+  secret: ""
+  # In a cluster with IPv6 alone: "[::]".
+  host: 0.0.0.0
+  port: 9467
+
 logLevel: info
 extraArgs: []
 extraEnv: []

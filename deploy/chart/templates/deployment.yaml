@@ -35,6 +35,10 @@ spec:
             - {{ printf "--namespace=%s" .Values.fleet.namespace | quote }}
             - {{ printf "--metrics-address=%s:%v" .Values.metrics.host .Values.metrics.port | quote }}
             - --log-level={{ .Values.logLevel }}
+            {{- if .Values.autoscaler.secret }}
+            - {{ printf "--autoscaler-secret=%s" .Values.autoscaler.secret | quote }}
+            - {{ printf "--autoscaler-address=%s:%v" .Values.autoscaler.host .Values.autoscaler.port | quote }}
+            {{- end }}
             {{- range $name, $value := omit .Values.source "url" }}
             {{- if $value }}
             {{- $_ := required (printf "source.%s needs a source.url" $name) $.Values.source.url }}
@@ -53,6 +57,9 @@ spec:
           {{- end }}
           ports:
             - { name: metrics, containerPort: {{ .Values.metrics.port }} }
+            {{- if .Values.autoscaler.secret }}
+            - { name: autoscaler, containerPort: {{ .Values.autoscaler.port }} }
+            {{- end }}
           startupProbe:
             httpGet: { path: /healthz, port: metrics }
             periodSeconds: 2

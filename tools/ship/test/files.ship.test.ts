@@ -53,6 +53,31 @@ describe.skipIf(!toolsAvailable("actionlint", "helm", "kustomize"))("the files t
     for (const flag of args.flatMap((arg) => /^--[^=]+/.exec(arg) ?? [])) expect(help).toContain(`${flag} `);
   });
 
+  test("the autoscaler's values, certificates and address fit the chart's Service", async () => {
+    const setup = "deploy/autoscaler";
+    const release = ["template", "hostwright", "deploy/chart", "--namespace=hostwright"];
+    const objects = objectsIn(await tool("helm", [...release, `--values=${setup}/hostwright-values.yaml`]));
+    const [service, deployment] = ["Service", "Deployment"].map((name) => objects.find(({ kind }) => kind === name));
+    const { args, ports } = deployment.spec.template.spec.containers[0];
+    const [{ port, targetPort }] = service.spec.ports;
+    expect(deployment.spec.template.metadata.labels).toMatchObject(service.spec.selector);
+    expect(args).toContain(
+      `--autoscaler-address=0.0.0.0:${ports.find(({ name }) => name === targetPort).containerPort}`,
+    );
+
+    const host = `${service.metadata.name}.${service.metadata.namespace}.svc`;
+    const wiring = readYaml(`${setup}/certificates.yaml`);
+    const served = wiring.find(({ spec }) => spec?.dnsNames?.includes(host));
+    expect(args).toEqual(
+      expect.arrayContaining([
+        `--autoscaler-secret=${served.spec.secretName}`,
+        `--namespace=${served.metadata.namespace}`,
+      ]),
+    );
+    expect(wiring.find(({ kind }) => kind === "ConfigMap").data["cloud-config"]).toContain(`address: ${host}:${port}`);
+    expect(objectsIn(await template()).map(({ kind }) => kind)).not.toContain("Service");
+  });
+
   test.each(["staging", "prod"])("`validate` and `plan` read the built %s overlay from a pipe", async (overlay) => {
     const stdin = await tool("kustomize", ["build", `examples/fleet/overlays/${overlay}`]);
     const env = { PATH: (await repositoryTools()).PATH };

@@ -164,6 +164,40 @@ describe.skipIf(!kubeAvailable())("the built command under a client of the autos
     expect(await manager.ended).toBe(0);
   });
 
+  const large = Number(process.env.HOSTWRIGHT_POOL_SIZE);
+  test.runIf(large)("every call is answered in time while a pool of that size is built and halved", async (context) => {
+    const [cloud, fleet] = await Promise.all([startCloud(context), lab.namespace(context, "large")]);
+    await fleet.addSecret("cloud", cloud.secret);
+    await fleet.addSecret("autoscaler", secret);
+    await fleet.create("HostProvider", "cloud", provider);
+    await fleet.create("HostCluster", "main", {});
+    await fleet.create("HostPool", "workers", { ...pool, autoscaling: { min: 0, max: large } });
+    const client = await clientOf(context, fleet.run(...serving), keys);
+    const failures = [];
+    const round = (pods) =>
+      autoscalerRound(client, lab, { pods, isUnneeded: () => true }).catch(
+        (error) => void failures.push(error.message),
+      );
+    const isRunning = ({ status }) => status.instanceState === 1;
+    const isBuilt = async () =>
+      (await cloud.register()) && (await round(2 * large))?.instances.filter(isRunning).length === large;
+    await eventually("the Nodes", isBuilt, 300_000);
+    await eventually("Ready", async () => readiness(await fleet.get("HostPool", "workers")).status === "True", 200_000);
+    const whileBuilt = { ...client.slowest };
+    for (const name of Object.keys(whileBuilt)) delete client.slowest[name];
+    const startedAt = performance.now();
+    await round(2 * large);
+    const atRest = { ...client.slowest, "a whole round": performance.now() - startedAt };
+    await round(large);
+    const nodes = (await round(2 * large - 20)).members.slice(-large / 2);
+    await client.call("NodeGroupDeleteNodes", { id: "workers", nodes });
+    const rows = Object.keys({ ...whileBuilt, ...atRest, ...client.slowest }).map((name) =>
+      [name, ...[whileBuilt, atRest, client.slowest].map((ms) => ms[name]?.toFixed(0))].join(" | "),
+    );
+    process.stdout.write(`Slowest in ms | growing | at rest | shrinking\n${rows.join("\n")}\n`);
+    expect(failures).toEqual([]);
+  });
+
   test("the API server refuses a pool that cannot autoscale", async (context) => {
     const fleet = await lab.namespace(context, "rules");
     const withNode = (node) => ({ ...pool, template: { spec: { ...template.spec, node } } });

@@ -21,6 +21,17 @@ test.each([
   expect(settingsPatch(nodeWith(record), "p://1", settings).fault.message).toContain(words);
 });
 
+const disabled = { "cluster-autoscaler.kubernetes.io/scale-down-disabled": "true" };
+test.each([
+  [{}, "ToBeDeletedByClusterAutoscaler", "marked"],
+  [{ ...disabled, "hostwright.dev/remove-first": "true" }, "a", "marked"],
+  [{}, "DeletionCandidateOfClusterAutoscaler", "candidate"],
+  [disabled, "DeletionCandidateOfClusterAutoscaler", "disabled"],
+  [{ "cluster-autoscaler.kubernetes.io/scale-down-disabled": "false" }, "a", undefined],
+])("for a scale-down, a Node with %j and the taint %s is %s", (annotations, key, scaleDown) => {
+  expect(factsOf({ metadata: { annotations }, spec: { taints: [{ key }] } }).scaleDown).toBe(scaleDown);
+});
+
 test("the order of taints, an empty value and timeAdded are no difference", () => {
   const other = { key: "b", effect: "NoSchedule" };
   const record = '{"version":1,"labels":[],"annotations":[],"taints":["a:NoExecute","b:NoSchedule"]}';

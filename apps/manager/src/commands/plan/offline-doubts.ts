@@ -106,6 +106,14 @@ function newReplacements(was: HostPool, pool: HostPool, before: Fleet, after: Fl
   ];
 }
 
+/** An autoscaled pool may be as small as its `min`. */
+function growthDoubts(was: HostPool, pool: HostPool): PlanItem[] {
+  const least = pool.spec.autoscaling?.min ?? pool.spec.replicas ?? 0;
+  const count = least - (was.spec.autoscaling?.min ?? least);
+  const reason = `may create up to this many, if it has fewer than ${least} members`;
+  return count > 0 ? [{ ...doubt(pool, "create", ""), reason, count }] : [];
+}
+
 function poolDoubts(pool: HostPool, before: Fleet, after: Fleet): PlanItem[] {
   const was = before.pools.get(pool.metadata.name) ?? before.pools.get(pool.spec.previousName ?? "");
   if (!was) return [];
@@ -120,6 +128,7 @@ function poolDoubts(pool: HostPool, before: Fleet, after: Fleet): PlanItem[] {
   return [
     ...(due.length > 0 ? [doubt(pool, "replace", `it has ${due.join(", or ")}`)] : []),
     ...(mayShrink ? [doubt(pool, hostSelector ? "wipe" : "delete", `it has more than ${replicas} members`)] : []),
+    ...growthDoubts(was, pool),
   ];
 }
 

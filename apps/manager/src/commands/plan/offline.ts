@@ -47,6 +47,8 @@ function counted(members: readonly PlanItem[], { pools }: Fleet): PlanItem[] {
   return [...alike.values()].flatMap(([first, ...rest]): PlanItem[] => {
     if (!first?.pool) return [];
     const { pool, ...item } = first;
+    // How many an autoscaled pool lacks is a doubt.
+    if (item.action === "create" && pools.get(pool)?.spec.autoscaling) return [];
     const uncounted = pools.has(pool) && pools.get(pool)?.spec.replicas === undefined && item.action !== "create";
     const size = uncounted ? { reason: `${item.reason}; this is so for every member` } : { count: rest.length + 1 };
     return [{ ...item, kind: "HostPool", name: pool, ...size }];

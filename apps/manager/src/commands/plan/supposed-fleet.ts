@@ -83,7 +83,12 @@ export async function inTime<T>({ clock }: SupposedPorts, work: Promise<T>): Pro
 function unhindered(resource: Resource, { hostProviders }: Fleet): Resource {
   if (resource.kind === "HostCluster" || resource.kind === "HostAddressPool") return resource;
   if (isObjectResource(resource)) return { ...resource, spec: { ...resource.spec, paused: undefined } } as Resource;
-  if (resource.kind === "HostPool") return { ...resource, spec: { ...resource.spec, paused: undefined } };
+  if (resource.kind === "HostPool") {
+    // An autoscaler may have given it members, and one shows what becomes of them all.
+    const bounds = resource.spec.autoscaling;
+    const autoscaling = bounds && { ...bounds, min: bounds.min || Math.min(1, bounds.max) };
+    return { ...resource, spec: { ...resource.spec, paused: undefined, autoscaling } };
+  }
   if (resource.kind === "HostProvider") {
     const spec = { ...resource.spec, mode: undefined, maxInFlight: undefined, overwriteUntil: "9999-01-01" };
     return { ...resource, spec };
