@@ -352,4 +352,25 @@ const incidents = [
   },
 ];
 
-export const mutants = [...gates, ...objectGates, ...clauses, ...incidents];
+const autoscaling = [
+  {
+    name: "the autoscaler's choice is ignored",
+    edits: [[core("pool/steer"), "[chosen, afterVanishing", "[afterVanishing"]],
+    in: cloud("autoscaler removes"),
+    by: "data|requests",
+  },
+  {
+    name: "the autoscaler's removals count against maxDestroy",
+    edits: [never(disruption("guard"), 'disruption.cause === "Autoscaler"')],
+    in: cloud("autoscaler removes which=all"),
+    by: "maxDestroy",
+  },
+  {
+    name: "a restored backup shrinks an autoscaled pool",
+    edits: [never(core("pool/replicas"), 'system?.origin !== "installed"')],
+    in: cloud("autoscaler adds.*restore"),
+    by: "data|convergence",
+  },
+];
+
+export const mutants = [...autoscaling, ...gates, ...objectGates, ...clauses, ...incidents];

@@ -1,5 +1,5 @@
 import { bindingOf, firmBinding } from "../host/state.ts";
-import { mostSurge } from "../pool/replicas.ts";
+import { chosenAmong, mayStayAfterAll, mostSurge } from "../pool/replicas.ts";
 import type { ChosenMember, HostPoolStatus } from "../status.ts";
 import type { NodeRef, Refusal, ScaleRequest } from "./contract.ts";
 import {
@@ -80,7 +80,7 @@ function finderOf(members: readonly GroupMember[]): (node: NodeRef) => GroupMemb
 }
 
 interface Meant {
-  /** The members that are not on their way out already, with what the autoscaler called them. */
+  /** The members that are not sure to go already, with what the autoscaler called them. */
   readonly members: ReadonlyMap<GroupMember, NodeRef>;
   /** The place of the first seat that is given up. */
   readonly firstSeat: number;
@@ -88,7 +88,8 @@ interface Meant {
 }
 
 function meantBy({ pool }: GroupInput, { staying, going }: RollCall, nodes: readonly NodeRef[]): Meant {
-  const [find, goes] = [finderOf([...staying, ...going]), new Set(going)];
+  const find = finderOf([...staying, ...going]);
+  const goes = new Set([...chosenAmong(going, pool), ...going.filter((member) => !mayStayAfterAll(member))]);
   const { removing = [], removed = [] } = pool.status?.autoscaling ?? {};
   const askedBefore = new Set([...removed, ...removing.map(({ id }) => id)]);
   const members = new Map<GroupMember, NodeRef>();

@@ -4,13 +4,18 @@ import { bindingOf } from "../host/state.ts";
 import type { HostPool } from "../resources.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
 import type { ChosenMember } from "../status.ts";
-import type { Member } from "./members.ts";
+import { isRecallable, type Member } from "./members.ts";
 import { isDue } from "./resize.ts";
 
 /** A restored backup may name a Host that has had another system since. */
 export function isChosen({ host, record, system, handsOff }: Member, { uid, token }: ChosenMember): boolean {
   if (host.metadata.uid !== uid || handsOff) return false;
   return token === undefined ? system?.origin !== "recovered" : token === bindingOf(record.state)?.token;
+}
+
+/** It is leaving for another reason, and would be called back if that reason ended. */
+export function mayStayAfterAll(member: Member): boolean {
+  return member.leave !== undefined && member.leave.cause !== "Autoscaler" && isRecallable(member);
 }
 
 /** Those of these members that the autoscaler has asked to have removed. */

@@ -8,7 +8,7 @@ import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input.ts";
 import { freeNames, type Member, memberHost, type Seat } from "./members.ts";
 import { planRepairs } from "./repair.ts";
-import { chosenAmong } from "./replicas.ts";
+import { chosenAmong, mayStayAfterAll } from "./replicas.ts";
 import { rebootOrders, successorBrake } from "./requests.ts";
 import { type Census, isDue, type Resize, resize } from "./resize.ts";
 import { locationsWithStock } from "./spill.ts";
@@ -93,8 +93,8 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     ...resized.remove.map((it) => removal(census, it)),
     ...additions(input, provider, census, free, resized),
   ];
-  const chosen = [...chosenAmong(active, input.pool)].map((member) =>
-    tell(member, { kind: "leave", order: { cause: "Autoscaler" } }),
+  const chosen = [...chosenAmong([...active, ...leaving.filter(mayStayAfterAll)], input.pool)].map((member) =>
+    tell(member, { kind: "leave", order: { cause: "Autoscaler", quarantineAt: member.leave?.quarantineAt } }),
   );
   const actions =
     [chosen, afterVanishing(census), window.recalls, resizing, repairs.actions, rebootOrders(census)].find(

@@ -4,7 +4,8 @@ import { draw, pick, plainer } from "./choices.ts";
 import { dialects } from "./dialects.ts";
 import { type Planner, Play } from "./play.ts";
 import { allChoices, plainSetting, type Setting, settingChoices } from "./setting.ts";
-import { surroundingThemes, themes } from "./themes.ts";
+import { autoscalerThemes, surroundingThemes, themes } from "./themes.ts";
+import { autoscalerVerbs } from "./verbs/autoscaler.ts";
 import { inventoryVerbs } from "./verbs/inventory.ts";
 import { managerVerbs } from "./verbs/managers.ts";
 import { objectVerbs } from "./verbs/objects.ts";
@@ -21,6 +22,7 @@ const allVerbs = {
   ...managerVerbs,
   ...objectVerbs,
   ...rollingVerbs,
+  ...autoscalerVerbs,
 };
 export type VerbName = keyof typeof allVerbs;
 const verbs: Readonly<Record<VerbName, Verb>> = allVerbs;
@@ -66,11 +68,11 @@ function sized(setting: Setting): Setting {
 
 export function historyOf(seed: number): History {
   const random = seededRandom(seed);
-  // Every fifth history is about what is around the servers.
-  const chosen =
-    seed % 5 === 0
-      ? [pick(surroundingThemes, random)]
-      : Array.from({ length: pick([1, 1, 2, 2, 3], random) }, () => pick(themes, random));
+  // Every fifth history is about what is around the servers, and every thirteenth of the rest about an autoscaler.
+  const apart = seed % 5 === 0 ? surroundingThemes : seed % 13 === 7 && autoscalerThemes;
+  const chosen = apart
+    ? [pick(apart, random)]
+    : Array.from({ length: pick([1, 1, 2, 2, 3], random) }, () => pick(themes, random));
   const drawn = draw(Object.assign({}, settingChoices, ...chosen.map(({ needs }) => needs)), random) as Setting;
   const setting = sized({ ...plainSetting, ...drawn });
   const menu = chosen.flatMap((theme) => theme.verbs);

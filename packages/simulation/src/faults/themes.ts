@@ -92,3 +92,16 @@ export const surroundingThemes: readonly Theme[] = [
   { verbs: ["windows", "windows", "come of age", "lose state", "mishap", "kill", "node unwell"], needs: updated },
   { verbs: ["roll", "roll", "cancel roll", "mishap", "kill", "maintain", "scale", "windows"], needs: updated },
 ];
+
+const autoscaled = { nodes: [true], members: [1, 2, 3], hosts: [0], guards: ["tight"] } as const;
+const scaling = ["autoscaler adds", "autoscaler adds", "autoscaler removes", "autoscaler removes"] as const;
+
+/** A pool has `replicas` or an autoscaler, so these mix with no other theme. */
+export const autoscalerThemes: readonly Theme[] = [
+  { verbs: [...scaling, "autoscaler gives up", "bounds", "bounds", "revert"], needs: autoscaled },
+  { verbs: [...scaling, "autoscaler gives up", "image", "image", "replace"], needs: autoscaled },
+  { verbs: [...scaling, "back up", "restore", "restore", "lose state", "image"], needs: autoscaled },
+  { verbs: [...scaling, "mishap", "mishap", "kill", "freeze", "cluster down", "outage"], needs: autoscaled },
+  { verbs: [...scaling, "autoscaler gives up", "vanish", "node unwell", "stubborn pod", "pause"], needs: autoscaled },
+  { verbs: [...scaling, "autoscaler gives up", "sold out"], needs: { ...autoscaled, type: ["hetznerCloud"] } },
+];

@@ -184,6 +184,20 @@ describe("during an update", () => {
     expect([group().target, destructions(account)]).toEqual([3, []]);
   });
 
+  test("a member that the update was taking out stays removed when the update is reverted", async () => {
+    const { world, write, remove, group } = await grown(3, { pool: { maxSurge: 0 } });
+    for (const name of nodeNames(world)) world.cluster.block(name);
+    write({}, "second");
+    await world.sync(2 * minute);
+    const draining = world.cluster.nodes().find(({ cordonedByUs }) => cordonedByUs);
+    expect([await remove([draining]), await remove([draining])]).toEqual([ok, ok]);
+    write();
+    await world.sync(2 * minute);
+    world.cluster.unblock(draining.name);
+    await converge(world);
+    expect([group().target, nodeNames(world).length, world.cluster.node(draining.name)]).toEqual([2, 2, undefined]);
+  });
+
   test("removing the last old member costs no other", async () => {
     const { world, account, write, nodes, remove } = await grown(1, { pool: { minReadySeconds: 600 } });
     write({}, "second");

@@ -49,9 +49,10 @@ function isShownForgotten({ systems }: Case, host: string | undefined): boolean 
 
 /** The members that a pool has and means to keep. One that has vanished counts until its Host says so. */
 export function keptMembers(c: Case, pool: string): System[] {
-  return c.systems.membersOf(pool).filter(({ host, going, vanished, server }) => {
+  return c.systems.membersOf(pool).filter(({ host, going, vanished, server, chosen }) => {
     const listed = c.wishes.current.hosts.get(host ?? "")?.removed !== true;
     const missed = vanished && c.systems.statusOf(host)?.serverId !== server?.id;
+    if (chosen === "surely") return false;
     return listed && !going && !missed && !isKnown(c, c.wishes.of(host ?? "").forgotten) && !isShownForgotten(c, host);
   });
 }
@@ -76,7 +77,7 @@ function poolCauses(c: Case, system: System, pool: string, revision: Revision): 
   if (spec.paused || isKnown(c, c.wishes.of(system.host ?? "").maintenance)) return [];
   const others = keptMembers(c, pool).filter((member) => member !== system);
   return [
-    ...when(others.length >= (spec.replicas ?? Infinity), "surplus"),
+    ...when(system.chosen || others.length >= (spec.replicas ?? Infinity), "surplus"),
     ...when(spec.strategy !== "OnDelete" && c.systems.isOutdated(system, spec.template.spec), "outdated"),
     ...when(isAged(c, system, spec), "outdated"),
     ...when(needsRepair(c, system, spec), "ill"),

@@ -35,7 +35,7 @@ export class Guards {
   }
 
   destroy(system: System, causes: readonly Cause[], at: number): void {
-    if (causes.includes("overwritable") || causes.includes("approved")) return;
+    if (causes.includes("overwritable") || causes.includes("approved") || system.chosen) return;
     if (isApproved(this.#c, system.host, "MassChange")) return;
     const withPool = causes.includes("requested") && this.#c.wishes.of(system.host ?? "").withPool;
     if ((causes.includes("outdated") || withPool) && this.#isExchanged(system)) return;
@@ -54,6 +54,7 @@ export class Guards {
     const size = Math.min(asked, system.pool ? keptMembers(this.#c, system.pool).length : 1);
     if (size <= (this.#peaks.get(owner) ?? 0)) return;
     this.#peaks.set(owner, size);
+    if (inForce(this.#c).some(({ pools }) => size > (pools.get(owner)?.spec.autoscaling?.min ?? Infinity))) return;
     this.#founding ||= systems.all.every((other) => other === system || !other.host || other.vanished);
     if (this.#founding || isApproved(this.#c, system.host, "MassCreate")) return;
     this.#added = [...this.#added.filter((at) => at > system.bornAt - windowMs), system.bornAt];

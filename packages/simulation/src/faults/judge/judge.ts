@@ -1,6 +1,7 @@
 import { conditionOf, type Hold, type HttpRequest, minute, type RequestName, type Resource } from "@hostwright/core";
 import type { Deed } from "@hostwright/testkit";
 import type { Account, World } from "../../world.ts";
+import { Autoscaling } from "./autoscaling.ts";
 import { Availability } from "./availability.ts";
 import { type Case, type Check, type Finding, inForce, isKnown } from "./case.ts";
 import { causesToDestroy, isManaged, mayStop } from "./consent.ts";
@@ -31,6 +32,7 @@ export class Judge implements Case {
   /** The Nodes that are Hostwright's to delete once their server has gone. */
   readonly ownNodes = new Set<string>();
   readonly objects = new Objects(this, (kind) => this.#review?.deleteObject(kind));
+  readonly autoscaling = new Autoscaling(this);
   readonly #availability = new Availability(this);
   readonly #guards = new Guards(this);
   readonly #nodes = new Nodes(this, this.#availability);
@@ -61,6 +63,7 @@ export class Judge implements Case {
   /** Catches up with the world. Whatever people do is told only after this. */
   look(): void {
     const { deeds } = this.account.simulator;
+    this.autoscaling.follow();
     if (this.#deedsRead < deeds.length) this.#refresh();
     while (this.#deedsRead < deeds.length) this.#judge(deeds[this.#deedsRead++] as Deed);
     this.#refresh();
@@ -81,6 +84,7 @@ export class Judge implements Case {
     if (letsGo(before, this.wishes.current)) this.ownNodes.clear();
     this.#owed.overtaken();
     this.systems.committed(this.wishes.current);
+    this.autoscaling.follow();
     if (!this.wishes.current.provider) this.#guards.restart();
     if (!this.wishes.current.provider) this.objects.setMayBeUnknown();
   }
@@ -122,6 +126,7 @@ export class Judge implements Case {
     this.#guards.restart();
     this.#owed.overtaken();
     this.objects.setMayBeUnknown();
+    this.autoscaling.doubt();
     this.#stateLostAt = this.world.clock.now();
     this.ownNodes.clear();
     for (const system of this.systems.all) Object.assign(system, { recordLost: true, wasUnready: false });
@@ -139,6 +144,7 @@ export class Judge implements Case {
     this.look();
     this.#owed.rest();
     this.systems.rest();
+    this.autoscaling.rest();
     this.objects.rest();
     this.#guards.rest();
     this.#availability.rest();

@@ -43,6 +43,8 @@ export interface System {
   /** When Hostwright cordoned or stopped it, until it serves again. */
   takenOutAt?: number;
   resetAt?: number;
+  /** The autoscaler has asked for it to go, and whether that request is known to be kept. */
+  chosen?: "surely" | "perhaps";
   /** Hostwright has stopped it in order to destroy it. */
   going?: { readonly at: number; readonly causes: readonly Cause[] };
 }

@@ -108,6 +108,15 @@ export class Wishes {
     for (const [name, { removed }] of revision.objects) if (!removed) this.of(name).forgotten = undefined;
   }
 
+  /** Gives an autoscaled pool a size, as if a revision had. */
+  resize(name: string, replicas: number, at: number): void {
+    const { current } = this;
+    const pool = current.pools.get(name);
+    if (!pool || pool.spec.replicas === replicas) return;
+    const pools = new Map(current.pools).set(name, { ...pool, spec: { ...pool.spec, replicas } });
+    this.#revisions.push({ ...current, at, pools });
+  }
+
   /** Requests live in the store and in the mark. With both lost, nothing is left of those that were made before. */
   dropBefore(host: string, time: number): void {
     const requests = this.of(host);
