@@ -9,6 +9,7 @@ const statesByVerb = new Map([
   ["active", ["available", "deploy failed"]],
   ["rebuild", ["active", "deploy failed", "error"]],
   ["deleted", ["active", "wait call-back", "deploy failed", "error", "rescue", "service failed"]],
+  ["service", ["active", "service failed"]],
   ["abort", ["clean wait"]],
 ]);
 
@@ -32,7 +33,8 @@ export function admit(node: NodeRecord, verb: string): void {
   const { fields } = node;
   const refuse = (why: string): Refusal =>
     new Refusal(400, `The provisioning operation can't be performed on node ${fields.uuid} because ${why}.`);
-  if (fields.maintenance && ["active", "rebuild", "clean"].includes(verb)) throw refuse("it's in maintenance mode");
+  if (fields.maintenance && ["active", "rebuild", "clean", "service"].includes(verb))
+    throw refuse("it's in maintenance mode");
   requireUnlocked(node);
   if (node.shownState || !statesByVerb.get(verb)?.includes(fields.provision_state)) throw wrongState(verb, node);
   if (verb === "deleted" || verb === "rebuild") requireUnprotected(node);

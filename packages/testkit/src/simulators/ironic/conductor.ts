@@ -4,11 +4,12 @@ import type { Deed } from "../simulator.ts";
 import { admit, admitPower } from "./admission.ts";
 import { bmcInventoryOf, erase, findsNode, imageProblem, inventoryOf, runSteps } from "./agent.ts";
 import { inspectsOutOfBand } from "./drivers.ts";
+import { refreshCache, runBmcSteps } from "./firmware.ts";
 import { type IronicSettings, type Json, type NodeRecord, timestamp, truthOf } from "./model.ts";
 
 /** `shutdown` is a soft change of power, which the running system has to obey. */
 export type IronicStep =
-  "verify" | "inspect" | "adopt" | "clean" | "configure" | "deploy" | "teardown" | "power" | "shutdown";
+  "verify" | "inspect" | "adopt" | "clean" | "configure" | "deploy" | "service" | "teardown" | "power" | "shutdown";
 
 /** `hold` keeps the node's lock until the script changes. `wait` leaves a clean or deploy waiting for its agent. */
 export type IronicBehaviour = "fail" | "hold" | "wait";
@@ -29,6 +30,7 @@ const agentMs: Partial<Record<IronicStep, number>> = {
   clean: 120_000,
   configure: 120_000,
   deploy: 240_000,
+  service: 360_000,
 };
 
 function bmcProblem({ fields, machine }: NodeRecord): string | undefined {
@@ -85,6 +87,7 @@ export class Conductor {
     else if (verb === "manage") this.#verify(node);
     else if (verb === "provide") this.#clean(node, "clean");
     else if (verb === "clean") this.#clean(node, "configure", body.clean_steps as Json[]);
+    else if (verb === "service") this.#service(node, body.service_steps as Json[]);
     else if (verb === "inspect") this.#inspect(node);
     else if (verb === "adopt") this.#adopt(node);
     else if (verb === "deleted") this.#tearDown(node);
@@ -117,7 +120,7 @@ export class Conductor {
 
   setPower(node: NodeRecord, wanted: boolean): void {
     const on = wanted || (node.fields.disable_power_off === true && node.machine?.powered === true);
-    if (node.machine) node.machine.powered = on;
+    if (node.machine) Object.assign(node.machine, { powered: on, inRamdisk: false });
     node.fields.power_state = on ? "power on" : "power off";
   }
 
@@ -130,7 +133,14 @@ export class Conductor {
 
   /** The end of a service step, such as a firmware update, that went wrong. */
   failService(node: NodeRecord, reason: string): void {
-    const error = `Node ${node.fields.uuid} failed step {'step': 'update', 'interface': 'firmware'}: ${reason}`;
+    this.#failService(
+      node,
+      `Node ${node.fields.uuid} failed step {'step': 'update', 'interface': 'firmware'}: ${reason}`,
+    );
+  }
+
+  /** The machine stays as it is, in case it is writing firmware. */
+  #failService(node: NodeRecord, error: string): void {
     Object.assign(node.fields, { maintenance: true, fault: "service failure", maintenance_reason: error });
     node.fields.target_provision_state = "active";
     this.#failIn(node, "service failed", error);
@@ -231,7 +241,8 @@ export class Conductor {
     this.#begin(node, "verifying", "manageable", {
       step: "verify",
       succeed: () => {
-        this.setPower(node, node.machine?.powered ?? false);
+        node.fields.power_state = node.machine?.powered ? "power on" : "power off";
+        refreshCache(node);
         this.#enter(node, "manageable");
       },
       fail: (reason) =>
@@ -285,11 +296,17 @@ export class Conductor {
       return;
     }
     this.#overwrite(node, "wipe");
+    refreshCache(node);
+    let bmcError: string | undefined;
     this.#begin(node, "cleaning", end, {
       step,
       waitState: "clean wait",
-      attempt: () => node.machine && runSteps(node.machine, node, steps),
+      attempt: () => {
+        bmcError = runBmcSteps(node, steps);
+        return bmcError ?? (node.machine && runSteps(node.machine, node, steps));
+      },
       succeed: () => {
+        refreshCache(node);
         if (node.machine && step === "clean") {
           erase(node.machine, node);
           node.machine.disks = "clean";
@@ -299,12 +316,33 @@ export class Conductor {
       },
       // Ironic leaves the machine on, in case it is writing firmware.
       fail: (reason) => {
-        const error = `Agent returned error for clean step {'step': '${step}'} on node ${node.fields.uuid} : ${reason}.`;
+        const error =
+          bmcError ??
+          `Agent returned error for clean step {'step': '${step}'} on node ${node.fields.uuid} : ${reason}.`;
         const maintenance_reason = node.fields.maintenance_reason ?? error;
         Object.assign(node.fields, { maintenance: true, fault: "clean failure", maintenance_reason });
         this.#failIn(node, "clean failed", error);
         if (this.settings.powerOffAfterFailedClean) this.#powerOffAfterFailure(node);
       },
+    });
+  }
+
+  /** Cuts the power at once, boots the agent, and boots the machine's own system again after the last step. */
+  #service(node: NodeRecord, steps: readonly Json[]): void {
+    this.record("reset", node);
+    refreshCache(node);
+    this.setPower(node, true);
+    if (node.machine) node.machine.inRamdisk = true;
+    this.#begin(node, "servicing", "active", {
+      step: "service",
+      waitState: "service wait",
+      attempt: () => runBmcSteps(node, steps),
+      succeed: () => {
+        this.setPower(node, true);
+        refreshCache(node);
+        this.#enter(node, "active");
+      },
+      fail: (reason) => this.#failService(node, reason),
     });
   }
 

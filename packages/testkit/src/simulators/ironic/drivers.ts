@@ -1,17 +1,25 @@
 import { type Json, Refusal } from "./model.ts";
 
-type Interfaces = Readonly<Record<"inspect" | "raid" | "bios", readonly string[]>>;
+type Interfaces = Readonly<Record<"inspect" | "raid" | "bios" | "firmware", readonly string[]>>;
 
-function vendor(name: string): Interfaces {
-  return { inspect: [name, "agent", "no-inspect"], raid: [name, "no-raid", "agent"], bios: [name, "no-bios"] };
+function vendor(name: string, ...firmware: string[]): Interfaces {
+  return {
+    inspect: [name, "agent", "no-inspect"],
+    raid: [name, "no-raid", "agent"],
+    bios: [name, "no-bios"],
+    firmware: [...firmware, "no-firmware"],
+  };
 }
 
 /** The hardware types, with the enabled implementations of some interfaces. The first is the default. */
 const drivers = new Map<unknown, Interfaces>([
-  ["fake-hardware", vendor("fake")],
-  ["ipmi", { inspect: ["agent", "no-inspect"], raid: ["no-raid", "agent"], bios: ["no-bios"] }],
-  ["redfish", vendor("redfish")],
-  ["idrac", vendor("idrac-redfish")],
+  ["fake-hardware", vendor("fake", "fake")],
+  [
+    "ipmi",
+    { inspect: ["agent", "no-inspect"], raid: ["no-raid", "agent"], bios: ["no-bios"], firmware: ["no-firmware"] },
+  ],
+  ["redfish", vendor("redfish", "redfish")],
+  ["idrac", vendor("idrac-redfish", "redfish")],
   ["ilo", vendor("ilo")],
   ["ilo5", vendor("ilo")],
   ["irmc", vendor("irmc")],

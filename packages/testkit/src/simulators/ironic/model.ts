@@ -26,6 +26,8 @@ export interface IronicSettings {
   bmcInventoryLost?: boolean;
   /** Debian 13's fault: each PATCH makes a node its own parent. */
   patchSetsParent?: boolean;
+  /** The minor number of the newest API version, for an older release. */
+  newestVersion?: number;
 }
 
 /** The metal, which outlives Ironic's record of it. */
@@ -36,6 +38,13 @@ export interface Machine {
   drives: Drive[];
   image?: string;
   userData?: string;
+  /** The version of each component, and the BIOS settings. */
+  readonly firmware: Record<string, string>;
+  readonly bios: Record<string, string>;
+  /** The URL of each image that its BMC was told to flash. */
+  readonly flashes: string[];
+  /** It runs the agent in place of its own system. */
+  inRamdisk?: boolean;
   /** Undefined accepts any. */
   bmcPassword?: string;
   /** The node that last stood for it. */
@@ -74,6 +83,7 @@ export interface NodeRecord {
   readonly ports: PortRecord[];
   machine?: Machine;
   inventory?: Json;
+  cache?: Pick<Machine, "firmware" | "bios">;
   readonly history: Json[];
   /** Shown in place of the provision state. */
   shownState?: string;
@@ -92,7 +102,18 @@ export class Refusal extends Error {
   }
 }
 
-const interfaces = ["bios", "boot", "deploy", "inspect", "management", "network", "power", "raid", "vendor"];
+const interfaces = [
+  "bios",
+  "boot",
+  "deploy",
+  "firmware",
+  "inspect",
+  "management",
+  "network",
+  "power",
+  "raid",
+  "vendor",
+];
 
 export const writableFields = [
   ...interfaces.map((name) => `${name}_interface`),
@@ -106,11 +127,17 @@ const unsetFields: Json = Object.fromEntries(
     ...writableFields,
     ...["target_provision_state", "provision_updated_at", "power_state", "target_power_state", "last_error"],
     ...["reservation", "maintenance_reason", "fault", "inspection_started_at", "inspection_finished_at"],
-    ...["target_raid_config", "raid_config"],
+    ...["target_raid_config", "raid_config", "service_step"],
   ].map((name) => [name, null]),
 );
 
-export const allFields = ["uuid", "provision_state", ...Object.keys(unsetFields)];
+const allFields = ["uuid", "provision_state", ...Object.keys(unsetFields)];
+
+/** The fields that this API version knows. */
+export function fieldsAt(version: number): string[] {
+  const first: Readonly<Record<string, number>> = { firmware_interface: 86, service_step: 87 };
+  return allFields.filter((name) => version >= (first[name] ?? 0));
+}
 
 export function timestamp(ms: number): string {
   return `${new Date(ms).toISOString().slice(0, 19)}+00:00`;
@@ -129,6 +156,7 @@ export function truthOf({ fields, machine, removed }: NodeRecord): TrueServer {
     name: fields.name ?? fields.uuid,
     mark: removed ? undefined : decodeMark(fields.extra, "hostwright_"),
     powered: machine?.powered ?? false,
+    ...(machine?.inRamdisk && { systemDown: true }),
     disks: machine?.disks ?? "system",
     image: machine?.image,
     userData: machine?.userData,
@@ -164,5 +192,7 @@ export function newMachine(mac: string): Machine {
   const digits = mac.replaceAll(":", "");
   const model = { name: "/dev/sda", model: "SIM SSD", size: 480 * 2 ** 30, rotational: false };
   const drive = { ...model, wwn: `0x5000${digits}`, serial: `S${digits}`, holdsData: true };
-  return { mac, powered: false, disks: "system", drives: [drive] };
+  const firmware = { bios: "1.0", bmc: "1.0" };
+  const bios = { Turbo: "On", Cores: "16", LogicalProc: "Enabled" };
+  return { mac, powered: false, disks: "system", drives: [drive], firmware, bios, flashes: [] };
 }

@@ -2,12 +2,15 @@ import { requireUnlocked } from "./admission.ts";
 import type { Conductor } from "./conductor.ts";
 import { applyPatch, type Database, type PatchOperation } from "./database.ts";
 import { describeDriver } from "./drivers.ts";
-import { allFields, type Json, type NodeRecord, type PortRecord, Refusal, show } from "./model.ts";
+import { firstVersions, showBios, showFirmware } from "./firmware.ts";
+import { fieldsAt, type Json, type NodeRecord, type PortRecord, Refusal, show } from "./model.ts";
 
 export interface Site {
   readonly database: Database;
   readonly conductor: Conductor;
   readonly pageSize: number;
+  /** The minor number of the API version that the request names. */
+  readonly version: number;
 }
 
 export interface Asked {
@@ -20,9 +23,9 @@ export type Answer = readonly [status: number, body?: unknown];
 
 const briefFields = ["uuid", "name", "instance_uuid", "maintenance", "power_state", "provision_state"];
 
-function fieldsOf(url: URL, standard: readonly string[]): readonly string[] {
+function fieldsOf({ version }: Site, url: URL, standard: readonly string[] = fieldsAt(version)): readonly string[] {
   const names = url.searchParams.get("fields")?.split(",") ?? standard;
-  const unknown = names.find((name) => !allFields.includes(name));
+  const unknown = names.find((name) => !fieldsAt(version).includes(name));
   if (unknown) throw new Refusal(400, `Field ${unknown} is not a valid field.`);
   return names;
 }
@@ -40,7 +43,7 @@ function pageOf<Item>(site: Site, url: URL, all: Item[], uuidOf: (item: Item) =>
 }
 
 function listNodes(site: Site, url: URL): Answer {
-  const names = fieldsOf(url, briefFields);
+  const names = fieldsOf(site, url, briefFields);
   const children = url.searchParams.get("include_children") === "true";
   const listed = [...site.database.nodes.values()].filter(({ fields }) => children || !fields.parent_node);
   const [nodes, next] = pageOf(site, url, listed, ({ fields }) => fields.uuid);
@@ -74,14 +77,16 @@ function onNode(site: Site, node: NodeRecord, route: string, { url, body }: Aske
   const json = body as Json;
   switch (route) {
     case "GET ":
-      return [200, show(node, fieldsOf(url, allFields), conductor.settings)];
+      return [200, show(node, fieldsOf(site, url), conductor.settings)];
     case "PATCH ":
       database.patchNode(node, body as PatchOperation[], url.searchParams.has("reset_interfaces"));
-      return [200, show(node, allFields, conductor.settings)];
+      return [200, show(node, fieldsAt(site.version), conductor.settings)];
     case "DELETE ":
       database.deleteNode(node);
       return [204];
     case "PUT states/provision":
+      if (json.target === "service" && site.version < firstVersions.service)
+        throw new Refusal(406, "Request not acceptable.");
       conductor.provision(node, json);
       return [202];
     case "PUT states/power":
@@ -101,6 +106,10 @@ function onNode(site: Site, node: NodeRecord, route: string, { url, body }: Aske
     case "GET history":
       if (conductor.settings.project !== "lessee") return [200, { history: node.history }];
       throw new Refusal(403, '"baremetal:node:history:get" is disallowed by policy');
+    case "GET bios":
+      return [200, showBios(node)];
+    case "GET firmware":
+      return site.version < firstVersions.firmware ? undefined : [200, showFirmware(node)];
     case "GET inventory":
       if (node.inventory) return [200, { inventory: node.inventory, plugin_data: {} }];
       throw new Refusal(404, `Node inventory record for node ${node.fields.uuid} could not be found.`);
@@ -147,7 +156,7 @@ export function route(site: Site, asked: Asked): Answer | undefined {
     case "POST nodes": {
       const node = site.database.addNode(body as Json);
       site.conductor.record("create", node);
-      return [201, show(node, allFields, site.conductor.settings)];
+      return [201, show(node, fieldsAt(site.version), site.conductor.settings)];
     }
     case "POST ports":
       return [201, site.database.addPort(body as Json)];

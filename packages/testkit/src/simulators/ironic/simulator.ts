@@ -2,7 +2,7 @@ import type { Clock, HttpRequest, HttpResponse, Secret } from "@hostwright/core"
 import type { Deed, Simulator, SimulatorOptions, TrueServer } from "../simulator.ts";
 import { Conductor, type IronicBehaviour, type IronicStep } from "./conductor.ts";
 import { Database } from "./database.ts";
-import { type Drive, type IronicSettings, type NodeRecord, Refusal, truthOf } from "./model.ts";
+import { type Drive, type IronicSettings, type Machine, type NodeRecord, Refusal, truthOf } from "./model.ts";
 import { type Answer, route } from "./routes.ts";
 
 const newestVersion = 96;
@@ -56,7 +56,7 @@ export class IronicSimulator implements Simulator {
     const [status, body] = this.#answer(request);
     const headers = {
       "x-openstack-ironic-api-minimum-version": "1.1",
-      "x-openstack-ironic-api-maximum-version": `1.${newestVersion}`,
+      "x-openstack-ironic-api-maximum-version": `1.${this.#newestVersion()}`,
       ...(body !== undefined && { "content-type": "application/json" }),
     };
     return { status, headers, body: JSON.stringify(body) ?? "" };
@@ -193,6 +193,12 @@ export class IronicSimulator implements Simulator {
     return this.#database.machine(mac).drives;
   }
 
+  /** What the machine's BMC has. A change to it is one by hand, which Ironic learns of only when it next asks. */
+  bmcOf(mac: string): Pick<Machine, "firmware" | "bios" | "flashes"> {
+    this.#conductor.catchUp();
+    return this.#database.machine(mac);
+  }
+
   /** The BMC that `driver_info` gives this address for belongs to this machine, whatever ports a node has. */
   wireBmc(address: string, mac: string): void {
     this.#database.bmcs.set(address, mac);
@@ -208,6 +214,10 @@ export class IronicSimulator implements Simulator {
     return this.#database.node(id);
   }
 
+  #newestVersion(): number {
+    return this.#conductor.settings.newestVersion ?? newestVersion;
+  }
+
   #password(): string {
     return `simulated-ironic-password-${this.#generation}`;
   }
@@ -220,13 +230,14 @@ export class IronicSimulator implements Simulator {
       return [401, { error: { message: "Incorrect username or password", code: 401 } }];
     }
     const version = headers["x-openstack-ironic-api-version"] ?? "1.1";
-    if (Number(version.slice(2)) > newestVersion) {
+    if (Number(version.slice(2)) > this.#newestVersion()) {
       return frameworkError(406, "Not Acceptable", `Version ${version} was requested but is not supported.`);
     }
     const site = {
       database: ours ? this.#database : this.#other,
       conductor: this.#conductor,
       pageSize: this.#pageSize,
+      version: Number(version.slice(2)),
     };
     try {
       const answer = route(site, { method, url, body: body ? JSON.parse(body) : undefined });
