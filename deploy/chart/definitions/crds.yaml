@@ -3196,6 +3196,10 @@ spec:
                           type: string
                           pattern: ^[a-z0-9][-a-z0-9]*$
                           description: The deploy interface, such as direct.
+                        firmware:
+                          type: string
+                          pattern: ^[a-z0-9][-a-z0-9]*$
+                          description: The firmware interface.
                         inspect:
                           type: string
                           pattern: ^[a-z0-9][-a-z0-9]*$
@@ -3284,7 +3288,36 @@ spec:
                     bios:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                      description: BIOS settings by the vendor's names, applied before an install.
+                      description: BIOS settings by the vendor's names, applied by a restart that keeps the disks.
+                    firmware:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - component
+                          - version
+                          - url
+                        properties:
+                          component:
+                            type: string
+                            pattern: ^(bios|bmc|nic:\S+)$
+                            description: What to update.
+                          version:
+                            type: string
+                            minLength: 1
+                            description: The version in the image, in quotes, exactly as the Host's status will list it.
+                            maxLength: 255
+                          url:
+                            type: string
+                            pattern: ^(https?|file|swift)://[^\s/@]*/\S+$
+                            description: Where Ironic or the BMC fetches the image.
+                          waitSeconds:
+                            type: integer
+                            minimum: 1
+                            maximum: 3600
+                            description: How long Ironic waits after the update, as for a BMC to restart.
+                      maxItems: 32
+                      description: Firmware that is flashed, in this order, where the version differs.
                     wipe:
                       type: object
                       required:
@@ -3370,6 +3403,12 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   description: What inspection found.
+                firmware:
+                  type: array
+                  description: The version of each firmware component.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 nextWindow:
                   type: string
                   description: When the maintenance window opens that an update waits for.

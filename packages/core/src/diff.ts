@@ -11,7 +11,7 @@ export interface Difference {
   readonly field: string;
   readonly from?: unknown;
   readonly to?: unknown;
-  readonly effect: "inPlace" | "reboot" | "rebuild" | "replace" | "drift";
+  readonly effect: "inPlace" | "reboot" | "service" | "rebuild" | "replace" | "drift";
 }
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -159,6 +159,13 @@ function matchesHash(host: Described, hash: string, fields: Fields, runningName:
   return [...spellings.map((it) => canonicalFields(host, it)), ...asWritten].some((it) => covers(hash, it));
 }
 
+/** The Host as an earlier release saw it, when more of its fields were install-time. */
+function asFormerly(host: Described): Described {
+  const { provider } = host;
+  const former = Object.fromEntries((provider.formerInstallFields ?? []).map((field) => [field, "rebuild"]));
+  return { ...host, provider: { ...provider, fields: { ...provider.fields, ...former } } };
+}
+
 /**
  * The install-time fields that have changed since the install. A missing hash is not drift.
  * @param runningName The name that the system has.
@@ -170,7 +177,8 @@ export function installDrift(host: Described, installed: Installed | undefined, 
   const present = writtenFields(host, saltOf(hash));
   if (sameData(fields, present)) return [];
   if (!fields) {
-    return matchesHash(host, hash, present, runningName) ? [] : [{ field: "an install-time field", effect: "replace" }];
+    const matches = (it: Described): boolean => matchesHash(it, hash, writtenFields(it, saltOf(hash)), runningName);
+    return matches(host) || matches(asFormerly(host)) ? [] : [{ field: "an install-time field", effect: "replace" }];
   }
   const { provider } = host;
   return differences(canonicalFields(host, fields), canonicalFields(host, present))

@@ -50,6 +50,7 @@ type Progress =
   | "ChangingPower"
   | "Busy"
   | "Rebooting"
+  | "Servicing"
   | "Restarting"
   | "Sweeping"
   | "WaitingForObject"
@@ -101,6 +102,7 @@ type Obstacle =
   | "SecretMissing"
   | "ServerNotFound"
   | "ServerFailed"
+  | "ServiceFailed"
   | "InternalError";
 
 type PoolReason =
@@ -129,7 +131,7 @@ export type Reason =
   | AccountReason;
 
 /** The reason of a `Drifted` condition. Only `Outdated` leads to a replacement. */
-export type DriftReason = "Outdated" | "SourceChanged" | "BornOutdated" | "InvalidSpec";
+export type DriftReason = "Outdated" | "SourceChanged" | "BornOutdated" | "NotServiced" | "InvalidSpec";
 
 export type EventReason =
   | Reason
@@ -155,6 +157,7 @@ const causes = {
   Adoption: "it is taken over as it is",
   HardwareUnknown: "its hardware is not known",
   InPlaceChange: "it can change in place",
+  Service: "its firmware or BIOS settings changed, which restarts it and keeps its disks",
   Outdated: "an install-time field changed, with updatePolicy Replace",
   FailedInstall: "its install failed",
   UnderWay: "that is under way",

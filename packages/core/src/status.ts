@@ -1,6 +1,6 @@
 import type { Fault } from "@hostwright/errors";
 import type { SeenTarget } from "./contract/cloud-object.ts";
-import type { Address, Hardware, MachineSize } from "./contract/server.ts";
+import type { Address, FirmwareVersion, Hardware, MachineSize } from "./contract/server.ts";
 import type { DriftReason, HoldReason, HostPhase, Reason } from "./reasons.ts";
 
 /** The version of what the stores hold in `status`. */
@@ -42,6 +42,7 @@ export interface HostStatus extends CommonStatus {
   readonly hardware?: Hardware;
   /** When the maintenance window opens that an update waits for. */
   readonly nextWindow?: string;
+  readonly firmware?: readonly FirmwareVersion[];
   readonly hold?: Hold;
   /** The engine's own notes, in the format of the release that wrote them. Read them with `recordOf`. */
   readonly record?: { readonly format: number };

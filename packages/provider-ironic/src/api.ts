@@ -155,6 +155,32 @@ export class Api {
     return !read.ok && hasCode(read.fault, "NodeInventoryNotFound") ? ok({}) : read;
   }
 
+  /** Ironic's copy of each component's version. Empty where it hides that from this login. */
+  async readFirmware(id: string): Promise<Result<Record<string, string>>> {
+    const call = { operation: "read firmware", method: "GET", path: path`/nodes/${id}/firmware` } as const;
+    const read = await this.#client.send(call, ({ json }) => {
+      const { firmware } = json as { firmware: { component: string; current_version: string | null }[] };
+      // The API's documents spell `bios` and `bmc` in capitals.
+      const named = (component: string): string => component.replace(/^\w+/, (kind) => kind.toLowerCase());
+      return Object.fromEntries(
+        firmware.flatMap(({ component, current_version: version }) =>
+          version ? [[named(component), version.trim()]] : [],
+        ),
+      );
+    });
+    return !read.ok && read.fault.status === 403 ? ok({}) : read;
+  }
+
+  /** Ironic's copy of the BIOS settings. One that cannot be read back, such as a password, is null. */
+  async readBios(id: string): Promise<Result<Map<string, string | null>>> {
+    const call = { operation: "read BIOS settings", method: "GET", path: path`/nodes/${id}/bios` } as const;
+    const read = await this.#client.send(call, ({ json }) => {
+      const { bios } = json as { bios: { name: string; value: string | null }[] };
+      return new Map(bios.map(({ name, value }) => [name, value]));
+    });
+    return !read.ok && read.fault.status === 403 ? ok(new Map()) : read;
+  }
+
   listPorts(filter: { readonly node_uuid?: string; readonly address?: string }): Promise<Result<ListedPort[]>> {
     return this.#list(
       "ports",

@@ -1,6 +1,8 @@
 import type { Assessment, Change, Content, Machine } from "@hostwright/core";
+import { serviceChanges } from "./service-moves.ts";
 import { accessDigest } from "./settings.ts";
 import type { IronicShape } from "./shape.ts";
+import { changeOf, standingOf } from "./standing.ts";
 import { stageOf } from "./states.ts";
 import { cleans, hasScope } from "./wipe-scope.ts";
 
@@ -41,7 +43,15 @@ export function contentOf(machine: Machine<IronicShape>): Content {
 
 export function assess(machine: Machine<IronicShape>): Assessment {
   const hardware = machine.memory?.hardware;
-  return { content: contentOf(machine), ...(hardware && { hardware }) };
+  const versions = Object.entries(machine.memory?.survey?.firmware ?? {});
+  const firmware = versions.map(([component, version]) => ({ component, version }));
+  const unserviced = standingOf(machine).differing.map((item) => changeOf(machine, item));
+  return {
+    content: contentOf(machine),
+    ...(hardware && { hardware }),
+    ...(firmware.length > 0 && { firmware }),
+    ...(unserviced.length > 0 && { unserviced }),
+  };
 }
 
 /** Ironic never shows a password, so only the memory can tell whether it has the present one. */
@@ -62,5 +72,5 @@ export function diff(machine: Machine<IronicShape>): Change[] {
   }
   if (driver !== host.spec.driver)
     changes.push({ field: "driver", from: driver, to: host.spec.driver, effect: "drift" });
-  return changes;
+  return [...changes, ...serviceChanges(machine)];
 }

@@ -26,6 +26,7 @@ test.each<[Partial<IronicSpec>, string[]]>([
   [{ driverInfo: { redfish_system_id: "/redfish/v1/Systems/System.Embedded.1", fast_track: true } }, []],
   [{ ports: [{ mac: "52-54-00-00-00-0A" }] }, ["ports.0.mac"]],
   [{ rootDevice: {} }, ["rootDevice"]],
+  [{ firmware: Array(2).fill({ component: "bmc", version: "1", url: "http://a/b" }) }, ["firmware.1.component"]],
   [{ bios: { Turbo: false } }, ["bios.Turbo"]],
   [{ raid: { volumes: [{ level: 1 }, { level: 10 }] } }, ["raid.volumes.1.level"]],
   [{ raid: { volumes: [] }, wipe: { keep: [{ wwn: "0x1" }] } }, ["raid"]],

@@ -89,8 +89,17 @@ function* checkPorts({ bootMac, ports = [] }: Spec): Iterable<Problem> {
   }
 }
 
+function* checkFirmware({ firmware = [] }: Spec): Iterable<Problem> {
+  for (const [index, { component, version }] of firmware.entries()) {
+    if (firmware.findIndex((other) => other.component === component) < index)
+      yield { path: ["firmware", index, "component"], message: `${component} is given twice` };
+    if (version !== version.trim())
+      yield { path: ["firmware", index, "version"], message: "leave out the spaces around it" };
+  }
+}
+
 export function check(spec: Spec, use: { readonly installs: boolean; readonly common: HostSpec }): Problem[] {
-  const problems = [...checkOpenObjects(spec), ...checkDisks(spec), ...checkPorts(spec)];
+  const problems = [...checkOpenObjects(spec), ...checkDisks(spec), ...checkPorts(spec), ...checkFirmware(spec)];
   if (use.installs && !spec.image) problems.push({ path: [], message: "image is needed to install this host" });
   if (spec.image?.url.startsWith("http") && !spec.image.checksum) {
     problems.push({ path: ["image"], message: "an http or https image needs a checksum" });

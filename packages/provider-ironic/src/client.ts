@@ -14,7 +14,14 @@ import { classify } from "./errors.ts";
 /** The first with every field that a listing asks for. */
 const oldestVersion = 61;
 /** The first version with each of the later features that are used. */
-export const firstVersion = { history: 78, inventory: 81, parents: 83, disablePowerOff: 95 } as const;
+export const firstVersion = {
+  history: 78,
+  inventory: 81,
+  parents: 83,
+  firmware: 86,
+  service: 87,
+  disablePowerOff: 95,
+} as const;
 
 /** Sends calls, with paths below `/v1`, at the newest version that both sides speak. */
 export interface Client extends Http {

@@ -26,11 +26,16 @@ export function logicalDiskOf(volume: Volume): object {
   };
 }
 
+/** A number stays one: a BMC refuses text for a numeric setting, and Ironic compares the result by type. */
+export function biosSteps(bios: IronicSpec["bios"] = {}): object[] {
+  const settings = Object.entries(bios).map(([name, value]) => ({ name, value }));
+  return settings.length > 0 ? [{ interface: "bios", step: "apply_configuration", args: { settings } }] : [];
+}
+
 /** The steps of the manual clean. BIOS comes first, since it can decide which mode a disk controller is in. */
-export function cleanStepsOf({ raid, bios = {}, breakArrays }: Configuration): object[] {
-  const settings = Object.entries(bios).map(([name, value]) => ({ name, value: String(value) }));
+export function cleanStepsOf({ raid, bios, breakArrays }: Configuration): object[] {
   return [
-    ...(settings.length > 0 ? [{ interface: "bios", step: "apply_configuration", args: { settings } }] : []),
+    ...biosSteps(bios),
     ...(raid || breakArrays ? [{ interface: "raid", step: "delete_configuration" }] : []),
     // The agent makes no array on a disk that has partitions.
     ...(isSoftware(raid) ? [{ interface: "deploy", step: "erase_devices_metadata" }] : []),

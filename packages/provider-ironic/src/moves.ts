@@ -5,6 +5,7 @@ import { ownParent } from "./node.ts";
 import type { Action, IronicShape, Step } from "./shape.ts";
 
 export type IronicPursuit = Pursuit<IronicShape>;
+type AnyPursuit = Pursuit<IronicShape, Step["goal"]>;
 export type IronicMove = Move<Step>;
 
 const shortestPollMs = 100;
@@ -18,6 +19,10 @@ const actions: Readonly<Record<Action["kind"], { readonly summary: string; reado
   inspect: { summary: "inspecting", destructive: true },
   readInventory: { summary: "reading the inspection's results", destructive: false },
   configure: { summary: "applying RAID and BIOS settings", destructive: true },
+  survey: { summary: "reading its firmware versions and BIOS settings", destructive: false },
+  record: { summary: "noting its firmware versions and BIOS settings", destructive: false },
+  shutDown: { summary: "shutting the system down", destructive: true },
+  service: { summary: "applying firmware and BIOS settings", destructive: true },
   provide: { summary: "cleaning", destructive: true },
   deploy: { summary: "deploying", destructive: true },
   undeploy: { summary: "tearing down and cleaning", destructive: true },
@@ -31,7 +36,7 @@ const actions: Readonly<Record<Action["kind"], { readonly summary: string; reado
 export const done: IronicMove = { kind: "done" };
 
 /** A tenth of the time that the state has lasted. The goal's own age bounds it, since Ironic's clock may be off. */
-function pollMs({ now, startedAt, server }: IronicPursuit): number {
+function pollMs({ now, startedAt, server }: AnyPursuit): number {
   const goalAge = now - startedAt;
   const stateAge = Math.min(now - (server.details.since ?? startedAt), goalAge);
   return Math.round(Math.min(Math.max(stateAge / 10, goalAge / 100, shortestPollMs), longestPollMs));
@@ -41,7 +46,7 @@ function wait(message: string, ms: number): IronicMove {
   return { kind: "wait", message, pollMs: ms, on: "listing" };
 }
 
-export function waitForState(pursuit: IronicPursuit): IronicMove {
+export function waitForState(pursuit: AnyPursuit): IronicMove {
   const { server, memory } = pursuit;
   // Ironic suspends a deploy or a clean while the node is in maintenance.
   const message = personsMaintenance(server.details, memory) ?? `the node is in "${server.status}"`;
@@ -57,9 +62,11 @@ export function conflict(operation: string, message: string): IronicMove {
 }
 
 /** The step, unless a person or a conductor has the node just now. */
-export function step(pursuit: IronicPursuit, action: Action, after?: Fault): IronicMove {
+export function step(pursuit: AnyPursuit, action: Action, after?: Fault): IronicMove {
   const { server, memory, goal, secretsDigest } = pursuit;
   const { lockedBy, changingPower } = server.details;
+  const chosen = { ...action, goal, from: server.status, secretsDigest, at: pursuit.now };
+  if (action.kind === "survey") return { kind: "step", step: chosen, ...actions.survey, readOnly: true };
   const maintenance = personsMaintenance(server.details, memory);
   // The history may show that the maintenance is Ironic's own.
   if (maintenance && action.kind !== "readHistory") return wait(maintenance, pollMs(pursuit));
@@ -70,6 +77,6 @@ export function step(pursuit: IronicPursuit, action: Action, after?: Fault): Iro
     const message = lockedBy ? `Node ${server.id} is locked by host ${lockedBy}` : "the node is changing power";
     return wait(message, Math.min(pollMs(pursuit), longestLockPollMs));
   }
-  const chosen = { ...action, goal, from: server.status, secretsDigest };
-  return { kind: "step", step: chosen, ...actions[action.kind], ...(after && { after }) };
+  const keys = action.kind === "service" && { keys: action.keys };
+  return { kind: "step", step: chosen, ...actions[action.kind], ...keys, ...(after && { after }) };
 }

@@ -9,6 +9,7 @@ import { extraOf } from "./notes.ts";
 import { preflight } from "./preflight.ts";
 import type { IronicSpec } from "./schema.ts";
 import { accessDigest, setupDigest } from "./settings.ts";
+import { itemsOf, keysOf } from "./standing.ts";
 import { scopeDigest } from "./wipe-scope.ts";
 
 const start = Date.UTC(2027, 0, 1);
@@ -131,7 +132,8 @@ describe("the state table", () => {
     const spec = { bios: { Turbo: "Off" } };
     const at = (round: string, node = {}) =>
       pursuit("install", "manageable", { extra: extraOf(mark, { round }), ...node }, spec);
-    const memory = { configured: configurationDigest(at("1").host.spec, at("1").server.details) };
+    const ledger = { known: keysOf(itemsOf(spec)) };
+    const memory = { configured: configurationDigest(at("1").host.spec, at("1").server.details), ledger };
     const moves = [at("1"), at("2"), at("1", { last_error: failedStep })].map((given) => brief({ ...given, memory }));
     expect(moves).toEqual(["provide", "configure", "configure"]);
   });

@@ -9,8 +9,10 @@ import { powerFailure } from "./node.ts";
 import { configurationProblem, noImage, wipeProblem } from "./preflight.ts";
 import { nextPreparation, teardownCleaning } from "./preparation.ts";
 import { chooseRoot } from "./root-device.ts";
+import { holdAfterFlash, serviceProblem, standingInCleaning } from "./service-moves.ts";
 import { accessDigest, setupDiffers } from "./settings.ts";
 import type { Action } from "./shape.ts";
+import { standingOf } from "./standing.ts";
 import { isMoving, stageOf } from "./states.ts";
 import { cleans, isSetToClean, resolveKept } from "./wipe-scope.ts";
 
@@ -38,6 +40,8 @@ function manage(pursuit: IronicPursuit): IronicMove {
 
 /** The machine is powered off first, so that what is left of its system cannot come up while the retry waits. */
 function recoverClean(pursuit: IronicPursuit): IronicMove {
+  const held = holdAfterFlash(pursuit);
+  if (held) return held;
   if (pursuit.server.power === "on" && !rememberedFailure(pursuit)) return step(pursuit, { kind: "quarantine" });
   return recover(pursuit, { kind: "manage" });
 }
@@ -56,7 +60,9 @@ function fromManageable(pursuit: IronicPursuit): IronicMove {
   if (refusal) return blocked(refusal);
   const preparation = nextPreparation(pursuit);
   const unsupported =
-    preparation?.kind === "configure" && !preparation.configuration.breakArrays && configurationProblem(pursuit);
+    preparation?.kind === "service"
+      ? serviceProblem(pursuit, standingInCleaning(pursuit).due)
+      : preparation?.kind === "configure" && !preparation.configuration.breakArrays && configurationProblem(pursuit);
   if (unsupported) return blocked(unsupported);
   if (preparation) return step(pursuit, preparation);
   const kept = resolveKept(host.spec, memory);
@@ -66,18 +72,27 @@ function fromManageable(pursuit: IronicPursuit): IronicMove {
   return step(pursuit, { kind: "provide", cleaning: { extent: "whole", skipped: kept.value } });
 }
 
+/** Whether a clean machine that stays Available is to be cleaned again for its firmware or BIOS settings. */
+function isServiceDue(pursuit: IronicPursuit): boolean {
+  const { due } = standingOf(pursuit);
+  return pursuit.host.common.state === "Available" && due.length > 0 && !serviceProblem(pursuit, due);
+}
+
 function fromAvailable(pursuit: IronicPursuit): IronicMove {
   const { host, server, memory, goal } = pursuit;
   if (!cleans(host.spec, server.details)) {
     const refusal = wipeProblem(pursuit);
     return refusal ? blocked(refusal) : manage(pursuit);
   }
-  if (goal !== "install") return done;
+  if (goal !== "install") return isServiceDue(pursuit) ? manage(pursuit) : done;
   if (setupDiffers(host.spec, server.details)) return manage(pursuit);
   const stranger = otherMachine(pursuit);
   if (stranger) return blocked(stranger);
   const preparation = nextPreparation(pursuit);
-  if (preparation) return preparation.kind === "readInventory" ? step(pursuit, preparation) : manage(pursuit);
+  if (preparation)
+    return ["readInventory", "survey", "record"].includes(preparation.kind)
+      ? step(pursuit, preparation)
+      : manage(pursuit);
   const root = chooseRoot(host.spec, memory);
   return root.ok ? step(pursuit, { kind: "deploy", root: root.value }) : blocked(root.fault);
 }
@@ -90,7 +105,7 @@ function undeploy(pursuit: IronicPursuit): IronicMove {
   const action = { kind: "undeploy", cleaning: teardownCleaning(pursuit) } as const;
   // A failed deploy of an earlier attempt, such as of an image since corrected, is not this attempt's failure.
   const earlier = server.status === "deploy failed" && server.mark?.token !== mark.token;
-  return earlier ? step(pursuit, action) : recover(pursuit, action);
+  return earlier || server.status === "service failed" ? step(pursuit, action) : recover(pursuit, action);
 }
 
 /** A node takes no update in the middle of a deploy, so that is cut short only if the node is ready for its wipe. */

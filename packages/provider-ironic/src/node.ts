@@ -2,6 +2,7 @@ import type { Server, ServerState } from "@hostwright/core";
 import { type Fault, fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
 import { firstVersion } from "./client.ts";
+import { type Ledger, momentOf, reportOf } from "./ledger.ts";
 import { describeMaintenance, personsMaintenance } from "./maintenance.ts";
 import { readExtra } from "./notes.ts";
 import type { Details } from "./shape.ts";
@@ -18,6 +19,8 @@ export interface Node {
   readonly inspect_interface: string | null;
   readonly raid_interface: string | null;
   readonly bios_interface: string | null;
+  readonly firmware_interface?: string | null;
+  readonly service_step?: object | null;
   readonly raid_config: { readonly logical_disks?: readonly { readonly controller?: string }[] } | null;
   readonly parent_node?: string | null;
   readonly disable_power_off?: boolean | null;
@@ -76,7 +79,9 @@ const plainFields: readonly (keyof Node)[] = [
 export function nodeFields(version: number): string {
   const parents = version >= firstVersion.parents ? ["parent_node"] : [];
   const power = version >= firstVersion.disablePowerOff ? ["disable_power_off"] : [];
-  return [...plainFields, ...parents, ...power].join(",");
+  const firmware = version >= firstVersion.firmware ? ["firmware_interface"] : [];
+  const service = version >= firstVersion.service ? ["service_step"] : [];
+  return [...plainFields, ...parents, ...firmware, ...service, ...power].join(",");
 }
 
 export const ownParent =
@@ -88,6 +93,7 @@ const failedOperations = new Map([
   ["adopt failed", "adopt node"],
   ["clean failed", "clean node"],
   ["deploy failed", "deploy node"],
+  ["service failed", "service node"],
   ["error", "tear down node"],
 ]);
 
@@ -103,6 +109,7 @@ export function words(text: string | null): string | undefined {
 function flagsOf(node: Node): Partial<Details> {
   return {
     ...(node.instance_uuid && { instance: node.instance_uuid }),
+    ...(node.service_step !== undefined && { serviceable: true }),
     ...(node.retired && { retired: true }),
     ...(node.disable_power_off && { staysOn: true }),
     ...(node.parent_node === node.uuid && { ownParent: true }),
@@ -112,7 +119,7 @@ function flagsOf(node: Node): Partial<Details> {
   };
 }
 
-function detailsOf(node: Node, notes: Details["notes"]): Details {
+function detailsOf(node: Node, notes: Details["notes"], ledger: Ledger | undefined): Details {
   const { skip_block_devices: skipped, capabilities } = node.properties ?? {};
   const [lastError, lockedBy] = [words(node.last_error), words(node.reservation)];
   // Some releases leave the time of an asynchronous inspection's end unset.
@@ -123,9 +130,11 @@ function detailsOf(node: Node, notes: Details["notes"]): Details {
       inspect: node.inspect_interface ?? undefined,
       raid: node.raid_interface ?? undefined,
       bios: node.bios_interface ?? undefined,
+      ...(node.firmware_interface !== undefined && { firmware: node.firmware_interface ?? "no-firmware" }),
     },
     automatedClean: node.automated_clean === true,
     notes,
+    ...(ledger && { ledger }),
     ...(node.provision_updated_at && { since: Date.parse(node.provision_updated_at) || 0 }),
     ...(node.target_provision_state && { target: node.target_provision_state }),
     ...(inspectedAt && { inspectedAt }),
@@ -169,8 +178,10 @@ function noticeOf(details: Details): string | undefined {
   return details.staysOn ? "the node has disable_power_off, so it stays on" : undefined;
 }
 
-function setAsideOf(state: string, details: Details): string | undefined {
-  if (isRescuedOrServiced(state)) return `the node is in "${state}"`;
+function setAsideOf(state: string, details: Details, service: Server["service"]): string | undefined {
+  // After a failure even our own service is left alone, since the machine may still be writing firmware.
+  const ours = state.startsWith("servic") && service?.stage === (state === "service failed" ? "resumable" : "underWay");
+  if (isRescuedOrServiced(state) && !ours) return `the node is in "${state}"`;
   if (state === "available" && details.instance) return `the node is allocated to instance ${details.instance}`;
   // After a failed clean, only the host's memory tells Ironic's reason from a person's. The recovery looks there.
   if (state === "clean failed" && details.maintenance?.fault) return undefined;
@@ -190,11 +201,12 @@ export function serverOf(json: unknown): IronicServer {
   if (typeof node.uuid !== "string" || typeof node.provision_state !== "string" || node.extra === undefined) {
     throw new TypeError("not a node");
   }
-  const { mark, notes } = readExtra(node.extra ?? {});
-  const details = detailsOf(node, notes);
+  const { mark, notes, ledger } = readExtra(node.extra ?? {});
+  const details = detailsOf(node, notes, ledger);
+  const service = reportOf(ledger, momentOf(node.provision_state, details.since));
   const failure = faultOf(node.provision_state, details);
   const notice = noticeOf(details);
-  const setAside = setAsideOf(node.provision_state, details);
+  const setAside = setAsideOf(node.provision_state, details, service);
   return {
     id: node.uuid,
     name: node.name ?? node.uuid,
@@ -206,6 +218,7 @@ export function serverOf(json: unknown): IronicServer {
     details,
     ...(mark && { mark }),
     ...(failure && { fault: failure }),
+    ...(service && { service }),
     ...(notice && { notice }),
     ...(setAside && { setAside }),
     ...(node.protected && {

@@ -1,5 +1,6 @@
 import { decodeMark, encodeMark, type Mark, markKeys } from "@hostwright/core";
 import { type Patch, setAll } from "./json-patch.ts";
+import { type Ledger, readLedger } from "./ledger.ts";
 
 /** Ironic takes only letters, digits, `_` and `-` in the path of a patch. */
 const prefix = "hostwright_";
@@ -27,11 +28,15 @@ export interface Notes {
 
 const noteKeys = ["access", "settings", "ports", "setup", "cleans", "kept", "round", "raid", "foreign"] as const;
 
-export function readExtra(extra: Readonly<Record<string, unknown>>): { mark: Mark | undefined; notes: Notes } {
+export function readExtra(extra: Readonly<Record<string, unknown>>): { mark?: Mark; notes: Notes; ledger?: Ledger } {
   const notes = noteKeys.flatMap((key) =>
     typeof extra[prefix + key] === "string" ? [[key, extra[prefix + key]]] : [],
   );
-  return { mark: decodeMark(extra, prefix), notes: Object.fromEntries(notes) };
+  return {
+    mark: decodeMark(extra, prefix),
+    notes: Object.fromEntries(notes),
+    ledger: readLedger(extra[`${prefix}ledger`]),
+  };
 }
 
 function prefixed(values: object): Record<string, unknown> {
@@ -43,7 +48,7 @@ function unset(keys: readonly string[]): Record<string, unknown> {
 }
 
 export function extraOf(mark: Mark, notes: Notes): Record<string, unknown> {
-  return { ...encodeMark(mark, prefix), ...prefixed(notes) };
+  return { ...encodeMark(mark, prefix), ...prefixed({ ...notes, ledger: {} }) };
 }
 
 export function markPatch(mark: Mark): Patch {
@@ -54,6 +59,10 @@ export function notePatch(notes: Notes): Patch {
   return setAll("/extra", prefixed(notes));
 }
 
+export function ledgerPatch(ledger: Ledger): Patch {
+  return setAll("/extra", prefixed({ ledger }));
+}
+
 export function unmarkPatch(): Patch {
-  return setAll("/extra", unset([...markKeys, ...noteKeys]));
+  return setAll("/extra", unset([...markKeys, ...noteKeys, "ledger"]));
 }

@@ -1,5 +1,5 @@
 import { digest } from "@hostwright/core";
-import { ok, type Result } from "@hostwright/errors";
+import { describeFault, ok, type Result } from "@hostwright/errors";
 import { secretIsStale } from "./assess.ts";
 import { configDriveOf } from "./config-drive.ts";
 import { cleanStepsOf, configurationDigest, logicalDiskOf, raidInterfacePatch } from "./configuration.ts";
@@ -22,8 +22,10 @@ import type { IronicServer } from "./node.ts";
 import { patchBefore } from "./patches.ts";
 import { readHistory, readInventory } from "./readings.ts";
 import { hintsDigest } from "./root-device.ts";
+import { readSurvey, record, sendSteps, shutDown } from "./service.ts";
 import { instanceInfoOf } from "./settings.ts";
 import type { Cleaning, Memory, Step } from "./shape.ts";
+import { afterFailure } from "./standing.ts";
 import { updateNode } from "./update.ts";
 import { keepsDisks } from "./wipe-scope.ts";
 
@@ -49,6 +51,7 @@ async function prepared(
   return remembering(task, outcome, {
     ...(stale && { secrets: step.secretsDigest }),
     ...(task.memory?.failure && { failure: undefined }),
+    ...("ledger" in step && { ledger: step.ledger }),
     ...request.learnt,
   });
 }
@@ -135,6 +138,13 @@ function configure(context: Context, task: Task, step: Step & { kind: "configure
   });
 }
 
+/** A refusal counts as the attempt. Repeating it would shut the system down again and again. */
+async function service(context: Context, task: Task, step: Step & { kind: "service" }): Promise<IronicOutcome> {
+  const outcome = await prepared(context, task, step, { send: () => sendSteps(context.api, task, step.keys) });
+  if (outcome.kind !== "failed" || !["InvalidSpec", "Conflict"].includes(outcome.fault.class)) return outcome;
+  return record(context, task, afterFailure(task, step.ledger, describeFault(outcome.fault)));
+}
+
 /** Tried once for each failure: a BMC that refuses must not keep the failed clean from being reported. */
 async function quarantine({ api }: Context, { server, memory }: Task): Promise<IronicOutcome> {
   const outcome = outcomeOf(await api.setPower(server.id, { target: "power off" }));
@@ -165,6 +175,14 @@ async function carryOut(context: Context, task: Task, step: Step): Promise<Ironi
       return prepared(context, task, step, { send: async (server) => ok(server) });
     case "readInventory":
       return readInventory(context, task, step);
+    case "survey":
+      return readSurvey(context, task, step.key);
+    case "record":
+      return record(context, task, step.ledger);
+    case "shutDown":
+      return shutDown(context, task, step.at);
+    case "service":
+      return service(context, task, step);
     case "readHistory":
       return readHistory(context, task);
     case "askBmc":
@@ -191,6 +209,10 @@ export async function perform(context: Context, task: Task, step: Step): Promise
   if (read && !read.ok) return outcomeOf(read);
   const server = read?.value.kind === "present" ? read.value.server : task.server;
   const moved = server.status === step.from ? undefined : `the node has moved on to "${server.status}"`;
-  const obstacle = moved ?? (step.kind === "readHistory" ? undefined : personsMaintenance(server.details, task.memory));
+  const obstacle =
+    moved ??
+    (step.kind === "readHistory" || step.kind === "survey"
+      ? undefined
+      : personsMaintenance(server.details, task.memory));
   return obstacle ? waiting(obstacle) : carryOut(context, { ...task, server }, step);
 }

@@ -7,10 +7,10 @@ import { hasCode } from "./errors.ts";
 import { personsMaintenance } from "./maintenance.ts";
 import { type IronicServer, powerFailure } from "./node.ts";
 
-const shutdownSeconds = 180;
+export const shutdownSeconds = 180;
 const maintenanceRetryMs = 10_000;
 /** A reboot that was sent longer ago has ended, and belongs to an earlier request. */
-const longestRebootMs = 600_000;
+export const longestRebootMs = 600_000;
 const rebooting = waiting("the node is rebooting", 3000);
 
 function inMaintenance({ server, memory }: IronicTask): IronicOutcome | undefined {

@@ -6,6 +6,7 @@ import { deservesAnotherLook, isInspectable, isUnread, otherMachine } from "./in
 import { interfaceOf } from "./interfaces.ts";
 import { ownParent } from "./node.ts";
 import { chooseRoot } from "./root-device.ts";
+import { firmwareProblem, serviceProblem, standingInCleaning } from "./service-moves.ts";
 import type { IronicShape } from "./shape.ts";
 import { hasScope, resolveKept } from "./wipe-scope.ts";
 
@@ -54,6 +55,9 @@ export function configurationProblem({ host: { spec }, server }: IronicMachine):
 function installProblem(machine: IronicMachine): Fault | undefined {
   const { spec } = machine.host;
   if (!spec.image) return noImage;
+  const flashes = standingInCleaning(machine).due.some(({ kind }) => kind === "firmware");
+  const unsupported = flashes ? firmwareProblem(machine) : undefined;
+  if (unsupported) return unsupported;
   // RAID makes new disks, so those that are known say nothing about the root.
   return (
     configurationProblem(machine) ?? (spec.raid ? undefined : diskProblem(machine, chooseRoot(spec, machine.memory)))
@@ -61,6 +65,7 @@ function installProblem(machine: IronicMachine): Fault | undefined {
 }
 
 /** An install wipes first, so it fails wherever a wipe would. */
-export function preflight(machine: IronicMachine, goal: "install" | "wipe"): Fault | undefined {
+export function preflight(machine: IronicMachine, goal: "install" | "wipe" | "service"): Fault | undefined {
+  if (goal === "service") return serviceProblem(machine);
   return wipeProblem(machine) ?? (goal === "install" ? installProblem(machine) : undefined);
 }

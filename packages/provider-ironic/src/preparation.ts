@@ -5,7 +5,9 @@ import { deservesAnotherLook, foreignMacs, nextLook } from "./inspection.ts";
 import { lacksAgent } from "./interfaces.ts";
 import type { IronicPursuit } from "./moves.ts";
 import { chooseRoot } from "./root-device.ts";
+import { attemptOf, nextBookkeeping, standingInCleaning } from "./service-moves.ts";
 import type { Action, Cleaning, Configuration, IronicShape, Question } from "./shape.ts";
+import { itemsOf, keysOf, withKnown } from "./standing.ts";
 import { keepsDisks, resolveKept } from "./wipe-scope.ts";
 
 /** Ironic's cleaning passes over the members of a software array, so a wipe has to break the array up. */
@@ -36,8 +38,25 @@ function dueConfiguration(pursuit: IronicPursuit): Configuration | undefined {
   // An error in `manageable` is left by a failed clean that a person answered with `manage`.
   const failed = server.status === "manageable" && server.details.lastError !== undefined;
   const begun = server.details.notes.round !== undefined;
-  const applied = begun && !failed && memory?.configured === configurationDigest(configuration, server.details);
+  const sent = !bios || !standingInCleaning(pursuit).due.some(({ kind }) => kind === "bios");
+  const applied = begun && sent && !failed && memory?.configured === configurationDigest(configuration, server.details);
   return applied || cleanStepsOf(configuration).length === 0 ? undefined : configuration;
+}
+
+/** Firmware has a manual clean of its own, since that is never repeated unasked. */
+function nextFlash(pursuit: IronicPursuit): Action | undefined {
+  const standing = standingInCleaning(pursuit);
+  const { ledger, due } = standing;
+  const images = isForUse(pursuit) ? due.filter(({ kind }) => kind === "firmware") : [];
+  if (images.length === 0 && !ledger.attempt && !(ledger.failure && isForUse(pursuit))) return undefined;
+  return nextBookkeeping(pursuit, standing) ?? (images.length > 0 ? attemptOf(pursuit, ledger, images) : undefined);
+}
+
+function configure(pursuit: IronicPursuit, configuration: Configuration): Action {
+  const keys = keysOf(itemsOf({ bios: configuration.bios }));
+  if (keys.length === 0) return { kind: "configure", configuration };
+  const ledger = withKnown({ ...standingInCleaning(pursuit).ledger, at: pursuit.now }, keys);
+  return { kind: "configure", configuration, ledger };
 }
 
 function question(pursuit: IronicPursuit): Question {
@@ -58,8 +77,10 @@ function missesDisk({ host: { spec }, memory, goal }: IronicPursuit): boolean {
 export function nextPreparation(pursuit: IronicPursuit): Action | undefined {
   const identity = nextLook(pursuit, "identity");
   if (identity) return identity;
+  const flash = nextFlash(pursuit);
+  if (flash) return flash;
   const configuration = dueConfiguration(pursuit);
-  if (configuration) return { kind: "configure", configuration };
+  if (configuration) return configure(pursuit, configuration);
   const look = nextLook(pursuit, question(pursuit));
   if (look) return look;
   return missesDisk(pursuit) && deservesAnotherLook(pursuit, "disks") ? { kind: "inspect", asked: "disks" } : undefined;

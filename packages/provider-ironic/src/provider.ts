@@ -8,6 +8,7 @@ import { describeDisk } from "./disks.ts";
 import { nextMove } from "./next-move.ts";
 import { preflight } from "./preflight.ts";
 import { type IronicSpec, schema } from "./schema.ts";
+import { nextServiceMove } from "./service-moves.ts";
 import { connect } from "./session.ts";
 import type { IronicShape } from "./shape.ts";
 
@@ -35,9 +36,11 @@ export function ironic(): PhysicalProvider<IronicShape> {
       bootMode: "rebuild",
       inspect: "none",
       raid: "rebuild",
-      bios: "rebuild",
+      bios: "service",
+      firmware: "service",
       wipe: "none",
     },
+    formerInstallFields: ["bios"],
     bootDataEffect: "rebuild",
     poolFields: ["image"],
     secretKeys: [
@@ -77,6 +80,7 @@ export function ironic(): PhysicalProvider<IronicShape> {
     assess,
     preflight,
     nextMove,
+    nextServiceMove,
     wipeScope,
     connect,
   };

@@ -62,6 +62,7 @@ const interfaces = closed(
     bios: Type.Optional(implementation("The BIOS interface.")),
     boot: Type.Optional(implementation("The boot interface, such as ipxe or redfish-virtual-media.")),
     deploy: Type.Optional(implementation("The deploy interface, such as direct.")),
+    firmware: Type.Optional(implementation("The firmware interface.")),
     inspect: Type.Optional(implementation("The inspect interface, such as agent.")),
     management: Type.Optional(implementation("The management interface.")),
     network: Type.Optional(implementation("The network interface, such as noop or flat.")),
@@ -81,6 +82,21 @@ const volume = closed({
   diskType: Type.Optional(oneOf(["hdd", "ssd"], "The kind of disks to use.")),
   diskCount: Type.Optional(count("How many disks to use. Default: the fewest that the level needs.", 1, 1000)),
   disks: Type.Optional(Type.Array(text("A disk, as the controller names it."), { description: "The disks to use." })),
+});
+
+const firmware = closed({
+  component: Type.String({
+    pattern: "^(bios|bmc|nic:\\S+)$",
+    title: "bios, bmc, or nic: and a network adapter's Redfish id",
+    description: "What to update.",
+  }),
+  version: text("The version in the image, in quotes, exactly as the Host's status will list it.", { maxLength: 255 }),
+  url: Type.String({
+    pattern: "^(https?|file|swift)://[^\\s/@]*/\\S+$",
+    title: "an http, https, file or swift URL without a login",
+    description: "Where Ironic or the BMC fetches the image.",
+  }),
+  waitSeconds: Type.Optional(count("How long Ironic waits after the update, as for a BMC to restart.", 1, 3600)),
 });
 
 const bmcSecretRef = closed(
@@ -109,7 +125,13 @@ export const schema = closed(
         "RAID volumes, made before an install in place of all that exist.",
       ),
     ),
-    bios: Type.Optional(openObject("BIOS settings by the vendor's names, applied before an install.")),
+    bios: Type.Optional(openObject("BIOS settings by the vendor's names, applied by a restart that keeps the disks.")),
+    firmware: Type.Optional(
+      Type.Array(firmware, {
+        maxItems: 32,
+        description: "Firmware that is flashed, in this order, where the version differs.",
+      }),
+    ),
     wipe: Type.Optional(
       closed(
         {

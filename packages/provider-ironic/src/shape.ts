@@ -1,10 +1,14 @@
-import type { Goal, Hardware } from "@hostwright/core";
+import type { Goal, Hardware, ServiceGoal } from "@hostwright/core";
+import type { Ledger } from "./ledger.ts";
 import type { Notes } from "./notes.ts";
 import type { DiskIdentity, IronicSpec } from "./schema.ts";
 
 export interface Details {
   readonly driver: string;
-  readonly interfaces: { readonly inspect?: string; readonly raid?: string; readonly bios?: string };
+  /** An Ironic that is too old to update firmware names no interface for it. */
+  readonly interfaces: Readonly<Partial<Record<"inspect" | "raid" | "bios" | "firmware", string>>>;
+  /** This Ironic can service a running node. */
+  readonly serviceable?: boolean;
   /** When the provision state last changed, by Ironic's clock. */
   readonly since?: number;
   /** The provision state that the node is on its way to, or was when it failed. */
@@ -30,6 +34,18 @@ export interface Details {
   readonly skipped?: readonly unknown[];
   readonly capabilities?: string;
   readonly notes: Notes;
+  readonly ledger?: Ledger;
+}
+
+/** What Ironic last had from the BMC. */
+export interface Survey {
+  /** Names the state that the node was in, and what was asked. */
+  readonly key: string;
+  readonly firmware?: Readonly<Record<string, string>>;
+  /** Only the settings that the Host names. */
+  readonly bios?: Readonly<Record<string, string>>;
+  /** Those of them that the BIOS does not have. */
+  readonly unlisted?: readonly string[];
 }
 
 /** What an inspection is to find out: which machine this is, its hardware, or its disks as the agent sees them. */
@@ -53,6 +69,11 @@ export interface Memory {
   readonly root?: { readonly hints: string; readonly disk: DiskIdentity };
   /** Ironic's words for the failure at this time. It forgets them as soon as the machine is powered off. */
   readonly failure?: { readonly at?: number; readonly words: string };
+  readonly survey?: Survey;
+  /** When the system was last asked to shut down for a service. */
+  readonly shutDownAt?: number;
+  /** A copy of the node's, for when Ironic loses its database. */
+  readonly ledger?: Ledger;
   /** The last request of a reboot whose end has not been seen. */
   readonly reboot?: { readonly at: number; readonly target: string };
 }
@@ -78,13 +99,18 @@ export interface Configuration extends Pick<IronicSpec, "raid" | "bios"> {
 export type Action =
   | { readonly kind: "manage" | "adopt" | "askBmc" }
   | { readonly kind: "inspect"; readonly asked: Question }
-  | { readonly kind: "configure"; readonly configuration: Configuration }
+  | { readonly kind: "configure"; readonly configuration: Configuration; readonly ledger?: Ledger }
+  | { readonly kind: "survey"; readonly key: string }
+  | { readonly kind: "record"; readonly ledger: Ledger }
+  | { readonly kind: "service"; readonly keys: readonly string[]; readonly ledger: Ledger }
   | { readonly kind: "provide" | "undeploy"; readonly cleaning: Cleaning }
   | { readonly kind: "deploy"; readonly root?: RootDisk }
-  | { readonly kind: "claim" | "readInventory" | "readHistory" | "powerOff" | "quarantine" | "remove" };
+  | { readonly kind: "claim" | "shutDown" | "readInventory" | "readHistory" | "powerOff" | "quarantine" | "remove" };
 
 export type Step = Action & {
-  readonly goal: Goal;
+  readonly goal: Goal | ServiceGoal;
+  /** When the step was chosen. */
+  readonly at: number;
   /** The provision state that the step was chosen for. */
   readonly from: string;
   readonly secretsDigest: string;

@@ -32,7 +32,6 @@ export function isMoving(stage: Stage): boolean {
   return moving.includes(stage);
 }
 
-/** Hostwright never asks for a rescue or a service, so a node in one of their states is a person's. */
 export function isRescuedOrServiced(state: string): boolean {
   return stageOf(state) === "servicing" || (stageOf(state) === "running" && state !== "active");
 }

@@ -89,6 +89,7 @@ export function hostDetail({ overview, now }: Sights, name: string): Detail | un
       Wanted: wantedFacts(host, account?.hostProvider.spec.type),
       Server: serverFacts(view),
       Hardware: hardwareFacts(host.status?.hardware),
+      Firmware: (host.status?.firmware ?? []).map(({ component, version }): Row => [component, version]),
     }),
     timeline: timelineOf(record),
   };

@@ -4,7 +4,7 @@ import type { Mark } from "../mark.ts";
 import type { HostSpec } from "../schema/host.ts";
 import type { ObjectIds, ObjectProviders, Use } from "./cloud-object.ts";
 import type { Secret } from "./secrets.ts";
-import type { Hardware, Server } from "./server.ts";
+import type { FirmwareVersion, Hardware, Server } from "./server.ts";
 import type { CloudSession, Connection, PhysicalSession, Shape } from "./session.ts";
 
 /** A Host as its provider sees it. For a pool's member, the template is already merged in. */
@@ -23,6 +23,8 @@ export type Effect =
   | "inPlace"
   /** Done by `update` too, after a drain, and only where the host allows replacement. */
   | "reboot"
+  /** Done to a physical machine by the goal `service`, after a drain. Its system restarts, and its disks stay. */
+  | "service"
   /** An install-time field: the same server is installed anew. */
   | "rebuild"
   /** An install-time field: a cloud server is deleted and created anew. */
@@ -38,7 +40,9 @@ export interface Change {
   readonly from: unknown;
   readonly to: unknown;
   /** `drift` is reported and never acted on, such as an image name that now resolves to another id. */
-  readonly effect: "inPlace" | "reboot" | "drift";
+  readonly effect: "inPlace" | "reboot" | "service" | "drift";
+  /** For `service`: equal on every machine that is to get the same, so that a failure on one stops the others. */
+  readonly key?: string;
 }
 
 export interface Problem {
@@ -60,6 +64,8 @@ export interface Machine<S extends Shape = Shape> {
   readonly memory: S["memory"] | undefined;
   /** A salted digest of the secrets that `secretsOf` names. Keep it to notice when they are rotated. */
   readonly secretsDigest: string;
+  /** When a person last asked for a retry. */
+  readonly retriedAt?: number;
 }
 
 /** Apart from `connect`, every function here is pure. */
@@ -72,6 +78,8 @@ interface CommonProvider<S extends Shape> {
   readonly settingsSchema?: TObject;
   /** Every field of the block. */
   readonly fields: { readonly [Field in keyof S["spec"]]-?: Effect };
+  /** Fields that an earlier release hashed as `rebuild`, so that a mark from then still matches. */
+  readonly formerInstallFields?: readonly string[];
   /** What changed user data or network data takes. */
   readonly bootDataEffect: "rebuild" | "replace";
   /** The keys of the provider's secret. */
@@ -148,6 +156,9 @@ export interface Assessment {
   /** The system that the Host asks for cannot keep a mark on its disk, so the server's name is all there can be. */
   readonly nameSuffices?: boolean;
   readonly hardware?: Hardware;
+  readonly firmware?: readonly FirmwareVersion[];
+  /** What a service could mend and no edit has asked for, such as a version that it was adopted with. */
+  readonly unserviced?: readonly Change[];
 }
 
 export type Goal =
@@ -166,8 +177,15 @@ export type Goal =
   /** After wipes that kept failing: power off and unmark with the disks as they are. */
   | "abandon";
 
-export interface Pursuit<S extends Shape = Shape> extends Machine<S> {
-  readonly goal: Goal;
+/** Asked only of a provider that has fields whose effect is `service`. A clean machine gets those from a `wipe`. */
+export type ServiceGoal =
+  /** Wait out a service, read what the machine has now, and note the result. It restarts nothing. */
+  | "survey"
+  /** Begin the changes that `diff` lists as `service` on a running machine. */
+  | "service";
+
+export interface Pursuit<S extends Shape = Shape, G = Goal> extends Machine<S> {
+  readonly goal: G;
   /** Its token names this attempt. A step that writes to disks stamps it first, if the vendor has room for it. */
   readonly mark: Mark;
   readonly startedAt: number;
@@ -196,6 +214,10 @@ export type Move<Step = unknown> =
       readonly destructive: boolean;
       /** The step recovers from this failure, which is first counted, reported and waited out. */
       readonly after?: Fault;
+      /** It changes nothing but the memory, so it is made in a plan and in Observe mode too. */
+      readonly readOnly?: boolean;
+      /** The `key` of each `service` change that it begins. */
+      readonly keys?: readonly string[];
     }
   /** Nothing can be done until a person acts, as with a disk hint that matches nothing. */
   | { readonly kind: "blocked"; readonly fault: Fault };
@@ -219,9 +241,11 @@ export interface PhysicalProvider<S extends Shape = Shape> extends CommonProvide
    * Why this goal is already known to fail on this machine, as with a disk hint that the known disks do not match.
    * It is asked before the running system is touched.
    */
-  preflight?(machine: Machine<S>, goal: "install" | "wipe"): Fault | undefined;
+  preflight?(machine: Machine<S>, goal: "install" | "wipe" | "service"): Fault | undefined;
   /** The state table: the one next move towards a goal. */
   nextMove(pursuit: Pursuit<S>): Move<S["step"]>;
+  /** The same for servicing. Needed if any field's effect is `service`. */
+  nextServiceMove?(pursuit: Pursuit<S, ServiceGoal>): Move<S["step"]>;
   /** Which disks a wipe erases, in words, for `plan`. */
   wipeScope(spec: S["spec"], memory: S["memory"] | undefined): string;
   /** Makes no request. It fails only on a secret that cannot be used. */

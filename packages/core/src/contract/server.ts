@@ -33,6 +33,24 @@ export interface MachineSize extends Pick<Hardware, "architecture" | "cpus" | "m
   readonly diskMiB?: number;
 }
 
+export interface FirmwareVersion {
+  readonly component: string;
+  readonly version: string;
+}
+
+/** A service that Hostwright asked for. The vendor keeps this, so it outlives the state. */
+export interface ServiceReport {
+  /**
+   * `underWay` lasts until its result is known. `resumable` is a machine that a failure has left out of service, and
+   * that a person has since allowed another service.
+   */
+  readonly stage: "underWay" | "failed" | "resumable";
+  /** The `key` of each change that is being made, or that has failed. */
+  readonly keys: readonly string[];
+  /** What went wrong. */
+  readonly message?: string;
+}
+
 export type ServerState =
   /** Created, and not yet through its first boot. */
   | "building"
@@ -64,6 +82,7 @@ export interface Server<Details = unknown> {
   readonly setAside?: string;
   /** The vendor's word that it has never booted, which proves that it holds no data. */
   readonly neverBooted?: boolean;
+  readonly service?: ServiceReport;
   /** Anything else that a person should know, such as a cancelled contract. */
   readonly notice?: string;
   /** Plain data for the provider's own pure functions. Keep it small: every server's is held in memory. */

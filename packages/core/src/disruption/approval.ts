@@ -20,6 +20,7 @@ const outcomes: Readonly<Record<Operation, string>> = {
   inspect: "rebooted for inspection",
   reboot: "rebooted",
   resize: "stopped and changed",
+  service: "restarted for servicing",
   powerOff: "powered off",
   drain: "drained",
 };

@@ -23,6 +23,8 @@ export type Operation =
   | "reboot"
   /** The server is stopped for a change that keeps its disks. */
   | "resize"
+  /** A physical machine is restarted for new firmware or settings, and keeps its disks. */
+  | "service"
   | "powerOff"
   /** The Node is drained for maintenance, and nothing follows. */
   | "drain";

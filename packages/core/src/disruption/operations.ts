@@ -198,6 +198,19 @@ function inspect(review: Review, provider: PhysicalProvider): Step {
   return pursue(context, provider, pursuing) ?? note({ state: after, failure: undefined });
 }
 
+/** A clean machine has no system to keep, so it gets the changes as it is cleaned again. */
+function service(review: Review, provider: PhysicalProvider): Step {
+  const { context, from, disruption } = review;
+  const { since, startedAt } = disruption;
+  if (from.kind === "Clean") {
+    if (startedAt === undefined) return start(review, "Wiping", newToken(context));
+    return note({ state: { kind: "Wiping", binding: from.binding, since: startedAt, forService: true } });
+  }
+  const pursuing = { goal: "service", since, review, onDestructiveStep: sending(review) } as const;
+  const step = pursue(context, provider, pursuing) ?? unsupported(review);
+  return step.kind === "note" ? step : { ...step, serviceTurn: "has" };
+}
+
 export function unenrolled({ serverId, token }: Binding): Note {
   const event = warning(
     "DisksNotWiped",
@@ -244,6 +257,8 @@ export function operate(review: Review): Step {
       return provider.kind === "physical" ? overwrite(review, provider, disruption.operation) : unsupported(review);
     case "inspect":
       return provider.kind === "physical" ? inspect(review, provider) : unsupported(review);
+    case "service":
+      return provider.kind === "physical" ? service(review, provider) : unsupported(review);
     case "unenrol":
       return provider.kind === "physical" ? unenrol(review, provider) : unsupported(review);
   }

@@ -9,6 +9,7 @@ import { etcdMembership, hooksAfterDrain, hooksBeforeDrain } from "./hooks.ts";
 import { permission } from "./permission.ts";
 import { preflight } from "./preflight.ts";
 import { joinsControlPlane, leaveEtcd, memberTurn, needsMemberTurn, quorum, upgradeOrder } from "./quorum.ts";
+import { otherServices } from "./service-turn.ts";
 import { turn } from "./turn.ts";
 import { maintenanceWindow } from "./window.ts";
 
@@ -19,6 +20,7 @@ const whether: readonly Gate[] = [permission, approval, upgradeOrder, guard, pre
 const when: readonly Gate[] = [
   turn,
   memberTurn,
+  otherServices,
   hooksBeforeDrain,
   leaveBalancers,
   drain,

@@ -1,5 +1,5 @@
 import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
-import type { Change, Goal, Move, PhysicalProvider } from "../contract/provider.ts";
+import type { Change, Goal, Move, PhysicalProvider, ServiceGoal } from "../contract/provider.ts";
 import { second } from "../duration.ts";
 import { disruptionHappening } from "../history/happenings.ts";
 import type { Happening } from "../history/item.ts";
@@ -17,6 +17,7 @@ import { isGivenUp } from "./data-risk.ts";
 import type { Review } from "./disruption.ts";
 import { permissionToTouch } from "./permission.ts";
 import { lastGates } from "./pipeline.ts";
+import { stoppedByFailure } from "./service-turn.ts";
 
 export type DisruptiveRequest =
   | { readonly kind: "delete" | "rebuild" | "reboot" | "powerOff" }
@@ -84,7 +85,7 @@ const phases: Readonly<Record<Goal, HostPhase>> = {
 };
 
 export interface Pursuing {
-  readonly goal: Goal;
+  readonly goal: Goal | ServiceGoal;
   readonly since: number;
   /** Needed while the machine may hold anything. Without it, only one whose disks were given up is disrupted. */
   readonly review?: Review;
@@ -93,31 +94,46 @@ export interface Pursuing {
   readonly onDestructiveStep?: Effects;
 }
 
-function markFor(context: ServerContext, goal: Goal): ReturnType<typeof presentMark> {
+function markFor(context: ServerContext, goal: Pursuing["goal"]): ReturnType<typeof presentMark> {
   const installs = goal === "install" || (goal === "adopt" && !systemOf(context.record.state)?.installed);
   return installs ? freshMark(context) : presentMark(context);
 }
 
 /** The provider's next move towards a goal. Asking changes nothing. */
-export function nextMove(context: ServerContext, provider: PhysicalProvider, goal: Goal, since: number): Move {
+export function nextMove(
+  context: ServerContext,
+  provider: PhysicalProvider,
+  goal: Pursuing["goal"],
+  since: number,
+): Move {
   const { node, now } = context;
   const nodeReady = node.kind === "present" && node.node.ready;
-  return provider.nextMove({
-    ...machineOf(context),
-    goal,
-    mark: markFor(context, goal),
-    startedAt: since,
-    now,
-    nodeReady,
-  });
+  const pursuit = { ...machineOf(context), mark: markFor(context, goal), startedAt: since, now, nodeReady };
+  if (!isServiceGoal(goal)) return provider.nextMove({ ...pursuit, goal });
+  return provider.nextServiceMove?.({ ...pursuit, goal }) ?? { kind: "done" };
+}
+
+function isServiceGoal(goal: Pursuing["goal"]): goal is ServiceGoal {
+  return goal === "survey" || goal === "service";
 }
 
 function clearance(context: ServerContext, { goal, review }: Pursuing, summary: HostSummary): Step | undefined {
   if (review) return lastGates(review);
-  if (!isGivenUp(context) || goal === "verify" || goal === "adopt") {
+  if (!isGivenUp(context) || goal === "verify" || goal === "adopt" || goal === "survey") {
     throw new Error(`a destructive step to ${goal} a machine that may hold data did not come through the pipeline`);
   }
   return permissionToTouch(context, summary.phase);
+}
+
+/** How work towards a goal shows. `inFlight` says whether it takes one of the provider's `maxInFlight`. */
+function progressOf(context: ServerContext, goal: Pursuing["goal"], looks: boolean): HostSummary {
+  if (isServiceGoal(goal)) return working(restingPhase(context), "Servicing", "");
+  const phase = looks ? restingPhase(context) : phases[goal];
+  return { ...working(phase, phase, ""), inFlight: !looks && phase !== "Adopting" && phase !== "Deleting" };
+}
+
+function isReadOnly({ wanted }: ServerContext, move: Move & { kind: "step" }, looks: boolean): boolean {
+  return move.readOnly ?? (looks && marksByName(wanted) && !move.destructive);
 }
 
 /** Works towards a goal on a physical machine, and returns undefined once it is reached. */
@@ -127,12 +143,9 @@ export function pursue(context: ServerContext, provider: PhysicalProvider, pursu
   const move = nextMove(context, provider, goal, since);
   if (move.kind === "done") return undefined;
   const looks = goal === "verify" && context.found.content === "installed";
-  const phase = looks ? restingPhase(context) : phases[goal];
-  const paced = !looks && phase !== "Adopting" && phase !== "Deleting";
-  const summaryOf = (message: string): HostSummary => ({
-    ...working(phase, phase, sentence(message)),
-    inFlight: paced,
-  });
+  const progress = progressOf(context, goal, looks);
+  const { phase, inFlight: paced } = progress;
+  const summaryOf = (message: string): HostSummary => ({ ...progress, message: sentence(message) });
   if (move.kind === "blocked") {
     const { fault } = move;
     return blocked(phase, fault.class, `${sentence(describeFault(fault))} ${retryPolicies[fault.class].advice}`);
@@ -144,18 +157,21 @@ export function pursue(context: ServerContext, provider: PhysicalProvider, pursu
 
   const summary = summaryOf(move.summary);
   const effects = { ...onStep, ...(move.destructive && onDestructiveStep) };
+  const readOnly = isReadOnly(context, move, looks);
   const attempt: Attempt = {
     ...effects,
     action: new ClearedAction({ kind: "step", step: move.step }),
     happening: effects.before && firstHappening(review),
     mark: markFor(context, goal),
     before: { ...effects.before, ...(goal === "install" && planJoinToken(context)) },
-    writeFirst: goal !== "verify",
-    readOnly: looks && marksByName(context.wanted) && !move.destructive,
+    writeFirst: goal !== "verify" && !readOnly,
+    readOnly,
     settleMs: 50,
   };
   const waiting =
-    awaitRetry(context, summary, attempt) ?? (paced ? awaitSlot(context, review?.phase ?? phase) : undefined);
+    stoppedByFailure(context, phase, move.keys) ??
+    awaitRetry(context, summary, attempt) ??
+    (paced ? awaitSlot(context, review?.phase ?? phase) : undefined);
   if (waiting || !move.destructive) return waiting ?? act(context, summary, attempt);
   return onFreshRead(context, summary, attempt, () => clearance(context, pursuing, summary));
 }

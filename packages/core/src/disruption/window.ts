@@ -14,7 +14,12 @@ import { hasBegun, noteProgress, type Review } from "./disruption.ts";
 /** Updates wait. Scaling, removals, repair, `powered: false` and what a person asks for do not. */
 function isUpdate({ cause, operation }: Pick<Purpose, "cause" | "operation">): boolean {
   if (operation === undefined) return false;
-  return cause === "Roll" || cause === "Outdated" || (cause === "InPlaceChange" && operation !== "powerOff");
+  return (
+    cause === "Roll" ||
+    cause === "Outdated" ||
+    cause === "Service" ||
+    (cause === "InPlaceChange" && operation !== "powerOff")
+  );
 }
 
 /** A window protects work, so it keeps neither an install that never finished nor a founder from being replaced. */
@@ -46,11 +51,12 @@ export function windowForOrder(
 
 /** Undefined unless this has to wait for a window. A member follows its pool's windows. */
 export function shutWindow(
-  { wanted, fleet, record, now }: Pick<HostContext, "wanted" | "fleet" | "record" | "now">,
+  { wanted, fleet, record, found: machine, now }: Pick<HostContext, "wanted" | "fleet" | "record" | "found" | "now">,
   purpose: Pick<Purpose, "cause" | "operation">,
 ): (WindowState & { readonly kind: "shut" }) | undefined {
   const { state, member } = record;
-  if (!isUpdate(purpose) || !mayHaveWork(state)) return undefined;
+  // A machine that a failed service has left out of service has no work to protect.
+  if (!isUpdate(purpose) || !mayHaveWork(state) || machine?.server.service?.stage === "resumable") return undefined;
   const present = state.kind === "Disrupting" && isUnderWay(state) ? state.disruption : undefined;
   const same = present?.provisional || present?.operation === purpose.operation;
   if (same && present?.cause === purpose.cause) return undefined;

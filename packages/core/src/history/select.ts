@@ -39,6 +39,7 @@ const pastTenses: Readonly<Record<HistoryAction, string>> = {
   inspect: "rebooted for inspection",
   reboot: "rebooted",
   resize: "stopped for a change",
+  service: "serviced",
   powerOff: "powered off",
   drain: "drained",
   abandon: "let go unwiped",

@@ -1,6 +1,6 @@
 import { decodeAddresses } from "../addresses/ranges.ts";
 import type { NodeFacts, NodeObservation } from "../contract/cluster.ts";
-import type { Content } from "../contract/provider.ts";
+import type { Assessment, Content } from "../contract/provider.ts";
 import type { Gone, Hardware, Server } from "../contract/server.ts";
 import type { PermitAnswer } from "../disruption/budget.ts";
 import type { ControlPlaneView } from "../kubeadm/view.ts";
@@ -18,6 +18,8 @@ export interface Grants {
   readonly permit?: PermitAnswer;
   /** Whether this host is, or may become, one of the provider's `maxInFlight`. */
   readonly slot: boolean;
+  /** Whether no other host has the provider's turn for a service. */
+  readonly serviceTurn?: boolean;
   /** Whether its pool lets it go down now. */
   readonly poolTurn: boolean;
   /** Removed objects wait until removals have stopped, and are let go if the namespace or a CRD is going. */
@@ -64,7 +66,7 @@ export interface HostInput {
 }
 
 /** The host's server, and what is on it. */
-export interface Found {
+export interface Found extends Pick<Assessment, "firmware" | "unserviced"> {
   readonly server: Server;
   readonly readAt: number;
   readonly content: Content;

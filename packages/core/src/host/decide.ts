@@ -1,6 +1,7 @@
 import { sentence } from "@hostwright/errors";
 import type { Assessment } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
+import { serviceTurnOf } from "../disruption/service-turn.ts";
 import type { Availability } from "../disruption/turn.ts";
 import { formatDuration } from "../duration.ts";
 import { describeCause } from "../reasons.ts";
@@ -55,12 +56,13 @@ type Choice = { readonly step: Step } & Pick<Decision, "context" | "purpose" | "
 
 function assess(input: HostInput, wanted: Wanted, { item: server, readAt }: Sighting, secretsDigest: string): Found {
   const { provider, subject } = wanted;
-  const machine = { host: subject, server, memory: bindingOf(input.record.state)?.memory, secretsDigest };
+  const { memory, retriedAt } = bindingOf(input.record.state) ?? {};
+  const machine = { host: subject, server, memory, secretsDigest, retriedAt };
   const assessed: Assessment = provider.kind === "physical" ? provider.assess(machine) : { content: "installed" };
   const mark = server.mark ?? assessed.mark;
-  const { content, hardware, nameSuffices, aside } = assessed;
+  const { content, hardware, firmware, unserviced, nameSuffices, aside } = assessed;
   const own = isMarkOf(mark, wanted, input.fleet) ? mark : undefined;
-  return { server, readAt, content, hardware, nameSuffices, aside, mark: own };
+  return { server, readAt, content, hardware, firmware, unserviced, nameSuffices, aside, mark: own };
 }
 
 function contextOf(input: HostInput, wanted: Wanted, view: AccountView, seen: Observation): HostContext {
@@ -82,7 +84,7 @@ function standBy(context: HostContext, { verb, cause, operation }: Purpose, step
   const would =
     verb === "none"
       ? "It has tidying left to do"
-      : `It would ${operation === "reboot" ? operation : verb} the host: ${describeCause(cause)}`;
+      : `It would ${operation === "reboot" || operation === "service" ? operation : verb} the host: ${describeCause(cause)}`;
   return isObserving(context.wanted)
     ? blocked(restingPhase(context), "Observing", `The provider's mode is Observe. ${would}.`)
     : blocked(restingPhase(context), "Paused", `The host or its pool is paused. ${would}.`);
@@ -199,9 +201,10 @@ export function decideHost(input: HostInput): Decision {
     const { step, context, purpose, diff, standstill } = choose({ ...input, record }, wanted);
     if (step.kind !== "note") {
       const { listingAt, needsPermit, needsSlot, needsTurn, needsMemberTurn } = step;
+      const summary = withLastFault(step.summary, record, now, command(input, "retry"));
       const decision: Decision = {
         record,
-        summary: withLastFault(step.summary, record, now, command(input, "retry")),
+        summary,
         availability: availabilityOf(record, context),
         events,
         attempt: step.kind === "act" ? step.attempt : undefined,
@@ -211,6 +214,7 @@ export function decideHost(input: HostInput): Decision {
         needsSlot,
         needsTurn,
         needsMemberTurn,
+        serviceTurn: serviceTurnOf(record, step, summary),
         wanted,
         context,
         purpose,

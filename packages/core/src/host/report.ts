@@ -31,6 +31,10 @@ function driftOf(host: Host, { diff, purpose, wanted, standstill }: Decision): D
       "It was made from this very spec, so another server would differ too. Write the field as the provider shows it.";
     return { reason: "BornOutdated", message: `${list(diff.bornOutdated)} ${advice}` };
   }
+  if (diff.unserviced.length > 0) {
+    const advice = `Run ${command({ host }, "retry")} to apply that. A running host is drained and restarted for it, and one that is off waits until it is on.`;
+    return { reason: "NotServiced", message: `${list(diff.unserviced)} ${advice}` };
+  }
   return diff.drift.length > 0
     ? { reason: "SourceChanged", message: `${list(diff.drift)} Run ${replace} to take it up.` }
     : undefined;
@@ -40,8 +44,8 @@ function driftOf(host: Host, { diff, purpose, wanted, standstill }: Decision): D
 function serverFacts(host: Host, { context, record }: Decision): Partial<HostStatus> {
   const serverId = bindingOf(record.state)?.serverId;
   if (!context) {
-    const { providerID, hostname, addresses, location, power, hardware } = host.status ?? {};
-    return { serverId, providerID, hostname, addresses, location, power, hardware };
+    const { providerID, hostname, addresses, location, power, hardware, firmware } = host.status ?? {};
+    return { serverId, providerID, hostname, addresses, location, power, hardware, firmware };
   }
   const { found, wanted } = context;
   const hostname = wanted.nodeName;
@@ -58,13 +62,17 @@ function serverFacts(host: Host, { context, record }: Decision): Partial<HostSta
     location,
     power,
     hardware: found.hardware,
+    firmware: found.firmware,
   };
 }
 
 /** @param host With the status that was last reported, which need not have been stored yet. */
 export function hostStatus(host: Host, decision: Decision, record: HostRecord, now: number): HostStatus {
   const { observedGeneration, conditions } = commonStatus(host, decision.summary, now, driftOf(host, decision));
-  const { serverId, providerID, hostname, addresses, location, power, hardware } = serverFacts(host, decision);
+  const { serverId, providerID, hostname, addresses, location, power, hardware, firmware } = serverFacts(
+    host,
+    decision,
+  );
   const { phase, nextWindow } = decision.summary;
   const pool = decision.wanted ? decision.wanted.pool : host.status?.pool;
   const hold = consentOf(record.state)?.hold;
@@ -79,6 +87,7 @@ export function hostStatus(host: Host, decision: Decision, record: HostRecord, n
     location,
     power,
     hardware,
+    firmware,
     pool,
     nextWindow: nextWindow && isoTime(nextWindow.at),
     hold,

@@ -59,11 +59,14 @@ function forget(input: HostInput, word: string): Effect {
 
 function retry(input: HostInput): Effect {
   const { record, now } = input;
-  const { state } = record;
+  // A retry that only takes a machine over, or back, restarts nothing.
+  const takesOver = record.state.kind === "Adopting" || record.state.kind === "Released";
+  const mayService = !takesOver && bindingOf(record.state)?.memory !== undefined;
+  const state = mayService ? withBinding(record.state, { retriedAt: now }) : record.state;
   return {
     failure: retryNow(record.failure, now),
     transientError: undefined,
-    ...(state.kind === "Foreign" && { state: { ...state, since: now, lookedAt: undefined } }),
+    state: state.kind === "Foreign" ? { ...state, since: now, lookedAt: undefined } : state,
     ...managedAgain(input, now),
   };
 }

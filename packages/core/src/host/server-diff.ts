@@ -18,6 +18,10 @@ export interface Diff {
   readonly inPlace: readonly InPlaceChange[];
   /** What the provider can change once the server is stopped, where the Host allows that. */
   readonly resize: readonly Change[];
+  /** What the provider is to change by servicing the machine. */
+  readonly service: readonly Change[];
+  /** What a service could mend, and is only reported. */
+  readonly unserviced: readonly Change[];
   /** Whether it is to be on, if it is not as wanted. */
   readonly power?: boolean;
   readonly node: readonly Difference[];
@@ -49,7 +53,8 @@ export function nodeSettings({ labels = {}, annotations = {}, taints = [] }: Nod
 }
 
 export function machineOf({ wanted, found, record, secretsDigest }: ServerContext): Machine {
-  return { host: wanted.subject, server: found.server, memory: bindingOf(record.state)?.memory, secretsDigest };
+  const { memory, retriedAt } = bindingOf(record.state) ?? {};
+  return { host: wanted.subject, server: found.server, memory, secretsDigest, retriedAt };
 }
 
 export function blockDigest({ wanted }: HostContext): string {
@@ -97,11 +102,24 @@ function secretDrift({ wanted, supplies, record }: HostContext): Difference[] {
   return changed ? [{ field: "the content of a boot data secret", effect: "drift" }] : [];
 }
 
+/** A service would start a system that is meant to be off. One that is only kept, or is leaving, is not changed. */
+function serviceDifferences(context: ServerContext, seen: readonly Change[]): Pick<Diff, "service" | "unserviced"> {
+  const { wanted, found, record } = context;
+  const stays =
+    found.mark && (found.content === "installed" ? wanted.state === "Provisioned" : wanted.state === "Available");
+  if (!stays || wanted.poolRemoved || record.member?.leave) return { service: [], unserviced: [] };
+  const due = seen.filter(({ effect }) => effect === "service");
+  const { unserviced = [] } = found;
+  const leftOff = found.content === "installed" && wantedPower(context) === false && found.server.state === "settled";
+  return leftOff ? { service: [], unserviced: [...due, ...unserviced] } : { service: due, unserviced };
+}
+
 export function diffServer(context: ServerContext): Diff {
   const { wanted, found, record, supplies } = context;
   const { server } = found;
   const system = systemOf(record.state);
-  const seen = server.state === "settled" && !supplies.secretProblem ? wanted.provider.diff(machineOf(context)) : [];
+  const comparable = server.state === "settled" || (server.state === "failed" && server.service !== undefined);
+  const seen = comparable && !supplies.secretProblem ? wanted.provider.diff(machineOf(context)) : [];
   const stops = seen.filter(({ effect }) => effect === "reboot");
   const born = stops.length > 0 && system?.bornOutdated === blockDigest(context);
   const resizes = !born && allowsReplacement(context);
@@ -114,6 +132,7 @@ export function diffServer(context: ServerContext): Diff {
     mark: markDifferences(context),
     inPlace: seen.filter((change): change is InPlaceChange => change.effect === "inPlace"),
     resize: resizes ? stops : [],
+    ...serviceDifferences(context, seen),
     power: server.power === "unknown" || power === (server.power === "on") ? undefined : power,
     node: nodeDifferences(context),
     outdated: [...reinstall, ...(compares ? clusterDrift(context) : []), ...(resizes || born ? [] : stops)],
@@ -128,10 +147,10 @@ export function diffServer(context: ServerContext): Diff {
 }
 
 /** All that can be brought in step without a new install. */
-export function listUpdates({ mark, inPlace, resize, power, node }: Diff): Difference[] {
+export function listUpdates({ mark, inPlace, resize, service, power, node }: Diff): Difference[] {
   const powered: Difference[] =
     power === undefined ? [] : [{ field: "powered", from: !power, to: power, effect: "inPlace" }];
-  return [...mark, ...inPlace, ...resize, ...powered, ...node];
+  return [...mark, ...inPlace, ...resize, ...service, ...powered, ...node];
 }
 
 /** Names a round of `update`, so that one which changed something is not taken for one that had no effect. */

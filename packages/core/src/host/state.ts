@@ -14,6 +14,8 @@ export interface Binding {
   /** The provider's own notes. */
   readonly memory?: unknown;
   readonly inspection?: "done" | "due";
+  /** When a person last asked for a retry, which lets a service that has failed be tried once more. */
+  readonly retriedAt?: number;
   /** The Host that this record came from. It stands in for a `previousName` until the server is marked anew. */
   readonly formerName?: string;
 }
@@ -162,7 +164,13 @@ export interface InService {
   readonly binding: Binding;
   readonly system: System;
   /** Hostwright took the system down, and it is not known to be back. `bootID` is its Node's from before. */
-  readonly outage?: { readonly cause: Cause; readonly since: number; readonly bootID?: string };
+  readonly outage?: {
+    readonly cause: Cause;
+    readonly since: number;
+    readonly bootID?: string;
+    /** The provider is still at work on it, so it cannot be back whatever its Node says. */
+    readonly servicing?: boolean;
+  };
   /** It was drained for the maintenance that is going on. */
   readonly drained?: boolean;
 }
@@ -182,6 +190,8 @@ export interface Wiping {
   readonly kind: "Wiping";
   readonly binding: Binding;
   readonly since: number;
+  /** It was clean already, and is cleaned again only to be serviced. */
+  readonly forService?: boolean;
 }
 
 /** A cloud server is going, or a physical machine is being handed back. */

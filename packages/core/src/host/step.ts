@@ -111,7 +111,9 @@ export interface Awaiting {
   readonly needsTurn?: boolean;
   /** The same for the turn to join or leave a control plane. */
   readonly needsMemberTurn?: boolean;
-  /** It only makes the server safer, so it goes on while the host is paused. */
+  /** Whether it waits for, or has, the provider's one turn for a service that no other limit governs. */
+  readonly serviceTurn?: "asks" | "has";
+  /** It only looks, or makes the server safer, so it goes on while the host is paused. */
   readonly despitePause?: boolean;
 }
 

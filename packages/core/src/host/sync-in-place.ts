@@ -2,26 +2,31 @@ import { describeFault, sentence } from "@hostwright/errors";
 import { describeDifference } from "../diff.ts";
 import type { HostPhase } from "../reasons.ts";
 import { actOnce, pollTime, usualPowerMs } from "./act.ts";
-import type { HostContext, ServerContext } from "./context.ts";
+import { type HostContext, hasServer, type ServerContext } from "./context.ts";
 import { awaitObjects } from "./dependencies.ts";
 import { markServer } from "./marks.ts";
 import { type Diff, listUpdates, updateKey } from "./server-diff.ts";
+import { mayService } from "./servicing.ts";
 import { systemOf } from "./state.ts";
 import { asWanted, blocked, command, note, type Purpose, ready, type Step, wait, working } from "./step.ts";
 
 /** The purpose of a server that stays. What needs no stop comes first, and only then what goes through the pipeline. */
-export function upkeep({ found, record }: HostContext, diff: Diff | undefined): Purpose {
-  if (!found || !diff) return asWanted;
+export function upkeep(context: HostContext, diff: Diff | undefined): Purpose {
+  if (!hasServer(context) || !diff) return asWanted;
+  const { found, record } = context;
   const reboot = systemOf(record.state)?.reboot;
   const changes = [...listUpdates(diff), ...(reboot ? [{ field: "reboot", effect: "reboot" } as const] : [])];
   if (changes.length === 0) return asWanted;
-  const purpose = { verb: "update", cause: "InPlaceChange", changes } as const;
+  const purpose = { verb: "update", cause: diff.service.length > 0 ? "Service" : "InPlaceChange", changes } as const;
   const { state, power } = found.server;
+  const servicing = mayService(context, diff) ? ({ ...purpose, operation: "service" } as const) : purpose;
+  // Nothing else can be done to a machine until it is back in service.
+  if (found.server.service?.stage === "resumable") return servicing;
   if (diff.mark.length > 0 || diff.inPlace.length > 0) return purpose;
   if (state === "settled" && diff.resize.length > 0) return { ...purpose, operation: "resize" };
-  if (state === "settled" && diff.power === false) return { ...purpose, operation: "powerOff" };
+  if (state === "settled" && diff.power === false) return { ...purpose, cause: "InPlaceChange", operation: "powerOff" };
   const mayReboot = power !== "off" && (state === "settled" || (state === "failed" && reboot === "Request"));
-  return reboot && mayReboot ? { ...purpose, cause: reboot, operation: "reboot" } : purpose;
+  return reboot && mayReboot ? { ...purpose, cause: reboot, operation: "reboot" } : servicing;
 }
 
 /** Returns undefined when the server is ready for a request. */

@@ -16,7 +16,11 @@ export function candidatesOf({ pool, unclaimed, now }: PoolInput): Member[] {
 export function isFree({ host, record, handsOff }: Member): boolean {
   const { status, metadata } = host;
   const ready = status?.observedGeneration === metadata.generation && conditionOf(status, "Ready")?.status === "True";
-  return ready && record.state.kind === "Clean" && status?.phase === "Available" && !handsOff && !isQuarantined(record);
+  const { state } = record;
+  // One that only waits to be serviced gets that as it is installed.
+  const due = state.kind === "Disrupting" && state.from.kind === "Clean" && state.disruption.operation === "service";
+  const clean = due || (ready && state.kind === "Clean" && status?.phase === "Available");
+  return clean && !handsOff && !isQuarantined(record);
 }
 
 /** Every candidate is wanted Available, so one that nothing stops will be. */

@@ -1,12 +1,24 @@
 import type { HostController } from "../controllers/host.ts";
 
-/** A provider's `maxInFlight`, first come first served. */
+/** Whether a host, as it was last decided, has a slot or waits for one. */
+type Claim = (entry: HostController) => "has" | "asks" | undefined;
+
+const claimInFlight: Claim = ({ summary, decided }) =>
+  summary?.inFlight ? "has" : decided.needsSlot ? "asks" : undefined;
+
+/** A provider's `maxInFlight`, or another such limit, first come first served. */
 export class Slots {
-  limit = Infinity;
+  limit: number;
+  readonly #claimOf: Claim;
   readonly #taken = new Set<HostController>();
   readonly #waiting = new Set<HostController>();
   /** Woken for a slot and not yet decided, so that nobody else takes it meanwhile. */
   readonly #promised = new Set<HostController>();
+
+  constructor(limit = Infinity, claimOf = claimInFlight) {
+    this.limit = limit;
+    this.#claimOf = claimOf;
+  }
 
   get inFlight(): number {
     return this.#taken.size;
@@ -23,11 +35,12 @@ export class Slots {
 
   /** Follows a decision. Returns the hosts whose turn has come. */
   track(entry: HostController): HostController[] {
-    const { summary, decided, closed: removed } = entry;
+    const { summary, closed: removed } = entry;
+    const claim = this.#claimOf(entry);
     this.#promised.delete(entry);
-    if (summary?.inFlight && !removed) this.#taken.add(entry);
+    if (claim === "has" && !removed) this.#taken.add(entry);
     else if (removed || !summary?.unseen) this.#taken.delete(entry);
-    if (decided.needsSlot && !removed) this.#waiting.add(entry);
+    if (claim === "asks" && !removed) this.#waiting.add(entry);
     else this.#waiting.delete(entry);
 
     const next: HostController[] = [];

@@ -13,6 +13,7 @@ import {
   type Secret,
   sameData,
   second,
+  settledState,
   systemOf,
 } from "@hostwright/core";
 import { describeFault, messageOf, sentence } from "@hostwright/errors";
@@ -202,9 +203,14 @@ export class ClusterController extends Controller<HostCluster> {
     // A lost record may have said that it had its turn and is not back.
     const missed = system?.node?.joined || (system?.origin === "recovered" && stored.spec.node !== undefined);
     if (!missed || record.state.kind === "Released") return false;
+    // A Node says Ready for a while after a service has begun, and between its restarts.
+    const settled = settledState(record.state);
+    if (settled.kind === "InService" && settled.outage?.cause === "Service") return true;
     if (stored.spec.powered === false && status?.power === "off") return false;
     const seen = this.observe(system?.node?.name ?? status?.hostname ?? stored.metadata.name, status?.providerID);
-    return seen.kind !== "present" || !seen.node.ready;
+    // One service may follow another while the Node is still closed.
+    const serviced = record.state.kind === "Disrupting" && record.state.disruption.operation === "service";
+    return seen.kind !== "present" || !seen.node.ready || (serviced && seen.node.cordonedByUs);
   }
 
   #named(host: HostController): NamedHost {

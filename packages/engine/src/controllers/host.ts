@@ -38,7 +38,7 @@ import { type PoolController, reviewPoolsOf } from "./pool.ts";
 /** What is kept of a decision. The rest of it refers to too much to keep for every host. */
 export type Decided = Pick<
   Decision,
-  "availability" | "purpose" | "needsPermit" | "needsSlot" | "needsTurn" | "needsMemberTurn"
+  "availability" | "purpose" | "needsPermit" | "needsSlot" | "needsTurn" | "needsMemberTurn" | "serviceTurn"
 >;
 
 const undecided: Decided = { availability: "unknown" };
@@ -258,7 +258,7 @@ export class HostController extends Controller<Host> {
     const { controllers, wake, reviewSoon, announce } = this.context;
     const provider = controllers.HostProvider.get(this.providerName);
     provider?.permits.track(this);
-    const next = provider?.slots.track(this) ?? [];
+    const next = provider ? [...provider.slots.track(this), ...provider.serviceTurns.track(this)] : [];
     if (next.length > 0) wake(next);
     this.context.rolls.track(this);
     if (this.pool) reviewSoon(this.pool);

@@ -65,6 +65,7 @@ export class ProviderController extends Controller<HostProvider> {
   readonly localWork: WorkQueue<HostController>;
   readonly objectWork: WorkQueue<ObjectController>;
   readonly slots = new Slots();
+  readonly serviceTurns = new Slots(1, ({ decided }) => decided.serviceTurn);
   readonly stock = new Stock();
   readonly permits: Permits;
   readonly objects: ProviderObjects;
@@ -286,6 +287,7 @@ export class ProviderController extends Controller<HostProvider> {
     this.tookOverAt = !this.context.store.atomicApply ? this.context.clock.now() : undefined;
     this.summary = undefined;
     this.slots.clear();
+    this.serviceTurns.clear();
     this.discard();
     for (const object of this.objects.controllers) object.forgetDecision();
     for (const entry of this.#hosts) {

@@ -46,6 +46,7 @@ export function inputOf(context: Context, host: HostController): HostInput {
     grants: {
       permit: host.permit,
       slot: provider?.slots.isFreeFor(host) ?? false,
+      serviceTurn: provider?.serviceTurns.isFreeFor(host),
       poolTurn: host.pool?.hasTurn(host.name) ?? false,
       removal: removal(),
     },
@@ -141,6 +142,7 @@ function takeIn(context: Context, host: HostController, decision: Decision, now:
     needsSlot,
     needsTurn,
     needsMemberTurn: decision.needsMemberTurn,
+    serviceTurn: decision.serviceTurn,
   };
   // A create whose outcome is unknown may yet show a server that has the addresses.
   const unsure = record.state.kind === "Creating" && record.state.sent && wanted?.state !== "Provisioned";

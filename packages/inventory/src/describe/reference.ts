@@ -12,6 +12,7 @@ interface Field {
 const effects: Readonly<Record<Effect, readonly [name: string, meaning: string]>> = {
   inPlace: ["in place", "Applied to the running server."],
   reboot: ["reboot", "Applied after a drain, with a reboot, where the host allows replacement."],
+  service: ["service", "Applied after a drain, with a restart. The disks stay as they are."],
   rebuild: ["rebuild", "Drift, until the host allows replacement. Then the same server is installed anew."],
   replace: ["replace", "Drift, until the host allows replacement. Then the server is deleted and created anew."],
   identity: ["fixed", "Says which machine this is, and cannot change once bound."],

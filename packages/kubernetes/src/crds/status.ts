@@ -28,6 +28,7 @@ const fields: Readonly<Record<Kind, Schema>> = {
     power: field("string", "on, off or unknown."),
     pool: field("string", "The pool that this host is a member of."),
     hardware: data("What inspection found."),
+    firmware: { ...field("array", "The version of each firmware component."), items: opaque },
     nextWindow,
     hold,
     record: data("The manager's own notes."),

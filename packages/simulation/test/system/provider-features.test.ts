@@ -94,7 +94,7 @@ describe("an edited Host", () => {
     ["equinix", {}, ipxe, ["install"]],
     ["equinix", {}, { sshKeys: ["a"] }, anew],
     ["openstack", { ...floating, bootVolume: { sizeGiB: 20 } }, { serverGroup: "a", availabilityZone: "annex" }, anew],
-    ["ironic", raid, { bios: { Turbo: "On" } }, ["wipe", "install"]],
+    ["ironic", raid, { raid: { volumes: [{ level: 0, root: true }] } }, ["wipe", "install"]],
     ["hetznerRobot", {}, { postInstall: "true" }, ["reset", "wipe", "install"]],
   ])("on %s with %j shows %j as drift until it allows replacement", async (type, first, change, expected) => {
     const { reach, drift, warnings, expectRest } = stocked(type);

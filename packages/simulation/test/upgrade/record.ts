@@ -1,10 +1,12 @@
 // Records what commit 2855e2b leaves behind when it is killed. It needs a checkout of that commit, installed:
 //   npx tsx packages/simulation/test/upgrade/record.ts CHECKOUT [TYPE…]
-import { writeFileSync } from "node:fs";
+// A scenario that has a recording keeps it. Delete a type's file to record all of its scenarios anew.
+import { existsSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { brotliCompressSync, constants } from "node:zlib";
 import { isRead, neededCalls, tap } from "./calls.ts";
 import { outcomeOf } from "./outcome.ts";
+import { recordingsOf } from "./recording.ts";
 import { scenarios } from "./scenarios.ts";
 
 const [checkout, ...chosenTypes] = process.argv.slice(2);
@@ -107,13 +109,13 @@ async function momentsOf(type, scenario) {
 }
 
 for (const type of chosenTypes.length > 0 ? chosenTypes : types) {
-  const recordings = {};
+  const file = new URL(`recorded/${type}.json.br`, import.meta.url);
+  const recordings = existsSync(file) ? recordingsOf(type) : {};
   for (const [name, scenario] of Object.entries(scenarios)) {
-    if (scenario.only?.includes(type) === false) continue;
+    if (scenario.only?.includes(type) === false || name in recordings) continue;
     recordings[name] = await momentsOf(type, scenario);
     console.log(`${type}, ${name}: ${recordings[name].length} moments`);
   }
   const params = { [constants.BROTLI_PARAM_LGWIN]: 24, [constants.BROTLI_PARAM_QUALITY]: 9 };
-  const file = new URL(`recorded/${type}.json.br`, import.meta.url);
   writeFileSync(file, brotliCompressSync(JSON.stringify(recordings), { params }));
 }

@@ -81,6 +81,7 @@ const loseState = ({ world }) => {
   world.manager.kill();
   world.store.restore();
 };
+const withBios = (Turbo, spec = replacing) => host({ ...spec, ironic: { bios: { Turbo, Cores: 8 } } });
 const absent = edit({ state: "Absent" });
 const undated = host({ overwriteUntil: undefined });
 const two = together(host(), host({}, "first", "web-2"));
@@ -99,6 +100,15 @@ export const scenarios = {
   "defaults that are written out": { steps: [withDefaults, () => {}] },
   "marks without a store": { steps: [withDefaults, loseState] },
   "a pool's marks without a store": { steps: [poolWithDefaults, loseState] },
+  "a first install with BIOS settings": { only: ["ironic"], steps: [withBios("Off")] },
+  "BIOS settings without a store": { only: ["ironic"], steps: [withBios("Off"), loseState] },
+  "BIOS settings that have drifted": { only: ["ironic"], steps: [withBios("Off", {}), withBios("On", {})] },
+  "BIOS settings that were added later": { only: ["ironic"], steps: [host(), withBios("Off", {})] },
+  "BIOS settings of an Available machine": {
+    only: ["ironic"],
+    steps: [withBios("Off", { state: "Available" }), withBios("On", { state: "Available" })],
+  },
+  "an adoption with BIOS settings": { only: ["ironic"], steps: [together(stranger, withBios("Off", { adopt: {} }))] },
   drift: { steps: [host(), host({}, "second")] },
   "a pause": { steps: [host(replacing), host({ ...replacing, paused: true }, "second")] },
   "a new image": { steps: [host({ ...node, ...replacing }), host({ ...node, ...replacing }, "second")] },

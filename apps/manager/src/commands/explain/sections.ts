@@ -81,6 +81,7 @@ function seenSection({ host, sighting, now }: Story): Section {
     ["power", status?.power],
     ["addresses", allAddresses(status).join(", ")],
     ["location", status?.location],
+    ["firmware", status?.firmware?.map(({ component, version }) => `${component} ${version}`).join(", ")],
     ["providerID", status?.providerID],
   ];
   if (sighting.kind === "live") {

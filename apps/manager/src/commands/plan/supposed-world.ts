@@ -44,8 +44,12 @@ function diffOf(provider: Provider, machine: Machine): Change[] {
   const { block = machine.host.spec } = detailsOf(machine);
   return differences({ ...block }, { ...machine.host.spec }).flatMap(({ field, from, to }) => {
     const effect = effectOf(provider, field);
-    return effect === "inPlace" || effect === "reboot" ? [{ field, from, to, effect }] : [];
+    return effect === "inPlace" || effect === "reboot" || effect === "service" ? [{ field, from, to, effect }] : [];
   });
+}
+
+function isServiceDue(provider: Provider, machine: Machine): boolean {
+  return diffOf(provider, machine).some(({ effect }) => effect === "service");
 }
 
 export function machineId(provider: PhysicalProvider, block: object): string {
@@ -107,8 +111,11 @@ export class SupposedAccounts {
         const result = results[goal];
         const handsBack = goal === "release" || goal === "abandon";
         const done = handsBack ? !machine.server.mark : result === undefined || result === detailsOf(machine).content;
-        return done ? { kind: "done" } : { kind: "step", step: goal, summary: goal, destructive: goal !== "adopt" };
+        if (done && !(goal === "wipe" && isServiceDue(real, machine))) return { kind: "done" };
+        return { kind: "step", step: goal, summary: goal, destructive: goal !== "adopt" };
       },
+      nextServiceMove: ({ goal }) =>
+        goal === "service" ? { kind: "step", step: "adopt", summary: goal, destructive: true } : { kind: "done" },
     };
   }
 

@@ -41,12 +41,19 @@ function ask(host: Host, resources: readonly Resource[], asked: Omit<Request, "r
   return { requests: [{ ...asked, resource: host }], promise };
 }
 
+function describeRetry({ status }: Host): string {
+  const services = status?.conditions?.some(({ reason }) => reason === "NotServiced" || reason === "ServiceFailed");
+  return services
+    ? "will be drained and restarted for its firmware and BIOS settings"
+    : "will be tried again without a back-off";
+}
+
 export const retry: Handler<RequestFlags, [string]> = (app, flags, name) =>
   request(app, flags, (resources) => {
     const host = meant(resources, name, ["Host"], [...objectKinds, "HostAddressPool"]);
     if (host.kind === "HostAddressPool") refuseAddressPool(host);
     if (host.kind !== "Host") return retryObject(host);
-    const what = isForgotten(recordOf(host)) ? "will be managed again" : "will be tried again without a back-off";
+    const what = isForgotten(recordOf(host)) ? "will be managed again" : describeRetry(host);
     return ask(host, resources, { name: "retry", withdraws: "forget" }, what);
   });
 

@@ -69,6 +69,11 @@ const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
     { title: "SERVER", wide: true, cell: ({ status }) => status?.serverId },
     { title: "LOCATION", wide: true, cell: ({ status }) => status?.location },
     { title: "POWER", wide: true, cell: ({ status }) => status?.power },
+    {
+      title: "FIRMWARE",
+      wide: true,
+      cell: ({ status }) => status?.firmware?.map((it) => `${it.component}=${it.version}`).join(","),
+    },
     { title: "ADDRESS", cell: ({ status }) => mainAddress(status) },
     { title: "PHASE", cell: ({ status }) => status?.phase ?? "Pending" },
   ]),

@@ -2,6 +2,7 @@ import { type HostContext, hasServer } from "../context.ts";
 import { deleteStaleNode, revokeJoinToken } from "../node.ts";
 import { dated, isQuarantined } from "../record.ts";
 import { reenrol } from "../recover.ts";
+import { reportService, survey } from "../servicing.ts";
 import type { Clean } from "../state.ts";
 import { blocked, command, type Note, note } from "../step.ts";
 import { syncInPlace, upkeep } from "../sync-in-place.ts";
@@ -40,12 +41,13 @@ export const clean: Handler<Clean> = {
     if (!hasServer(context) || !diff) return unseen(context);
     const { wanted, record } = context;
     const phase = wanted.state === "Provisioned" ? "Pending" : "Wiping";
-    const tidying = deleteStaleNode(context, phase) ?? revokeJoinToken(context, phase);
+    const tidying = deleteStaleNode(context, phase) ?? revokeJoinToken(context, phase) ?? survey(context, purpose);
     if (tidying) return tidying;
     const disruption = beginDisruption(context, state, purpose);
     if (disruption) return awaitSecrets(context) ?? disruption;
     const step = syncInPlace(context, diff, wanted.state);
-    if (!isQuarantined(record) || step.kind !== "wait" || step.summary.severity !== "ready") return step;
+    if (step.kind !== "wait" || step.summary.severity !== "ready") return step;
+    if (!isQuarantined(record)) return reportService(context, diff, wanted.state) ?? step;
     const message = `It is set aside after repeated repairs. Mend it, then run ${command(context, "maintain", "--end")}.`;
     return blocked("Maintenance", "Quarantined", message);
   },

@@ -5,6 +5,7 @@ import { type Disruption, destroysData } from "../../disruption/disruption.ts";
 import { operate, overwriting, rebuilt, startAgain, unenrolled } from "../../disruption/operations.ts";
 import { passGates } from "../../disruption/pipeline.ts";
 import { minute } from "../../duration.ts";
+import type { HostPhase } from "../../reasons.ts";
 import { pollTime, usualPowerMs } from "../act.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
 import { leaveNode, presentNode } from "../node.ts";
@@ -39,6 +40,15 @@ function learnFromNewHash(context: HostContext, { from, disruption }: Disrupting
   return saltOf(mark.hash ?? "") === saltFrom(mark.token) ? recover(context, mark) : undefined;
 }
 
+/** The provider carries a service through by itself, so the host follows it from InService, as after lost state. */
+function learnServiceBegun(context: ServerContext, state: Disrupting): Note | undefined {
+  const begun = state.disruption.operation === "service" && context.found.server.service?.stage === "underWay";
+  // It restarts the system, which is all that a reboot would do.
+  return begun
+    ? note({ state: withSystem(stateAfter(context, state), { reboot: undefined }), failure: undefined })
+    : undefined;
+}
+
 /** Ends the disruption if the server shows that its request has taken effect. */
 export function learnEffect(context: HostContext, state: Disrupting): Note | undefined {
   const { from, disruption } = state;
@@ -62,7 +72,9 @@ export function learnEffect(context: HostContext, state: Disrupting): Note | und
   if ((operation === "wipe" || operation === "install") && (tornDown || isEmptied(context.found))) {
     return note(overwriting(context, from, operation, startedAt ?? now));
   }
-  return operation === "rebuild" && from.kind === "InService" ? learnRebuilt(context, from, disruption) : undefined;
+  return operation === "rebuild" && from.kind === "InService"
+    ? learnRebuilt(context, from, disruption)
+    : learnServiceBegun(context, state);
 }
 
 function isStillWanted({ operation, verb, cause, provisional }: Disruption, purpose: Purpose): boolean {
@@ -77,7 +89,10 @@ function awaitSent(context: ServerContext, { operation, sentAt }: Disruption): S
   const irreversible = operation === "delete" || operation === "rebuild";
   const pending = irreversible ? view.listedAt < sentAt + 2 * minute : found.server.state === "busy";
   if (!pending) return undefined;
-  const message = `A request for server ${found.server.id} was sent before. Waiting to see what it does.`;
+  const message =
+    operation === "service"
+      ? "Waiting for the system to shut down."
+      : `A request for server ${found.server.id} was sent before. Waiting to see what it does.`;
   return wait(working("Provisioned", "Busy", message), { listingAt: pollTime(now, sentAt, usualPowerMs(context)) });
 }
 
@@ -86,6 +101,8 @@ function stateAfter({ now }: HostContext, { from, disruption }: Disrupting): Set
   const { operation, cause, sentAt, bootID } = disruption;
   if (sentAt === undefined || from.kind !== "InService") return from;
   if (operation === "rebuild") return withSystem(from, { installed: { hash: rebuildingHash } });
+  if (operation === "service")
+    return withSystem({ ...from, outage: { cause, since: now, bootID, servicing: true } }, { passedCheck: undefined });
   if (operation !== "resize" && operation !== "powerOff" && operation !== "reboot") return from;
   const reboot = operation === "reboot" ? undefined : from.system.reboot;
   return withSystem({ ...from, outage: { cause, since: now, bootID } }, { passedCheck: undefined, reboot });
@@ -126,6 +143,14 @@ function whileWaiting(context: ServerContext, from: Disruptable, diff: Diff, ste
   return { ...usual, summary: { ...summary, nextWindow: step.summary.nextWindow }, until };
 }
 
+/** A clean machine that only waits to be serviced can still be claimed. */
+function phaseWhileWaiting({ host }: HostContext, { from, disruption }: Disrupting): HostPhase {
+  if (from.kind === "InService") return "Provisioned";
+  if (disruption.operation === "service") return "Available";
+  const phase = host.status?.phase ?? "Pending";
+  return phase === "Enrolling" || phase === "Available" ? "Pending" : phase;
+}
+
 export function disrupt(context: HostContext, state: Disrupting, purpose: Purpose, diff: Diff | undefined): Step {
   if (!hasServer(context) || !diff) return unseen(context);
   const { from, disruption } = state;
@@ -139,13 +164,11 @@ export function disrupt(context: HostContext, state: Disrupting, purpose: Purpos
       state: { ...state, disruption: { ...disruption, operation: purpose.operation, provisional: undefined } },
     });
   }
-  const phase = from.kind === "InService" ? "Provisioned" : (context.host.status?.phase ?? "Pending");
+  const phase = phaseWhileWaiting(context, state);
   const review = { context, from, disruption, diff, risk: dataRisk(context, from), atLastMoment: false } as const;
   const missing =
     disruption.operation === "unenrol" || disruption.operation === "drain" ? undefined : awaitSecrets(context);
-  const step =
-    missing ??
-    passGates({ ...review, phase: phase === "Enrolling" || phase === "Available" ? "Pending" : phase }, operate);
+  const step = missing ?? passGates({ ...review, phase }, operate);
   const waitsStopped = disruption.operation === "resize" && disruption.sentAt === undefined && step.kind === "wait";
   return (
     refuseRequest(context, state, step) ??

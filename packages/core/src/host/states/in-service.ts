@@ -14,6 +14,7 @@ import { awaitReady, learnBack, uncordon } from "../readiness.ts";
 import { maintenanceOf, type RecordPatch } from "../record.ts";
 import { confirmationTime, isAdoptee, reenrol } from "../recover.ts";
 import { allowsReplacement, type Diff, runningName, wantedPower } from "../server-diff.ts";
+import { learnServicing, reportService, reportStranded, survey } from "../servicing.ts";
 import { type InService, type System, withSystem } from "../state.ts";
 import {
   asWanted,
@@ -150,6 +151,11 @@ function isAtRest(step: Step): step is Step & { readonly kind: "wait" } {
   return step.kind === "wait" && step.summary.severity === "ready";
 }
 
+function begin(context: ServerContext, state: InService, purpose: Purpose): Step | undefined {
+  const disruption = context.found.server.state === "deleting" ? undefined : beginDisruption(context, state, purpose);
+  return disruption && (awaitSecrets(context) ?? disruption);
+}
+
 export const inService: Handler<InService> = {
   learn(context, state, diff) {
     const { binding, system } = state;
@@ -164,6 +170,7 @@ export const inService: Handler<InService> = {
       learnInstallation(context, system) ??
       learnWishes(context, state) ??
       learnRecovery(context, state) ??
+      learnServicing(context, state) ??
       learnBack(context, state) ??
       learnBaseline(context, state, diff)
     );
@@ -184,14 +191,15 @@ export const inService: Handler<InService> = {
 
   step(context, state, purpose, diff) {
     if (!hasServer(context) || !diff) return unseen(context);
-    const { wanted, found, record } = context;
-    const disruption = found.server.state === "deleting" ? undefined : beginDisruption(context, state, purpose);
-    if (disruption) return awaitSecrets(context) ?? disruption;
+    const { wanted, record } = context;
+    const first = survey(context, purpose) ?? begin(context, state, purpose);
+    if (first) return first;
     const doubt = describeDoubt(context);
     if (doubt) return blocked("Provisioned", "Conflict", doubt);
     const phase = wanted.poolRemoved ? "Provisioned" : wanted.state;
     const changing =
       deleteStaleNode(context, phase) ??
+      reportStranded(context, diff, phase) ??
       syncServer(context, purpose.verb === "none" ? kept(context, state, diff) : diff, phase);
     if (changing) return changing;
     if (record.failure && diff.node.length === 0 && !record.joinToken) return note({ failure: undefined });
@@ -200,7 +208,11 @@ export const inService: Handler<InService> = {
       return note({ state: withSystem(state, { unconfirmedSince: undefined }) });
     const reopening = state.outage ? undefined : uncordon(context);
     const joining = wanted.state === "Provisioned" ? awaitReady(context, state, diff) : reopening;
-    const step = revokeJoinToken(context, phase) ?? joining ?? atRest(context, phase, ...remarksOn(context, state));
+    const step =
+      revokeJoinToken(context, phase) ??
+      joining ??
+      reportService(context, diff, phase) ??
+      atRest(context, phase, ...remarksOn(context, state));
     return isAtRest(step) ? (endTurn(context, state) ?? { ...step, until: confirmAt }) : step;
   },
 };

@@ -18,8 +18,9 @@ export const wiping: Handler<Wiping> = {
     return goesOn ? undefined : note({ state: { kind: "Foreign", binding, since: context.now } });
   },
 
-  purpose(context) {
+  purpose(context, { forService }, diff) {
     const { state } = context.wanted;
+    if (forService && state === "Available") return { verb: "update", cause: "Service", changes: diff?.service };
     if (state === "Provisioned") return { verb: "replace", cause: "UnderWay" };
     return { verb: state === "Absent" ? "delete" : "wipe", cause: causeOfEnd(context) };
   },
