@@ -100,6 +100,18 @@ const clauses = [
     by: "data",
   },
   {
+    name: "an attempt at a firmware update is forgotten",
+    edits: [
+      [
+        "packages/provider-ironic/src/standing.ts",
+        "return afterFailure(machine, ledger, fault.message)",
+        "return { resumes: presentMoment(machine) }",
+      ],
+    ],
+    in: among("firmware[^;]*change=a refused image \\((look on|settle)"),
+    by: "firmware",
+  },
+  {
     name: "overwriteUntil never ends",
     edits: [[disruption("approval"), "until !== undefined && now <=", "until !== undefined && 0 <="]],
     in: among("type=ironic", "away=1814400000.*(add hosts|add a Host|scale)"),

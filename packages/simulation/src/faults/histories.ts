@@ -6,6 +6,7 @@ import { type Planner, Play } from "./play.ts";
 import { allChoices, plainSetting, type Setting, settingChoices } from "./setting.ts";
 import { autoscalerThemes, surroundingThemes, themes } from "./themes.ts";
 import { autoscalerVerbs } from "./verbs/autoscaler.ts";
+import { firmwareVerbs } from "./verbs/firmware.ts";
 import { inventoryVerbs } from "./verbs/inventory.ts";
 import { managerVerbs } from "./verbs/managers.ts";
 import { objectVerbs } from "./verbs/objects.ts";
@@ -23,6 +24,7 @@ const allVerbs = {
   ...objectVerbs,
   ...rollingVerbs,
   ...autoscalerVerbs,
+  ...firmwareVerbs,
 };
 export type VerbName = keyof typeof allVerbs;
 const verbs: Readonly<Record<VerbName, Verb>> = allVerbs;

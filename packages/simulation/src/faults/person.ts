@@ -3,6 +3,7 @@ import { HetznerCloudSimulator } from "@hostwright/testkit";
 import { imageOf } from "./dialects.ts";
 import type { Play } from "./play.ts";
 import { isObject } from "./repository.ts";
+import { mendFirmware } from "./verbs/firmware.ts";
 
 /** An object that is not Ready, with what it says. */
 interface Trouble extends Pick<Condition, "reason" | "message"> {
@@ -96,6 +97,7 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
       play.git.edit(balancer, { hetznerCloud: { ...(balancer.spec.hetznerCloud as object), type: "lb21" } });
     },
   ],
+  [/Correct or undo the change/, mendFirmware],
   [/^InvalidSpec.*"(inner|wall)"/, (play) => putBack(play, isObject)],
   [
     /hold\.hostwright\.dev\//,

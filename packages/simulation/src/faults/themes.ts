@@ -54,6 +54,7 @@ const anyObjects = {
 const updated = { updatePolicy: ["Replace"], hosts: [1, 2, 3], members: [0, 2, 3, 5] } as const;
 const deletable = { ...makers, objects: ["unused"], objectPolicy: ["Delete"] } as const;
 const balanced = { ...anyObjects, objects: ["balanced"], members: [1, 2, 3] } as const;
+const serviced = { type: ["ironic"] } as const;
 
 /** Each needs other providers or settings, so a history has only one. */
 export const surroundingThemes: readonly Theme[] = [
@@ -91,6 +92,11 @@ export const surroundingThemes: readonly Theme[] = [
   { verbs: ["windows", "windows", "image", "size", "scale", "reboot", "replace", "revert"], needs: updated },
   { verbs: ["windows", "windows", "come of age", "lose state", "mishap", "kill", "node unwell"], needs: updated },
   { verbs: ["roll", "roll", "cancel roll", "mishap", "kill", "maintain", "scale", "windows"], needs: updated },
+  { verbs: ["firmware", "firmware", "lose state", "restore", "mishap", "kill", "reboot"], needs: serviced },
+  {
+    verbs: ["firmware", "firmware", "power", "replace", "maintain", "image", "scale", "pause", "windows"],
+    needs: serviced,
+  },
 ];
 
 const autoscaled = { nodes: [true], members: [1, 2, 3], hosts: [0], guards: ["tight"] } as const;

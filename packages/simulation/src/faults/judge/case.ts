@@ -11,6 +11,7 @@ export type Check =
   | "pods"
   | "hooks"
   | "etcd"
+  | "firmware"
   | "availability"
   | "windows"
   | "in use"

@@ -1,5 +1,6 @@
 import { conditionOf, durationMs, type HostPoolSpec, type HostSpec, hour, minute } from "@hostwright/core";
 import { type Case, inForce, isKnown } from "./case.ts";
+import { needsService } from "./firmware.ts";
 import { resized, type System } from "./systems.ts";
 import type { Revision } from "./wishes.ts";
 
@@ -115,13 +116,14 @@ export function causesToDestroy(c: Case, system: System): Cause[] {
 }
 
 /** Whether somebody has asked for something that needs this system rebooted or switched off. */
-export function mayStop(c: Case, system: System): boolean {
+export function mayStop(c: Case, system: System, forService = true): boolean {
   if (system.host === undefined || isSpared(c, system)) return false;
   const { reboots, powerOff } = c.wishes.of(system.host);
   const asked = (revision: Revision): boolean => {
     const spec = revision.hosts.get(system.host ?? "")?.spec;
     if (isGivenUpByApproval(c, system, spec)) return true;
     if (spec && isUnknown(system) && !spec.adopt) return mayOverwrite(c, spec, revision);
+    if (forService && needsService(c, system, revision)) return true;
     return (
       (reboots > 0 && !system.maintained) ||
       powerOff === true ||

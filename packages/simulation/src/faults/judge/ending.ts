@@ -1,6 +1,7 @@
 import { conditionOf, type Host, minute } from "@hostwright/core";
 import type { Case } from "./case.ts";
 import { keptMembers } from "./consent.ts";
+import { hidesFirmware } from "./firmware.ts";
 import type { Objects } from "./objects.ts";
 import { objectLeaks, objectShortfalls } from "./surroundings.ts";
 import { specOf } from "./systems.ts";
@@ -15,7 +16,7 @@ function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string |
   const joins = wanted?.node && spec.state !== "Absent" && powered && system.node !== undefined;
   const comparable = wanted && !system.found && system.describedAs.size === 0 && system.sites.length === 1;
   const pooled = !system.pool || wishes.current.pools.get(system.pool)?.removed === false;
-  const drifted = conditionOf(status, "Drifted") !== undefined;
+  const drifted = ![undefined, "NotServiced"].includes(conditionOf(status, "Drifted")?.reason);
   return [
     system.asideAt !== undefined && "is put aside at the vendor",
     system.broken && "is broken",
@@ -30,6 +31,8 @@ function untruthsOf(c: Case, host: Host): (string | false | undefined)[] {
   const { phase, serverId } = host.status ?? {};
   const name = c.wishes.firstName(host.metadata.name);
   if (c.wishes.of(name).forgotten) return [];
+  if ((phase === "Provisioned" || phase === "Available") && hidesFirmware(c, host))
+    return ["lacks its firmware or settings"];
   if (phase === "Provisioned") return untruthsOfRunning(c, host);
   const server = c.account.simulator.servers().find(({ id }) => id === serverId);
   if (phase === "Available") return [server?.disks !== "clean" && "is Available and not clean"];

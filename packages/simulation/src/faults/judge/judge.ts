@@ -5,6 +5,7 @@ import { Autoscaling } from "./autoscaling.ts";
 import { Availability } from "./availability.ts";
 import { type Case, type Check, type Finding, inForce, isKnown } from "./case.ts";
 import { causesToDestroy, isManaged, mayStop } from "./consent.ts";
+import { judgeFirmware } from "./firmware.ts";
 import { Guards } from "./guards.ts";
 import { judgeMaking, judgeSuccessor } from "./making.ts";
 import { Nodes } from "./nodes.ts";
@@ -175,6 +176,7 @@ export class Judge implements Case {
       (revision) => !revision.provider || isManaged(kind === "edit" ? undefined : host, revision),
     );
     if (!managed) this.find("ownership", `${kind} of the server of ${host}, which is paused or only observed`);
+    judgeFirmware(this, host, { ...deed, kind });
     if (system && (kind === "reset" || (kind === "power" && server.powered))) this.#stop(system, deed);
     if (system && (kind === "delete" || kind === "wipe" || kind === "install")) this.#destroy(system, deed);
     if (kind === "create" || kind === "install") this.#make(deed, system);

@@ -1,6 +1,7 @@
 import { durationMs, hour, type MaintenanceWindow, minute } from "@hostwright/core";
 import type { Case } from "./case.ts";
 import { causesToDestroy, keptMembers, mayStop } from "./consent.ts";
+import { needsService } from "./firmware.ts";
 import { resized, type System } from "./systems.ts";
 import type { Revision } from "./wishes.ts";
 
@@ -31,8 +32,10 @@ function lately({ account, world, wishes }: Case): { readonly withinMs: number; 
 /** A system is drained or stopped. If nothing but an update asks for that, a window has to be open. */
 export function judgeBeginning(c: Case, system: System): void {
   const causes = causesToDestroy(c, system);
-  const updated = causes.length > 0 ? causes.every((cause) => cause === "outdated") : system.sites.includes(resized);
-  const asked = mayStop(c, { ...system, sites: [] }) || c.wishes.of(system.host ?? "").maintenance !== undefined;
+  const serviced = !system.server?.systemDown && needsService(c, system, c.wishes.current);
+  const inPlace = serviced || system.sites.includes(resized);
+  const updated = causes.length > 0 ? causes.every((cause) => cause === "outdated") : inPlace;
+  const asked = mayStop(c, { ...system, sites: [] }, false) || c.wishes.of(system.host ?? "").maintenance !== undefined;
   if (!updated || asked || !system.holdsData) return;
   const { withinMs, revisions } = lately(c);
   const allows = ({ pools, hosts }: Revision): boolean => {
