@@ -65,10 +65,12 @@ export async function openSite() {
     return { status, output: running.stdout + running.stderr };
   }
 
-  function sync(timeout = "20m") {
+  function onInventory(name, ...args) {
     writeFiles(rack.dir, { "fleet.yaml": documents(inventory) });
-    return command("sync", join(rack.dir, "fleet.yaml"), "--secrets", secrets, "--timeout", timeout);
+    return command(name, join(rack.dir, "fleet.yaml"), "--secrets", secrets, ...args);
   }
+
+  const sync = (timeout = "20m") => onInventory("sync", "--timeout", timeout);
 
   return {
     rack,
@@ -81,6 +83,7 @@ export async function openSite() {
     add: (kind, name, spec) => inventory.push(resource(kind, name, spec)),
     command,
     sync,
+    plan: () => onInventory("plan"),
     async converge() {
       const { status, output } = await sync();
       if (status !== 0) throw new Error(`sync ended with ${status}:\n${output}`);

@@ -1,29 +1,11 @@
 import type { Machine } from "./machine.ts";
+import { action, collection, type Json, link, type Resource } from "./redfish.ts";
 
-type Json = Readonly<Record<string, unknown>>;
-
-export interface Resource {
-  readonly read?: Json;
-  write?(body: Json): unknown;
-}
-
-export function link(path: string): Json {
-  return { "@odata.id": `/redfish/v1/${path}` };
-}
-
-export function collection(paths: readonly string[]): Json {
-  return { Members: paths.map(link), "Members@odata.count": paths.length };
-}
-
-function action(path: string, name: string, more: Json = {}): Json {
-  return { [`#${name}`]: { target: `/redfish/v1/${path}/Actions/${name}`, ...more } };
-}
-
-/** One machine's Redfish resources: as many as Ironic needs for power, virtual media and inspection. */
+/** One machine's Redfish resources: as many as Ironic needs for power, virtual media, inspection and the BIOS. */
 export class Bmc {
   /** While this is set, the BMC refuses to change the power. */
   jammed = false;
-  readonly #machine: Machine;
+  readonly machine: Machine;
   #boot: Json = {
     BootSourceOverrideEnabled: "Disabled",
     BootSourceOverrideTarget: "Hdd",
@@ -32,24 +14,27 @@ export class Bmc {
   #cd: { readonly url: string; readonly kernelArguments: string | undefined } | undefined;
 
   constructor(machine: Machine) {
-    this.#machine = machine;
+    this.machine = machine;
   }
 
   /** By their paths below `/redfish/v1`. */
   resources(): Record<string, Resource> {
-    return { ...this.#system(), ...this.#hardware(), ...this.#manager() };
+    const { firmware, name } = this.machine;
+    return { ...this.#system(), ...this.#hardware(), ...this.#manager(), ...firmware.resources(`Systems/${name}`) };
   }
 
   #system(): Record<string, Resource> {
-    const { name, isOn } = this.#machine;
+    const { name, isOn } = this.machine;
     const system = `Systems/${name}`;
     const resets = ["On", "ForceOff", "ForceRestart", "GracefulShutdown", "GracefulRestart"];
     const read = {
-      UUID: `00000000-0000-4000-8000-${this.#machine.mac.replaceAll(":", "")}`,
+      UUID: `00000000-0000-4000-8000-${this.machine.mac.replaceAll(":", "")}`,
       Manufacturer: "QEMU",
       PowerState: isOn ? "On" : "Off",
       Boot: { ...this.#boot, "BootSourceOverrideTarget@Redfish.AllowableValues": ["Cd", "Hdd"] },
       MemorySummary: { TotalSystemMemoryGiB: 2 },
+      BiosVersion: this.machine.firmware.versions.bios,
+      Bios: link(`${system}/Bios`),
       Processors: link(`${system}/Processors`),
       Storage: link(`${system}/Storage`),
       EthernetInterfaces: link(`${system}/EthernetInterfaces`),
@@ -63,7 +48,7 @@ export class Bmc {
   }
 
   #hardware(): Record<string, Resource> {
-    const { name, mac, hdd, ssd } = this.#machine;
+    const { name, mac, hdd, ssd } = this.machine;
     const system = `Systems/${name}`;
     const drives = [hdd, ssd].map(({ model: { serial, gibibytes } }): [string, Resource] => [
       `${system}/Storage/1/Drives/${serial}`,
@@ -82,11 +67,17 @@ export class Bmc {
   }
 
   #manager(): Record<string, Resource> {
-    const manager = `Managers/${this.#machine.name}`;
+    const manager = `Managers/${this.machine.name}`;
     const cd = `${manager}/VirtualMedia/Cd`;
     const Actions = { ...action(cd, "VirtualMedia.InsertMedia"), ...action(cd, "VirtualMedia.EjectMedia") };
     return {
-      [manager]: { read: { ManagerType: "BMC", VirtualMedia: link(`${manager}/VirtualMedia`) } },
+      [manager]: {
+        read: {
+          ManagerType: "BMC",
+          FirmwareVersion: this.machine.firmware.versions.bmc,
+          VirtualMedia: link(`${manager}/VirtualMedia`),
+        },
+      },
       [`${manager}/VirtualMedia`]: { read: collection([cd]) },
       [cd]: { read: { MediaTypes: ["CD"], Inserted: this.#cd !== undefined, Image: this.#cd?.url ?? null, Actions } },
       [`${cd}/Actions/VirtualMedia.InsertMedia`]: { write: ({ Image }) => this.#insert(String(Image)) },
@@ -103,16 +94,16 @@ export class Bmc {
   async #reset(type: string): Promise<void> {
     if (this.jammed) throw new Error("The power controller does not answer");
     if (type.startsWith("Graceful")) {
-      void this.#machine.pressButton().then(() => type === "GracefulRestart" && this.#powerOn());
+      void this.machine.pressButton().then(() => type === "GracefulRestart" && this.#powerOn());
       return;
     }
-    if (type !== "On") await this.#machine.cutPower();
+    if (type !== "On") await this.machine.cutPower();
     if (type !== "ForceOff") this.#powerOn();
   }
 
   #powerOn(): void {
     const { BootSourceOverrideEnabled: override, BootSourceOverrideTarget: target } = this.#boot;
     if (override === "Once") this.#boot = { ...this.#boot, BootSourceOverrideEnabled: "Disabled" };
-    this.#machine.powerOn(override !== "Disabled" && target === "Cd" ? this.#cd?.kernelArguments : undefined);
+    this.machine.powerOn(override !== "Disabled" && target === "Cd" ? this.#cd?.kernelArguments : undefined);
   }
 }

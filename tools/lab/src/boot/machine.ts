@@ -6,8 +6,9 @@ import { join } from "node:path";
 import type { Sandbox } from "../process.ts";
 import { built, inController } from "./build.ts";
 import { Disk } from "./disk.ts";
+import { Firmware } from "./firmware.ts";
 
-const firmware = "/usr/share/OVMF";
+const ovmf = "/usr/share/OVMF";
 
 function diskArguments({ file, model: { serial, wwn, rotational } }: Disk): string[] {
   return [
@@ -24,6 +25,7 @@ export class Machine {
   readonly address: string;
   readonly hdd: Disk;
   readonly ssd: Disk;
+  readonly firmware = new Firmware();
   /** Each start and each cut of its power, and each press of its power button. */
   readonly events: ("agent" | "disk" | "cut" | "button")[] = [];
   readonly #sandbox: Sandbox;
@@ -41,7 +43,7 @@ export class Machine {
     this.hdd = disk("a", 8, true);
     this.ssd = disk("b", 5, false);
     this.#sandbox = sandbox;
-    copyFileSync(join(built, "controller", firmware, "OVMF_VARS_4M.fd"), join(sandbox.dir, `${this.name}.nvram`));
+    copyFileSync(join(built, "controller", ovmf, "OVMF_VARS_4M.fd"), join(sandbox.dir, `${this.name}.nvram`));
     execFileSync("ip", ["tuntap", "add", this.name, "mode", "tap"]);
     execFileSync("ip", ["link", "set", this.name, "master", "rack", "up"]);
   }
@@ -66,7 +68,10 @@ export class Machine {
       "-append",
       agentArguments,
     ];
-    const command = inController([built], ["qemu-system-x86_64", ...this.#hardware(), ...(kernel || [])]);
+    const command = inController(
+      [built],
+      ["qemu-system-x86_64", ...this.#hardware(), ...this.firmware.start(), ...(kernel || [])],
+    );
     this.#qemu = this.#sandbox.start(`${this.name}-qemu`, ...command);
     this.#qemu.once("exit", () => {
       this.#qemu = undefined;
@@ -109,7 +114,7 @@ export class Machine {
       ...["-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand"],
       ...["-chardev", `file,id=console,path=${name}.log,append=on`, "-serial", "chardev:console"],
       ...["-monitor", `unix:${name}.monitor,server=on,wait=off`],
-      ...["-drive", `if=pflash,format=raw,readonly=on,file=${firmware}/OVMF_CODE_4M.fd`],
+      ...["-drive", `if=pflash,format=raw,readonly=on,file=${ovmf}/OVMF_CODE_4M.fd`],
       ...["-drive", `if=pflash,format=raw,file=${name}.nvram`],
       ...noNetworkBoot.flatMap((setting) => ["-fw_cfg", setting]),
       ...["-netdev", `tap,id=rack,ifname=${name},script=no,downscript=no`],

@@ -19,6 +19,8 @@ export interface Rack extends Pick<Ironic, "url" | "request" | "log"> {
   readonly dir: string;
   /** The same system in both formats, as a Host's `image`. */
   readonly images: Readonly<Record<"qcow2" | "raw", { readonly url: string; readonly checksum: string }>>;
+  /** Publishes a firmware image, and gives it as an entry of a Host's `firmware`. */
+  publishFirmware(component: "bios" | "bmc", version: string): { component: string; version: string; url: string };
   /** Adds a machine that is off and has blank disks. `secret` is its BMC's. */
   addMachine(): { machine: Machine; bmc: Bmc; secret: Record<string, string> };
   stop(): Promise<void>;
@@ -28,7 +30,8 @@ function settings(dir: string, api: string, web: string): Sections {
   const interfaces = {
     ...{ power: "redfish", management: "redfish", boot: "redfish-virtual-media", deploy: "direct" },
     ...{ inspect: "redfish,agent,no-inspect", raid: "agent,no-raid", network: "noop", storage: "noop" },
-    ...Object.fromEntries(["bios", "console", "firmware", "rescue", "vendor"].map((kind) => [kind, `no-${kind}`])),
+    ...{ bios: "redfish", firmware: "redfish" },
+    ...Object.fromEntries(["console", "rescue", "vendor"].map((kind) => [kind, `no-${kind}`])),
   };
   const enabled = Object.entries(interfaces).map(([kind, names]) => [`enabled_${kind}_interfaces`, names]);
   const blank = `${web}/blank`;
@@ -50,7 +53,11 @@ function settings(dir: string, api: string, web: string): Sections {
       ...{ http_url: web, http_root: join(dir, "www"), iso_master_path: join(dir, "isos") },
     },
     agent: { certificates_path: join(dir, "certificates"), deploy_logs_collect: "never", command_timeout: 300 },
-    redfish: { use_swift: false, kernel_append_params: "console=ttyS0 quiet mitigations=off no_timer_check" },
+    redfish: {
+      ...{ use_swift: false, kernel_append_params: "console=ttyS0 quiet mitigations=off no_timer_check" },
+      // Ironic asks how an update is going at the interval that is named for failures.
+      firmware_update_fail_interval: 3,
+    },
     pxe: { images_path: join(dir, "images"), instance_master_path: join(dir, "masters") },
   };
 }
@@ -88,6 +95,11 @@ export async function startRack(): Promise<Rack> {
     images,
     request: (line, body) => requestIronic(url, line, body),
     log: () => sandbox.log("ironic"),
+    publishFirmware(component, version) {
+      const name = `${component}-${version}.bin`;
+      writeFileSync(join(sandbox.dir, "www", name), JSON.stringify({ component, version }));
+      return { component, version, url: `${web}/${name}` };
+    },
     addMachine() {
       const machine = new Machine(sandbox, machines.length + 1);
       machines.push(machine);
