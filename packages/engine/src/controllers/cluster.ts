@@ -208,9 +208,13 @@ export class ClusterController extends Controller<HostCluster> {
     if (settled.kind === "InService" && settled.outage?.cause === "Service") return true;
     if (stored.spec.powered === false && status?.power === "off") return false;
     const seen = this.observe(system?.node?.name ?? status?.hostname ?? stored.metadata.name, status?.providerID);
-    // One service may follow another while the Node is still closed.
+    // A Node is still closed for a moment after a turn that was lost, and from one service to the next.
     const serviced = record.state.kind === "Disrupting" && record.state.disruption.operation === "service";
-    return seen.kind !== "present" || !seen.node.ready || (serviced && seen.node.cordonedByUs);
+    return (
+      seen.kind !== "present" ||
+      !seen.node.ready ||
+      ((serviced || system?.origin === "recovered") && seen.node.cordonedByUs)
+    );
   }
 
   #named(host: HostController): NamedHost {
