@@ -73,6 +73,7 @@ export class KubeApi {
   readonly #credentials: Credentials;
   readonly #slots: Slots;
   #answers = 0;
+  #reconnects = 0;
   #closed = false;
 
   constructor(config: KubeConfig, options: KubeApiOptions = {}) {
@@ -94,6 +95,11 @@ export class KubeApi {
     return caFile ? readFileSync(caFile, "utf8") : caData && Buffer.from(caData, "base64").toString();
   }
 
+  /** How often `reconnect` has been called. A watch that this ended has no failure to report. */
+  get reconnects(): number {
+    return this.#reconnects;
+  }
+
   async request<T = unknown>(request: KubeRequest): Promise<KubeResult<T>> {
     if (request.urgent) return this.#authenticated(request, readJson<T>);
     if (!(await this.#slots.take())) return unanswered(`not sent, since ${this.server} is not answering`);
@@ -111,6 +117,7 @@ export class KubeApi {
 
   /** Ends the requests under way, so that new ones may reach another of the servers behind the address. */
   reconnect(): void {
+    this.#reconnects++;
     this.#credentials.close();
   }
 

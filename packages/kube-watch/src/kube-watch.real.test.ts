@@ -116,6 +116,18 @@ describe.skipIf(!kubeAvailable())("against a real API server", () => {
     expect(heard).toEqual(["put kept", "put lost", "put new", "remove lost", "remove new"]);
   });
 
+  test("a watch stays current through a reconnect, and misses nothing", async () => {
+    const { api } = await proxied();
+    const { path, create } = await collection("old");
+    const changes = [];
+    const { watch, heard } = follow(api, path, { onCurrent: (current) => changes.push(current) });
+    await eventually("a current view", () => watch.isCurrent());
+    api.reconnect();
+    await create("new");
+    await eventually("the new one", () => heard.length === 2);
+    expect(changes).toEqual([true]);
+  });
+
   test("a watch whose version has expired lists again", async () => {
     const version = { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } };
     const spec = {

@@ -145,10 +145,12 @@ class CollectionWatch<T extends KubeObject> implements Watch<T> {
     const resourceVersion = this.#view.position;
     const watch = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds: this.#watchSeconds };
     const began = performance.now();
+    const { reconnects } = this.#api;
     const ended = await this.#api.stream(
       { path, query: { ...query, ...watch }, timeoutMs: this.#silenceMs, signal: this.#stopping.signal },
       (body) => this.#readEvents(body),
     );
+    if (ended.kind === "unanswered" && this.#api.reconnects !== reconnects) return undefined;
     const failure = ended.kind === "ok" ? ended.body : ended;
     const lasted = performance.now() - began;
     if (!failure && lasted < shortestWatchMs) return unanswered("the server ended the watch at once");

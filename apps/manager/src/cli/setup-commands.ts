@@ -14,8 +14,13 @@ export const defineSetupCommands: Define = (program, bind) => {
     .summary("write a starter repository")
     .description("Write a starter repository. A file that exists is kept as it is.")
     .argument("[dir]", "the repository's folder", ".")
-    .option("--provider <type>", "the type of provider; leave it out to see the choices");
-  withExamples(init, "hostwright init fleet --provider hetznerCloud");
+    .option("--provider <type>", "the type of provider; leave it out to see the choices")
+    .option("--cluster", "describe a whole Kubernetes cluster, and make its keys");
+  withExamples(
+    init,
+    "hostwright init fleet --provider hetznerCloud",
+    "hostwright init fleet --provider ironic --cluster",
+  );
   bind(init, async () => (await import("../commands/init/init.ts")).init);
 
   const keys = program

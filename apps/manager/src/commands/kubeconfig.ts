@@ -16,7 +16,7 @@ interface KubeconfigFlags extends StateFlags {
 const longestMs = 30 * 24 * hour;
 
 function addressOf({ spec, status }: HostCluster): string | undefined {
-  return spec.endpoint?.address ?? (status as { controlPlane?: { endpoint?: string } })?.controlPlane?.endpoint;
+  return spec.endpoint?.address ?? status?.controlPlane?.endpoint;
 }
 
 async function kubeconfigOf(

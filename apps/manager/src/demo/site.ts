@@ -2,6 +2,7 @@ import {
   byType,
   type Connection,
   isObjectResource,
+  type KubeadmSpec,
   keyOf,
   type Provider,
   type Resource,
@@ -15,8 +16,8 @@ import {
 import { Engine, type Ports, systemEntropy } from "@hostwright/engine";
 import { ok } from "@hostwright/errors";
 import type { IronicSpec } from "@hostwright/provider-ironic";
-import { type Vendor, type VendorType, vendorTypes } from "@hostwright/simulation";
-import { type Deed, MemoryCluster, MemorySecrets, VirtualClock } from "@hostwright/testkit";
+import { apiOf, KubeadmCluster, Kubelets, type Vendor, type VendorType, vendorTypes } from "@hostwright/simulation";
+import { type Deed, MemoryCluster, MemorySecrets, type Simulator, VirtualClock } from "@hostwright/testkit";
 import { stocked } from "./stock.ts";
 
 function specsOf(resources: readonly Resource[]): TemplateSpec[] {
@@ -45,6 +46,8 @@ export class Site {
   requests = 0;
   readonly #vendors = new Map<VendorType, Vendor>();
   readonly #clusters = new Map<string, MemoryCluster>();
+  /** For each cluster that Hostwright builds: lets its servers run their scripts. */
+  readonly #built = new Map<string, () => void>();
 
   constructor(resources: readonly Resource[]) {
     const specs = specsOf(resources);
@@ -53,6 +56,7 @@ export class Site {
       if (kind !== "HostCluster") continue;
       this.#clusters.set(metadata.name, new MemoryCluster());
       if (spec.secretRef) this.#supply(spec.secretRef.name, { kubeconfig: "" });
+      if (spec.kubeadm) this.#prepareToBuild(metadata.name, spec.kubeadm);
     }
     for (const spec of specs) this.#supplyHost(spec);
   }
@@ -85,17 +89,37 @@ export class Site {
     });
   }
 
-  /** No user data is run: a server that is up with a system on it simply gets its Node. */
+  /** A server that is up with a system on it simply gets its Node, unless it has a cluster to found or to join. */
   registerNodes({ overview }: Engine): void {
-    if (this.#clusters.size === 0) return;
+    for (const beat of this.#built.values()) beat();
+    const others = [...this.#clusters].filter(([name]) => !this.#built.has(name));
+    if (others.length === 0) return;
     for (const { simulator } of this.#vendors.values()) {
       for (const { mark, powered, disks } of simulator.servers()) {
         const name = powered && disks === "system" && overview.host(mark?.host ?? "")?.host.status?.hostname;
         if (!name) continue;
-        for (const [clusterName, cluster] of this.#clusters)
+        for (const [clusterName, cluster] of others)
           if (!cluster.node(name) && overview.hostsNamed(clusterName, name).length > 0) cluster.addNode(name);
       }
     }
+  }
+
+  #prepareToBuild(name: string, { keysSecretRef, manifests = [] }: KubeadmSpec): void {
+    const cluster = new MemoryCluster();
+    const simulators = (): Simulator[] => [...this.#vendors.values()].map(({ simulator }) => simulator);
+    const kubelets = new Kubelets(cluster);
+    const kubeadm = new KubeadmCluster({ clock: this.clock, cluster, kubelets, simulators });
+    const { runsScript } = kubelets;
+    kubelets.runsScript = (server) => (server.mark?.cluster === name ? runsScript?.(server) : undefined);
+    cluster.controlPlane = apiOf(kubeadm, cluster, () => true);
+    this.#clusters.set(name, cluster);
+    this.#built.set(name, () => {
+      kubelets.beat(simulators(), this.clock.now());
+      kubeadm.look();
+    });
+    this.#supply(keysSecretRef.name, {});
+    for (const { secretRef } of manifests)
+      if (secretRef) this.#supply(secretRef.name, { [secretRef.key ?? "value"]: "" });
   }
 
   #openAccount(type: string, secretName: string, resources: readonly Resource[]): void {

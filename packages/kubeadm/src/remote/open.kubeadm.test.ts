@@ -17,7 +17,9 @@ const soon = (what, ask) => eventually(what, () => gotten(ask()), 120_000);
 test("each call does on a cluster that kubeadm made by itself what its name says", async () => {
   const lab = await startKubeadmLab();
   onTestFinished(() => lab.stop("edge"));
-  const [one, two, three] = ["one", "two", "three"].map((name, n) => lab.addMachine(name, `198.18.0.1${n}`));
+  const [one, two, three] = ["one", "two", "three"].map((name, n) =>
+    lab.addMachine({ name, address: `198.18.0.1${n}` }),
+  );
   for (const machine of [one, two, three]) {
     await machine.powerOn();
     await machine.run(`install-kubernetes ${machine === three ? versions.new : versions.old}`);

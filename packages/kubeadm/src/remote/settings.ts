@@ -19,11 +19,13 @@ interface Content {
 const cluster: Place = { name: "kubeadm-config", key: "ClusterConfiguration" };
 const kubelet: Place = { name: "kubelet-config", key: "kubelet" };
 const noteAnnotation = `${group}/note`;
+/** Each look at a cluster begins with these reads, and a kept connection may end at a member that has just died. */
+const timeoutMs = 5000;
 
 async function read(api: KubeApi, { name, key }: Place): Promise<Result<Content>> {
   const operation = `read ConfigMap kube-system/${name}`;
   const path = `${systemPath}/configmaps/${name}`;
-  const found = await send<{ metadata: { annotations?: Texts }; data?: Texts }>(api, operation, { path });
+  const found = await send<{ metadata: { annotations?: Texts }; data?: Texts }>(api, operation, { path, timeoutMs });
   if (!found.ok) return found;
   try {
     const [configuration] = readYaml(found.value.data?.[key] ?? "");

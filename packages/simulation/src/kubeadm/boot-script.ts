@@ -29,9 +29,11 @@ function decode(text: string): string {
 
 export function readBootScript(userData = ""): BootScript | undefined {
   const parts = [...userData.matchAll(/filename="[^"]+"\n\n([A-Za-z0-9+/=\n]+)/g)].map(([, text = ""]) => decode(text));
-  const script = parts.join("\n");
+  const script = parts.join("\n") || userData;
   const [, configuration] = /<<'END_OF_CONFIG'\n([^_]*)END_OF_CONFIG/.exec(script) ?? [];
-  const [, installs] = /^install-kubernetes (\S+)$/m.exec(script) ?? [];
+  const requires = /is to run (v[\d.]+),/.exec(script)?.[1];
+  // Any other user data is taken to install what it should.
+  const [, installs = requires] = /^install-kubernetes (\S+)$/m.exec(script) ?? [];
   if (!configuration || !installs) return undefined;
   const documents: Document[] = decode(configuration)
     .split("\n---\n")
@@ -44,7 +46,7 @@ export function readBootScript(userData = ""): BootScript | undefined {
   };
   return {
     installs,
-    requires: /is to run (v[\d.]+),/.exec(script)?.[1],
+    requires,
     node: first?.nodeRegistration?.name ?? "",
     holdsKeys: script.includes("/etc/kubernetes/pki/ca.key"),
     init: /^kubeadm init/m.test(script) ? settings : undefined,

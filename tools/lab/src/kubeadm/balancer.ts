@@ -1,60 +1,65 @@
 import { once } from "node:events";
-import { get } from "node:https";
 import { connect, createServer, type Socket } from "node:net";
 
+export interface BalancerOptions {
+  readonly address: string;
+  readonly port: number;
+  /** The addresses that it is told to serve now. */
+  targets(): readonly string[];
+  /** As a cloud's TCP check: its times are in seconds, and a target is out after `retries` failures in a row. */
+  readonly check: { readonly interval: number; readonly timeout: number; readonly retries: number };
+}
+
 export interface Balancer {
-  /** The targets whose API server was ready at the last check. */
-  readonly healthy: ReadonlySet<string>;
+  isHealthy(target: string): boolean;
   close(): void;
 }
 
-const port = 6443;
-
-function isReady(host: string): Promise<boolean> {
-  // A balancer's check trusts any certificate.
-  const options = { host, port, path: "/readyz", agent: false, rejectUnauthorized: false };
-  return new Promise((resolve) => {
-    get({ ...options, signal: AbortSignal.timeout(5000) }, (reply) => resolve(reply.resume().statusCode === 200)).on(
-      "error",
-      () => resolve(false),
-    );
-  });
+async function accepts(host: string, port: number, timeoutMs: number): Promise<boolean> {
+  const socket = connect({ host, port });
+  return once(socket, "connect", { signal: AbortSignal.timeout(timeoutMs) })
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
 }
 
-/** Spreads connections over the healthy ones of `targets`. A connection that is open stays when its target leaves. */
-export async function startBalancer(address: string, targets: () => readonly string[]): Promise<Balancer> {
-  const healthy = new Set<string>();
-  const checking = new Set<string>();
+/** Spreads connections over the healthy targets. One that is open stays when its target leaves. */
+export async function startBalancer({ address, port, targets, check }: BalancerOptions): Promise<Balancer> {
+  /** How many more failures each target may have. */
+  const credit = new Map<string, number>();
+  const isHealthy = (target: string): boolean => (credit.get(target) ?? 0) > 0;
   const sockets = new Set<Socket>();
   let turn = 0;
 
-  async function check(target: string): Promise<void> {
-    checking.add(target);
-    if (await isReady(target)) healthy.add(target);
-    else healthy.delete(target);
-    checking.delete(target);
+  const timer = setInterval(() => {
+    const present = targets();
+    for (const target of credit.keys()) if (!present.includes(target)) credit.delete(target);
+    for (const target of present) {
+      void accepts(target, port, check.timeout * 1000).then((up) =>
+        credit.set(target, up ? check.retries : (credit.get(target) ?? 0) - 1),
+      );
+    }
+  }, check.interval * 1000);
+
+  function join(from: Socket, to: Socket): void {
+    sockets.add(from);
+    from.on("error", () => to.destroy()).on("close", () => sockets.delete(from));
+    from.pipe(to);
   }
 
-  const timer = setInterval(() => {
-    for (const target of new Set([...targets(), ...healthy])) if (!checking.has(target)) void check(target);
-  }, 500);
-
   const server = createServer({ noDelay: true }, (near) => {
-    const choices = targets().filter((target) => healthy.has(target));
+    const choices = targets().filter(isHealthy);
     const host = choices[turn++ % choices.length];
     if (host === undefined) return void near.destroy();
     const far = connect({ host, port, noDelay: true });
-    const join = (from: Socket, to: Socket): void => {
-      sockets.add(from);
-      from.on("error", () => to.destroy()).on("close", () => sockets.delete(from));
-      from.pipe(to);
-    };
     join(near, far);
     join(far, near);
   });
   await once(server.listen(port, address), "listening");
   return {
-    healthy,
+    isHealthy,
     close() {
       clearInterval(timer);
       server.close();

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, rmdirSync, rmSync } from "n
 import { networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { ip, Machine, network } from "./machine.ts";
+import { bridge, gateways, type Identity, ip, Machine, withPrefix } from "./machine.ts";
 import { sharedFiles } from "./programs.ts";
 
 const assets = fileURLToPath(new URL("../../assets/kubeadm", import.meta.url));
@@ -12,7 +12,7 @@ export const keptLogs = fileURLToPath(new URL("../../../../.cache/kubeadm-logs",
 export interface KubeadmLab {
   /** A scratch folder. */
   readonly dir: string;
-  addMachine(name: string, address: string): Machine;
+  addMachine(identity: Identity): Machine;
   /** Gives this process another address on the machines' network. */
   addAddress(address: string): Promise<void>;
   /** Ends every machine, and keeps each one's /var/log in this folder under `keptLogs`. */
@@ -23,12 +23,11 @@ export interface KubeadmLab {
 export async function startKubeadmLab(): Promise<KubeadmLab> {
   if (Object.keys(networkInterfaces()).some((name) => name !== "lo"))
     throw new Error("The kubeadm lab needs a network of its own. Run `pnpm test:kubeadm`.");
-  const addAddress = (address: string): Promise<void> =>
-    ip("address", "add", `${address}/${network.prefix}`, "dev", network.bridge);
+  const addAddress = (address: string): Promise<void> => ip("address", "add", withPrefix(address), "dev", bridge);
   await ip("link", "set", "lo", "up");
   // Without an address of its own, a bridge takes that of a port, and changes it as machines come and go.
-  await ip("link", "add", network.bridge, "up", "address", "02:00:00:00:00:01", "type", "bridge");
-  await addAddress(network.gateway);
+  await ip("link", "add", bridge, "up", "address", "02:00:00:00:00:01", "type", "bridge");
+  for (const gateway of Object.values(gateways)) await addAddress(gateway);
 
   const dir = mkdtempSync(join(tmpdir(), "hostwright-kubeadm-"));
   execFileSync("mount", ["-t", "tmpfs", "-o", "mode=755", "tmpfs", dir]);
@@ -43,8 +42,8 @@ export async function startKubeadmLab(): Promise<KubeadmLab> {
   return {
     dir,
     addAddress,
-    addMachine(name, address) {
-      const machine = new Machine(name, address, join(dir, `${machines.length + 1}-${name}`), shared);
+    addMachine(identity) {
+      const machine = new Machine(identity, join(dir, `${machines.length + 1}-${identity.name}`), shared);
       machines.push(machine);
       return machine;
     },
@@ -57,7 +56,7 @@ export async function startKubeadmLab(): Promise<KubeadmLab> {
         const log = join(disk, "var/log");
         if (existsSync(log)) cpSync(log, join(logs, `${index + 1}-${name}`), { recursive: true });
       }
-      await ip("link", "delete", network.bridge);
+      await ip("link", "delete", bridge);
       execFileSync("umount", ["--lazy", dir]);
       rmdirSync(dir);
     },

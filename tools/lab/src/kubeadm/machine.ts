@@ -5,8 +5,19 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 
-/** The range for benchmarks, from which the Hetzner Cloud simulator takes its public addresses. */
-export const network = { bridge: "lab", gateway: "198.18.0.1", prefix: 15 } as const;
+export const bridge = "lab";
+/** The public range is the one for benchmarks, from which the Hetzner Cloud simulator takes its addresses. */
+export const gateways = { public: "198.18.0.1", private: "10.0.0.1" } as const;
+
+export interface Identity {
+  readonly name: string;
+  readonly address: string;
+  readonly privateAddress?: string;
+}
+
+export function withPrefix(address: string): string {
+  return `${address}/${address.startsWith("10.") ? 16 : 15}`;
+}
 
 /** A machine's root is this user of ours, who can change no sysctl and no cgroup. */
 const firstUser = 1_000_000;
@@ -34,13 +45,15 @@ let links = 0;
 export class Machine {
   readonly name: string;
   readonly address: string;
+  readonly privateAddress: string | undefined;
   readonly disk: string;
   readonly #shared: string;
   #running: Running | undefined;
 
-  constructor(name: string, address: string, disk: string, shared: string) {
+  constructor({ name, address, privateAddress }: Identity, disk: string, shared: string) {
     this.name = name;
     this.address = address;
+    this.privateAddress = privateAddress;
     this.disk = disk;
     this.#shared = shared;
     mkdirSync(disk);
@@ -58,10 +71,11 @@ export class Machine {
     for (const map of ["uid_map", "gid_map"]) writeFileSync(`/proc/${holder.pid}/${map}`, `0 ${firstUser} 65536`);
     const link = `machine${++links}`;
     const peer = ["peer", "name", "eth0", "address", this.#mac(), "netns", String(holder.pid)];
-    await ip("link", "add", link, "up", "master", network.bridge, "type", "veth", ...peer);
+    await ip("link", "add", link, "up", "master", bridge, "type", "veth", ...peer);
     const enter = ["--target", String(holder.pid), "--user", "--net"];
     const own = ["unshare", "--uts", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"];
-    const facts = [this.#shared, this.disk, this.name, `${this.address}/${network.prefix}`, network.gateway];
+    const addresses = [this.address, this.privateAddress].flatMap((address) => (address ? withPrefix(address) : []));
+    const facts = [this.#shared, this.disk, this.name, gateways.public, ...addresses];
     const parent = spawn("nsenter", [...enter, ...own, join(this.#shared, "assets/init"), ...facts], { env, cwd: "/" });
     await firstLine(parent, `the machine ${this.name}`).finally(() => holder.kill());
     this.#running = { link, parent };
@@ -102,9 +116,11 @@ export class Machine {
     return readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim();
   }
 
-  /** The same at each boot, or peers would go on sending to the old one. */
+  /** The same at each boot and for each holder of a private address, or peers would go on sending to the old one. */
   #mac(): string {
-    const bytes = this.address.split(".").map((byte) => Number(byte).toString(16).padStart(2, "0"));
+    const bytes = (this.privateAddress ?? this.address)
+      .split(".")
+      .map((byte) => Number(byte).toString(16).padStart(2, "0"));
     return ["02", "00", ...bytes].join(":");
   }
 }

@@ -38,6 +38,14 @@ async function contentOf(from: string | undefined): Promise<Secret> {
   throw new Error(`these keys cannot be used: ${read.fault.message}.`);
 }
 
+/** @param dir The folder of all secrets. */
+export async function writeNewKeys(dir: string, name: string): Promise<void> {
+  const secrets = await fileSecrets({ secrets: dir, state: dir });
+  await secretsInFolder(dir, secrets)
+    .create(name, await contentOf(undefined))
+    .finally(() => secrets.close());
+}
+
 export const keys: Handler<KeysFlags, [string]> = async (app, flags, name) => {
   if (!new RegExp(namePattern).test(name) || name.length > 253)
     throw new Error(`"${name}" cannot name a secret. Use lower-case letters, digits, '-' and '.'.`);
