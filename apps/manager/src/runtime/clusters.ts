@@ -10,6 +10,7 @@ import { connectOwnCluster } from "./state.ts";
 interface Connection {
   readonly api: KubeApi;
   readonly controlPlane?: ControlPlaneApi;
+  close?(): void;
 }
 
 async function connectTo(app: App, flags: StateFlags, secret: Secret | undefined): Promise<KubeApi> {
@@ -39,9 +40,10 @@ export function clusterOpener(app: App, flags: StateFlags, certificates?: Certif
   return async (hostCluster, secret) => {
     try {
       const { openCluster } = await import("@hostwright/kubernetes");
-      const { api, controlPlane }: Connection = hostCluster.spec.kubeadm
+      const connection: Connection = hostCluster.spec.kubeadm
         ? await connectWithKeys(hostCluster, secret)
         : { api: await connectTo(app, flags, secret) };
+      const { api, controlPlane } = connection;
       const cluster = openCluster(api, {
         endpoint: hostCluster.spec.endpoint?.address,
         serviceHost: app.terminal.env.KUBERNETES_SERVICE_HOST,
@@ -50,6 +52,7 @@ export function clusterOpener(app: App, flags: StateFlags, certificates?: Certif
       const close = async (): Promise<void> => {
         await stopApprover?.();
         await cluster.close();
+        connection.close?.();
         api.close();
       };
       return ok({ ...cluster, controlPlane, close });

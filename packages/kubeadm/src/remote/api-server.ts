@@ -1,9 +1,7 @@
 import type { ApiServerAnswer } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
-import { askingMs } from "./etcd.ts";
+import { type Access, askingMs } from "./access.ts";
 import { send, systemPath } from "./kube.ts";
-import type { Access } from "./login.ts";
-import { visit } from "./visit.ts";
 
 interface Pod {
   readonly metadata: { readonly name: string; readonly annotations?: Readonly<Record<string, string>> };
@@ -39,7 +37,7 @@ export async function askApiServer(access: Access, node: string): Promise<Result
     login: access.administrator,
     timeoutMs: Math.floor((askingMs - (performance.now() - began)) / 100) * 100,
   };
-  return visit(access, operation, server, async ({ call, certificate }) => {
+  return access.tunnels.visit(operation, server, async ({ call, certificate }) => {
     const version = await call("/version");
     if (version.status !== 200 || !certificate) throw new Error(`/version gave HTTP ${version.status}`);
     // Its pod goes on reading Ready when it has lost its etcd, since the kubelet reports through it.

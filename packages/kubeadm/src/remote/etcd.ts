@@ -1,7 +1,7 @@
 import type { EtcdAnswer, EtcdMember } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
-import type { Access } from "./login.ts";
-import { type Visit, visit } from "./visit.ts";
+import { type Access, askingMs } from "./access.ts";
+import type { Visit } from "./tunnels.ts";
 
 /** etcd's JSON gateway leaves out what is false or empty, and writes ids as decimal text. */
 interface Answer {
@@ -14,7 +14,6 @@ interface Answer {
   readonly message?: string;
 }
 
-export const askingMs = 3000;
 /** A change goes through the log, and etcd gives up on that by itself after seven seconds. */
 const changingMs = 10_000;
 
@@ -25,7 +24,7 @@ function atEtcd<T>(
   work: (visit: Visit) => Promise<Result<T>>,
 ): Promise<Result<T>> {
   const etcd = { pod: `etcd-${node}`, port: 2379, servername: "localhost", login: access.etcdClient, timeoutMs };
-  return visit(access, operation, etcd, work);
+  return access.tunnels.visit(operation, etcd, work);
 }
 
 async function call(etcd: Visit, path: string, body: object): Promise<Answer> {
@@ -80,5 +79,6 @@ export async function removeMember(access: Access, node: string, id: string): Pr
   });
   // Also after a failure, since the member may be gone and only the answer lost.
   access.api.reconnect();
+  access.tunnels.close();
   return removed;
 }

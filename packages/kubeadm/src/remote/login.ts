@@ -1,16 +1,8 @@
 import type { Clock } from "@hostwright/core";
-import type { KubeApi } from "@hostwright/kube-watch";
 import type { ClusterKeys } from "../keys/names.ts";
 import { type ClientCertificate, type ClientRequest, signClient } from "../keys/sign.ts";
 
 export type Login = () => Promise<ClientCertificate>;
-
-/** How the manager reaches one cluster. */
-export interface Access {
-  readonly api: KubeApi;
-  readonly administrator: Login;
-  readonly etcdClient: Login;
-}
 
 /** Long enough for a server whose clock is ahead of ours. */
 const lifetimeMs = 2 * 3_600_000;

@@ -28,8 +28,8 @@ test("each call does on a cluster that kubeadm made by itself what its name says
   await one.run(`kubeadm init --kubernetes-version ${versions.old} --control-plane-endpoint ${endpoint}`);
   const read = (path) => readFileSync(join(one.disk, "etc/kubernetes/pki", path), "utf8");
   const keys = Object.fromEntries(Object.entries(keyFiles).map(([name, path]) => [name, read(path)]));
-  const { api, controlPlane: plane } = openControlPlane(endpoint, keys).value;
-  onTestFinished(() => api.close());
+  const { close, controlPlane: plane } = openControlPlane(endpoint, keys).value;
+  onTestFinished(close);
   expect(plane.keysAreNew).toBe(false);
 
   async function admit(machine, id, flags = "") {

@@ -10,12 +10,15 @@ import { askEtcd, moveLeader, removeMember } from "./etcd.ts";
 import { renewing } from "./login.ts";
 import { applyManifests } from "./manifests.ts";
 import { offerKeys } from "./offer-keys.ts";
+import { portForwarder } from "./port-forward.ts";
 import { readSettings, writeSettings } from "./settings.ts";
+import { Tunnels } from "./tunnels.ts";
 
 export interface OpenedControlPlane {
-  /** An administrator's connection, which the caller closes. */
+  /** An administrator's connection. */
   readonly api: KubeApi;
   readonly controlPlane: ControlPlaneApi;
+  close(): void;
 }
 
 /**
@@ -35,7 +38,8 @@ export function openControlPlane(
   const login = { server: `https://${address}`, ca: keys["ca.crt"], certificate: administrator };
   // Each step of a founding or a repair begins when a watch sees the API again.
   const api = connectSigned(login, { longestRetryMs: 1000 });
-  const access = { api, administrator, etcdClient };
+  const tunnels = new Tunnels(portForwarder(api.server, administrator));
+  const access = { api, tunnels, administrator, etcdClient };
   const controlPlane: ControlPlaneApi = {
     keyFiles: Object.fromEntries(keyNames.map((name) => [keyFiles[name], keys[name]])),
     keysAreNew: secret.origin?.trim() === newKeysMark.origin,
@@ -50,5 +54,9 @@ export function openControlPlane(
     upgradeAddons: (version, configuration) => upgradeAddons(api, version, configuration),
     applyManifests: (files) => applyManifests(api, files),
   };
-  return ok({ api, controlPlane });
+  const close = (): void => {
+    tunnels.close();
+    api.close();
+  };
+  return ok({ api, controlPlane, close });
 }

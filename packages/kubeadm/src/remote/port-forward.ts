@@ -4,7 +4,8 @@ import { text } from "node:stream/consumers";
 import { resultOf } from "@hostwright/kube-watch";
 import { WebSocket } from "ws";
 import { systemPath } from "./kube.ts";
-import type { Access } from "./login.ts";
+import type { Login } from "./login.ts";
+import type { Dial } from "./tunnels.ts";
 
 const channels = { data: 0, error: 1 } as const;
 
@@ -31,17 +32,19 @@ function streamOver(socket: WebSocket): Duplex {
 }
 
 /** Bytes to and from a port of a pod in kube-system. The signal ends it, since a dead machine never would. */
-export async function portForward(access: Access, pod: string, port: number, signal: AbortSignal): Promise<Duplex> {
-  const { ca, cert, key } = await access.administrator();
-  signal.throwIfAborted();
-  const url = `${access.api.server}${systemPath}/pods/${encodeURIComponent(pod)}/portforward?ports=${port}`;
-  const socket = new WebSocket(url, "v4.channel.k8s.io", { ca, cert, key, perMessageDeflate: false, agent: false });
-  const stream = streamOver(socket);
-  signal.addEventListener("abort", () => stream.destroy());
-  socket.on("unexpected-response", async (_request, response) => {
-    const refusal = resultOf(response.statusCode ?? 0, await text(response).catch(() => ""), undefined);
-    socket.emit("error", new Error(refusal.kind === "ok" ? "the port was not forwarded" : refusal.message));
-  });
-  await once(socket, "open", { signal });
-  return stream;
+export function portForwarder(server: string, login: Login): Dial {
+  return async (pod, port, signal) => {
+    const { ca, cert, key } = await login();
+    signal.throwIfAborted();
+    const url = `${server}${systemPath}/pods/${encodeURIComponent(pod)}/portforward?ports=${port}`;
+    const socket = new WebSocket(url, "v4.channel.k8s.io", { ca, cert, key, perMessageDeflate: false, agent: false });
+    const stream = streamOver(socket);
+    signal.addEventListener("abort", () => stream.destroy());
+    socket.on("unexpected-response", async (_request, response) => {
+      const refusal = resultOf(response.statusCode ?? 0, await text(response).catch(() => ""), undefined);
+      socket.emit("error", new Error(refusal.kind === "ok" ? "the port was not forwarded" : refusal.message));
+    });
+    await once(socket, "open", { signal });
+    return stream;
+  };
 }

@@ -16,23 +16,20 @@ async function initialised(type) {
   return { dir, again, result: await again(), keys: join(dir, ".hostwright/secrets/main-keys") };
 }
 
-test.each([...sites.keys()])(
-  "the cluster for %s is valid, and its user data is a shell script",
-  async (type) => {
-    const { dir, result, keys } = await initialised(type);
-    expect([result.status, readdirSync(keys).length]).toEqual([0, 9]);
-    expect(await hostwright(["validate", dir])).toMatchObject({ status: 0, stderr: "" });
-    const values = new Map([
-      ["kubernetes.version", "v1.34.3"],
-      ["vars.endpoint", "192.0.2.10"],
-    ]);
-    for (const script of Object.values(parse(readFileSync(join(dir, "user-data.yaml"), "utf8")).data)) {
-      const { text } = render(script, values);
-      expect(text).toContain("\nversion=v1.34.3\n");
-      execFileSync("sh", ["-n"], { input: text });
-    }
-  },
-);
+test.each([...sites.keys()])("the cluster for %s is valid, and its user data is a shell script", async (type) => {
+  const { dir, result, keys } = await initialised(type);
+  expect([result.status, readdirSync(keys).length]).toEqual([0, 9]);
+  expect(await hostwright(["validate", dir])).toMatchObject({ status: 0, stderr: "" });
+  const values = new Map([
+    ["kubernetes.version", "v1.34.3"],
+    ["vars.endpoint", "192.0.2.10"],
+  ]);
+  for (const script of Object.values(parse(readFileSync(join(dir, "user-data.yaml"), "utf8")).data)) {
+    const { text } = render(script, values);
+    expect(text).toContain("\nversion=v1.34.3\n");
+    execFileSync("sh", ["-n"], { input: text });
+  }
+});
 
 test("examples/kube-vip is the starter for a rack", async () => {
   for (const [name, text] of Object.entries(clusterInventory(rackSite("rack"), "rack")))
