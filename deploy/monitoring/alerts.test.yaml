@@ -229,6 +229,46 @@ tests:
               summary: HostCluster main cannot be reached.
               description: Its Nodes are not drained or repaired, and its kubelets get no certificates.
 
+  - name: one cluster loses its quorum, and another a member
+    interval: 1m
+    input_series:
+      - { series: 'hostwright_cluster_quorum{cluster="main"}', values: 0x20 }
+      - { series: 'hostwright_cluster_stalled{cluster="main"}', values: 1x20 }
+      - { series: 'hostwright_cluster_quorum{cluster="edge"}', values: 1x20 }
+      - { series: 'hostwright_cluster_stalled{cluster="edge"}', values: 1x20 }
+    alert_rule_test:
+      - alertname: HostwrightQuorumLost
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, cluster: main }
+            exp_annotations:
+              summary: The etcd of main has no quorum, has an alarm, or cannot be reached.
+              description: Its members are not touched. hostwright explain cluster/NAME says what you can do.
+      - alertname: HostwrightClusterStalled
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, cluster: edge }
+            exp_annotations:
+              summary: HostCluster edge has an unhealthy member, or an upgrade that cannot go on.
+              description: hostwright explain cluster/NAME says which.
+
+  - name: the members' certificates near their end
+    interval: 1m
+    input_series:
+      - { series: 'hostwright_cluster_certificates_remaining_seconds{cluster="main",of="members"}', values: 2000000x70 }
+      - {
+          series: 'hostwright_cluster_certificates_remaining_seconds{cluster="main",of="authorities"}',
+          values: 9000000x70,
+        }
+    alert_rule_test:
+      - alertname: HostwrightClusterCertificatesEnd
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: { severity: critical, cluster: main, of: members }
+            exp_annotations:
+              summary: Certificates of the members of main end within 30 days.
+              description: Members get new ones by being replaced, so see what keeps that back. Authorities are renewed by hand.
+
   - name: a certificate is denied, and waiting ones are quiet
     interval: 1m
     input_series:

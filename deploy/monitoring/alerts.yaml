@@ -121,6 +121,29 @@ groups:
         annotations:
           summary: HostCluster {{ $labels.cluster }} cannot be reached.
           description: Its Nodes are not drained or repaired, and its kubelets get no certificates.
+      - alert: HostwrightQuorumLost
+        expr: min without (instance, pod) (hostwright_cluster_quorum) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The etcd of {{ $labels.cluster }} has no quorum, has an alarm, or cannot be reached.
+          description: Its members are not touched. hostwright explain cluster/NAME says what you can do.
+      - alert: HostwrightClusterStalled
+        expr: >-
+          max without (instance, pod) (hostwright_cluster_stalled) == 1
+          unless min without (instance, pod) (hostwright_cluster_quorum) == 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: HostCluster {{ $labels.cluster }} has an unhealthy member, or an upgrade that cannot go on.
+          description: hostwright explain cluster/NAME says which.
+      - alert: HostwrightClusterCertificatesEnd
+        expr: min without (instance, pod) (hostwright_cluster_certificates_remaining_seconds) < 30 * 86400
+        for: 1h
+        labels: { severity: critical }
+        annotations:
+          summary: Certificates of the {{ $labels.of }} of {{ $labels.cluster }} end within 30 days.
+          description: Members get new ones by being replaced, so see what keeps that back. Authorities are renewed by hand.
       - alert: HostwrightCertificateDenied
         expr: sum without (instance, pod) (increase(hostwright_csr_verdicts_total{verdict="deny"}[30m])) > 0
         labels: { severity: warning }

@@ -218,6 +218,20 @@ spec:
       subresources:
         status: {}
       additionalPrinterColumns:
+        - name: Version
+          type: string
+          jsonPath: .status.controlPlane.version
+        - name: Quorum
+          type: boolean
+          jsonPath: .status.controlPlane.quorum
+        - name: Endpoint
+          type: string
+          jsonPath: .status.controlPlane.endpoint
+          priority: 1
+        - name: Certificates-End
+          type: string
+          jsonPath: .status.controlPlane.certificatesExpireAt
+          priority: 1
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -274,6 +288,9 @@ spec:
                       maxLength: 63
                       description: The HostLoadBalancer in front of the API servers, in place of `address`.
                   description: "What hosts join. Default: the address in kube-public/cluster-info, or else the kubeconfig's."
+                  x-kubernetes-validations:
+                    - rule: "[has(self.address), has(self.loadBalancer)].exists_one(given, given)"
+                      message: give one of address and loadBalancer
                 kubeadm:
                   type: object
                   required:
@@ -334,6 +351,9 @@ spec:
                                 minLength: 1
                                 description: "The key to read. Default: all, by name."
                             description: A ConfigMap that holds the YAML.
+                        x-kubernetes-validations:
+                          - rule: "[has(self.inline), has(self.configMapRef), has(self.secretRef)].exists_one(given, given)"
+                            message: give one of inline, configMapRef and secretRef
                       maxItems: 100
                       description: Applied in order once the API answers, and again when they change.
                     clusterConfiguration:
@@ -365,6 +385,9 @@ spec:
                       description: The longest lifetime that a request may ask for. Default 8808h (367 days).
                   description: Which certificate requests of this cluster's hosts are decided.
               description: A Kubernetes cluster that hosts join.
+              x-kubernetes-validations:
+                - rule: "!has(self.kubeadm) || (has(self.endpoint) && !has(self.secretRef))"
+                  message: with kubeadm, give an endpoint and no secretRef
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
@@ -393,6 +416,10 @@ spec:
                   description: The named hosts that may be out of service.
                   items:
                     type: string
+                controlPlane:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: "With kubeadm: its versions, members, quorum and the end of its certificates."
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1765,6 +1792,9 @@ spec:
                                   description: Go on once a deadline has passed, with pods or volumes left. Default false.
                               description: What happens before the host is destroyed, reinstalled, rebooted or powered off.
                           description: Set when this host is a Kubernetes Node.
+                          x-kubernetes-validations:
+                            - rule: "!has(self.role) || self.role != 'ControlPlane' || has(self.join)"
+                              message: "a member of the control plane needs `join: kubeadm`"
                         hetznerCloud:
                           type: object
                           required:
@@ -2186,6 +2216,12 @@ spec:
                   description: What each member is.
               description: A number of like servers.
               x-kubernetes-validations:
+                - rule: "!has(self.template.spec.node) || !has(self.template.spec.node.role) || self.template.spec.node.role != 'ControlPlane' || (has(self.replicas) && self.replicas % 2 == 1)"
+                  message: a control plane needs an odd number of replicas, such as 3
+                - rule: "!has(self.template.spec.node) || !has(self.template.spec.node.role) || self.template.spec.node.role != 'ControlPlane' || !has(self.maxSurge) || self.maxSurge <= 1"
+                  message: members of a control plane change one at a time, so maxSurge is 0 or 1
+                - rule: "!has(self.template.spec.node) || !has(self.template.spec.node.role) || self.template.spec.node.role != 'ControlPlane' || !has(self.maxUnavailable) || self.maxUnavailable <= 1"
+                  message: members of a control plane change one at a time, so maxUnavailable is 0 or 1
                 - rule: "!has(self.maxSurge) || !has(self.maxUnavailable) || self.maxSurge + self.maxUnavailable > 0"
                   message: with maxSurge and maxUnavailable both 0, no update could begin
                 - rule: "!has(self.autoscaling) || has(self.template.spec.node)"
@@ -2509,6 +2545,9 @@ spec:
                           description: Go on once a deadline has passed, with pods or volumes left. Default false.
                       description: What happens before the host is destroyed, reinstalled, rebooted or powered off.
                   description: Set when this host is a Kubernetes Node.
+                  x-kubernetes-validations:
+                    - rule: "!has(self.role) || self.role != 'ControlPlane' || has(self.join)"
+                      message: "a member of the control plane needs `join: kubeadm`"
                 state:
                   type: string
                   enum:

@@ -24,6 +24,8 @@ nameReference:
   - { kind: HostAddressPool, group: hostwright.dev, fieldSpecs: [
       { group: hostwright.dev, path: spec/template/spec/addressPools },
       { group: hostwright.dev, path: spec/addressPools } ] }
+  - { kind: HostLoadBalancer, group: hostwright.dev, fieldSpecs: [
+      { group: hostwright.dev, path: spec/endpoint/loadBalancer } ] }
   - { kind: HostPool, group: hostwright.dev, fieldSpecs: [
       { group: hostwright.dev, path: spec/targets/pools } ] }
   - { kind: Host, group: hostwright.dev, fieldSpecs: [

@@ -1,6 +1,7 @@
 import type {
   Allowance,
   CloudObject,
+  Difference,
   Host,
   HostProvider,
   HostSummary,
@@ -22,6 +23,8 @@ export interface HostView {
   readonly summary?: HostSummary;
   readonly purpose?: Purpose;
   readonly server?: Server;
+  /** What only a new install, or a reboot, would bring about. */
+  readonly outdated?: readonly Difference[];
 }
 
 export interface ObjectView {
@@ -131,6 +134,6 @@ export class Overview {
   #view({ current, summary, decided, status, providerName }: HostController): HostView {
     const { link } = this.#context.controllers.HostProvider.get(providerName) ?? {};
     const server = link?.account.index.items.get(status?.serverId ?? "")?.item;
-    return { host: current, summary, purpose: decided.purpose, server };
+    return { host: current, summary, purpose: decided.purpose, server, outdated: decided.outdated };
   }
 }

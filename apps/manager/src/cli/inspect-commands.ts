@@ -65,7 +65,12 @@ export const defineInspectCommands: Define = (program, bind) => {
     .argument("<name>", "a Host, or an object such as loadbalancer/NAME or addresspool/NAME")
     .option("--offline", "use the stored status alone, and do not ask the provider")
     .option("--timeout <duration>", "how long to wait for the provider", durationFlag, "20s");
-  withExamples(withStateFlags(explain), "hostwright explain web-1", "hostwright explain loadbalancer/api");
+  withExamples(
+    withStateFlags(explain),
+    "hostwright explain web-1",
+    "hostwright explain loadbalancer/api",
+    "hostwright explain cluster/main",
+  );
   bind(explain, async () => (await import("../commands/explain/explain.ts")).explain);
 
   const history = program

@@ -4,6 +4,7 @@ import {
   conditionOf,
   type Host,
   type HostAddressPool,
+  type HostCluster,
   type HostPool,
   holderOf,
   inventoryLease,
@@ -14,10 +15,12 @@ import {
   type Resource,
   type SourceStatus,
   type Store,
+  type Summary,
   second,
 } from "@hostwright/core";
 import type { AccountState } from "@hostwright/engine";
 import type { Certificates } from "../runtime/certificates.ts";
+import { readinessOf } from "../view/readiness.ts";
 import { type FleetOverview, wantedReplicas } from "./observed.ts";
 
 export interface Measured {
@@ -57,6 +60,15 @@ export const gauges = {
   address_pool_addresses: ["An address pool's addresses: total and allocated.", "pool", "state"],
   address_pool_exhausted: ["1 if a host waits because all of the pool's addresses are given out.", "pool"],
   cluster_ready: ["1 if the cluster's Nodes can be seen.", "cluster"],
+  cluster_stalled: ["1 if a cluster that Hostwright builds needs a person.", "cluster"],
+  cluster_quorum: ["1 if its etcd answers with a quorum and has no alarm.", "cluster"],
+  cluster_members: ["The members of its etcd as last seen: healthy and unhealthy.", "cluster", "health"],
+  cluster_versions: ["1 for each version that its members or its workers run.", "cluster", "role", "version"],
+  cluster_certificates_remaining_seconds: [
+    "Time until the first of its members' or its authorities' certificates ends.",
+    "cluster",
+    "of",
+  ],
   csrs_waiting: ["Kubelet certificate requests that wait for their host's facts.", "cluster"],
   source_healthy: ["1 if the newest revision is in force, 0 if it is unreadable or invalid."],
   lease_held: ["1 if this manager holds the lease.", "lease"],
@@ -124,6 +136,31 @@ function measureAddresses(pool: HostAddressPool, add: Add): void {
   add("address_pool_exhausted", exhausted, metadata.name);
 }
 
+/** A control plane that is being upgraded, or that lacks a member, is not Ready and can still be seen. */
+function canBeSeen(cluster: HostCluster, summary: Summary | undefined): boolean {
+  const { reason, severity } = summary ?? { ...readinessOf(cluster), severity: isReady(cluster) ? "ready" : "unknown" };
+  return severity !== "unknown" && reason !== "Unreachable" && reason !== "Credentials";
+}
+
+function measureControlPlane({ metadata: { name }, status }: HostCluster, now: number, add: Add): void {
+  const {
+    quorum,
+    members = [],
+    workerVersions = [],
+    certificatesExpireAt,
+    authoritiesExpireAt,
+  } = status?.controlPlane ?? {};
+  add("cluster_stalled", conditionOf(status, "Stalled") !== undefined, name);
+  if (quorum !== undefined) add("cluster_quorum", quorum, name);
+  add("cluster_members", members.filter(({ healthy }) => healthy).length, name, "healthy");
+  add("cluster_members", members.filter(({ healthy }) => !healthy).length, name, "unhealthy");
+  for (const version of new Set(members.flatMap(({ version }) => version ?? [])))
+    add("cluster_versions", 1, name, "member", version);
+  for (const version of workerVersions) add("cluster_versions", 1, name, "worker", version);
+  for (const [of, end] of Object.entries({ members: certificatesExpireAt, authorities: authoritiesExpireAt }))
+    if (end) add("cluster_certificates_remaining_seconds", (Date.parse(end) - now) / second, name, of);
+}
+
 function measureLed(resource: Resource, leads: (provider?: string) => boolean, add: Add): void {
   if (resource.kind === "HostPool" && leads(resource.spec.template.spec.provider)) measurePool(resource, add);
   if (isObjectResource(resource) && leads(holderOf(resource))) measureObject(resource, add);
@@ -143,7 +180,8 @@ export function measure({ overview, leases, store, source, certificates, now }: 
   for (const { resource, summary } of overview.others()) {
     measureLed(resource, leads, add);
     if (resource.kind !== "HostCluster") continue;
-    add("cluster_ready", summary ? summary.severity === "ready" : isReady(resource), resource.metadata.name);
+    add("cluster_ready", canBeSeen(resource, summary), resource.metadata.name);
+    if (leadsInventory && resource.spec.kubeadm) measureControlPlane(resource, now(), add);
     add("csrs_waiting", 0, resource.metadata.name);
   }
   for (const { cluster } of certificates.waiting()) add("csrs_waiting", 1, cluster);

@@ -132,7 +132,11 @@ async function settle(
   const startedAt = clock.now();
   const clustersSeen = (): boolean =>
     clock.now() > startedAt + Math.min(clusterPatienceMs, timeoutMs / 2) ||
-    overview.others().every(({ resource, summary }) => !opening.has(keyOf(resource)) || summary?.severity === "ready");
+    overview
+      .others()
+      .every(
+        ({ resource, summary }) => !opening.has(keyOf(resource)) || (summary?.severity ?? "unknown") !== "unknown",
+      );
   const looking = (): boolean => overview.hosts().some(awaitsSight) || overview.objects().some(objectAwaitsSight);
   while (!overview.idle || !clustersSeen() || looking()) {
     if (clock.now() > startedAt + timeoutMs) {

@@ -57,7 +57,7 @@ function commandFor({ resource }: Judged): string {
   const { status } = resource;
   if ((status && "hold" in status && status.hold) || buildHoldOf(resource))
     return `hostwright approve ${argumentOf(resource)}`;
-  return `hostwright ${isDescribed(resource) ? "explain" : "status -o wide"} ${argumentOf(resource)}`;
+  return `hostwright ${isDescribed(resource) || resource.kind === "HostCluster" ? "explain" : "status -o wide"} ${argumentOf(resource)}`;
 }
 
 function linkTo({ resource }: Judged): Concern["link"] {

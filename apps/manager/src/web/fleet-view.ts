@@ -1,6 +1,8 @@
 import type { SourceStatus, Store } from "@hostwright/core";
 import { type FleetOverview, wantedReplicas } from "../http/observed.ts";
+import { controlPlaneRows, memberRow } from "../view/control-plane.ts";
 import { concernsOf } from "./concerns.ts";
+import { factsFrom } from "./facts.ts";
 import { listedHost, listedObjects, listedOrphans } from "./lists.ts";
 import type { Certificate, FleetView, HostRow, PoolCard, ProviderCard, Tally } from "./model.ts";
 import { inOrder, type Judged, type Listed, pageOf, verdictOf } from "./rows.ts";
@@ -59,6 +61,15 @@ function poolCards(others: readonly Judged[], hosts: readonly Listed[]): PoolCar
   });
 }
 
+function clusterCards(others: readonly Judged[]): FleetView["clusters"] {
+  return others.flatMap(({ resource, verdict }) => {
+    if (resource.kind !== "HostCluster") return [];
+    const members = resource.status?.controlPlane?.members ?? [];
+    const facts = factsFrom([...controlPlaneRows(resource), ...members.map(memberRow)]);
+    return { ...verdict, name: resource.metadata.name, facts };
+  });
+}
+
 function orphanCount(others: readonly Judged[]): number {
   const counts = others.map(({ resource }) => (resource.kind === "HostProvider" && resource.status?.orphanCount) || 0);
   return counts.reduce((sum, count) => sum + count, 0);
@@ -90,9 +101,7 @@ export function fleetView({ overview, now, ...sights }: Sights, query: string, p
     concerns: concernsOf({ hosts, others, source, storeProblem: outOfDate ?? overview.storeProblem }),
     providers: providerCards(overview, others, hosts),
     pools: poolCards(others, hosts),
-    clusters: others
-      .filter(({ resource }) => resource.kind === "HostCluster")
-      .map(({ resource, verdict }) => ({ ...verdict, name: resource.metadata.name })),
+    clusters: clusterCards(others),
     certificates: { count: waiting.length, oldest: waiting.slice(0, certificatesShown) },
     hint: hintFor(terms),
     found: pageOf(inOrder(matching(inAnyPhase, phaseTerms), exact), page, ({ row }) => row),

@@ -112,7 +112,7 @@ export interface FleetView {
   readonly concerns: readonly Concern[];
   readonly providers: readonly ProviderCard[];
   readonly pools: readonly PoolCard[];
-  readonly clusters: readonly (Verdict & { readonly name: string })[];
+  readonly clusters: readonly (Verdict & { readonly name: string; readonly facts: Facts })[];
   readonly certificates: { readonly count: number; readonly oldest: readonly Certificate[] };
   /** What is wrong with the query. */
   readonly hint?: string;

@@ -4,6 +4,7 @@ import {
   type Checks,
   conditionOf,
   type Decision,
+  type Difference,
   firmBinding,
   type Host,
   type HostInput,
@@ -39,7 +40,7 @@ import { type PoolController, reviewPoolsOf } from "./pool.ts";
 export type Decided = Pick<
   Decision,
   "availability" | "purpose" | "needsPermit" | "needsSlot" | "needsTurn" | "needsMemberTurn" | "serviceTurn"
->;
+> & { readonly outdated?: readonly Difference[] };
 
 const undecided: Decided = { availability: "unknown" };
 

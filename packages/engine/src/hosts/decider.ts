@@ -143,6 +143,7 @@ function takeIn(context: Context, host: HostController, decision: Decision, now:
     needsTurn,
     needsMemberTurn: decision.needsMemberTurn,
     serviceTurn: decision.serviceTurn,
+    outdated: decision.diff?.outdated.length ? decision.diff.outdated : undefined,
   };
   // A create whose outcome is unknown may yet show a server that has the addresses.
   const unsure = record.state.kind === "Creating" && record.state.sent && wanted?.state !== "Provisioned";

@@ -8,6 +8,7 @@ const targets: Readonly<Record<string, RegExp>> = {
   HostProvider: /spec\/provider$/,
   HostCluster: /spec\/node\/cluster$/,
   HostAddressPool: /spec\/addressPools$/,
+  HostLoadBalancer: /^spec\/endpoint\/loadBalancer$/,
   HostPool: /^spec\/targets\/pools$/,
   Host: /^spec\/targets\/hosts$/,
 };

@@ -40,7 +40,12 @@ function hostSpecRules(at: readonly string[], providers: Providers): Rule[] {
     rule: exactlyOneOf(Object.keys(templateFields[field].properties)),
     message: oneSourceMessage(field),
   }));
-  return [oneBlock, ...oneSource];
+  const role = {
+    at: [...at, "node"],
+    rule: "!has(self.role) || self.role != 'ControlPlane' || has(self.join)",
+    message: "a member of the control plane needs `join: kubeadm`",
+  };
+  return [oneBlock, ...oneSource, role];
 }
 
 /** An object whose field was changed before these rules were installed is stalled, and has to be able to go back. */
@@ -140,6 +145,40 @@ const objectRules: Readonly<Record<ObjectKind, readonly Rule[]>> = {
   ],
 };
 
+const forWorkers =
+  "!has(self.template.spec.node) || !has(self.template.spec.node.role) || self.template.spec.node.role != 'ControlPlane'";
+
+const memberPoolRules: readonly Rule[] = [
+  {
+    at: ["spec"],
+    rule: `${forWorkers} || (has(self.replicas) && self.replicas % 2 == 1)`,
+    message: "a control plane needs an odd number of replicas, such as 3",
+  },
+  ...["maxSurge", "maxUnavailable"].map((field) => ({
+    at: ["spec"],
+    rule: `${forWorkers} || !has(self.${field}) || self.${field} <= 1`,
+    message: `members of a control plane change one at a time, so ${field} is 0 or 1`,
+  })),
+];
+
+const clusterRules: readonly Rule[] = [
+  {
+    at: ["spec", "endpoint"],
+    rule: exactlyOneOf(["address", "loadBalancer"]),
+    message: "give one of address and loadBalancer",
+  },
+  {
+    at: ["spec"],
+    rule: "!has(self.kubeadm) || (has(self.endpoint) && !has(self.secretRef))",
+    message: "with kubeadm, give an endpoint and no secretRef",
+  },
+  {
+    at: ["spec", "kubeadm", "manifests", "*"],
+    rule: exactlyOneOf(["inline", "configMapRef", "secretRef"]),
+    message: "give one of inline, configMapRef and secretRef",
+  },
+];
+
 /** The checks that need no other object. The engine makes them too; here they fail `kubectl apply` at once. */
 export function rulesOf(kind: Kind, providers: Providers): Rule[] {
   switch (kind) {
@@ -152,6 +191,7 @@ export function rulesOf(kind: Kind, providers: Providers): Rule[] {
     case "HostPool":
       return [
         ...hostSpecRules(["spec", "template", "spec"], providers),
+        ...memberPoolRules,
         fixed("template.spec.provider", `!(${unseen} || ${hasMembers}) || ${stalled}`, "add a new pool"),
         {
           at: ["spec"],
@@ -182,6 +222,6 @@ export function rulesOf(kind: Kind, providers: Providers): Rule[] {
     case "HostAddressPool":
       return [{ at: ["spec", "gateway"], rule: "isIP(self)", message: "give an IP address", maxLength: longestRange }];
     case "HostCluster":
-      return [];
+      return [...clusterRules];
   }
 }

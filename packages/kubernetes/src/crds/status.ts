@@ -45,6 +45,7 @@ const fields: Readonly<Record<Kind, Schema>> = {
   HostProvider: { orphanCount: field("integer", "Servers that have this fleet's mark and no Host."), hold },
   HostCluster: {
     unavailable: { ...field("array", "The named hosts that may be out of service."), items: { type: "string" } },
+    controlPlane: data("With kubeadm: its versions, members, quorum and the end of its certificates."),
   },
   HostAddressPool: {
     allocated: field("integer", "How many addresses are given out."),
@@ -122,7 +123,12 @@ const columns: Readonly<Record<Kind, readonly Column[]>> = {
     column("Fleet", ".spec.fleet"),
     column("Orphans", ".status.orphanCount", "integer"),
   ],
-  HostCluster: [],
+  HostCluster: [
+    column("Version", ".status.controlPlane.version"),
+    column("Quorum", ".status.controlPlane.quorum", "boolean"),
+    wide("Endpoint", ".status.controlPlane.endpoint"),
+    wide("Certificates-End", ".status.controlPlane.certificatesExpireAt"),
+  ],
   HostAddressPool: [column("Allocated", ".status.allocated", "integer")],
   HostNetwork: [...objectColumns, column("CIDR", ".spec.cidr")],
   HostFirewall: objectColumns,

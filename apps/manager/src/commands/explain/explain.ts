@@ -3,6 +3,7 @@ import {
   type HistoryItem,
   type Host,
   type HostAddressPool,
+  type HostCluster,
   type ObjectResource,
   objectKinds,
   type Resource,
@@ -18,7 +19,7 @@ import { historyLines } from "../history.ts";
 import { meant } from "../status/names.ts";
 import { noState, ofKind, readStored, type Stored } from "../status/stored.ts";
 import { paragraphs } from "../status/summary.ts";
-import { addressPoolSections, objectSections } from "./object-sections.ts";
+import { addressPoolSections, clusterSections, objectSections } from "./object-sections.ts";
 import { type Section, sectionsOf } from "./sections.ts";
 import { type Lookout, lookAtHost, lookAtObject, type SightFlags } from "./sighting.ts";
 
@@ -31,9 +32,9 @@ function sectionLines({ title, rows }: Section, paint: Paint): string[] {
   return lines.length > 0 ? [paint("bold", title), ...lines] : [];
 }
 
-type Explained = Host | ObjectResource | HostAddressPool;
+type Explained = Host | ObjectResource | HostAddressPool | HostCluster;
 
-const besideHosts = [...objectKinds, "HostAddressPool"] as const;
+const besideHosts = [...objectKinds, "HostAddressPool", "HostCluster"] as const;
 
 /** A name may be a pool's or an orphan's, and the nearest Host's name is then no help. */
 function subjectNamed(resources: readonly Resource[], name: string): Explained {
@@ -51,6 +52,7 @@ function subjectNamed(resources: readonly Resource[], name: string): Explained {
 async function sectionsFor(lookout: Lookout, resource: Explained, source: Stored["source"]): Promise<Section[]> {
   const fleet = fleetOf(lookout.stored, await lookout.app.providers());
   if (resource.kind === "HostAddressPool") return addressPoolSections({ resource, fleet, source, now: Date.now() });
+  if (resource.kind === "HostCluster") return clusterSections({ resource, fleet, source, now: Date.now() });
   if (resource.kind === "Host")
     return sectionsOf({
       host: resource,

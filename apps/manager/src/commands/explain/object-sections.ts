@@ -4,6 +4,7 @@ import {
   describeRule,
   type Fleet,
   type HostAddressPool,
+  type HostCluster,
   keyOf,
   keyOfUse,
   type ObjectResource,
@@ -18,6 +19,7 @@ import {
 } from "@hostwright/core";
 import type { ObjectView } from "@hostwright/engine";
 import { adviceForAddressPool, adviceForObject } from "../../view/advice.ts";
+import { controlPlaneRows, memberRow } from "../../view/control-plane.ts";
 import { faultRows } from "../../view/faults.ts";
 import { argumentOf, byName } from "../../view/names.ts";
 import { readinessOf } from "../../view/readiness.ts";
@@ -155,5 +157,19 @@ export function addressPoolSections(story: Story<HostAddressPool>): Section[] {
     { title: "Waiting", rows: Object.entries(waits).map(([provider, { message }]) => [provider, message]) },
     { title: "Allocations", rows: ofAllocations.sort(([a], [b]) => byName(a, b)) },
     { title: "What you can do", rows: adviceForAddressPool(resource).map((line) => ["-", line]) },
+  ];
+}
+
+/** What its members say is in the stored status, so the cluster is not asked. */
+export function clusterSections(story: Story<HostCluster>): Section[] {
+  const { resource } = story;
+  const { kubeadm, ...fields } = resource.spec;
+  const { members = [], quorum } = resource.status?.controlPlane ?? {};
+  const shown = kubeadm && { kubeadm: { ...kubeadm, manifests: kubeadm.manifests?.length } };
+  return [
+    { title: "Wanted", rows: [...originRows(story), ...fieldRows({ ...fields, ...shown })] },
+    { title: "Status", rows: [...readinessRows(story), ["out of service", resource.status?.unavailable?.join(", ")]] },
+    { title: "Control plane", rows: controlPlaneRows(resource) },
+    { title: quorum ? "Members" : "Members, as last seen", rows: members.map(memberRow) },
   ];
 }

@@ -23,13 +23,13 @@ function isMap(value: unknown): value is Fields {
 }
 
 function flatten(value: unknown, path: string): [string, unknown][] {
-  if (/(^|\.)(user|network)Data\.(inline|gzipBase64)$/.test(path))
+  if (/(^|\.)(user|network)Data\.(inline|gzipBase64)$|^kubeadm\.manifests$/.test(path))
     return [[path, `inline:${digest("", value).slice(0, 12)}`]];
   if (!isMap(value) || Object.keys(value).length === 0) return [[path, value]];
   return Object.entries(value).flatMap(([key, inner]) => flatten(inner, path ? `${path}.${key}` : key));
 }
 
-/** Every field of the spec that differs, by its path. Inline boot data is there as a digest. */
+/** Every field of the spec that differs, by its path. Inline boot data and manifests are there as a digest. */
 export function specChanges(before: Resource | undefined, after: Resource | undefined): FieldChange[] {
   const fieldsOf = (resource: Resource | undefined): Fields =>
     Object.fromEntries(Object.entries(resource?.spec ?? {}).flatMap(([key, value]) => flatten(value, key)));

@@ -1,15 +1,12 @@
 import {
-  bindingOf,
   conditionOf,
   describeCause,
   type Fleet,
   type Host,
-  installDrift,
   overwriteAllowed,
   type Purpose,
   recordOf,
   settledState,
-  systemOf,
   type Wanted,
   want,
 } from "@hostwright/core";
@@ -40,21 +37,6 @@ export function about({
 
 export function isOutdated({ host }: HostView): boolean {
   return conditionOf(host.status, "Drifted")?.reason === "Outdated";
-}
-
-/** What only a new install, or a reboot, would bring about. */
-export function outdatedFields({ host, wanted, server }: Decided): FieldChange[] {
-  if (!wanted) return [];
-  const { state } = recordOf(host);
-  const memory = bindingOf(state)?.memory;
-  const seen =
-    server?.state === "settled"
-      ? wanted.provider.diff({ host: wanted.subject, server, memory, secretsDigest: "" })
-      : [];
-  return [
-    ...installDrift(wanted, systemOf(state)?.installed, wanted.nodeName),
-    ...seen.filter(({ effect }) => effect === "reboot"),
-  ];
 }
 
 export function disksAtStake({ host, wanted }: Decided): string | undefined {
@@ -128,7 +110,7 @@ function purposeItem(view: Decided): PlanItem | undefined {
 function driftItem(view: Decided): PlanItem | undefined {
   const drift = conditionOf(view.host.status, "Drifted");
   if (!drift) return undefined;
-  const changes = isOutdated(view) ? outdatedFields(view) : [];
+  const changes = (isOutdated(view) && view.outdated) || [];
   const advice = view.host.status?.pool
     ? "its pool does not replace it now"
     : `set updatePolicy: Replace, or run \`hostwright replace ${view.host.metadata.name}\``;

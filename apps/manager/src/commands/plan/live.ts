@@ -13,6 +13,7 @@ import { type DryCase, type DryPorts, dryRun, type Rehearsal, resourcesOf } from
 import { groupBy } from "../../view/groups.ts";
 import { someOf } from "../status/holds.ts";
 import { ofKind } from "../status/stored.ts";
+import { clusterItems } from "./cluster-items.ts";
 import { policyChanges } from "./fields.ts";
 import { selects } from "./fleet.ts";
 import { about, type Decided, decided, hostItems } from "./host-items.ts";
@@ -171,7 +172,7 @@ function blindSpots(rehearsal: Rehearsal): Pick<RehearsedPlan, "blind" | "errors
       ...unseenObjects(rehearsal, blind),
     ],
     notes: unready
-      .filter(({ resource }) => resource.kind === "HostCluster")
+      .filter(({ resource, summary }) => resource.kind === "HostCluster" && summary?.severity === "unknown")
       .map(
         ({ resource, summary }) =>
           `Changes to the Nodes of ${resource.metadata.name} are left out: ${summary?.message}.`,
@@ -207,6 +208,7 @@ export async function rehearsePlan(
       .flatMap((view) => objectItems(view, { fleet: after, hosts, items: ofHosts })),
     ...retainedItems(before, after),
     ...addressItems(rehearsal),
+    ...clusterItems(rehearsal, before, hosts),
     ...orphanItems(before, after),
     ...policyItems(before, revision),
     ...relabelItems(before, after),

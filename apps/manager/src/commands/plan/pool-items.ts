@@ -8,7 +8,7 @@ import {
   systemOf,
   wantedSize,
 } from "@hostwright/core";
-import { about, type Decided, disksAtStake, hostItems, isOutdated, needsPerson, outdatedFields } from "./host-items.ts";
+import { about, type Decided, disksAtStake, hostItems, isOutdated, needsPerson } from "./host-items.ts";
 import type { PlanItem } from "./items.ts";
 import { awaitedWindow, isAged, isRequested } from "./roll-items.ts";
 
@@ -56,7 +56,7 @@ function rolledItem(member: Decided, succeeded: boolean): PlanItem {
       ...common,
       action: "replace",
       ...whyRolled(member),
-      changes: outdatedFields(member),
+      changes: member.outdated ?? [],
     };
   return { ...common, action: disks ? "wipe" : "delete", reason: "its pool is being scaled down", changes: [] };
 }

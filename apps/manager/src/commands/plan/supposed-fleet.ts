@@ -1,5 +1,6 @@
 import {
   blockOf,
+  type Cluster,
   type Fleet,
   fleetOf,
   hour,
@@ -15,7 +16,8 @@ import { ok } from "@hostwright/errors";
 import { MemoryLeases, MemoryStore, VirtualClock } from "@hostwright/testkit";
 import type { DryPorts } from "../../runtime/dry-run.ts";
 import { ofKind } from "../status/stored.ts";
-import { machineId, SupposedAccounts, supposedCluster } from "./supposed-world.ts";
+import { supposedCluster } from "./supposed-cluster.ts";
+import { machineId, SupposedAccounts } from "./supposed-world.ts";
 
 export interface SupposedPorts extends DryPorts {
   readonly clock: VirtualClock;
@@ -56,14 +58,18 @@ export function supposedPorts(
   const accounts = new SupposedAccounts();
   const secrets = supposedSecrets(revisions.flat());
   for (const revision of revisions) addExisting(accounts, secrets, fleetOf(revision, real));
-  const cluster = supposedCluster(accounts);
+  const clusters = new Map<string, Cluster>();
+  for (const { metadata, spec } of ofKind(revisions.flat(), "HostCluster")) {
+    if (!clusters.get(metadata.name)?.controlPlane)
+      clusters.set(metadata.name, supposedCluster(accounts, metadata.name, spec.kubeadm));
+  }
   let drawn = 0;
   return {
     providers: accounts.standInFor(real),
     secrets,
     clock: new VirtualClock(now),
     entropy: () => (++drawn).toString(16).padStart(32, "0"),
-    openCluster: async () => ok(cluster),
+    openCluster: async ({ metadata: { name } }) => ok(clusters.get(name) ?? supposedCluster(accounts, name)),
     probe: async () => undefined,
   };
 }

@@ -2,14 +2,13 @@ import {
   byType,
   type Change,
   type CloudSession,
-  type Cluster,
   type Content,
   differences,
   digest,
   type Effect,
   type Goal,
   type Machine,
-  type NodeSettings,
+  type NodeSpec,
   type Outcome,
   type PhysicalProvider,
   type PhysicalSession,
@@ -25,15 +24,20 @@ interface Details {
   /** The block that the server was last brought in step with. */
   readonly block?: object;
   readonly content: Content;
+  readonly node?: NodeSpec;
 }
 
-type Supposed = Server<Details>;
+export type Supposed = Server<Details>;
 
 const scheme = "supposed://";
 const results: Readonly<Partial<Record<Goal, Content>>> = { adopt: "installed", install: "installed", wipe: "clean" };
 
 function detailsOf({ server }: Pick<Machine, "server">): Details {
   return server.details as Details;
+}
+
+function runsSystem(server: Supposed | undefined): boolean {
+  return server?.details.content === "installed";
 }
 
 function effectOf({ fields }: Provider, field: string): Effect | undefined {
@@ -76,9 +80,13 @@ export class SupposedAccounts {
     return objects;
   }
 
-  runsSystem(providerID: string): boolean {
+  systemOf(providerID: string): Supposed | undefined {
     const id = providerID.slice(scheme.length);
-    return [...this.#accounts.values()].some((servers) => servers.get(id)?.details.content === "installed");
+    return [...this.#accounts.values()].map((servers) => servers.get(id)).find(runsSystem);
+  }
+
+  systems(): Supposed[] {
+    return [...this.#accounts.values()].flatMap((servers) => [...servers.values()].filter(runsSystem));
   }
 
   /** The real providers' schemas and field tables, with these accounts behind them. A secret's `account` picks one. */
@@ -126,7 +134,11 @@ export class SupposedAccounts {
       return { kind: "accepted", server };
     };
     const change = ({ server, host }: ServerTask, changes: Partial<Supposed>, content?: Content): Promise<Outcome> =>
-      put({ ...server, ...changes, details: { block: host.spec, content: content ?? detailsOf({ server }).content } });
+      put({
+        ...server,
+        ...changes,
+        details: { block: host.spec, node: host.common.node, content: content ?? detailsOf({ server }).content },
+      });
     const users = (): SupposedUser[] =>
       [...servers.values()].flatMap(({ id, details: { block } }) => (block ? { serverId: id, block } : []));
     return {
@@ -140,7 +152,7 @@ export class SupposedAccounts {
         put({
           ...serverOf(`supposed-${++this.#created}`, host.hostname, ++this.#addressed),
           mark,
-          details: { block: host.spec, content: "installed" },
+          details: { block: host.spec, node: host.common.node, content: "installed" },
         }),
       async delete({ server }) {
         servers.delete(server.id);
@@ -172,37 +184,5 @@ function serverOf(id: string, name: string, number: number): Supposed {
     addresses: [{ type: "InternalIP", address: `240.${number >> 16}.${(number >> 8) & 255}.${number & 255}` }],
     providerID: scheme + id,
     details: { content: "unknown" },
-  };
-}
-
-/** A cluster in which every system is a Ready Node with nothing on it. */
-export function supposedCluster(accounts: SupposedAccounts): Cluster {
-  const settings = new Map<string, NodeSettings>();
-  const listeners = new Set<Parameters<Cluster["subscribe"]>[0]>();
-  const done = async () => ok(undefined);
-  return {
-    observe(name, providerID) {
-      if (providerID === undefined || !accounts.runsSystem(providerID)) return { kind: "absent" };
-      const managed = settings.get(providerID) ?? { labels: {}, annotations: {}, taints: [] };
-      return {
-        kind: "present",
-        node: { name, uid: providerID, providerID, ready: true, cordonedByUs: false, managed, hooks: {} },
-      };
-    },
-    subscribe(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
-    async configure(node, providerID, managed) {
-      settings.set(providerID, managed);
-      for (const listener of listeners) listener(node);
-      return ok(undefined);
-    },
-    drain: async () => ok({ kind: "drained" }),
-    uncordon: done,
-    deleteNode: done,
-    issueToken: async () => ok({ token: "", server: "https://192.0.2.1", caCert: "", caCertHash: "" }),
-    revokeToken: done,
-    async close() {},
   };
 }

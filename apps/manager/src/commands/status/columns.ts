@@ -10,6 +10,7 @@ import {
 } from "@hostwright/core";
 import { type Paint, printable } from "../../cli/style.ts";
 import { mainAddress } from "../../view/addresses.ts";
+import { dayOf, healthyMembers, quorumOf, versionOf } from "../../view/control-plane.ts";
 import { readinessOf } from "../../view/readiness.ts";
 import type { Of } from "./stored.ts";
 
@@ -90,7 +91,23 @@ const columns: { readonly [K in Kind]: Column<Of<K>>[] } = {
     { title: "MODE", cell: ({ spec }) => spec.mode },
     { title: "ORPHANS", cell: ({ status }) => status?.orphanCount },
   ]),
-  HostCluster: around([{ title: "OUT-OF-SERVICE", cell: ({ status }) => status?.unavailable?.length ?? 0 }]),
+  HostCluster: around<Of<"HostCluster">>([
+    {
+      title: "ENDPOINT",
+      wide: true,
+      cell: ({ spec, status }) => status?.controlPlane?.endpoint ?? spec.endpoint?.address,
+    },
+    { title: "VERSION", cell: versionOf },
+    {
+      title: "WORKERS",
+      wide: true,
+      cell: ({ status }) => status?.controlPlane?.workerVersions?.join(",") || undefined,
+    },
+    { title: "MEMBERS", cell: ({ status }) => healthyMembers(status?.controlPlane) },
+    { title: "QUORUM", cell: ({ status }) => quorumOf(status?.controlPlane) },
+    { title: "CERTIFICATES-END", cell: ({ status }) => dayOf(status?.controlPlane?.certificatesExpireAt) },
+    { title: "OUT-OF-SERVICE", cell: ({ status }) => status?.unavailable?.length ?? 0 },
+  ]),
   HostAddressPool: around<Of<"HostAddressPool">>([
     { title: "RANGES", cell: ({ spec }) => spec.ranges.join(",") },
     { title: "ALLOCATED", cell: ({ status }) => status?.allocated },

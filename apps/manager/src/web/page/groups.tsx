@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { counted } from "../../view/words.ts";
 import type { FleetView, PoolCard, ProviderCard, Verdict } from "../model.ts";
-import { Ago, Bar, CardHead, Line, number, State, total } from "./parts.tsx";
+import { Ago, Bar, CardHead, FactList, Line, number, State, total } from "./parts.tsx";
 import { choosing } from "./route.ts";
 
 function Trouble({ tone, reason, message }: Verdict): VNode {
@@ -127,6 +127,7 @@ export function Groups({ providers, pools, certificates, clusters, now }: FleetV
               left={<strong>{cluster.name}</strong>}
               right={cluster.tone === "ready" ? <State tone="ready" /> : <Trouble {...cluster} />}
             />
+            {cluster.facts.length > 0 && <FactList facts={cluster.facts} />}
           </div>
         ))}
       </Card>

@@ -1,9 +1,9 @@
-import { type ComponentChildren, Fragment, type VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Detail, Target, Tone } from "../model.ts";
 import { Prose } from "./command.tsx";
 import type { Answer } from "./feed.ts";
-import { Ago, Line, Opener, State } from "./parts.tsx";
+import { Ago, FactList, Line, Opener, State } from "./parts.tsx";
 import { panelOf, type Route } from "./route.ts";
 
 const toneOfHealth: Readonly<Record<Target["health"], Tone>> = {
@@ -76,14 +76,7 @@ function Story({ name, detail, now }: { readonly name: string; readonly detail: 
       {targets && <Targets targets={targets} />}
       {sections.map(({ title, facts }) => (
         <Section key={title} title={title}>
-          <dl>
-            {facts.map(([label, value]) => (
-              <Fragment key={label}>
-                <dt>{label}</dt>
-                <dd>{value}</dd>
-              </Fragment>
-            ))}
-          </dl>
+          <FactList facts={facts} />
         </Section>
       ))}
       {timeline.length > 0 && (

@@ -1,5 +1,5 @@
-import type { ComponentChildren, VNode } from "preact";
-import type { Tally, Tone } from "../model.ts";
+import { type ComponentChildren, Fragment, type VNode } from "preact";
+import type { Facts, Tally, Tone } from "../model.ts";
 import { hrefWith, type Route } from "./route.ts";
 
 export const tones: readonly { readonly tone: Tone; readonly label: string; readonly meaning: string }[] = [
@@ -76,5 +76,18 @@ export function CardHead({ title, count }: { readonly title: string; readonly co
       <h2>{title}</h2>
       <span class="muted">{number(count)}</span>
     </div>
+  );
+}
+
+export function FactList({ facts }: { readonly facts: Facts }): VNode {
+  return (
+    <dl class="facts">
+      {facts.map(([label, value]) => (
+        <Fragment key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
   );
 }
