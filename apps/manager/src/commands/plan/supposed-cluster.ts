@@ -54,13 +54,14 @@ function supposedControlPlane(spec: KubeadmSpec, members: () => NodeFacts[]): Co
  */
 export function supposedCluster(accounts: SupposedAccounts, cluster: string, kubeadm?: KubeadmSpec): Cluster {
   const settings = new Map<string, NodeSettings>();
+  const cordoned = new Set<string>();
   const listeners = new Set<Parameters<Cluster["subscribe"]>[0]>();
   const nodeOf = ({ providerID, mark, name, details }: Supposed): NodeFacts => ({
     name,
     uid: providerID,
     providerID,
     ready: true,
-    cordonedByUs: false,
+    cordonedByUs: cordoned.has(providerID),
     version: decodeInstallation(mark)?.version ?? kubeadm?.version,
     controlPlane: details.node?.role === "ControlPlane",
     managed: settings.get(providerID) ?? { labels: {}, annotations: {}, taints: [] },
@@ -84,8 +85,11 @@ export function supposedCluster(accounts: SupposedAccounts, cluster: string, kub
       for (const listener of listeners) listener(node);
       return done();
     },
-    drain: async () => ok({ kind: "drained" }),
-    uncordon: done,
+    async drain({ uid }) {
+      cordoned.add(uid);
+      return ok({ kind: "drained" });
+    },
+    uncordon: async ({ uid }) => ok(void cordoned.delete(uid)),
     deleteNode: done,
     issueToken: async () => ok({ token: "", server: "https://192.0.2.1", caCert: "", caCertHash: "" }),
     revokeToken: done,
