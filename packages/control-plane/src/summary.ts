@@ -98,6 +98,6 @@ export function summaryOf(input: ControlPlaneInput, view: ControlPlaneView, { fa
   const [chore] = chores;
   if (chore && isObserved(input))
     return blocked("Observing", `Its members' provider only observes. Left undone: ${chore.description}`);
-  if (chore) return working("Updating", chore.description);
+  if (chore && !view.held) return working("Updating", chore.description);
   return "problem" in manifests ? blocked("InvalidSpec", manifests.problem) : ofMembers(input, view, etcd);
 }

@@ -28,7 +28,7 @@ export function controlPlaneRows(cluster: HostCluster): Row[] {
     ["endpoint", status.endpoint],
     ["version", versionOf(cluster)],
     ["workers", status.workerVersions?.join(", ")],
-    ["healthy members", healthyMembers(status)],
+    ["healthy", healthyMembers(status)],
     ["quorum", quorumOf(status)],
     ["joining or down", status.turn?.host],
     ["certificates end", dayOf(status.certificatesExpireAt)],

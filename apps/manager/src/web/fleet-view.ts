@@ -65,7 +65,10 @@ function clusterCards(others: readonly Judged[]): FleetView["clusters"] {
   return others.flatMap(({ resource, verdict }) => {
     if (resource.kind !== "HostCluster") return [];
     const members = resource.status?.controlPlane?.members ?? [];
-    const facts = factsFrom([...controlPlaneRows(resource), ...members.map(memberRow)]);
+    const facts = factsFrom([
+      ...controlPlaneRows(resource),
+      ...members.map((it) => memberRow({ ...it, certificatesExpireAt: undefined })),
+    ]);
     return { ...verdict, name: resource.metadata.name, facts };
   });
 }

@@ -2,6 +2,7 @@ import { minute } from "@hostwright/core";
 import { eventually } from "@hostwright/lab/process";
 import axe from "axe-core";
 import { beforeAll, describe, expect, test } from "vitest";
+import { founded } from "../../../../packages/simulation/test/clusters/support.ts";
 import { approveAll, converge, fleet, names, pooled } from "../../../../packages/simulation/test/system/support.ts";
 import {
   browserAvailable,
@@ -62,6 +63,16 @@ describe.skipIf(!browserAvailable())("in a browser, behind a proxy", () => {
       expect(await page.getByRole("region", { name: "Pools" }).innerText()).toMatch(
         /up to date\s+2 \/ 3\s+Updating\s+.*to be replaced/,
       );
+    });
+
+    test("a control plane's version, members, quorum and certificates", async () => {
+      const { world, etcd, status } = await founded("hetznerCloud");
+      etcd.crashed.add(etcd.members[0].id);
+      await world.until(() => false, 2 * minute);
+      const { page } = await open(world);
+      const text = await page.getByRole("region", { name: "Clusters" }).innerText();
+      expect(text).toMatch(/version\s+v1.33.4.*healthy\s+2\/3\s+quorum\s+yes.*its etcd does not answer/s);
+      expect(text).toContain(status().certificatesExpireAt.slice(0, 10));
     });
 
     test("networking, with holds, commands, addresses and each target's health", async () => {

@@ -114,7 +114,7 @@ export function upgradeOrder({ context, disruption, phase }: Review): Step | und
     return undefined;
   const why = whyNotYet(view, spec.node.cluster, roleOf(spec));
   if (!why) return undefined;
-  return view.held
+  return view.held && !isMeantAsMember(context)
     ? blocked(phase, "UpgradeHeld", `${why} ${view.held}`)
     : wait(working(phase, "WaitingForCluster", why));
 }

@@ -18,6 +18,12 @@ const toy = {
   required: [],
 };
 
+const endpoint = { loadBalancer: "api" };
+const kubeadm = { version: "v1.34.3", keysSecretRef: { name: "keys" } };
+const cluster = (spec) => ({ ...pool("main"), kind: "HostCluster", spec });
+const node = { cluster: "main", join: "kubeadm", role: "ControlPlane" };
+const members = (spec) => pool("p", { ...spec, template: { spec: { provider: "cloud", node } } });
+
 describe.skipIf(!kubeAvailable())("the CRDs, in order from missing to removed", () => {
   let lab: Lab;
   beforeAll(async () => {
@@ -71,8 +77,21 @@ describe.skipIf(!kubeAvailable())("the CRDs, in order from missing to removed", 
     ["toy.tags", host("a", { toy: { tags: ["a", "a"] } })],
     ["toy.size", host("a", { toy: { size: 0 } })],
     ["no update could begin", pool("p", { maxSurge: 0, maxUnavailable: 0 })],
+    ["odd number of replicas", members({ replicas: 2 })],
+    ["odd number of replicas", members({})],
+    ["one at a time", members({ replicas: 3, maxSurge: 2 })],
+    ["needs `join: kubeadm`", host("a", { node: { cluster: "main", role: "ControlPlane" } })],
+    ["one of address and loadBalancer", cluster({ endpoint: {} })],
+    ["give an endpoint and no secretRef", cluster({ kubeadm })],
+    ["spec.kubeadm.version", cluster({ endpoint, kubeadm: { ...kubeadm, version: "1.34" } })],
+    ["give one of inline", cluster({ endpoint, kubeadm: { ...kubeadm, manifests: [{}] } })],
   ])("a fault in %s is refused", async (words, object) => {
     expect(await submit(object)).toMatchObject({ kind: "refused", message: expect.stringContaining(words) });
+  });
+
+  test("a cluster's configuration is kept as written", async () => {
+    const spec = { endpoint, kubeadm: { ...kubeadm, clusterConfiguration: { etcd: { local: { extraArgs: [] } } } } };
+    expect((await submit(cluster(spec))).body.spec).toEqual(spec);
   });
 
   test("a new Host is not taken for healthy, and kubectl shows its status", async () => {
