@@ -173,7 +173,7 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
     (play, { resource }) => resource.kind === "Host" && play.request(resource.metadata.name, "replace"),
   ],
   [
-    /^(WaitingForNode|NodeNotReady|ServerFailed)/,
+    /^(WaitingForNode|NodeNotReady|NodeMissing|ServerFailed)/,
     (play, { resource, stalled }) => stalled && play.request(resource.metadata.name, "replace"),
   ],
 ];

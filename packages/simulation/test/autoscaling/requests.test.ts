@@ -141,23 +141,27 @@ describe("the size", () => {
     expect([group().target, running(account).length, destructions(account), holds(world)]).toEqual([5, 5, [], []]);
   });
 
-  test("a restored request removes no later server of that name", async () => {
-    const { world, account, nodes, grow } = await grown(1);
-    const standby = await world.start(false, 0, () => false);
-    await world.pass(minute);
-    await world.stop(world.manager);
-    expect(await autoscalerOf(world, () => standby).remove(nodes)).toEqual(ok);
-    const backup = world.store.snapshot();
-    await world.stop(standby);
-    await converge(world);
-    expect(world.hosts()).toEqual([]);
-    await grow(1);
-    await converge(world);
-    expect(nodeNames(world)).toEqual([nodes[0].name]);
-    await loseState(world, backup);
-    await converge(world);
-    expect([nodeNames(world), destructions(account).length]).toEqual([[nodes[0].name], 1]);
-  });
+  test.each(["hetznerCloud", "ironic", "hetznerRobot"])(
+    "%s: a restored request removes no later system of that name",
+    async (type) => {
+      const { world, account, nodes, grow } = await grown(1, { spare: 1 }, type);
+      const standby = await world.start(false, 0, () => false);
+      await world.pass(minute);
+      await world.stop(world.manager);
+      expect(await autoscalerOf(world, () => standby).remove(nodes)).toEqual(ok);
+      const backup = world.store.snapshot();
+      await world.stop(standby);
+      await converge(world);
+      expect(nodeNames(world)).toEqual([]);
+      await grow(1);
+      await converge(world);
+      expect(nodeNames(world)).toEqual([nodes[0].name]);
+      const before = destructions(account).length;
+      await loseState(world, backup);
+      await converge(world);
+      expect([nodeNames(world), destructions(account).length]).toEqual([[nodes[0].name], before]);
+    },
+  );
 
   test("a lower max and a higher min are the inventory's doing, and wait for approval until they are reverted", async () => {
     const { world, account, write, group } = await grown(5);
