@@ -46,6 +46,7 @@ async function clientOf({ onTestFinished }, manager, keys) {
   );
   const client = connect(url, keys);
   onTestFinished(client.close);
+  await eventually("the pool", async () => (await client.call("NodeGroups")).nodeGroups.length > 0);
   await eventually("the pool's template", () => client.call("NodeGroupTemplateNodeInfo", { id: "workers" }));
   return client;
 }
@@ -58,6 +59,9 @@ async function growAndShrink({ simulator, register }, clients) {
       what,
       async () => {
         await register();
+        // The autoscaler's rounds are ten seconds apart, which gives every replica time to hear of the last.
+        const targets = await Promise.all(clients.map(({ call }) => call("NodeGroupTargetSize", { id: "workers" })));
+        if (targets.some(({ targetSize }) => targetSize !== targets[0].targetSize)) return false;
         const round = await autoscalerRound(clients[turn++ % clients.length], lab, load);
         return done(round) && round;
       },
@@ -115,7 +119,10 @@ describe.skipIf(!kubeAvailable())("the built command under a client of the autos
     await fleet.addSecret("autoscaler", secret);
     await fleet.create("HostProvider", "cloud", provider);
     await fleet.create("HostCluster", "main", {});
-    await fleet.create("HostPool", "workers", pool);
+    await fleet.create("HostPool", "workers", { replicas: 5, template });
+    const scale = (to) => lab.kube.kubectl(["-n", "replicas", "scale", "hostpool/workers", `--replicas=${to}`]);
+    await scale(7);
+    await fleet.patch("HostPool", "workers", { spec: pool });
     const managers = [fleet.run(...serving), fleet.run(...serving)];
     const clients = await Promise.all(managers.map((manager) => clientOf(context, manager, keys)));
     const { roundsUntil, hasNodes } = await growAndShrink(cloud, clients);
@@ -126,9 +133,7 @@ describe.skipIf(!kubeAvailable())("the built command under a client of the autos
       "the scale to show the size",
       async () => (await fleet.get("HostPool", "workers")).spec.replicas === 2,
     );
-    await expect(lab.kube.kubectl(["-n", "replicas", "scale", "hostpool/workers", "--replicas=1"])).rejects.toThrow(
-      "cluster-autoscaler sets the size",
-    );
+    await expect(scale(1)).rejects.toThrow("cluster-autoscaler sets the size");
 
     cloud.simulator.setStock("cx23", "fsn1", false);
     const { failed } = await roundsUntil("no stock", { pods: 6 }, (round) => round.failed.length > 0);

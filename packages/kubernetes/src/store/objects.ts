@@ -26,7 +26,8 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 const withoutScale = new WeakSet<object>();
 
 function specOf(sent: Resource, managedFields: [] | undefined): Resource["spec"] {
-  if (sent.kind !== "HostPool" || !isReplicasFilledIn(managedFields)) return sent.spec ?? {};
+  if (sent.kind !== "HostPool" || !isReplicasFilledIn(managedFields, sent.spec?.autoscaling !== undefined))
+    return sent.spec ?? {};
   const { replicas: _filledIn, ...written } = sent.spec;
   return written;
 }

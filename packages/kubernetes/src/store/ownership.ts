@@ -19,6 +19,7 @@ interface FieldSet {
 
 interface ManagedFields {
   readonly manager?: string;
+  readonly subresource?: string;
   readonly operation?: string;
   readonly time?: string;
   readonly fieldsV1?: FieldSet;
@@ -56,10 +57,18 @@ function noteHookOwners(resource: Resource, managedFields: readonly ManagedField
   hookOwners.set(resource, { kept, exposed: byHand.filter((key) => !kept.includes(key)) });
 }
 
-/** Whether `replicas` is there only because it was filled in for the scale subresource. */
-export function isReplicasFilledIn(managedFields: readonly ManagedFields[] = []): boolean {
+/**
+ * Whether `replicas` is there only because it was filled in for the scale subresource.
+ * @param autoscales What `kubectl scale` left behind then means nothing either, and no revision could remove it.
+ */
+export function isReplicasFilledIn(managedFields: readonly ManagedFields[] = [], autoscales = false): boolean {
   const owners = managedFields.filter(({ fieldsV1 }) => fieldsV1?.["f:spec"]?.["f:replicas"]);
-  return owners.length > 0 && owners.every(({ manager }) => manager === fieldManagers.scale);
+  return (
+    owners.length > 0 &&
+    owners.every(
+      ({ manager, subresource }) => manager === fieldManagers.scale || (autoscales && subresource === "scale"),
+    )
+  );
 }
 
 /** The field manager that last wrote to the spec, unless that is one of Hostwright's own. */

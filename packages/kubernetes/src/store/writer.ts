@@ -36,7 +36,7 @@ export class Writer {
     if (replicas === shown || pool.spec.replicas !== undefined) return;
     const { name, uid, resourceVersion } = pool.metadata;
     const body = { apiVersion, kind: pool.kind, metadata: { name, uid, resourceVersion }, spec: { replicas } };
-    const query = { fieldManager: fieldManagers.scale };
+    const query = { fieldManager: fieldManagers.scale, force: pool.spec.autoscaling !== undefined };
     // If this fails, the next change or status brings another try.
     await this.#send(pool, { method: "PATCH", contentType: contentTypes.apply, query, body });
   }
