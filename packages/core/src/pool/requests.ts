@@ -27,6 +27,19 @@ function ordersFor(name: (typeof poolRequests)[number], value: string, members: 
     .map((member) => tell(member, { kind: "enqueue", queued }));
 }
 
+/** For a request that has been passed on. */
+function whyIgnored(
+  name: (typeof poolRequests)[number],
+  value: string,
+  members: readonly Member[],
+): string | undefined {
+  if (name === "cancel")
+    return rollVerbs.some((verb) => verb === value.split(":")[0]) ? undefined : "it takes reboot or replace";
+  return members.some(({ system }) => system?.queued?.request === value)
+    ? undefined
+    : "no member is running and staying";
+}
+
 /**
  * Passes a person's request on to the members, whose records keep it. Nothing else is planned until all have it, so no
  * successor is taken for one of them.
@@ -40,10 +53,10 @@ export function takePoolRequest({ pool }: PoolInput, members: readonly Member[])
     const known = pool.status?.requests?.[name] === value;
     const orders = known ? [] : ordersFor(name, value, members);
     if (orders.length > 0) return { summary, actions: orders };
-    const understood = name !== "cancel" || rollVerbs.some((verb) => verb === value.split(":")[0]);
-    const event = understood
-      ? requestEvent(name, value, undefined)
-      : warning("RequestIgnored", "The request to cancel did nothing: it takes reboot or replace.");
+    const why = whyIgnored(name, value, members);
+    const event = why
+      ? warning("RequestIgnored", `The request to ${name} did nothing: ${why}.`)
+      : requestEvent(name, value, undefined);
     return {
       summary,
       actions: [{ kind: "clearRequest", annotation, event: known ? undefined : event }],

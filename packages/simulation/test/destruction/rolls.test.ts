@@ -78,6 +78,16 @@ test("the same request again, as a tool that applies it would send it, does noth
   expect(done("delete")).toHaveLength(2);
 });
 
+test.each([
+  ["reboot", "1", "no member is running"],
+  ["cancel", "all", "it takes reboot or replace"],
+])("a request to %s that can do nothing says why", async (request, value, why) => {
+  const { world } = await pooled("hetznerCloud", 0);
+  await ask(world, pool, request, value);
+  await converge(world);
+  expect(world.store.events.at(-1)).toMatchObject({ reason: "RequestIgnored", message: expect.stringContaining(why) });
+});
+
 test("reboots stop at a member that does not come back, though the limits have room, and go on when it does", async () => {
   const { world, account } = await pooled("hetznerCloud", 6, { pool: { maxUnavailable: 2 } });
   const done = watch(account);
