@@ -144,6 +144,7 @@ export type EventReason =
   | "Requested"
   | "RequestIgnored"
   | "DrainForced"
+  | "WindowMissed"
   | "DisksNotWiped"
   | "NotSwept"
   | "NodeLost"

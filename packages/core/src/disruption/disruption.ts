@@ -54,6 +54,8 @@ export interface Disruption {
   /** It comes from a record of format 1, which named the verb and the cause, and not the operation. */
   readonly provisional?: boolean;
   readonly consent?: Consent;
+  /** What kept it from beginning in its last maintenance window. */
+  readonly missed?: string;
   /** When it asked its load balancers to take it out. */
   readonly leavingSince?: number;
   /** `forced` means that the deadline passed, and the Host says to go on. */

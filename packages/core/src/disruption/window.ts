@@ -1,15 +1,18 @@
+import { conditionOf } from "../conditions.ts";
 import type { Provider } from "../contract/provider.ts";
 import { second } from "../duration.ts";
 import type { HostContext } from "../host/context.ts";
+import type { HostRecord } from "../host/record.ts";
 import { type HostState, type Order, settledState, systemOf } from "../host/state.ts";
-import { blocked, type Purpose, type Step, wait } from "../host/step.ts";
+import { blocked, note, type Purpose, type Step, wait, warning } from "../host/step.ts";
 import { provisioningTimeoutMs } from "../host/wanted.ts";
 import { holdsKeys } from "../kubeadm/installation.ts";
+import type { Host } from "../resources.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
 import { describeOpening, type WindowState, windowAt } from "../windows.ts";
 import { describeDisruption } from "./approval.ts";
 import { countLifeMs } from "./budget.ts";
-import { hasBegun, noteProgress, type Review } from "./disruption.ts";
+import { hasBegun, noteProgress, progressed, type Review } from "./disruption.ts";
 
 /** Updates wait. Scaling, removals, repair, `powered: false` and what a person asks for do not. */
 function isUpdate({ cause, operation }: Pick<Purpose, "cause" | "operation">): boolean {
@@ -67,18 +70,30 @@ export function shutWindow(
   return found.kind === "shut" ? found : undefined;
 }
 
+/** What the host was last seen to wait for, if that lies past the window's gate. */
+export function whyNotBegun(host: Host, { wait: waited }: HostRecord): string | undefined {
+  const late = waited?.reason === "WaitingForOthers" || waited?.reason === "WaitingForHook";
+  return late ? (conditionOf(host.status, "Ready")?.message ?? "") : undefined;
+}
+
 /** The host is as well as it was, so waiting for a window leaves it Ready. */
 export function maintenanceWindow(review: Review): Step | undefined {
   const { context, disruption, phase } = review;
   const shut = shutWindow(context, disruption);
   if (!shut) return undefined;
   if (!shut.next) return blocked(phase, "InvalidSpec", "Its pool has no valid window.");
+  const missed = whyNotBegun(context.host, context.record);
+  if (missed !== undefined) {
+    const event = warning("WindowMissed", `The update did not begin in its window. ${missed}`);
+    return note({ state: progressed(review, { missed }), wait: undefined }, event);
+  }
   // A place in the guard's count that was kept for days would hold up repairs, so it is given back and asked for anew.
   const { consent } = disruption;
   const lapsesAt = (consent?.permittedAt ?? Infinity) + countLifeMs;
   if (context.now >= lapsesAt)
     return noteProgress(review, { consent: { ...consent, permittedAt: undefined, deferred: true } });
-  const message = `${describeDisruption(review)} That waits for ${describeOpening(shut.next)}.`;
+  const last = disruption.missed ? ` It missed the last one: ${disruption.missed}` : "";
+  const message = `${describeDisruption(review)} That waits for ${describeOpening(shut.next)}.${last}`;
   return wait(
     { phase, severity: "ready", reason: "WaitingForWindow", message, nextWindow: shut.next },
     { until: Math.min(shut.next.at, lapsesAt) },

@@ -14,11 +14,11 @@ import { provisioningTimeoutMs } from "./wanted.ts";
 
 /** Without a boot id, nothing tells that a host has gone down and come back, so it is given this long. */
 const blindRestartMs = minute;
-/** A machine tests itself for minutes, and with no check either, the next in a roll would go down meanwhile. */
+/** A machine tests itself for minutes, and with no check either, the next in turn would go down meanwhile. */
 const blindMachineRestartMs = 10 * minute;
 
 function restartMsWithoutNode({ wanted, record }: HostContext): number {
-  if (!record.rolling) return wanted.pool === undefined ? 0 : blindRestartMs;
+  if (!record.rolling && wanted.pool === undefined) return 0;
   return wanted.provider.kind === "physical" && !wanted.readiness ? blindMachineRestartMs : blindRestartMs;
 }
 

@@ -73,7 +73,7 @@ export function awaitsReboot({ system, record }: Member): boolean {
 
 /** Reboots go in batches, and a batch begins only once the last is back, so one that stays away stops the rest. */
 export function rebootOrders(census: Census): PoolAction[] {
-  const { active, now } = census;
+  const { active, replicas, now } = census;
   const queued = active.filter(({ system }) => system?.queued?.verb === "reboot");
   if (queued.length === 0) return [];
   const away = active.filter(({ record }) => record.rolling);
@@ -87,11 +87,12 @@ export function rebootOrders(census: Census): PoolAction[] {
     return [...orders, { kind: "event", event: warning("RolloutStopped", message) }];
   }
   if (away.length > 0 || active.some(({ health, availableAt }) => health === "ready" && availableAt > now)) return [];
+  const missing = Math.max(0, replicas - active.length);
   // One that is out already takes no further room, and would keep the others from their turn.
   return queued
     .filter(({ handsOff }) => !handsOff)
     .sort((a, b) => Number(a.health === "ready") - Number(b.health === "ready"))
-    .slice(0, Math.max(1, limitsOf(census).unavailable))
+    .slice(0, Math.max(0, Math.max(1, limitsOf(census).unavailable) - missing))
     .map((member) => tell(member, { kind: "takeTurn" }));
 }
 

@@ -1,5 +1,6 @@
 import type { Provider } from "../contract/provider.ts";
-import { isUnderWay, mayHaveWork, windowForOrder } from "../disruption/window.ts";
+import { isUnderWay, mayHaveWork, whyNotBegun, windowForOrder } from "../disruption/window.ts";
+import { warning } from "../host/step.ts";
 import { describeOpening, windowAt } from "../windows.ts";
 import type { Brake } from "./brakes.ts";
 import { type PoolAction, tell } from "./input.ts";
@@ -21,12 +22,16 @@ export function windowOf({ spec, active, leaving, now }: Census, provider: Provi
   const { next } = state;
   const toFinish = windowForOrder(spec, provider, {}, now);
   const mayFinish = toFinish.kind === "open";
-  const recalls = [...active, ...leaving].flatMap((member) => {
+  const recalls = [...active, ...leaving].flatMap((member): PoolAction[] => {
     const { leave, system, record } = member;
     const order = leave ?? system?.replace;
     const late = order?.cause === "Roll" && (order.makesRoom || !mayFinish);
     const waits = late && mayHaveWork(record.state) && !isUnderWay(record.state);
-    return waits ? [tell(member, { kind: leave ? "stay" : "spare" })] : [];
+    if (!waits) return [];
+    const recall = tell(member, { kind: leave ? "stay" : "spare" });
+    const why = whyNotBegun(member.host, record) ?? member.host.status?.hold?.message;
+    const event = warning("WindowMissed", `The update of ${member.name} did not begin in its window. ${why}`);
+    return why ? [recall, { kind: "event", event }] : [recall];
   });
   const brake: Brake = {
     reason: "WaitingForWindow",

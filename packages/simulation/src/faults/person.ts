@@ -14,6 +14,7 @@ interface Trouble extends Pick<Condition, "reason" | "message"> {
 function troublesIn({ world }: Play): Trouble[] {
   return world.store.snapshot().entries.flatMap(({ resource }) => {
     const ready = conditionOf(resource.status, "Ready");
+    if (ready?.message.includes("It missed the last one")) return [{ ...ready, resource, stalled: true }];
     if (!ready || ready.status === "True") return [];
     return [{ ...ready, resource, stalled: conditionOf(resource.status, "Stalled") !== undefined }];
   });
@@ -144,7 +145,7 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
   ],
   [/^Forgotten.*hostwright retry/, (play, { resource }) => play.request(resource.metadata.name, "retry")],
   [
-    /^WaitingForOthers|in maintenance/,
+    /^WaitingForOthers|in maintenance|missed the last one/,
     async (play, { stalled, message }) => {
       if (/paused/.test(message)) resume(play);
       const out = play.world.hosts().filter(({ status }) => stalled && status?.phase === "Maintenance");

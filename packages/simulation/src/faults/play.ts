@@ -142,7 +142,10 @@ export class Play {
       await followAdvice(this);
       await this.commit();
       const waitMs = updateWaitMs(this.world);
-      if (waitMs) await this.pass(waitMs);
+      if (!waitMs) continue;
+      // Some obstacles show only while the window is open.
+      await this.pass(waitMs + minute / 4);
+      await followAdvice(this);
     }
     if (!this.failed)
       this.judge.find("convergence", ["the fleet does not converge:", ...troubles(this)].join("\n    "));

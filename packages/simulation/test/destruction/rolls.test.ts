@@ -104,6 +104,19 @@ test("reboots stop at a member that does not come back, though the limits have r
   expect(done("reset")).toHaveLength(6);
 });
 
+test("reboots wait while missing members take the room", async () => {
+  const { world, account, write } = await pooled("ironic", 2);
+  const done = watch(account);
+  write({ replicas: 3 });
+  await world.commit();
+  await ask(world, pool, "reboot", "1");
+  await run(world, 5 * minute);
+  expect([done("reset"), world.condition("HostPool", "workers").reason]).toEqual([[], "NoFreeHost"]);
+  write();
+  await converge(world);
+  expect(done("reset")).toHaveLength(2);
+});
+
 test("reboots end for good at a member that needs repair", async () => {
   const { world, account } = await pooled("hetznerCloud", 4, { pool: { repair: { after: "5m" } } });
   const done = watch(account);

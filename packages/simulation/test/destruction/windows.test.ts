@@ -86,6 +86,7 @@ test.each([
   await hook(null);
   await converge(world);
   expect([done(...harmful), serving(world).length]).toEqual([[], 2]);
+  expect(world.store.events.find(({ reason }) => reason === "WindowMissed").message).toContain("backup");
   expect(conditions(poolStatus(world))).toEqual(["Ready True WaitingForWindow"]);
 });
 
@@ -153,6 +154,19 @@ describe("a named host", () => {
     await run(world, 30 * minute);
     expect(conditions(world.host("web-1").status)).toEqual(["Ready True Provisioned"]);
     expect(done(...fatal)).toHaveLength(1);
+  });
+
+  test("says why it missed a window", async () => {
+    const { world, done } = await drifted(2);
+    await world.request("Host", "web-2", "maintain", "on");
+    world.edit("Host", "web-1", { windows: saturdays("1m") });
+    await converge(world);
+    await skipTo(world, opens);
+    await run(world, 5 * minute);
+    expect([done(...fatal), world.condition("Host", "web-1").message]).toEqual([
+      [],
+      expect.stringMatching(/opens at 2027-01-09T01:00:00Z.*It missed the last one: .*web-2 must be back/),
+    ]);
   });
 
   test("is not stopped for a resize outside its window", async () => {
