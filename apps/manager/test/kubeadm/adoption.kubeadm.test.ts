@@ -38,7 +38,7 @@ async function buildByHand({ cloud, repository, until }) {
   return { network, balancer };
 }
 
-test("a cluster that kubeadm made is adopted with no reinstall, and can then have a member replaced", async () => {
+test("a cluster that kubeadm made is adopted with no reinstall, and then replaces the members that hold its state", async () => {
   const site = await openSite("adoption");
   const { cloud, repository } = site;
   const { network, balancer } = await buildByHand(site);
@@ -57,11 +57,15 @@ test("a cluster that kubeadm made is adopted with no reinstall, and can then hav
   await site.ready("the cluster is adopted");
   expect(cloud.simulator.deeds.filter(({ kind }) => kind !== "edit")).toEqual([]);
 
-  const writer = await startWriter(await site.command("kubeconfig", "main"));
+  const kubeconfig = await site.command("kubeconfig", "main");
+  const writer = await startWriter(kubeconfig);
   site.atEnd(writer.close);
-  await site.command("replace", "old-1", "--yes");
-  await site.ready("a member is replaced", () => old[0].deletedAt && cloud.all()[3]?.installedAt);
-  expect(cloud.running().map(({ name }) => name)).toEqual(["old-2", "old-3", expect.stringMatching(/^control-plane-/)]);
+  await site.killManager();
+  await site.moveIn(kubeconfig);
+  site.startManager();
+  await site.command("replace", "pool/control-plane", "--yes");
+  await site.ready("every member is replaced", () => old.every(({ deletedAt }) => deletedAt));
+  expect([cloud.running().length, cloud.all().length]).toEqual([3, 6]);
   const { count, lost } = await writer.finish();
   expect([count > 20, lost]).toEqual([true, []]);
 });

@@ -17,6 +17,7 @@ export async function openSite(name) {
   const cloud = await openCloud(lab, say);
   const repository = join(lab.dir, "repository");
   const state = ["--state", join(repository, ".hostwright")];
+  const env = {};
   const managers = [];
   const closers = [];
 
@@ -35,7 +36,7 @@ export async function openSite(name) {
   });
 
   async function command(...args) {
-    const running = launch(args[0] === "init" ? args : [...args, ...state]);
+    const running = launch(["init", "crds"].includes(args[0]) ? args : [...args, ...state], { env });
     expect(await running.ended, running.stdout + running.stderr).toBe(0);
     return running.stdout;
   }
@@ -44,7 +45,7 @@ export async function openSite(name) {
   writeFiles(join(repository, ".hostwright/secrets/hetzner-cloud"), cloud.secret);
 
   async function stored() {
-    const { stdout } = await hostwright(["status", "--kind", "all", "-o", "json", ...state]);
+    const { stdout } = await hostwright(["status", "--kind", "all", "-o", "json", ...state], { env });
     return stdout ? JSON.parse(stdout).items : [];
   }
 
@@ -75,7 +76,17 @@ export async function openSite(name) {
     atEnd: (close) => closers.push(close),
     startManager() {
       const quiet = ["--metrics-address", "0", "--web-address", "off"];
-      managers.push(launch(["run", `file://${repository}`, "--interval", "1s", ...quiet, ...state]));
+      managers.push(launch(["run", `file://${repository}`, "--interval", "1s", ...quiet, ...state], { env }));
+    },
+    /** From here on, every command keeps its state in the cluster itself. */
+    async moveIn(kubeconfig) {
+      env.KUBECONFIG = join(lab.dir, "kubeconfig");
+      writeFiles(lab.dir, { kubeconfig });
+      const kubectl = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
+      const install = `${kubectl} apply --server-side -f - && ${kubectl} wait --for condition=Established crd --all`;
+      await cloud.running()[0].machine.run(install, await command("crds"));
+      await command("move-state", "--to", "kubernetes", "--copy-secrets");
+      state.splice(0, state.length, "--kubernetes");
     },
     log: () => managers.flatMap(({ stdout }) => stdout.split("\n").slice(0, -1)).map((line) => JSON.parse(line)),
     edit(file, old, replacement) {
