@@ -858,10 +858,9 @@ spec:
                       port:
                         x-kubernetes-int-or-string: true
                         description: "For tcp and udp: a port, or a range such as 30000-32767. Default: all."
-                        maxLength: 11
-                        x-kubernetes-validations:
-                          - rule: "type(self) == int ? self >= 1 && self <= 65535 : self.matches('^[1-9][0-9]{0,4}(-[1-9][0-9]{0,4})?$') && int(self.split('-')[0]) <= int(self.substring(self.indexOf('-') + 1)) && int(self.substring(self.indexOf('-') + 1)) <= 65535"
-                            message: give a port from 1 to 65535, or a range such as 30000-32767
+                        minimum: 1
+                        maximum: 65535
+                        pattern: ^([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])(-([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?$
                       cidrs:
                         type: array
                         items:

@@ -8,6 +8,9 @@ import { expect, onTestFailed, onTestFinished } from "vitest";
 import { bundle, hostwright, launch, writeFiles } from "../command.ts";
 import { openCloud } from "./cloud.ts";
 
+/** As it is run on a member. */
+export const kubectl = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
+
 /** The repository that `init --cluster` writes, a cloud for it, and the built command as its manager. */
 export async function openSite(name) {
   bundle();
@@ -82,7 +85,6 @@ export async function openSite(name) {
     async moveIn(kubeconfig) {
       env.KUBECONFIG = join(lab.dir, "kubeconfig");
       writeFiles(lab.dir, { kubeconfig });
-      const kubectl = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
       const install = `${kubectl} apply --server-side -f - && ${kubectl} wait --for condition=Established crd --all`;
       await cloud.running()[0].machine.run(install, await command("crds"));
       await command("move-state", "--to", "kubernetes", "--copy-secrets");

@@ -1,7 +1,7 @@
 import { versions } from "@hostwright/lab/kubeadm/programs";
 import { expect, test } from "vitest";
 import { gapsOf } from "./gaps.ts";
-import { openSite } from "./site.ts";
+import { kubectl, openSite } from "./site.ts";
 import { isMember, isReady, watchSteps } from "./steps.ts";
 import { startWriter } from "./writer.ts";
 
@@ -17,7 +17,7 @@ const names = (items) => items.map((item) => item.name ?? item.metadata.name).so
 const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 
 async function get(machine, what) {
-  return JSON.parse(await machine.run(`kubectl --kubeconfig /etc/kubernetes/admin.conf get ${what} -o json`)).items;
+  return JSON.parse(await machine.run(`${kubectl} get ${what} -o json`)).items;
 }
 
 /** What the cluster itself says, through a member's own kubectl and etcd. */
@@ -74,6 +74,8 @@ test("one repository founds a cluster, one line upgrades it, and a dead member i
   await site.ready("the cluster is founded", () => allServe() && cloud.all().length > 4);
   await expectWhole(cloud, versions.old);
   phases.push(steps.since(0));
+  // No other test has an API server of the older version.
+  await members()[0].machine.run(`${kubectl} create --dry-run=server -f -`, await site.command("crds"));
 
   const upgradedAt = Date.now();
   const old = members();

@@ -3,7 +3,7 @@ import { closed, count, duration, flag, name, openObject, secretRef, text } from
 import { dataSourceFields } from "./host.ts";
 
 const hostPattern = "\\[[0-9a-fA-F:.]+\\]|[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?";
-const portPattern = "[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]";
+export const portPattern = "[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]";
 
 const endpoint = closed(
   {

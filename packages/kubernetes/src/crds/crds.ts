@@ -6,6 +6,7 @@ import {
   kinds,
   longestPoolName,
   type Providers,
+  portPattern,
   specSchema,
 } from "@hostwright/core";
 import { crdNameOf, historyKind, pluralOf } from "../paths.ts";
@@ -37,10 +38,14 @@ function withRule(schema: Schema, { at, maxLength, ...rule }: Rule): Schema {
   }));
 }
 
+/** No CEL rule, since before 1.34 the API server finds any rule on an int-or-string in a long list too costly. */
+const portBounds = { minimum: 1, maximum: 65_535, pattern: `^(${portPattern})(-(${portPattern}))?$` };
+
 function specOf(kind: Kind, providers: Providers): Schema {
   const written: Schema = { ...specSchema(kind, providers) };
   const ofAddresses = (list: Schema): Schema => ({ ...list, items: { type: "string", format: "ip" } });
   const spec = structural(kind === "Host" ? edited(written, ["addresses"], ofAddresses) : written, `${kind}.spec`);
+  if (kind === "HostFirewall") return edited(spec, ["rules", "*", "port"], (port) => ({ ...port, ...portBounds }));
   if (kind !== "Host" && kind !== "HostPool") return spec;
   // Whoever applies one way to give boot data replaces the way that an earlier tool applied.
   const asWhole = (source: Schema): Schema => ({ ...source, "x-kubernetes-map-type": "atomic" });

@@ -112,12 +112,6 @@ const firewallRules: readonly Rule[] = [
     message: "only tcp and udp have ports",
   },
   {
-    at: ["spec", "rules", "*", "port"],
-    rule: `type(self) == int ? self >= 1 && self <= 65535 : self.matches('^[1-9][0-9]{0,4}(-[1-9][0-9]{0,4})?$') && int(self.split('-')[0]) <= int(self.substring(self.indexOf('-') + 1)) && int(self.substring(self.indexOf('-') + 1)) <= 65535`,
-    message: "give a port from 1 to 65535, or a range such as 30000-32767",
-    maxLength: 11,
-  },
-  {
     at: ["spec", "rules", "*", "cidrs", "*"],
     rule: isRange,
     message: "give a range with no host bits set, such as 192.0.2.0/24 or ::/0",
