@@ -35,8 +35,25 @@ async function connectWithKeys({ spec }: HostCluster, keys: Secret | undefined):
   throw new Error(`in the secret ${spec.kubeadm?.keysSecretRef.name}, ${opened.fault.message}`);
 }
 
-/** @param certificates Left out where nothing may be written, as in `plan`. */
-export function clusterOpener(app: App, flags: StateFlags, certificates?: Certificates): Ports["openCluster"] {
+/** The state may be kept in this very cluster, over connections that end at the member which is about to go. */
+function sparingStore(controlPlane: ControlPlaneApi, storeApi: KubeApi | undefined): ControlPlaneApi {
+  return {
+    ...controlPlane,
+    removeMember: (node, id) => controlPlane.removeMember(node, id).finally(() => storeApi?.reconnect()),
+  };
+}
+
+/** What a manager has, and a dry run such as `plan` does not. */
+interface Writing {
+  readonly certificates?: Certificates;
+  readonly storeApi?: KubeApi;
+}
+
+export function clusterOpener(
+  app: App,
+  flags: StateFlags,
+  { certificates, storeApi }: Writing = {},
+): Ports["openCluster"] {
   return async (hostCluster, secret) => {
     try {
       const { openCluster } = await import("@hostwright/kubernetes");
@@ -55,7 +72,7 @@ export function clusterOpener(app: App, flags: StateFlags, certificates?: Certif
         connection.close?.();
         api.close();
       };
-      return ok({ ...cluster, controlPlane, close });
+      return ok({ ...cluster, controlPlane: controlPlane && sparingStore(controlPlane, storeApi), close });
     } catch (error) {
       return fail(fault("Credentials", "connect", messageOf(error)));
     }

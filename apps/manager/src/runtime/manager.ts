@@ -86,7 +86,7 @@ export async function assemble(
       entropy: systemEntropy,
       probe,
       historyMs: flags.keepHistory === undefined ? undefined : durationMs(flags.keepHistory, 0),
-      openCluster: clusterOpener(app, flags, certificates),
+      openCluster: clusterOpener(app, flags, { certificates, storeApi: state.api }),
       report(news) {
         logReport(log, news);
         report?.(news);

@@ -66,6 +66,8 @@ test("a cluster that kubeadm made is adopted with no reinstall, and then replace
   await site.command("replace", "pool/control-plane", "--yes");
   await site.ready("every member is replaced", () => old.every(({ deletedAt }) => deletedAt));
   expect([cloud.running().length, cloud.all().length]).toEqual([3, 6]);
+  // No request of the store hangs at a member that has gone.
+  expect(site.log().filter(({ msg }) => msg.includes("no complete answer") && msg.includes("30000 ms"))).toEqual([]);
   const { count, lost } = await writer.finish();
   expect([count > 20, lost]).toEqual([true, []]);
 });
