@@ -28,6 +28,19 @@ export function hasStatus(result: KubeResult<unknown>, ...statuses: number[]): b
   return result.kind === "refused" && statuses.includes(result.status);
 }
 
+const classes = {
+  400: "InvalidSpec",
+  401: "Credentials",
+  403: "Credentials",
+  422: "InvalidSpec",
+  429: "RateLimited",
+} as const;
+
+/** What kind of trouble it is, for a request that is safe to repeat. */
+export function classOf(failure: KubeFailure): (typeof classes)[keyof typeof classes] | "Transient" {
+  return (failure.kind === "refused" && classes[failure.status as keyof typeof classes]) || "Transient";
+}
+
 export function unanswered(cause: unknown): Unanswered {
   // A refused connection to a name with several addresses is an AggregateError with no message.
   const message = cause instanceof Error ? cause.message || (cause as NodeJS.ErrnoException).code : cause;

@@ -1,22 +1,14 @@
-import { type Failure, type FaultClass, fail, ok, type Result } from "@hostwright/errors";
-import type { KubeApi, KubeFailure, KubeRequest, KubeResult } from "@hostwright/kube-watch";
+import { type Failure, fail, ok, type Result } from "@hostwright/errors";
+import { classOf, type KubeApi, type KubeFailure, type KubeRequest, type KubeResult } from "@hostwright/kube-watch";
 
 export const systemPath = "/api/v1/namespaces/kube-system";
-
-const classes: Readonly<Record<number, FaultClass>> = {
-  400: "InvalidSpec",
-  401: "Credentials",
-  403: "Credentials",
-  422: "InvalidSpec",
-  429: "RateLimited",
-};
 
 /** Whatever this package sends can be sent again, so no outcome counts as unknown. */
 export function failed(operation: string, failure: KubeFailure): Failure {
   const { status, retryAfterMs } =
     failure.kind === "refused" ? failure : { status: undefined, retryAfterMs: undefined };
   return fail({
-    class: classes[status ?? 0] ?? "Transient",
+    class: classOf(failure),
     operation,
     message: failure.message,
     status,

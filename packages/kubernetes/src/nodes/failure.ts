@@ -1,19 +1,11 @@
-import { type Failure, type FaultClass, fail } from "@hostwright/errors";
-import type { KubeFailure, KubeResult } from "@hostwright/kube-watch";
-
-const classes: Readonly<Record<number, FaultClass>> = {
-  400: "InvalidSpec",
-  401: "Credentials",
-  403: "Credentials",
-  422: "InvalidSpec",
-  429: "RateLimited",
-};
+import { type Failure, fail } from "@hostwright/errors";
+import { classOf, type KubeFailure, type KubeResult } from "@hostwright/kube-watch";
 
 /** Every request here is safe to repeat, so one that got no answer is merely Transient. */
 export function failed(operation: string, failure: KubeFailure): Failure {
   if (failure.kind === "unanswered") return fail({ class: "Transient", operation, message: failure.message });
   const { status, message, retryAfterMs } = failure;
-  return fail({ class: classes[status] ?? "Transient", operation, message, status, retryAfterMs });
+  return fail({ class: classOf(failure), operation, message, status, retryAfterMs });
 }
 
 /** The API server's own word about an object. A proxy's 404, or one for an unknown path, names none. */

@@ -71,6 +71,15 @@ describe.skipIf(!kubeAvailable())("move-state on a real API server", { timeout: 
     return { dir, state, api, cluster, embedded, inventory, run, sync, writes, simulator };
   }
 
+  test("keys that are made in a namespace are never overwritten", async () => {
+    const { run, api } = await setUp();
+    const stored = async () => (await api.request({ path: `/api/v1/namespaces/${api.namespace}/secrets/main` })).body;
+    expect((await run("keys", "main", "--kubernetes")).status).toBe(0);
+    const made = await stored();
+    expect(atob(made.data["ca.crt"])).toContain("BEGIN CERTIFICATE");
+    expect([(await run("keys", "main", "--kubernetes")).status, await stored()]).toEqual([1, made]);
+  });
+
   const essence = (resources) =>
     Object.fromEntries(
       resources.map((one) => [
