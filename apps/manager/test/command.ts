@@ -59,3 +59,8 @@ export function writeFiles(dir, files) {
 
 /** JSON is YAML too. */
 export const documents = (resources) => resources.map((resource) => `${JSON.stringify(resource)}\n`).join("---\n");
+
+/** A `sync` that takes over ten seconds says on stderr what it waits for. */
+export function withoutProgress(stderr) {
+  return stderr.replace(/^\d+s {2}.*\n( {2}.*\n)*/gm, "");
+}

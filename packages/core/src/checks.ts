@@ -5,7 +5,7 @@ import { addressesOf } from "./addresses/ranges.ts";
 import { checkAutoscaling } from "./autoscaling/checks.ts";
 import type { Problem, Provider } from "./contract/provider.ts";
 import { dataFields, joinProblem, unpackWritten, writtenText } from "./data-source.ts";
-import { durationMs, hour } from "./duration.ts";
+import { durationMs, hour, second } from "./duration.ts";
 import { checkCluster, checkMemberPool, checkRole } from "./kubeadm/checks.ts";
 import { checkObject, checkUses } from "./objects/checks.ts";
 import { type ObjectReferences, providerOf } from "./objects/uses.ts";
@@ -193,15 +193,25 @@ function* checkExclusive(spec: HostPool["spec"], references: References): Iterab
     yield { path: ["spec", "template", "spec", provider.type, ...path], message };
 }
 
+function* checkMaxAge({ maxAge, minReadySeconds = 0, strategy, template }: HostPool["spec"]): Iterable<Finding> {
+  if (maxAge === undefined) return;
+  const ageMs = durationMs(maxAge, Infinity);
+  if (ageMs < hour) yield at("spec.maxAge", "give at least 1h");
+  else if (ageMs <= durationMs(template.spec.provisioningTimeout, 0) + minReadySeconds * second)
+    yield at(
+      "spec.maxAge",
+      "give more than provisioningTimeout and minReadySeconds, or a member is due before it serves",
+    );
+  if (strategy === "OnDelete") yield at("spec.maxAge", "with strategy OnDelete, the pool replaces no member by itself");
+}
+
 function* checkPool({ metadata, spec }: HostPool, references: References): Iterable<Finding> {
   const template = spec.template.spec;
   const kind = providerOf(template, references)?.kind;
   yield* under(["spec", "template", "spec"], [...checkSpec(metadata.name, template, references, kind === "cloud")]);
   if (metadata.name.length > longestPoolName) yield at("metadata.name", `use at most ${longestPoolName} characters`);
   yield* under(["spec"], [...checkWindows(spec.windows)]);
-  if (durationMs(spec.maxAge, Infinity) < hour) yield at("spec.maxAge", "give at least 1h");
-  if (spec.maxAge !== undefined && spec.strategy === "OnDelete")
-    yield at("spec.maxAge", "with strategy OnDelete, the pool replaces no member by itself");
+  yield* checkMaxAge(spec);
   if (spec.maxSurge === 0 && spec.maxUnavailable === 0) {
     yield at("spec.maxUnavailable", "with maxSurge 0 as well, no update could begin");
   }

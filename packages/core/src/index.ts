@@ -61,7 +61,15 @@ export * from "./host/orders.ts";
 export * from "./host/record.ts";
 export * from "./host/report.ts";
 export { faultEvent, inputsDigest } from "./host/retry.ts";
-export { cancel as cancelRoll, enqueue as joinRoll, isInRoll, nextInRolls, rollWord } from "./host/roll.ts";
+export {
+  cancel as cancelRoll,
+  enqueue as joinRoll,
+  hasSuccessor,
+  isInRoll,
+  nextInRolls,
+  rollWord,
+  verbsOfCancel,
+} from "./host/roll.ts";
 export type { Diff } from "./host/server-diff.ts";
 export * from "./host/state.ts";
 export {

@@ -25,7 +25,7 @@ test("a window follows the local clock into summer time", () => {
   ]);
 });
 
-test("a window in the hour that summer time skips opens when that hour would have, and keeps its length", () => {
+test("a window in the hour that summer time skips opens at the change, and keeps its length", () => {
   expect(changes([berlin("30 2 * * sun", "2h")], "2027-03-27T00:00Z")).toEqual([
     "open 03-28T01:00",
     "shut 03-28T03:00",
@@ -58,6 +58,7 @@ test.each([
   [{ schedule: "2027-05-01T00:00:00" }, "schedule", "is a date"],
   [{ schedule: "@reboot" }, "schedule", "is not a cron expression"],
   [{ timeZone: "Europe/Berlim" }, "timeZone", "is not a time zone"],
+  [{ timeZone: "BST" }, "timeZone", "is not a time zone"],
   [{ duration: "0s" }, "duration", "at least 1m"],
 ])("%j is refused, and never opens", (fault, field, words) => {
   const windows = [{ ...berlin("* * * * *", "1h"), ...fault }];

@@ -9,6 +9,8 @@ type Schedule =
   | { readonly kind: "invalid"; readonly field: keyof MaintenanceWindow; readonly message: string };
 
 function localFormat(timeZone: string): Intl.DateTimeFormat | undefined {
+  // An abbreviation is ambiguous: BST would be taken for Bangladesh, and EST has no summer time.
+  if (timeZone !== "UTC" && !timeZone.includes("/")) return undefined;
   try {
     return new Intl.DateTimeFormat("en-GB", { timeZone, weekday: "short", hour: "2-digit", minute: "2-digit" });
   } catch {

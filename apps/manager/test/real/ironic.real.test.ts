@@ -6,7 +6,7 @@ import { ironicAvailable, startIronic } from "@hostwright/lab/ironic";
 import { kubeAvailable, startKube } from "@hostwright/lab/kube";
 import { eventually, Sandbox } from "@hostwright/lab/process";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { documents, hostwright, launch, writeFiles } from "../command.ts";
+import { documents, hostwright, launch, withoutProgress, writeFiles } from "../command.ts";
 
 let ironic;
 const sandbox = new Sandbox("main-job");
@@ -76,7 +76,8 @@ describe.skipIf(!ironicAvailable())("on real Ironic", () => {
   test("sync provisions eight hosts, and a rerun, moved files or lost state touch no disk", async () => {
     const { sync, commit, repository, state, url, flags } = site("sync", many("sync", 8));
     const first = launch(["sync", url, ...flags]);
-    expect([await first.ended, first.stderr, first.stdout]).toEqual([0, "", expect.stringContaining("8 Provisioned")]);
+    expect([await first.ended, first.stdout]).toEqual([0, expect.stringContaining("8 Provisioned")]);
+    expect(withoutProgress(first.stderr)).toBe("");
     expect(await states("sync")).toEqual(Array(8).fill("active"));
     const steps = diskSteps();
     expect(steps).toBe(16);

@@ -11,7 +11,7 @@ import { joiningUserData } from "@hostwright/simulation";
 import { FaultInjector, HetznerCloudSimulator, serveTransport, transportTo } from "@hostwright/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { documents, launch, root, writeFiles } from "../command.ts";
+import { documents, launch, root, withoutProgress, writeFiles } from "../command.ts";
 import { type ClusterLab, readiness, resource, startClusterLab } from "./cluster-lab.ts";
 
 const csrs = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
@@ -212,7 +212,7 @@ describe.skipIf(!kubeAvailable()).concurrent("the manager on a real API server, 
 
     const request = await askToServe("embedded-1", (await cloud.booted("embedded-1")).address);
     const sync = launch(["sync", ...args]);
-    expect([await sync.ended, sync.stderr]).toEqual([0, ""]);
+    expect([await sync.ended, withoutProgress(sync.stderr)]).toEqual([0, ""]);
     expect((await signed(request)).subject).toContain("CN=system:node:embedded-1");
   });
 

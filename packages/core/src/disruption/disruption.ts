@@ -88,6 +88,11 @@ export function hasBegun({ leavingSince, drain, leftEtcd, sentAt }: Disruption):
   return (leavingSince ?? drain ?? leftEtcd ?? sentAt) !== undefined;
 }
 
+/** Whether it can no longer be taken back. */
+export function isIrrevocable({ leftEtcd, sentAt }: Disruption): boolean {
+  return (leftEtcd ?? sentAt) !== undefined;
+}
+
 /** What could be lost. Nobody vouches for an `unknown` machine, so not even the inventory may give it up. */
 export type DataRisk = "none" | "ours" | "unknown";
 

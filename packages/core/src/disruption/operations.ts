@@ -149,12 +149,13 @@ const lookAgainMs = 10 * minute;
 
 /**
  * Where the mark is a name, the hash and the disks come from the record, which may be old. The machine is asked before
- * a reinstall, and before an autoscaler's removal, which no commit would take back. The gates then judge what it says.
+ * a reinstall, and before a removal that was asked for, which no commit would take back. The gates then judge what it says.
  */
 function lookAgain({ context, disruption }: Review, provider: PhysicalProvider): Step | undefined {
   const { now } = context;
   const reinstalls = disruption.verb === "replace" || disruption.cause === "Roll";
-  return (reinstalls || disruption.cause === "Autoscaler") && marksByName(context.wanted)
+  const asked = disruption.cause === "Autoscaler" || disruption.cause === "Request";
+  return (reinstalls || asked) && marksByName(context.wanted)
     ? pursue(context, provider, { goal: "verify", since: Math.max(disruption.since, now - (now % lookAgainMs)) })
     : undefined;
 }

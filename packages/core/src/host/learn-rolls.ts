@@ -1,5 +1,6 @@
 import { timeOfToken } from "../mark.ts";
 import type { HostContext } from "./context.ts";
+import { afterRequest } from "./roll.ts";
 import { type InService, withSystem } from "./state.ts";
 import { type Note, note, warning } from "./step.ts";
 
@@ -24,5 +25,8 @@ export function learnLineEnded({ wanted }: HostContext, state: InService): Note 
 
 /** For a host that is Ready. Its roll may go on once nothing of the request is left to do. */
 export function endTurn({ record }: HostContext, { system }: InService): Note | undefined {
-  return record.rolling && !system.reboot && !system.replace ? note({ rolling: undefined }) : undefined;
+  if (!record.rolling || system.reboot || system.replace) return undefined;
+  // A replacement shows in the mark by its new token.
+  const rebooted = record.rolling.verb === "reboot" && { aside: afterRequest(record, "reboot") };
+  return note({ rolling: undefined, ...rebooted });
 }

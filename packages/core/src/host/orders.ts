@@ -18,7 +18,7 @@ export type PoolOrder =
   | { readonly kind: "enqueue"; readonly queued: RollRequest }
   | { readonly kind: "dequeue" }
   | { readonly kind: "takeTurn" }
-  | { readonly kind: "cancel"; readonly verb: RollRequest["verb"] };
+  | { readonly kind: "cancel"; readonly verbs: readonly RollRequest["verb"][] };
 
 /** As `describeCause`, with what the pool's order adds. */
 export function describeWhy(cause: Cause, { member, state }: HostRecord): string {
@@ -58,6 +58,6 @@ export function takeOrder(before: HostRecord, given: PoolOrder): HostRecord {
     case "takeTurn":
       return amend(record, takeTurn(record));
     case "cancel":
-      return amend(record, cancel(record, given.verb));
+      return amend(record, cancel(record, given.verbs));
   }
 }

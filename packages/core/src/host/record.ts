@@ -39,7 +39,15 @@ export interface Dated<Value extends string> {
   readonly at: number;
 }
 
-export const asideValues = ["none", "maintenance", "maintenance-powered-off", "quarantined", "forgotten"] as const;
+export const asideValues = [
+  "none",
+  "spared",
+  "maintenance",
+  "maintenance-powered-off",
+  "quarantined",
+  "forgotten",
+] as const;
+/** `spared` sets nothing aside. It says that a replacement was cancelled, which a backup may still ask for. */
 export type Aside = (typeof asideValues)[number];
 
 export const hookValues = ["none", "set", "lost"] as const;

@@ -4,17 +4,8 @@ import { isRemoved, type RequestName, requestNames, requestPrefix } from "../res
 import type { HostInput } from "./context.ts";
 import { dated, maintenanceOf, type RecordPatch } from "./record.ts";
 import { retryNow } from "./retry.ts";
-import { cancel, enqueue, rollWord } from "./roll.ts";
-import {
-  bindingOf,
-  consentOf,
-  type Released,
-  rollVerbs,
-  settledState,
-  systemOf,
-  withBinding,
-  withSystem,
-} from "./state.ts";
+import { cancel, enqueue, rollWord, verbsOfCancel } from "./roll.ts";
+import { bindingOf, consentOf, type Released, settledState, systemOf, withBinding, withSystem } from "./state.ts";
 import { command, type Note, note, warning } from "./step.ts";
 import { membership } from "./wanted.ts";
 
@@ -99,9 +90,9 @@ function replace({ host, record, fleet }: HostInput): Effect {
 }
 
 function callOff({ record }: HostInput, word: string): Effect {
-  const verb = rollVerbs.find((it) => it === word);
-  if (!verb) return "it takes reboot or replace";
-  return cancel(record, verb) ?? `no request to ${verb} it is waiting`;
+  const verbs = verbsOfCancel(word);
+  if (verbs.length === 0) return "it takes reboot or replace";
+  return cancel(record, verbs) ?? `no request to ${verbs.join(" or ")} it is waiting`;
 }
 
 function effectOf(name: RequestName, word: string, input: HostInput): Effect {
@@ -115,6 +106,8 @@ function effectOf(name: RequestName, word: string, input: HostInput): Effect {
   if (name === "cancel") return callOff(input, word);
   const effect = name === "reboot" ? reboot(input) : replace(input);
   if (word !== rollWord || typeof effect === "string") return effect;
+  // In another line it would no longer wait for the host that is out.
+  if (systemOf(input.record.state)?.queued) return "it has a place in a roll already. Cancel that first";
   return enqueue(input.record, { verb: name, request: input.host.metadata.annotations?.[requestPrefix + name] ?? "" });
 }
 

@@ -1,7 +1,8 @@
+import { isIrrevocable } from "../disruption/disruption.ts";
 import type { Host } from "../resources.ts";
 import { isRemoved, requestPrefix } from "../resources.ts";
 import { recordOf } from "./migrate.ts";
-import { type HostRecord, maintenanceOf, type RecordPatch } from "./record.ts";
+import { type Aside, type Dated, dated, type HostRecord, maintenanceOf, type RecordPatch } from "./record.ts";
 import { type RollRequest, rollVerbs, settledState, systemOf, withSystem } from "./state.ts";
 
 /** The word of a request that makes its host one of a roll. Hosts that get the same value are in the same roll. */
@@ -29,23 +30,53 @@ export function takeTurn({ state, failure }: HostRecord): RecordPatch {
   };
 }
 
-/** Takes back what a person asked for, as far as nothing was sent. Undefined if there is nothing to take back. */
-export function cancel({ state, member, rolling }: HostRecord, verb: RollRequest["verb"]): RecordPatch | undefined {
+/** Several are joined with a plus, since an object holds one cancel at a time. Empty if the word is none of ours. */
+export function verbsOfCancel(value: string): RollRequest["verb"][] {
+  const words = value.split(":")[0]?.split("+") ?? [];
+  const verbs = rollVerbs.filter((verb) => words.includes(verb));
+  return verbs.length === words.length ? verbs : [];
+}
+
+/**
+ * Makes the mark newer than any backup that has a request which has ended. The date moves by the least step, so that
+ * a record which is itself a backup overrules nothing in the mark.
+ */
+export function afterRequest({ aside }: HostRecord, verb: RollRequest["verb"]): Dated<Aside> {
+  const value = aside?.value ?? "none";
+  return dated(value === "none" && verb === "replace" ? "spared" : value, 0, aside);
+}
+
+/** A member whose successor is there still goes, or the pool would drop another in its place. */
+export function hasSuccessor({ member }: HostRecord): boolean {
+  return member?.leave?.cause === "Request" && !member.leave.makesRoom;
+}
+
+/** Takes back what a person asked for, as far as it can be. Undefined if there is nothing to take back. */
+export function cancel(record: HostRecord, verbs: readonly RollRequest["verb"][]): RecordPatch | undefined {
+  let patch: RecordPatch | undefined;
+  for (const verb of verbs) {
+    const more = cancelOne({ ...record, ...patch }, verb);
+    if (more) patch = { ...patch, ...more };
+  }
+  return patch;
+}
+
+function cancelOne(record: HostRecord, verb: RollRequest["verb"]): RecordPatch | undefined {
+  const { state, member, rolling } = record;
   const { queued, reboot, replace } = systemOf(state) ?? {};
-  const unsent = state.kind !== "Disrupting" || state.disruption.sentAt === undefined;
+  const unsent = state.kind !== "Disrupting" || !isIrrevocable(state.disruption);
   const dropped = {
     ...(queued?.verb === verb && { queued: undefined }),
     ...(unsent && verb === "reboot" && reboot === "Request" && { reboot: undefined }),
     ...(unsent && verb === "replace" && replace?.cause === "Request" && { replace: undefined }),
   };
-  // A member whose successor is there still goes, or the pool would drop another in its place.
-  const stays = unsent && verb === "replace" && member?.leave?.cause === "Request" && member.leave.makesRoom;
+  const stays = unsent && verb === "replace" && member?.leave?.cause === "Request" && !hasSuccessor(record);
   const patch = {
     ...(Object.keys(dropped).length > 0 && { state: withSystem(state, dropped) }),
     ...(stays && settledState(state).kind === "InService" && { member: { ...member, leave: undefined } }),
-    ...(rolling?.verb === verb && { rolling: undefined }),
+    ...(rolling?.verb === verb && !hasSuccessor(record) && { rolling: undefined }),
   };
-  return Object.keys(patch).length > 0 ? patch : undefined;
+  return Object.keys(patch).length > 0 ? { ...patch, aside: afterRequest(record, verb) } : undefined;
 }
 
 /** Whether the host waits for its turn in a roll, has had it and is not back, or is about to be told. */

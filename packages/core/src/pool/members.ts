@@ -1,7 +1,7 @@
 import { conditionOf } from "../conditions.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
-import { hasBegun } from "../disruption/disruption.ts";
+import { hasBegun, isIrrevocable } from "../disruption/disruption.ts";
 import { second } from "../duration.ts";
 import { recordOf } from "../host/migrate.ts";
 import { type HostRecord, type Membership, maintenanceOf } from "../host/record.ts";
@@ -120,9 +120,7 @@ export function memberOf(
 
 /** Whether it has a system that no request has been sent against, so that an order can still be taken back. */
 export function isRecallable({ served, record: { state } }: Member): boolean {
-  return (
-    served && (state.kind !== "Disrupting" || (state.disruption.sentAt ?? state.disruption.leftEtcd) === undefined)
-  );
+  return served && (state.kind !== "Disrupting" || !isIrrevocable(state.disruption));
 }
 
 /** Whether the autoscaler asked for it. */

@@ -1,6 +1,6 @@
 import type { Summary } from "../conditions.ts";
 import { requestEvent } from "../history/happenings.ts";
-import { cancel, enqueue } from "../host/roll.ts";
+import { cancel, enqueue, verbsOfCancel } from "../host/roll.ts";
 import { rollVerbs } from "../host/state.ts";
 import { warning } from "../host/step.ts";
 import { requestPrefix } from "../resources.ts";
@@ -14,8 +14,8 @@ const poolRequests = ["cancel", ...rollVerbs] as const;
 
 function ordersFor(name: (typeof poolRequests)[number], value: string, members: readonly Member[]): PoolAction[] {
   if (name === "cancel") {
-    const verb = rollVerbs.find((it) => it === value.split(":")[0]);
-    return members.flatMap((it) => (verb && cancel(it.record, verb) ? [tell(it, { kind: "cancel", verb })] : []));
+    const verbs = verbsOfCancel(value);
+    return members.filter(({ record }) => cancel(record, verbs)).map((it) => tell(it, { kind: "cancel", verbs }));
   }
   const queued = { verb: name, request: value };
   return members
@@ -33,8 +33,7 @@ function whyIgnored(
   value: string,
   members: readonly Member[],
 ): string | undefined {
-  if (name === "cancel")
-    return rollVerbs.some((verb) => verb === value.split(":")[0]) ? undefined : "it takes reboot or replace";
+  if (name === "cancel") return verbsOfCancel(value).length > 0 ? undefined : "it takes reboot or replace";
   return members.some(({ system }) => system?.queued?.request === value)
     ? undefined
     : "no member is running and staying";
@@ -71,21 +70,29 @@ export function awaitsReboot({ system, record }: Member): boolean {
   return system?.queued?.verb === "reboot" || record.rolling?.verb === "reboot";
 }
 
+/** Whether it was rebooted, is not back, and is now repaired or taken away, so that it no longer keeps the rest waiting. */
+function isGivenUp({ record, system, leaving }: Member): boolean {
+  if (record.rolling?.verb !== "reboot") return false;
+  const replaced = leaving || (system?.replace !== undefined && !system.replace.unscheduled);
+  return system?.repairBeganAt !== undefined || (replaced && !system?.reboot);
+}
+
+/** Going on would have repair, or an autoscaler, take away one member after another. */
+export function endReboots({ active, leaving }: Census): PoolAction[] {
+  const queued = active.filter(({ system }) => system?.queued?.verb === "reboot");
+  const lost = queued.length > 0 ? [...active, ...leaving].find(isGivenUp) : undefined;
+  if (!lost) return [];
+  const message = `The reboots end, since ${lost.name} is being repaired or removed before it came back. Left out: ${queued.length}.`;
+  const orders = queued.map((member) => tell(member, { kind: "dequeue" }));
+  return [...orders, { kind: "event", event: warning("RolloutStopped", message) }];
+}
+
 /** Reboots go in batches, and a batch begins only once the last is back, so one that stays away stops the rest. */
 export function rebootOrders(census: Census): PoolAction[] {
   const { active, replicas, now } = census;
   const queued = active.filter(({ system }) => system?.queued?.verb === "reboot");
   if (queued.length === 0) return [];
   const away = active.filter(({ record }) => record.rolling);
-  const repaired = away.find(
-    ({ system, record }) => record.rolling?.verb === "reboot" && system?.repairBeganAt !== undefined,
-  );
-  if (repaired) {
-    // Going on would have repair replace one member after another.
-    const message = `The reboots end, since ${repaired.name} did not come back and is being repaired. Left out: ${queued.length}.`;
-    const orders = queued.map((member) => tell(member, { kind: "dequeue" }));
-    return [...orders, { kind: "event", event: warning("RolloutStopped", message) }];
-  }
   if (away.length > 0 || active.some(({ health, availableAt }) => health === "ready" && availableAt > now)) return [];
   const missing = Math.max(0, replicas - active.length);
   // One that is out already takes no further room, and would keep the others from their turn.

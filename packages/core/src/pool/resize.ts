@@ -1,4 +1,5 @@
-import { firmBinding, type Order } from "../host/state.ts";
+import { bindingOf, firmBinding, type Order } from "../host/state.ts";
+import { timeOfToken } from "../mark.ts";
 import { isRemoved } from "../resources.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
 import { isRecallable, type Member } from "./members.ts";
@@ -57,11 +58,21 @@ const wishes = { marked: 0, candidate: 1, none: 2, disabled: 3 };
  * Those that never served go first, then the unhealthy, then those that are due or no longer match, and among equals
  * those of the fullest domain. What a Node says of being scaled down comes before all that where the pool `shrinks`.
  */
-function leastNeeded(candidates: readonly Member[], all: readonly Member[], count: number, shrinks = false): Member[] {
-  const rank = ({ served, health, requested, outdated, selected, scaleDown }: Member): number =>
-    wishes[scaleDown ?? "none"] * (shrinks ? 1000 : 10) +
-    (served ? (health === "notReady" ? 100 : 200) : 0) +
-    (requested ? 0 : outdated || !selected ? 1 : 2);
+function leastNeeded(
+  candidates: readonly Member[],
+  all: readonly Member[],
+  count: number,
+  shrinks = false,
+  leftOver: ReadonlySet<Member> = new Set(),
+): Member[] {
+  const rank = (member: Member): number => {
+    const { served, health, requested, outdated, selected, scaleDown } = member;
+    return (
+      wishes[scaleDown ?? "none"] * (shrinks ? 1000 : 10) +
+      (served ? (health === "notReady" ? 100 : 200) : 0) +
+      (requested ? 0 : outdated || !selected ? 1 : leftOver.has(member) ? 2 : 3)
+    );
+  };
   const spread = new Spread(all);
   const picked: Member[] = [];
   for (const level of [...new Set(candidates.map(rank))].sort((a, b) => a - b)) {
@@ -107,12 +118,19 @@ function callBack({ spec, leaving, active, replicas, size }: Census): Member[] {
   return [...kept, ...scaledDown.slice(0, Math.max(0, replicas - Math.max(size, active.length + kept.length)))];
 }
 
+/** A pool that is too large without having been scaled down has successors that nothing calls for any more. */
+function successorsLeftOver({ active, size, replicas }: Census, excess: number): Set<Member> {
+  const madeAt = ({ record }: Member): number => timeOfToken(bindingOf(record.state)?.token) ?? 0;
+  return new Set(size > replicas ? [] : active.toSorted((a, b) => madeAt(b) - madeAt(a)).slice(0, excess));
+}
+
 /** A member that cannot be seen may turn out to be gone, and then none is in excess. */
-function scaleDown({ active, size }: Census, excess: number, rolling: boolean): Resize["remove"] {
+function scaleDown(census: Census, excess: number, rolling: boolean): Resize["remove"] {
+  const { active, size } = census;
   if (active.some(({ health, stalled }) => health === "unknown" && !stalled)) return [];
   const found = active.some(({ system }) => system?.origin === "recovered");
   const unconfirmed = (found && !rolling && active.filter(({ served }) => served).length > size) || undefined;
-  return leastNeeded(active, active, excess, true).map((member) => ({
+  return leastNeeded(active, active, excess, true, successorsLeftOver(census, excess)).map((member) => ({
     member,
     order: { cause: "ScaleDown", unconfirmed },
   }));

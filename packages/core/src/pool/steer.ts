@@ -9,7 +9,7 @@ import { type Moves, type PoolAction, type PoolInput, stop, tell } from "./input
 import { freeNames, type Member, memberHost, type Seat } from "./members.ts";
 import { planRepairs } from "./repair.ts";
 import { chosenAmong, mayStayAfterAll } from "./replicas.ts";
-import { rebootOrders, successorBrake } from "./requests.ts";
+import { endReboots, rebootOrders, successorBrake } from "./requests.ts";
 import { type Census, isDue, type Resize, resize } from "./resize.ts";
 import { locationsWithStock } from "./spill.ts";
 import { Spread } from "./spread.ts";
@@ -97,9 +97,15 @@ export function steer(input: Steering, provider: Provider, census: Census, free:
     tell(member, { kind: "leave", order: { cause: "Autoscaler", quarantineAt: member.leave?.quarantineAt } }),
   );
   const actions =
-    [chosen, afterVanishing(census), window.recalls, resizing, repairs.actions, rebootOrders(census)].find(
-      (some) => some.length > 0,
-    ) ?? [];
+    [
+      chosen,
+      endReboots(census),
+      afterVanishing(census),
+      window.recalls,
+      resizing,
+      repairs.actions,
+      rebootOrders(census),
+    ].find((some) => some.length > 0) ?? [];
   const returning = leaving.filter(
     ({ selected, host }) => selected && host.spec.state !== "Absent" && !isRemoved(host),
   );

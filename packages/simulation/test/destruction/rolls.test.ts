@@ -166,6 +166,72 @@ test.each([
   expect(await history(world, "request-cancel")).toMatchObject([{ name: "workers", actor: "bob" }]);
 });
 
+test("reboots end at a member that is taken away while it is not back", async () => {
+  const { world, account, write } = await pooled("hetznerCloud", 4, {
+    template: { node: { cluster: "main", drain: { force: true } } },
+  });
+  const done = watch(account);
+  breakReboots(world, done);
+  await ask(world, pool, "reboot", "1");
+  await run(world, 20 * minute);
+  write({ replicas: 3 });
+  await run(world, hour);
+  expect([done("reset").length, serving(world).length]).toEqual([1, 3]);
+  expect(world.store.events.map(({ message }) => message)).toContainEqual(expect.stringContaining("The reboots end"));
+});
+
+test.each([0, 1, 2])("a successor that a cancel leaves over goes, and no other member in its place: %d", async (at) => {
+  const { world, account, members } = await pooled("hetznerCloud", 3, { pool: { minReadySeconds: 300 } });
+  const [before, asked] = [serverIds(account), members()[at]];
+  await ask(world, asked, "replace", "1");
+  await world.until(() => serving(world).length === 4, hour);
+  await run(world, minute);
+  await ask(world, asked, "cancel", "replace:1");
+  await converge(world);
+  expect(serverIds(account)).toEqual(before);
+});
+
+describe.each(["hetznerCloud", "hetznerRobot", "ironic"])("a backup from the middle of a roll at %s", (type) => {
+  async function backedUp(verb) {
+    const { world, account, write } = await pooled(type, 2);
+    write({ paused: true });
+    await world.commit();
+    await ask(world, pool, verb, "1");
+    await run(world, minute);
+    return { world, account, write, done: watch(account), backup: world.store.snapshot() };
+  }
+
+  test("does not bring back a replacement that was cancelled", async () => {
+    const { world, write, done, backup } = await backedUp("replace");
+    await ask(world, pool, "cancel", "replace:2");
+    await run(world, minute);
+    write();
+    await loseState(world, backup);
+    await converge(world, 12 * hour);
+    expect(done(...harmful)).toEqual([]);
+  });
+
+  test("does not replace a successor", async () => {
+    const { world, account, write, backup } = await backedUp("replace");
+    write();
+    await converge(world, 12 * hour);
+    const done = watch(account);
+    await loseState(world, backup);
+    await run(world, hour);
+    expect([done(...fatal), serving(world).length]).toEqual([[], 2]);
+  });
+
+  // Robot keeps no note that merely dates a mark.
+  test.skipIf(type === "hetznerRobot")("does not reboot a member again", async () => {
+    const { world, write, done, backup } = await backedUp("reboot");
+    write();
+    await converge(world);
+    await loseState(world, backup);
+    await converge(world);
+    expect(done("reset")).toHaveLength(2);
+  });
+});
+
 test("removing a pool ends its replacement, and putting it back does not resume it", async () => {
   const { world, account, write } = await pooled("ironic", 2);
   write({ paused: true });
@@ -225,6 +291,16 @@ describe("named hosts", () => {
     for (const name of ["web-2", "web-1"]) await ask(world, host(name), "cancel", "reboot:1");
     await run(world, hour);
     expect(done("reset")).toEqual(["reset web-1", "reset web-3"]);
+  });
+
+  test("keep their places when they are asked again, so that none goes past one that is out", async () => {
+    const { world, done, start } = await rolled("reboot", 3);
+    breakReboots(world, done);
+    await start();
+    await run(world, 5 * minute);
+    for (const name of ["web-2", "web-3"]) await ask(world, host(name), "reboot", "roll:2:ann");
+    await run(world, 10 * minute);
+    expect(done("reset")).toEqual(["reset web-1"]);
   });
 
   test("take turns across the providers of two managers", async () => {

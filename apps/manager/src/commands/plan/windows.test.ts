@@ -57,6 +57,7 @@ test.each([
   ["windows: [{ schedule: 0 24 * * *, duration: 4h }]", /^f:8:25: .*Invalid value for hour: 24/],
   ["windows: [{ schedule: 0 2 * * *, duration: 4h, timeZone: Berlin }]", /^f:8:60: .*"Berlin" is not a time zone/],
   ["windows: []", /^f:8:\d+: /],
+  ["maxAge: 2h\n  minReadySeconds: 7200", /^f:8:11: .*due before it serves/],
   ["maxAge: 30m", /^f:8:11: .*at least 1h/],
   ["maxAge: 30d\n  strategy: OnDelete", /^f:8:11: .*OnDelete/],
 ])("the loader refuses %j at its place", async (field, problem) => {

@@ -57,6 +57,46 @@ test("a request that no manager has seen is cancelled too", async () => {
   expect([(await site.sync(...fleet)).status, ids(site)]).toEqual([0, before]);
 });
 
+test("a cancel that no manager has seen outlasts another", async () => {
+  const site = await cloudSite();
+  const paused = site.pool("workers", { replicas: 1, paused: true });
+  await site.sync(site.pool("workers", { replicas: 1 }));
+  const before = ids(site);
+  await site.run("replace", "pool/workers", "--yes", ...atOnce);
+  await site.sync(paused);
+  await site.run("replace", "pool/workers", "--cancel", ...atOnce);
+  for (const flags of [[], ["--cancel"]])
+    expect((await site.run("reboot", "pool/workers", ...flags, ...atOnce)).status).toBe(0);
+  expect([(await site.sync(site.pool("workers", { replicas: 1 }))).status, ids(site)]).toEqual([0, before]);
+});
+
+test("a cancel names the member that goes all the same", async () => {
+  const site = await cloudSite();
+  const pool = site.pool("workers", { replicas: 2 });
+  await site.sync(pool);
+  for (const { id } of site.simulator.servers()) site.simulator.protect(id, true);
+  await site.run("replace", "pool/workers", "--yes", ...atOnce);
+  await site.sync(pool);
+  const old = (await site.items()).find(({ status }) => status.record.member?.leave).metadata.name;
+  const warning = expect.stringContaining(`${old} will still be destroyed`);
+  expect(await site.run("replace", old, "--cancel", ...atOnce)).toMatchObject({ status: 1, stderr: warning });
+  expect(await site.run("replace", "pool/workers", "--cancel", ...atOnce)).toMatchObject({ stdout: warning });
+});
+
+test("hosts that are in a roll take no second one until that is cancelled", async () => {
+  const site = await cloudSite();
+  await site.sync(web(site, "web-1"), web(site, "web-2"));
+  const again = () => site.run("replace", "-l", "tier=web", "--yes", ...atOnce);
+  await site.run("reboot", "-l", "tier=web", ...atOnce);
+  while (resets(site).length === 0) await site.run("sync", site.inventory, "--timeout", "500ms");
+  expect(await again()).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("web-1, web-2: a roll is under way"),
+  });
+  await site.run("reboot", "-l", "tier=web", "--cancel", ...atOnce);
+  expect((await again()).status).toBe(0);
+});
+
 test("a mistake is answered with its cause, and nothing is stored", async () => {
   const site = await cloudSite();
   await site.sync(site.pool("workers", { replicas: 1 }), site.pool("empty", { replicas: 0 }), web(site, "web-1"));

@@ -4,6 +4,8 @@ import {
   fleetOf,
   type Host,
   type HostPool,
+  hasSuccessor,
+  isInRoll,
   isRemoved,
   joinRoll,
   matchesSelector,
@@ -13,6 +15,7 @@ import {
   recordOf,
   requestPrefix,
   rollWord,
+  verbsOfCancel,
   want,
 } from "@hostwright/core";
 import type { Handler, Terminal } from "../../cli/app.ts";
@@ -68,18 +71,38 @@ function targetOf(resources: readonly Resource[], name: string | undefined, sele
   throw new Error(`no named host matches "${printable(selector)}".${hint}`);
 }
 
+/** What a cancel that no manager has seen yet is to take back. */
+function cancelledOn({ metadata }: Resource): Verb[] {
+  return verbsOfCancel(metadata.annotations?.[`${requestPrefix}cancel`] ?? "");
+}
+
+/** The host as it will be once a manager has seen the cancels that wait on it and on its pool. */
+function afterCancels(host: Host, { named }: Target): Host {
+  const record = recordOf(host);
+  const patch = cancelRoll(record, [host, named ?? host].flatMap(cancelledOn));
+  return patch && host.status ? { ...host, status: { ...host.status, record: { ...record, ...patch } } } : host;
+}
+
 function cancellation(verb: Verb, { named, hosts, words }: Target): Petition {
   const unseen = ({ metadata }: Resource): boolean => metadata.annotations?.[requestPrefix + verb] !== undefined;
-  const asked = hosts.filter((host) => unseen(host) || cancelRoll(recordOf(host), verb));
+  const asked = hosts.filter((host) => unseen(host) || cancelRoll(recordOf(host), [verb]));
+  const going = hosts.filter((host) => verb === "replace" && hasSuccessor(recordOf(host)));
+  const tooLate = going.length > 0 && `${namesOf(going)} will still be destroyed, since a successor is there already.`;
+  if (tooLate && (named?.kind === "Host" || asked.length === 0)) throw new Error(tooLate);
   if (asked.length === 0 && !(named && unseen(named)))
     throw new Error(`no request to ${verb} ${printable(words)} is waiting.`);
   // The host that is out goes last, since the next in line would take its turn.
   const isOut = (host: Host): number => Number(recordOf(host).rolling !== undefined);
   const resources = named ? [named] : asked.toReversed().sort((a, b) => isOut(a) - isOut(b));
   return {
-    requests: resources.map((resource) => ({ resource, name: "cancel", word: verb, withdraws: verb })),
+    requests: resources.map((resource) => ({
+      resource,
+      name: "cancel",
+      word: [...new Set([...cancelledOn(resource), verb])].join("+"),
+      withdraws: verb,
+    })),
     inOrder: true,
-    promise: `The request to ${verb} ${words} is cancelled. What was sent to a provider finishes.`,
+    promise: `The request to ${verb} ${words} is cancelled. What was sent to a provider finishes.${tooLate ? ` ${tooLate}` : ""}`,
   };
 }
 
@@ -90,15 +113,17 @@ function isEligible(verb: Verb, host: Host): boolean {
   return joins && stays && (verb === "replace" || host.status?.power !== "off");
 }
 
-function roll(
-  verb: Verb,
-  { named, hosts, words }: Target,
-  resources: readonly Resource[],
-): Petition & { hosts: Host[] } {
+function roll(verb: Verb, target: Target, resources: readonly Resource[]): Petition & { hosts: Host[] } {
+  const { named, words } = target;
+  const hosts = target.hosts.map((host) => afterCancels(host, target));
+  // A second line would not wait for the host that the first has out.
+  const inLine = named ? [] : hosts.filter(isInRoll);
+  if (inLine.length > 0)
+    throw new Error(`${namesOf(inLine)}: a roll is under way. Let it finish, or take it back with --cancel.`);
   if (named && isRemoved(named)) throw new Error(`${words} is being removed.`);
   const eligible = hosts.filter((host) => isEligible(verb, host));
   if (eligible.length === 0)
-    throw new Error(`${printable(words)}: no host is in service, so there is nothing to ${verb}.`);
+    throw new Error(`${printable(words)}: no host is in service and staying, so there is nothing to ${verb}.`);
   const left = hosts.filter((host) => !isEligible(verb, host));
   const delayed = eligible.filter((host) => delayOf(host, resources, verb));
   const done = verb === "reboot" ? "rebooted" : "replaced";

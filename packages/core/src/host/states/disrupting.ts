@@ -10,6 +10,7 @@ import { pollTime, usualPowerMs } from "../act.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
 import { leaveNode, presentNode } from "../node.ts";
 import { recover } from "../recover.ts";
+import { hasSuccessor } from "../roll.ts";
 import type { Diff } from "../server-diff.ts";
 import { type Disruptable, type Disrupting, type InService, type Settled, withSystem } from "../state.ts";
 import { type Note, note, type Purpose, type Step, wait, warning, working } from "../step.ts";
@@ -114,8 +115,7 @@ function refuseRequest({ record }: HostContext, { from, disruption }: Disrupting
   if (cause !== "Request" || !destroysData(operation) || (startedAt ?? sentAt) !== undefined || step.kind === "note")
     return undefined;
   const { failure, member } = record;
-  // Its successor may be there already, and the pool would drop another member in its place.
-  if (member?.leave && !member.leave.makesRoom) return undefined;
+  if (hasSuccessor(record)) return undefined;
   const refusedNow =
     failure?.fault.class === "InvalidSpec" && failure.retryAt !== undefined && from.kind === "InService";
   const invalid = step.summary.reason === "InvalidSpec" || step.summary.reason === "BootDataUnavailable";
