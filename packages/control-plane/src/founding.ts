@@ -3,13 +3,21 @@ import {
   endpointOf,
   type Founding,
   type HostPool,
+  type HostRecord,
   hasServed,
   isRemoved,
   objectRecordOf,
   roleOf,
+  systemOf,
   timeOfToken,
 } from "@hostwright/core";
 import { type ClusterHost, type ControlPlaneInput, isLetGo, isMember, mayRunSystem } from "./input.ts";
+
+/** It may run `kubeadm init` until it is gone, although nobody has seen it boot. */
+function isFounderBeingEnded({ state }: HostRecord): boolean {
+  const ended = state.kind === "Disrupting" && state.disruption.cause !== "FailedInstall";
+  return ended && systemOf(state)?.kubernetes?.founder === true;
+}
 
 /** Whether anything that this manager can see says that the cluster has existed. */
 export function hasExisted({ cluster, hosts, lastAnswered }: ControlPlaneInput): boolean {
@@ -20,7 +28,7 @@ export function hasExisted({ cluster, hosts, lastAnswered }: ControlPlaneInput):
     foundedAt !== undefined ||
     lastAnswered !== undefined ||
     lostFounder ||
-    hosts.some(({ record }) => hasServed(record.state))
+    hosts.some(({ record }) => hasServed(record.state) || isFounderBeingEnded(record))
   );
 }
 
@@ -56,6 +64,13 @@ function hasNewEndpoint({ cluster, fleet, startedAt }: ControlPlaneInput): boole
 function doubtOf(input: ControlPlaneInput): string | undefined {
   if (hasExisted(input)) return "That cluster has existed before, and no Host runs a member of it now.";
   return input.keys?.areNew ? undefined : "Its keys were not made for a new cluster by `hostwright keys`.";
+}
+
+export function isUnfounded(input: ControlPlaneInput): boolean {
+  const { cluster, hosts, survey } = input;
+  const begun =
+    cluster.status?.controlPlane?.turn?.founds || hosts.some((host) => isMember(host) && mayRunSystem(host));
+  return survey?.kind === "unreachable" && !begun && !doubtOf(input) && areAllMembersKnown(input);
 }
 
 /** Who may run `kubeadm init`: one host, and only while the API does not answer and no other member may be running. */

@@ -2,8 +2,10 @@ import {
   type Fleet,
   type HostCluster,
   type HostRecord,
+  type HostSpec,
   type KubeadmSpec,
   type Role,
+  settledState,
   systemOf,
   type WantedState,
 } from "@hostwright/core";
@@ -19,6 +21,10 @@ export interface ClusterHost {
   readonly physical: boolean;
   /** Whether it is replaced with no further word once it is outdated. */
   readonly isRolled: boolean;
+  /** Its own, or its pool's. */
+  readonly windows?: HostSpec["windows"];
+  /** What its status says, if it does not get on by itself. */
+  readonly stalled?: string;
   /** Its provider's mode is Observe. */
   readonly observed: boolean;
   /** Whether its account has been listed, so that its record says whether it has a server. */
@@ -32,6 +38,7 @@ export interface ControlPlaneInput {
   readonly cluster: HostCluster;
   readonly spec: KubeadmSpec;
   readonly fleet: Fleet;
+  /** Workers that simply serve may be left out, but for one. */
   readonly hosts: readonly ClusterHost[];
   /** Undefined until the keys have been read. */
   readonly keys?: { readonly areNew: boolean; readonly validUntil: number };
@@ -67,6 +74,13 @@ export function mayRunSystem({ record: { state } }: ClusterHost): boolean {
 /** An enrolment has no placement, and makes no server. */
 function isCreatingServer({ sent }: { readonly sent?: { readonly placement?: string } }): boolean {
   return sent?.placement !== undefined;
+}
+
+/** Whether a request may be taking it down or out of etcd. A system goes on answering for a while after that. */
+export function isStopping({ record: { state } }: ClusterHost): boolean {
+  if (state.kind === "Disrupting" && (state.disruption.sentAt ?? state.disruption.leftEtcd) !== undefined) return true;
+  const settled = settledState(state);
+  return settled.kind === "InService" && settled.outage !== undefined;
 }
 
 export function isLetGo({ record }: ClusterHost): boolean {

@@ -48,21 +48,20 @@ function factsOf({ cluster, lastAnswered }: ControlPlaneInput, { etcd }: Control
   };
 }
 
-/** Nodes tell of their own changes. etcd does not, so it is asked often after a change, and less as nothing follows. */
-function paceOf(
-  { changedAt, now }: ControlPlaneInput,
-  { etcd }: ControlPlaneView,
-  turn: ControlPlaneStatus["turn"],
-): number {
-  const atRest = !turn && etcd.kind === "known" && etcd.members.every(({ problem }) => !problem);
-  return Math.min(atRest ? Infinity : Math.max(second / 2, (now - changedAt) / 20), 30 * second);
+/**
+ * Nodes tell of their own changes, and a member that joins or restarts changes its Node. One that is not sound does not
+ * tell when it becomes so, and is asked often after a change and less as nothing follows.
+ */
+function paceOf({ changedAt, now }: ControlPlaneInput, { etcd }: ControlPlaneView): number {
+  const sound = etcd.kind === "known" && etcd.members.every(({ problem }) => !problem);
+  return Math.min(sound ? Infinity : Math.max(second / 2, (now - changedAt) / 12), 30 * second);
 }
 
 /** The planner of one control plane. Its chores change only what is inside the cluster, and hosts do the rest. */
 export function planControlPlane(input: ControlPlaneInput): ControlPlanePlan {
   const { cluster, fleet, keys, now } = input;
-  const view = viewOf(input);
   const fault = faultOfSpec(input);
+  const view = viewOf(input, { fault });
   const chores = choresOf(input, view, fault !== undefined);
   const turn = turnOf(input, view);
   const status: ControlPlaneStatus = {
@@ -77,7 +76,7 @@ export function planControlPlane(input: ControlPlaneInput): ControlPlanePlan {
     summary: summaryOf(input, view, { fault, chores }),
     status,
     chores: isObserved(input) ? [] : chores,
-    surveyEveryMs: paceOf(input, view, turn),
+    surveyEveryMs: paceOf(input, view),
     until: settlesAt(input) > now ? settlesAt(input) : undefined,
   };
 }

@@ -78,7 +78,7 @@ function memberView(member: EtcdMember, { answers, nodes }: Answered): MemberVie
 }
 
 const restore =
-  "Nothing is touched. Start the members that are down. If most are lost for good, restore etcd from a snapshot on one that is left.";
+  "Nothing is touched. Start the members that are down. If most are lost for good, restore etcd from a snapshot on one that is left. If none is left, replace their Hosts, and approve a new, empty cluster.";
 
 /** What is known of etcd, or why it cannot be relied on and what a person can do. */
 function read(survey: Survey): EtcdSight | string {

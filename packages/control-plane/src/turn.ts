@@ -7,7 +7,7 @@ import {
   settledState,
   systemOf,
 } from "@hostwright/core";
-import { type ClusterHost, type ControlPlaneInput, isLetGo, isMember, mayRunSystem } from "./input.ts";
+import { type ClusterHost, type ControlPlaneInput, isLetGo, isMember, isStopping, mayRunSystem } from "./input.ts";
 
 type Turn = ControlPlaneStatus["turn"];
 
@@ -23,11 +23,16 @@ function isTakenDown({ record: { state } }: ClusterHost): boolean {
   return settled.kind === "InService" && (settled.outage !== undefined || settled.drained === true);
 }
 
+/** One that is only drained still votes, and may be waiting for the very member that wants to join. */
+function makesWay(host: ClusterHost, view: ControlPlaneView): boolean {
+  return view.joining.length > 0 && isSoundMember(host, view) && !isStopping(host) && !host.decided?.needsMemberTurn;
+}
+
 /** A turn lasts until its host is a sound member, or has no system. */
 function keeps(host: ClusterHost, view: ControlPlaneView): boolean {
   if (isLetGo(host)) return false;
   if (!host.decided || !host.seen || host.decided.needsMemberTurn) return true;
-  return mayRunSystem(host) && (isTakenDown(host) || !isSoundMember(host, view));
+  return mayRunSystem(host) && ((isTakenDown(host) && !makesWay(host, view)) || !isSoundMember(host, view));
 }
 
 /** One that is on its way in with no turn was made before the state was lost. */
@@ -56,10 +61,13 @@ export function turnOf(input: ControlPlaneInput, view: ControlPlaneView): Turn {
   if (holder && keeps(holder, view)) return mayRunSystem(holder) || !holder.decided ? had : turnFor(holder);
   const own = hosts.filter((host) => host.decided && !isLetGo(host));
   const asking = own.filter(({ decided }) => decided?.needsMemberTurn);
+  const out = hosts.filter(
+    (host) => isMember(host) && !isLetGo(host) && isTakenDown(host) && isSoundMember(host, view),
+  );
   const next =
-    own.find((host) => isMember(host) && isTakenDown(host) && isSoundMember(host, view)) ??
+    own.find((host) => out.includes(host) && !makesWay(host, view)) ??
     own.find((host) => isArriving(host, view)) ??
     asking.find((host) => !mayRunSystem(host)) ??
-    (now >= settlesAt(input) ? asking[0] : undefined);
+    (now >= settlesAt(input) && out.length === 0 ? asking[0] : undefined);
   return next && turnFor(next);
 }

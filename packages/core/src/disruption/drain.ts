@@ -11,7 +11,7 @@ import type { HostPhase } from "../reasons.ts";
 import { describeDisruption } from "./approval.ts";
 import { type Disruption, destroysData, keyOfDisruption, noteProgress, progressed, type Review } from "./disruption.ts";
 import { awaitApproval, withdrawHold } from "./hold.ts";
-import { founds, isOverruled } from "./quorum.ts";
+import { founds, isOverruled, precedesCluster } from "./quorum.ts";
 
 /** How old the sight of an empty Node may be when its host goes down. */
 const freshMs = 10 * second;
@@ -51,7 +51,7 @@ function doubtAbout({ context, from, disruption }: Review, { cluster, sight }: P
 /** Pods cannot leave a Node that is down, and a reboot is how a repair brings it back. */
 function needsNoDrain(review: Review, { sight }: PlacedNode): boolean {
   const { context, disruption, risk } = review;
-  if (sight.kind === "unknown" && (isOverruled(review) || founds(review))) return true;
+  if (sight.kind === "unknown" && (isOverruled(review) || founds(review) || precedesCluster(review))) return true;
   const { operation, cause } = disruption;
   if (operation === "unenrol" || (risk === "none" && sight.kind !== "present")) return true;
   if (destroysData(operation) || operation === "drain") return false;

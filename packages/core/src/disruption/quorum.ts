@@ -78,22 +78,33 @@ function judge(review: Review, seat: Seat): Verdict {
     const message = "It may be about to join etcd, which would then have no quorum without it.";
     return mayStillJoin(review, etcd) ? { kind: "wait", message } : safe;
   }
-  // The cluster has a quorum as it is, so it has one without a member that does not answer.
-  if (!member.answers)
-    return member.down || leftEtcd
-      ? safe
-      : { kind: "wait", message: `Seeing whether ${member.name} is down: ${member.problem}.` };
   const others = etcd.members.filter((it) => it !== member);
-  const unwell = member.problem ? undefined : others.find(({ problem }) => problem);
+  const stopping = member.stopping ? undefined : others.find(({ answers, stopping }) => answers && stopping);
+  if (stopping) return { kind: "wait", message: `The etcd member ${stopping.name} is going down, or is not back yet.` };
+  return member.answers ? judgeAnswering(review, seat, others) : judgeSilent(member, leftEtcd);
+}
+
+/** The cluster has a quorum as it is, so it has one without a member that does not answer. */
+function judgeSilent({ name, down, problem }: MemberView, leftEtcd: boolean | undefined): Verdict {
+  return down || leftEtcd ? safe : { kind: "wait", message: `Seeing whether ${name} is down: ${problem}.` };
+}
+
+function judgeAnswering(review: Review, seat: Seat, others: readonly MemberView[]): Verdict {
+  const unwell = seat.member?.problem ? undefined : others.find(({ problem }) => problem);
   const obstacle = obstacleAmong(others) ?? (unwell && `${unwell.name}: ${unwell.problem}.`);
   if (obstacle) return { kind: "wait", message: obstacle };
-  const voters = destroysData(operation) ? others.length : others.length + 1;
+  const voters = destroysData(review.disruption.operation) ? others.length : others.length + 1;
   return hasMajority(others, voters) ? safe : lastToStand(review, seat);
 }
 
 /** Whether this is the install of a founder, for which no cluster is there to ask. */
 export function founds({ context, disruption }: Review): boolean {
   return disruption.operation === "install" && nextInstallation(context)?.founder === true;
+}
+
+/** Whether this machine runs nothing of ours, and its cluster has yet to come into being. */
+export function precedesCluster({ context, from }: Review): boolean {
+  return !systemOf(from) && controlPlaneOf(context)?.unfounded === true;
 }
 
 /** A person has let a member go although the cluster cannot spare it, or cannot be asked. */
@@ -114,8 +125,11 @@ export function upgradeOrder({ context, disruption, phase }: Review): Step | und
     return undefined;
   const why = whyNotYet(view, spec.node.cluster, roleOf(spec));
   if (!why) return undefined;
-  return view.held && !isMeantAsMember(context)
-    ? blocked(phase, "UpgradeHeld", `${why} ${view.held}`)
+  if (isMeantAsMember(context)) return wait(working(phase, "WaitingForCluster", why));
+  const { held, nextWindow } = view;
+  if (held) return blocked(phase, "UpgradeHeld", `${why} ${held}`);
+  return nextWindow
+    ? wait({ phase, severity: "ready", reason: "WaitingForWindow", message: why, nextWindow })
     : wait(working(phase, "WaitingForCluster", why));
 }
 

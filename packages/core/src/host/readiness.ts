@@ -1,6 +1,7 @@
 import { hasBegun } from "../disruption/disruption.ts";
 import type { Availability } from "../disruption/turn.ts";
 import { minute } from "../duration.ts";
+import { controlPlaneOf } from "../kubeadm/installation.ts";
 import { memberTrouble } from "../kubeadm/joining.ts";
 import type { Reason } from "../reasons.ts";
 import { act } from "./act.ts";
@@ -55,6 +56,7 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
     system.origin === "adopted"
       ? "If it has joined under another name, set `hostname` to that."
       : `If it cannot, ${command(context, "replace")} installs it anew.`;
+  const anew = controlPlaneOf(context) ? ` If the cluster was founded anew, run ${command(context, "replace")}.` : "";
   switch (node.kind) {
     case "unknown":
       return wait({
@@ -69,7 +71,7 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
       return system.node?.cluster === cluster
         ? waiting(
             "NodeMissing",
-            `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.`,
+            `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.${anew}`,
           )
         : waiting("WaitingForNode", `Waiting for Node ${name} to join ${cluster}. ${advice}`);
     case "present":

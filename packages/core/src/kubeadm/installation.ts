@@ -4,6 +4,7 @@ import { isoTime } from "../duration.ts";
 import type { HostContext } from "../host/context.ts";
 import { type System, systemOf, withSystem } from "../host/state.ts";
 import { type Note, note } from "../host/step.ts";
+import { describeOpening } from "../windows.ts";
 import { compareVersions, plainVersion } from "./version.ts";
 import { type ControlPlaneView, type Installation, memberNamed, type Role, roleOf } from "./view.ts";
 
@@ -88,5 +89,6 @@ export function clusterDrift(context: HostContext): Difference[] {
 /** Why a Node that is replaced now would not get what it is to have in the end. */
 export function whyNotYet(view: ControlPlaneView, cluster: string, role: Role): string | undefined {
   if (sameData(view.offer[role], view.goal[role])) return undefined;
-  return `Cluster ${cluster} has to be brought to ${view.goal[role].version} and its present configuration first.`;
+  const when = view.nextWindow ? ` That waits for ${describeOpening(view.nextWindow)}.` : "";
+  return `Cluster ${cluster} has to be brought to ${view.goal[role].version} and its present configuration first.${when}`;
 }

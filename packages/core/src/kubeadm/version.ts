@@ -20,5 +20,6 @@ export function plainVersion(version: string): string {
 
 /** Oldest first. */
 export function sortVersions(versions: readonly (string | undefined)[]): string[] {
-  return [...new Set(versions.flatMap((it) => (it === undefined ? [] : plainVersion(it))))].sort(compareVersions);
+  const distinct = [...new Set(versions)].filter((it) => it !== undefined);
+  return [...new Set(distinct.map(plainVersion))].sort(compareVersions);
 }

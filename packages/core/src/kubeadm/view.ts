@@ -1,6 +1,7 @@
 import type { EtcdMember } from "../contract/control-plane.ts";
 import { second } from "../duration.ts";
 import type { HostSpec } from "../schema/host.ts";
+import type { Opening } from "../windows.ts";
 
 export type Role = "ControlPlane" | "Worker";
 
@@ -26,6 +27,8 @@ export interface MemberView extends EtcdMember {
   readonly answers: boolean;
   /** It has not answered for so long that a lost question, or a pod that is only starting, cannot be why. */
   readonly down?: boolean;
+  /** It has been told to stop or to leave, so that it answers says little. */
+  readonly stopping?: boolean;
   /** What is wrong with it, its API server, its controller manager or its scheduler. */
   readonly problem?: string;
   readonly version?: string;
@@ -68,6 +71,10 @@ export interface ControlPlaneView {
   readonly offer: Readonly<Partial<Record<Role, Release>>>;
   /** Why the members are not brought to the goal, where only a person can change that. */
   readonly held?: string;
+  /** Set while the upgrade of the members waits for nothing but this maintenance window. */
+  readonly nextWindow?: Opening;
+  /** Nothing says that it has existed, and no host has been told to found it. So it has no Nodes. */
+  readonly unfounded?: boolean;
   readonly founding?: Founding;
   /** The members that the inventory wants and that have not joined. */
   readonly joining: readonly string[];

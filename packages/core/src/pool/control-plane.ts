@@ -12,8 +12,11 @@ export function upgradeBrake({ pool, controlPlane }: PoolInput): Brake | undefin
   const why =
     controlPlane && spec.node && roleOf(spec) === "Worker" && whyNotYet(controlPlane, spec.node.cluster, "Worker");
   if (!why) return undefined;
+  const { nextWindow } = controlPlane;
   return {
-    reason: "WaitingForCluster",
+    reason: nextWindow ? "WaitingForWindow" : "WaitingForCluster",
+    nextWindow,
+    restful: nextWindow !== undefined,
     message: `The update waits. ${why}`,
     covers: ({ requested, system }) => !requested && system?.kubernetes !== undefined,
     mayBegin: 0,

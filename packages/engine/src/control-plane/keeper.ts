@@ -20,13 +20,22 @@ import { type Context, emit } from "../context.ts";
 import type { ClusterController } from "../controllers/cluster.ts";
 import type { HostController } from "../controllers/host.ts";
 import { ChoreRunner } from "./chores.ts";
-import { clusterHost, readManifests } from "./input.ts";
-import { Surveyor } from "./surveyor.ts";
+import { clusterHosts, readManifests } from "./input.ts";
+import { type Roll, rollOf, Surveyor } from "./surveyor.ts";
 
 /** What workers and pools go by. They are many, so they are woken only when it changes. */
-function forWorkers({ goal, offer, held }: ControlPlaneView): object {
-  return { goal, offer, held };
+function forWorkers({ goal, offer, held, nextWindow, unfounded }: ControlPlaneView): object {
+  return { goal, offer, held, nextWindow, unfounded };
 }
+
+/** What a member that is at rest goes by. A newer survey that found the same is nothing to it. */
+function forMembers(view: ControlPlaneView, now: number): object {
+  if (view.etcd.kind !== "known") return view;
+  const due = view.etcd.members.map(({ renewAt = Infinity }) => now >= renewAt);
+  return { ...view, etcd: { ...view.etcd, at: undefined }, due };
+}
+
+const waitsForAnswers = new Set<string | undefined>(["AskingEtcd", "WaitingForEtcd"]);
 
 function answering({ etcd }: ControlPlaneView): unknown {
   return etcd.kind === "known" && etcd.members.map(({ id, answers, problem }) => [id, answers, !problem]);
@@ -44,6 +53,9 @@ export class ControlPlaneKeeper {
   #view: ControlPlaneView | undefined;
   /** What hosts were last woken for. */
   #told: ControlPlaneView | undefined;
+  #toldMembers: object | undefined;
+  /** The routine survey that the last review planned. */
+  #planned: { readonly at: number; readonly roll: Roll } | undefined;
   #pending = false;
   #changedAt = 0;
 
@@ -53,7 +65,7 @@ export class ControlPlaneKeeper {
     this.#context = context;
     this.#startedAt = context.clock.now();
     this.#surveyor = new Surveyor(context.clock);
-    this.#alarm = new Alarm(context.clock, () => context.reviewSoon(owner));
+    this.#alarm = new Alarm(context.clock, () => this.#ring());
   }
 
   get view(): ControlPlaneView {
@@ -101,14 +113,14 @@ export class ControlPlaneKeeper {
 
   #input(): ControlPlaneInput {
     const { catalog, secrets, clock } = this.#context;
-    const { stored: cluster, name, cluster: connection, unopened } = this.#owner;
+    const { stored: cluster, cluster: connection, unopened } = this.#owner;
     const api = connection?.controlPlane;
     const { survey, lastAnswered, troubledSince } = this.#surveyor;
     return {
       cluster,
       spec: this.#spec,
       fleet: catalog,
-      hosts: [...catalog.byCluster.get(name)].map((host) => clusterHost(this.#context, host, name)),
+      hosts: clusterHosts(this.#context, cluster),
       keys: api && { areNew: api.keysAreNew, validUntil: api.authoritiesValidUntil },
       problem: unopened,
       manifests: readManifests(this.#spec, secrets),
@@ -143,8 +155,12 @@ export class ControlPlaneKeeper {
     const told = this.#told;
     this.#view = view;
     this.#told = view;
-    if (!sameData(told && answering(told), answering(view))) this.#changedAt = this.#context.clock.now();
-    if (!sameData(told, view)) wake(members);
+    const now = this.#context.clock.now();
+    const news = forMembers(view, now);
+    if (!sameData(told && answering(told), answering(view))) this.#changedAt = now;
+    if (!sameData(this.#toldMembers, news)) wake(members);
+    else if (!sameData(told, view)) wake(members.filter(({ summary }) => waitsForAnswers.has(summary?.reason)));
+    this.#toldMembers = news;
     if (told && sameData(forWorkers(told), forWorkers(view))) return;
     wake(catalog.byCluster.get(this.#owner.name));
     for (const pool of controllers.HostPool.values()) reviewSoon(pool);
@@ -155,21 +171,27 @@ export class ControlPlaneKeeper {
     const { cluster } = this.#owner;
     const api = cluster?.controlPlane;
     const { survey, endedAt = -Infinity, asking } = this.#surveyor;
+    this.#planned = undefined;
     if (!cluster || !api || asking || this.#chores.working) return Infinity;
     const { now } = input;
     const chore = chores.find((it) => this.#chores.dueAt(it) <= now);
     const fresh = survey !== undefined && now - survey.at <= etcdFreshMs;
     if (chore && fresh) return this.#begin(this.#do(api, chore));
-    const surveyAt = endedAt + ((chore || awaited) && !fresh ? 100 : plan.surveyEveryMs);
-    if (now < surveyAt)
-      return Math.min(surveyAt, ...chores.map((it) => this.#chores.dueAt(it)).filter((at) => at > now));
-    const namesOf = (hosts: ControlPlaneInput["hosts"]): Set<string> => new Set(hosts.map(({ nodeName }) => nodeName));
-    const members = namesOf(input.hosts.filter(({ role }) => role === "ControlPlane"));
-    // One that has been removed would only be waited for.
-    const gone = namesOf(
-      input.hosts.filter(({ record: { state } }) => state.kind === "Disrupting" && state.disruption.leftEtcd),
-    );
-    return this.#begin(this.#surveyor.ask(cluster, api, { members, gone }));
+    const at = endedAt + ((chore || awaited) && !fresh ? 100 : plan.surveyEveryMs);
+    const roll = rollOf(input.hosts);
+    if (now >= at) return this.#begin(this.#surveyor.ask(cluster, api, roll));
+    this.#planned = { at, roll };
+    return Math.min(at, ...chores.map((it) => this.#chores.dueAt(it)).filter((due) => due > now));
+  }
+
+  /** A review follows every survey, so a routine one needs none before it. */
+  #ring(): void {
+    const { clock, reviewSoon } = this.#context;
+    const { cluster } = this.#owner;
+    const planned = this.#planned;
+    this.#planned = undefined;
+    if (!planned || clock.now() < planned.at || !cluster?.controlPlane) reviewSoon(this.#owner);
+    else this.#begin(this.#surveyor.ask(cluster, cluster.controlPlane, planned.roll));
   }
 
   #begin(work: Promise<void>): number {

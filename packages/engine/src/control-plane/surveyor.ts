@@ -1,11 +1,27 @@
-import { type Answered, type Answers, following, isSound, type Survey } from "@hostwright/control-plane";
+import {
+  type Answered,
+  type Answers,
+  type ClusterHost,
+  following,
+  isSound,
+  membersIn,
+  type Survey,
+} from "@hostwright/control-plane";
 import type { Clock, Cluster, ControlPlaneApi } from "@hostwright/core";
 import { describeFault } from "@hostwright/errors";
 
-/** Which Nodes are asked beside those that are labelled as members, and which are not asked at all. */
+/** Which Nodes are asked beside those that are labelled as members, and which may have been removed. */
 export interface Roll {
   readonly members: ReadonlySet<string>;
   readonly gone: ReadonlySet<string>;
+}
+
+export function rollOf(hosts: readonly ClusterHost[]): Roll {
+  const namesOf = (some: readonly ClusterHost[]): Set<string> => new Set(some.map(({ nodeName }) => nodeName));
+  return {
+    members: namesOf(hosts.filter(({ role }) => role === "ControlPlane")),
+    gone: namesOf(hosts.filter(({ record: { state } }) => state.kind === "Disrupting" && state.disruption.leftEtcd)),
+  };
 }
 
 async function askNode(api: ControlPlaneApi, name: string): Promise<[string, Answers]> {
@@ -19,10 +35,14 @@ async function takeSurvey(cluster: Cluster, api: ControlPlaneApi, roll: Roll, at
   const nodes = cluster.nodes?.();
   if (!settings.ok) return { kind: "unreachable", at, problem: describeFault(settings.fault) };
   if (!nodes) return undefined;
-  const asked = nodes.filter(
-    ({ name, controlPlane }) => (controlPlane || roll.members.has(name)) && !roll.gone.has(name),
-  );
-  const answers = new Map(await Promise.all(asked.map(({ name }) => askNode(api, name))));
+  const names = nodes.flatMap(({ name, controlPlane }) => (controlPlane || roll.members.has(name) ? name : []));
+  const askAll = (some: readonly string[]): Promise<[string, Answers][]> =>
+    Promise.all(some.map((name) => askNode(api, name)));
+  const staying = await askAll(names.filter((name) => !roll.gone.has(name)));
+  // One that has been removed would only be waited for. If its removal has failed, it still counts for the quorum.
+  const listed = membersIn(new Map(staying));
+  const left = names.filter((name) => roll.gone.has(name) && (listed?.some((it) => it.name === name) ?? true));
+  const answers = new Map([...staying, ...(await askAll(left))]);
   return { kind: "answered", at, settings: settings.value, nodes, answers };
 }
 

@@ -93,6 +93,7 @@ export class ClusterController extends Controller<HostCluster> {
     // What was seen before a member had the turn may be from before the last one went down.
     if (!sameData(was?.status?.controlPlane?.turn, this.stored.status?.controlPlane?.turn))
       this.controlPlane?.outdate();
+    if (was?.status?.controlPlane?.foundedAt !== this.stored.status?.controlPlane?.foundedAt) wake(this.#hosts);
     wake([...this.#hosts].filter(({ decided }) => decided.needsTurn || decided.needsMemberTurn));
   }
 

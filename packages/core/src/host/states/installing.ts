@@ -5,6 +5,7 @@ import { isFailedEmpty, isGivenUp } from "../../disruption/data-risk.ts";
 import { closeStaleNode } from "../../disruption/drain.ts";
 import { nextMove, pursue } from "../../disruption/send.ts";
 import { minute } from "../../duration.ts";
+import { isMeantAsMember } from "../../kubeadm/installation.ts";
 import { pollTime } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
 import { markServer } from "../marks.ts";
@@ -17,6 +18,12 @@ import { type Note, note, type Purpose, type Step, wait, working } from "../step
 import { provisioningTimeoutMs } from "../wanted.ts";
 import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen, vanish } from "./handler.ts";
 
+/** A member that has joined etcd meanwhile has to be exchanged by its pool, which would otherwise never have room for that. */
+function orderInService(context: HostContext, { replace }: System): System["replace"] {
+  const pooled = context.wanted.pool !== undefined && isMeantAsMember(context);
+  return replace?.cause === "Request" && pooled ? { ...replace, unscheduled: true } : replace;
+}
+
 function enterService(context: ServerContext, { binding, system, created }: Installing, diff?: Diff): Note {
   const { wanted, found, record } = context;
   const differsAtBirth =
@@ -27,7 +34,7 @@ function enterService(context: ServerContext, { binding, system, created }: Inst
     hostname: system.hostname ?? (wanted.provider.kind === "cloud" ? likelyHostname(context) : wanted.subject.hostname),
     installed: system.installed ?? (hash ? { hash } : undefined),
     bornOutdated: differsAtBirth && created?.blockDigest === blockDigest(context) ? created.blockDigest : undefined,
-    replace: wanted.provider.kind === "cloud" ? system.replace : undefined,
+    replace: wanted.provider.kind === "cloud" ? orderInService(context, system) : undefined,
   };
   const failure = found.server.state === "failed" ? record.failure : undefined;
   return note({ state: { kind: "InService", binding, system: serving }, failure });
@@ -35,6 +42,8 @@ function enterService(context: ServerContext, { binding, system, created }: Inst
 
 /** A failure that is seen this soon after the create, of a server that never joined, proves that it holds no data. */
 function isTooYoung({ wanted, now }: HostContext, { created, since, system }: Installing): boolean {
+  // A founder needs nobody to join, so it may have made a cluster that no manager saw.
+  if (system.kubernetes?.founder) return false;
   return created !== undefined && !system.node && now <= since + provisioningTimeoutMs(wanted);
 }
 

@@ -4,10 +4,14 @@ import { type HostContext, hasServer } from "../context.ts";
 import { leaveNode } from "../node.ts";
 import { reenrol } from "../recover.ts";
 import type { Vanished } from "../state.ts";
-import { type Note, note, wait } from "../step.ts";
+import { note, type Step, wait, working } from "../step.ts";
 import type { Handler } from "./handler.ts";
 
-function giveUp(context: HostContext, { binding }: Vanished): Note {
+function giveUp(context: HostContext, { binding, system }: Vanished): Step {
+  // This record may be all that tells of a cluster that no manager saw.
+  const cluster = system.kubernetes?.founder ? context.fleet.clusters.get(system.kubernetes.cluster) : undefined;
+  if (cluster?.spec.kubeadm && !cluster.status?.controlPlane?.foundedAt)
+    return wait(working("Vanished", "WaitingForCluster", "Noting that its cluster may have been founded."));
   const kind = context.wanted.provider.kind === "cloud" ? "Deleting" : "Foreign";
   return note({ ...leaveNode(context), state: { kind, binding, since: context.now }, failure: undefined });
 }
