@@ -129,10 +129,10 @@ export class World {
   addKubeadmCluster(spec: HostCluster["spec"]): KubeadmCluster {
     const { clock, cluster, kubelets, secrets } = this;
     const simulators = (): Simulator[] => [...this.accounts.values()].map(({ simulator }) => simulator);
-    const kubeadm = new KubeadmCluster({ clock, cluster, kubelets, simulators });
+    const kubeadm = new KubeadmCluster({ clock, cluster, kubelets, simulators, random: this.#random });
     const keys = spec.kubeadm?.keysSecretRef.name ?? "";
     secrets.set(keys, { origin: "new" });
-    cluster.controlPlane = apiOf(kubeadm, cluster, () => secrets.get(keys)?.origin === "new");
+    cluster.controlPlane = apiOf(kubeadm, () => secrets.get(keys)?.origin === "new");
     this.#kubeadm = kubeadm;
     this.addCluster(spec);
     this.everyBeat(() => kubeadm.look());

@@ -111,7 +111,7 @@ export class Site {
     const kubeadm = new KubeadmCluster({ clock: this.clock, cluster, kubelets, simulators });
     const { runsScript } = kubelets;
     kubelets.runsScript = (server) => (server.mark?.cluster === name ? runsScript?.(server) : undefined);
-    cluster.controlPlane = apiOf(kubeadm, cluster, () => true);
+    cluster.controlPlane = apiOf(kubeadm, () => true);
     this.#clusters.set(name, cluster);
     this.#built.set(name, () => {
       kubelets.beat(simulators(), this.clock.now());

@@ -21,6 +21,14 @@ describe.concurrent("the simulation finds no fault", () => {
     expect(await runSimulation(program, "--faults", "all", "--part", part, "--matching", stories)).toMatch(allPassed);
   });
 
+  test("in the histories of clusters", async () => {
+    expect(await runSimulation(program, "--clusters", "1-12", "--no-shrink")).toMatch(allPassed);
+  });
+
+  test("with some of the single faults of clusters", async () => {
+    expect(await runSimulation(program, "--cluster-faults", "all", "--part", "1/397")).toMatch(allPassed);
+  });
+
   test("in the small worlds, after any one move", async () => {
     expect(await runSimulation(program, "--explore", "1")).toMatch(allPassed);
   });

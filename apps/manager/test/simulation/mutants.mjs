@@ -385,4 +385,45 @@ const autoscaling = [
   },
 ];
 
-export const mutants = [...autoscaling, ...gates, ...objectGates, ...clauses, ...incidents];
+const controlPlane = (file) => `packages/control-plane/src/${file}.ts`;
+/** One story of a cluster, with no fault. */
+const story = (name) => ["--cluster-faults", name, "--most", "1"];
+
+const clusters = [
+  { name: "no gate quorum", edits: [withoutGate("quorum")], args: story("reboot-beside-dead"), by: "quorum" },
+  { name: "no gate memberTurn", edits: [withoutGate("memberTurn")], args: story("reboot"), by: "quorum" },
+  { name: "no gate leaveEtcd", edits: [withoutGate("leaveEtcd")], args: story("replace"), by: "quorum" },
+  { name: "no gate upgradeOrder", edits: [withoutGate("upgradeOrder")], args: story("upgrade"), by: "order" },
+  {
+    name: "cluster: a second founding needs no person",
+    edits: [[controlPlane("founding"), "doubt: doubtOf(input),", ""]],
+    args: story("found-anew"),
+    by: "founding",
+  },
+  {
+    name: "cluster: a founder that no listing shows yet is not waited for",
+    edits: [always(controlPlane("founding"), "hasNewEndpoint(input) ")],
+    args: ["--cluster-faults", "found", "--matching", "lose state.*POST"],
+    by: "founding",
+  },
+  {
+    name: "cluster: the founder keeps the keys",
+    edits: [never(core("kubeadm/installation"), "holdsKeys(systemOf(record.state))")],
+    args: story("found"),
+    by: "keys",
+  },
+  {
+    name: "cluster: members join with no turn",
+    edits: [[core("kubeadm/joining"), "asking(awaitMemberTurn(context, cluster, phase) ?? ", "asking("]],
+    args: story("found-apart"),
+    by: "join",
+  },
+  {
+    name: "cluster: a new worker gets the version that the members are being brought to",
+    edits: [[controlPlane("view"), "releasesOf(version, applied, forWorkers)", "releasesOf(version, applied)"]],
+    args: story("upgrade-and-grow"),
+    by: "skew",
+  },
+];
+
+export const mutants = [...autoscaling, ...gates, ...objectGates, ...clauses, ...incidents, ...clusters];

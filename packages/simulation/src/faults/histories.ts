@@ -1,9 +1,10 @@
 import { minute, second } from "@hostwright/core";
 import { seededRandom } from "@hostwright/testkit";
-import { draw, pick, plainer } from "./choices.ts";
+import { draw, pick } from "./choices.ts";
 import { dialects } from "./dialects.ts";
 import { type Planner, Play } from "./play.ts";
 import { allChoices, plainSetting, type Setting, settingChoices } from "./setting.ts";
+import type { Grammar } from "./shrink.ts";
 import { autoscalerThemes, surroundingThemes, themes } from "./themes.ts";
 import { autoscalerVerbs } from "./verbs/autoscaler.ts";
 import { firmwareVerbs } from "./verbs/firmware.ts";
@@ -115,41 +116,4 @@ export async function playHistory({ setting, steps }: History, seed: number, pla
   return play;
 }
 
-function plainerThan({ setting, steps }: History): History[] {
-  const withStep = (at: number, step: Step): History => ({ setting, steps: steps.with(at, step) });
-  return [
-    ...steps.map((_, at) => ({ setting, steps: steps.toSpliced(at, 1) })).reverse(),
-    ...plainer({ ...allChoices, type: [] }, setting as never).map((plain) => ({
-      setting: plain as Setting,
-      steps,
-    })),
-    ...steps.flatMap((step, at) => (step.sequel === "look on" ? [] : withStep(at, { ...step, sequel: "look on" }))),
-    ...steps.flatMap((step, at) =>
-      plainer(verbs[step.verb].choices, step.args).map((args) => withStep(at, { ...step, args })),
-    ),
-  ];
-}
-
-/** Drops steps and makes choices plainer for as long as the history still fails. */
-export async function shrink(history: History, fails: (history: History) => Promise<boolean>): Promise<History> {
-  let shortest = history;
-  for (let before: History | undefined; before !== shortest; ) {
-    before = shortest;
-    for (let at = 0, next = plainerThan(shortest)[0]; next; next = plainerThan(shortest)[at]) {
-      if (await fails(next)) shortest = next;
-      else at++;
-    }
-  }
-  return shortest;
-}
-
-/** What differs from the plainest history, on one line. */
-export function describeHistory({ setting, steps }: History): string {
-  const unusual = (chosen: object, choices: Verb["choices"]): string[] =>
-    Object.entries(chosen).flatMap(([field, value]) => (choices[field]?.[0] === value ? [] : `${field}=${value}`));
-  const told = steps.map(({ verb, args, sequel }) => {
-    const then = typeof sequel === "number" ? `${sequel / second}s` : sequel;
-    return `${[verb, ...unusual(args, verbs[verb].choices)].join(" ")} (${then})`;
-  });
-  return [unusual(setting, { ...allChoices, type: [] }).join(" "), ...told].join("; ");
-}
+export const grammar: Grammar = { setting: { ...allChoices, type: [] }, verbs, plainSequel: "look on" };

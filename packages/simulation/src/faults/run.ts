@@ -1,10 +1,13 @@
 import { parseArgs } from "node:util";
+import * as clusters from "../kubeadm/histories/histories.ts";
+import * as clusterFaults from "../kubeadm/histories/single-faults.ts";
 import { type VendorType, vendorTypes } from "../vendors.ts";
 import { Coverage } from "./coverage.ts";
 import { explore, smallWorlds } from "./explore.ts";
-import { describeHistory, type History, historyOf, playHistory, shrink } from "./histories.ts";
-import { clockTime, logOf } from "./log.ts";
-import type { Planner, Play } from "./play.ts";
+import { grammar, historyOf, playHistory } from "./histories.ts";
+import { clockTime, logOf, type Played } from "./log.ts";
+import type { Planner } from "./play.ts";
+import { type AnyHistory, describeHistory, type Grammar, shrink } from "./shrink.ts";
 import { faultsOf, playStory, storiesFor } from "./single-faults.ts";
 
 const options = {
@@ -14,6 +17,10 @@ const options = {
   matching: { type: "string", default: "" },
   /** `all`, a provider type, or TYPE/STORY[/BOUNDARY/MISHAP]. */
   faults: { type: "string" },
+  /** Seeds of the histories of clusters that Hostwright builds. */
+  clusters: { type: "string" },
+  /** Their single faults: `all`, or STORY[/BOUNDARY/MISHAP]. */
+  "cluster-faults": { type: "string" },
   /** Explores the small worlds to this many moves. */
   explore: { type: "string" },
   /** The five named scenarios, under this many seeds. */
@@ -37,6 +44,13 @@ export interface Wiring {
   /** Plays the named scenarios, and gives the promises that each broke. */
   scenarios(seed: number): Promise<Readonly<Record<string, readonly string[]>>>;
   print(line: string): void;
+}
+
+/** The histories of one kind. */
+interface Histories<H> {
+  readonly grammar: Grammar;
+  historyOf(seed: number): H;
+  playHistory(history: H, seed: number, planner: Planner): Promise<Played>;
 }
 
 function seedsIn(ranges: string): number[] {
@@ -66,20 +80,25 @@ class Run {
     this.#wiring = wiring;
   }
 
-  async seeds(seeds: readonly number[]): Promise<void> {
+  async seeds<H extends AnyHistory>(flag: string, seeds: readonly number[], kind: Histories<H>): Promise<void> {
+    const { grammar, historyOf, playHistory } = kind;
     const pattern = new RegExp(this.flags.matching);
     for (const seed of seeds) {
       let history = historyOf(seed);
       if (this.#hasEnded()) return;
-      if (!pattern.test(describeHistory(history)) || !this.#isOurs()) continue;
-      const playOut = (each: History): Promise<Play> => playHistory(each, seed, this.#wiring.planner);
+      if (!pattern.test(describeHistory(history, grammar)) || !this.#isOurs()) continue;
+      const playOut = (each: H): Promise<Played> => playHistory(each, seed, this.#wiring.planner);
       let play = await playOut(history);
       const check = play.judge.findings[0]?.check;
       if (check && !this.flags["no-shrink"]) {
-        history = await shrink(history, async (each) => (await playOut(each)).judge.findings[0]?.check === check);
+        history = await shrink(
+          history,
+          grammar,
+          async (each) => (await playOut(each)).judge.findings[0]?.check === check,
+        );
         play = await playOut(history);
       }
-      this.#tell(`--seeds ${seed}: ${describeHistory(history)}`, play, seeds.length === 1);
+      this.#tell(`${flag} ${seed}: ${describeHistory(history, grammar)}`, play, seeds.length === 1);
     }
   }
 
@@ -100,12 +119,26 @@ class Run {
     }
   }
 
+  async clusterFaults([story = "", at, mishap]: readonly string[]): Promise<void> {
+    const { storyNames, playStory, faultsOf } = clusterFaults;
+    for (const name of story === "all" ? storyNames : [story]) {
+      const clean = await playStory(name);
+      this.#tell(`--cluster-faults ${name}`, clean.play);
+      const faults = clean.play.failed ? [] : faultsOf(clean.boundaries);
+      for (const fault of faults.filter((each) => !at || (each.at === Number(at) && each.mishap === mishap))) {
+        const what = `--cluster-faults '${name}/${fault.at}/${fault.mishap}' (${fault.label})`;
+        if (new RegExp(this.flags.matching).test(what) && this.#isOurs())
+          this.#tell(what, (await playStory(name, fault)).play, !!at);
+      }
+    }
+  }
+
   async explore(depth: number): Promise<void> {
     const coverage = new Coverage();
     for (const small of smallWorlds.filter(({ name }) => new RegExp(this.flags.matching).test(name))) {
       if (!this.#isOurs()) continue;
       const states = await explore(small, depth, coverage, (history, play) =>
-        this.#tell(describeHistory(history), play),
+        this.#tell(describeHistory(history, grammar), play),
       );
       this.#wiring.print(`${small.name}: ${states} states`);
     }
@@ -134,12 +167,13 @@ class Run {
     return this.failed >= Number(this.flags.failures) || this.played >= Number(this.flags.most ?? Infinity);
   }
 
-  #tell(what: string, play: Play, alone = false): void {
+  #tell(what: string, play: Played, alone = false): void {
     const findings = play.judge.findings
       .filter(({ check }) => new RegExp(this.flags.check).test(check))
       .map(({ check, at, message }) => `[${check}] ${message} (${clockTime(at)})`);
     this.#count(what, findings);
-    if (this.flags.log && (play.failed || alone)) for (const line of logOf(play)) this.#wiring.print(`    ${line}`);
+    if (this.flags.log && (play.judge.findings.length > 0 || alone))
+      for (const line of logOf(play)) this.#wiring.print(`    ${line}`);
   }
 
   #count(what: string, problems: readonly string[]): void {
@@ -153,10 +187,13 @@ class Run {
 /** The program behind `pnpm simulate`. Says whether all that it played has passed. */
 export async function simulate(args: readonly string[], wiring: Wiring): Promise<boolean> {
   const run = new Run(args, wiring);
-  const { faults, seeds, explore: depth, scenarios } = run.flags;
-  if (!faults && !seeds && !depth && !scenarios) throw new Error("give --seeds, --faults, --explore or --scenarios");
+  const { faults, seeds, explore: depth, scenarios, clusters: clusterSeeds, "cluster-faults": story } = run.flags;
+  if (![faults, seeds, depth, scenarios, clusterSeeds, story].some(Boolean))
+    throw new Error("give --seeds, --faults, --clusters, --cluster-faults, --explore or --scenarios");
   if (faults) await run.faults(faults.split("/"));
-  if (seeds) await run.seeds(seedsIn(seeds));
+  if (seeds) await run.seeds("--seeds", seedsIn(seeds), { grammar, historyOf, playHistory });
+  if (story) await run.clusterFaults(story.split("/"));
+  if (clusterSeeds) await run.seeds("--clusters", seedsIn(clusterSeeds), clusters);
   if (depth) await run.explore(Number(depth));
   if (scenarios) await run.scenarios(Number(scenarios));
   wiring.print(`${run.played - run.failed} passed, ${run.failed} failed`);

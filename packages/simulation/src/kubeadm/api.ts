@@ -1,6 +1,5 @@
 import { type ControlPlaneApi, compareVersions, digest, hour, second } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
-import type { MemoryCluster } from "@hostwright/testkit";
 import type { KubeadmCluster } from "./cluster.ts";
 import type { Member } from "./etcd.ts";
 
@@ -8,33 +7,43 @@ const year = 365 * 24 * hour;
 /** The mirror pods of a new member appear this late, and only through them can it be asked. */
 const podsAfterMs = 15 * second;
 
+/** A question to a dead machine hangs until it is given up. */
+const askingMs = 3 * second;
+
 function silence(operation: string, why: string): Result<never> {
   return fail(fault("Transient", operation, why));
 }
 
 /** The calls that a manager with the cluster's keys can make. */
-export function apiOf(kubeadm: KubeadmCluster, cluster: MemoryCluster, keysAreNew: () => boolean): ControlPlaneApi {
+export function apiOf(kubeadm: KubeadmCluster, keysAreNew: () => boolean): ControlPlaneApi {
   const { etcd } = kubeadm;
+  const { cluster, clock, kubelets, random } = kubeadm.around;
 
   async function call<T>(operation: string, work: () => Result<T>): Promise<Result<T>> {
-    kubeadm.look();
-    const result = kubeadm.answers ? work() : silence(operation, "connect ECONNREFUSED");
-    kubeadm.look();
-    return result;
+    return kubeadm.answers ? work() : silence(operation, "connect ECONNREFUSED");
   }
 
   function write(operation: string, work: () => unknown): Promise<Result<void>> {
+    kubeadm.writes++;
     return call(operation, () =>
       etcd.alarms.size > 0 ? silence(operation, "database space exceeded") : ok(void work()),
     );
   }
 
-  function on<T>(node: string, operation: string, work: (member: Member) => Result<T>): Promise<Result<T>> {
-    return call(operation, () => {
-      const member = etcd.named(node);
-      const there = member && cluster.node(node) && kubeadm.now >= member.joinedAt + podsAfterMs && etcd.isUp(member);
-      return there ? work(member) : silence(operation, "no answer");
-    });
+  function after<T>(ms: number, result: T): Promise<T> {
+    return new Promise((resolve) => clock.after(ms, () => resolve(result)));
+  }
+
+  /** A member is reached through its kubelet, so one that votes may still be out of reach. */
+  async function on<T>(node: string, operation: string, work: (member: Member) => Result<T>): Promise<Result<T>> {
+    const member = etcd.members.findLast(({ name }) => name === node);
+    const hasPods = member && cluster.node(node) && kubeadm.now >= member.joinedAt + podsAfterMs;
+    if (!hasPods || !kubeadm.answers) return call(operation, () => silence(operation, "there is no such pod"));
+    const luck = random && kubeadm.flakiness > 0 ? random() / kubeadm.flakiness : Infinity;
+    if (luck < 1 || !etcd.isUp(member) || kubelets.unwell.has(node))
+      return after(askingMs, silence(operation, "no answer"));
+    const result = work(member);
+    return luck < 2 ? after(askingMs - 100, result) : result;
   }
 
   function remove(id: string): void {
@@ -45,6 +54,7 @@ export function apiOf(kubeadm: KubeadmCluster, cluster: MemoryCluster, keysAreNe
     kubeadm.story.push(`remove member ${member.version}`);
     if (!etcd.hasQuorum((it) => kubeadm.seemsUp(it)))
       kubeadm.offend("quorum", `removing ${member.name} costs etcd its quorum`, member.name);
+    kubeadm.look();
   }
 
   return {
@@ -56,8 +66,12 @@ export function apiOf(kubeadm: KubeadmCluster, cluster: MemoryCluster, keysAreNe
     askEtcd: (node) =>
       on(node, "ask etcd", ({ learner }) => {
         const alarms = [...etcd.alarms];
-        const members = etcd.members.map(({ id, name, learner }) => ({ id, name, learner }));
-        const problem = alarms[0] && `ALARM ${alarms[0]}`;
+        const members = etcd.members.map(({ id, name, learner, startsAt }) => ({
+          id,
+          name: kubeadm.now >= startsAt ? name : undefined,
+          learner,
+        }));
+        const problem = learner ? "it gets no answer from a quorum" : alarms[0] && `ALARM ${alarms[0]}`;
         return ok({ alarms, problem, leaderId: etcd.leader?.id, members: learner ? undefined : members });
       }),
     askApiServer: (node) =>

@@ -4,22 +4,27 @@ export interface Member {
   readonly name: string;
   readonly serverId: string;
   /** Tells this system from a later one on the same server. */
-  readonly userData: string;
+  userData: string;
   /** Its API server's. */
   readonly version: string;
   readonly joinedAt: number;
+  /** Until then it has no name in etcd's list. */
+  readonly startsAt: number;
+  /** When kubeadm makes a voter of it, if it is up. */
+  readonly votesAt: number;
   learner: boolean;
 }
 
 /** etcd's membership. Like the real one, it agrees to a removal that costs it its quorum. */
 export class Etcd {
   members: Member[] = [];
+  /** How many there have ever been. */
+  added = 0;
   readonly alarms = new Set<string>();
   /** Members whose etcd has crashed, on a machine that runs. */
   readonly crashed = new Set<string>();
   readonly #runs: (member: Member) => boolean;
   #leader: Member | undefined;
-  #serial = 0;
 
   /** @param runs Whether a member's machine is up. */
   constructor(runs: (member: Member) => boolean) {
@@ -55,7 +60,7 @@ export class Etcd {
   }
 
   add(member: Omit<Member, "id">): Member {
-    const added = { ...member, id: `${2n ** 63n + BigInt(++this.#serial)}` };
+    const added = { ...member, id: `${2n ** 63n + BigInt(++this.added)}` };
     this.members.push(added);
     return added;
   }

@@ -18,6 +18,7 @@ export function described(
   { members = 3, workers = 1, named, pool = {}, kubeadm: given = {}, provider, ...options } = {},
 ) {
   const world = new World(options);
+  world.clock.turnsEventLoop = false;
   const account = world.addAccount(type, provider);
   const spec = { version: old, keysSecretRef: { name: "keys" }, manifests: [{ inline: "the network" }], ...given };
   const kubeadm = world.addKubeadmCluster({ endpoint: { address: "10.0.0.10:6443" }, kubeadm: spec });
@@ -66,7 +67,9 @@ export async function settled(site) {
 
 export async function founded(type, options) {
   const site = described(type, options);
+  site.simulator.setInstant?.(true);
   await settled(site);
+  site.simulator.setInstant?.(false);
   site.kubeadm.story.length = 0;
   return site;
 }

@@ -1,0 +1,124 @@
+import { hour, minute } from "@hostwright/core";
+import { describe, expect, test } from "vitest";
+import { approveAll, converge, story } from "../system/support.ts";
+import { described, founded, next, old, settled } from "./support.ts";
+
+const named = { updatePolicy: "Replace" };
+const holds = ({ world }) => world.hosts().flatMap(({ status }) => status?.hold?.reason ?? []);
+const wait = ({ world }, ms) => world.until(() => false, ms);
+
+describe("a founder", () => {
+  test("that vanishes before a manager has seen its API is followed by another only with approval", async () => {
+    const site = described("hetznerCloud", { workers: 0 });
+    site.kubeadm.cutOff(true);
+    await site.world.commit();
+    await site.world.until(() => site.simulator.servers().length > 0);
+    await wait(site, 1000);
+    site.simulator.vanish(site.simulator.servers()[0].id);
+    await wait(site, 10 * minute);
+    expect(holds(site), story(site.world)).toEqual(["SecondFounding"]);
+  });
+
+  test("whose init fails is reported with a way out, and with no word of a lost quorum", async () => {
+    const site = described("hetznerCloud", { workers: 0 });
+    site.kubeadm.slips.push("early");
+    expect(await site.world.sync(hour)).not.toBe("converged");
+    expect(site.world.condition("HostCluster", "main", "Stalled")).toBeDefined();
+    expect(story(site.world)).not.toMatch(/quorum|snapshot/);
+    const [, founder] = /has failed there, run `hostwright replace ([\w-]+)`/.exec(site.ready().message);
+    await site.world.request("Host", founder, "replace");
+    for (const reason of ["EtcdMember", "SecondFounding"]) {
+      await wait(site, 5 * minute);
+      expect(holds(site)).toEqual([reason]);
+      await approveAll(site.world);
+    }
+    await settled(site);
+  });
+
+  test("that is removed before it is installed waits for no drain", async () => {
+    const site = described("ironic", { named: { deletionPolicy: "Delete" }, workers: 0 });
+    await site.world.commit();
+    await site.world.until(() => site.simulator.servers().length === 3);
+    for (const name of ["cp-1", "cp-2", "cp-3"]) site.world.erase("Host", name);
+    site.world.erase("HostCluster", "main");
+    await converge(site.world);
+    expect(site.world.hosts()).toEqual([]);
+  });
+});
+
+describe("a member", () => {
+  test("of two whose removal fails once is removed at the next try, with no hold", async () => {
+    const site = await founded("hetznerCloud", { members: 1, workers: 0 });
+    const failures = ["fail"];
+    site.world.mishapAt = ({ label }) => (label === "removeMember" ? failures.shift() : undefined);
+    site.change({ version: next });
+    await settled(site);
+    expect(failures).toEqual([]);
+  });
+
+  test("that is drained for a reboot lets a dead one's successor join first", async () => {
+    const site = await founded("hetznerCloud", { named, workers: 0 });
+    const [dead, drained] = site.etcd.members;
+    site.world.edit("HostCluster", "main", { maxUnavailable: 3 });
+    site.world.cluster.block(drained.name);
+    await site.world.request("Host", drained.name, "reboot");
+    await site.world.sync(minute);
+    site.etcd.crashed.add(dead.id);
+    await site.world.request("Host", dead.name, "replace");
+    await wait(site, minute);
+    site.world.cluster.unblock(drained.name);
+    await settled(site);
+    expect(site.kubeadm.story).toEqual([`remove member ${old}`, `join member ${old}`, `reset member ${drained.name}`]);
+  });
+
+  test("that a person replaces while it is being made, and that joins meanwhile, is exchanged by its pool", async () => {
+    const site = await founded("hetznerCloud", { members: 1, workers: 0 });
+    site.writeMembers({ replicas: 3 });
+    await site.world.commit();
+    const building = () => site.world.hosts().find(({ status }) => status?.record?.state.kind === "Installing");
+    await site.world.until(() => building() !== undefined);
+    const { metadata, status } = building();
+    await site.world.request("Host", metadata.name, "replace");
+    await settled(site);
+    expect(site.etcd.members.map(({ serverId }) => serverId)).not.toContain(status.serverId);
+  });
+
+  test.each(["nameless", "learner"])("whose join leaves a %s member behind is repaired", async (slip) => {
+    const site = await founded("hetznerCloud", { pool: { repair: { after: "5m" } }, workers: 0 });
+    site.kubeadm.slips.push(slip);
+    site.simulator.vanish(site.etcd.members[0].serverId);
+    await site.world.until(() => site.etcd.added === 6 && site.etcd.voters.length === 3, 3 * hour);
+    await settled(site);
+    expect(site.etcd.members).toHaveLength(3);
+  });
+
+  test("in maintenance holds an upgrade, and the cluster says so", async () => {
+    const site = await founded("hetznerCloud", { named, workers: 0, provider: { maxDestroy: 9 } });
+    await site.world.request("Host", "cp-3", "maintain", "on");
+    await wait(site, minute);
+    site.change({ version: next });
+    await site.world.sync(10 * minute);
+    expect(site.ready().message).toContain("hostwright maintain cp-3 --end");
+    await site.world.request("Host", "cp-3", "maintain", "end");
+    await wait(site, minute);
+    await settled(site);
+  });
+});
+
+test("an upgrade that waits for the members' window leaves the cluster and all workers Ready", async () => {
+  const windows = [{ schedule: "0 2 * * *", duration: "1h" }];
+  const site = await founded("hetznerCloud", { members: 1, pool: { windows } });
+  const { node, userData } = site.world.inventory.get("HostPool/workers").spec.template.spec;
+  site.world.writeHost(site.account, "web", { node, userData, ...named });
+  await settled(site);
+  site.change({ version: next });
+  await converge(site.world, 10 * minute);
+  for (const [kind, name] of [
+    ["HostCluster", "main"],
+    ["HostPool", "workers"],
+    ["Host", "web"],
+  ])
+    expect(site.world.condition(kind, name), name).toMatchObject({ status: "True", reason: "WaitingForWindow" });
+  await wait(site, 2.5 * hour);
+  expect(site.versions()).toEqual([next, next, next]);
+});
