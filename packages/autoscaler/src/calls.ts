@@ -67,11 +67,15 @@ function template(groups: NodeGroups, { group }: Request): Reply {
   return { kind: "unimplemented", message: `the size of the members of pool ${group} is not known; see its status` };
 }
 
-/** The autoscaler would remove a machine that is still being installed after its own limit of 15 minutes. */
+/**
+ * The autoscaler would remove a machine that is still being installed after its own limit of 15 minutes. Otherwise no
+ * options are given: from 1.35 they end the time that it gives a new Node to become Ready, which the protocol lacks.
+ */
 function options(groups: NodeGroups, { group, defaults }: Request): Reply {
   const own = defaults?.provisioning?.seconds ?? (defaults?.oldProvisioning?.count ?? 0) / 1e9;
-  return reply(groups.get(group), ({ provisioningTimeoutMs }) => {
-    const seconds = Math.ceil(Math.max(own, provisioningTimeoutMs / second));
+  return reply(groups.get(group), ({ provisioningTimeoutMs = 0 }) => {
+    const seconds = Math.ceil(provisioningTimeoutMs / second);
+    if (seconds <= own) return {};
     return { options: { ...defaults, provisioning: { seconds }, oldProvisioning: { count: seconds * 1e9 } } };
   });
 }

@@ -85,7 +85,7 @@ test("the template is a Node in Kubernetes' protobuf", async () => {
   });
 });
 
-test("the options are the autoscaler's own, with time enough to install a machine", async () => {
+test("options are given only where the autoscaler's own leave too little time to install a machine", async () => {
   const { call } = await serve();
   const defaults = {
     scaleDownUtilizationThreshold: 0.5,
@@ -95,16 +95,15 @@ test("the options are the autoscaler's own, with time enough to install a machin
     scaleDownUnneededDuration: { seconds: 600, nanos: 0 },
     scaleDownUnreadyDuration: { seconds: 1200, nanos: 5 },
   };
-  for (const [given, seconds] of [
-    [900, 3600],
-    [7200, 7200],
-  ]) {
-    const request = { id: "workers", defaults: { ...defaults, MaxNodeProvisionDuration: { seconds: given } } };
-    expect((await call("NodeGroupGetOptions", request)).nodeGroupAutoscalingOptions).toEqual({
-      ...defaults,
-      MaxNodeProvisionDuration: { seconds, nanos: 0 },
-    });
+  async function optionsOf(id, seconds) {
+    const request = { id, defaults: { ...defaults, MaxNodeProvisionDuration: { seconds } } };
+    return (await call("NodeGroupGetOptions", request)).nodeGroupAutoscalingOptions;
   }
+  expect(await optionsOf("workers", 900)).toEqual({
+    ...defaults,
+    MaxNodeProvisionDuration: { seconds: 3600, nanos: 0 },
+  });
+  expect([await optionsOf("workers", 3600), await optionsOf("unsized", 900)]).toEqual([null, null]);
 });
 
 test("changes are passed on with less time than the caller has", async () => {

@@ -56,6 +56,8 @@ export interface ChosenMember {
   readonly id: string;
   /** The token of the system that was meant, if that had come into service. */
   readonly token?: string;
+  /** The uid of that system's Node. */
+  readonly node?: string;
 }
 
 /** Why a pool does not get the members that it wants. */

@@ -9,7 +9,8 @@ export interface NodeGroup {
   readonly target: number;
   /** Why its size cannot change now. */
   readonly frozen?: string;
-  readonly provisioningTimeoutMs: number;
+  /** Undefined where the autoscaler's own limit will do. */
+  readonly provisioningTimeoutMs?: number;
   readonly template?: NodeTemplate;
 }
 

@@ -88,6 +88,7 @@ export function nodeGroupOf(pool: HostPool, cluster: string, fleet: Fleet): Node
   if (template.spec.node?.cluster !== cluster || template.spec.node.role === "ControlPlane") return undefined;
   if (fleet.pools.get(name)?.metadata.name !== name) return undefined;
   const frozen = whyFrozen(pool, fleet);
+  const mayBeSlow = provider.kind === "physical" || template.spec.provisioningTimeout !== undefined;
   return {
     name,
     // With no room either way, the autoscaler turns to another pool, and drains no Node that would then stay.
@@ -95,7 +96,7 @@ export function nodeGroupOf(pool: HostPool, cluster: string, fleet: Fleet): Node
     max: frozen ? target : autoscaling.max,
     target,
     frozen,
-    provisioningTimeoutMs: provisioningTimeoutMs({ spec: template.spec, provider }),
+    provisioningTimeoutMs: mayBeSlow ? provisioningTimeoutMs({ spec: template.spec, provider }) : undefined,
     template: nodeTemplateOf(pool, pool.status?.autoscaling?.machine),
   };
 }
@@ -103,7 +104,10 @@ export function nodeGroupOf(pool: HostPool, cluster: string, fleet: Fleet): Node
 export interface RollCall {
   readonly staying: readonly GroupMember[];
   readonly going: readonly GroupMember[];
-  /** New members that an update waits for. Without them it would try the next, and so use up the pool on a bad image. */
+  /**
+   * Members with no Node here that an update waits for. Without the new ones it would try the next, and so use up the
+   * pool on a bad image. The others still serve in the cluster that the template named before.
+   */
   readonly awaited: ReadonlySet<GroupMember>;
 }
 
@@ -115,9 +119,11 @@ export function rollCall({ pool, group, members, now }: GroupInput): RollCall {
   const goes = (member: GroupMember): boolean => member.leaving || chosen.has(member);
   const staying = all.filter((member) => !goes(member));
   const rolling = staying.length > group.target || staying.some((member) => isDue(pool.spec, member));
-  const awaited = staying.filter(
-    ({ node, system, host, record }) => rolling && !node && !system?.node?.joined && !isAutoscaled(host, record),
-  );
+  const isNew = ({ node, system, host, record }: GroupMember): boolean =>
+    !node && !system?.node?.joined && !isAutoscaled(host, record);
+  const isElsewhere = ({ system }: GroupMember): boolean =>
+    system?.node !== undefined && system.node.cluster !== pool.spec.template.spec.node?.cluster;
+  const awaited = staying.filter((member) => (rolling && isNew(member)) || isElsewhere(member));
   return { staying, going: all.filter(goes), awaited: new Set(awaited) };
 }
 

@@ -27,8 +27,9 @@ function idOf({ providerID, name }: NodeRef): string {
 }
 
 function entryOf(member: GroupMember, id = instanceId(member)): ChosenMember {
-  const { host, served, record } = member;
-  return { uid: host.metadata.uid ?? "", id, token: served ? bindingOf(record.state)?.token : undefined };
+  const { host, served, record, system } = member;
+  const token = served ? bindingOf(record.state)?.token : undefined;
+  return { uid: host.metadata.uid ?? "", id, token, node: system?.node?.uid };
 }
 
 /** The size and the members that go are in one status, so that one write stores both or neither. */
@@ -113,7 +114,7 @@ function deleteNodes(input: GroupInput, nodes: readonly NodeRef[]): Scaled {
   if (kept) return refuse("refused", kept);
   const left = call.staying.filter((member) => !chosen.has(member));
   // A seat is given up with all those after it, so that asking twice gives up no more.
-  const asked = Math.min(group.target - chosen.size, firstSeat - 1);
+  const asked = Math.min(group.target, firstSeat - 1) - chosen.size;
   // Removing an update's last old member only ends the surge. A lower target would cost another member too.
   const floor = Math.min(group.target, left.length - (chosen.size > 0 ? mostSurge(pool.spec, left) : 0));
   const entries = [...chosen].map(([member, node]) => entryOf(member, idOf(node)));

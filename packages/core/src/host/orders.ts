@@ -44,7 +44,10 @@ export function takeOrder(before: HostRecord, given: PoolOrder): HostRecord {
     case "stay":
       return amend(record, { member: { ...member, leave: undefined } });
     case "replace":
-      return amend(record, { state: withSystem(state, { replace: given.order }), member: { ...member, poolSize: 0 } });
+      return amend(record, {
+        state: withSystem(state, { replace: given.order }),
+        member: { ...member, poolSize: 0, autoscaled: false },
+      });
     case "spare":
       return amend(record, { state: withSystem(state, { replace: undefined }) });
     case "rebootForRepair":

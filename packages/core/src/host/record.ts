@@ -26,7 +26,7 @@ export interface Membership {
   readonly claim?: string;
   /** That pool's `previousName`. A pool of this name has the host if the rename is reverted. */
   readonly formerPool?: string;
-  /** The autoscaler asked for this physical member. */
+  /** The autoscaler asked for this physical member. False where the system that it asked for has been replaced. */
   readonly autoscaled?: boolean;
   /** As in the mark. 0 where the system that it was noted for has been replaced. */
   readonly poolSize?: number;

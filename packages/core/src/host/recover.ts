@@ -4,11 +4,12 @@ import { decodeInstallation } from "../kubeadm/mark.ts";
 import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { newBinding, newToken } from "./marks.ts";
-import { dated, type Membership } from "./record.ts";
+import { dated, type HostRecord, type Membership, type RecordPatch } from "./record.ts";
 import {
   type Binding,
   bindingOf,
   firmBinding,
+  type InService,
   type Settled,
   type System,
   settledState,
@@ -94,6 +95,21 @@ export function recover(context: ServerContext, mark: Mark): Note {
     { state, member, staleNode: undefined, failure: undefined, transientError: undefined },
     milestone("Bound", `Found server ${server.id} by its mark.`),
   );
+}
+
+/** The autoscaler chose a system, not a machine. No commit could take its order back, and no guard counts it. */
+export function withoutChoice({ member }: HostRecord): RecordPatch {
+  return member?.leave?.cause === "Autoscaler" ? { member: { ...member, leave: undefined } } : {};
+}
+
+/** Where the mark is on a disk that may not be readable, only another Node shows that the record is a restored backup. */
+export function learnLaterSystem(context: ServerContext, { binding, system }: InService): Note | undefined {
+  const { wanted, record, node, fleet, host, now } = context;
+  if (!marksByName(wanted) || !system.node || node.kind !== "present" || node.node.uid === system.node.uid)
+    return undefined;
+  const { removing = [] } = fleet.pools.get(wanted.pool ?? "")?.status?.autoscaling ?? {};
+  const chosen = record.member?.leave?.cause === "Autoscaler" || removing.some(({ uid }) => uid === host.metadata.uid);
+  return chosen ? note({ state: { kind: "Foreign", binding, since: now } }) : undefined;
 }
 
 /** A mark that is newer than the record wins: the record is missing, or is a restored backup. */

@@ -74,12 +74,15 @@ export function autoscalingStatus(
   const { active, leaving, replicas } = census;
   // A `max` that was lowered by mistake can be raised again for as long as the members beyond it are there.
   const beyondMax = leaving.filter((member) => member.leave?.cause === "ScaleDown" && isRecallable(member));
+  const asked = Math.min(targetOf(input.pool, active), Math.max(replicas, active.length + beyondMax.length));
+  // Likewise a `min` that was raised by mistake leaves only the servers that were made for it.
+  const made = Math.min(replicas, active.filter(({ system }) => system).length);
   const inspected = [...active, ...leaving, ...candidates].flatMap(
     ({ host, selected }) => (selected && host.status?.hardware) || [],
   );
   const cloud = provider.kind === "cloud";
   return {
-    target: Math.max(replicas, Math.min(targetOf(input.pool, active), active.length + beyondMax.length)),
+    target: Math.max(asked, made),
     ...removals(input, census),
     machine: cloud ? sizeOfType(input) : smallestOf(inspected),
     shortages: unlessEmpty(cloud ? cloudShortages(input, provider, census) : physicalShortages(census, candidates)),

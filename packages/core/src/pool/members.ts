@@ -123,9 +123,9 @@ export function isRecallable({ served, record: { state } }: Member): boolean {
   return served && (state.kind !== "Disrupting" || !isIrrevocable(state.disruption));
 }
 
-/** Whether the autoscaler asked for it. */
+/** Whether the autoscaler asked for its present system. */
 export function isAutoscaled({ metadata }: Host, { member }: HostRecord): boolean {
-  return member?.autoscaled === true || metadata.annotations?.[autoscaledAnnotation] !== undefined;
+  return member?.autoscaled ?? metadata.annotations?.[autoscaledAnnotation] !== undefined;
 }
 
 export interface Seat extends Pick<Membership, "autoscaled" | "poolSize"> {

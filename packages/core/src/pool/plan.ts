@@ -232,13 +232,15 @@ export function planPool(input: PoolInput): PoolPlan {
     adopted: adoptedBy(pool, members),
     autoscaling: pool.spec.autoscaling && (autoscaling ?? pool.status?.autoscaling),
   };
+  // The size is the other pool's now, and would be out of date if the rename were reverted.
+  const unsized = isRenamed(input) && { assumedReplicas: undefined, size: undefined, autoscaling: undefined };
   // An order may be about to be taken back, so nobody gets a turn on a plan that still has orders to give.
   const turns = moves.actions.some(mayRecall) ? [] : turnsOf(census, input.turns);
   const until = arriving ? arrivingUntil(pool) : moves.until;
   return {
     actions: moves.actions,
     summary,
-    status,
+    status: { ...status, ...unsized },
     needsFinalizer: needsFinalizer(input, provider, census, moves),
     turns,
     until,

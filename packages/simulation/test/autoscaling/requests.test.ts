@@ -1,16 +1,9 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { converge, destructions, loseState, pooled, running, types } from "../system/support.ts";
-import { autoscaled, autoscalerOf, holds, nodeNames, refOf, unregistered } from "./support.ts";
+import { autoscalerOf, grown, holds, nodeNames, refOf, unregistered } from "./support.ts";
 
 const ok = { kind: "ok" };
-
-async function grown(count, options = {}, type = "hetznerCloud") {
-  const site = await autoscaled(type, options);
-  await site.grow(count);
-  await converge(site.world, 12 * hour);
-  return { ...site, nodes: site.world.cluster.nodes() };
-}
 
 test.each(types)(
   "%s: a pool grows and loses the chosen Nodes with no approval, in the autoscaler's name",

@@ -31,6 +31,8 @@ test.each([
   ["a higher max", between(0, 9), revision(between(0, 20)), [policy]],
   ["replicas in its place", between(0, 9), revision({ replicas: 2 }), [/^delete .*more than 2/, /^create 2/, policy]],
   ["autoscaling in place of replicas", { replicas: 3 }, revision(between(0, 9)), [policy]],
+  ["a min above replicas", { replicas: 3 }, revision(between(5, 9)), [/^create 2/, policy]],
+  ["a min for a pool without replicas", {}, revision(between(5, 9)), [/^delete .*more than 9/, /^create 4/, policy]],
   ["a max below replicas", { replicas: 3 }, revision(between(0, 1)), [/^delete 2/, policy]],
 ])("the offline plan of an autoscaled pool shows %s", async (_name, before, after, expected) => {
   const { items, errors } = await planOffline(revision(before), after, byType(builtInProviders()), Date.UTC(2027, 0));
