@@ -10,6 +10,7 @@ import {
   bindingOf,
   firmBinding,
   type InService,
+  type Installing,
   type Settled,
   type System,
   settledState,
@@ -103,12 +104,14 @@ export function withoutChoice({ member }: HostRecord): RecordPatch {
 }
 
 /** Where the mark is on a disk that may not be readable, only another Node shows that the record is a restored backup. */
-export function learnLaterSystem(context: ServerContext, { binding, system }: InService): Note | undefined {
-  const { wanted, record, node, fleet, host, now } = context;
-  if (!marksByName(wanted) || !system.node || node.kind !== "present" || node.node.uid === system.node.uid)
-    return undefined;
+export function learnLaterSystem(context: HostContext, { binding, system }: InService | Installing): Note | undefined {
+  const { wanted, record, node, found, fleet, host, now } = context;
+  const another = found?.content === "installed" && node.kind === "present" && node.node.uid !== system.node?.uid;
+  if (!another || !marksByName(wanted)) return undefined;
   const { removing = [] } = fleet.pools.get(wanted.pool ?? "")?.status?.autoscaling ?? {};
-  const chosen = record.member?.leave?.cause === "Autoscaler" || removing.some(({ uid }) => uid === host.metadata.uid);
+  // The pool itself compares the Node of a system that was recovered.
+  const asked = system.origin !== "recovered" && removing.some(({ uid }) => uid === host.metadata.uid);
+  const chosen = asked || record.member?.leave?.cause === "Autoscaler";
   return chosen ? note({ state: { kind: "Foreign", binding, since: now } }) : undefined;
 }
 

@@ -11,7 +11,7 @@ import { isDue } from "./resize.ts";
 export function isChosen({ host, record, system, handsOff }: Member, { uid, token, node }: ChosenMember): boolean {
   if (host.metadata.uid !== uid || handsOff) return false;
   const recovered = system?.origin === "recovered";
-  if (recovered && node !== undefined && node !== system.node?.uid) return false;
+  if (recovered && node !== system.node?.uid) return false;
   return token === undefined ? !recovered : token === bindingOf(record.state)?.token;
 }
 

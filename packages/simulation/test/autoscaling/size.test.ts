@@ -122,6 +122,32 @@ test.each([
   expect([nodeNames(world), group().target, destructions(account).length]).toEqual([["metal-1"], 1, before]);
 });
 
+test.each([
+  ["is being installed", "Installing"],
+  ["never became a Node", "InService"],
+])("nor does a backup from when a Robot member that %s was given up", async (_name, kind) => {
+  const { world, account, simulator, grow, remove, instances } = await autoscaled("hetznerRobot", { spare: 1 });
+  world.kubelets.taken.add("metal-1");
+  const record = () => world.host("metal-1").status.record;
+  await grow(1);
+  await world.until(() => record().state.kind === kind && simulator.machine(1).name === "metal-1");
+  let backup: unknown;
+  world.mishapAt = () => {
+    if (record().member?.leave) backup ??= world.store.snapshot();
+  };
+  await remove(instances().map(unregistered));
+  await converge(world);
+  world.kubelets.taken.clear();
+  await grow(1);
+  await converge(world);
+  simulator.machine(1).installed.keys = [];
+  const before = destructions(account).length;
+  await loseState(world, backup);
+  await world.sync();
+  expect(backup).toBeDefined();
+  expect([nodeNames(world), destructions(account).length]).toEqual([["metal-1"], before]);
+});
+
 test("only a pool that may be slow asks the autoscaler for more time", async () => {
   const sites = [
     await autoscaled("hetznerCloud"),
