@@ -367,7 +367,7 @@ const incidents = [
 const autoscaling = [
   {
     name: "the autoscaler's choice is ignored",
-    edits: [[core("pool/steer"), "[chosen, endReboots", "[endReboots"]],
+    edits: [[core("pool/steer"), "  chosen,\n", "\n"]],
     in: cloud("autoscaler removes"),
     by: "data|requests",
   },
