@@ -6,6 +6,9 @@ export const isReady = ({ status }) => status.conditions?.some((it) => it.type =
 
 const isEvictable = ({ metadata }) => metadata.ownerReferences?.[0].kind === "ReplicaSet";
 
+/** A new member's pods can read Ready for a moment before their probes have run, and then not for ten seconds. */
+const settlingMs = 15_000;
+
 /**
  * Sees for itself when the cluster is at work: a server's arrival lasts from its create until it serves, and a drain
  * while a cordoned Node has pods. Any other time is the manager's.
@@ -13,18 +16,22 @@ const isEvictable = ({ metadata }) => metadata.ownerReferences?.[0].kind === "Re
 export async function watchSteps({ cloud, say }, kubeconfig) {
   const api = await connectUntrusted(kubeconfig);
   const list = async (path) => (await api.request({ path, timeoutMs: 2000 })).body?.items;
-  const drains = new Map();
+  const others = new Map();
   let watching = true;
+
+  function seenAtWork(name, { id }) {
+    others.set(name + id, { name, from: Date.now(), ...others.get(name + id), to: Date.now() });
+  }
 
   async function look(server, node) {
     const cordoned = node.spec.unschedulable && !server.broken;
-    if (server.servingAt && !cordoned) return;
+    if (Date.now() > server.servingAt + settlingMs && !cordoned) return;
     const pods = await list(`/api/v1/pods?fieldSelector=spec.nodeName=${server.name}`);
     if (!pods) return;
-    if (cordoned && pods.some(isEvictable))
-      drains.set(server, { name: `drain ${server.name}`, from: Date.now(), ...drains.get(server), to: Date.now() });
+    if (cordoned && pods.some(isEvictable)) seenAtWork(`drain ${server.name}`, server);
     const parts = pods.filter((pod) => pod.metadata.labels.tier === "control-plane" && isReady(pod));
     const serves = isReady(node) && (!isMember(server) || (parts.length === 4 && server.isServed));
+    if (server.servingAt && !serves && !cordoned) seenAtWork(`settle ${server.name}`, server);
     if (server.servingAt || !server.installedAt || !serves) return;
     server.servingAt = Date.now();
     say(`${server.name} serves`);
@@ -47,7 +54,7 @@ export async function watchSteps({ cloud, say }, kubeconfig) {
         { name: `make ${name}`, from: createdAt, to: servingAt ?? createdAt },
         { name: `delete ${name}`, from: deletedAt, to: deletedAt },
       ]);
-      return [...ofServers, ...drains.values()].filter(({ from }) => from >= time);
+      return [...ofServers, ...others.values()].filter(({ from }) => from >= time);
     },
     async close() {
       watching = false;

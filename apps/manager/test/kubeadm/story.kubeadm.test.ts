@@ -62,8 +62,6 @@ test("one repository founds a cluster, one line upgrades it, and a dead member i
 
   site.edit("cluster.yaml", versions.new, versions.old);
   site.edit("workers.yaml", "replicas: 2", "replicas: 1");
-  const grace = "controllerManager: { extraArgs: [{ name: node-monitor-grace-period, value: 25s }] }";
-  site.edit("cluster.yaml", "      networking:", `      ${grace}\n      networking:`);
   site.commit();
   site.startManager();
   await site.until("the first member", () => members().length > 0);
