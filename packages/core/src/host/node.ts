@@ -5,7 +5,7 @@ import type { HostPhase } from "../reasons.ts";
 import { act } from "./act.ts";
 import type { HostContext, HostInput, NodeSight } from "./context.ts";
 import { asStale, type HostRecord, type RecordPatch } from "./record.ts";
-import { consentOf, type KnownNode, type System, systemOf, withSystem } from "./state.ts";
+import { type Binding, consentOf, type KnownNode, type System, systemOf, withSystem } from "./state.ts";
 import { blocked, type Note, note, type Step, wait, working } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
 
@@ -104,6 +104,16 @@ export function leaveNode(context: HostContext): RecordPatch {
   const present = placed?.sight.kind === "present" ? { cluster: placed.cluster, ...placed.sight.node } : undefined;
   const node = present ?? systemOf(context.record.state)?.node;
   return node ? { staleNode: asStale(node) } : {};
+}
+
+/** A system may still join after it was given up, for as long as it runs and its token is not revoked. */
+export function learnLateNode({ record, wanted, findNode }: HostContext, { serverId }: Binding): Note | undefined {
+  const { joinToken, staleNode } = record;
+  if (!joinToken || staleNode) return undefined;
+  const { cluster } = joinToken;
+  const seen = findNode(cluster, wanted.nodeName, undefined);
+  const own = seen.kind === "present" && (namesNoMachine(seen.node) || seen.node.providerID?.endsWith(`/${serverId}`));
+  return own ? note({ staleNode: asStale({ cluster, ...seen.node }) }) : undefined;
 }
 
 /**

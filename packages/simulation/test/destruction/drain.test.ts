@@ -221,3 +221,23 @@ test("a drain that was forced begins again when force is taken back", async () =
   await run(world, hour);
   expect([done(...fatal), world.condition("Host", "web-1").reason]).toEqual([[], "DrainOverdue"]);
 });
+
+test.each(["hetznerCloud", "ironic"])(
+  "a Node that joins after its system was given up is deleted (%s)",
+  async (type) => {
+    const { world, account } = emptyWorld(type);
+    world.addCluster();
+    world.kubelets.taken.add("web-1");
+    world.writeHost(account, "web-1", { ...usable(account), ...asNode });
+    await run(world, 15 * minute);
+    expect(world.condition("Host", "web-1").reason).toBe("WaitingForNode");
+    world.edit("Host", "web-1", { state: "Absent" });
+    await world.commit();
+    const done = watch(account);
+    await world.until(() => done(...fatal).length > 0);
+    await world.pass(1000);
+    world.cluster.addNode("web-1");
+    await converge(world);
+    expect(world.cluster.nodes()).toEqual([]);
+  },
+);

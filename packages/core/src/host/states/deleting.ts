@@ -5,6 +5,7 @@ import { minute } from "../../duration.ts";
 import { recorded } from "../../history/happenings.ts";
 import { act, pollTime } from "../act.ts";
 import { type HostContext, hasServer } from "../context.ts";
+import { learnLateNode } from "../node.ts";
 import { recover } from "../recover.ts";
 import type { Deleting } from "../state.ts";
 import { type Note, note, type Step, wait, warning, working } from "../step.ts";
@@ -60,7 +61,9 @@ export const deleting: Handler<Deleting> = {
       // A delete that the provider has given up leaves a server that may be in use.
       const stayed =
         hasServer(context) && context.found.server.state !== "deleting" && view.listedAt > state.since + 2 * minute;
-      return stayed && context.found.mark ? recover(context, context.found.mark) : undefined;
+      return stayed && context.found.mark
+        ? recover(context, context.found.mark)
+        : learnLateNode(context, state.binding);
     }
     if (!hasServer(context) || !context.found.mark) return handedBack(context, state);
     const goesOn = wanted.state === "Absent" && isGivenUp(context);

@@ -2,6 +2,7 @@ import { isGivenUp } from "../../disruption/data-risk.ts";
 import { closeStaleNode } from "../../disruption/drain.ts";
 import { pursue } from "../../disruption/send.ts";
 import { hasServer } from "../context.ts";
+import { learnLateNode } from "../node.ts";
 import { reenrol } from "../recover.ts";
 import type { Wiping } from "../state.ts";
 import { milestone, note } from "../step.ts";
@@ -15,7 +16,7 @@ export const wiping: Handler<Wiping> = {
     if (!hasServer(context)) return reenrol(context, binding, { dirty: true, wasEmpty: context.confirmed });
     // Whatever is on a machine that no longer shows as given up has to pass the pipeline anew.
     const goesOn = isGivenUp(context) && context.wanted.state !== "Inspected";
-    return goesOn ? undefined : note({ state: { kind: "Foreign", binding, since: context.now } });
+    return goesOn ? learnLateNode(context, binding) : note({ state: { kind: "Foreign", binding, since: context.now } });
   },
 
   purpose(context, { forService }, diff) {
