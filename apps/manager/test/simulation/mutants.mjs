@@ -1,19 +1,13 @@
 // Each mutant takes one safeguard out of the source. `in` narrows the search to histories that can meet it, by the line
 // that describes a history, and `by` is the judge's check that has to find it.
-const disruption = (file) => `packages/core/src/disruption/${file}.ts`;
-const core = (file) => `packages/core/src/${file}.ts`;
-
-/** Histories at a cloud, without the slow ones that grow a pool to thirty. */
-const cloud = (...parts) => among("type=(hetznerCloud|openstack|equinix)", ...parts);
-const among = (...parts) => `^(?!.*replicas=30)${parts.map((part) => `(?=.*${part})`).join("")}`;
+import { always, among, cloud, core, disruption, never } from "./edits.mjs";
+import { oldFaults } from "./old-faults.mjs";
 
 const withoutGate = (gate) => [
   disruption("pipeline"),
   "const step = gate(review);",
   `const step = gate === ${gate} ? undefined : gate(review);`,
 ];
-const never = (file, condition) => [file, condition, "false"];
-const always = (file, condition) => [file, condition, "true"];
 
 const gates = [
   { name: "permission", in: cloud("put aside", "; (replace|state|reboot)"), by: "data|downtime" },
@@ -426,4 +420,4 @@ const clusters = [
   },
 ];
 
-export const mutants = [...autoscaling, ...gates, ...objectGates, ...clauses, ...incidents, ...clusters];
+export const mutants = [...autoscaling, ...gates, ...objectGates, ...clauses, ...oldFaults, ...incidents, ...clusters];
