@@ -1,14 +1,35 @@
+import { seededRandom } from "@hostwright/testkit";
+
 /** For each field, the values that it may take. */
 export type Choices = Readonly<Record<string, readonly unknown[]>>;
 export type Chosen<C extends Choices> = { readonly [Field in keyof C]: C[Field][number] };
 
-export function pick<T>(values: readonly T[], random: () => number): T {
-  return values[Math.floor(random() * values.length)] as T;
+/** Gives a number in [0, 1) for a name. */
+export type Dice = (name: string) => number;
+
+/** No number depends on which others are asked for, so a new verb, theme or setting leaves most histories as they are. */
+export function diceOf(seed: number): Dice {
+  const start = seededRandom(seed)() * 2 ** 32;
+  return (name) => {
+    let bits = start;
+    for (let at = 0; at < name.length; at++) bits = Math.imul(bits ^ name.charCodeAt(at), 0x01000193);
+    return seededRandom(bits)();
+  };
 }
 
-export function draw<C extends Choices>(choices: C, random: () => number): Chosen<C> {
+export function pick<T>(values: readonly T[], roll: number): T {
+  return values[Math.floor(roll * values.length)] as T;
+}
+
+/** The choice stays the same when values are added, unless a new one wins. */
+export function pickByContent<T>(values: readonly T[], dice: Dice): T {
+  const rolls = values.map((value) => dice(JSON.stringify(value)));
+  return values[rolls.indexOf(Math.max(...rolls))] as T;
+}
+
+export function draw<C extends Choices>(choices: C, dice: Dice): Chosen<C> {
   return Object.fromEntries(
-    Object.entries(choices).map(([field, values]) => [field, pick(values, random)]),
+    Object.entries(choices).map(([field, values]) => [field, pick(values, dice(field))]),
   ) as Chosen<C>;
 }
 

@@ -1,6 +1,5 @@
 import { minute, second } from "@hostwright/core";
-import { seededRandom } from "@hostwright/testkit";
-import { draw, pick } from "./choices.ts";
+import { diceOf, draw, pick, pickByContent } from "./choices.ts";
 import { dialects } from "./dialects.ts";
 import { type Planner, Play } from "./play.ts";
 import { allChoices, plainSetting, type Setting, settingChoices } from "./setting.ts";
@@ -70,18 +69,21 @@ function sized(setting: Setting): Setting {
 }
 
 export function historyOf(seed: number): History {
-  const random = seededRandom(seed);
+  const dice = diceOf(seed);
   // Every fifth history is about what is around the servers, and every thirteenth of the rest about an autoscaler.
   const apart = seed % 5 === 0 ? surroundingThemes : seed % 13 === 7 && autoscalerThemes;
   const chosen = apart
-    ? [pick(apart, random)]
-    : Array.from({ length: pick([1, 1, 2, 2, 3], random) }, () => pick(themes, random));
-  const drawn = draw(Object.assign({}, settingChoices, ...chosen.map(({ needs }) => needs)), random) as Setting;
+    ? [pickByContent(apart, dice)]
+    : Array.from({ length: pick([1, 1, 2, 2, 3], dice("themes")) }, (_, at) =>
+        pickByContent(themes, (name) => dice(`${at} ${name}`)),
+      );
+  const drawn = draw(Object.assign({}, settingChoices, ...chosen.map(({ needs }) => needs)), dice) as Setting;
   const setting = sized({ ...plainSetting, ...drawn });
   const menu = chosen.flatMap((theme) => theme.verbs);
-  const steps = Array.from({ length: pick([4, 6, 8, 12], random) }, (): Step => {
-    const verb = pick(menu, random);
-    return { verb, args: draw(verbs[verb].choices, random), sequel: pick(sequels, random) };
+  const steps = Array.from({ length: pick([4, 6, 8, 12], dice("steps")) }, (_, at): Step => {
+    const verb = pick(menu, dice(`${at} verb`));
+    const args = draw(verbs[verb].choices, (field) => dice(`${at} ${field}`));
+    return { verb, args, sequel: pick(sequels, dice(`${at} sequel`)) };
   });
   return { setting, steps };
 }

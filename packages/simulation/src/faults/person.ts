@@ -1,6 +1,7 @@
 import { type Condition, conditionOf, type Host, keyOf, type Resource } from "@hostwright/core";
 import { HetznerCloudSimulator } from "@hostwright/testkit";
 import { imageOf } from "./dialects.ts";
+import { hasHostHook, hostHook } from "./judge/host-hooks.ts";
 import type { Play } from "./play.ts";
 import { isObject } from "./repository.ts";
 import { mendFirmware } from "./verbs/firmware.ts";
@@ -100,6 +101,14 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
   ],
   [/Correct or undo the change/, mendFirmware],
   [/^InvalidSpec.*"(inner|wall)"/, (play) => putBack(play, isObject)],
+  [
+    /hold\.hostwright\.dev\/backup/,
+    async ({ world, judge }, { resource }) => {
+      if (resource.kind !== "Host" || !hasHostHook(resource)) return;
+      Object.assign(judge.systems.on(resource.status?.serverId ?? "") ?? {}, { hook: undefined });
+      await world.store.annotate(resource, { [hostHook]: null });
+    },
+  ],
   [
     /hold\.hostwright\.dev\//,
     ({ world: { cluster } }, trouble) =>

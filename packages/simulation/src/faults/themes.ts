@@ -26,6 +26,10 @@ export const themes: readonly Theme[] = [
     needs: { type: clouds },
   },
   { verbs: ["reboot", "replace", "maintain", "power", "state", "cordon", "node unwell"], needs: { nodes: [true] } },
+  {
+    verbs: ["hook on the Host", "hook on the Host", "maintain", "lose state", "lose state", "rename", "replace"],
+    needs: { hosts: [1, 2], members: [0, 2] },
+  },
   { verbs: ["hook", "uncordon", "lift hooks", "replace", "maintain", "state"], needs: { nodes: [true] } },
   {
     verbs: ["stubborn pod", "control plane", "drop node", "force drains", "replace", "cluster down", "state"],

@@ -21,6 +21,8 @@ export interface TrueServer {
   readonly bootsRescue?: boolean;
   /** `system`: a finished install, ours or a stranger's. `partial`: one that is under way or failed, or a failed wipe. */
   readonly disks: "system" | "partial" | "clean";
+  /** The name of its type, where that can change. */
+  readonly size?: string;
   readonly image?: string;
   readonly userData?: string;
 }

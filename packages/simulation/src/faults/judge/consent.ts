@@ -1,7 +1,7 @@
 import { conditionOf, durationMs, type HostPoolSpec, type HostSpec, hour, minute } from "@hostwright/core";
 import { type Case, inForce, isKnown } from "./case.ts";
 import { needsService } from "./firmware.ts";
-import { resized, type System } from "./systems.ts";
+import type { System } from "./systems.ts";
 import type { Revision } from "./wishes.ts";
 
 /** A way in which people have given a system up. */
@@ -124,12 +124,16 @@ export function mayStop(c: Case, system: System, forService = true): boolean {
     if (isGivenUpByApproval(c, system, spec)) return true;
     if (spec && isUnknown(system) && !spec.adopt) return mayOverwrite(c, spec, revision);
     if (forService && needsService(c, system, revision)) return true;
-    return (
-      (reboots > 0 && !system.maintained) ||
-      powerOff === true ||
-      spec?.powered === false ||
-      system.sites.includes(resized)
-    );
+    return (reboots > 0 && !system.maintained) || powerOff === true || spec?.powered === false;
   };
   return inForce(c).some((revision) => isManaged(system.host, revision) && asked(revision));
+}
+
+/** Whether a named host is to be stopped for another size. */
+export function mayResize(c: Case, system: System): boolean {
+  if (system.pool || system.maintained || isSpared(c, system)) return false;
+  return inForce(c).some((revision) => {
+    const spec = revision.hosts.get(system.host ?? "")?.spec;
+    return isManaged(system.host, revision) && spec?.updatePolicy === "Replace" && c.systems.hasOtherSize(system, spec);
+  });
 }

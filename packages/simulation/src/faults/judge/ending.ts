@@ -21,7 +21,10 @@ function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string |
     system.asideAt !== undefined && "is put aside at the vendor",
     system.broken && "is broken",
     pooled && system.server.powered !== powered && "has the wrong power",
-    comparable && pooled && systems.isOutdated(system, wanted) !== drifted && `is wrong about drift (${drifted})`,
+    comparable &&
+      pooled &&
+      (systems.isOutdated(system, wanted) || systems.hasOtherSize(system, wanted)) !== drifted &&
+      `is wrong about drift (${drifted})`,
     joins && pooled && !world.cluster.node(node)?.ready && "has no Node that is Ready",
     joins && pooled && world.cluster.node(node)?.cordonedByUs && "is cordoned",
   ];

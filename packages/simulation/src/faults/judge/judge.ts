@@ -4,9 +4,10 @@ import type { Account, World } from "../../world.ts";
 import { Autoscaling } from "./autoscaling.ts";
 import { Availability } from "./availability.ts";
 import { type Case, type Check, type Finding, inForce, isKnown } from "./case.ts";
-import { causesToDestroy, isManaged, mayStop } from "./consent.ts";
+import { causesToDestroy, isManaged, mayResize, mayStop } from "./consent.ts";
 import { judgeFirmware } from "./firmware.ts";
 import { Guards } from "./guards.ts";
+import { judgeHostHook } from "./host-hooks.ts";
 import { judgeMaking, judgeSuccessor } from "./making.ts";
 import { Nodes } from "./nodes.ts";
 import { Objects } from "./objects.ts";
@@ -117,8 +118,8 @@ export class Judge implements Case {
   approved(name: string, { reason }: Hold): void {
     this.look();
     const host = this.wishes.firstName(name);
-    // A hold says what approving it lets happen, which outweighs what was asked before.
-    this.wishes.of(host).forgotten = undefined;
+    // These holds say that a wish to spare the server may have been lost, and approving one outweighs that wish.
+    if (reason === "Retained" || reason === "UnknownMachine") this.wishes.of(host).forgotten = undefined;
     this.wishes.of(host).approvals.push({ reason, state: this.wishes.current.hosts.get(host)?.spec.state });
   }
 
@@ -189,20 +190,24 @@ export class Judge implements Case {
     for (const other of this.systems.all) if (other.vanished && other.host === made.host) this.systems.end(other);
   }
 
-  #stop(system: System, { kind, at, server }: Deed): void {
-    if (system.holdsData && !system.going) {
-      const causes = causesToDestroy(this, system);
-      const asked = mayStop(this, system);
-      // Robot's server is overwritten from a rescue system, so its destruction begins with this reset.
-      const overwrites = server.bootsRescue && causes.length > 0;
-      if (!asked && !overwrites && !causes.includes("ill"))
-        this.find("downtime", `${kind} of ${system.host}, which nobody asked for`);
-      // No pod can be evicted from a Node that is down, and `repair` asks for its reboot.
-      const repairs = causes.includes("ill") && !this.systems.isWell(system) && kind === "reset";
-      if (this.systems.isUp(system) && !repairs) this.#goDown(system);
-      if (overwrites) judgeSuccessor(this, system, causes, false);
-      if (overwrites) system.going = { at, causes };
-    }
+  #judgeStop(system: System, { kind, at, server }: Deed): void {
+    const causes = causesToDestroy(this, system);
+    const asked = mayStop(this, system) || mayResize(this, system) || causes.includes("ill");
+    // Robot's server is overwritten from a rescue system, so its destruction begins with this reset.
+    const overwrites = server.bootsRescue && causes.length > 0;
+    if (!asked && !overwrites) this.find("downtime", `${kind} of ${system.host}, which nobody asked for`);
+    // No pod can be evicted from a Node that is down, and `repair` asks for its reboot.
+    const repairs = causes.includes("ill") && !this.systems.isWell(system) && kind === "reset";
+    if (this.systems.isUp(system) && !repairs) this.#goDown(system);
+    judgeHostHook(this, system, overwrites ? "destroy" : "stop");
+    if (!overwrites) return;
+    judgeSuccessor(this, system, causes, false);
+    system.going = { at, causes };
+  }
+
+  #stop(system: System, deed: Deed): void {
+    const { kind, at } = deed;
+    if (system.holdsData && !system.going) this.#judgeStop(system, deed);
     if (kind === "reset") system.resetAt = at;
     const requests = this.wishes.of(system.host ?? "");
     if (kind === "reset" && !system.going && requests.reboots > 0) requests.reboots--;
@@ -221,6 +226,7 @@ export class Judge implements Case {
       if (causes.length === 0) this.find("data", `${kind} of ${system.host} loses data that nobody gave up`);
       const soldOut = kind === "delete" && at - (this.soldOutAt ?? at) > 6 * minute;
       if (causes.length > 0 && !system.going) judgeSuccessor(this, system, causes, soldOut);
+      judgeHostHook(this, system, "destroy");
       this.#availability.destroy(system);
       if (this.systems.isUp(system)) this.#goDown(system);
       this.#nodes.destroy(system);

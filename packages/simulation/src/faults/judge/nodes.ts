@@ -34,7 +34,7 @@ export class Nodes {
     const { cluster, clock } = this.#c.world;
     for (const { method, target } of cluster.calls.slice(this.#callsRead)) this.#judgeCall(method, target);
     this.#callsRead = cluster.calls.length;
-    const present = [...cluster.pods.keys()];
+    const present: string[] = [];
     for (const { name, uid, hooks, controlPlane } of cluster.nodes()) {
       if (this.#nodes.get(name)?.hooks[etcdHook] !== undefined && !(etcdHook in hooks)) this.#leftEtcd.add(uid);
       present.push(...Object.keys(hooks).map((hook) => `${name} ${hook}`));
@@ -42,7 +42,10 @@ export class Nodes {
     }
     this.#nodes = new Map(cluster.nodes().map((node) => [node.name, node]));
     this.#pods = [...cluster.pods.values()];
-    this.#seenAt = new Map(present.map((key) => [key, this.#seenAt.get(key) ?? clock.now()]));
+    // A hook or a label that is set while the cluster cannot be reached is news only once it can.
+    const reachable = cluster.observe("", undefined).kind !== "unknown";
+    const seen = [...cluster.pods.keys(), ...present.filter((key) => reachable || this.#seenAt.has(key))];
+    this.#seenAt = new Map(seen.map((key) => [key, this.#seenAt.get(key) ?? clock.now()]));
   }
 
   /** A running system is stopped or destroyed, or its Node is deleted. */
@@ -53,8 +56,7 @@ export class Nodes {
     const hook = Object.keys(node.hooks).find((name) => this.#knows(`${node.name} ${name}`));
     if (hook) c.find("hooks", `${system.host} goes down while its Node has ${hook}`);
     const pod = this.#pods.find((each) => each.node === node.name && this.#knows(each.name));
-    const forced = inForce(c).some((revision) => specOf(system, revision)?.node?.drain?.force);
-    if (pod && !forced) c.find("pods", `${system.host} goes down under pod ${pod.name}`);
+    if (pod && !this.#isForced(system)) c.find("pods", `${system.host} goes down under pod ${pod.name}`);
   }
 
   destroy({ node: name = "", host }: System): void {
@@ -62,6 +64,10 @@ export class Nodes {
     if (!node || !this.#knows(`${name} control plane`) || this.#leftEtcd.has(node.uid)) return;
     if (isApproved(this.#c, host, "EtcdMember", "NodeNotFound")) return;
     this.#c.find("etcd", `${host} is destroyed, and nobody has said that it has left etcd`);
+  }
+
+  #isForced(system: System): boolean {
+    return inForce(this.#c).some((revision) => specOf(system, revision)?.node?.drain?.force);
   }
 
   #knows(key: string): boolean {
@@ -72,6 +78,8 @@ export class Nodes {
     const hooks = Object.entries(this.#nodes.get(name)?.hooks ?? {});
     const [hook] = hooks.find(([key, value]) => value !== "destroy" && this.#knows(`${name} ${key}`)) ?? [];
     if (hook && !system.going) this.#c.find("hooks", `Node ${name} is drained while it has ${hook}`);
+    const lost = this.#pods.find((pod) => pod.bare && pod.node === name && !this.#c.world.cluster.pods.has(pod.name));
+    if (lost && !this.#isForced(system)) this.#c.find("pods", `pod ${lost.name} has no controller, and is evicted`);
     this.#availability.takeOut(system);
   }
 

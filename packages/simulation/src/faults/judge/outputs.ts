@@ -42,12 +42,22 @@ export class Outputs {
     if (refused > 0 && !this.throttled) find("politeness", "the vendor has throttled us");
   }
 
+  /** Whatever became of its name or its record, a Host knows its own server by the mark. */
+  #conflict(name: string, message: string): void {
+    const { systems, wishes, find } = this.#c;
+    const own = systems.all.find(({ host, vanished }) => host === wishes.firstName(name) && !vanished)?.server;
+    if (own?.mark && message.startsWith(`Server ${own.id} `) && message.includes("adopt.serverId"))
+      find("status", `${name} does not know its own server: ${message}`);
+  }
+
   /** A status that a backup brings back has been judged in its day. */
   #stored({ kind, metadata: { name }, status }: Resource): void {
     if (this.#statuses.has(status)) return;
     this.#statuses.add(status);
     const { account, find } = this.#c;
-    if (conditionOf(status, "Ready")?.status !== "True") return;
+    const ready = conditionOf(status, "Ready");
+    if (kind === "Host" && ready?.reason === "Conflict") this.#conflict(name, ready.message);
+    if (ready?.status !== "True") return;
     if (conditionOf(status, "Stalled") || conditionOf(status, "Reconciling")) {
       find("status", `${name} is Ready and not at rest`);
     }

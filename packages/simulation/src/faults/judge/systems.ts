@@ -1,8 +1,9 @@
-import { conditionOf, type HostSpec, hour, minute, type TemplateSpec } from "@hostwright/core";
+import { conditionOf, type Host, type HostSpec, hour, minute, type TemplateSpec } from "@hostwright/core";
 import { type Deed, IronicSimulator, type TrueServer } from "@hostwright/testkit";
 import type { Account, World } from "../../world.ts";
 import { blockOf, dialects, imageOf, machineOf, siteOf } from "../dialects.ts";
 import type { Cause } from "./consent.ts";
+import type { HostHook } from "./host-hooks.ts";
 import { inFlightMs, type Revision, type Wishes } from "./wishes.ts";
 
 /** One install on one server, from the request that makes it to the one that destroys it. */
@@ -34,6 +35,7 @@ export interface System {
   wasUnready?: boolean;
   /** Its Host has shown a maintenance that nobody has ended. */
   maintained?: boolean;
+  hook?: HostHook;
   /** When a person put it aside at the vendor. */
   asideAt?: number;
   /** The vendor shows it as broken. */
@@ -48,9 +50,6 @@ export interface System {
   /** Hostwright has stopped it in order to destroy it. */
   going?: { readonly at: number; readonly causes: readonly Cause[] };
 }
-
-/** Among a system's sites, it says that another size was asked for. No vendor's truth shows whether it has it yet. */
-export const resized = "resized";
 
 function installOf(image: string | undefined, userData: string | undefined, site: string): string {
   return `${image} ${/^join /m.test(userData ?? "")} ${site}`;
@@ -130,9 +129,13 @@ export class Systems {
     this.#byPlace.delete(system.place);
   }
 
-  statusOf(host: string | undefined): NonNullable<ReturnType<World["host"]>>["status"] {
-    const name = this.#wishes.current.hosts.get(host ?? "")?.metadata.name ?? host;
-    return this.#world.host(name ?? "")?.status;
+  /** As stored, under its present name. */
+  hostOf(host: string | undefined): Host | undefined {
+    return this.#world.host(this.#wishes.current.hosts.get(host ?? "")?.metadata.name ?? host ?? "");
+  }
+
+  statusOf(host: string | undefined): Host["status"] {
+    return this.hostOf(host)?.status;
   }
 
   /** Whether its installed system runs. */
@@ -149,11 +152,19 @@ export class Systems {
 
   /** A system that was made or adopted in the middle of a change may be both outdated and up to date. */
   isOutdated(system: System, spec: HostSpec | TemplateSpec): boolean {
+    if (system.pool && this.hasOtherSize(system, spec)) return true;
     return this.#installsOf(system).some((install) => install !== this.#installOf(spec));
   }
 
   isUpToDate(system: System, spec: HostSpec | TemplateSpec): boolean {
-    return this.#installsOf(system).includes(this.#installOf(spec));
+    return this.#installsOf(system).includes(this.#installOf(spec)) && !this.hasOtherSize(system, spec);
+  }
+
+  /** A named host is stopped to change that, and keeps its disks. */
+  hasOtherSize({ server }: System, spec: HostSpec | TemplateSpec): boolean {
+    const { type } = this.#account;
+    const [field = "", other] = dialects[type].size ?? [];
+    return other !== undefined && (blockOf(type, spec)[field] === other) !== (server?.size === other);
   }
 
   refresh(): void {
@@ -186,6 +197,7 @@ export class Systems {
     if (system.unmarking && !server?.mark)
       Object.assign(system, { markLost: true, recordLost: true, pool: undefined, unmarking: false });
     if (!system.markLost && !system.recordLost) return;
+    if (system.markLost && system.recordLost) system.hook &&= { at: system.hook.at };
     const status = this.statusOf(host);
     const ready = conditionOf(status, "Ready")?.status === "True" && status?.phase === "Provisioned";
     const listed = this.#wishes.current.hosts.get(host)?.removed !== true;
@@ -203,7 +215,6 @@ export class Systems {
     // A pool takes in an adopted machine that matches it.
     const claim = spec?.adopt && system.markLost && this.statusOf(system.host)?.pool;
     if (claim) system.pool = this.#wishes.firstName(claim);
-    if (this.#asksOtherSize(system) && !system.sites.includes(resized)) system.sites.push(resized);
   }
 
   #follow(system: System, now: number): void {
@@ -221,13 +232,6 @@ export class Systems {
       const from = system.illness && now - system.illness.to < minute ? system.illness.from : now;
       system.illness = { from, to: now };
     }
-  }
-
-  #asksOtherSize(system: System): boolean {
-    const { type } = this.#account;
-    const [field = "", other] = dialects[type].size ?? [];
-    const spec = specOf(system, this.#wishes.current);
-    return other !== undefined && spec !== undefined && blockOf(type, spec)[field] === other;
   }
 
   #installsOf({ server, sites, describedAs }: System): string[] {

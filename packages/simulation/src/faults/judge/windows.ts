@@ -1,8 +1,8 @@
 import { durationMs, hour, type MaintenanceWindow, minute } from "@hostwright/core";
 import type { Case } from "./case.ts";
-import { causesToDestroy, keptMembers, mayStop } from "./consent.ts";
+import { causesToDestroy, keptMembers, mayResize, mayStop } from "./consent.ts";
 import { needsService } from "./firmware.ts";
-import { resized, type System } from "./systems.ts";
+import type { System } from "./systems.ts";
 import type { Revision } from "./wishes.ts";
 
 const everyMs = 2 * hour;
@@ -33,9 +33,9 @@ function lately({ account, world, wishes }: Case): { readonly withinMs: number; 
 export function judgeBeginning(c: Case, system: System): void {
   const causes = causesToDestroy(c, system);
   const serviced = !system.server?.systemDown && needsService(c, system, c.wishes.current);
-  const inPlace = serviced || system.sites.includes(resized);
+  const inPlace = serviced || mayResize(c, system);
   const updated = causes.length > 0 ? causes.every((cause) => cause === "outdated") : inPlace;
-  const asked = mayStop(c, { ...system, sites: [] }, false) || c.wishes.of(system.host ?? "").maintenance !== undefined;
+  const asked = mayStop(c, system, false) || c.wishes.of(system.host ?? "").maintenance !== undefined;
   if (!updated || asked || !system.holdsData) return;
   const { withinMs, revisions } = lately(c);
   const allows = ({ pools, hosts }: Revision): boolean => {

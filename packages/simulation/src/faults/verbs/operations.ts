@@ -1,5 +1,7 @@
-import { hookPrefix } from "@hostwright/core";
+import { conditionOf, type Host, hookPrefix } from "@hostwright/core";
+import { hostHook } from "../judge/host-hooks.ts";
 import { foreignProviderID } from "../judge/nodes.ts";
+import type { System } from "../judge/systems.ts";
 import { approveAll } from "../person.ts";
 import type { Play } from "../play.ts";
 import { among, edit, hostsOf, spans, systemsOf, type Target, verb, which } from "./verb.ts";
@@ -23,6 +25,19 @@ export const requestVerbs = {
     request(play, args, "maintain", args.word === "off" && play.account.type === "hetznerRobot" ? "on" : args.word),
   ),
   approve: verb({}, approveAll),
+  "hook on the Host": verb({ among, which }, async (play, args) => {
+    const { world, judge } = play;
+    const isServing = ({ host }: System): boolean =>
+      /^(Provisioned|Maintenance)$/.test(conditionOf(judge.systems.statusOf(host), "Ready")?.reason ?? "");
+    const systems = systemsOf(play, args).filter(isServing);
+    for (const system of systems) {
+      system.hook ??= { at: world.clock.now() };
+      await world.store.annotate(judge.systems.hostOf(system.host) as Host, { [hostHook]: "" });
+    }
+    play.unmarked ||= systems.length > 0;
+    await play.lookOn();
+    for (const system of play.unmarked ? [] : systems) system.hook &&= { ...system.hook, marked: true };
+  }),
 };
 
 export const nodeVerbs = {

@@ -42,7 +42,7 @@ export interface ActionPlan {
   fail?(): void;
 }
 
-export function truthOf({ id, name, labels, status, disks, image, userData }: Machine): TrueServer {
+export function truthOf({ id, name, labels, status, disks, type, image, userData }: Machine): TrueServer {
   const powered = status === "running" || status === "stopping";
   return {
     id: String(id),
@@ -50,6 +50,7 @@ export function truthOf({ id, name, labels, status, disks, image, userData }: Ma
     mark: decodeMark(labels, markPrefix),
     powered,
     disks,
+    size: type.name,
     image: image.description,
     userData,
   };
