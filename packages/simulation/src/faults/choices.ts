@@ -1,3 +1,4 @@
+import { digest } from "@hostwright/core";
 import { seededRandom } from "@hostwright/testkit";
 
 /** For each field, the values that it may take. */
@@ -22,9 +23,12 @@ export function pick<T>(values: readonly T[], roll: number): T {
 }
 
 /** The choice stays the same when values are added, unless a new one wins. */
-export function pickByContent<T>(values: readonly T[], dice: Dice): T {
-  const rolls = values.map((value) => dice(JSON.stringify(value)));
-  return values[rolls.indexOf(Math.max(...rolls))] as T;
+export function chooserOf<T>(values: readonly T[]): (dice: Dice) => T {
+  const names = values.map((value) => digest("", value).slice(0, 8));
+  return (dice) => {
+    const rolls = names.map(dice);
+    return values[rolls.indexOf(Math.max(...rolls))] as T;
+  };
 }
 
 export function draw<C extends Choices>(choices: C, dice: Dice): Chosen<C> {

@@ -1,5 +1,5 @@
 import { minute, second } from "@hostwright/core";
-import { diceOf, draw, pick, pickByContent } from "./choices.ts";
+import { chooserOf, diceOf, draw, pick } from "./choices.ts";
 import { dialects } from "./dialects.ts";
 import { type Planner, Play } from "./play.ts";
 import { allChoices, plainSetting, type Setting, settingChoices } from "./setting.ts";
@@ -68,14 +68,18 @@ function sized(setting: Setting): Setting {
   return { ...setting, hosts: Math.min(hosts, 2), members: Math.min(members, 2) } as Setting;
 }
 
+const anyTheme = chooserOf(themes);
+const surroundingTheme = chooserOf(surroundingThemes);
+const autoscalerTheme = chooserOf(autoscalerThemes);
+
 export function historyOf(seed: number): History {
   const dice = diceOf(seed);
   // Every fifth history is about what is around the servers, and every thirteenth of the rest about an autoscaler.
-  const apart = seed % 5 === 0 ? surroundingThemes : seed % 13 === 7 && autoscalerThemes;
+  const apart = seed % 5 === 0 ? surroundingTheme : seed % 13 === 7 && autoscalerTheme;
   const chosen = apart
-    ? [pickByContent(apart, dice)]
+    ? [apart(dice)]
     : Array.from({ length: pick([1, 1, 2, 2, 3], dice("themes")) }, (_, at) =>
-        pickByContent(themes, (name) => dice(`${at} ${name}`)),
+        anyTheme((name) => dice(`${at} ${name}`)),
       );
   const drawn = draw(Object.assign({}, settingChoices, ...chosen.map(({ needs }) => needs)), dice) as Setting;
   const setting = sized({ ...plainSetting, ...drawn });
