@@ -32,4 +32,8 @@ describe.concurrent("the simulation finds no fault", () => {
   test("in the small worlds, after any one move", async () => {
     expect(await runSimulation(program, "--explore", "1")).toMatch(allPassed);
   });
+
+  test("but fails where a state or a transition is never reached", async () => {
+    expect(await runSimulation(program, "--explore", "0")).toMatch(/^FAILED coverage\n.* is never reached$/m);
+  });
 });

@@ -19,7 +19,7 @@ export const oldFaults = [
   {
     name: "a rename stays out of the mark",
     edits: [[core("host/marks"), "formerHost: host.spec.previousName,", ""]],
-    in: cloud("hosts=", "; rename[^;]*(look on|settle).*; sync ends.*; revert"),
+    in: cloud("hosts=", "; rename[^;]*(look on|settle).; sync ends[^;]*(s|together).; revert"),
     by: "data|creation|status",
   },
   {
@@ -37,7 +37,12 @@ export const oldFaults = [
   {
     name: "what a pool loses in a roll is not counted",
     edits: [never(core("pool/resize"), "index < size - replicas")],
-    in: cloud("members=5", "nodes=true", "pool=surge", "^[^;]*; (image[^;]*; scale|scale[^;]*; image) [^;]*"),
+    in: cloud(
+      "members=5",
+      "nodes=true",
+      "pool=surge",
+      "^[^;]*; (image among=members[^;]*(together|0s|0.03s).; scale \\(|scale .together.; image among=members)",
+    ),
     by: "maxDestroy",
   },
   {
@@ -49,7 +54,7 @@ export const oldFaults = [
         "{ ...from, tokenUnspent: undefined, wasEmpty: true }",
       ],
     ],
-    in: among("overwrite=nobody", "; add a machine to inspect[^;]*settle.*; state[^;]*state=(Provisioned|Available)"),
+    in: among("type=ironic", "overwrite=nobody", "; add a machine to inspect .settle.; state"),
     by: "data|downtime",
   },
   {

@@ -19,6 +19,8 @@ function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string |
   const drifted = ![undefined, "NotServiced"].includes(conditionOf(status, "Drifted")?.reason);
   return [
     system.asideAt !== undefined && "is put aside at the vendor",
+    system.maintained && "hides its maintenance",
+    wishes.of(system.host ?? "").forgotten !== undefined && !system.markLost && "is managed, though it is forgotten",
     system.broken && "is broken",
     pooled && system.server.powered !== powered && "has the wrong power",
     comparable &&
@@ -33,7 +35,6 @@ function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string |
 function untruthsOf(c: Case, host: Host): (string | false | undefined)[] {
   const { phase, serverId } = host.status ?? {};
   const name = c.wishes.firstName(host.metadata.name);
-  if (c.wishes.of(name).forgotten) return [];
   if ((phase === "Provisioned" || phase === "Available") && hidesFirmware(c, host))
     return ["lacks its firmware or settings"];
   if (phase === "Provisioned") return untruthsOfRunning(c, host);

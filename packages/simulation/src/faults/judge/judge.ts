@@ -137,7 +137,10 @@ export class Judge implements Case {
   /** The vendor has lost its record of a physical machine, and with it the mark and what a person had set there. */
   vendorForgot(system: System): void {
     const shownAside = conditionOf(this.systems.statusOf(system.host), "Ready")?.reason === "SetAside";
-    if (shownAside && system.asideAt) this.wishes.of(system.host ?? "").maintenance ??= system.asideAt;
+    if (shownAside && system.asideAt) {
+      this.wishes.of(system.host ?? "").maintenance ??= system.asideAt;
+      system.maintained = true;
+    }
     Object.assign(system, { markLost: true, wasUnready: false, asideAt: undefined });
   }
 
