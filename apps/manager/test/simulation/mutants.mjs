@@ -84,7 +84,10 @@ const clauses = [
   {
     name: "a server that nobody saw run holds no data",
     edits: [never(core("host/states/installing"), "!server.neverBooted && !isTooYoung(context, state)")],
-    in: among("type=(openstack|equinix)", "add hosts.*sync ends.*hardware breaks"),
+    in: among(
+      "type=(openstack|equinix)",
+      "; add hosts[^;]*(together|\\(0s).; sync ends(?![^;]*away)[^;]*(s|together).; hardware breaks",
+    ),
     by: "data",
   },
   {
@@ -374,7 +377,7 @@ const autoscaling = [
   {
     name: "a restored backup shrinks an autoscaled pool",
     edits: [never(core("pool/replicas"), 'system?.origin !== "installed"')],
-    in: cloud("autoscaler adds.*restore"),
+    in: cloud("; autoscaler .*; back up[^;]*; autoscaler adds[^;]*(look on|settle).; restore"),
     by: "data|convergence",
   },
 ];

@@ -5,10 +5,10 @@ import { type Census, limitsOf } from "./resize.ts";
 
 /** What is not a replacement never surges, so it may take one member out even where `maxUnavailable` is 0. */
 function floorFor({ record: { state } }: Member, census: Census): number {
-  const { replicas, active } = census;
+  const { replicas } = census;
   const { unavailable } = limitsOf(census);
   if (state.kind === "Disrupting" && destroysData(state.disruption.operation)) return replicas - unavailable;
-  return Math.min(replicas, active.length) - Math.max(1, unavailable);
+  return replicas - Math.max(1, unavailable);
 }
 
 /** The members that may go down now, whatever the cause. Those that had a turn before are served first. */

@@ -124,3 +124,16 @@ describe.each(physicals)("a roll at %s that begins while its only spare is not y
     expect(await rollWith({})).toEqual([1, 2]);
   });
 });
+
+test("a member that a pool lacks takes the room of a reboot", async () => {
+  const { world, account, members, write } = await pooled("ironic", 2);
+  write({ replicas: 3 });
+  await run(world, minute);
+  const done = watch(account);
+  await world.request("Host", members()[0].metadata.name, "reboot");
+  await run(world, 10 * minute);
+  expect(done("reset")).toEqual([]);
+  write({ replicas: 3, maxUnavailable: 2 });
+  await run(world, 10 * minute);
+  expect(done("reset")).toHaveLength(1);
+});

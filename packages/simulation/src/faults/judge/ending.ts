@@ -62,8 +62,15 @@ export function shortfalls(c: Case & { readonly objects: Objects }): string[] {
     return ready ? [] : `${kind} ${name} is as wanted and does not say Ready`;
   });
   const wrongSize = [...wishes.current.pools].flatMap(([name, { spec, removed }]) => {
-    const { length } = keptMembers(c, name).filter(({ vanished }) => !vanished);
-    return removed || length === spec.replicas ? [] : `pool ${name} has ${length} members, not ${spec.replicas}`;
+    const running = keptMembers(c, name).flatMap(({ host, vanished }) => (vanished ? [] : [host]));
+    // A member whose maintenance began between two systems keeps its place with neither.
+    const maintained = world.hosts().flatMap(({ metadata, status }) => {
+      const host = wishes.firstName(metadata.name);
+      const kept = status?.phase === "Maintenance" && wishes.of(host).maintenance !== undefined;
+      return kept && wishes.firstName(status.pool ?? "") === name ? [host] : [];
+    });
+    const { size } = new Set([...running, ...maintained]);
+    return removed || size === spec.replicas ? [] : `pool ${name} has ${size} members, not ${spec.replicas}`;
   });
   return [...unready, ...wrongSize, ...objectShortfalls(c, c.objects)];
 }

@@ -26,6 +26,8 @@ export class Guards {
   restart(): void {
     this.#destroyed = [];
     this.#added = [];
+    // With no server left either, nothing tells the next ones from a provider's first.
+    this.#founding ||= this.#c.systems.all.every(({ host, vanished }) => !host || vanished);
   }
 
   rest(): void {
