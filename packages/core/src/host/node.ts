@@ -57,7 +57,9 @@ export interface PlacedNode {
 export function locateNode(context: HostContext): PlacedNode | undefined {
   const { record, wanted, found, fleet, node } = context;
   const named = wanted.spec.node?.cluster;
-  const recorded = systemOf(record.state)?.node?.cluster;
+  const system = systemOf(record.state);
+  // A system that was given a join token may have used it before any manager saw its Node.
+  const recorded = system && (system.node ?? record.joinToken)?.cluster;
   if (recorded !== undefined && recorded !== named) {
     return { cluster: recorded, sight: seeNode(context, wanted, found?.server, recorded) };
   }
@@ -76,8 +78,10 @@ export function presentNode(context: HostContext): NodeFacts | undefined {
 
 /** Keeps the system's note of its Node up to date. */
 export function learnNode(context: HostContext, system: System): Note | undefined {
-  const { wanted, node, record } = context;
-  const cluster = wanted.spec.node?.cluster;
+  const { wanted, record } = context;
+  const joining = !system.node && record.joinToken ? locateNode(context) : undefined;
+  const cluster = joining?.cluster ?? wanted.spec.node?.cluster;
+  const node = joining?.sight ?? context.node;
   if (cluster === undefined || node.kind !== "present") {
     const left = system.node && system.node.cluster !== cluster && locateNode(context)?.sight.kind === "absent";
     return left ? note({ state: withSystem(record.state, { node: undefined }) }) : undefined;

@@ -241,3 +241,19 @@ test.each(["hetznerCloud", "ironic"])(
     expect(world.cluster.nodes()).toEqual([]);
   },
 );
+
+test("a server whose Host drops `node` while it is being built is drained before it goes", async () => {
+  const { world, account } = emptyWorld("openstack");
+  world.addCluster();
+  world.writeHost(account, "web-1", asNode);
+  await run(world, 5000);
+  await world.stop();
+  world.edit("Host", "web-1", { node: undefined, userData: undefined });
+  await world.pass(5 * minute);
+  await run(world, 5 * minute);
+  world.cluster.block("web-1", "pods", budget);
+  const done = watch(account);
+  world.edit("Host", "web-1", { state: "Absent" });
+  await run(world, 5 * minute);
+  expect([done(...fatal), world.condition("Host", "web-1").reason]).toEqual([[], "Draining"]);
+});
