@@ -86,7 +86,7 @@ const clauses = [
     edits: [never(core("host/states/installing"), "!server.neverBooted && !isTooYoung(context, state)")],
     in: among(
       "type=(openstack|equinix)",
-      "; add hosts[^;]*(together|\\(0s).; sync ends(?![^;]*away)[^;]*(s|together).; hardware breaks",
+      "^(?![^;]*nodes=true).*; add hosts[^;]*(together|\\(0s|\\(1s).; sync ends(?![^;]*away)[^;]*(s|together).; hardware breaks",
     ),
     by: "data",
   },

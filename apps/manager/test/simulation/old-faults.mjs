@@ -12,7 +12,13 @@ export const oldFaults = [
   },
   {
     name: "a Robot server has no note of a forget",
-    edits: [never("packages/provider-hetzner/src/robot/naming.ts", "setsAside(aside)")],
+    edits: [
+      [
+        "packages/provider-hetzner/src/robot/ownership.ts",
+        "notedAside(machine.server.details.notes ?? [], machine.host)",
+        "machine.memory?.mark?.aside",
+      ],
+    ],
     in: among("type=hetznerRobot", "; (forget|maintain)[^;]*(look on|settle).*; lose state"),
     by: "data|downtime|pods|status",
   },
@@ -37,12 +43,7 @@ export const oldFaults = [
   {
     name: "what a pool loses in a roll is not counted",
     edits: [never(core("pool/resize"), "index < size - replicas")],
-    in: cloud(
-      "members=5",
-      "nodes=true",
-      "pool=surge",
-      "^[^;]*; (image among=members[^;]*(together|0s|0.03s).; scale \\(|scale .together.; image among=members)",
-    ),
+    in: cloud("members=5", "pool=surge", "^[^;]*; scale and roll"),
     by: "maxDestroy",
   },
   {
@@ -62,7 +63,7 @@ export const oldFaults = [
     edits: [
       [
         core("host/node"),
-        "const recorded = systemOf(record.state)?.node?.cluster;",
+        "const recorded = system && (system.node ?? record.joinToken)?.cluster;",
         "const recorded = undefined; if (named === undefined) return undefined;",
       ],
     ],

@@ -14,7 +14,10 @@ const physical = ["ironic", "hetznerRobot"] as const;
 export const themes: readonly Theme[] = [
   { verbs: ["image", "site", "size", "reword", "updatePolicy", "state", "revert"] },
   { verbs: ["scale", "scale", "image", "image", "add hosts", "revert", "approve"], needs: { members: [2, 3, 5] } },
-  { verbs: ["scale", "image"], needs: { members: [5], nodes: [true], pool: ["surge", "unavailable"] } },
+  {
+    verbs: ["scale", "image", "scale and roll"],
+    needs: { members: [5], nodes: [true], pool: ["surge", "unavailable"] },
+  },
   { verbs: ["remove", "remove all", "remove only", "deletionPolicy", "revert", "forget"] },
   { verbs: ["rename", "rename", "revert", "revert", "remove", "sync ends"] },
   { verbs: ["back up", "restore", "restore", "deletionPolicy", "remove", "replace", "image"] },
@@ -25,6 +28,7 @@ export const themes: readonly Theme[] = [
     verbs: ["add hosts", "sync ends", "hardware breaks", "vanish", "onVanished", "vendor fails"],
     needs: { type: clouds },
   },
+  { verbs: ["add hosts", "sync ends", "hardware breaks"], needs: { type: ["equinix", "openstack"], nodes: [false] } },
   { verbs: ["reboot", "replace", "maintain", "power", "state", "cordon", "node unwell"], needs: { nodes: [true] } },
   {
     verbs: ["hook on the Host", "hook on the Host", "maintain", "lose state", "lose state", "rename", "replace"],

@@ -122,6 +122,10 @@ export const inventoryVerbs = {
     if (git.pool) git.edit(git.pool, { replicas });
     else git.addPool(Math.min(replicas, 6));
   }),
+  "scale and roll": edit({ replicas: [1, 2, 3] }, ({ git }, { replicas }) => {
+    if (git.pool) git.edit(git.pool, { replicas });
+    if (git.pool) git.editInstall(git.pool, {}, git.imageBlock("second"));
+  }),
   relabel: edit({ which }, ({ git, world }, { which }) => {
     const machines = git.hosts.filter(({ metadata }) => metadata.labels?.role);
     for (const { metadata, spec } of chosen(machines, which)) {
