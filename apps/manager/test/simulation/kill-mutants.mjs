@@ -26,7 +26,8 @@ async function hunt({ name, edits, args, in: matching, by }, slot) {
   rmSync(program);
   const [, what, finding] = /^FAILED (.*)\n\s*(.*)/m.exec(output) ?? [];
   if (!what) throw new Error(output.trim());
-  const control = args ? await runSimulation(intact, ...args, "--no-shrink") : "";
+  const single = /^(--\S*faults) '(.*)' \(/.exec(what)?.slice(1);
+  const control = args ? await runSimulation(intact, ...(single ?? args), "--no-shrink") : "";
   if (control.includes("FAILED")) throw new Error(`the intact source fails as well:\n${control}`);
   const seed = /^--seeds (\d+)/.exec(what)?.[1];
   killed.set(name, seed);
