@@ -71,6 +71,24 @@ describe("a member", () => {
     expect(site.kubeadm.story).toEqual([`remove member ${old}`, `join member ${old}`, `reset member ${drained.name}`]);
   });
 
+  test("that has its turn does not count on one that was reset while out of reach, and answers still", async () => {
+    const site = await founded("hetznerCloud", { named, workers: 0 });
+    const { world, kubeadm } = site;
+    const [silent, drained] = site.etcd.members;
+    world.edit("HostCluster", "main", { maxUnavailable: 3 });
+    world.cluster.block(drained.name);
+    await world.request("Host", drained.name, "reboot");
+    await world.sync(minute);
+    world.kubelets.unwell.add(silent.name);
+    await wait(site, 30_000);
+    world.cluster.unblock(drained.name);
+    await world.request("Host", silent.name, "reboot");
+    await world.until(() => kubeadm.story.length > 0);
+    world.kubelets.unwell.clear();
+    await settled(site);
+    expect(kubeadm.story).toEqual([`reset member ${silent.name}`, `reset member ${drained.name}`]);
+  });
+
   test("that a person replaces while it is being made, and that joins meanwhile, is exchanged by its pool", async () => {
     const site = await founded("hetznerCloud", { members: 1, workers: 0 });
     site.writeMembers({ replicas: 3 });
