@@ -73,6 +73,12 @@ export function isUnfounded(input: ControlPlaneInput): boolean {
   return survey?.kind === "unreachable" && !begun && !doubtOf(input) && areAllMembersKnown(input);
 }
 
+export function hasEnded(input: ControlPlaneInput): boolean {
+  const { cluster, hosts, survey } = input;
+  const running = hosts.some((host) => isMember(host) && mayRunSystem(host));
+  return isRemoved(cluster) && survey?.kind === "unreachable" && !running && areAllMembersKnown(input);
+}
+
 /** Who may run `kubeadm init`: one host, and only while the API does not answer and no other member may be running. */
 export function foundingOf(input: ControlPlaneInput): Founding | undefined {
   const { cluster, fleet, hosts, survey, keys, startedAt } = input;

@@ -14,7 +14,7 @@ import {
   systemOf,
   windowAt,
 } from "@hostwright/core";
-import { areAllMembersKnown, foundingOf, isUnfounded } from "./founding.ts";
+import { areAllMembersKnown, foundingOf, hasEnded, isUnfounded } from "./founding.ts";
 import { type ClusterHost, type ControlPlaneInput, isLetGo, isMember, isStopping, mayRunSystem } from "./input.ts";
 import { memberVersions, refusalOf } from "./refusals.ts";
 import { appliedIn, releasesOf, versionIn } from "./settings.ts";
@@ -89,6 +89,11 @@ function sightOf(input: ControlPlaneInput, unfounded: boolean | undefined): Etcd
   if (problem) return { kind: "unseen", message: problem };
   const etcd = seeEtcd(survey, troubledSince, now);
   const turn = cluster.status?.controlPlane?.turn;
+  const off = input.hosts.find((host) => isMember(host) && maintenanceOf(host.record) && isStopping(host));
+  if (etcd.kind === "lost" && off) {
+    const why = `${off.name} is off for maintenance, and \`hostwright maintain ${off.name} --end\` starts it.`;
+    return { ...etcd, message: `${why} ${etcd.message}` };
+  }
   if (etcd.kind === "known" || lastAnswered) return etcd;
   if (turn?.founds)
     return { ...etcd, message: `${turn.host} was to found the cluster, and the API has not answered yet.` };
@@ -116,6 +121,7 @@ export function viewOf(input: ControlPlaneInput, { fault } = { fault: faultOfSpe
     held: areAllMembersKnown(input) ? whyHeld(input, old) : undefined,
     nextWindow: joining.length === 0 ? awaitedWindow(input, old) : undefined,
     unfounded,
+    ended: (etcd.kind === "lost" && hasEnded(input)) || undefined,
     founding: fault ? undefined : foundingOf(input),
     joining: joining.map(({ name }) => name).sort(),
     departing: hosts

@@ -39,6 +39,8 @@ function doubtAbout({ context, from, disruption }: Review, { cluster, sight }: P
   const system = systemOf(from);
   if (!context.fleet.clusters.has(cluster))
     return `Its Node is in ${cluster}, and there is no such HostCluster any more.`;
+  if (context.findControlPlane?.(cluster)?.ended)
+    return `Cluster ${cluster} is being removed, does not answer, and has no member left that Hostwright knows.`;
   if (!system || disruption.drain) return undefined;
   if (sight.kind === "foreign" && schemeOf(sight.node.providerID) !== schemeOf(context.found.server.providerID)) {
     return `Node ${sight.node.name} has its name, and the providerID ${sight.node.providerID}.`;

@@ -129,7 +129,7 @@ export function deleteStaleNode(context: HostContext, phase: HostPhase): Step | 
   const { staleNode } = record;
   if (!staleNode) return undefined;
   const { cluster, name } = staleNode;
-  if (!fleet.clusters.has(cluster)) return note({ staleNode: undefined });
+  if (!fleet.clusters.has(cluster) || context.findControlPlane?.(cluster)?.ended) return note({ staleNode: undefined });
   const seen = findNode(cluster, name, undefined);
   const summary = working(phase, "DeletingNode", `Deleting Node ${name}.`);
   if (seen.kind === "unknown") {

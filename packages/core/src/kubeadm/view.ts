@@ -75,6 +75,8 @@ export interface ControlPlaneView {
   readonly nextWindow?: Opening;
   /** Nothing says that it has existed, and no host has been told to found it. So it has no Nodes. */
   readonly unfounded?: boolean;
+  /** It is being removed, does not answer, and no Host runs a member of it. */
+  readonly ended?: boolean;
   readonly founding?: Founding;
   /** The members that the inventory wants and that have not joined. */
   readonly joining: readonly string[];

@@ -24,8 +24,8 @@ import { clusterHosts, readManifests } from "./input.ts";
 import { type Roll, rollOf, Surveyor } from "./surveyor.ts";
 
 /** What workers and pools go by. They are many, so they are woken only when it changes. */
-function forWorkers({ goal, offer, held, nextWindow, unfounded }: ControlPlaneView): object {
-  return { goal, offer, held, nextWindow, unfounded };
+function forWorkers({ goal, offer, held, nextWindow, unfounded, ended }: ControlPlaneView): object {
+  return { goal, offer, held, nextWindow, unfounded, ended };
 }
 
 /** What a member that is at rest goes by. A newer survey that found the same is nothing to it. */

@@ -49,7 +49,10 @@ export function apiOf(kubeadm: KubeadmCluster, keysAreNew: () => boolean): Contr
   function remove(id: string): void {
     const member = etcd.members.find((it) => it.id === id);
     if (!member) return;
-    if (etcd.leader === member) kubeadm.offend("leader", `${member.name} is removed while it leads`, member.name);
+    // Only the leader itself can hand over.
+    const canHandOver = kubeadm.flakiness === 0 && !kubelets.unwell.has(member.name);
+    if (etcd.leader === member && canHandOver)
+      kubeadm.offend("leader", `${member.name} is removed while it leads`, member.name);
     etcd.remove(id);
     kubeadm.story.push(`remove member ${member.version}`);
     if (!etcd.hasQuorum((it) => kubeadm.seemsUp(it)))

@@ -110,6 +110,18 @@ describe("a member", () => {
     expect(site.etcd.members).toHaveLength(3);
   });
 
+  test("that is alone and off for maintenance is named as the reason why the API is down", async () => {
+    const site = await founded("hetznerCloud", { members: 1, workers: 0 });
+    const { name } = site.etcd.members[0];
+    await site.world.request("Host", name, "maintain", "off");
+    for (const _ of ["the drain", "the power-off"]) {
+      await wait(site, minute);
+      await approveAll(site.world);
+    }
+    await wait(site, 5 * minute);
+    expect(site.ready().message).toContain(`hostwright maintain ${name} --end`);
+  });
+
   test("in maintenance holds an upgrade, and the cluster says so", async () => {
     const site = await founded("hetznerCloud", { named, workers: 0, provider: { maxDestroy: 9 } });
     await site.world.request("Host", "cp-3", "maintain", "on");
@@ -139,4 +151,21 @@ test("an upgrade that waits for the members' window leaves the cluster and all w
     expect(site.world.condition(kind, name), name).toMatchObject({ status: "True", reason: "WaitingForWindow" });
   await wait(site, 2.5 * hour);
   expect(site.versions()).toEqual([next, next, next]);
+});
+
+test("the workers of a dead cluster that is removed go with approval, since nothing can drain them", async () => {
+  const site = await founded("hetznerCloud", { members: 1, pool: { deletionPolicy: "Delete" } });
+  site.writeWorkers(1, { deletionPolicy: "Delete" });
+  await settled(site);
+  site.etcd.crashed.add(site.etcd.members[0].id);
+  for (const name of ["cp", "workers"]) site.world.erase("HostPool", name);
+  site.world.erase("HostCluster", "main");
+  await site.world.commit();
+  for (const reason of ["EtcdMember", "NodeNotFound"]) {
+    await wait(site, 5 * minute);
+    expect(holds(site), story(site.world)).toEqual([reason]);
+    await approveAll(site.world);
+  }
+  await converge(site.world, 10 * minute);
+  expect(site.simulator.servers()).toEqual([]);
 });

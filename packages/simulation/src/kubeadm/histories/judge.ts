@@ -48,7 +48,11 @@ export class ClusterJudge {
     const { world, kubeadm, wishes } = play;
     const { etcd } = kubeadm;
     const kept = etcd.voters.filter((it) => /^(Provisioned|Maintenance)$/.test(play.hostOf(it)?.status?.phase ?? ""));
-    if (isRemoved(wishes)) return kept.map(({ name }) => `${name} is still there`);
+    // A removal that was lost with the state leaves a pool's machines running, and their Hosts say so.
+    const isLeft = (it: Member): boolean =>
+      /left it running/.test(conditionOf(play.hostOf(it)?.status, "Ready")?.message ?? "");
+    if (isRemoved(wishes))
+      return kept.flatMap((it) => (play.stateLostAt > 0 && isLeft(it) ? [] : `${it.name} is still there`));
     const wanted = wishes.named.length + (wishes.pool?.replicas ?? 0);
     const ours = world.hosts().flatMap(({ status }) => world.cluster.node(status?.hostname ?? "") ?? []);
     const workers = ours.filter(({ controlPlane }) => !controlPlane);
@@ -72,8 +76,8 @@ export class ClusterJudge {
     const before = writes();
     await play.pass(5 * minute);
     if (writes() !== before) this.find("rest", `writes go on at rest: ${before}, then ${writes()}`);
-    // A token whose record is lost cannot be revoked, and has to expire.
-    const longest = Math.max(kubeadm.now, play.stateLostAt + 1.5 * hour);
+    // A token whose record is lost, or whose host is let go, is not revoked. It has to expire.
+    const longest = Math.max(kubeadm.now, Math.max(play.stateLostAt, play.forgottenAt) + 1.5 * hour);
     for (const { host, expiresAt } of kubeadm.answers ? world.cluster.tokens.values() : [])
       if (expiresAt > longest) this.find("tokens", `the token of ${host} can still be used`);
   }

@@ -37,6 +37,7 @@ export class ClusterPlay {
   readonly beyondRepair = new Set<string>();
   backup: StoreSnapshot | undefined;
   stateLostAt = -Infinity;
+  forgottenAt = -Infinity;
   /** For each manager, which leases it asks for and which process it is now. */
   readonly #posts: { readonly competesFor: (lease: string) => boolean; process?: ManagerProcess }[];
   #troubleEndsAt = 0;
@@ -81,6 +82,7 @@ export class ClusterPlay {
 
   async request(host: string, request: RequestName, word = ""): Promise<void> {
     this.note(`${request} ${host} ${word}`);
+    if (request === "forget") this.forgottenAt = this.world.clock.now();
     await this.world.request("Host", host, request, word);
   }
 
