@@ -45,10 +45,14 @@ function whileFounding({ hosts, now }: ControlPlaneInput, { etcd }: ControlPlane
     : working("Founding", `${founder} is founding it. Waiting for the API to answer.`);
 }
 
+function wantsChange({ decided, record }: ClusterHost): boolean {
+  return decided?.needsMemberTurn === true || record.state.kind === "Disrupting";
+}
+
 /** Why the member whose turn it is keeps it until a person acts. It matters once it is unwell, or another waits. */
 function whyStuck({ hosts }: ControlPlaneInput, view: ControlPlaneView, holder: ClusterHost): string | undefined {
   const { name, nodeName, record, stalled } = holder;
-  const awaited = hosts.some((host) => host !== holder && host.decided?.needsMemberTurn);
+  const awaited = hosts.some((host) => host !== holder && isMember(host) && wantsChange(host));
   if (!maintenanceOf(record)) return stalled && `It waits for ${name}: ${stalled}`;
   return awaited || holdsKeys(systemOf(record.state)) || memberNamed(view, nodeName)?.problem
     ? `${name} is in maintenance, and no other member changes before \`hostwright maintain ${name} --end\`.`

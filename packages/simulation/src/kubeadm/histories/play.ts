@@ -38,6 +38,8 @@ export class ClusterPlay {
   backup: StoreSnapshot | undefined;
   stateLostAt = -Infinity;
   forgottenAt = -Infinity;
+  /** No manager is started before then. */
+  closedUntil = 0;
   /** For each manager, which leases it asks for and which process it is now. */
   readonly #posts: { readonly competesFor: (lease: string) => boolean; process?: ManagerProcess }[];
   #troubleEndsAt = 0;
@@ -112,7 +114,8 @@ export class ClusterPlay {
   async pass(ms: number, condition: () => boolean = () => false): Promise<boolean> {
     const { world } = this;
     const end = world.clock.now() + ms;
-    const isVacant = ({ process }: { process?: ManagerProcess }): boolean => process?.state !== "running";
+    const isVacant = ({ process }: { process?: ManagerProcess }): boolean =>
+      process?.state !== "running" && world.clock.now() >= this.closedUntil;
     const stops = (): boolean => this.#posts.some(isVacant) || this.failed || condition();
     for (;;) {
       for (const post of this.#posts.filter(isVacant)) post.process = await world.start(false, 0, post.competesFor);

@@ -4,6 +4,7 @@ import type { Choices, Chosen } from "../../faults/choices.ts";
 import { chosen } from "../../faults/repository.ts";
 import { mishaps } from "../../faults/verbs/managers.ts";
 import { spans } from "../../faults/verbs/verb.ts";
+import { readBootScript } from "../boot-script.ts";
 import type { Member } from "../etcd.ts";
 import { type Entry, withMembers } from "./inventory.ts";
 import type { ClusterPlay } from "./play.ts";
@@ -45,6 +46,10 @@ async function replaceState(play: ClusterPlay, backup: StoreSnapshot | undefined
     return;
   for (const process of world.processes) process.kill();
   play.stateLostAt = kubeadm.now;
+  // Only a founder is waited for. Any other create whose record is lost has to be in a listing when a manager starts.
+  const deeds = [...world.accounts.values()].flatMap(({ simulator }) => simulator.deeds);
+  const create = deeds.findLast(({ kind, server }) => kind === "create" && !readBootScript(server.userData)?.init);
+  play.closedUntil = (create?.at ?? 0) + play.setting.lagMs;
   world.store.restore(backup);
   await play.commit();
 }
