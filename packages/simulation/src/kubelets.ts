@@ -104,8 +104,9 @@ export class Kubelets {
     const bootID = `boot-${++this.#boots}`;
     kubelet.bootID = bootID;
     this.#byNode.set(kubelet.node, kubelet);
+    const { machineID, version } = kubelet.facts;
     if (this.#cluster.node(kubelet.node))
-      this.#cluster.editNode(kubelet.node, { bootID, machineID: kubelet.facts.machineID });
+      this.#cluster.editNode(kubelet.node, { bootID, machineID, ...(version && { version }) });
     else this.#cluster.addNode(kubelet.node, { ...kubelet.facts, bootID });
   }
 

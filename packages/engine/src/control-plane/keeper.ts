@@ -35,7 +35,11 @@ function forMembers(view: ControlPlaneView, now: number): object {
   return { ...view, etcd: { ...view.etcd, at: undefined }, due };
 }
 
-const waitsForAnswers = new Set<string | undefined>(["AskingEtcd", "WaitingForEtcd"]);
+/** A host that is to try again shows its last fault in place of what it waits for. */
+function awaitsAnswers({ summary, record, decided }: HostController): boolean {
+  const retries = (record.transientError ?? record.failure) !== undefined && decided.needsMemberTurn === true;
+  return summary?.reason === "AskingEtcd" || retries;
+}
 
 function answering({ etcd }: ControlPlaneView): unknown {
   return etcd.kind === "known" && etcd.members.map(({ id, answers, problem }) => [id, answers, !problem]);
@@ -145,7 +149,7 @@ export class ControlPlaneKeeper {
     const own = dryRun || !leases.holds(inventoryLease) ? [] : chores;
     const trouble = this.#chores.trouble(own, input.now);
     this.#pending = own.length > 0 && trouble?.severity !== "blocked";
-    const awaited = memberHosts.some(({ summary }) => summary?.reason === "AskingEtcd");
+    const awaited = memberHosts.some(awaitsAnswers);
     this.#alarm.set(Math.min(until, this.#advance(input, plan, own, awaited)));
     return { status, summary: trouble ?? plan.summary };
   }
@@ -159,7 +163,7 @@ export class ControlPlaneKeeper {
     const news = forMembers(view, now);
     if (!sameData(told && answering(told), answering(view))) this.#changedAt = now;
     if (!sameData(this.#toldMembers, news)) wake(members);
-    else if (!sameData(told, view)) wake(members.filter(({ summary }) => waitsForAnswers.has(summary?.reason)));
+    else if (!sameData(told, view)) wake(members.filter(({ summary }) => summary?.severity !== "ready"));
     this.#toldMembers = news;
     if (told && sameData(forWorkers(told), forWorkers(view))) return;
     wake(catalog.byCluster.get(this.#owner.name));

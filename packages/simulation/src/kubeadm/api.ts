@@ -1,4 +1,4 @@
-import { type ControlPlaneApi, compareVersions, digest, hour, second } from "@hostwright/core";
+import { type ControlPlaneApi, compareVersions, digest, etcdFreshMs, hour, second } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import type { KubeadmCluster } from "./cluster.ts";
 import type { Member } from "./etcd.ts";
@@ -18,6 +18,8 @@ function silence(operation: string, why: string): Result<never> {
 export function apiOf(kubeadm: KubeadmCluster, keysAreNew: () => boolean): ControlPlaneApi {
   const { etcd } = kubeadm;
   const { cluster, clock, kubelets, random } = kubeadm.around;
+  /** By id: when a question to each member was last lost. */
+  const silentAt = new Map<string, number>();
 
   async function call<T>(operation: string, work: () => Result<T>): Promise<Result<T>> {
     return kubeadm.answers ? work() : silence(operation, "connect ECONNREFUSED");
@@ -40,8 +42,10 @@ export function apiOf(kubeadm: KubeadmCluster, keysAreNew: () => boolean): Contr
     const hasPods = member && cluster.node(node) && kubeadm.now >= member.joinedAt + podsAfterMs;
     if (!hasPods || !kubeadm.answers) return call(operation, () => silence(operation, "there is no such pod"));
     const luck = random && kubeadm.flakiness > 0 ? random() / kubeadm.flakiness : Infinity;
-    if (luck < 1 || !etcd.isUp(member) || kubelets.unwell.has(node))
+    if (luck < 1 || !etcd.isUp(member) || kubelets.unwell.has(node)) {
+      silentAt.set(member.id, kubeadm.now);
       return after(askingMs, silence(operation, "no answer"));
+    }
     const result = work(member);
     return luck < 2 ? after(askingMs - 100, result) : result;
   }
@@ -49,8 +53,8 @@ export function apiOf(kubeadm: KubeadmCluster, keysAreNew: () => boolean): Contr
   function remove(id: string): void {
     const member = etcd.members.find((it) => it.id === id);
     if (!member) return;
-    // Only the leader itself can hand over.
-    const canHandOver = kubeadm.flakiness === 0 && !kubelets.unwell.has(member.name);
+    // Only the leader itself can hand over, so it has to be within reach.
+    const canHandOver = kubeadm.now > (silentAt.get(member.id) ?? -Infinity) + etcdFreshMs;
     if (etcd.leader === member && canHandOver)
       kubeadm.offend("leader", `${member.name} is removed while it leads`, member.name);
     etcd.remove(id);

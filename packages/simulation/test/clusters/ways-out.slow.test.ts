@@ -56,6 +56,16 @@ describe("a member", () => {
     expect(failures).toEqual([]);
   });
 
+  test("for which the keys cannot be offered at first is made at the next try", async () => {
+    const site = await founded("hetznerCloud", { workers: 0 });
+    const failures = ["fail"];
+    site.world.mishapAt = ({ label }) => (label === "offerKeys" ? failures.shift() : undefined);
+    const created = site.simulator.servers().length;
+    await site.world.request("Host", site.etcd.members[0].name, "replace");
+    expect(await site.world.until(() => site.simulator.servers().length > created, 15_000)).toBe(true);
+    expect(failures).toEqual([]);
+  });
+
   test("that is drained for a reboot lets a dead one's successor join first", async () => {
     const site = await founded("hetznerCloud", { named, workers: 0 });
     const [dead, drained] = site.etcd.members;

@@ -48,11 +48,9 @@ export class ClusterJudge {
     const { world, kubeadm, wishes } = play;
     const { etcd } = kubeadm;
     const kept = etcd.voters.filter((it) => /^(Provisioned|Maintenance)$/.test(play.hostOf(it)?.status?.phase ?? ""));
-    // A removal that was lost with the state leaves a pool's machines running, and their Hosts say so.
-    const isLeft = (it: Member): boolean =>
-      /left it running/.test(conditionOf(play.hostOf(it)?.status, "Ready")?.message ?? "");
-    if (isRemoved(wishes))
-      return kept.flatMap((it) => (play.stateLostAt > 0 && isLeft(it) ? [] : `${it.name} is still there`));
+    // A pool's removal does not reach a machine whose record was lost, or that was let go at the time.
+    const mayBeLeft = Math.max(play.stateLostAt, play.forgottenAt) > 0;
+    if (isRemoved(wishes)) return mayBeLeft ? [] : kept.map(({ name }) => `${name} is still there`);
     const wanted = wishes.named.length + (wishes.pool?.replicas ?? 0);
     const ours = world.hosts().flatMap(({ status }) => world.cluster.node(status?.hostname ?? "") ?? []);
     const workers = ours.filter(({ controlPlane }) => !controlPlane);

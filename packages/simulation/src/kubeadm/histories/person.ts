@@ -82,8 +82,10 @@ async function mendMember(play: ClusterPlay, name: string): Promise<void> {
   else play.world.cluster.removeNode(name);
 }
 
+/** What was removed while it was paused is put back. */
 function resume(play: ClusterPlay): Promise<void> {
-  const { pool, named } = play.wishes;
+  const { pool, named } =
+    play.revisions.findLast((it) => [it.pool, ...it.named].some((entry) => entry?.paused)) ?? play.wishes;
   return play.commit({
     pool: pool && { ...pool, paused: undefined },
     named: named.map((entry) => ({ ...entry, paused: undefined })),
