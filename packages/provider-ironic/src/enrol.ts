@@ -57,7 +57,7 @@ export async function enrol(context: Context, task: CreateTask<IronicShape>): Pr
   const { spec } = task.host;
   const info = driverInfoOf(spec, task.secrets);
   if (!info.ok) return info;
-  const taken = await ports.findTaken(spec);
+  const taken = await ports.findTaken(spec, task.host.common.adopt !== undefined);
   if (!taken.ok) return taken;
   if (taken.value) return existing(context, task, taken.value.nodeId, macConflict(taken.value));
 

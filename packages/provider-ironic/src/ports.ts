@@ -24,11 +24,16 @@ export class Ports {
     this.#clock = clock;
   }
 
-  /** The first port that has one of the Host's addresses. A port too new to be seen makes `ensure` fail instead. */
-  async findTaken(spec: IronicSpec): Promise<Result<ListedPort | undefined>> {
+  /**
+   * The first port that has one of the Host's addresses. A port too new to be seen makes `ensure` fail instead.
+   * @param expected A node is to be adopted, so its port is asked for even if the last listing lacks it.
+   */
+  async findTaken(spec: IronicSpec, expected = false): Promise<Result<ListedPort | undefined>> {
     const taken = await this.#takenMacs();
     if (!taken.ok) return taken;
-    for (const { mac } of portsOf(spec).filter(({ mac }) => taken.value.has(mac))) {
+    for (const { mac } of portsOf(spec).filter(
+      ({ mac }) => taken.value.has(mac) || (expected && mac === spec.bootMac),
+    )) {
       const found = await this.#find(mac);
       if (!found.ok || found.value) return found;
     }

@@ -83,6 +83,8 @@ export interface System {
   readonly unclaimed?: boolean;
   /** It has not been seen on since it was adopted, so it is left off until a person or its Host says otherwise. */
   readonly adoptedOff?: boolean;
+  /** The outage that it was in when its provider forgot it. It goes on once the host is in service again. */
+  readonly outage?: InService["outage"];
   /** A person has put its physical machine aside at the provider, which may forget that. */
   readonly setAside?: boolean;
   /** Since when it is known only from a record or a mark that nothing confirms, and that may be out of date. */

@@ -112,7 +112,9 @@ function rollOrders(census: Census, rolled: readonly Member[]): Resize["remove"]
 function callBack({ spec, leaving, active, replicas, size }: Census): Member[] {
   const recallable = leaving.filter(isRecallable);
   const current = recallable.filter(({ leave, outdated }) => leave?.cause === "Roll" && !outdated);
-  const scaledDown = recallable.filter(({ leave }) => leave?.cause === "ScaleDown");
+  const scaledDown = recallable
+    .filter(({ leave }) => leave?.cause === "ScaleDown")
+    .sort((a, b) => Number(a.outdated) - Number(b.outdated));
   const staying = active.filter((member) => !isDue(spec, member)).length;
   const kept = current.slice(0, Math.max(0, replicas - staying));
   return [...kept, ...scaledDown.slice(0, Math.max(0, replicas - Math.max(size, active.length + kept.length)))];

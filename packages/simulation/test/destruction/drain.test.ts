@@ -257,3 +257,17 @@ test("a server whose Host drops `node` while it is being built is drained before
   await run(world, 5 * minute);
   expect([done(...fatal), world.condition("Host", "web-1").reason]).toEqual([[], "Draining"]);
 });
+
+test("a Node stays cordoned through its reboot, though Ironic forgets the machine meanwhile", async () => {
+  const { world, simulator } = await oneNode("ironic");
+  world.kubelets.rebootMs = 10 * minute;
+  await world.request("Host", "web-1", "reboot");
+  await run(world, 5000);
+  simulator.dropDatabase();
+  await run(world, 5 * minute);
+  world.cluster.setReady("web-1", true);
+  await run(world, 1000);
+  expect(world.cluster.node("web-1").cordonedByUs).toBe(true);
+  await converge(world);
+  expect(world.cluster.node("web-1")).toMatchObject({ ready: true, cordonedByUs: false });
+});

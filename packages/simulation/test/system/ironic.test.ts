@@ -161,3 +161,13 @@ test("a node that only a read by id shows is installed all the same, and is read
   await converge(world);
   expect(world.condition("Host", "web-1").message).not.toContain("listing");
 });
+
+test("a node that was enrolled by hand just after the ports were listed is adopted", async () => {
+  const { world, account, simulator, write } = scene();
+  write({});
+  await world.sync(10_000);
+  const id = simulator.addStranger("legacy", world.machineOf("web-2"));
+  world.writeHost(account, "web-2", { adopt: {} });
+  await converge(world);
+  expect(world.host("web-2").status.serverId).toBe(id);
+});

@@ -160,8 +160,11 @@ export const inService: Handler<InService> = {
   learn(context, state, diff) {
     const { binding, system } = state;
     if (!hasServer(context) || !diff)
-      return context.wanted.provider.kind === "cloud" ? vanish(binding, system) : reenrol(context, binding, { system });
+      return context.wanted.provider.kind === "cloud"
+        ? vanish(binding, system)
+        : reenrol(context, binding, { system: { ...system, outage: state.outage } });
     if (isEmptied(context.found)) return vanish(binding, system);
+    if (system.outage) return note({ state: withSystem({ ...state, outage: system.outage }, { outage: undefined }) });
     if (needsAdopting(context)) return note({ state: { kind: "Adopting", binding, system, since: context.now } });
     return (
       learnLaterSystem(context, state) ??
