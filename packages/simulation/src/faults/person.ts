@@ -77,7 +77,7 @@ function mendImage(play: Play, { resource }: Trouble): boolean {
 /** What a message has to say, and what a person then does. The first that fits is followed. */
 const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Trouble) => unknown])[] = [
   [
-    /^(Paused|Observing)/,
+    /^(Paused|Observing)|mode is not Observe/,
     (play, trouble) => {
       putBack(play, (resource) => resource.kind === "HostProvider" || keyOf(resource) === keyOf(trouble.resource));
       resume(play);

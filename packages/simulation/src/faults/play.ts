@@ -156,7 +156,13 @@ export class Play {
     const { judge } = this;
     this.world.mishapAt = ({ request }) => void judge.check(request);
     await this.settle();
-    if (!this.failed && leaks(judge, judge.ownNodes).length > 0) await this.pass(patienceMs);
+    if (!this.failed && leaks(judge, judge.ownNodes).length > 0) {
+      // Nothing is tidied up for a host in maintenance.
+      for (const { metadata, status } of this.world.hosts())
+        if (status?.phase === "Maintenance") await this.request(metadata.name, "maintain", "end");
+      await this.settle();
+      await this.pass(patienceMs);
+    }
     for (const leak of this.failed ? [] : leaks(judge, judge.ownNodes)) judge.find("leaks", `${leak} is leaked`);
     if (!this.failed) await judgeQuiet(judge);
     judge.look();

@@ -22,7 +22,8 @@ export class Availability {
     const first = system.takenOutAt === undefined;
     if (!first) return;
     judgeBeginning(this.#c, system);
-    const serves = this.#c.systems.isWell(system) && !this.#isCordonedByOthers(system);
+    // The simulated vendors put a server aside by booting a rescue system.
+    const serves = this.#c.systems.isWell(system) && !this.#isCordonedByOthers(system) && !system.asideAt;
     if (serves) this.#check(system, "stop");
     if (serves && system.pool && this.#breach(system, "destroy")) this.#unreplaced.add(system);
     system.takenOutAt = this.#c.world.clock.now();
@@ -82,7 +83,9 @@ export class Availability {
 
   #poolBreach(system: System, name: string, act: "stop" | "destroy", { pools }: Revision): string | undefined {
     const pool = pools.get(name);
-    if (!pool || pool.removed) return undefined;
+    // With its mark and its record lost, nothing says any more that a machine is a member.
+    const unclaimed = system.markLost && system.recordLost && !this.#c.systems.statusOf(system.host)?.pool;
+    if (!pool || pool.removed || unclaimed) return undefined;
     const left = this.#c.systems.membersOf(name).filter((member) => member !== system && !this.#isOut(member));
     const least = (pool.spec.replicas ?? 0) - this.#roomOf(pool.spec, act);
     return left.length < least ? `which leaves its pool ${left.length} members where it needs ${least}` : undefined;

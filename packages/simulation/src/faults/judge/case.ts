@@ -44,15 +44,17 @@ export interface Case {
   readonly account: Account;
   readonly wishes: Wishes;
   readonly systems: Systems;
+  /** When the deed that is being judged happened. A vendor's own steps come to light only at the next look. */
+  readonly deedAt?: number;
   find(check: Check, message: string): void;
 }
 
 /** The revisions that a request which arrives now may have been sent under. */
-export function inForce({ world, wishes }: Case): Revision[] {
-  return wishes.since(world.clock.now() - inFlightMs);
+export function inForce({ world, wishes, deedAt }: Case): Revision[] {
+  return wishes.since((deedAt ?? world.clock.now()) - inFlightMs);
 }
 
 /** Whether a manager has had time to hear of something that happened then. */
-export function isKnown({ world }: Case, at: number | undefined): boolean {
-  return at !== undefined && world.clock.now() - at > inFlightMs;
+export function isKnown({ world, deedAt }: Case, at: number | undefined): boolean {
+  return at !== undefined && (deedAt ?? world.clock.now()) - at > inFlightMs;
 }

@@ -11,7 +11,7 @@ function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string |
   const system = systems.on(status?.serverId ?? "");
   if (!system || system.vanished || system.server?.disks !== "system") return ["runs nothing"];
   const wanted = specOf(system, wishes.current);
-  const powered = spec.powered ?? true;
+  const powered = spec.powered ?? !system.adoptedOff;
   const node = system.node ?? status?.hostname ?? metadata.name;
   const joins = wanted?.node && spec.state !== "Absent" && powered && system.node !== undefined;
   const comparable = wanted && !system.found && system.describedAs.size === 0 && system.sites.length === 1;

@@ -31,6 +31,7 @@ export class Judge implements Case {
   readonly outputs: Outputs;
   /** Since when the vendor's catalogue has shown that no new server can be had. */
   soldOutAt: number | undefined;
+  deedAt: number | undefined;
   /** The Nodes that are Hostwright's to delete once their server has gone. */
   readonly ownNodes = new Set<string>();
   readonly objects = new Objects(this, (kind) => this.#review?.deleteObject(kind));
@@ -67,7 +68,12 @@ export class Judge implements Case {
     const { deeds } = this.account.simulator;
     this.autoscaling.follow();
     if (this.#deedsRead < deeds.length) this.#refresh();
-    while (this.#deedsRead < deeds.length) this.#judge(deeds[this.#deedsRead++] as Deed);
+    while (this.#deedsRead < deeds.length) {
+      const deed = deeds[this.#deedsRead++] as Deed;
+      this.deedAt = deed.at;
+      this.#judge(deed);
+    }
+    this.deedAt = undefined;
     this.#refresh();
     this.objects.refresh();
     for (const system of this.systems.all) this.objects.boot(system);
@@ -189,6 +195,7 @@ export class Judge implements Case {
   #make(deed: Deed, previous: System | undefined): void {
     const made = this.systems.begin(deed, previous);
     judgeMaking(this, made);
+    this.#owed.met(made.host, "replace");
     if (deed.kind === "create") this.#guards.create(made);
     for (const other of this.systems.all) if (other.vanished && other.host === made.host) this.systems.end(other);
   }

@@ -19,7 +19,13 @@ function memberObjection(c: Case, system: System, name: string, { pools }: Revis
     const { replace, maintenance } = c.wishes.of(member.host ?? "");
     const host = c.wishes.current.hosts.get(member.host ?? "");
     const rolled = strategy !== "OnDelete" && c.systems.isOutdated(member, template.spec);
-    const unfit = !member.hasServed || member.illness || member.asideAt || rolled || isAged(c, member, pool.spec);
+    const unfit =
+      !member.hasServed ||
+      !member.wasShown ||
+      member.illness ||
+      member.asideAt ||
+      rolled ||
+      isAged(c, member, pool.spec);
     return unfit || replace || maintenance || host?.spec.state === "Absent";
   });
   const most = replicas + Math.min(leaving.length, Math.max(1, maxSurge));

@@ -25,6 +25,8 @@ export interface System {
   /** People use a system once it is shown as Ready, has a pod, or is past its `provisioningTimeout`. */
   holdsData: boolean;
   hasServed?: boolean;
+  /** Its Host has said Ready. */
+  wasShown?: boolean;
   vanished?: boolean;
   /** Whether the vendor has no mark for it, and whether the store may have no record of it. */
   markLost: boolean;
@@ -36,6 +38,8 @@ export interface System {
   /** Its Host has shown a maintenance that nobody has ended. */
   maintained?: boolean;
   hook?: HostHook;
+  /** It has been off since before it was adopted, and so is left off. */
+  adoptedOff?: boolean;
   /** When a person put it aside at the vendor. */
   asideAt?: number;
   /** The vendor shows it as broken. */
@@ -212,6 +216,7 @@ export class Systems {
     const spec = this.#wishes.current.hosts.get(system.host ?? "")?.spec;
     const unhashed = system.markLost || this.#account.type === "hetznerRobot";
     if (spec?.adopt && unhashed && system.recordLost) system.describedAs.add(this.#installOf(spec));
+    system.adoptedOff = !system.server?.powered && (system.adoptedOff || (!!spec?.adopt && system.markLost));
     // A pool takes in an adopted machine that matches it.
     const claim = spec?.adopt && system.markLost && this.statusOf(system.host)?.pool;
     if (claim) system.pool = this.#wishes.firstName(claim);
@@ -225,6 +230,7 @@ export class Systems {
     const ready = conditionOf(this.statusOf(system.host), "Ready");
     const shown = ready?.status === "True" && Date.parse(ready.lastTransitionTime) > system.bornAt;
     const timeout = this.#account.provider.kind === "cloud" ? 20 * minute : hour;
+    system.wasShown ||= shown;
     system.holdsData ||=
       (shown && this.isUp(system)) || now > system.bornAt + timeout || cluster.podsOn(system.node ?? "").length > 0;
     if (this.isWell(system)) system.hasServed = true;
