@@ -47,7 +47,7 @@ table("scaling", [
   ["adds members, which is growth", { members: [current, current, current], replicas: 5 }, { add: 2, growth: 2 }],
   ["makes up for a lost member, which is none", { members: [current, current] }, { add: 1 }],
   ["calls back the up-to-date first",
-    { members: [current, told("ScaleDown", old), told("ScaleDown")], replicas: 2, size: 1 }, { keep: ["c"] }],
+    { members: [current, told("ScaleDown", old), told("ScaleDown", { ...current, outdated: false })], replicas: 2, size: 1 }, { keep: ["c"] }],
   ["leaves an unhealthy member to repair", { members: [current, down, current] }, {}],
   ["removes the unhealthy first, and then the outdated",
     { members: [current, old, down], replicas: 1, spec: { strategy: "OnDelete" } },
