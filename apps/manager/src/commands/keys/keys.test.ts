@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { keyFiles, makeKeys, readKeys } from "@hostwright/kubeadm";
+import { openFileSecrets } from "@hostwright/store-sqlite";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { cloudSite, resource } from "../../../test/cloud-site.ts";
@@ -18,7 +20,11 @@ function scratch() {
     dir,
     folder,
     keys: (...args) => hostwright(["keys", ...args, "--state", join(dir, "state")]),
-    read: () => Object.fromEntries(readdirSync(folder).map((key) => [key, readFileSync(join(folder, key), "utf8")])),
+    read() {
+      const secrets = openFileSecrets(join(dir, "state/secrets"));
+      secrets.close();
+      return secrets.get("main");
+    },
   };
 }
 
@@ -40,6 +46,15 @@ test("new keys are for their owner's eyes, are marked as new, and are never over
   expect([folder, join(folder, "ca.key")].map((path) => statSync(path).mode & 0o77)).toEqual([0, 0]);
   expect(await keys("main")).toMatchObject({ status: 1, stderr: expect.stringContaining("exists, and is kept") });
   expect(read()).toEqual(first);
+});
+
+test("keys stay out of a repository that ignores nothing", async () => {
+  const { keys, dir } = scratch();
+  const git = (...args) => execFileSync("git", args, { cwd: dir, encoding: "utf8", stdio: "pipe" });
+  git("init");
+  writeFiles(dir, { "cluster.yaml": "" });
+  expect((await keys("main")).status).toBe(0);
+  expect(git("status", "--porcelain", "--untracked-files=all")).toBe("?? cluster.yaml\n");
 });
 
 test("a folder that cannot be read as a secret is kept too, and no draft is left", async () => {

@@ -40,6 +40,8 @@ export function secretsInFolder(dir: string, secrets: Secrets): SecretPlace {
       await mkdir(dir, { recursive: true, mode: 0o700 });
       const draft = await mkdtemp(join(dir, ".new-"));
       try {
+        // The folder is often inside a repository, which need not ignore it.
+        await writeFile(join(draft, ".gitignore"), "*\n");
         for (const [key, value] of secretEntries(secret))
           await writeFile(join(draft, key), value, { mode: 0o600, flush: true });
         // This fails on a folder that holds anything.
