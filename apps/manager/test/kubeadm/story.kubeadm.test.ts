@@ -106,6 +106,10 @@ test("one repository founds a cluster, one line upgrades it, and a dead member i
   const { count, lost, longestPauseMs } = await writer.finish();
   say(`${count} writes were acknowledged, with a longest pause of ${seconds(longestPauseMs)}`);
   expect([count > 100, lost]).toEqual([true, []]);
+  // A writer that got nowhere after the founding would have lost nothing either.
+  const firstGoneAt = Math.min(...old.map(({ deletedAt }) => deletedAt));
+  expect(writer.countBetween(firstGoneAt, killedAt)).toBeGreaterThan(10);
+  expect(writer.countBetween(killedAt, Infinity)).toBeGreaterThan(10);
 
   // One founder, its successor and two more; three for the upgrade; one for the repair.
   const everyMember = cloud.all().filter(isMember);
@@ -121,5 +125,16 @@ test("one repository founds a cluster, one line upgrades it, and a dead member i
   const wholeMs = measured.reduce((sum, phase) => sum + phase.wholeMs, 0);
   const longer = gaps.filter(({ ms }) => ms >= 1000).map(({ ms, before }) => `\n  ${seconds(ms)} before: ${before}`);
   say(`${seconds(idleMs)} of ${seconds(wholeMs)} passed between steps${longer.join("")}`);
+  const isSettling = ({ name }) => name.startsWith("settle ");
+  const strictGaps = phases.flatMap(
+    (phase) =>
+      gapsOf(
+        phase.filter((step) => !isSettling(step)),
+        kills,
+      ).gaps,
+  );
+  say(
+    `that is ${seconds(strictGaps.reduce((sum, { ms }) => sum + ms, 0))} if a new member's unsteady start is no step`,
+  );
   expect(idleMs / wholeMs).toBeLessThan(0.1);
 });

@@ -24,6 +24,7 @@ export async function startWriter(kubeconfig) {
     await written;
   }
   return {
+    countBetween: (from, to) => acknowledged.filter(({ at }) => from < at && at < to).length,
     async close() {
       await stop();
       api.close();
