@@ -29,6 +29,8 @@ export type Inventory =
 export interface LoaderOptions {
   /** The revision is only compared with. Its Secrets are not checked, so that the commit that mends them can be planned. */
   readonly past?: boolean;
+  /** Says what is wrong with a file of a HostCluster's manifests. Without it, they are taken as they are. */
+  readonly manifestProblem?: (text: string) => Promise<string | undefined>;
 }
 
 export type OverlayList = Pick<Overlays, "folders" | "layers">;

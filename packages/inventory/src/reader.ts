@@ -13,6 +13,7 @@ import { checkPlainSecrets, collectEncrypted } from "./secrets/collect.ts";
 import type { FoundSecret } from "./secrets/found.ts";
 import type { Snapshot, Source, SourceFile } from "./sources/source.ts";
 import { checkAcross } from "./validation/across.ts";
+import { checkManifests } from "./validation/manifests.ts";
 import { Validator } from "./validation/validator.ts";
 
 type ParsedFiles = ReadonlyMap<string, { readonly version: string; readonly parsed: ParsedFile }>;
@@ -96,6 +97,7 @@ export class Reader {
       ...inlined.complaints,
       ...checkAcross(entries, this.#providers, obscured),
       ...(this.#options.past ? [] : [...(await checkPlainSecrets(secrets)), ...ofEncrypted]),
+      ...(this.#options.past ? [] : await checkManifests(entries, this.#options)),
     ];
     if (refused.length + complaints.length > 0) {
       const problems = inOrder([...refused, ...(await locate(complaints, snapshot, pause))]);

@@ -6,7 +6,7 @@ import type { SourceFlags, StateFlags } from "../cli/flags.ts";
 import { Follower } from "./follower.ts";
 import type { InventorySecrets } from "./inventory-secrets.ts";
 import { SecretKeeper } from "./secret-keeper.ts";
-import { sourceFrom } from "./source.ts";
+import { manifestProblem, sourceFrom } from "./source.ts";
 
 export interface Following {
   readonly providers: Providers;
@@ -26,5 +26,5 @@ export function followerOf(app: App, flags: StateFlags & SourceFlags, location: 
     file: join(flags.state, "encrypted-secrets.json"),
     loadRevision: (revision) => createLoader(providers).load(sourceAt(revision)),
   });
-  return new Follower(sourceAt(flags.ref), createLoader(providers), store, keeper);
+  return new Follower(sourceAt(flags.ref), createLoader(providers, { manifestProblem }), store, keeper);
 }

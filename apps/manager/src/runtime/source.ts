@@ -42,6 +42,11 @@ export function sourceFrom(
   });
 }
 
+/** An inventory without manifests does not load the package. */
+export async function manifestProblem(text: string): Promise<string | undefined> {
+  return (await import("@hostwright/kubeadm")).manifestProblem(text);
+}
+
 /** Why an inventory is not in force, a line for each cause. */
 export function problemsOf(inventory: Exclude<Inventory, Loaded>): string[] {
   return inventory.kind === "invalid" ? inventory.problems.map(formatProblem) : [inventory.message];
@@ -69,7 +74,7 @@ export async function loadOnce(
   location: string,
   secrets?: Secrets,
 ): Promise<Inventory> {
-  const loader = createLoader(await app.providers(), { past: flags.past });
+  const loader = createLoader(await app.providers(), { past: flags.past, manifestProblem });
   return withSource(app, flags, { location, secrets }, (source) => loader.load(source));
 }
 

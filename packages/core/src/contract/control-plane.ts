@@ -63,6 +63,9 @@ export interface ControlPlaneApi {
   writeSettings(settings: KubeadmSettings): Promise<Result<void>>;
   /** Gives kube-proxy and CoreDNS what kubeadm of this version would. One that is not installed stays so. */
   upgradeAddons(version: string, clusterConfiguration: Configuration): Promise<Result<void>>;
-  /** Applies these YAML files in order. It removes nothing. */
-  applyManifests(files: readonly string[]): Promise<Result<void>>;
+  /**
+   * Applies these YAML files in order. It removes nothing.
+   * @param areSecret For each file, whether a fault must not quote its values.
+   */
+  applyManifests(files: readonly string[], areSecret?: readonly boolean[]): Promise<Result<void>>;
 }

@@ -1,13 +1,14 @@
 import type { Chore } from "@hostwright/control-plane";
-import { type ControlPlaneApi, minute, type Summary, second } from "@hostwright/core";
+import { type ControlPlaneApi, type KubeadmSpec, minute, type Summary, second } from "@hostwright/core";
 import { describeFault, type Fault, type Result, sentence } from "@hostwright/errors";
 
-async function perform(api: ControlPlaneApi, chore: Chore): Promise<Result<void>> {
+async function perform(api: ControlPlaneApi, chore: Chore, { manifests }: KubeadmSpec): Promise<Result<void>> {
   if (chore.kind === "removeMember") return api.removeMember(chore.through, chore.id);
   if (chore.kind === "settings") return api.writeSettings(chore.settings);
+  const areSecret = manifests?.map(({ secretRef }) => secretRef !== undefined);
   const done = await (chore.kind === "addons"
     ? api.upgradeAddons(chore.version, chore.configuration)
-    : api.applyManifests(chore.files));
+    : api.applyManifests(chore.files, areSecret));
   return done.ok ? api.writeSettings(chore.settings) : done;
 }
 
@@ -45,9 +46,9 @@ export class ChoreRunner {
     return undefined;
   }
 
-  async run(api: ControlPlaneApi, chore: Chore, now: () => number): Promise<Result<void>> {
+  async run(api: ControlPlaneApi, chore: Chore, spec: KubeadmSpec, now: () => number): Promise<Result<void>> {
     this.working = true;
-    const result = await perform(api, chore).finally(() => {
+    const result = await perform(api, chore, spec).finally(() => {
       this.working = false;
     });
     if (result.ok) this.#failures.delete(chore.kind);

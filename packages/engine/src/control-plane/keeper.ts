@@ -207,7 +207,7 @@ export class ControlPlaneKeeper {
   }
 
   async #do(api: ControlPlaneApi, chore: Chore): Promise<void> {
-    const result = await this.#chores.run(api, chore, () => this.#context.clock.now());
+    const result = await this.#chores.run(api, chore, this.#spec, () => this.#context.clock.now());
     if (result.ok)
       emit(this.#context, this.#owner.stored, { type: "Normal", reason: "Updating", message: chore.description });
     this.outdate();

@@ -11,9 +11,9 @@ test("files are read as Kubernetes reads them", () => {
   });
   expect(
     manifestObjects([`\ufeff---\n# nothing\n---\n${head}${values}`.replaceAll("\n", "\r\n"), "", list]).value,
-  ).toEqual([
-    expect.objectContaining({ mode: 420, flag: true, quoted: "no", path: ".", day: "2027-01-01", more: { x: 1 } }),
-    expect.objectContaining({ kind: "C" }),
+  ).toMatchObject([
+    { file: 0, object: { mode: 420, flag: true, quoted: "no", path: ".", day: "2027-01-01", more: { x: 1 } } },
+    { file: 2, object: { kind: "C" } },
   ]);
 });
 

@@ -7,6 +7,12 @@ export interface ManifestObject {
   readonly metadata: { readonly name: string; readonly namespace?: string };
 }
 
+export interface Manifest {
+  readonly object: ManifestObject;
+  /** Its file's place in the list. */
+  readonly file: number;
+}
+
 /** These become parts of a path, so `..` and the like must not pass. */
 const groupVersion = /^([a-z0-9][-.a-z0-9]*\/)?[a-z0-9]+$/;
 const isSegment = (value: unknown): boolean => typeof value === "string" && !/^\.{0,2}$|[/%]/.test(value);
@@ -28,14 +34,21 @@ function objectsOf(document: unknown, where: string): ManifestObject[] {
 }
 
 /** Every object of these files, in order, or the first thing that is wrong with one. */
-export function manifestObjects(files: readonly string[]): Result<ManifestObject[]> {
-  const objects: ManifestObject[] = [];
-  for (const [number, text] of files.entries()) {
+export function manifestObjects(files: readonly string[]): Result<Manifest[]> {
+  const manifests: Manifest[] = [];
+  for (const [file, text] of files.entries()) {
     try {
-      objects.push(...readYaml(text).flatMap((document, index) => objectsOf(document, `document ${index + 1}`)));
+      const objects = readYaml(text).flatMap((document, index) => objectsOf(document, `document ${index + 1}`));
+      manifests.push(...objects.map((object) => ({ object, file })));
     } catch (error) {
-      return fail(fault("InvalidSpec", `read file ${number + 1} of the manifests`, messageOf(error)));
+      return fail(fault("InvalidSpec", `read file ${file + 1} of the manifests`, messageOf(error)));
     }
   }
-  return ok(objects);
+  return ok(manifests);
+}
+
+/** What is wrong with a file, as far as that can be told without a cluster. */
+export function manifestProblem(text: string): string | undefined {
+  const read = manifestObjects([text]);
+  return read.ok ? undefined : read.fault.message;
 }

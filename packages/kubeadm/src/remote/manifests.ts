@@ -32,7 +32,12 @@ async function discover(api: KubeApi, object: ManifestObject, until: number): Pr
   return fail(fault("InvalidSpec", operationOn(object), message));
 }
 
-async function apply(api: KubeApi, object: ManifestObject, { name, namespaced }: Served): Promise<Result<void>> {
+async function apply(
+  api: KubeApi,
+  object: ManifestObject,
+  { name, namespaced }: Served,
+  isSecret: boolean,
+): Promise<Result<void>> {
   const scope = namespaced ? `/namespaces/${encodeURIComponent(object.metadata.namespace || "default")}` : "";
   const result = await api.request({
     method: "PATCH",
@@ -43,22 +48,26 @@ async function apply(api: KubeApi, object: ManifestObject, { name, namespaced }:
   });
   if (result.kind === "ok") return ok(undefined);
   // A refusal may quote the value that is wrong.
-  const mayQuote = object.kind === "Secret" && hasStatus(result, 400, 422, 500);
+  const mayQuote = (isSecret || object.kind === "Secret") && hasStatus(result, 400, 422, 500);
   const message = mayQuote ? "it was refused; `kubectl apply --server-side` will say why" : result.message;
   return failed(operationOn(object), { ...result, message });
 }
 
 /** Server-side apply. A file that cannot be read stops all of them before the first request. */
-export async function applyManifests(api: KubeApi, files: readonly string[]): Promise<Result<void>> {
+export async function applyManifests(
+  api: KubeApi,
+  files: readonly string[],
+  areSecret: readonly boolean[] = [],
+): Promise<Result<void>> {
   const objects = manifestObjects(files);
   if (!objects.ok) return objects;
   const known = new Map<string, Result<Served>>();
   let until = 0;
-  for (const object of objects.value) {
+  for (const { object, file } of objects.value) {
     const type = `${object.apiVersion} ${object.kind}`;
     const served = known.get(type) ?? (await discover(api, object, until));
     known.set(type, served);
-    const applied = served.ok ? await apply(api, object, served.value) : served;
+    const applied = served.ok ? await apply(api, object, served.value, areSecret[file] === true) : served;
     if (!applied.ok) return applied;
     if (object.kind === "CustomResourceDefinition") until = performance.now() + establishingMs;
   }

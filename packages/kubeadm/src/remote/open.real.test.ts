@@ -77,6 +77,14 @@ describe.skipIf(!kubeAvailable())("on a real API server", () => {
     expect(await refusal(inSystem("Secret", "a", { stringData: { pin: 123456 } }))).not.toContain("123456");
   });
 
+  test("nor does it quote any object of a file that came from a secret", async () => {
+    const files = [{}, { data: { pin: 123456 } }].map((it) => JSON.stringify(inSystem("ConfigMap", "b", it)));
+    expect((await plane.applyManifests(files, [true, false])).fault.message).toContain("123456");
+    const { fault } = await plane.applyManifests(files, [false, true]);
+    expect(fault.operation).toBe("apply ConfigMap kube-system/b");
+    expect(fault.message).not.toContain("123456");
+  });
+
   test("settings are written once, in words that kubeadm reads back the same", async () => {
     await applied(
       inSystem("ConfigMap", "kubeadm-config", { data: { ClusterConfiguration: "kubernetesVersion: v1.33.4" } }),

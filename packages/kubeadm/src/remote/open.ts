@@ -52,7 +52,7 @@ export function openControlPlane(
     readSettings: () => readSettings(api),
     writeSettings: (settings) => writeSettings(api, settings),
     upgradeAddons: (version, configuration) => upgradeAddons(api, version, configuration),
-    applyManifests: (files) => applyManifests(api, files),
+    applyManifests: (files, areSecret) => applyManifests(api, files, areSecret),
   };
   const close = (): void => {
     tunnels.close();

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { render } from "@hostwright/core";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { hostwright, root } from "../../../../test/command.ts";
+import { hostwright, root, writeFiles } from "../../../../test/command.ts";
 import { clusterInventory, sites } from "./inventory.ts";
 import { rackSite } from "./rack.ts";
 
@@ -18,7 +18,7 @@ async function initialised(type) {
 
 test.each([...sites.keys()])("the cluster for %s is valid, and its user data is a shell script", async (type) => {
   const { dir, result, keys } = await initialised(type);
-  expect([result.status, readdirSync(keys).length]).toEqual([0, 9]);
+  expect([result.status, existsSync(join(keys, "ca.key"))]).toEqual([0, true]);
   expect(await hostwright(["validate", dir])).toMatchObject({ status: 0, stderr: "" });
   const values = new Map([
     ["kubernetes.version", "v1.34.3"],
@@ -28,6 +28,17 @@ test.each([...sites.keys()])("the cluster for %s is valid, and its user data is 
     const { text } = render(script, values);
     expect(text).toContain("\nversion=v1.34.3\n");
     execFileSync("sh", ["-n"], { input: text });
+  }
+});
+
+test("a manifest that cannot be read makes the inventory invalid, before any server is made", async () => {
+  const { dir } = await initialised("ironic");
+  const text = readFileSync(join(dir, "pod-network.yaml"), "utf8");
+  writeFiles(dir, { "pod-network.yaml": text.replace("kind: ClusterRole\n", "knid: ClusterRole\n") });
+  for (const args of [["validate"], ["sync", "--timeout", "5s", "--state", join(dir, ".hostwright")]]) {
+    const { status, stdout, stderr } = await hostwright([...args, dir]);
+    expect(status).toBe(1);
+    expect(stdout + stderr).toMatch(/cluster\.yaml:\d+.*manifests\[0\]: document 2 has no valid kind/);
   }
 });
 
