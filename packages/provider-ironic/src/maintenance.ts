@@ -4,7 +4,7 @@ export const removalReason = "Hostwright is removing this node";
 
 /** How Ironic's usual reasons begin. Any other is known for its own by the node's error or history. */
 const ironicsReasons =
-  /^(Node \S+ failed step|Agent returned error for \w+ step|During sync_power_state|Timeout reached while cleaning|Firmware update failed for node|Redfish BIOS apply_configuration step failed)/;
+  /^(Node \S+ failed step|Agent returned error for \w+ step|During sync_power_state|Timeout reached while (cleaning|servicing)|Firmware update failed for node|Redfish BIOS apply_configuration step failed)/;
 
 export function describeMaintenance({ reason }: NonNullable<Details["maintenance"]>): string {
   return `the node is in maintenance: ${reason ?? "no reason was given"}`;

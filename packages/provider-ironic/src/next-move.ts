@@ -58,6 +58,8 @@ function fromManageable(pursuit: IronicPursuit): IronicMove {
   const { host, memory, goal } = pursuit;
   const refusal = wipeProblem(pursuit);
   if (refusal) return blocked(refusal);
+  const held = holdAfterFlash(pursuit);
+  if (held) return held;
   const preparation = nextPreparation(pursuit);
   const unsupported =
     preparation?.kind === "service"
@@ -189,6 +191,8 @@ function remove(pursuit: IronicPursuit): IronicMove {
   if (server.protection) return conflict("remove node", server.protection);
   if (goal === "release" && (stage === "cleanFailed" || stage === "teardownDue")) return overwrite(pursuit);
   if (goal === "release" && stage === "running") return conflict("remove node", "the node was deployed after its wipe");
+  const held = stage === "cleanFailed" ? holdAfterFlash(pursuit) : undefined;
+  if (held) return held;
   const failure = powerFailure(server.details);
   // In `enroll` Ironic has never reached the BMC.
   const outOfReach = stage === "enroll" || server.details.staysOn || otherMachine(pursuit);

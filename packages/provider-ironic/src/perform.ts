@@ -176,9 +176,9 @@ async function carryOut(context: Context, task: Task, step: Step): Promise<Ironi
     case "readInventory":
       return readInventory(context, task, step);
     case "survey":
-      return readSurvey(context, task, step.key);
+      return readSurvey(context, task, step);
     case "record":
-      return record(context, task, step.ledger);
+      return record(context, task, step.ledger, step.copies);
     case "shutDown":
       return shutDown(context, task, step.at);
     case "service":

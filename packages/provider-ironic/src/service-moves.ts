@@ -11,6 +11,7 @@ import {
   changeOf,
   freshSurvey,
   type Item,
+  isOldBackup,
   isRetried,
   itemsOf,
   keysOf,
@@ -18,6 +19,7 @@ import {
   type Standing,
   standingOf,
   surveyKey,
+  uncopiedKeys,
 } from "./standing.ts";
 import { isMoving, stageOf } from "./states.ts";
 
@@ -41,11 +43,14 @@ function isWorthReading({ host: { spec }, server }: IronicMachine): boolean {
 
 /** The reading, or else the note, that has to come before anything is decided. */
 export function nextBookkeeping(machine: Timed, { ledger }: Standing): Action | undefined {
-  if (isWorthReading(machine) && !freshSurvey(machine)) return { kind: "survey", key: surveyKey(machine) };
+  const copies = !isOldBackup(machine);
+  const unread = isWorthReading(machine) && !freshSurvey(machine);
+  if (unread || (copies && uncopiedKeys(machine).length > 0))
+    return { kind: "survey", key: surveyKey(machine), copies };
   // A retry is used up even if nothing differs, or it would allow a service at some later time.
   const retried = isRetried(machine, ledger) && itemsOf(machine.host.spec).length > 0;
   const current = sameData(ledger, machine.server.details.ledger) && !retried;
-  return current ? undefined : { kind: "record", ledger: dated(machine, ledger) };
+  return current ? undefined : { kind: "record", ledger: dated(machine, ledger), copies };
 }
 
 export function attemptOf(machine: Timed, ledger: Ledger, items: readonly Item[]): Action {
@@ -110,9 +115,18 @@ export function serviceProblem(machine: IronicMachine, due = standingOf(machine)
   return strange.length > 0 ? invalid(`the machine's BIOS has no setting named ${strange.join(" or ")}`) : undefined;
 }
 
+/** A node that was enrolled again is in another state, though its machine is as the failure left it. */
+function strandedAgain(machine: Timed): Ledger | undefined {
+  const copy = machine.server.details.ledger?.at === undefined ? machine.memory?.ledger : undefined;
+  if (copy?.failure?.strandedIn === undefined) return undefined;
+  return { ...copy, at: machine.now, failure: { ...copy.failure, strandedIn: presentMoment(machine) } };
+}
+
 /** Keeps a failed clean that was writing firmware from being answered with a power cut, until a person has acted. */
 export function holdAfterFlash(pursuit: Pursuit<IronicShape>): IronicMove | undefined {
   const { host, server } = pursuit;
+  const ledger = strandedAgain(pursuit);
+  if (ledger) return step(pursuit, { kind: "record", ledger, copies: true });
   if (server.service?.stage !== "underWay" && server.service?.stage !== "failed") return undefined;
   const standing = standingInCleaning(pursuit);
   const bookkeeping = nextBookkeeping(pursuit, standing);

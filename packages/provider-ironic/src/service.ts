@@ -7,7 +7,7 @@ import type { Ledger } from "./ledger.ts";
 import { ledgerPatch } from "./notes.ts";
 import { shutdownSeconds } from "./power.ts";
 import type { IronicSpec } from "./schema.ts";
-import type { Survey } from "./shape.ts";
+import type { Action, Survey } from "./shape.ts";
 import { itemsOf, storedLedger } from "./standing.ts";
 
 /** Firmware comes first, since it can reset the settings or bring new ones. */
@@ -55,21 +55,33 @@ async function readSettings(api: Api, { host, server }: IronicTask): Promise<Res
   return ok({ bios: bios as Record<string, string>, ...(unlisted.length > 0 && { unlisted }) });
 }
 
-export async function readSurvey({ api }: Context, task: IronicTask, key: string): Promise<IronicOutcome> {
+export async function readSurvey(
+  { api }: Context,
+  task: IronicTask,
+  { key, copies }: Action & { kind: "survey" },
+): Promise<IronicOutcome> {
   const { server } = task;
   const listed = ![undefined, "no-firmware"].includes(server.details.interfaces.firmware);
   const firmware = listed ? await api.readFirmware(server.id) : ok(undefined);
   if (!firmware.ok) return outcomeOf(firmware);
   const settings = await readSettings(api, task);
   if (!settings.ok) return outcomeOf(settings);
-  const ledger = storedLedger(task);
   return remembering(
     task,
     { kind: "accepted", server },
-    { survey: { key, firmware: firmware.value, ...settings.value }, ledger },
+    { survey: { key, firmware: firmware.value, ...settings.value }, ...(copies && { ledger: storedLedger(task) }) },
   );
 }
 
-export async function record({ api }: Context, task: IronicTask, ledger: Ledger): Promise<IronicOutcome> {
-  return remembering(task, outcomeOf(await api.patchNode(task.server.id, ledgerPatch(ledger))), { ledger });
+export async function record(
+  { api }: Context,
+  task: IronicTask,
+  ledger: Ledger,
+  copies = true,
+): Promise<IronicOutcome> {
+  return remembering(
+    task,
+    outcomeOf(await api.patchNode(task.server.id, ledgerPatch(ledger))),
+    copies ? { ledger } : {},
+  );
 }

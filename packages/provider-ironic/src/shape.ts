@@ -100,8 +100,9 @@ export type Action =
   | { readonly kind: "manage" | "adopt" | "askBmc" }
   | { readonly kind: "inspect"; readonly asked: Question }
   | { readonly kind: "configure"; readonly configuration: Configuration; readonly ledger?: Ledger }
-  | { readonly kind: "survey"; readonly key: string }
-  | { readonly kind: "record"; readonly ledger: Ledger }
+  /** Unless `copies` is set, the memory keeps the ledger that it has. */
+  | { readonly kind: "survey"; readonly key: string; readonly copies: boolean }
+  | { readonly kind: "record"; readonly ledger: Ledger; readonly copies: boolean }
   | { readonly kind: "service"; readonly keys: readonly string[]; readonly ledger: Ledger }
   | { readonly kind: "provide" | "undeploy"; readonly cleaning: Cleaning }
   | { readonly kind: "deploy"; readonly root?: RootDisk }

@@ -23,12 +23,13 @@ export interface Standing {
 }
 
 export function itemsOf({ firmware = [], bios = {} }: Pick<IronicSpec, "firmware" | "bios">): Item[] {
-  const item = (kind: Item["kind"], name: string, value: string, url = ""): Item => {
-    return { kind, name, value, key: digest(kind, [name, value, url]).slice(0, 10) };
+  const item = (kind: Item["kind"], name: string, value: unknown, url = ""): Item => {
+    // A number and its text are sent differently, so one may be the correction of the other.
+    return { kind, name, value: String(value), key: digest(kind, [name, value, url]).slice(0, 10) };
   };
   return [
     ...firmware.map(({ component, version, url }) => item("firmware", component, version, url)),
-    ...Object.entries(bios).map(([name, value]) => item("bios", name, String(value))),
+    ...Object.entries(bios).map(([name, value]) => item("bios", name, value)),
   ];
 }
 
@@ -121,6 +122,28 @@ export function isRetried({ retriedAt }: IronicMachine, ledger: Ledger): boolean
   return retriedAt !== undefined && retriedAt > (ledger.at ?? 0);
 }
 
+/** What the node's ledger has come to name since the memory copied it. */
+export function uncopiedKeys({ server, memory }: IronicMachine): string[] {
+  const [ledger, copy] = [server.details.ledger, memory?.ledger];
+  if (!ledger || !copy || (ledger.at ?? 0) <= (copy.at ?? 0)) return [];
+  const named = ({ known = [], attempt, failure }: Ledger): string[] => [
+    ...known,
+    ...(attempt?.keys ?? []),
+    ...(failure?.keys ?? []),
+  ];
+  return named(ledger).filter((key) => !named(copy).includes(key));
+}
+
+/**
+ * Whether the node was given something that neither the Host nor its memory knows of. They are then a restored backup,
+ * and what looks like an edit would only take that back until the inventory is applied again.
+ */
+export function isOldBackup(machine: IronicMachine): boolean {
+  const wanted = keysOf(itemsOf(machine.host.spec));
+  const overruled = isRetried(machine, machine.server.details.ledger ?? {});
+  return !overruled && uncopiedKeys(machine).some((key) => !wanted.includes(key));
+}
+
 /**
  * Only an edit or a retry makes something due, and each does so once.
  * @param assumed The kinds of item that a node without a ledger is left as it is in.
@@ -134,9 +157,11 @@ export function standingOf(machine: IronicMachine, assumed: readonly Item["kind"
   const moment = presentMoment(machine);
   const dueIn = ({ known = [] }: Ledger): Item[] => open.filter(({ key }) => !known.includes(key));
   const begun = stored.attempt !== undefined && stored.attempt.from !== moment;
+  const old = isOldBackup(machine);
   if (!survey && items.length > 0)
-    return { ledger: stored, due: begun || stored.failure ? [] : dueIn(stored), differing: [] };
+    return { ledger: stored, due: begun || old || stored.failure ? [] : dueIn(stored), differing: [] };
   if (begun) return { ledger: judged(machine, stored, wrong), due: [], differing: [] };
+  if (old) return { ledger: stored, due: [], differing: open };
 
   const retried = isRetried(machine, stored);
   const followed = followFailure(machine, stored, keysOf(open), retried);

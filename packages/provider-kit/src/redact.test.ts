@@ -21,6 +21,12 @@ test("a bootstrap token keeps only its id", () => {
   expect(redact("join --token abcdef.0123456789abcdef", [])).toBe("join --token abcdef.[redacted]");
 });
 
+test("a URL loses its query", () => {
+  expect(redact("GET 'http://a.test/b?sig=c&d=e' and https://a.test/f?g. Why?", [])).toBe(
+    "GET 'http://a.test/b?[redacted]' and https://a.test/f?[redacted]. Why?",
+  );
+});
+
 test("a message is one line of bounded length, cut after its secrets are hidden", () => {
   expect(redact(" a\r\n\u001b[0mb ", ["a"])).toBe("a [0mb");
   expect(redact(`${"x".repeat(995)}hunter2`, ["hunter2"])).toBe(`${"x".repeat(995)}[reda…`);

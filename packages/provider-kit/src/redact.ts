@@ -19,6 +19,8 @@ export function redact(text: string, secrets: Iterable<string | undefined>): str
   // A bootstrap token, as it may appear in an echo of user data.
   clean = clean
     .replace(/\b([a-z0-9]{6})\.[a-z0-9]{16}\b/g, "$1.[redacted]")
+    // A signed URL, such as an image's, carries its credential in the query.
+    .replace(/\b((?:https?|swift):\/\/[^\s?"'<>]+\?)[^\s"'<>]*[^\s"'<>.,:;)]/g, "$1[redacted]")
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim();
   return clean.length > longestMessage ? `${clean.slice(0, longestMessage)}…` : clean;

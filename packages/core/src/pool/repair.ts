@@ -1,6 +1,7 @@
 import { conditionOf } from "../conditions.ts";
 import { durationMs } from "../duration.ts";
 import type { PoolOrder } from "../host/orders.ts";
+import { settledState } from "../host/state.ts";
 import { type PoolAction, tell } from "./input.ts";
 import type { Member } from "./members.ts";
 import type { Census } from "./resize.ts";
@@ -21,6 +22,9 @@ interface RepairCase extends Census {
 /** Only the server or its Node can be unhealthy: a typo in the template, or a drain that waits, is not mended by repair. */
 function isUnhealthy({ health, system, served, stalled, handsOff, host, record }: Member): boolean {
   if (health !== "notReady" || handsOff || record.state.kind === "Vanished") return false;
+  // A repair would erase its disks for a setting, and make room for the same change on the next member.
+  const settled = settledState(record.state);
+  if (settled.kind === "InService" && settled.outage?.cause === "Service") return false;
   const reason = conditionOf(host.status, "Ready")?.reason;
   if (!served) return stalled && (reason === "OperationFailed" || reason === "Provisioning");
   if (reason === "ServerFailed" || reason === "NodeMissing" || system?.repairBeganAt !== undefined) return true;

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { converge, fleet, pooled } from "../../../../../packages/simulation/test/system/support.ts";
 import { planOf } from "../../../test/planning.ts";
 import { builtInProviders } from "../../providers.ts";
+import { describeRetry } from "../requests/host-requests.ts";
 import { planOffline } from "./offline.ts";
 
 const firmware = (version) => [{ component: "bmc", version, url: `http://127.0.0.1/bmc-${version}.bin` }];
@@ -45,11 +46,13 @@ test("the live plan restarts nothing for a version that the machine has", async 
   expect(brief(await planOf(world))).toEqual([]);
 });
 
-test("the live plan shows the restart that the correction of a failed update leads to", async () => {
+test("the live plan and `retry` tell of the restart that follows a failed update", async () => {
   const { world } = await fleet("ironic");
+  expect(describeRetry(world.host("web-1"))).not.toContain("restarted");
   want(world, { firmware: [{ ...firmware("2.0")[0], url: "http://127.0.0.1/broken.bin" }] });
   await world.sync();
   expect(brief(await planOf(world))).toEqual(["blocked"]);
+  expect(describeRetry(world.host("web-1"))).toContain("restarted");
   want(world, { firmware: firmware("2.0") });
   expect(brief(await planOf(world))).toEqual(["update firmware.bmc"]);
 });

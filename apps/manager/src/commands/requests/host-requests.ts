@@ -41,11 +41,11 @@ function ask(host: Host, resources: readonly Resource[], asked: Omit<Request, "r
   return { requests: [{ ...asked, resource: host }], promise };
 }
 
-function describeRetry({ status }: Host): string {
-  const services = status?.conditions?.some(({ reason }) => reason === "NotServiced" || reason === "ServiceFailed");
-  return services
-    ? "will be drained and restarted for its firmware and BIOS settings"
-    : "will be tried again without a back-off";
+/** Other troubles can hide from the status that a service is due, so the Host's fields tell. */
+export function describeRetry({ spec }: Host): string {
+  const mayService = ["firmware", "bios"].some((field) => field in Object(spec.ironic));
+  const restart = ", and drained and restarted if its firmware or BIOS settings differ or their update has failed";
+  return `will be tried again without a back-off${mayService ? restart : ""}`;
 }
 
 export const retry: Handler<RequestFlags, [string]> = (app, flags, name) =>
