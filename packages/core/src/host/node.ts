@@ -1,6 +1,7 @@
 import type { NodeFacts } from "../contract/cluster.ts";
 import type { Server } from "../contract/server.ts";
 import { sameData } from "../digest.ts";
+import { roleOf } from "../kubeadm/view.ts";
 import type { HostPhase } from "../reasons.ts";
 import { act } from "./act.ts";
 import type { HostContext, HostInput, NodeSight } from "./context.ts";
@@ -147,7 +148,9 @@ export function revokeJoinToken(context: HostContext, phase: HostPhase): Step | 
   if (!record.joinToken) return undefined;
   const { cluster, id } = record.joinToken;
   const mayJoin = wanted.state === "Provisioned" && wanted.spec.node?.cluster === cluster;
-  if (mayJoin && !systemOf(record.state)?.node) return undefined;
+  const node = systemOf(record.state)?.node;
+  // After lost state, a Node that has never been seen Ready may be what a member's predecessor left.
+  if (mayJoin && (!node || (roleOf(wanted.spec) === "ControlPlane" && !node.joined))) return undefined;
   if (!fleet.clusters.has(cluster)) return note({ joinToken: undefined });
   // A token that cannot be reached expires by itself.
   if (findNode(cluster, wanted.nodeName, undefined).kind === "unknown") return undefined;

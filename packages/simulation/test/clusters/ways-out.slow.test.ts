@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { approveAll, converge, story } from "../system/support.ts";
+import { approveAll, converge, deeds, loseState, story } from "../system/support.ts";
 import { described, founded, next, old, settled } from "./support.ts";
 
 const named = { updatePolicy: "Replace" };
@@ -32,6 +32,16 @@ describe("a founder", () => {
       expect(holds(site)).toEqual([reason]);
       await approveAll(site.world);
     }
+    await settled(site);
+  });
+
+  test("whose Node outlives it and the state is not taken for its successor, which keeps its token", async () => {
+    const site = described("hetznerCloud", { named, workers: 0 });
+    await site.world.commit();
+    await site.world.until(() => deeds(site.account, "delete").length > 0);
+    await loseState(site.world);
+    await site.world.commit();
+    expect(await site.world.until(() => site.etcd.voters.length === 3, 10 * minute), story(site.world)).toBe(true);
     await settled(site);
   });
 
