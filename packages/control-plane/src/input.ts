@@ -83,6 +83,11 @@ export function isStopping({ record: { state } }: ClusterHost): boolean {
   return settled.kind === "InService" && settled.outage !== undefined;
 }
 
+/** Whether a member is known only by its mark, which tells that the state has been lost. */
+export function hasRecoveredMember({ hosts }: ControlPlaneInput): boolean {
+  return hosts.some((host) => isMember(host) && systemOf(host.record.state)?.origin === "recovered");
+}
+
 export function isLetGo({ record }: ClusterHost): boolean {
   return record.state.kind === "Released";
 }

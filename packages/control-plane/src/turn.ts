@@ -7,7 +7,15 @@ import {
   settledState,
   systemOf,
 } from "@hostwright/core";
-import { type ClusterHost, type ControlPlaneInput, isLetGo, isMember, isStopping, mayRunSystem } from "./input.ts";
+import {
+  type ClusterHost,
+  type ControlPlaneInput,
+  hasRecoveredMember,
+  isLetGo,
+  isMember,
+  isStopping,
+  mayRunSystem,
+} from "./input.ts";
 
 type Turn = ControlPlaneStatus["turn"];
 
@@ -44,9 +52,8 @@ function isArriving(host: ClusterHost, { etcd }: ControlPlaneView): boolean {
 }
 
 /** A reboot that was asked for just before the state was lost takes a while to show. */
-export function settlesAt({ hosts, startedAt }: ControlPlaneInput): number {
-  const found = hosts.some((host) => isMember(host) && systemOf(host.record.state)?.origin === "recovered");
-  return found ? startedAt + minute : 0;
+export function settlesAt(input: ControlPlaneInput): number {
+  return hasRecoveredMember(input) ? input.startedAt + minute : 0;
 }
 
 /**

@@ -15,7 +15,15 @@ import {
   windowAt,
 } from "@hostwright/core";
 import { areAllMembersKnown, foundingOf, hasEnded, isUnfounded } from "./founding.ts";
-import { type ClusterHost, type ControlPlaneInput, isLetGo, isMember, isStopping, mayRunSystem } from "./input.ts";
+import {
+  type ClusterHost,
+  type ControlPlaneInput,
+  hasRecoveredMember,
+  isLetGo,
+  isMember,
+  isStopping,
+  mayRunSystem,
+} from "./input.ts";
 import { memberVersions, refusalOf } from "./refusals.ts";
 import { appliedIn, releasesOf, versionIn } from "./settings.ts";
 import { type Answered, seeEtcd } from "./survey.ts";
@@ -123,6 +131,7 @@ export function viewOf(input: ControlPlaneInput, { fault } = { fault: faultOfSpe
     unfounded,
     ended: (etcd.kind === "lost" && hasEnded(input)) || undefined,
     founding: fault ? undefined : foundingOf(input),
+    unsureUntil: hasRecoveredMember(input) || !areAllMembersKnown(input) ? input.startedAt : undefined,
     joining: joining.map(({ name }) => name).sort(),
     departing: hosts
       .filter(isDeparting)

@@ -44,12 +44,12 @@ export function awaitLeaveToFound(context: HostContext, phase: HostPhase): Step 
   return awaitApproval(context, phase, { reason: "SecondFounding", message });
 }
 
-function awaitEarlierFounder(context: HostContext, { unsureUntil }: Founding, phase: HostPhase): Step | undefined {
+function awaitEarlierMember(context: HostContext, unsureUntil: number | undefined, phase: HostPhase): Step | undefined {
   const { wanted, view } = context;
   if (unsureUntil === undefined) return undefined;
   const certainAt = createCertainAt(unsureUntil, context.tookOverAt, timingOf(wanted.hostProvider, wanted.provider));
   if (view.listedAt > certainAt) return undefined;
-  const message = "Waiting until a listing would show a founder that an earlier manager had asked for.";
+  const message = "Waiting until a listing would show a member that an earlier manager had asked for.";
   return wait(working(phase, "LookingForServer", message), { listingAt: certainAt + 1 });
 }
 
@@ -71,7 +71,7 @@ export function awaitJoining(context: HostContext, phase: HostPhase, proceed: ()
   };
   const founding = foundingBy(context);
   if (founding)
-    return awaitEarlierFounder(context, founding, phase) ?? asking(awaitMemberTurn(context, cluster, phase));
+    return awaitEarlierMember(context, founding.unsureUntil, phase) ?? asking(awaitMemberTurn(context, cluster, phase));
   const view = controlPlaneOf(context);
   const waitFor = (why: string): Step =>
     wait(working(phase, "WaitingForCluster", `Waiting to join the control plane of ${cluster}. ${why}`));
@@ -81,6 +81,8 @@ export function awaitJoining(context: HostContext, phase: HostPhase, proceed: ()
   const obstacle = !turn || turn.host === context.host.metadata.name ? obstacleAmong(view.etcd.members) : undefined;
   if (obstacle) return waitFor(obstacle);
   if (memberNamed(view, context.wanted.nodeName)) return waitFor("etcd still has a member of its name.");
+  const unsure = awaitEarlierMember(context, view.unsureUntil, phase);
+  if (unsure) return unsure;
   return asking(awaitMemberTurn(context, cluster, phase) ?? awaitFreshAnswers(context, view.etcd, phase));
 }
 

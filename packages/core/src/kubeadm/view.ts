@@ -78,6 +78,8 @@ export interface ControlPlaneView {
   /** It is being removed, does not answer, and no Host runs a member of it. */
   readonly ended?: boolean;
   readonly founding?: Founding;
+  /** An earlier manager, whose state may be lost, may have asked for a member until then. */
+  readonly unsureUntil?: number;
   /** The members that the inventory wants and that have not joined. */
   readonly joining: readonly string[];
   /** The workers that are on their way out, and need the API for that. */

@@ -66,6 +66,17 @@ describe("a member", () => {
     expect(failures).toEqual([]);
   });
 
+  test("that is in no listing when the state is lost is not made twice", async () => {
+    const site = await founded("hetznerCloud", { members: 1, workers: 0 });
+    site.simulator.lagListings(55_000);
+    site.writeMembers({ replicas: 3 });
+    await site.world.commit();
+    await site.world.until(() => site.simulator.servers().length === 2);
+    await loseState(site.world);
+    await settled(site);
+    expect(site.kubeadm.story).toEqual([`join member ${old}`, `join member ${old}`]);
+  });
+
   test("for which the keys cannot be offered at first is made at the next try", async () => {
     const site = await founded("hetznerCloud", { workers: 0 });
     const failures = ["fail"];

@@ -46,10 +46,10 @@ async function replaceState(play: ClusterPlay, backup: StoreSnapshot | undefined
     return;
   for (const process of world.processes) process.kill();
   play.stateLostAt = kubeadm.now;
-  // Only a founder is waited for. Any other create whose record is lost has to be in a listing when a manager starts.
+  // Nothing tells a backup from a restart, so a joiner that it does not know has to be in a listing when a manager starts.
   const deeds = [...world.accounts.values()].flatMap(({ simulator }) => simulator.deeds);
   const create = deeds.findLast(({ kind, server }) => kind === "create" && !readBootScript(server.userData)?.init);
-  play.closedUntil = (create?.at ?? 0) + play.setting.lagMs;
+  if (backup) play.closedUntil = (create?.at ?? 0) + play.setting.lagMs;
   world.store.restore(backup);
   await play.commit();
 }
