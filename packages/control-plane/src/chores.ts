@@ -7,11 +7,12 @@ import {
   type KubeadmSettings,
   type MemberView,
   memberNamed,
+  minute,
   nameOfMember,
   sameData,
 } from "@hostwright/core";
 import { areAllMembersKnown } from "./founding.ts";
-import { type ControlPlaneInput, isMember, mayRunSystem } from "./input.ts";
+import { type ControlPlaneInput, hasRecoveredMember, isMember, mayRunSystem } from "./input.ts";
 import { appliedIn, settingsFor, versionIn, withApplied } from "./settings.ts";
 import type { Answered } from "./survey.ts";
 
@@ -28,16 +29,21 @@ export type Chore = { readonly description: string } & (
   | { readonly kind: "removeMember"; readonly through: string; readonly id: string; readonly name: string }
 );
 
+/** After lost state, a server that is joining is in a listing, and so has a Host, within this time. */
+const unlistedMs = 5 * minute;
+
 /** What is left of a machine that is gone. It blocks every join, and counts against the quorum. */
 function isStray(
-  { name, answers }: MemberView,
-  { hosts }: ControlPlaneInput,
+  { name, answers, down }: MemberView,
+  input: ControlPlaneInput,
   { nodes }: Answered,
   etcd: Etcd,
 ): boolean {
   if (answers || nodes.some((node) => node.name === name)) return false;
-  const running = hosts.filter(mayRunSystem);
+  const running = input.hosts.filter(mayRunSystem);
   if (name) return !running.some(({ nodeName }) => nodeName === name);
+  // Every member begins with no name.
+  if (!down || (hasRecoveredMember(input) && input.now < input.startedAt + unlistedMs)) return false;
   return running.filter(isMember).every(({ nodeName }) => memberNamed({ etcd }, nodeName));
 }
 

@@ -58,6 +58,7 @@ function surveyOf(members, workers) {
   return {
     kind: "answered",
     at: now,
+    silentSince: new Map(list.filter(({ name }) => !name).map(({ id }) => [id, 0])),
     settings: settingsFor({ version: old }, live),
     nodes: [
       ...withNodes.map(([name, it]) => ({ name, controlPlane: true, version: it === "dead" ? old : it })),
