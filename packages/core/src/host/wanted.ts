@@ -28,7 +28,10 @@ export type Fleet = References;
 export function indexPools(all: readonly HostPool[]): Map<string, HostPool> {
   const pools = new Map(all.map((pool) => [pool.metadata.name, pool]));
   for (const pool of all.filter(isRemoved)) {
-    const reverted = pools.get(pool.spec.previousName ?? "");
+    const { previousName } = pool.spec;
+    // A pool that is renamed a second time may still give its first name.
+    const sibling = all.find((it) => previousName && it.spec.previousName === previousName && !isRemoved(it));
+    const reverted = sibling ?? pools.get(previousName ?? "");
     if (reverted && !isRemoved(reverted)) pools.set(pool.metadata.name, reverted);
   }
   for (const pool of all) if (pool.spec.previousName && !isRemoved(pool)) pools.set(pool.spec.previousName, pool);

@@ -154,3 +154,18 @@ describe.each(types)("%s", (type) => {
     ]).toEqual([[], serverIds(account)]);
   });
 });
+
+test("a pool that is renamed again, and still gives its first name, keeps its members", async () => {
+  const { world, account } = await pooled("hetznerCloud", 2, { pool: { deletionPolicy: "Delete" }, nodes: false });
+  const spec = { ...world.inventory.get("HostPool/workers").spec, previousName: "workers" };
+  const done = watch(account);
+  for (const [from, to] of [
+    ["workers", "second"],
+    ["second", "third"],
+  ]) {
+    world.erase("HostPool", from);
+    world.write("HostPool", to, spec);
+    await converge(world);
+  }
+  expect([done(), world.hosts().map(({ status }) => status.pool)]).toEqual([[], ["third", "third"]]);
+});
