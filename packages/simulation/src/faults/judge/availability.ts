@@ -1,5 +1,6 @@
 import { conditionOf, type HostPoolSpec, minute, second } from "@hostwright/core";
-import { type Case, inForce } from "./case.ts";
+import { type Case, inForce, isKnown } from "./case.ts";
+import { isApproved } from "./consent.ts";
 import type { System } from "./systems.ts";
 import { judgeBeginning } from "./windows.ts";
 import type { Revision } from "./wishes.ts";
@@ -24,7 +25,8 @@ export class Availability {
     judgeBeginning(this.#c, system);
     // The simulated vendors put a server aside by booting a rescue system.
     const serves = this.#c.systems.isWell(system) && !this.#isCordonedByOthers(system) && !system.asideAt;
-    if (serves) this.#check(system, "stop");
+    // That hold asks a person to drain the Node by hand, so they have taken it out.
+    if (serves && !isApproved(this.#c, system.host, "NodeNotFound")) this.#check(system, "stop");
     if (serves && system.pool && this.#breach(system, "destroy")) this.#unreplaced.add(system);
     system.takenOutAt = this.#c.world.clock.now();
   }
@@ -86,7 +88,15 @@ export class Availability {
     // With its mark and its record lost, nothing says any more that a machine is a member.
     const unclaimed = system.markLost && system.recordLost && !this.#c.systems.statusOf(system.host)?.pool;
     if (!pool || pool.removed || unclaimed) return undefined;
-    const left = this.#c.systems.membersOf(name).filter((member) => member !== system && !this.#isOut(member));
+    // Requests overtake one another. A reboot that has only just arrived is judged as the later of the two, by its own room.
+    const overtook = ({ resetAt, takenOutAt, going }: System): boolean =>
+      act === "destroy" &&
+      !going &&
+      resetAt !== undefined &&
+      takenOutAt !== undefined &&
+      !isKnown(this.#c, takenOutAt) &&
+      !isKnown(this.#c, resetAt);
+    const left = this.#c.systems.membersOf(name).filter((it) => it !== system && (!this.#isOut(it) || overtook(it)));
     const least = (pool.spec.replicas ?? 0) - this.#roomOf(pool.spec, act);
     return left.length < least ? `which leaves its pool ${left.length} members where it needs ${least}` : undefined;
   }

@@ -26,8 +26,6 @@ export class Guards {
   restart(): void {
     this.#destroyed = [];
     this.#added = [];
-    // With no server left either, nothing tells the next ones from a provider's first.
-    this.#founding ||= this.#c.systems.all.every(({ host, vanished }) => !host || vanished);
   }
 
   rest(): void {
@@ -51,6 +49,9 @@ export class Guards {
 
   create(system: System): void {
     const { systems, wishes } = this.#c;
+    // With the state and every server lost, nothing tells the next ones from a provider's first.
+    const earlier = systems.all.filter((other) => other !== system && other.host);
+    this.#founding ||= earlier.length > 0 && earlier.every(({ vanished, recordLost }) => vanished && recordLost);
     const owner = system.pool ?? system.host ?? "";
     const asked = wishes.current.pools.get(owner)?.spec.replicas ?? 1;
     const size = Math.min(asked, system.pool ? keptMembers(this.#c, system.pool).length : 1);

@@ -22,8 +22,9 @@ export interface System {
   pool?: string;
   server?: TrueServer;
   node?: string;
-  /** People use a system once it is shown as Ready, has a pod, or is past its `provisioningTimeout`. */
+  /** People use a system once it is shown as Ready, has a pod, or has booted and is past its `provisioningTimeout`. */
   holdsData: boolean;
+  hasBooted?: boolean;
   hasServed?: boolean;
   /** Its Host has said Ready. */
   wasShown?: boolean;
@@ -231,8 +232,11 @@ export class Systems {
     const shown = ready?.status === "True" && Date.parse(ready.lastTransitionTime) > system.bornAt;
     const timeout = this.#account.provider.kind === "cloud" ? 20 * minute : hour;
     system.wasShown ||= shown;
+    system.hasBooted ||= !server.systemDown;
     system.holdsData ||=
-      (shown && this.isUp(system)) || now > system.bornAt + timeout || cluster.podsOn(system.node ?? "").length > 0;
+      (shown && this.isUp(system)) ||
+      (system.hasBooted && now > system.bornAt + timeout) ||
+      cluster.podsOn(system.node ?? "").length > 0;
     if (this.isWell(system)) system.hasServed = true;
     else if (system.hasServed || system.holdsData) {
       const from = system.illness && now - system.illness.to < minute ? system.illness.from : now;
