@@ -5,7 +5,7 @@ import { hookPrefix } from "../resources.ts";
 import { describeDisruption } from "./approval.ts";
 import { destroysData, noteProgress, type Review } from "./disruption.ts";
 import { awaitApproval, withdrawHold } from "./hold.ts";
-import { seatOf } from "./quorum.ts";
+import { isOutOfEtcd, seatOf } from "./quorum.ts";
 
 const etcdHook = `${hookPrefix}etcd`;
 
@@ -46,6 +46,7 @@ export function hooksAfterDrain(review: Review): Step | undefined {
 /** A member of etcd that is destroyed before it has left still counts towards the quorum. Without the keys, others see to that. */
 export function etcdMembership(review: Review): Step | undefined {
   if (seatOf(review)) return undefined;
+  if (isOutOfEtcd(review)) return withdrawHold(review.context, "EtcdMember");
   const { context, from, disruption } = review;
   const member = presentNode(context)?.controlPlane ?? systemOf(from)?.node?.controlPlane;
   const { sawEtcdHook, startedAt, sentAt } = disruption;

@@ -44,6 +44,14 @@ export function seatOf({ context, from, risk }: Review): Seat | undefined {
   return member || labelled || (isMeantAsMember(context) && risk !== "none") ? { cluster, view, member } : undefined;
 }
 
+/** Whether etcd itself says that this host's Node is no member. A Node keeps its label after it has left. */
+export function isOutOfEtcd({ context }: Review): boolean {
+  const placed = locateNode(context);
+  const view = placed && context.findControlPlane?.(placed.cluster);
+  const node = presentNode(context);
+  return view?.etcd.kind === "known" && node !== undefined && !memberNamed(view, node.name);
+}
+
 /** What going down would do to etcd. `fatal` means that the cluster stops, or may. */
 type Verdict = { readonly kind: "safe" } | { readonly kind: "wait" | "fatal"; readonly message: string };
 

@@ -77,6 +77,20 @@ describe("a member", () => {
     expect(site.kubeadm.story).toEqual([`join member ${old}`, `join member ${old}`]);
   });
 
+  test("that has left etcd is reinstalled with no hold for it, although the state is lost in its wipe", async () => {
+    const site = await founded("ironic", { named, workers: 0 });
+    const wipes = deeds(site.account, "wipe").length;
+    await site.world.request("Host", "cp-1", "replace");
+    const crashes = ["crash after"];
+    site.world.mishapAt = ({ label }) => (label.endsWith("/states/provision") ? crashes.shift() : undefined);
+    await site.world.until(() => crashes.length === 0);
+    await site.world.pass(1000);
+    await loseState(site.world);
+    await site.world.sync(20 * minute);
+    expect(holds(site), story(site.world)).not.toContain("EtcdMember");
+    expect(deeds(site.account, "wipe").length).toBeGreaterThan(wipes);
+  });
+
   test("for which the keys cannot be offered at first is made at the next try", async () => {
     const site = await founded("hetznerCloud", { workers: 0 });
     const failures = ["fail"];
