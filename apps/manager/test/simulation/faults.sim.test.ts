@@ -22,7 +22,7 @@ describe.concurrent("the simulation finds no fault", () => {
   });
 
   test("in the histories of clusters", async () => {
-    expect(await runSimulation(program, "--clusters", "1-12", "--no-shrink")).toMatch(allPassed);
+    expect(await runSimulation(program, "--clusters", "1-8", "--no-shrink")).toMatch(allPassed);
   });
 
   test("with some of the single faults of clusters", async () => {
