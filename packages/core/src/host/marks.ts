@@ -48,7 +48,9 @@ export function newestRemoval(context: HostContext): Dated<Removal> | undefined 
 }
 
 export function newestAside({ record, found }: HostContext): Dated<Aside> | undefined {
-  return later(record.aside, decodeDated(asideValues, found?.mark?.aside ?? found?.aside));
+  const marked = decodeDated(asideValues, found?.mark?.aside ?? found?.aside);
+  // One with no time only fills the place before a hook's part, and is no news.
+  return later(record.aside, marked?.value === "none" && marked.at === 0 ? undefined : marked);
 }
 
 export function newestHook({ record, found }: HostContext): Dated<Hook> | undefined {
