@@ -52,11 +52,13 @@ export function markKeysOf({ fleet, host, formerHost }: Mark): string[] {
   return formerHost === undefined ? [markKey(fleet, host)] : [markKey(fleet, host), markKey(fleet, formerHost)];
 }
 
-/** Whether the mark names this Host: by its name, its previous name, or as it was called before a rename that is reverted. */
+/** Whether the mark names this Host, by its name or its previous name. */
 export function isMarkOf(mark: Mark | undefined, { subject, spec }: Wanted, fleet: Fleet): mark is Mark {
   if (!isOurs(mark, subject.fleet)) return false;
-  const reverted = mark.formerHost === subject.name && !fleet.hosts.has(mark.host);
-  return mark.host === subject.name || mark.host === spec.previousName || reverted;
+  const isOwn = (name: string | undefined): boolean =>
+    name !== undefined && [subject.name, spec.previousName].includes(name);
+  // The former name ties it to a rename that is reverted, or that is followed by a second.
+  return isOwn(mark.host) || (isOwn(mark.formerHost) && !fleet.hosts.has(mark.host));
 }
 
 function conflict(message: string): Observation {

@@ -210,7 +210,10 @@ export class Catalog implements Fleet {
     const held = former && firmBinding(former.record.state);
     const reverted =
       former && !isRemoved(former.stored) && (!held || held.serverId === bindingOf(record.state)?.serverId);
-    return this.successorOf(name) ?? (reverted ? former : undefined);
+    // One that is renamed a second time may still give its first name.
+    const siblings = this.#byIdentity.get(previousNameIdentity(stored.spec.previousName ?? ""));
+    const sibling = [...siblings].find((it) => it.name !== name && !isRemoved(it.stored));
+    return this.successorOf(name) ?? sibling ?? (reverted ? former : undefined);
   }
 
   noteDeparture(host: HostController): void {
@@ -221,7 +224,9 @@ export class Catalog implements Fleet {
 
   /** The Host that has just left, and is this one under another name. */
   departedAs({ name, stored }: HostController): HostController | undefined {
-    return this.#departed.get(stored.spec.previousName ?? "") ?? this.#departed.get(`was ${name}`);
+    const { previousName } = stored.spec;
+    const keys = previousName === undefined ? [`was ${name}`] : [previousName, `was ${previousName}`, `was ${name}`];
+    return keys.map((key) => this.#departed.get(key)).find((host) => host !== undefined);
   }
 
   fileSecrets(host: HostController, names: readonly string[]): void {

@@ -169,3 +169,22 @@ test("a pool that is renamed again, and still gives its first name, keeps its me
   }
   expect([done(), world.hosts().map(({ status }) => status.pool)]).toEqual([[], ["third", "third"]]);
 });
+
+test.each(underBothStores())(
+  "$type (atomic: $atomicApply): a Host that is renamed again, and still gives its first name, keeps its server",
+  async ({ type, atomicApply }) => {
+    const { world, account } = await fleet(type, 1, { host: deleting, atomicApply });
+    const spec = { ...world.inventory.get("Host/web-1").spec, previousName: "web-1" };
+    const { serverId } = world.host("web-1").status;
+    const done = watch(account);
+    for (const [from, to] of [
+      ["web-1", "second"],
+      ["second", "third"],
+    ]) {
+      world.erase("Host", from);
+      world.write("Host", to, spec);
+      await converge(world);
+    }
+    expect([done(), world.hosts().map(({ status }) => status.serverId)]).toEqual([[], [serverId]]);
+  },
+);
