@@ -1,7 +1,7 @@
 import { hour, minute } from "@hostwright/core";
 import { fail, fault } from "@hostwright/errors";
 import { expect, test } from "vitest";
-import { asNode, converge, fleet, pooled, running, story } from "../system/support.ts";
+import { asNode, converge, fleet, physicals, pooled, running, story } from "../system/support.ts";
 import { editBlock, emptyWorld, fatal, harmful, holdReasons, lapse, run, watch } from "./support.ts";
 
 const day = 24 * hour;
@@ -220,3 +220,21 @@ test("an adopt of another server, on a host that has one, says that it does noth
     status.serverId === serverId || JSON.stringify([status.conditions, status.record.history]).includes(serverId),
   ).toBe(true);
 });
+
+test.each(physicals)(
+  "%s: a member that waits to be reinstalled in place is spared when the change is reverted",
+  async (type) => {
+    const { world, account, write, members } = await pooled(type, 1, { pool: { reuseHosts: true } });
+    const hook = (value) => world.store.annotate(members()[0], { "hold.hostwright.dev/backup": value });
+    const done = watch(account);
+    await hook("");
+    write({}, "second");
+    await run(world, 5 * minute);
+    expect(world.condition("Host", members()[0].metadata.name).reason).toBe("WaitingForHook");
+    write();
+    await run(world, minute);
+    await hook(null);
+    await converge(world);
+    expect(done(...harmful)).toEqual([]);
+  },
+);

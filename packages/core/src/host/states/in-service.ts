@@ -1,5 +1,6 @@
 import type { Aliases } from "../../contract/session.ts";
 import { installDrift, installHash, restated, saltFrom, saltOf, withAliases } from "../../diff.ts";
+import { isIrrevocable } from "../../disruption/disruption.ts";
 import { nextMove } from "../../disruption/send.ts";
 import { shutWindow } from "../../disruption/window.ts";
 import { isMeantAsMember, learnInstallation } from "../../kubeadm/installation.ts";
@@ -75,6 +76,20 @@ function learnRecovery(context: ServerContext, state: InService): Note | undefin
     { state: recovered, member },
     milestone("Recovered", "It is healthy again, so the repair is called off."),
   );
+}
+
+/** A member that is to be installed anew where it is, and matches its template again, keeps its system. */
+function learnRevert(
+  { record: { state: whole }, found, wanted }: ServerContext,
+  state: InService,
+  diff: Diff,
+): Note | undefined {
+  const { cause, aged } = state.system.replace ?? {};
+  const current = wanted.state === "Provisioned" && found.server.state === "settled" && diff.outdated.length === 0;
+  const tooLate = whole.kind === "Disrupting" && isIrrevocable(whole.disruption);
+  return cause === "Roll" && !aged && current && !tooLate
+    ? note({ state: withSystem(state, { replace: undefined }) })
+    : undefined;
 }
 
 function learnWishes(context: ServerContext, state: InService): Note | undefined {
@@ -174,6 +189,7 @@ export const inService: Handler<InService> = {
       learnInstallation(context, system) ??
       learnWishes(context, state) ??
       learnRecovery(context, state) ??
+      learnRevert(context, state, diff) ??
       learnServicing(context, state) ??
       learnBack(context, state) ??
       learnBaseline(context, state, diff)
