@@ -7,6 +7,8 @@ import { type ControlPlaneStatus, type HostClusterStatus, recordFormat } from ".
 /** A host that is in no pool, as its cluster sees it. */
 export interface NamedHost {
   readonly name: string;
+  /** A turn that it had under this name is still its own. */
+  readonly formerName?: string;
   /** Whether its Node has joined and is not Ready now, although it is meant to run. */
   readonly down: boolean;
   /** These two are undefined for a host that another manager has. */
@@ -28,6 +30,7 @@ export interface ClusterInput {
 
 function turnsOf({ cluster, hosts }: ClusterInput): string[] {
   const had = new Set(cluster.status?.unavailable);
+  for (const { name, formerName } of hosts) if (formerName !== undefined && had.has(formerName)) had.add(name);
   // A turn that has not been used yet has to fit anew, since another host may have gone down meanwhile.
   const isOut = ({ name, availability }: NamedHost): boolean =>
     had.has(name) && availability !== "serving" && availability !== "off";

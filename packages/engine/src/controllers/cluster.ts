@@ -1,4 +1,5 @@
 import {
+  bindingOf,
   type Cluster,
   endpointOf,
   type HostCluster,
@@ -222,9 +223,10 @@ export class ClusterController extends Controller<HostCluster> {
     const { name, decided, record } = host;
     const down = this.#isDown(host);
     if (record.state.kind === "Released") return { name, down, availability: "off" };
+    const formerName = bindingOf(record.state)?.formerName ?? host.stored.spec.previousName;
     return host.mayAct()
-      ? { name, down, availability: decided.availability, needsTurn: decided.needsTurn }
-      : { name, down };
+      ? { name, formerName, down, availability: decided.availability, needsTurn: decided.needsTurn }
+      : { name, formerName, down };
   }
 
   #connected(cluster: Cluster): void {

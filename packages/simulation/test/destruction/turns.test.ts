@@ -137,3 +137,22 @@ test("a member that a pool lacks takes the room of a reboot", async () => {
   await run(world, 10 * minute);
   expect(done("reset")).toHaveLength(1);
 });
+
+test.each(["Retain", "Delete"])(
+  "a host with %s that is renamed while it is reinstalled keeps its cluster's turn",
+  async (deletionPolicy) => {
+    const host = { ...asNode, updatePolicy: "Replace", deletionPolicy };
+    const { world, account } = await fleet("ironic", 2, { host, cluster: {} });
+    const done = watch(account);
+    const write = (name, image) => world.writeHost(account, name, host, { image });
+    write("web-1", "broken");
+    await run(world, 10 * minute);
+    write("web-2", "second");
+    await run(world, minute);
+    world.write("Host", "renamed", { ...world.inventory.get("Host/web-1").spec, previousName: "web-1" });
+    world.erase("Host", "web-1");
+    await run(world, 30 * minute);
+    expect(done()).not.toContain("wipe web-2");
+    expect(world.store.get("HostCluster", "main").status.unavailable).toEqual(["renamed"]);
+  },
+);
