@@ -46,8 +46,11 @@ export function assess(machine: Machine<IronicShape>): Assessment {
   const versions = Object.entries(machine.memory?.survey?.firmware ?? {});
   const firmware = versions.map(([component, version]) => ({ component, version }));
   const unserviced = standingOf(machine).differing.map((item) => changeOf(machine, item));
+  const { mark, status, details } = machine.server;
   return {
     content: contentOf(machine),
+    // Ironic would adopt it all the same, and call an empty machine active.
+    ...(!mark && stageOf(status) === "available" && details.automatedClean && { vacant: true }),
     ...(hardware && { hardware }),
     ...(firmware.length > 0 && { firmware }),
     ...(unserviced.length > 0 && { unserviced }),

@@ -67,9 +67,10 @@ export class Power {
    * Ironic accepts every reboot, and tells only later whether it happened. So this waits, over several calls, and cuts
    * the power of a system that did not listen.
    */
-  async reboot(task: IronicTask): Promise<IronicOutcome> {
+  async reboot(task: IronicTask, resumed = true): Promise<IronicOutcome> {
     const { server, memory } = task;
-    const sent = memory?.reboot;
+    // What is left of a reboot that a crash cut short says nothing of this one.
+    const sent = resumed ? memory?.reboot : undefined;
     if (!sent || this.#clock.now() - sent.at > longestRebootMs)
       return this.#advance(task, softReboot(server), "rebooting");
     const read = await this.#api.readNode(server.id);

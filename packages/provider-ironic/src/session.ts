@@ -50,7 +50,7 @@ export async function connect(connection: Connection): Promise<Result<PhysicalSe
       outcomeOf(await api.patchNode(task.server.id, [...markPatch(task.mark), ...renamePatch(task)])),
     unmark: async (task) => outcomeOf(await api.patchNode(task.server.id, unmarkPatch())),
     power: (task, on) => power.set(task, on),
-    reboot: (task) => power.reboot(task),
+    reboot: (task, resumed) => power.reboot(task, resumed),
     verify: (host) => verifyDriver(api, host.spec),
     update: (task, changes) => update(context, task, changes),
     describe: (server) => describe(api, server),

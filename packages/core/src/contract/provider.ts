@@ -155,6 +155,8 @@ export interface Assessment {
   readonly aside?: string;
   /** The system that the Host asks for cannot keep a mark on its disk, so the server's name is all there can be. */
   readonly nameSuffices?: boolean;
+  /** The vendor says that this unmarked machine runs no system, though nothing vouches for its disks. */
+  readonly vacant?: boolean;
   readonly hardware?: Hardware;
   readonly firmware?: readonly FirmwareVersion[];
   /** What a service could mend and no edit has asked for, such as a version that it was adopted with. */

@@ -95,7 +95,8 @@ interface CommonSession<S extends Shape> {
   mark(task: ServerTask<S>): Promise<Outcome<S>>;
   unmark(task: ServerTask<S>): Promise<Outcome<S>>;
   power(task: ServerTask<S>, on: boolean): Promise<Outcome<S>>;
-  reboot(task: ServerTask<S>): Promise<Outcome<S>>;
+  /** One that takes several calls says `waiting` and gives a memory. The calls that follow it are `resumed`. */
+  reboot(task: ServerTask<S>, resumed?: boolean): Promise<Outcome<S>>;
   /** Takes the next step towards changes that `diff` found. It is called again while any is left. */
   update(task: ServerTask<S>, changes: readonly Change[]): Promise<Outcome<S>>;
   /**

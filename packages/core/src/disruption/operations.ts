@@ -107,9 +107,11 @@ function reboot(review: Review, from: InService): Step {
     since: context.now,
     bootID: disruption.bootID ?? presentNode(context)?.bootID,
   };
-  const state = withSystem({ ...from, outage }, { reboot: undefined, passedCheck: undefined });
-  const effects = { before: { state }, begun, refused };
-  return send(review, working("Provisioned", "Rebooting", "Rebooting."), { kind: "reboot" }, effects);
+  const down = withSystem(from, { reboot: undefined, passedCheck: undefined });
+  const before = { state: { ...down, outage: { ...outage, unanswered: true } } };
+  const effects = { before, accepted: { state: { ...down, outage } }, begun, refused };
+  const request = { kind: "reboot", resumed: disruption.sentAt !== undefined } as const;
+  return send(review, working("Provisioned", "Rebooting", "Rebooting."), request, effects);
 }
 
 /** A change that fails half way, or has to wait, does not leave the server stopped until its next attempt. */

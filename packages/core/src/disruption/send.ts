@@ -20,7 +20,8 @@ import { lastGates } from "./pipeline.ts";
 import { stoppedByFailure } from "./service-turn.ts";
 
 export type DisruptiveRequest =
-  | { readonly kind: "delete" | "rebuild" | "reboot" | "powerOff" }
+  | { readonly kind: "delete" | "rebuild" | "powerOff" }
+  | { readonly kind: "reboot"; readonly resumed: boolean }
   | { readonly kind: "resize"; readonly changes: readonly Change[] }
   /** A step that a physical provider chose. */
   | { readonly kind: "step"; readonly step: unknown };

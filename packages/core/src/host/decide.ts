@@ -14,7 +14,7 @@ import { seeNode } from "./node.ts";
 import { type AccountView, isMarkOf, type Observation, observe, type Sighting } from "./observe.ts";
 import { availabilityOf } from "./readiness.ts";
 import { amend, type HostRecord, withEntry } from "./record.ts";
-import { withLastFault } from "./retry.ts";
+import { outliveFault, withLastFault } from "./retry.ts";
 import { type Diff, diffServer } from "./server-diff.ts";
 import { onlySpares, spare, standStill, standstillOf } from "./standstill.ts";
 import { bindingOf, firmBinding, hasServed } from "./state.ts";
@@ -60,9 +60,9 @@ function assess(input: HostInput, wanted: Wanted, { item: server, readAt }: Sigh
   const machine = { host: subject, server, memory, secretsDigest, retriedAt };
   const assessed: Assessment = provider.kind === "physical" ? provider.assess(machine) : { content: "installed" };
   const mark = server.mark ?? assessed.mark;
-  const { content, hardware, firmware, unserviced, nameSuffices, aside } = assessed;
+  const { content, hardware, firmware, unserviced, nameSuffices, vacant, aside } = assessed;
   const own = isMarkOf(mark, wanted, input.fleet) ? mark : undefined;
-  return { server, readAt, content, hardware, firmware, unserviced, nameSuffices, aside, mark: own };
+  return { server, readAt, content, hardware, firmware, unserviced, nameSuffices, vacant, aside, mark: own };
 }
 
 function contextOf(input: HostInput, wanted: Wanted, view: AccountView, seen: Observation): HostContext {
@@ -198,7 +198,8 @@ export function decideHost(input: HostInput): Decision {
   const events: HostEvent[] = [];
   let wanted = want(host, record, fleet);
   for (let notes = 0; notes < mostNotes; notes++) {
-    const { step, context, purpose, diff, standstill } = choose({ ...input, record }, wanted);
+    const { step: chosen, context, purpose, diff, standstill } = choose({ ...input, record }, wanted);
+    const step = outliveFault(chosen, record, now);
     if (step.kind !== "note") {
       const { listingAt, needsPermit, needsSlot, needsTurn, needsMemberTurn } = step;
       const summary = withLastFault(step.summary, record, now, command(input, "retry"));

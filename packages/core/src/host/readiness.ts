@@ -13,6 +13,8 @@ import { type InService, settledState, withSystem } from "./state.ts";
 import { blocked, command, type Note, note, type Step, wait, warning, working } from "./step.ts";
 import { provisioningTimeoutMs } from "./wanted.ts";
 
+type Outage = NonNullable<InService["outage"]>;
+
 /** Without a boot id, nothing tells that a host has gone down and come back, so it is given this long. */
 const blindRestartMs = minute;
 /** A machine tests itself for minutes, and with no check either, the next in turn would go down meanwhile. */
@@ -24,7 +26,7 @@ function restartMsWithoutNode({ wanted, record }: HostContext): number {
 }
 
 /** When a host that was taken down counts as back, if all else is well. */
-function backAt(context: HostContext, { cause, since, bootID }: NonNullable<InService["outage"]>): number {
+function backAt(context: HostContext, { cause, since, bootID }: Outage): number {
   const { wanted } = context;
   const node = locateNode(context)?.sight;
   if (!node) return since + restartMsWithoutNode(context);
@@ -34,18 +36,24 @@ function backAt(context: HostContext, { cause, since, bootID }: NonNullable<InSe
   return node.node.bootID !== bootID || cause === "Repair" ? since : since + provisioningTimeoutMs(wanted);
 }
 
+function doubtOfReboot(context: HostContext, { bootID, unanswered }: Outage): string | undefined {
+  if (bootID !== undefined) {
+    const unmoved = presentNode(context)?.bootID === bootID;
+    return unmoved ? "The request to reboot did nothing: the system never went down." : undefined;
+  }
+  return unanswered
+    ? "The request to reboot may have done nothing: no answer to it is on record. Look at the system's uptime, and ask again if need be."
+    : undefined;
+}
+
 /** A Node goes on saying Ready for a while after its host has gone down, so only a new boot id says that it is back. */
 export function learnBack(context: ServerContext, state: InService): Note | undefined {
   const { outage } = state;
   const { found, now } = context;
   const up = found.server.state === "settled" && found.server.power !== "off";
   if (!outage || !up || now < backAt(context, outage)) return undefined;
-  const unmoved =
-    outage.cause === "Request" && outage.bootID !== undefined && presentNode(context)?.bootID === outage.bootID;
-  const event = unmoved
-    ? warning("RequestIgnored", "The request to reboot did nothing: the system never went down.")
-    : undefined;
-  return note({ state: { ...state, outage: undefined } }, event);
+  const doubt = outage.cause === "Request" ? doubtOfReboot(context, outage) : undefined;
+  return note({ state: { ...state, outage: undefined } }, doubt ? warning("RequestIgnored", doubt) : undefined);
 }
 
 function awaitNode(context: ServerContext, { system }: InService, cluster: string): Step | undefined {

@@ -40,11 +40,12 @@ export function managedAgain({ record }: HostInput, at = 0): RecordPatch {
 
 /** A Host that is being removed may be put back one day, so its mark only stops saying Delete. */
 function forget(input: HostInput, word: string): Effect {
-  const { host, record, now } = input;
+  const { host, record, superseded, now } = input;
   if (word !== "" && word !== "keep" && word !== "unmark") return "it takes keep or unmark";
-  const spared = isRemoved(host)
-    ? { removal: dated("none", now, record.removal) }
-    : { aside: dated("forgotten", now, record.aside) };
+  const spared =
+    isRemoved(host) && !superseded
+      ? { removal: dated("none", now, record.removal) }
+      : { aside: dated("forgotten", now, record.aside) };
   return { ...spared, ...released(input, word === "unmark" ? "unmark" : "note") };
 }
 
@@ -71,10 +72,13 @@ function maintain({ record, now }: HostInput, word: string): Effect {
 }
 
 function reboot({ host, record }: HostInput): Effect {
-  if (settledState(record.state).kind !== "InService") return "the host is not in service";
+  const { state } = record;
+  if (settledState(state).kind !== "InService") return "the host is not in service";
+  if (state.kind === "Disrupting" && state.disruption.operation === "reboot" && state.disruption.sentAt !== undefined)
+    return "it is being rebooted already";
   if (host.status?.power === "off" && !maintenanceOf(record))
     return "it is powered off, and a reboot does not power it on";
-  return { state: withSystem(record.state, { reboot: "Request" }) };
+  return { state: withSystem(state, { reboot: "Request" }) };
 }
 
 function replace({ host, record, fleet }: HostInput): Effect {

@@ -1,12 +1,12 @@
 import { describeFault, type Fault, retryDelay, retryPolicies, sentence } from "@hostwright/errors";
 import type { Summary } from "../conditions.ts";
 import { digest } from "../digest.ts";
-import { isoTime } from "../duration.ts";
+import { isoTime, minute } from "../duration.ts";
 import { secretNamesOf } from "./boot-data.ts";
 import type { HostInput } from "./context.ts";
 import type { HostRecord, RetryState } from "./record.ts";
 import { settledState } from "./state.ts";
-import { type HostEvent, type HostSummary, type Note, note } from "./step.ts";
+import { type HostEvent, type HostSummary, type Note, note, type Step } from "./step.ts";
 import type { Wanted } from "./wanted.ts";
 
 type Inputs = Pick<HostInput, "host" | "secrets"> & { readonly wanted?: Wanted };
@@ -74,6 +74,16 @@ type Retries = Pick<HostRecord, "failure" | "transientError">;
 
 export function retryTime({ failure, transientError }: Retries): number {
   return Math.max(failure?.retryAt ?? 0, transientError?.retryAt ?? 0);
+}
+
+/** A retry that is this overdue is not what the host waits for. */
+const overdueMs = 5 * minute;
+
+/** Forgets a passing fault that nothing has tried again, since it would hide what the host is really waiting for. */
+export function outliveFault(step: Step, { transientError }: Retries, now: number): Step {
+  if (step.kind !== "wait" || step.summary.severity !== "working" || !transientError) return step;
+  const until = (transientError.retryAt ?? 0) + overdueMs;
+  return now < until ? { ...step, until: Math.min(step.until ?? until, until) } : note({ transientError: undefined });
 }
 
 const needPerson: readonly Fault["class"][] = ["InvalidSpec", "Credentials", "Conflict", "Quota"];

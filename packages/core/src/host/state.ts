@@ -172,6 +172,8 @@ export interface InService {
     readonly bootID?: string;
     /** The provider is still at work on it, so it cannot be back whatever its Node says. */
     readonly servicing?: boolean;
+    /** No answer to the request is on record, so it may never have been sent. */
+    readonly unanswered?: boolean;
   };
   /** It was drained for the maintenance that is going on. */
   readonly drained?: boolean;

@@ -170,7 +170,10 @@ export class HostController extends Controller<Host> {
     const settled = settledState(state);
     const unapproved = "consent" in settled ? { ...settled, consent: undefined } : settled;
     const kept = state.kind === "Released" || (state.kind === "Disrupting" && state.disruption.sentAt !== undefined);
-    const carried = withBinding(kept ? state : unapproved, { formerName: predecessor.name });
+    // Generations count for one object, and a forget that came after the rename has seen no change since.
+    const unchanged = state.kind === "Released" && state.generation === predecessor.stored.metadata.generation;
+    const whole = unchanged ? { ...state, generation: this.stored.metadata.generation ?? 0 } : state;
+    const carried = withBinding(kept ? whole : unapproved, { formerName: predecessor.name });
     const record = amend({ ...rest, state: carried }, { requests: undefined, hook: unlifted(rest.hook) });
     this.carriedOver = {
       ...predecessor.status,

@@ -32,7 +32,7 @@ export function awaitListing({ clock }: Context, host: HostController, { account
 function disrupt(session: Session, request: DisruptiveRequest, task: ServerTask): Promise<Outcome> | undefined {
   switch (request.kind) {
     case "reboot":
-      return session.reboot(task);
+      return session.reboot(task, request.resumed);
     case "powerOff":
       return session.power(task, false);
     case "resize":

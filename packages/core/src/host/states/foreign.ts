@@ -7,7 +7,7 @@ import { recoveredSystem, reenrol, withoutChoice } from "../recover.ts";
 import { type Foreign, withBinding } from "../state.ts";
 import { command, milestone, note, type Step, wait } from "../step.ts";
 import { syncInPlace, upkeep } from "../sync-in-place.ts";
-import { asksToAdopt, marksByName } from "../wanted.ts";
+import { adopteeOf, asksToAdopt, marksByName } from "../wanted.ts";
 import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, inspection, unseen } from "./handler.ts";
 
 /** A system that is still booting does not answer, so its disk is asked again for a while. */
@@ -42,8 +42,12 @@ export const foreign: Handler<Foreign> = {
       return note({ state: { kind: "Installing", binding, system: { origin: "recovered" }, since: now } });
     }
     if (!hasServer(context)) return reenrol(context, binding, { wasEmpty: state.wasEmpty && context.confirmed });
-    const { mark, content, nameSuffices } = context.found;
+    const { mark, content, nameSuffices, vacant, server } = context.found;
     const adopts = asksToAdopt(wanted, record);
+    if (adopts && vacant) {
+      const message = `Server ${server.id} runs no system, so only the machine is taken over.`;
+      return note({ adopted: adopteeOf(wanted) }, milestone("Adopting", message));
+    }
     if (!mark) {
       const untouched = wanted.state === "Absent" && !adopts && binding.token === undefined;
       return untouched ? note({ state: { kind: "Unbound" } }) : undefined;
