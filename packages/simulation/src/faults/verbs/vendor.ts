@@ -65,10 +65,11 @@ export const vendorVerbs = {
   }),
   "odd status": verb({ among, which }, (play, args) => {
     const { simulator } = play.account;
-    for (const { server } of systemsOf(play, args).filter((system) => system.server.mark && !system.broken)) {
+    for (const system of systemsOf(play, args).filter(({ server, broken }) => server.mark && !broken)) {
+      const { server } = system;
       simulator.setStatus(server.id, "pondering");
       const isThere = (): boolean => simulator.servers().some(({ id, mark }) => id === server.id && mark);
-      play.lasting(3 * minute, () => isThere() && simulator.setStatus(server.id, undefined));
+      play.lasting(3 * minute, () => isThere() && !system.broken && simulator.setStatus(server.id, undefined));
     }
   }),
   // A failure within `provisioningTimeout` of the create is one of the proofs that a server holds no data.
