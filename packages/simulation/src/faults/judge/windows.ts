@@ -24,9 +24,12 @@ function wasOpen(windows: readonly MaintenanceWindow[] | undefined, now: number,
 }
 
 /** The revisions that what reaches the vendor now may have begun under. A machine takes minutes to prepare. */
-function lately({ account, world, wishes }: Case): { readonly withinMs: number; readonly revisions: Revision[] } {
+function lately(
+  { account, world, wishes }: Case,
+  at = world.clock.now(),
+): { readonly withinMs: number; readonly revisions: Revision[] } {
   const withinMs = (account.provider.kind === "cloud" ? 2 : 12) * minute;
-  return { withinMs, revisions: wishes.since(world.clock.now() - withinMs) };
+  return { withinMs, revisions: wishes.since(at - withinMs) };
 }
 
 /** A system is drained or stopped. If nothing but an update asks for that, a window has to be open. */
@@ -54,10 +57,13 @@ export function judgeSurge(c: Case, system: System): void {
     const well = member.hasServed && !member.vanished && !member.illness && !member.asideAt;
     return member !== system && well && member.takenOutAt === undefined && !replace && !maintenance;
   });
-  const { withinMs, revisions } = lately(c);
+  // A surge begins when its member appears, and what has begun finishes, however many tries its server takes.
+  const stored = c.account.provider.kind === "cloud" && c.systems.hostOf(system.host)?.metadata.creationTimestamp;
+  const beganAt = stored ? Date.parse(stored) : c.world.clock.now();
+  const { withinMs, revisions } = lately(c, beganAt);
   const allows = ({ pools }: Revision): boolean => {
     const { replicas = Infinity, windows } = pools.get(pool)?.spec ?? {};
-    return staying.length < replicas || wasOpen(windows, c.world.clock.now(), withinMs);
+    return staying.length < replicas || wasOpen(windows, beganAt, withinMs);
   };
   if (!revisions.some(allows)) c.find("windows", `pool ${pool} surges with ${system.host} outside its window`);
 }
