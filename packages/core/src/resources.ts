@@ -73,6 +73,8 @@ export function keyOf({ kind, metadata }: Ref): string {
 export const finalizer = `${group}/destroy`;
 /** On the Hosts and placement groups that a cloud pool made. */
 export const poolLabel = `${group}/pool`;
+/** On a cloud pool's members: its `previousName`. A pool of that name has them if the rename is reverted. */
+export const formerPoolLabel = `${group}/former-pool`;
 /** On a cloud pool's member that takes the place of another, so that `maxCreate` does not count it. */
 export const successorAnnotation = `${group}/successor`;
 /** On a cloud pool's member that the autoscaler asked for, so that `maxCreate` does not count it. */

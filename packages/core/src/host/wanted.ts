@@ -6,6 +6,7 @@ import { durationMs, hour, minute, second } from "../duration.ts";
 import type { Mark } from "../mark.ts";
 import { idsOf, objectsFor, providerOf, usesOfHost } from "../objects/uses.ts";
 import {
+  formerPoolLabel,
   type Host,
   type HostAddressPool,
   type HostPool,
@@ -46,7 +47,8 @@ export function poolOfMark({ pool, formerPool }: Mark, { pools }: Pick<Fleet, "p
 export function membership(host: Host, { member }: HostRecord, { pools }: Pick<Fleet, "pools">): string | undefined {
   const claimable = host.spec.state === "Available" || host.spec.state === "Absent";
   const name = host.metadata.labels?.[poolLabel] ?? (claimable ? member?.claim : undefined);
-  return name !== undefined && !pools.has(name) && pools.has(member?.formerPool ?? "") ? member?.formerPool : name;
+  const former = host.metadata.labels?.[formerPoolLabel] ?? member?.formerPool;
+  return name !== undefined && !pools.has(name) && pools.has(former ?? "") ? former : name;
 }
 
 /** A Host with its pool's template, its pool's orders and the defaults applied. */

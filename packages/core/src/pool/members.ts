@@ -9,6 +9,7 @@ import { type HostState, hasServed, type Order, type System, systemOf } from "..
 import { matchesSelector } from "../labels.ts";
 import {
   autoscaledAnnotation,
+  formerPoolLabel,
   type Host,
   type HostPool,
   isRemoved,
@@ -144,7 +145,7 @@ export function memberHost(
   provider: CloudProvider,
   { name, location, group, adopt, succeeds, autoscaled, poolSize }: Seat,
 ): Host {
-  const { template, spread } = pool.spec;
+  const { template, spread, previousName } = pool.spec;
   const locations = spread?.locations ?? [];
   const placed = location !== undefined && locations.includes(location) ? location : locations[0];
   const block = {
@@ -162,7 +163,11 @@ export function memberHost(
     kind: "Host",
     metadata: {
       name,
-      labels: { ...template.metadata?.labels, [poolLabel]: pool.metadata.name },
+      labels: {
+        ...template.metadata?.labels,
+        [poolLabel]: pool.metadata.name,
+        ...(previousName && { [formerPoolLabel]: previousName }),
+      },
       ...(Object.keys(annotations).length > 0 && { annotations }),
     },
     spec: { ...template.spec, [provider.type]: block, ...(adopt && { adopt }) },

@@ -188,3 +188,16 @@ test.each(underBothStores())(
     expect([done(), world.hosts().map(({ status }) => status.serverId)]).toEqual([[], [serverId]]);
   },
 );
+
+test.each([0, 2, 5, 20])("a pool whose rename is reverted after %i ms makes no further member", async (ms) => {
+  const { world, account } = await pooled("hetznerCloud", 1, { nodes: false });
+  const { spec } = world.inventory.get("HostPool/workers");
+  const done = watch(account);
+  world.erase("HostPool", "workers");
+  world.write("HostPool", "second", { ...spec, previousName: "workers" });
+  await run(world, ms);
+  world.erase("HostPool", "second");
+  world.write("HostPool", "workers", spec);
+  await converge(world);
+  expect([done(), world.hosts().map(({ status }) => status.pool)]).toEqual([[], ["workers"]]);
+});
