@@ -1,7 +1,9 @@
 import { commonStatus, type Summary } from "../conditions.ts";
 import type { NodeObservation } from "../contract/cluster.ts";
 import { type Availability, clusterTurns } from "../disruption/turn.ts";
-import type { HostCluster } from "../resources.ts";
+import { recordOf } from "../host/migrate.ts";
+import { systemOf } from "../host/state.ts";
+import { arrivingUntil, type Host, type HostCluster } from "../resources.ts";
 import { type ControlPlaneStatus, type HostClusterStatus, recordFormat } from "../status.ts";
 
 /** A host that is in no pool, as its cluster sees it. */
@@ -9,7 +11,7 @@ export interface NamedHost {
   readonly name: string;
   /** A turn that it had under this name is still its own. */
   readonly formerName?: string;
-  /** Whether its Node has joined and is not Ready now, although it is meant to run. */
+  /** Whether its Node is expected and is not Ready now, although it is meant to run. */
   readonly down: boolean;
   /** These two are undefined for a host that another manager has. */
   readonly availability?: Availability;
@@ -26,6 +28,25 @@ export interface ClusterInput {
   /** Whether this manager writes the conditions. Every manager gives turns to its own hosts. */
   readonly leads: boolean;
   readonly now: number;
+}
+
+/**
+ * Which of a cluster's named hosts are missed while they have no Ready Node. A new Host is not, until it has joined.
+ * Lost state makes a host that is between two systems look new, so none counts as new that was stored by the time that
+ * a running server was found.
+ */
+export function expectedAmong(hosts: readonly Host[]): (host: Host) => boolean {
+  const foundUntil = hosts
+    .filter((host) => (systemOf(recordOf(host).state)?.origin ?? "installed") !== "installed")
+    .reduce((last, host) => Math.max(last, arrivingUntil(host)), -Infinity);
+  return (host) => {
+    const { state, wasNode } = recordOf(host);
+    const { spec, metadata } = host;
+    const system = systemOf(state);
+    if (system?.node?.joined) return true;
+    const wanted = spec.node !== undefined && (spec.state ?? "Provisioned") === "Provisioned" && !system?.adoptedOff;
+    return wanted && (wasNode === true || Date.parse(metadata.creationTimestamp ?? "") <= foundUntil);
+  };
 }
 
 function turnsOf({ cluster, hosts }: ClusterInput): string[] {

@@ -26,7 +26,7 @@ export function turn(review: Review): Step | undefined {
   const who =
     out.length > 0
       ? `: ${out.join(", ")} must be back first`
-      : ", which counts hosts whose Node is not Ready. Mend or forget those, or raise it";
+      : ", which counts hosts whose Node is missing or not Ready. Mend or forget those, or raise it";
   return waitFor(`the maxUnavailable of cluster ${placed.cluster}${who}`);
 }
 

@@ -3,7 +3,7 @@ import { isoTime } from "../duration.ts";
 import type { EventReason, Reason } from "../reasons.ts";
 import type { RequestName } from "../resources.ts";
 import { recordFormat } from "../status.ts";
-import type { HostState, KnownNode, Order, RollRequest } from "./state.ts";
+import { type HostState, type KnownNode, type Order, type RollRequest, systemOf } from "./state.ts";
 
 export interface RetryState {
   readonly fault: Fault;
@@ -76,6 +76,8 @@ export interface HostRecord {
   /** Servers that are gone for good, in case a late listing shows them again. */
   readonly retired?: readonly string[];
 
+  /** An earlier system of it was a Node that had joined, and no later one is yet. */
+  readonly wasNode?: boolean;
   readonly joinToken?: { readonly cluster: string; readonly id: string };
   /** The Node of a system that is gone. After a rebuild, another `bootID` means that the new system has taken it over. */
   readonly staleNode?: Pick<KnownNode, "cluster" | "uid" | "name"> & { readonly bootID?: string };
@@ -98,6 +100,10 @@ export const emptyRecord: HostRecord = { format: recordFormat, state: { kind: "U
 
 export type RecordPatch = Partial<HostRecord>;
 
+function hasJoined(state: HostState): boolean {
+  return systemOf(state)?.node?.joined === true;
+}
+
 /** A field that is undefined in the patch is removed. A request that was sent in one state means nothing in the next. */
 export function amend(record: HostRecord, patch: RecordPatch | undefined): HostRecord {
   if (!patch) return record;
@@ -107,6 +113,8 @@ export function amend(record: HostRecord, patch: RecordPatch | undefined): HostR
     if (!(key in patch) && !(moved && key === "sent")) amended[key] = record[key as keyof HostRecord];
   }
   for (const [key, value] of Object.entries(patch)) if (value !== undefined) amended[key] = value;
+  if (patch.state && hasJoined(patch.state)) delete amended.wasNode;
+  else if (patch.state && hasJoined(record.state)) amended.wasNode = true;
   return amended as unknown as HostRecord;
 }
 

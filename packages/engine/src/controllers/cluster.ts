@@ -2,6 +2,7 @@ import {
   bindingOf,
   type Cluster,
   endpointOf,
+  expectedAmong,
   type HostCluster,
   type HostClusterStatus,
   hasFinalizer,
@@ -167,7 +168,9 @@ export class ClusterController extends Controller<HostCluster> {
     const pools = [...catalog.pools.values()].filter(({ spec }) => spec.template.spec.node?.cluster === this.name);
     this.keepFinalizer(pools.some(hasFinalizer) || [...this.#hosts].some(({ stored }) => hasFinalizer(stored)), leads);
 
-    const hosts = [...this.#hosts].filter((host) => !host.pool).map((host) => this.#named(host));
+    const named = [...this.#hosts].filter((host) => !host.pool);
+    const isExpected = expectedAmong(named.map(({ current }) => current));
+    const hosts = named.map((host) => this.#named(host, isExpected(host.current) && this.#isDown(host)));
     this.#asked = hosts.some(({ needsTurn }) => needsTurn);
     const cluster = this.stored;
     if (this.#opened && this.#opened.endpoint !== endpointOf(cluster, catalog.objects)) this.reconnect();
@@ -202,9 +205,7 @@ export class ClusterController extends Controller<HostCluster> {
   /** A host that is meant to be off, or that a person has let go of, is not missed. */
   #isDown({ status, stored, record }: HostController): boolean {
     const system = systemOf(record.state);
-    // A lost record may have said that it had its turn and is not back.
-    const missed = system?.node?.joined || (system?.origin === "recovered" && stored.spec.node !== undefined);
-    if (!missed || record.state.kind === "Released") return false;
+    if (record.state.kind === "Released") return false;
     // A Node says Ready for a while after a service has begun, and between its restarts.
     const settled = settledState(record.state);
     if (settled.kind === "InService" && settled.outage?.cause === "Service") return true;
@@ -219,9 +220,8 @@ export class ClusterController extends Controller<HostCluster> {
     );
   }
 
-  #named(host: HostController): NamedHost {
+  #named(host: HostController, down: boolean): NamedHost {
     const { name, decided, record } = host;
-    const down = this.#isDown(host);
     if (record.state.kind === "Released") return { name, down, availability: "off" };
     const formerName = bindingOf(record.state)?.formerName ?? host.stored.spec.previousName;
     return host.mayAct()

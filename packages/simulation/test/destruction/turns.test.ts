@@ -1,6 +1,17 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { asNode, clouds, converge, fleet, physicals, pooled, running, serving } from "../system/support.ts";
+import {
+  approveAll,
+  asNode,
+  clouds,
+  converge,
+  fleet,
+  loseState,
+  physicals,
+  pooled,
+  running,
+  serving,
+} from "../system/support.ts";
 import { fatal, harmful, run, underBothStores, watch } from "./support.ts";
 
 /** Gives a function that tells the fewest Nodes that have served at once from now on. */
@@ -156,3 +167,44 @@ test.each(["Retain", "Delete"])(
     expect(world.store.get("HostCluster", "main").status.unavailable).toEqual(["renamed"]);
   },
 );
+
+describe("a named host that is between two systems", () => {
+  /** Its server is gone, and there is no stock for the next. */
+  async function between() {
+    const { world, account, simulator } = await fleet("hetznerCloud", 2, { host: asNode, cluster: {} });
+    const backup = world.store.snapshot();
+    await world.request("Host", "web-1", "replace");
+    await world.until(() => running(account).length === 1, hour);
+    simulator.setStock("cx23", "fsn1", false);
+    await run(world, 3 * minute);
+    return { world, account, simulator, backup };
+  }
+
+  test.each(["lost", "restored"])("keeps another from its turn when the state is %s", async (how) => {
+    const { world, account, simulator, backup } = await between();
+    await loseState(world, how === "lost" ? undefined : backup);
+    await run(world, 3 * minute);
+    await approveAll(world);
+    await run(world, minute);
+    const done = watch(account);
+    await world.request("Host", "web-2", "reboot");
+    await run(world, 5 * minute);
+    expect([done("reset"), world.condition("Host", "web-2").reason]).toEqual([[], "WaitingForOthers"]);
+    simulator.setStock("cx23", "fsn1", true);
+    await converge(world);
+    expect(done("create", "reset")).toEqual(["create web-1", "reset web-2"]);
+  });
+});
+
+test("a new Host that cannot be made keeps no other from its turn, long after the state was lost", async () => {
+  const { world, account, simulator } = await fleet("hetznerCloud", 1, { host: asNode, cluster: {} });
+  await loseState(world);
+  await run(world, minute);
+  simulator.setStock("cx23", "fsn1", false);
+  world.writeHost(account, "web-2", asNode);
+  await run(world, minute);
+  const done = watch(account);
+  await world.request("Host", "web-1", "reboot");
+  await run(world, 5 * minute);
+  expect(done()).toEqual(["reset web-1"]);
+});

@@ -3,13 +3,13 @@ import { type Case, inForce, isKnown } from "./case.ts";
 import { isApproved } from "./consent.ts";
 import type { System } from "./systems.ts";
 import { judgeBeginning } from "./windows.ts";
-import type { Revision } from "./wishes.ts";
+import { inFlightMs, type Revision } from "./wishes.ts";
 
 /** The limits of pools and of the cluster on how many servers are out at once. */
 export class Availability {
   readonly #c: Case;
-  /** The named hosts whose system Hostwright has destroyed, until its successor serves. */
-  readonly #replaced = new Set<string>();
+  /** The named hosts whose system Hostwright has destroyed, until its successor serves, and since when each is out. */
+  readonly #replaced = new Map<string, number>();
 
   /** The members that are out with room for a stop, and have not yet had the room that their destruction needs. */
   readonly #unreplaced = new Set<System>();
@@ -34,7 +34,8 @@ export class Availability {
   destroy(system: System): void {
     const serves = this.#c.systems.isWell(system) && system.takenOutAt === undefined;
     if (system.pool && (serves || this.#unreplaced.has(system))) this.#check(system, "destroy");
-    if (system.host && system.node && !system.pool) this.#replaced.add(system.host);
+    if (system.host && system.node && !system.pool)
+      this.#replaced.set(system.host, system.takenOutAt ?? this.#c.world.clock.now());
   }
 
   refresh(): void {
@@ -104,7 +105,11 @@ export class Availability {
   #clusterBreach(system: System, { cluster, hosts }: Revision): string | undefined {
     if (!cluster || !system.node) return undefined;
     const down = this.#c.systems.all.filter((other) => other.node && !other.pool && this.#isOut(other));
-    const out = [...new Set([...down.map(({ host }) => host ?? ""), ...this.#replaced])].filter((name) => {
+    // The inventory that removed a Host asked for a smaller cluster, so putting it back too late adds a new one.
+    const replaced = [...this.#replaced].flatMap(([name, since]) =>
+      this.#c.wishes.since(since - inFlightMs).some((it) => it.hosts.get(name)?.removed) ? [] : name,
+    );
+    const out = [...new Set([...down.map(({ host }) => host ?? ""), ...replaced])].filter((name) => {
       const host = hosts.get(name);
       const { maintenance, forgotten } = this.#c.wishes.of(name);
       const { state = "Provisioned", powered = true, node } = host?.spec ?? {};
