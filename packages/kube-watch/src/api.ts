@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { TLSSocket } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { type Cluster, type Credential, Credentials, closeIdleConnections, type KubeConfig } from "./credentials.ts";
 import { hasStatus, type KubeResult, resultOf, unanswered } from "./result.ts";
@@ -33,6 +34,8 @@ export interface KubeRequest {
   /** Sent at once, however many other requests wait for their turn. */
   readonly urgent?: boolean;
   readonly signal?: AbortSignal;
+  /** Asked once the connection stands, just before the request is written. It gives why not to send it, or nothing. */
+  readonly fence?: () => string | undefined;
 }
 
 export interface KubeApiOptions {
@@ -53,6 +56,15 @@ function readJson<T>(response: IncomingMessage): Promise<KubeResult<T>> {
     response.on("end", () =>
       resolve(resultOf(response.statusCode ?? 0, Buffer.concat(chunks).toString(), response.headers["retry-after"])),
     );
+  });
+}
+
+/** Node would hold what is written earlier, and send it whenever the connection comes about. */
+function whenWritable(outgoing: http.ClientRequest, write: () => void): http.ClientRequest {
+  return outgoing.once("socket", (socket) => {
+    if (socket instanceof TLSSocket && !outgoing.reusedSocket) socket.once("secureConnect", write);
+    else if (socket.connecting) socket.once("connect", write);
+    else write();
   });
 }
 
@@ -159,7 +171,13 @@ export class KubeApi {
         "content-length": Buffer.byteLength(body),
       },
     });
-    return outgoing.end(body);
+    const { fence } = request;
+    if (!fence) return outgoing.end(body);
+    return whenWritable(outgoing, () => {
+      const objection = fence();
+      if (objection === undefined) outgoing.end(body);
+      else outgoing.destroy(new Error(objection));
+    });
   }
 
   #send<T>(request: KubeRequest, credential: Credential, read: Reader<T>): Promise<KubeResult<T>> {

@@ -59,6 +59,7 @@ class CollectionWatch<T extends KubeObject> implements Watch<T> {
   #start: (failure?: KubeFailure) => void = () => {};
   #connected = false;
   #heardAt = 0;
+  #heardDate = 0;
   #failures = 0;
   #problem: KubeFailure | undefined;
 
@@ -74,9 +75,10 @@ class CollectionWatch<T extends KubeObject> implements Watch<T> {
     void this.#run();
   }
 
-  /** It reads the clock, since the timers of a process that was frozen have not fired yet. */
+  /** It reads the clocks, since a frozen process's timers have not fired yet, and only the wall clock counts a suspend. */
   isCurrent(): boolean {
-    return this.#connected && performance.now() - this.#heardAt < this.#silenceMs;
+    const silentMs = Math.max(performance.now() - this.#heardAt, Date.now() - this.#heardDate);
+    return this.#connected && silentMs < this.#silenceMs;
   }
 
   problem(): KubeFailure | undefined {
@@ -183,6 +185,7 @@ class CollectionWatch<T extends KubeObject> implements Watch<T> {
   #heard(): void {
     const lapsed = this.#connected && !this.isCurrent();
     this.#heardAt = performance.now();
+    this.#heardDate = Date.now();
     if (lapsed) this.#options.onCurrent?.(true);
   }
 

@@ -1,4 +1,11 @@
-import type { Allowance, Connection, HttpRequest, HttpResponse } from "@hostwright/core";
+import {
+  type Allowance,
+  type Connection,
+  fenceFor,
+  type HttpRequest,
+  type HttpResponse,
+  wallNow,
+} from "@hostwright/core";
 import { type Fault, type FaultClass, fail, fault, ok, type Result } from "@hostwright/errors";
 import { openNetwork, type Tls } from "./network.ts";
 import { redact } from "./redact.ts";
@@ -127,7 +134,7 @@ export function createHttp(connection: Connection<unknown>, options: HttpOptions
 
   function faultOf(call: Call, reply: Reply, verdict: Verdict): Fault {
     const requestId = reply.headers[options.requestIdHeader ?? "x-request-id"];
-    const wait = verdict.retryAfterMs ?? retryAfterMs(reply, clock.now());
+    const wait = verdict.retryAfterMs ?? retryAfterMs(reply, wallNow(clock));
     return {
       ...fault(verdict.class, call.operation, clean(call, verdict.message)),
       status: reply.status,
@@ -140,10 +147,11 @@ export function createHttp(connection: Connection<unknown>, options: HttpOptions
   async function send<T>(call: Call, decode: (reply: Reply) => T | undefined): Promise<Result<T>> {
     const timeoutMs = Math.min(connection.requestTimeoutMs, (call.deadline ?? Infinity) - clock.now());
     if (timeoutMs <= 0) return fail(fault("Transient", call.operation, "its deadline passed before it was sent"));
+    const fence = isWrite(call) ? fenceFor(clock, timeoutMs, gate.fence) : undefined;
     const refusal = gate.admit({ operation: call.operation, write: isWrite(call), bucket: call.bucket });
     if (refusal) return fail(refusal);
 
-    const exchange = await transport(toRequest(call, options, timeoutMs));
+    const exchange = await transport({ ...toRequest(call, options, timeoutMs), fence });
     if (exchange.kind !== "answered") {
       const faultClass = exchange.kind === "unsent" ? "Transient" : serverFaultClass(call);
       return fail(fault(faultClass, call.operation, clean(call, exchange.reason)));

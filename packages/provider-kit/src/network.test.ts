@@ -75,6 +75,18 @@ test("a request whose deadline passes in the TLS handshake is unsent, and stays 
   expect(requests.map(({ method }) => method)).toEqual(["PUT"]);
 });
 
+test("the fence is asked once the connection stands, and its objection sends nothing", async () => {
+  const tls = selfSigned();
+  const { origin, requests, server } = await listen(hello, tls);
+  let objection: string | undefined;
+  server.once("connection", () => (objection = "too late"));
+  const fence = () => objection;
+  expect(await send(origin, { fence }, { ca: tls.cert })).toEqual({ kind: "unsent", reason: "too late" });
+  objection = undefined;
+  await send(origin, { method: "PUT", fence }, { ca: tls.cert });
+  expect(requests.map(({ method }) => method)).toEqual(["PUT"]);
+});
+
 test("a reply past the size limit is refused", async () => {
   const { origin } = await listen((response) => response.end(Buffer.alloc(64 * 1024 * 1024 + 1)));
   expect(await send(origin)).toEqual({ kind: "unanswered", reason: expect.stringContaining("max size") });

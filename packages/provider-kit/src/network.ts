@@ -23,7 +23,7 @@ async function createAgent(tls: Tls): Promise<Agent> {
 }
 
 /** Dispatches by hand, since only a handler learns the moment from which a request may have had an effect. */
-function exchange(agent: Agent, { method, url, headers, body, timeoutMs }: HttpRequest): Promise<Exchange> {
+function exchange(agent: Agent, { method, url, headers, body, timeoutMs, fence }: HttpRequest): Promise<Exchange> {
   const { origin, pathname, search } = new URL(url);
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
@@ -43,8 +43,10 @@ function exchange(agent: Agent, { method, url, headers, body, timeoutMs }: HttpR
       { origin, path: pathname + search, method, headers, body },
       {
         onRequestStart(controller) {
-          started = controller;
-          if (overdue) controller.abort(overdue);
+          // The request is written as soon as this returns. A process that was frozen has not seen its timer yet.
+          const objection = overdue?.message ?? fence?.();
+          if (objection === undefined) started = controller;
+          else controller.abort(new Error(objection));
         },
         onResponseStart(_controller, status, received) {
           const pairs = Object.entries(received).map(([name, value]) => [name, String(value)]);

@@ -39,7 +39,7 @@ async function connectWithKeys({ spec }: HostCluster, keys: Secret | undefined):
 function sparingStore(controlPlane: ControlPlaneApi, storeApi: KubeApi | undefined): ControlPlaneApi {
   return {
     ...controlPlane,
-    removeMember: (node, id) => controlPlane.removeMember(node, id).finally(() => storeApi?.reconnect()),
+    removeMember: (node, id, fence) => controlPlane.removeMember(node, id, fence).finally(() => storeApi?.reconnect()),
   };
 }
 

@@ -1,12 +1,14 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { second } from "@hostwright/core";
 import { kubeAvailable } from "@hostwright/lab/kube";
 import { eventually } from "@hostwright/lab/process";
 import { vendors } from "@hostwright/simulation";
-import { serveTransport } from "@hostwright/testkit";
+import { serve, serveTransport } from "@hostwright/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { writeFiles } from "../command.ts";
 import { type ClusterLab, readiness, startClusterLab } from "./cluster-lab.ts";
+import { withMishaps } from "./running.ts";
 
 const names = Array.from({ length: 50 }, (_, index) => `web-${index + 1}`);
 const strikeAt = 20;
@@ -92,6 +94,30 @@ describe.skipIf(!kubeAvailable()).concurrent("two managers in the middle of crea
   test("end with exactly 50 servers when the active one is killed", async (context) => {
     const { victim } = await interrupt(context, "equinix", "SIGKILL");
     expect(victim.manager.child.signalCode).toBe("SIGKILL");
+  });
+
+  test("and when it is frozen between making a request and writing it", async (context) => {
+    const fleet = await lab.namespace(context, "mid-request");
+    const { simulator } = vendors.equinix({ clock: Date, instant: true });
+    const served = await serve(simulator);
+    context.onTestFinished(() => served.close());
+    writeFiles(join(fleet.dir, "cloud"), simulator.secret(served.origin));
+    const marker = join(fleet.dir, "frozen");
+    const env = { KUBECONFIG: lab.login.kubeconfig, NODE_OPTIONS: withMishaps, FREEZE_FILE: marker };
+    const flags = ["--kubernetes", "--namespace", "mid-request", "--secrets", fleet.dir];
+    const leader = lab.run(context, flags, env);
+    // The request is still within its deadline when the manager wakes, so only the Lease can stop it.
+    const spec = { type: "equinix", fleet: "prod", secretRef: { name: "cloud" }, requestTimeout: "10m" };
+    await fleet.create("HostProvider", "cloud", spec);
+    const block = { provider: "cloud", equinix: simulator.hostBlock(0) };
+    await Promise.all(names.slice(0, 5).map((name) => fleet.create("Host", name, block)));
+    await eventually("the freeze", () => existsSync(marker));
+    const successor = lab.run(context, flags, env);
+    await eventually("the takeover", () => successor.log().some(({ reason }) => reason === "LookingForServer"));
+    leader.child.kill("SIGCONT");
+    leader.child.kill("SIGTERM");
+    expect([await leader.ended, leader.stderr]).toEqual([0, ""]);
+    expect(simulator.servers().length).toBeLessThan(5);
   });
 
   test.for(["equinix", "hetznerCloud"])("and when it is frozen and wakes up later, on %s", async (type, context) => {

@@ -1,6 +1,7 @@
 import type { Result } from "@hostwright/errors";
 import type { Taint } from "../schema/host.ts";
 import type { ControlPlaneApi } from "./control-plane.ts";
+import type { Fence } from "./transport.ts";
 
 /** The part of a Node that Hostwright keeps in step with Git. */
 export interface NodeSettings {
@@ -69,15 +70,18 @@ export interface Cluster {
   /** Calls back with a Node whose facts changed, or with nothing when the whole view did. */
   subscribe(listener: (node?: NodeFacts) => void): () => void;
   /** Sets the providerID if it is empty, sets these settings, and removes only those that we set before. */
-  configure(node: NodeFacts, providerID: string, settings: NodeSettings): Promise<Result<void>>;
+  configure(node: NodeFacts, providerID: string, settings: NodeSettings, fence?: Fence): Promise<Result<void>>;
   /**
    * One round: cordons, asks for evictions, and says what is left. A pod that no controller would make again is
    * evicted only with `force`.
    */
-  drain(node: NodeFacts, options?: { readonly force?: boolean }): Promise<Result<DrainProgress>>;
-  uncordon(node: NodeFacts): Promise<Result<void>>;
+  drain(
+    node: NodeFacts,
+    options?: { readonly force?: boolean; readonly fence?: Fence },
+  ): Promise<Result<DrainProgress>>;
+  uncordon(node: NodeFacts, fence?: Fence): Promise<Result<void>>;
   /** With the Node's uid as a precondition. */
-  deleteNode(node: NodeFacts): Promise<Result<void>>;
+  deleteNode(node: NodeFacts, fence?: Fence): Promise<Result<void>>;
   /** Makes the bootstrap token with this id, or extends the life of the one that exists. */
   issueToken(id: string, host: string, expiresAt: number): Promise<Result<JoinDetails>>;
   /** Whether hosts can be told where to join. It writes nothing. */

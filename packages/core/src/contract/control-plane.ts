@@ -1,4 +1,5 @@
 import type { Result } from "@hostwright/errors";
+import type { Fence } from "./transport.ts";
 
 export interface EtcdMember {
   /** 64 bits, in decimal. */
@@ -50,12 +51,12 @@ export interface ControlPlaneApi {
   /** These two give up on a dead machine within three seconds. */
   askEtcd(node: string): Promise<Result<EtcdAnswer>>;
   askApiServer(node: string): Promise<Result<ApiServerAnswer>>;
-  moveLeader(leaderNode: string, toId: string): Promise<Result<void>>;
+  moveLeader(leaderNode: string, toId: string, fence?: Fence): Promise<Result<void>>;
   /**
    * A member that is gone already is no failure. Connections to the cluster are made anew afterwards, since they may
    * end at the API server of that member, which now sees nothing.
    */
-  removeMember(throughNode: string, id: string): Promise<Result<void>>;
+  removeMember(throughNode: string, id: string, fence?: Fence): Promise<Result<void>>;
   /** Puts the keys into the cluster for the holder of this bootstrap token, and gives the certificate key to them. */
   offerKeys(tokenId: string): Promise<Result<string>>;
   readSettings(): Promise<Result<KubeadmSettings>>;

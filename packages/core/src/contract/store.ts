@@ -1,5 +1,6 @@
 import type { HistoryItem } from "../history/item.ts";
 import type { Host, HostPlacementGroup, Ref, Resource } from "../resources.ts";
+import type { Fence } from "./transport.ts";
 
 export type StoreChange = { readonly kind: "put" | "removed"; readonly resource: Resource };
 
@@ -65,8 +66,9 @@ export interface Store {
   /**
    * Makes the store hold a revision, and prunes what earlier calls applied and this one lacks. Unchanged objects
    * are not written. An object that is being removed and is in the revision again is kept: its removal is withdrawn.
+   * @param fence Asked before each write, by a store that cannot apply a revision in one.
    */
-  apply(resources: readonly Resource[]): Promise<Applied>;
+  apply(resources: readonly Resource[], fence?: Fence): Promise<Applied>;
   readSource(): Promise<SourceStatus | undefined>;
   /** Writes only if it differs. */
   saveSource(status: SourceStatus): Promise<void>;

@@ -1,4 +1,17 @@
 import type { Fault } from "@hostwright/errors";
+import { type Clock, longestSince, momentOf } from "./clock.ts";
+
+/**
+ * Asked as a request is about to be written to its socket, however long it has waited for that and even if the process
+ * was frozen meanwhile. It gives why the request must not be sent any more, or nothing.
+ */
+export type Fence = () => string | undefined;
+
+/** Lets a request out for this long from now, unless `other` objects. */
+export function fenceFor(clock: Clock, withinMs: number, other?: Fence): Fence {
+  const start = momentOf(clock);
+  return () => (longestSince(clock, start) >= withinMs ? "its deadline passed before it was sent" : other?.());
+}
 
 export interface HttpRequest {
   readonly method: string;
@@ -7,6 +20,7 @@ export interface HttpRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;
   readonly timeoutMs: number;
+  readonly fence?: Fence;
 }
 
 export interface HttpResponse {
@@ -18,7 +32,7 @@ export interface HttpResponse {
 
 export type Exchange =
   | { readonly kind: "answered"; readonly response: HttpResponse }
-  /** No connection was made, so the request had no effect. */
+  /** Nothing was written to a connection, so the request had no effect. */
   | { readonly kind: "unsent"; readonly reason: string }
   /** The request may have arrived. */
   | { readonly kind: "unanswered"; readonly reason: string };
@@ -43,6 +57,8 @@ export interface Allowance {
 export interface Gate {
   /** Call just before sending. A fault means do not send, and is what the caller returns. */
   admit(spend: Spend): Fault | undefined;
+  /** Asked again as an admitted write goes onto the wire. It spends nothing. */
+  readonly fence?: Fence;
   /** Passes on what the vendor's headers say is left. */
   report(allowance: Allowance): void;
 }

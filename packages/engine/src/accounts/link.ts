@@ -2,6 +2,7 @@ import {
   type Clock,
   type CloudObject,
   durationMs,
+  type Fence,
   type Gate,
   type HostProvider,
   type Listing,
@@ -22,6 +23,8 @@ import type { ObjectListing } from "./object-listing.ts";
 export interface LinkOwner extends Pick<Tenant, "needsObjects" | "objectsListed"> {
   /** The engine's objection to a write, if it has one. */
   refusal: Gate["admit"];
+  /** Why no write may go out any more, not even one that was admitted. */
+  fence: Fence;
   hasBacklog(): boolean;
   listed: Tenant["listed"];
 }
@@ -69,6 +72,7 @@ export class Link implements Tenant {
         if (!refusal) ports.report?.({ kind: "request", provider: name, write: spend.write });
         return refusal;
       },
+      fence: owner.fence,
       report: (allowance) => account.budget.report(allowance, ports.clock.now()),
     };
     this.session = connect(ports, provider, hostProvider, { secret, gate });

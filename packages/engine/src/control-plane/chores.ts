@@ -1,9 +1,14 @@
 import type { Chore } from "@hostwright/control-plane";
-import { type ControlPlaneApi, type KubeadmSpec, minute, type Summary, second } from "@hostwright/core";
+import { type ControlPlaneApi, type Fence, type KubeadmSpec, minute, type Summary, second } from "@hostwright/core";
 import { describeFault, type Fault, type Result, sentence } from "@hostwright/errors";
 
-async function perform(api: ControlPlaneApi, chore: Chore, { manifests }: KubeadmSpec): Promise<Result<void>> {
-  if (chore.kind === "removeMember") return api.removeMember(chore.through, chore.id);
+async function perform(
+  api: ControlPlaneApi,
+  chore: Chore,
+  { manifests }: KubeadmSpec,
+  fence?: Fence,
+): Promise<Result<void>> {
+  if (chore.kind === "removeMember") return api.removeMember(chore.through, chore.id, fence);
   if (chore.kind === "settings") return api.writeSettings(chore.settings);
   const areSecret = manifests?.map(({ secretRef }) => secretRef !== undefined);
   const done = await (chore.kind === "addons"
@@ -46,9 +51,15 @@ export class ChoreRunner {
     return undefined;
   }
 
-  async run(api: ControlPlaneApi, chore: Chore, spec: KubeadmSpec, now: () => number): Promise<Result<void>> {
+  async run(
+    api: ControlPlaneApi,
+    chore: Chore,
+    spec: KubeadmSpec,
+    now: () => number,
+    fence?: Fence,
+  ): Promise<Result<void>> {
     this.working = true;
-    const result = await perform(api, chore, spec).finally(() => {
+    const result = await perform(api, chore, spec, fence).finally(() => {
       this.working = false;
     });
     if (result.ok) this.#failures.delete(chore.kind);

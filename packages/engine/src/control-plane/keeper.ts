@@ -19,6 +19,7 @@ import { Alarm } from "../alarm.ts";
 import { type Context, emit } from "../context.ts";
 import type { ClusterController } from "../controllers/cluster.ts";
 import type { HostController } from "../controllers/host.ts";
+import { decisionFence } from "../fences.ts";
 import { ChoreRunner } from "./chores.ts";
 import { clusterHosts, readManifests } from "./input.ts";
 import { type Roll, rollOf, Surveyor } from "./surveyor.ts";
@@ -207,7 +208,9 @@ export class ControlPlaneKeeper {
   }
 
   async #do(api: ControlPlaneApi, chore: Chore): Promise<void> {
-    const result = await this.#chores.run(api, chore, this.#spec, () => this.#context.clock.now());
+    const { clock, leases } = this.#context;
+    const fence = decisionFence(clock, () => leases.holds(inventoryLease));
+    const result = await this.#chores.run(api, chore, this.#spec, () => clock.now(), fence);
     if (result.ok)
       emit(this.#context, this.#owner.stored, { type: "Normal", reason: "Updating", message: chore.description });
     this.outdate();

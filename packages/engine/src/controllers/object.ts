@@ -28,6 +28,7 @@ import { fault, messageOf } from "@hostwright/errors";
 import { connecting } from "../accounts/sight.ts";
 import { Alarm } from "../alarm.ts";
 import { emit, objectControllers } from "../context.ts";
+import { decisionFence } from "../fences.ts";
 import { afterWrite } from "../hosts/perform.ts";
 import { atProvider, type Performed, type Request } from "../objects/perform.ts";
 import { Controller, specChanged } from "./controller.ts";
@@ -251,6 +252,7 @@ export class ObjectController extends Controller<ObjectResource> {
     const { epoch, stored, context } = this;
     if (!context.store.isCurrent())
       return { kind: "waiting", message: "The view of the store is out of date.", retryMs: second };
+    const fence = decisionFence(context.clock, () => this.mayAct());
     const told = happening && (await this.announce(happening));
     if (told && (told.kind !== "saved" || this.epoch !== epoch))
       return afterWrite(told.kind === "saved" ? { kind: "stale" } : told);
@@ -262,7 +264,7 @@ export class ObjectController extends Controller<ObjectResource> {
       requests,
     });
     const saved = sameData(essentials(this.record), essentials(objectRecordOf(stored))) || (await this.save());
-    if (saved && this.epoch === epoch && !specChanged(stored, this.stored) && this.mayAct()) return undefined;
+    if (saved && this.epoch === epoch && !specChanged(stored, this.stored) && !fence()) return undefined;
     if (before && this.epoch === epoch) this.#keep(record, 0);
     const { problem } = context.writer;
     return afterWrite(problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem });

@@ -31,6 +31,7 @@ import { Stock } from "../accounts/stock.ts";
 import { withhold } from "../accounts/withheld.ts";
 import { Alarm } from "../alarm.ts";
 import { type Context, emit } from "../context.ts";
+import { leaseFence } from "../fences.ts";
 import { work } from "../hosts/worker.ts";
 import { unseenGraceMs } from "../tracked.ts";
 import { WorkQueue } from "../work-queue.ts";
@@ -72,6 +73,7 @@ export class ProviderController extends Controller<HostProvider> {
   readonly #lookout: Lookout;
   readonly #alarm: Alarm;
   #led = false;
+  #term = 0;
 
   constructor(stored: HostProvider, context: Context) {
     super(stored, context);
@@ -177,7 +179,10 @@ export class ProviderController extends Controller<HostProvider> {
     void this.#disconnect();
     this.slots.limit = spec.maxInFlight ?? (provider?.kind === "physical" ? physicalInFlight : Infinity);
     if (provider && secret) {
+      const term = this.#term;
       const owner = {
+        // A lease that was lost and won again has been another manager's meanwhile.
+        fence: leaseFence(() => this.leads && this.#term === term),
         refusal: (spend: Spend) => this.#refusal(spend),
         hasBacklog: () => this.#hasBacklog(),
         listed: (changed: readonly Server[], failure?: Fault) => this.#listed(changed, failure),
@@ -284,6 +289,7 @@ export class ProviderController extends Controller<HostProvider> {
 
   #changeHands(leads: boolean): void {
     this.#led = leads;
+    this.#term++;
     this.tookOverAt = !this.context.store.atomicApply ? this.context.clock.now() : undefined;
     this.summary = undefined;
     this.slots.clear();

@@ -4,6 +4,7 @@ import {
   type Cluster,
   type ClusterAction,
   type Decision,
+  type Fence,
   type ObjectOutcome,
   type Outcome,
   type Performed,
@@ -14,6 +15,7 @@ import {
 import { describeFault, fault, messageOf, type Result } from "@hostwright/errors";
 import type { Context } from "../context.ts";
 import type { HostController } from "../controllers/host.ts";
+import { decisionFence } from "../fences.ts";
 import { atProvider, awaitListing } from "./at-provider.ts";
 import { accepted, outcomeOf, waiting } from "./outcomes.ts";
 
@@ -40,25 +42,25 @@ function onEtcd(result: Result<void> | undefined): Performed {
   return { outcome: waiting(result ? describeFault(result.fault) : "The cluster is not connected.", second) };
 }
 
-async function inCluster(cluster: Cluster, action: ClusterAction): Promise<Performed> {
+async function inCluster(cluster: Cluster, action: ClusterAction, fence: Fence): Promise<Performed> {
   switch (action.kind) {
     case "revokeToken":
       return { outcome: outcomeOf(await cluster.revokeToken(action.id)) };
     case "moveLeader":
-      return onEtcd(await cluster.controlPlane?.moveLeader(action.from, action.toId));
+      return onEtcd(await cluster.controlPlane?.moveLeader(action.from, action.toId, fence));
     case "removeMember":
-      return onEtcd(await cluster.controlPlane?.removeMember(action.through, action.id));
+      return onEtcd(await cluster.controlPlane?.removeMember(action.through, action.id, fence));
     case "configureNode":
       return sentToWatch(
-        await cluster.configure(action.node, action.providerID, action.settings),
+        await cluster.configure(action.node, action.providerID, action.settings, fence),
         `Updating Node ${action.node.name}.`,
       );
     case "uncordon":
-      return sentToWatch(await cluster.uncordon(action.node), `Uncordoning Node ${action.node.name}.`);
+      return sentToWatch(await cluster.uncordon(action.node, fence), `Uncordoning Node ${action.node.name}.`);
     case "deleteNode":
-      return sentToWatch(await cluster.deleteNode(action.node), `Deleting Node ${action.node.name}.`);
+      return sentToWatch(await cluster.deleteNode(action.node, fence), `Deleting Node ${action.node.name}.`);
     case "drain": {
-      const round = await cluster.drain(action.node, { force: action.force });
+      const round = await cluster.drain(action.node, { force: action.force, fence });
       if (!round.ok) return { outcome: outcomeOf(round) };
       const progress = round.value;
       const outcome = progress.kind === "drained" ? accepted : waiting(progress.message, action.retryMs);
@@ -93,7 +95,11 @@ async function dispatch(
   if (!("cluster" in action)) return atProvider(context, host, decision, { ...attempt, action });
   const owner = controllers.HostCluster.get(action.cluster);
   if (!owner?.cluster) return { outcome: waiting("The cluster is not connected.", second) };
-  const performed = await inCluster(owner.cluster, action);
+  const performed = await inCluster(
+    owner.cluster,
+    action,
+    decisionFence(context.clock, () => host.mayAct()),
+  );
   if (action.kind === "moveLeader" || action.kind === "removeMember") owner.controlPlane?.outdate();
   return performed;
 }

@@ -1,4 +1,4 @@
-import type { EtcdAnswer, EtcdMember } from "@hostwright/core";
+import type { EtcdAnswer, EtcdMember, Fence } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { type Access, askingMs } from "./access.ts";
 import type { Visit } from "./tunnels.ts";
@@ -34,6 +34,12 @@ async function call(etcd: Visit, path: string, body: object): Promise<Answer> {
   return answer;
 }
 
+/** The tunnel stands by now, so a call that follows is written at once. */
+function pass(fence: Fence | undefined): void {
+  const objection = fence?.();
+  if (objection !== undefined) throw new Error(objection);
+}
+
 async function problemOf(etcd: Visit): Promise<string | undefined> {
   const { health, reason }: Answer = JSON.parse((await etcd.call("/health")).body);
   return health === "true" ? undefined : reason || "it says that it is not healthy";
@@ -60,18 +66,20 @@ export function askEtcd(access: Access, node: string): Promise<Result<EtcdAnswer
   });
 }
 
-export function moveLeader(access: Access, node: string, toId: string): Promise<Result<void>> {
+export function moveLeader(access: Access, node: string, toId: string, fence?: Fence): Promise<Result<void>> {
   return atEtcd(access, `move etcd's leader from ${node}`, [node, changingMs], async (etcd) => {
     const { leader, header } = await call(etcd, "maintenance/status", {});
+    pass(fence);
     // Only the leader takes the request. If that is another member by now, the aim is reached.
     if (leader === header?.member_id) await call(etcd, "maintenance/transfer-leadership", { targetID: toId });
     return ok(undefined);
   });
 }
 
-export async function removeMember(access: Access, node: string, id: string): Promise<Result<void>> {
+export async function removeMember(access: Access, node: string, id: string, fence?: Fence): Promise<Result<void>> {
   const operation = `remove member ${id} from etcd`;
   const removed = await atEtcd(access, operation, [node, changingMs], async (etcd) => {
+    pass(fence);
     const { status, body } = await etcd.call("/v3/cluster/member/remove", { ID: id });
     const { message = `HTTP ${status}` }: Answer = JSON.parse(body);
     const gone = status === 200 || message === "etcdserver: member not found";

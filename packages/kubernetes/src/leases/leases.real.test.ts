@@ -55,6 +55,24 @@ describe.skipIf(!kubeAvailable())("under the shipped RBAC rules", () => {
     return { leases, heard, held: () => names.filter((each) => leases.holds(each)) };
   }
 
+  test.each([
+    ["forward ends a lease at once, since the machine may have been paused", forEver, false],
+    ["back does not", -forEver, true],
+  ])("a step of the clock %s, and no step lets a standby in", async (_what, aheadMs, kept) => {
+    const api = await lab.newNamespace();
+    const clock = manualClock();
+    const leader = await replica(api, [name], { clock });
+    await eventually("a winner", () => leader.held().length);
+    const standby = await replica(api, [name], { clock });
+    Object.assign(clock, { step: { aheadMs, at: clock.now() } });
+    expect(leader.leases.holds(name)).toBe(kept);
+    clock.advance(forEver / 15);
+    await eventually("the renewal", () => leader.held().length);
+    expect(standby.heard).toEqual([]);
+    clock.skip(forEver * 0.7);
+    expect(leader.held()).toEqual([]);
+  });
+
   test("one replica wins a free lease at once, and a clean stop hands it over at once", async () => {
     const api = await lab.newNamespace();
     const replicas = await Promise.all([1, 2, 3].map(() => replica(api, [name])));

@@ -1,5 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { type Clock, inventoryLease, type Leases } from "@hostwright/core";
+import {
+  type Clock,
+  inventoryLease,
+  type Leases,
+  longestSince,
+  type Moment,
+  momentOf,
+  wallTime,
+} from "@hostwright/core";
 import { hasStatus, type KubeApi, type KubeResult } from "@hostwright/kube-watch";
 import { Listeners } from "../listeners.ts";
 import type { OpenOptions } from "../options.ts";
@@ -24,7 +32,7 @@ class KubernetesLeases implements Leases {
   readonly #presence: string;
   readonly #listeners = new Listeners<string>();
   /** When the last renewal that succeeded was sent. Nobody can have seen it, and begun to count, before that. */
-  readonly #renewedAt = new Map<string, number>();
+  readonly #renewedAt = new Map<string, Moment>();
   /** Leases that wait for the next tick, or for news, after a failure. */
   readonly #resting = new Set<string>();
   readonly #writes = new Map<string, Promise<void>>();
@@ -81,7 +89,8 @@ class KubernetesLeases implements Leases {
   }
 
   #age(name: string): number {
-    return this.#clock.now() - (this.#renewedAt.get(name) ?? Number.NEGATIVE_INFINITY);
+    const renewedAt = this.#renewedAt.get(name);
+    return renewedAt ? longestSince(this.#clock, renewedAt) : Infinity;
   }
 
   #scheduleTick(): () => void {
@@ -144,18 +153,18 @@ class KubernetesLeases implements Leases {
 
   async #claim(name: string, holder: string): Promise<KubeResult<unknown>> {
     if (holder !== this.#me) this.#renewedAt.delete(name);
-    const now = this.#clock.now();
+    const sentAt = momentOf(this.#clock);
     const wants = name === this.#presence ? [...this.#wanted].join(",") : undefined;
     const lease = claimed(name, this.table.sightings.get(name)?.lease, {
       holder,
       durationMs: this.#durationMs,
-      now,
+      now: wallTime(sentAt),
       wants,
     });
     const result = await this.table.write(lease);
     // If it lapsed meanwhile, subscribers hear of the loss before they hear of the win.
     this.#announce(name);
-    if (result.kind === "ok" && holder === this.#me) this.#renewedAt.set(name, now);
+    if (result.kind === "ok" && holder === this.#me) this.#renewedAt.set(name, sentAt);
     return result;
   }
 

@@ -1,4 +1,4 @@
-import type { Clock, Cluster, NodeFacts } from "@hostwright/core";
+import type { Clock, Cluster, Fence, NodeFacts } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
 import type { OpenOptions } from "../options.ts";
@@ -38,7 +38,13 @@ export function openCluster(api: KubeApi, { clock = Date, onProblem, ...join }: 
   }
 
   /** Compare-and-swap. Gives the Node as it then is, or nothing if it is gone or its name is a successor's. */
-  async function change(verb: string, node: NodeFacts, plan: Plan, race = 1): Promise<Result<Node | undefined>> {
+  async function change(
+    verb: string,
+    node: NodeFacts,
+    plan: Plan,
+    fence?: Fence,
+    race = 1,
+  ): Promise<Result<Node | undefined>> {
     const path = nodePath(node.name);
     const operation = `${verb} Node ${node.name}`;
     const read = await api.request<Node>({ path });
@@ -48,9 +54,9 @@ export function openCluster(api: KubeApi, { clock = Date, onProblem, ...join }: 
     if (!patch.ok) return patch;
     if (!patch.value) return ok(read.body);
     const metadata = { ...patch.value.metadata, resourceVersion: read.body.metadata.resourceVersion };
-    const written = await api.request<Node>({ method: "PATCH", path, body: { ...patch.value, metadata } });
+    const written = await api.request<Node>({ method: "PATCH", path, body: { ...patch.value, metadata }, fence });
     if (isMissing(written)) return ok(undefined);
-    if (isConflict(written) && race < mostRaces) return change(verb, node, plan, race + 1);
+    if (isConflict(written) && race < mostRaces) return change(verb, node, plan, fence, race + 1);
     if (written.kind !== "ok") return failed(operation, written);
     view.wrote(written.body);
     return ok(written.body);
@@ -60,22 +66,28 @@ export function openCluster(api: KubeApi, { clock = Date, onProblem, ...join }: 
     observe: (name, providerID) => view.observe(name, providerID),
     nodes: () => view.nodes(),
     subscribe: (listener) => view.listeners.add(listener),
-    configure: (node, providerID, settings) =>
-      change("configure", node, (present) => settingsPatch(present, providerID, settings)).then(done),
-    async drain(node, { force = false } = {}) {
-      const cordoned = await change("cordon", node, (present) => {
+    configure: (node, providerID, settings, fence) =>
+      change("configure", node, (present) => settingsPatch(present, providerID, settings), fence).then(done),
+    async drain(node, { force = false, fence } = {}) {
+      const cordon: Plan = (present) => {
         // Pods that came while the Node was open came rightly.
         if (!present.spec?.unschedulable) drains.delete(node.uid);
         return ok(cordonPatch(present));
-      });
+      };
+      const cordoned = await change("cordon", node, cordon, fence);
       if (!cordoned.ok) return cordoned;
       if (!cordoned.value) return ok({ kind: "drained" });
       const now = clock.now();
-      return drainRound(api, cordoned.value, { now, force, arrivals: arrivalsOn(node, now) });
+      return drainRound(api, cordoned.value, { now, force, fence, arrivals: arrivalsOn(node, now) });
     },
-    uncordon: (node) => change("uncordon", node, (present) => ok(uncordonPatch(present))).then(done),
-    async deleteNode({ name, uid }) {
-      const result = await api.request({ method: "DELETE", path: nodePath(name), body: { preconditions: { uid } } });
+    uncordon: (node, fence) => change("uncordon", node, (present) => ok(uncordonPatch(present)), fence).then(done),
+    async deleteNode({ name, uid }, fence) {
+      const result = await api.request({
+        method: "DELETE",
+        path: nodePath(name),
+        body: { preconditions: { uid } },
+        fence,
+      });
       if (result.kind === "ok" || isMissing(result) || isConflict(result)) return ok(undefined);
       return failed(`delete Node ${name}`, result);
     },

@@ -51,6 +51,20 @@ describe.skipIf(!kubeAvailable())("a drain on a real API server", () => {
     expect(await evicted(node)).toHaveLength(1);
   });
 
+  test("a manager that has lost its lease neither cordons, evicts nor deletes", async () => {
+    const node = await lab.addNode("fenced");
+    await lab.addPod(node.name, "fenced-0", { owner: node.name });
+    const fence = () => "the lease is lost";
+    const refused = (operation) => ({ ok: false, fault: { class: "Transient", operation, message: fence() } });
+    expect(await lab.cluster.drain(node, { fence })).toEqual(refused("cordon Node fenced"));
+    await lab.call("PATCH", "/api/v1/nodes/fenced", { spec: { unschedulable: true } });
+    const verdicts = [undefined];
+    const later = () => (verdicts.length > 0 ? verdicts.pop() : fence());
+    expect(await lab.cluster.drain(node, { fence: later })).toEqual(refused("evict pod default/fenced-0"));
+    expect(await lab.cluster.deleteNode(node, fence)).toEqual(refused("delete Node fenced"));
+    expect([await evicted(node), (await metadataOf(node)).name]).toEqual([[], "fenced"]);
+  });
+
   test("a pod that comes back is named for as long as its budget cannot spare it", async () => {
     const node = await lab.addNode("back");
     const labels = { app: "back" };

@@ -1,4 +1,4 @@
-import type { DrainProgress } from "@hostwright/core";
+import type { DrainProgress, Fence } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { type KubeApi, listCollection } from "@hostwright/kube-watch";
 import type { Arrivals } from "./arrivals.ts";
@@ -19,19 +19,20 @@ export interface Round {
   /** Whether a pod that no controller would make again may be evicted. */
   readonly force: boolean;
   readonly arrivals: Arrivals;
+  readonly fence?: Fence;
 }
 
 /** What keeps a pod on the Node. One that is `passed over` goes down with it. */
 type Outcome = { readonly held: string } | "leaving" | "passed over";
 
-async function remove(api: KubeApi, pod: Pod, { force, arrivals }: Round): Promise<Result<Outcome>> {
+async function remove(api: KubeApi, pod: Pod, { force, arrivals, fence }: Round): Promise<Result<Outcome>> {
   if (pod.metadata.deletionTimestamp) return ok("leaving");
   if (!force && !controllerOf(pod)) {
     return ok({ held: "has no controller to make it again (delete it, or set node.drain.force)" });
   }
   // Its disruption budget still has a say.
   const passOver = arrivals.keepsComing(pod);
-  const held = await evict(api, pod, passOver);
+  const held = await evict(api, pod, passOver, fence);
   if (!held.ok) return held;
   if (held.value) return ok({ held: passOver ? `comes back in spite of the cordon, and ${held.value}` : held.value });
   return ok(passOver ? "passed over" : "leaving");

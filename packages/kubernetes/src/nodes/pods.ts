@@ -1,3 +1,4 @@
+import type { Fence } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import type { KubeApi } from "@hostwright/kube-watch";
 import { namespacePath } from "../paths.ts";
@@ -76,10 +77,16 @@ export function podName({ metadata }: Pod): string {
 }
 
 /** Gives what holds the pod, or nothing when it is on its way out. A dry run only asks whether it could go. */
-export async function evict(api: KubeApi, pod: Pod, dryRun = false): Promise<Result<string | undefined>> {
+export async function evict(
+  api: KubeApi,
+  pod: Pod,
+  dryRun = false,
+  fence?: Fence,
+): Promise<Result<string | undefined>> {
   const { name, namespace, uid } = pod.metadata;
   const result = await api.request({
     method: "POST",
+    fence,
     path: `${namespacePath(namespace)}/pods/${encodeURIComponent(name)}/eviction`,
     body: {
       apiVersion: "policy/v1",

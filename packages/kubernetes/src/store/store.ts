@@ -54,7 +54,7 @@ export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): S
         : writer.createMember(member)
       ).then(toWritten),
     remove: (resource) => writer.remove(resource).then(toWritten),
-    apply: (revision) => applyRevision(place, writer, mirror, revision),
+    apply: (revision, fence) => applyRevision(place, new Writer(place, mirror, fence), mirror, revision),
     readSource: () => readSource(place),
     saveSource: (status) => saveSource(place, status),
     appendHistory: (items, keepFrom) => history.append(items, keepFrom),

@@ -1,4 +1,4 @@
-import { apiVersion, finalizer, type Host, type HostPool, type Ref, type Resource } from "@hostwright/core";
+import { apiVersion, type Fence, finalizer, type Host, type HostPool, type Ref, type Resource } from "@hostwright/core";
 import { contentTypes, type KubeRequest, type KubeResult } from "@hostwright/kube-watch";
 import { collectionPath } from "../paths.ts";
 import type { Mirror } from "./mirror.ts";
@@ -11,10 +11,12 @@ export type Sent = Promise<KubeResult<Resource>>;
 export class Writer {
   readonly #place: Place;
   readonly #mirror: Mirror;
+  readonly #fence: Fence | undefined;
 
-  constructor(place: Place, mirror: Mirror) {
+  constructor(place: Place, mirror: Mirror, fence?: Fence) {
     this.#place = place;
     this.#mirror = mirror;
+    this.#fence = fence;
   }
 
   /** A patch, since a PUT without the spec makes the server forget who applied the spec. */
@@ -90,7 +92,12 @@ export class Writer {
   async remove(resource: Resource): Promise<KubeResult<unknown>> {
     const body = { preconditions: { uid: resource.metadata.uid } };
     const path = objectPath(this.#place, resource);
-    const result = await this.#place.api.request<Resource | { kind: "Status" }>({ method: "DELETE", path, body });
+    const result = await this.#place.api.request<Resource | { kind: "Status" }>({
+      method: "DELETE",
+      path,
+      body,
+      fence: this.#fence,
+    });
     if (result.kind !== "ok") return result;
     if (result.body.kind !== "Status" && result.body.metadata.finalizers?.length) this.#mirror.wrote(result.body);
     else this.#mirror.wroteRemoval(resource);
@@ -100,6 +107,7 @@ export class Writer {
   async #send(ref: Ref, request: Partial<KubeRequest>): Sent {
     const result = await this.#place.api.request<Resource>({
       path: objectPath(this.#place, ref),
+      fence: this.#fence,
       ...request,
       query: { fieldManager: fieldManagers.engine, fieldValidation: "Strict", ...request.query },
     });

@@ -1,4 +1,4 @@
-import type { Connection } from "@hostwright/core";
+import { type Connection, type Fence, fenceFor } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
 import type { ResetOptions, RobotApi } from "./api.ts";
@@ -74,10 +74,12 @@ export class Remote {
     return nodeReady || (await this.#portAnswers(spec, seen)) ? { kind: "alive" } : seen;
   }
 
-  async #write(operation: string, deliver: () => Promise<Delivery>): Promise<Result<void>> {
-    const refusal = this.#connection.gate.admit({ operation, write: true, bucket: "ssh" });
+  async #write(operation: string, deliver: (fence: Fence) => Promise<Delivery>): Promise<Result<void>> {
+    const { clock, gate, requestTimeoutMs } = this.#connection;
+    const fence = fenceFor(clock, requestTimeoutMs, gate.fence);
+    const refusal = gate.admit({ operation, write: true, bucket: "ssh" });
     if (refusal) return fail(refusal);
-    const delivery = await deliver();
+    const delivery = await deliver(fence);
     if (delivery.kind === "done") return ok(undefined);
     return fail(
       fault(delivery.kind === "refused" ? "Transient" : "OutcomeUnknown", operation, redact(delivery.reason, [])),
@@ -85,12 +87,14 @@ export class Remote {
   }
 
   start(login: PinnedLogin, job: Job): Promise<Result<void>> {
-    return this.#write(`start ${job.kind}`, () => this.#shell.start(login, job));
+    return this.#write(`start ${job.kind}`, (fence) => this.#shell.start({ ...login, fence }, job));
   }
 
   reboot({ server }: RobotTask, way: Reboot, login: PinnedLogin | undefined): Promise<Result<unknown>> {
     if (way !== "ssh") return this.api.reset(server.id, way);
     const unreached = { kind: "refused", reason: "the machine does not answer" } as const;
-    return this.#write("reboot over SSH", async () => (login ? this.#shell.reboot(login) : unreached));
+    return this.#write("reboot over SSH", async (fence) =>
+      login ? this.#shell.reboot({ ...login, fence }) : unreached,
+    );
   }
 }

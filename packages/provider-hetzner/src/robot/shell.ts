@@ -1,4 +1,4 @@
-import type { Disk, Hardware, Mark } from "@hostwright/core";
+import type { Disk, Fence, Hardware, Mark } from "@hostwright/core";
 
 export interface SshKey {
   readonly privateKey: string;
@@ -13,6 +13,8 @@ export interface Login {
   readonly port: number;
   readonly key: SshKey;
   readonly timeoutMs: number;
+  /** Asked just before a script is sent. */
+  readonly fence?: Fence;
 }
 
 /** Nothing is sent unless the machine proves that it holds `hostKey`, a SHA-256 fingerprint. */

@@ -90,6 +90,14 @@ async function serveImage(body) {
 }
 
 describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
+  test("a script whose fence objects once the connection stands is not run", async () => {
+    const { machine, login } = await rack();
+    await machine.boot("rescue");
+    const { hostKey } = await sshShell.survey(login);
+    const delivery = await sshShell.reboot({ ...login, hostKey, fence: () => "too late" });
+    expect([delivery, machine.rebootRequested]).toEqual([{ kind: "refused", reason: "too late" }, false]);
+  });
+
   test("a server is installed with hostile text intact, reports cloud-init's error, and is wiped", async () => {
     const origin = await serveImage("an image");
     const url = `${origin}/a'b$(id)/${imageName}?x=\`touch\${IFS}/machine/owned\`&y=[1-2]`;

@@ -28,6 +28,8 @@ export async function runScript(login: Login & { readonly hostKey?: string }, sc
     client.on("ready", () =>
       client.setNoDelay(true).exec("bash -s 2>&1", (error, channel) => {
         if (error) return lost(error.message);
+        const objection = login.fence?.();
+        if (objection !== undefined) return lost(objection);
         const chunks: Buffer[] = [];
         let bytes = 0;
         channel.stderr.resume();
