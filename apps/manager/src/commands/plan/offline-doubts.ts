@@ -140,6 +140,20 @@ export function doubtsBetween(before: Fleet, after: Fleet, now: number): PlanIte
   ];
 }
 
+/** Whether an object that the base lacks would destroy servers that it found under its name. */
+function destroysWhatItFinds({ kind, name }: PlanItem, before: Fleet, after: Fleet): boolean {
+  const [had, has] = kind === "HostPool" ? [before.pools, after.pools] : [before.hosts, after.hosts];
+  const object = kind === "HostPool" || kind === "Host" ? has.get(name) : undefined;
+  if (!object || had.has(name) || had.has(object.spec.previousName ?? "")) return false;
+  return object.kind === "HostPool" || object.spec.state === "Absent" || replaces(object, after);
+}
+
+/** A Host or pool that was removed earlier may have left servers running, of which the base says nothing. */
+export function withLeftovers(item: PlanItem, before: Fleet, after: Fleet): PlanItem {
+  if (!destroysWhatItFinds(item, before, after)) return item;
+  return { ...item, reason: `${item.reason}; it may destroy what an earlier ${item.kind} of this name left running` };
+}
+
 function mayChange({ kind, metadata, spec }: ObjectResource, condition: string, edits: string[]): PlanItem[] {
   const about = { kind, name: metadata.name, provider: spec.provider };
   return edits.length > 0

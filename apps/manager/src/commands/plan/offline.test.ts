@@ -186,6 +186,19 @@ test.each([
   expect(brief).toEqual(expected);
 });
 
+test.each([
+  ["a pool", [], pool({ replicas: 1 }), true],
+  ["an empty pool", [], pool({ replicas: 0 }), true],
+  ["a Host with Replace", [], host(replacing), true],
+  ["an Absent Host", [], host(absent), true],
+  ["a Host that only drifts", [], host(), false],
+  ["a renamed Host", [host(replacing)], host({ ...replacing, previousName: "web" }, {}, "www"), false],
+  ["a pool that grows", [pool({ replicas: 1 })], pool({ replicas: 2 }), false],
+])("whether %s may destroy what a removal left running", async (_name, base, added, may) => {
+  const items = await plan(base, [added]);
+  expect(items.some(({ reason }) => reason.includes("may destroy what an earlier"))).toBe(may);
+});
+
 test("a wipe names its disks, and inline data is only ever a digest", async () => {
   expect(await plan([metal()], [metal(absent)])).toMatchObject([{ action: "delete", disks: "every disk" }]);
   expect(await plan([metalPool(2), ...rack()], [metalPool(1), ...rack()])).toMatchObject([{ disks: "every disk" }]);

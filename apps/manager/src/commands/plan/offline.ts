@@ -3,7 +3,7 @@ import { groupBy } from "../../view/groups.ts";
 import { specChanges } from "./fields.ts";
 import { type FieldChange, inOrder, type Plan, type PlanItem } from "./items.ts";
 import { type BlindAccount, describeBlind, type RehearsedPlan, rehearsePlan } from "./live.ts";
-import { doubtsBetween, objectDoubtsBetween } from "./offline-doubts.ts";
+import { doubtsBetween, objectDoubtsBetween, withLeftovers } from "./offline-doubts.ts";
 import { buildFleet, inTime, supposedPorts } from "./supposed-fleet.ts";
 
 interface Edit {
@@ -111,7 +111,7 @@ export async function planOffline(
   const unexplained = blind.filter((account) => refusedEdit(edits, account).length === 0);
   return {
     basis: "revision",
-    items: inOrder([...items, ...recorded(edits, items)]),
+    items: inOrder([...items, ...recorded(edits, items)].map((item) => withLeftovers(item, before, after))),
     notes: [],
     errors: [...unexplained.map(describeBlind), ...errors],
   };

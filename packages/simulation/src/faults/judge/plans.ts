@@ -7,6 +7,7 @@ export interface PlannedItem {
   readonly action: string;
   readonly kind: string;
   readonly name: string;
+  readonly reason: string;
   readonly pool?: string;
   readonly count?: number;
   readonly disks?: string;
@@ -47,8 +48,10 @@ export class Review {
 
   /** Which members a pool gives up may differ from the plan, and their number may not. */
   #shows(item: PlannedItem, { host, pool }: System): boolean {
-    if ((this.#used.get(item) ?? 0) >= (item.count ?? (item.kind === "HostPool" ? Infinity : 1))) return false;
-    if (!destroying.includes(item.action) && item.disks === undefined) return false;
+    const warns = item.reason.includes("may destroy");
+    const count = warns ? undefined : item.count;
+    if ((this.#used.get(item) ?? 0) >= (count ?? (item.kind === "HostPool" ? Infinity : 1))) return false;
+    if (!destroying.includes(item.action) && item.disks === undefined && !warns) return false;
     const { wishes, systems } = this.#c;
     const name = wishes.firstName(item.name);
     const itemPool = item.kind === "HostPool" ? name : (item.pool ?? systems.statusOf(name)?.pool);
