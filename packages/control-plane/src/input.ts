@@ -1,4 +1,5 @@
 import {
+  type ClockStep,
   type Fleet,
   type HostCluster,
   type HostRecord,
@@ -55,6 +56,7 @@ export interface ControlPlaneInput {
   /** When it last saw a member or its Node change. */
   readonly changedAt: number;
   readonly now: number;
+  readonly clockStep?: ClockStep;
 }
 
 export function isMember({ role }: ClusterHost): boolean {

@@ -6,6 +6,7 @@ import {
   nameOfMember,
   type Summary,
   second,
+  wallTime,
 } from "@hostwright/core";
 import { type Chore, choresOf } from "./chores.ts";
 import { hasExisted } from "./founding.ts";
@@ -67,7 +68,7 @@ export function planControlPlane(input: ControlPlaneInput): ControlPlanePlan {
   const status: ControlPlaneStatus = {
     ...factsOf(input, view),
     endpoint: endpointOf(cluster, fleet.objects),
-    foundedAt: cluster.status?.controlPlane?.foundedAt ?? (hasExisted(input) ? isoTime(now) : undefined),
+    foundedAt: cluster.status?.controlPlane?.foundedAt ?? (hasExisted(input) ? isoTime(wallTime(input)) : undefined),
     turn,
     authoritiesExpireAt: keys ? isoTime(keys.validUntil) : cluster.status?.controlPlane?.authoritiesExpireAt,
   };

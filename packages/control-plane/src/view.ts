@@ -12,6 +12,7 @@ import {
   sameData,
   sortVersions,
   systemOf,
+  wallTime,
   windowAt,
 } from "@hostwright/core";
 import { areAllMembersKnown, foundingOf, hasEnded, isUnfounded } from "./founding.ts";
@@ -50,10 +51,16 @@ function olderThan(version: string, etcd: EtcdSight): readonly MemberView[] {
 }
 
 /** The first opening, if every member that is older than the goal waits for its window. */
-function awaitedWindow({ cluster, hosts, now }: ControlPlaneInput, old: readonly MemberView[]): Opening | undefined {
+function awaitedWindow(
+  { cluster, hosts, now, clockStep }: ControlPlaneInput,
+  old: readonly MemberView[],
+): Opening | undefined {
   if (cluster.status?.controlPlane?.turn) return undefined;
   const openings = old.flatMap(({ name }) => {
-    const state = windowAt(hosts.find((it) => it.nodeName === name && mayRunSystem(it))?.windows, now);
+    const state = windowAt(
+      hosts.find((it) => it.nodeName === name && mayRunSystem(it))?.windows,
+      wallTime({ now, clockStep }),
+    );
     return (state.kind === "shut" && state.next) || [];
   });
   return openings.length === old.length ? openings.sort((a, b) => a.at - b.at)[0] : undefined;

@@ -1,3 +1,4 @@
+import { type Moment, waitStart } from "./contract/clock.ts";
 import { type ObjectKind, type ObjectSpecs, objectKinds } from "./schema/cloud-objects.ts";
 import { group } from "./schema/common.ts";
 import type { HostSpec } from "./schema/host.ts";
@@ -106,6 +107,7 @@ export function hasFinalizer(resource: Resource): boolean {
 }
 
 /** Objects that are applied one at a time come in any order, so a new one's references get this long to appear. */
-export function arrivingUntil({ metadata }: Resource): number {
-  return (Date.parse(metadata.creationTimestamp ?? "") || 0) + 10_000;
+export function arrivingUntil({ metadata }: Resource, moment?: Moment): number {
+  const created = Date.parse(metadata.creationTimestamp ?? "") || 0;
+  return (moment ? waitStart(moment, created) : created) + 10_000;
 }

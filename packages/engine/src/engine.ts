@@ -88,7 +88,7 @@ export class Engine {
 
   /** Reads the store, and then acts. `first` runs before anything is decided, and says whether to go on. */
   async start(first?: () => Promise<boolean>): Promise<void> {
-    const { store, secrets, leases } = this.#context;
+    const { store, secrets, leases, clock } = this.#context;
     this.#unsubscribe.push(
       await store.subscribe((change) => this.#take(change)),
       secrets.subscribe((name) => this.#secretChanged(name)),
@@ -97,6 +97,8 @@ export class Engine {
         this.#wakeAll();
       }),
     );
+    // Windows, certificates and `overwriteUntil` go by the date.
+    if (clock.onStep) this.#unsubscribe.push(clock.onStep(() => this.#wakeAll()));
     this.#wantLeases();
     if ((await first?.()) !== false) this.#resume();
   }

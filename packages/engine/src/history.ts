@@ -8,6 +8,7 @@ import {
   type Resource,
   second,
   type Written,
+  wallNow,
 } from "@hostwright/core";
 import { Alarm } from "./alarm.ts";
 import type { Context } from "./context.ts";
@@ -32,7 +33,7 @@ export class Historian {
   itemOf(about: Resource, happening: Happening): HistoryItem {
     const { catalog, clock } = this.#context();
     const pool = about.metadata.labels?.[poolLabel] ?? (about.kind === "Host" ? about.status?.pool : undefined);
-    return historyItem(about, catalog.pools.get(pool ?? ""), happening, clock.now());
+    return historyItem(about, catalog.pools.get(pool ?? ""), happening, wallNow(clock));
   }
 
   /** Stores the entry soon. */
@@ -80,7 +81,7 @@ export class Historian {
     const { store, report, clock, historyMs = defaultHistoryMs } = this.#context();
     const items = this.#queued.splice(0);
     if (items.length === 0) return { kind: "saved" };
-    const written = await store.appendHistory(items, clock.now() - historyMs);
+    const written = await store.appendHistory(items, wallNow(clock) - historyMs);
     if (written.kind === "saved") report?.({ kind: "history", items });
     else {
       this.#queued = [...items, ...this.#queued];

@@ -6,10 +6,14 @@ import {
   keyOf,
   type Leases,
   minute,
+  momentOf,
   type Resource,
   type Store,
   second,
   selectHistory,
+  waitStart,
+  wallNow,
+  wallTime,
 } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
 import {
@@ -65,7 +69,7 @@ export class Notifier {
 
   async start(): Promise<void> {
     const { store, leases, clock } = this.#ports;
-    this.#startedAt = clock.now();
+    this.#startedAt = wallNow(clock);
     this.#stops.push(
       leases.subscribe(() => this.wake()),
       await store.subscribe(({ kind, resource }) => {
@@ -123,7 +127,7 @@ export class Notifier {
     const [stored, source] = await Promise.all([store.readNotified(), store.readSource()]);
     let notified = (stored as Notified | undefined) ?? { troubles: {}, since: this.#startedAt, destroyed: [] };
     if (stored === undefined) await store.saveNotified(notified);
-    const readAt = clock.now();
+    const readAt = wallNow(clock);
     const items = await store.readHistory(Math.max(notified.since, this.#readFrom));
     const destroyed = selectHistory(items, { destroyed: true });
     if (untold(destroyed, notified).length === 0) this.#readFrom = readAt - latenessMs;
@@ -144,13 +148,13 @@ export class Notifier {
   }
 
   #destruction(notified: Notified, resources: readonly Resource[], all: readonly HistoryItem[]): News | undefined {
-    const now = this.#ports.clock.now();
+    const moment = momentOf(this.#ports.clock);
     const destroyed = all.filter(({ at }) => Date.parse(at) >= notified.since);
     const [oldest] = untold(destroyed, notified);
     if (!oldest) return undefined;
-    const dueAt = Date.parse(oldest.at) + longestWorkMs;
+    const dueAt = waitStart(moment, Date.parse(oldest.at)) + longestWorkMs;
     const working = resources.some(({ status }) => conditionOf(status, "Reconciling"));
-    if (this.#stopped || !working || now >= dueAt) return nextDestruction(destroyed, notified, now);
+    if (this.#stopped || !working || moment.now >= dueAt) return nextDestruction(destroyed, notified, wallTime(moment));
     if (this.#dirtySince === undefined) this.#at(dueAt);
     return undefined;
   }

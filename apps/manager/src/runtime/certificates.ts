@@ -1,4 +1,4 @@
-import { type Clock, type Cluster, durationMs, type HostCluster, type Store, second } from "@hostwright/core";
+import { type Clock, type Cluster, durationMs, type HostCluster, type Store, second, wallNow } from "@hostwright/core";
 import type { Approver, Policy, RequestSource, Verdict } from "@hostwright/csr-approver";
 import type { KubeApi } from "@hostwright/kube-watch";
 import { type FactOrigins, hostFacts, mayActFor, nodeFacts } from "./host-facts.ts";
@@ -100,7 +100,8 @@ export class Certificates {
         for (const listener of this.#listeners) listener({ cluster: clusterName, verdict });
       },
       log: { info: (message) => log.info(about, message), warn: (message) => log.warn(about, message) },
-      clock,
+      // It compares the time with the dates of requests.
+      clock: { now: () => wallNow(clock), after: (ms, callback) => clock.after(ms, callback) },
     });
     const running = { cluster: clusterName, approver, requests };
     this.#running.add(running);

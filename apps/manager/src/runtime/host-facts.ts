@@ -9,10 +9,12 @@ import {
   type HostState,
   hour,
   isForgotten,
+  momentOf,
   recordOf,
   type Store,
   second,
   systemOf,
+  wallTime,
 } from "@hostwright/core";
 import type { HostFacts, HostSource, NodeSource, Provisioning } from "@hostwright/csr-approver";
 import type { AccountState, Engine, Overview } from "@hostwright/engine";
@@ -37,14 +39,16 @@ const outOfService: readonly (HostPhase | undefined)[] = [
 ];
 
 /** A kubelet may ask before the answer to its server's create has been stored. */
-function installStartedAt(state: HostState): number | undefined {
-  return systemOf(state)?.startedAt ?? (state.kind === "Creating" ? state.sent?.at : undefined);
+function installDate(state: HostState, clock: Clock): number | undefined {
+  const startedAt = systemOf(state)?.startedAt;
+  if (startedAt !== undefined) return wallTime(momentOf(clock), startedAt);
+  return state.kind === "Creating" ? state.sent?.at : undefined;
 }
 
-function provisioningOf({ engine, clusterName }: FactOrigins, host: Host): Provisioning | undefined {
+function provisioningOf({ engine, clusterName, clock }: FactOrigins, host: Host): Provisioning | undefined {
   const { spec, status } = host;
   const { state, joinToken, member } = recordOf(host);
-  const startedAt = installStartedAt(state);
+  const startedAt = installDate(state, clock);
   if (startedAt === undefined) return undefined;
   const pools = member?.claim ? engine.overview.others().map(({ resource }) => resource) : [];
   const pool = pools.filter((it) => it.kind === "HostPool").find(({ metadata }) => metadata.name === status?.pool);

@@ -1,5 +1,6 @@
 import { checkResource, describeProblem, type References } from "../checks.ts";
 import { commonStatus, type Summary } from "../conditions.ts";
+import { type ClockStep, wallTime } from "../contract/clock.ts";
 import type { Server } from "../contract/server.ts";
 import { minute } from "../duration.ts";
 import type { AccountSight } from "../host/observe.ts";
@@ -38,6 +39,7 @@ export interface AddressInput {
   /** Names this manager's present question to the others. */
   readonly round: string;
   readonly now: number;
+  readonly clockStep?: ClockStep;
 }
 
 export interface AddressPlan {
@@ -215,7 +217,7 @@ function answerOthers(waits: Map<string, AddressWait>, { surveys, references }: 
  * the one status, and a host uses only what is stored there.
  */
 export function planAddresses(input: AddressInput): AddressPlan {
-  const { pool, references, surveys, now } = input;
+  const { pool, references, surveys } = input;
   const problems = checkResource(pool, references).map(describeProblem).join(" ");
   const table: Table = new Map(pool.status?.allocations?.map((it) => [it.address, it]));
   const waits = new Map(Object.entries(pool.status?.waits ?? {}));
@@ -232,7 +234,7 @@ export function planAddresses(input: AddressInput): AddressPlan {
     ? { severity: "blocked", reason: "InvalidSpec", message: problems }
     : (waiting ?? { severity: "ready", reason: "Available", message: `${table.size} addresses are given out.` });
   const status = {
-    ...commonStatus(pool, summary, now),
+    ...commonStatus(pool, summary, wallTime(input)),
     format: recordFormat,
     allocated: table.size,
     allocations: table.size > 0 ? [...table.values()] : undefined,

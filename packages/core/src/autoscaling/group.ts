@@ -113,7 +113,7 @@ export interface RollCall {
 
 export function rollCall({ pool, group, members, now }: GroupInput): RollCall {
   const all = members
-    .map(({ host, node }) => ({ ...memberOf({ host, availability: "unknown" }, pool, undefined, now), node }))
+    .map(({ host, node }) => ({ ...memberOf({ host, availability: "unknown" }, pool, undefined, { now }), node }))
     .filter(({ record }) => record.state.kind !== "Released");
   const chosen = chosenAmong(all, pool);
   const goes = (member: GroupMember): boolean => member.leaving || chosen.has(member);

@@ -1,4 +1,5 @@
 import { commonStatus, type Summary } from "../conditions.ts";
+import { type ClockStep, wallTime } from "../contract/clock.ts";
 import type { NodeObservation } from "../contract/cluster.ts";
 import { type Availability, clusterTurns } from "../disruption/turn.ts";
 import { recordOf } from "../host/migrate.ts";
@@ -28,6 +29,7 @@ export interface ClusterInput {
   /** Whether this manager writes the conditions. Every manager gives turns to its own hosts. */
   readonly leads: boolean;
   readonly now: number;
+  readonly clockStep?: ClockStep;
 }
 
 /**
@@ -68,7 +70,7 @@ function turnsOf({ cluster, hosts }: ClusterInput): string[] {
 }
 
 export function planCluster(input: ClusterInput): { readonly summary: Summary; readonly status: HostClusterStatus } {
-  const { cluster, sight, controlPlane, leads, now } = input;
+  const { cluster, sight, controlPlane, leads } = input;
   const ofSight: Summary =
     sight.kind === "unknown"
       ? { severity: "unknown", reason: "Unreachable", message: sight.reason }
@@ -79,7 +81,7 @@ export function planCluster(input: ClusterInput): { readonly summary: Summary; r
   const status = {
     observedGeneration: -1,
     ...cluster.status,
-    ...(leads && commonStatus(cluster, summary, now)),
+    ...(leads && commonStatus(cluster, summary, wallTime(input))),
     format: recordFormat,
     unavailable: unavailable.length > 0 ? unavailable : undefined,
     // That a cluster has existed is not forgotten while its `kubeadm` is left out.

@@ -23,18 +23,18 @@ export interface Clock {
 /** One reading of a clock, which is all that a decision knows of the time. */
 export interface Moment {
   readonly now: number;
-  readonly step?: ClockStep;
+  readonly clockStep?: ClockStep;
 }
 
 type Readable = Pick<Clock, "now" | "step">;
 
 export function momentOf(clock: Readable): Moment {
-  return { now: clock.now(), step: clock.step };
+  return { now: clock.now(), clockStep: clock.step };
 }
 
 /** What the wall clock says, now or at another time. Whatever people or other systems read as a date goes by it. */
-export function wallTime({ now, step }: Moment, time = now): number {
-  return time + (step?.aheadMs ?? 0);
+export function wallTime({ now, clockStep }: Moment, time = now): number {
+  return time + (clockStep?.aheadMs ?? 0);
 }
 
 export function wallNow(clock: Readable): number {
@@ -42,15 +42,15 @@ export function wallNow(clock: Readable): number {
 }
 
 /** The time at which the wall clock will show this date. */
-export function timeAt({ step }: Moment, date: number): number {
-  return date - (step?.aheadMs ?? 0);
+export function timeAt({ clockStep }: Moment, date: number): number {
+  return date - (clockStep?.aheadMs ?? 0);
 }
 
 /**
  * The time from which to count a wait that began at this date. One that may be from before a step counts from the
  * step, so that a step forward does not cut the wait short and a step back does not draw it out.
  */
-export function waitStart({ now, step }: Moment, date: number): number {
+export function waitStart({ now, clockStep: step }: Moment, date: number): number {
   if (!step) return date;
   const time = date - step.aheadMs;
   return time > now || time < step.at ? step.at : time;

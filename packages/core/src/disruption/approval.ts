@@ -1,3 +1,4 @@
+import { type Moment, wallTime } from "../contract/clock.ts";
 import { isAmbiguous, rebuildingHash } from "../diff.ts";
 import { minute } from "../duration.ts";
 import type { HostContext } from "../host/context.ts";
@@ -32,9 +33,10 @@ export function describeDisruption({ context, disruption }: Review): string {
 }
 
 /** Whether the Host, or its HostProvider for a whole new rack, gives up whatever an unknown machine holds. */
-export function overwriteAllowed({ wanted, now }: Pick<HostContext, "wanted" | "now">): boolean {
+export function overwriteAllowed({ wanted, now, clockStep }: Pick<HostContext, "wanted"> & Moment): boolean {
+  const date = wallTime({ now, clockStep });
   return [wanted.spec.overwriteUntil, wanted.hostProvider.spec.overwriteUntil].some(
-    (until) => until !== undefined && now <= Date.parse(until.includes("T") ? until : `${until}T23:59:59.999Z`),
+    (until) => until !== undefined && date <= Date.parse(until.includes("T") ? until : `${until}T23:59:59.999Z`),
   );
 }
 

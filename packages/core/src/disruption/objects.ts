@@ -1,3 +1,4 @@
+import { waitStart } from "../contract/clock.ts";
 import { minute, second } from "../duration.ts";
 import { deletionHappening } from "../history/happenings.ts";
 import { isOurs, type Mark } from "../mark.ts";
@@ -114,9 +115,11 @@ function freshRead(context: FoundContext): ObjectStep | undefined {
 const gates: readonly Gate[] = [permission, namedInInventory, retained, stillBalancing, usedAtProvider, freshRead];
 
 /** A failure this soon after its create, of an object that was never usable, proves that nothing relies on it. */
-export function failedAtBirth({ record: { state }, found, now }: FoundContext): boolean {
+export function failedAtBirth(context: FoundContext): boolean {
+  const { record, found, now } = context;
+  const { state } = record;
   const madeAt = "madeAt" in state ? state.madeAt : undefined;
-  return found.object.state === "failed" && madeAt !== undefined && now < madeAt + 20 * minute;
+  return found.object.state === "failed" && madeAt !== undefined && now < waitStart(context, madeAt) + 20 * minute;
 }
 
 /** The next step towards deleting an object. Every gate is asked again before each request, on a fresh read. */

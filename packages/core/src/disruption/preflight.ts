@@ -1,4 +1,5 @@
 import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
+import { wallTime } from "../contract/clock.ts";
 import type { CloudProvider, PhysicalProvider } from "../contract/provider.ts";
 import type { Replacing } from "../contract/session.ts";
 import { isoTime, minute } from "../duration.ts";
@@ -55,7 +56,7 @@ function awaitStock({ context, phase }: Review, provider: CloudProvider): Step |
   const placements = provider.placements(context.wanted.subject.spec);
   const until = Math.min(...placements.map((placement) => context.soldOut.get(placement) ?? 0));
   if (until <= context.now) return undefined;
-  const message = `There is no stock of ${placements.join(" or ")}, so the server is kept. Asking again at ${isoTime(until)}.`;
+  const message = `There is no stock of ${placements.join(" or ")}, so the server is kept. Asking again at ${isoTime(wallTime(context, until))}.`;
   return wait({ phase, severity: "stalled", reason: "Capacity", message }, { until });
 }
 

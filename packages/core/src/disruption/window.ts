@@ -1,4 +1,5 @@
 import { conditionOf } from "../conditions.ts";
+import { type Moment, timeAt, wallTime } from "../contract/clock.ts";
 import type { Provider } from "../contract/provider.ts";
 import { second } from "../duration.ts";
 import type { HostContext } from "../host/context.ts";
@@ -43,18 +44,25 @@ export function windowForOrder(
   { windows, template, minReadySeconds = 0 }: HostPoolSpec,
   provider: Provider,
   { makesRoom }: Pick<Order, "makesRoom">,
-  now: number,
+  date: number,
 ): WindowState {
-  const state = windowAt(windows, now);
+  const state = windowAt(windows, date);
   if (state.kind === "open" || makesRoom) return state;
   const comingUpMs = provisioningTimeoutMs({ spec: template.spec, provider }) + minReadySeconds * second;
-  const longer = windowAt(windows, now, comingUpMs);
+  const longer = windowAt(windows, date, comingUpMs);
   return longer.kind === "open" ? longer : state;
 }
 
 /** Undefined unless this has to wait for a window. A member follows its pool's windows. */
 export function shutWindow(
-  { wanted, fleet, record, found: machine, now }: Pick<HostContext, "wanted" | "fleet" | "record" | "found" | "now">,
+  {
+    wanted,
+    fleet,
+    record,
+    found: machine,
+    now,
+    clockStep,
+  }: Pick<HostContext, "wanted" | "fleet" | "record" | "found"> & Moment,
   purpose: Pick<Purpose, "cause" | "operation">,
 ): (WindowState & { readonly kind: "shut" }) | undefined {
   const { state, member } = record;
@@ -65,8 +73,9 @@ export function shutWindow(
   if (same && present?.cause === purpose.cause) return undefined;
   const pool = fleet.pools.get(wanted.pool ?? "")?.spec;
   const order = purpose.cause === "Roll" ? (member?.leave ?? systemOf(state)?.replace) : undefined;
+  const date = wallTime({ now, clockStep });
   const found =
-    pool && order ? windowForOrder(pool, wanted.provider, order, now) : windowAt((pool ?? wanted.spec).windows, now);
+    pool && order ? windowForOrder(pool, wanted.provider, order, date) : windowAt((pool ?? wanted.spec).windows, date);
   return found.kind === "shut" ? found : undefined;
 }
 
@@ -96,6 +105,6 @@ export function maintenanceWindow(review: Review): Step | undefined {
   const message = `${describeDisruption(review)} That waits for ${describeOpening(shut.next)}.${last}`;
   return wait(
     { phase, severity: "ready", reason: "WaitingForWindow", message, nextWindow: shut.next },
-    { until: Math.min(shut.next.at, lapsesAt) },
+    { until: Math.min(timeAt(context, shut.next.at), lapsesAt) },
   );
 }

@@ -1,4 +1,5 @@
 import { describeFault, type Fault, retryPolicies } from "@hostwright/errors";
+import { wallTime } from "../contract/clock.ts";
 import type { Outcome } from "../contract/session.ts";
 import type { HostInput } from "./context.ts";
 import { type Decision, withNote } from "./decide.ts";
@@ -44,10 +45,11 @@ function afterAcceptance(
 }
 
 function afterFault(input: HostInput, { wanted }: Decision, attempt: Attempt, fault: Fault): Conclusion {
-  const { record, now } = input;
+  const { record } = input;
+  const date = wallTime(input);
   if (attempt.optional && !retryPolicies[fault.class].passes) {
     const event = warning("NotSwept", describeFault(fault));
-    return { record: withNote(record, note({ ...attempt.accepted }, event), now), event };
+    return { record: withNote(record, note({ ...attempt.accepted }, event), date), event };
   }
   const { patch, event } = noteFault({ ...input, wanted }, fault, attempt.besideFailure);
   const noEffect = !mayHaveHadEffect({ kind: "failed", fault });
@@ -56,7 +58,7 @@ function afterFault(input: HostInput, { wanted }: Decision, attempt: Attempt, fa
     ...(noEffect && attempt.refused),
     ...(fault.code === tokenIdTaken && { joinToken: undefined }),
   };
-  return { record: withNote(record, note(whole, event), now), event };
+  return { record: withNote(record, note(whole, event), date), event };
 }
 
 function afterOutcome(input: HostInput, decision: Decision, attempt: Attempt, outcome: Outcome): Conclusion {

@@ -68,7 +68,7 @@ export function takeRequests(input: HostInput): Step | undefined {
 
 /** A Host that cannot be used. A new one may only be ahead of an object that it refers to. */
 export function refuse(input: HostInput, message: string): Step {
-  const until = arrivingUntil(input.host);
+  const until = arrivingUntil(input.host, input);
   if (input.now >= until || input.atomicApply) return blocked(restingPhase(input), "InvalidSpec", message);
   return wait(working("Pending", "Arriving", message), { until });
 }

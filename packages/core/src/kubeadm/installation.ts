@@ -1,3 +1,4 @@
+import { wallTime } from "../contract/clock.ts";
 import type { Difference } from "../diff.ts";
 import { sameData } from "../digest.ts";
 import { isoTime } from "../duration.ts";
@@ -77,12 +78,13 @@ export function holdsKeys(system: System | undefined): boolean {
 export function clusterDrift(context: HostContext): Difference[] {
   const view = controlPlaneOf(context);
   if (!view) return [];
-  const { record, now } = context;
+  const { record } = context;
   const drift = releaseDrift(context);
   if (holdsKeys(systemOf(record.state)))
     drift.push({ field: "user data that holds the cluster's keys", effect: "replace" });
   const { renewAt = Infinity, validUntil = 0 } = memberNamed(view, nodeNameOf(context)) ?? {};
-  if (now >= renewAt) drift.push({ field: `certificates that end at ${isoTime(validUntil)}`, effect: "replace" });
+  if (wallTime(context) >= renewAt)
+    drift.push({ field: `certificates that end at ${isoTime(validUntil)}`, effect: "replace" });
   return drift;
 }
 

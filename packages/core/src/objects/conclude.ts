@@ -1,4 +1,5 @@
 import { retryPolicies } from "@hostwright/errors";
+import { wallTime } from "../contract/clock.ts";
 import type { ObjectOutcome } from "../contract/cloud-object.ts";
 import { createdEvent } from "../history/happenings.ts";
 import type { HostEvent } from "../host/step.ts";
@@ -63,5 +64,5 @@ export function concludeObject(
     const noEffect = outcome.fault.class !== "OutcomeUnknown" && outcome.fault.class !== "OperationFailed";
     change = { patch: { ...patch, ...sentNow(input, attempt.key, 0), ...(noEffect && { state }) }, event };
   }
-  return { record: withObjectNote(input.record, change.patch, change.event, input.now), event: change.event };
+  return { record: withObjectNote(input.record, change.patch, change.event, wallTime(input)), event: change.event };
 }

@@ -1,4 +1,5 @@
 import type { Summary } from "../conditions.ts";
+import type { ClockStep } from "../contract/clock.ts";
 import type { CloudObject, Edit, ObjectProvider, ObjectSubject } from "../contract/cloud-object.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import type { ClearedDeletion } from "../disruption/objects.ts";
@@ -34,6 +35,7 @@ export interface ObjectInput {
   readonly atomicApply: boolean;
   readonly tookOverAt?: number;
   readonly now: number;
+  readonly clockStep?: ClockStep;
   readonly entropy: string;
 }
 

@@ -1,6 +1,7 @@
 import { sentence } from "@hostwright/errors";
 import { checkResource, describeProblem } from "../checks.ts";
 import { commonStatus, conditionOf, type Summary } from "../conditions.ts";
+import { wallTime } from "../contract/clock.ts";
 import type { CloudObject, Edit, ObjectChange } from "../contract/cloud-object.ts";
 import { describeDifference } from "../diff.ts";
 import { formatDuration, minute } from "../duration.ts";
@@ -162,7 +163,7 @@ function purposeOf(context: ObjectContext, diff: ObjectDiff | undefined): Object
 
 /** While the object cannot be seen, the last that was known stays. */
 function statusOf(input: ObjectInput, { context, diff, nowhere }: Choice, summary: Summary): CloudObjectStatus {
-  const { resource, record, hosts, now } = input;
+  const { resource, record, hosts } = input;
   const changes = diff?.drift.map(describeDifference).join("; ");
   const drift = context
     ? changes
@@ -174,7 +175,7 @@ function statusOf(input: ObjectInput, { context, diff, nowhere }: Choice, summar
     : (resource.status ?? {});
   const out = nowhere ? hosts.flatMap((host) => withdrawalOf(host) ?? []) : withdrawn;
   return {
-    ...commonStatus(resource, summary, now, drift),
+    ...commonStatus(resource, summary, wallTime(input), drift),
     id: record.state.kind === "Vanished" ? undefined : boundId(record.state),
     addresses,
     targets,
@@ -190,8 +191,12 @@ const patienceMs = 20 * minute;
 function timed(input: ObjectInput, step: ObjectWait): ObjectWait & { readonly record: ObjectRecord } {
   const { record, resource, atomicApply, now } = input;
   const { summary } = step;
-  if (summary.reason === "InvalidSpec" && !atomicApply && now < arrivingUntil(resource))
-    return { summary: { ...summary, severity: "working", reason: "Arriving" }, until: arrivingUntil(resource), record };
+  if (summary.reason === "InvalidSpec" && !atomicApply && now < arrivingUntil(resource, input))
+    return {
+      summary: { ...summary, severity: "working", reason: "Arriving" },
+      until: arrivingUntil(resource, input),
+      record,
+    };
   if (summary.unseen) return { ...step, record };
   const waits =
     summary.severity === "working" || (summary.reason === "InUse" && !step.held && record.wait?.reason === "InUse");
@@ -239,7 +244,7 @@ export function decideObject(first: ObjectInput): ObjectDecision {
     const choice = choose(input, wanted);
     const { step, context, diff } = choice;
     if (step.kind === "note") {
-      input = { ...input, record: withObjectNote(input.record, step.patch, step.event, input.now) };
+      input = { ...input, record: withObjectNote(input.record, step.patch, step.event, wallTime(input)) };
       if (step.event) events.push(step.event);
       continue;
     }

@@ -1,4 +1,5 @@
 import { describeFault, fault, sentence } from "@hostwright/errors";
+import { waitStart, wallTime } from "../contract/clock.ts";
 import type { Edit } from "../contract/cloud-object.ts";
 import { sameData } from "../digest.ts";
 import { deleteObject, failedAtBirth } from "../disruption/objects.ts";
@@ -124,15 +125,16 @@ export function learnObject(context: ObjectContext): ObjectStep | undefined {
 function create(context: ObjectContext, state: Extract<ObjectState, { kind: "Creating" }>): ObjectStep {
   const { wanted, resource, listedAt, now } = context;
   const timing = timingOf(wanted.hostProvider, wanted.provider);
-  const certainAt = state.sentAt === undefined ? -Infinity : createCertainAt(state.sentAt, context.tookOverAt, timing);
+  const sentAt = state.sentAt && waitStart(context, state.sentAt);
+  const certainAt = sentAt === undefined ? -Infinity : createCertainAt(sentAt, context.tookOverAt, timing);
   if (listedAt <= certainAt) {
-    const message = `A create request may have gone through. Looking for its result until ${isoTime(certainAt)}.`;
-    const listingAt = Math.min(now + Math.max(second, now - (state.sentAt ?? now)), certainAt + 1);
+    const message = `A create request may have gone through. Looking for its result until ${isoTime(wallTime(context, certainAt))}.`;
+    const listingAt = Math.min(now + Math.max(second, now - (sentAt ?? now)), certainAt + 1);
     return end("working", "LookingForServer", message, { listingAt });
   }
   if (wanted.removing || wanted.problem) return note({ state: { kind: "Unbound", lastToken: state.token } });
   const action = { kind: "create", mark: wantedMark(context), deadline: now + timing.requestTimeoutMs } as const;
-  const before = { state: { ...state, provider: resource.spec.provider, sentAt: now } };
+  const before = { state: { ...state, provider: resource.spec.provider, sentAt: wallTime(context) } };
   return awaitUsed(context) ?? act(context, "Creating", `Creating the ${nounOf(resource)}.`, { action, before });
 }
 

@@ -1,5 +1,6 @@
 import type { Result } from "@hostwright/errors";
 import type { Summary } from "../conditions.ts";
+import type { ClockStep } from "../contract/clock.ts";
 import type { NodeFacts } from "../contract/cluster.ts";
 import type { MachineSize } from "../contract/server.ts";
 import type { Availability } from "../disruption/turn.ts";
@@ -46,6 +47,7 @@ export interface PoolInput {
   readonly removal: Grants["removal"];
   readonly atomicApply: boolean;
   readonly now: number;
+  readonly clockStep?: ClockStep;
 }
 
 export type PoolAction =

@@ -1,4 +1,5 @@
 import { conditionOf } from "../conditions.ts";
+import { type Moment, waitStart } from "../contract/clock.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
 import { hasBegun, isIrrevocable } from "../disruption/disruption.ts";
@@ -81,7 +82,7 @@ export function memberOf(
   decided: DecidedHost,
   pool: HostPool,
   provider: CloudProvider | undefined,
-  now: number,
+  moment: Moment,
 ): Member {
   const { host, needsTurn } = decided;
   const { status, metadata, spec } = host;
@@ -94,7 +95,7 @@ export function memberOf(
   const replacing = system?.replace !== undefined && !system.replace.unscheduled;
   const reliable = availability === "serving" && !replacing && !system?.reboot && drift !== "BornOutdated";
   // Conditions keep whole seconds, so the time is rounded up.
-  const since = ready ? Date.parse(ready.lastTransitionTime) + second : Infinity;
+  const since = ready ? waitStart(moment, Date.parse(ready.lastTransitionTime)) + second : Infinity;
   const readySince = ready?.status === "True" ? since : Infinity;
   return {
     host,
@@ -108,7 +109,11 @@ export function memberOf(
     health: availability === "unknown" ? "unknown" : reliable ? "ready" : "notReady",
     since,
     availableAt: minReadySeconds && record.state.kind !== "Disrupting" ? readySince + minReadySeconds * second : 0,
-    ...duesOf(replacing ? undefined : system, drift === "Outdated" && !replacing, expiryOf(pool.spec, system) <= now),
+    ...duesOf(
+      replacing ? undefined : system,
+      drift === "Outdated" && !replacing,
+      expiryOf(pool.spec, system) <= moment.now,
+    ),
     bornOutdated: drift === "BornOutdated",
     leave: record.member?.leave,
     leaving: record.member?.leave !== undefined || isRemoved(host) || spec.state === "Absent",

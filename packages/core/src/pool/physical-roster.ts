@@ -6,10 +6,10 @@ import { type Moves, type PoolInput, tell } from "./input.ts";
 import { type Member, memberOf } from "./members.ts";
 
 /** The unclaimed hosts that the pool's selector matches. A pool that is being removed takes none. */
-export function candidatesOf({ pool, unclaimed, now }: PoolInput): Member[] {
+export function candidatesOf({ pool, unclaimed, now, clockStep }: PoolInput): Member[] {
   if (!pool.spec.hostSelector || isRemoved(pool)) return [];
   return unclaimed
-    .map((it) => memberOf(it, pool, undefined, now))
+    .map((it) => memberOf(it, pool, undefined, { now, clockStep }))
     .filter(({ selected, host }) => selected && !isRemoved(host));
 }
 

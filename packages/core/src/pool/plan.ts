@@ -1,6 +1,7 @@
 import { checkResource, describeProblem } from "../checks.ts";
 import { commonStatus, conditionOf, type Summary } from "../conditions.ts";
 import { unreadConfigMaps } from "../config-maps.ts";
+import { wallTime } from "../contract/clock.ts";
 import type { Provider } from "../contract/provider.ts";
 import { installDrift } from "../diff.ts";
 import { isoTime } from "../duration.ts";
@@ -187,7 +188,7 @@ export function planPool(input: PoolInput): PoolPlan {
   const { pool, fleet, now } = input;
   const provider = providerOf(pool.spec.template.spec, fleet);
   const cloud = provider?.kind === "cloud" ? provider : undefined;
-  const members = input.members.map((it) => memberOf(it, pool, cloud, now));
+  const members = input.members.map((it) => memberOf(it, pool, cloud, input));
   const candidates = candidatesOf(input);
   const counted = members.filter(({ record }) => record.state.kind !== "Released");
   const active = oldestFirst(
@@ -205,6 +206,7 @@ export function planPool(input: PoolInput): PoolPlan {
     spareSoon: candidates.some(isSoonFree),
     proven: active.some((member) => runsTemplate(input, member)),
     now,
+    clockStep: input.clockStep,
   };
 
   const moves = takePoolRequest(input, members) ?? movesOf(input, provider, members, candidates, census);
@@ -216,10 +218,10 @@ export function planPool(input: PoolInput): PoolPlan {
     reason: "Reconciling",
     message: "Taking stock of its members.",
   };
-  const arriving = !input.atomicApply && found.reason === "InvalidSpec" && now < arrivingUntil(pool);
+  const arriving = !input.atomicApply && found.reason === "InvalidSpec" && now < arrivingUntil(pool, input);
   const summary: Summary = arriving ? { ...found, severity: "working", reason: "Arriving" } : found;
   const status: HostPoolStatus = {
-    ...commonStatus(pool, summary, now),
+    ...commonStatus(pool, summary, wallTime(input)),
     format: recordFormat,
     replicas: active.length,
     readyReplicas: active.filter(({ availability }) => availability === "serving").length,
@@ -236,7 +238,7 @@ export function planPool(input: PoolInput): PoolPlan {
   const unsized = isRenamed(input) && { assumedReplicas: undefined, size: undefined, autoscaling: undefined };
   // An order may be about to be taken back, so nobody gets a turn on a plan that still has orders to give.
   const turns = moves.actions.some(mayRecall) ? [] : turnsOf(census, input.turns);
-  const until = arriving ? arrivingUntil(pool) : moves.until;
+  const until = arriving ? arrivingUntil(pool, input) : moves.until;
   return {
     actions: moves.actions,
     summary,

@@ -1,3 +1,4 @@
+import type { ClockStep } from "../contract/clock.ts";
 import { bindingOf, firmBinding, type Order } from "../host/state.ts";
 import { timeOfToken } from "../mark.ts";
 import { isRemoved } from "../resources.ts";
@@ -22,6 +23,7 @@ export interface Census {
   /** Whether a member that is due has to wait, so that it is not to be picked before one that need not. */
   readonly waits?: (member: Member) => boolean;
   readonly now: number;
+  readonly clockStep?: ClockStep;
 }
 
 export interface Resize {

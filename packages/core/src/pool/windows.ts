@@ -1,3 +1,4 @@
+import { timeAt, wallTime } from "../contract/clock.ts";
 import type { Provider } from "../contract/provider.ts";
 import { isUnderWay, mayHaveWork, whyNotBegun, windowForOrder } from "../disruption/window.ts";
 import { warning } from "../host/step.ts";
@@ -16,11 +17,13 @@ export interface PoolWindow {
 }
 
 /** What a pool's maintenance windows allow now. */
-export function windowOf({ spec, active, leaving, now }: Census, provider: Provider): PoolWindow {
-  const state = windowAt(spec.windows, now);
-  if (state.kind === "open") return { recalls: [], changesAt: state.until };
+export function windowOf(census: Census, provider: Provider): PoolWindow {
+  const { spec, active, leaving } = census;
+  const date = wallTime(census);
+  const state = windowAt(spec.windows, date);
+  if (state.kind === "open") return { recalls: [], changesAt: timeAt(census, state.until) };
   const { next } = state;
-  const toFinish = windowForOrder(spec, provider, {}, now);
+  const toFinish = windowForOrder(spec, provider, {}, date);
   const mayFinish = toFinish.kind === "open";
   const recalls = [...active, ...leaving].flatMap((member): PoolAction[] => {
     const { leave, system, record } = member;
@@ -42,5 +45,6 @@ export function windowOf({ spec, active, leaving, now }: Census, provider: Provi
     mayFinish,
     restful: true,
   };
-  return { brake, recalls, changesAt: Math.min(next?.at ?? Infinity, mayFinish ? toFinish.until : Infinity) };
+  const changesOn = Math.min(next?.at ?? Infinity, mayFinish ? toFinish.until : Infinity);
+  return { brake, recalls, changesAt: timeAt(census, changesOn) };
 }

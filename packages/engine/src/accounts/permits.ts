@@ -12,6 +12,7 @@ import {
   type PermitRequest,
   sameData,
   second,
+  wallNow,
 } from "@hostwright/core";
 import { Alarm } from "../alarm.ts";
 import type { Context, Reviewed } from "../context.ts";
@@ -98,7 +99,12 @@ export class Permits {
     const guard = status?.guard;
     const growing = asking.filter(([, { budget }]) => budget === "create").map(([host]) => host);
     const hasServers = marked > 0 || hosts.some(({ record }) => firmBinding(record.state) !== undefined);
-    const first = { until: guard?.firstRevisionUntil, hasServers, storedAt: growing.map(storedAt), now };
+    const first = {
+      until: guard?.firstRevisionUntil,
+      hasServers,
+      storedAt: growing.map(storedAt),
+      now: wallNow(clock),
+    };
     const until = growing.length > 0 ? firstRevisionUntil({ ...first, atomicApply: store.atomicApply }) : first.until;
     const free = new Set(growing.filter((host) => storedAt(host) <= (until ?? -Infinity)));
     const requestsTo = (budget: PermitRequest["budget"]): PermitRequest[] =>

@@ -12,6 +12,7 @@ import {
   inventoryLease,
   type KubeadmSpec,
   memberNamed,
+  momentOf,
   type Summary,
   sameData,
 } from "@hostwright/core";
@@ -134,7 +135,7 @@ export class ControlPlaneKeeper {
       troubledSince,
       startedAt: this.#startedAt,
       changedAt: this.#changedAt,
-      now: clock.now(),
+      ...momentOf(clock),
     };
   }
 

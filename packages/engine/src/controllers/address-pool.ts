@@ -2,6 +2,7 @@ import {
   addressesNamedIn,
   arrivingUntil,
   type HostAddressPool,
+  momentOf,
   planAddresses,
   poolLabel,
   type Survey,
@@ -77,7 +78,8 @@ export class AddressPoolController extends Controller<HostAddressPool> {
 
   review(): void {
     const { catalog, clock, controllers, entropy, store } = this.context;
-    const now = clock.now();
+    const moment = momentOf(clock);
+    const { now } = moment;
     const led = [...controllers.HostProvider.values()].filter(({ leads }) => leads);
     this.#due = now < this.#notBefore;
     if (this.#due) this.#alarm.set(this.#notBefore);
@@ -93,7 +95,7 @@ export class AddressPoolController extends Controller<HostAddressPool> {
     const applied = [pool, ...catalog.hostProviders.values(), ...written].filter(
       ({ metadata }) => metadata.labels?.[poolLabel] === undefined,
     );
-    const arriving = store.atomicApply ? 0 : applied.reduce((last, it) => Math.max(last, arrivingUntil(it)), 0);
+    const arriving = store.atomicApply ? 0 : applied.reduce((last, it) => Math.max(last, arrivingUntil(it, moment)), 0);
     if (now < arriving) this.#alarm.set(arriving);
     // The vendor chooses a balancer's private address, and it may lie in the pool's range.
     const naming = [
@@ -107,7 +109,7 @@ export class AddressPoolController extends Controller<HostAddressPool> {
       named: new Set(naming.flatMap(addressesNamedIn)),
       arrivingUntil: arriving,
       round: this.#round,
-      now,
+      ...moment,
     });
     // A plan looks at every host, so a large fleet is planned less often.
     this.#notBefore = now + Math.floor(written.length / 5);

@@ -7,6 +7,7 @@ import {
   type HostClusterStatus,
   hasFinalizer,
   inventoryLease,
+  momentOf,
   type NamedHost,
   type NodeFacts,
   type NodeObservation,
@@ -180,7 +181,7 @@ export class ClusterController extends Controller<HostCluster> {
       hosts,
       sight: this.observe("", undefined),
       leads,
-      now: clock.now(),
+      ...momentOf(clock),
     });
     this.summarize(summary);
     const moved = !sameData(promisesOf(status), promisesOf(cluster.status));

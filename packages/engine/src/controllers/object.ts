@@ -12,6 +12,7 @@ import {
   keyOf,
   keyOfDeletion,
   minute,
+  momentOf,
   type ObjectAction,
   type ObjectAttempt,
   type ObjectDecision,
@@ -168,7 +169,7 @@ export class ObjectController extends Controller<ObjectResource> {
       credential: provider?.link?.credential,
       atomicApply: store.atomicApply,
       tookOverAt: provider?.tookOverAt,
-      now: clock.now(),
+      ...momentOf(clock),
       entropy: entropy(),
     };
   }

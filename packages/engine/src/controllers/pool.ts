@@ -182,6 +182,7 @@ export class PoolController extends Controller<HostPool> {
       removal: removal(),
       atomicApply: store.atomicApply,
       now,
+      clockStep: this.context.clock.step,
     };
   }
 

@@ -19,6 +19,7 @@ import {
   type Spend,
   sameData,
   second,
+  wallNow,
 } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
 import { Link } from "../accounts/link.ts";
@@ -237,7 +238,7 @@ export class ProviderController extends Controller<HostProvider> {
     const orphans = index && orphansOf(index, this.stored, catalog);
     this.#recordHold();
     const status = this.#statusWith({
-      ...(summary.reason !== connecting.reason && commonStatus(this.#shown(), summary, clock.now())),
+      ...(summary.reason !== connecting.reason && commonStatus(this.#shown(), summary, wallNow(clock))),
       ...(orphans && {
         orphanCount: orphans.length,
         orphans: orphans.length > 0 ? orphans.slice(0, orphansListed) : undefined,

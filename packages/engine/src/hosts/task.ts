@@ -15,6 +15,7 @@ import {
   roleOf,
   type Task,
   tokenIdTaken,
+  wallTime,
 } from "@hostwright/core";
 import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
 import type { ClusterController } from "../controllers/cluster.ts";
@@ -43,8 +44,8 @@ async function toJoin(
   { joinToken }: HostRecord,
   cluster: Cluster | undefined,
 ): Promise<Result<Admission>> {
-  const { wanted, now } = seen;
-  const expiresAt = now + provisioningTimeoutMs(wanted) + tokenMarginMs;
+  const { wanted } = seen;
+  const expiresAt = wallTime(seen) + provisioningTimeoutMs(wanted) + tokenMarginMs;
   const join = joinToken && (await cluster?.issueToken(joinToken.id, wanted.subject.name, expiresAt));
   if (!joinToken || !join?.ok) {
     const refused = notNow("issue join token", join?.ok === false ? join.fault.message : undefined);

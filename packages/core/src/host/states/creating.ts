@@ -1,3 +1,4 @@
+import { waitStart, wallTime } from "../../contract/clock.ts";
 import type { CloudProvider } from "../../contract/provider.ts";
 import { isoTime } from "../../duration.ts";
 import { recorded } from "../../history/happenings.ts";
@@ -21,10 +22,11 @@ import { unbound } from "./unbound.ts";
 function awaitEarlierRequest(context: HostContext, { sent }: Creating, summary: HostSummary): Step | undefined {
   if (!sent) return undefined;
   const { wanted, view, now, tookOverAt } = context;
-  const certainAt = createCertainAt(sent.at, tookOverAt, timingOf(wanted.hostProvider, wanted.provider));
+  const sentAt = waitStart(context, sent.at);
+  const certainAt = createCertainAt(sentAt, tookOverAt, timingOf(wanted.hostProvider, wanted.provider));
   if (view.listedAt > certainAt) return undefined;
-  const message = `A create request may have gone through. Looking for its server until ${isoTime(certainAt)}.`;
-  const listingAt = Math.min(now + Math.max(1000, now - Math.max(sent.at, tookOverAt ?? 0)), certainAt + 1);
+  const message = `A create request may have gone through. Looking for its server until ${isoTime(wallTime(context, certainAt))}.`;
+  const listingAt = Math.min(now + Math.max(1000, now - Math.max(sentAt, tookOverAt ?? 0)), certainAt + 1);
   return wait({ ...summary, reason: "LookingForServer", message }, { listingAt });
 }
 
@@ -37,7 +39,11 @@ function request(
 ): Step {
   const { wanted, now } = context;
   const deadline = now + timingOf(wanted.hostProvider, wanted.provider).requestTimeoutMs;
-  const sent = { at: now, ...(placement && { placement: placement.key, blockDigest: blockDigest(context) }) };
+  // A date, since the next manager has to read it by its own clock.
+  const sent = {
+    at: wallTime(context),
+    ...(placement && { placement: placement.key, blockDigest: blockDigest(context) }),
+  };
   return (
     awaitSlot(context, "Pending") ??
     act(context, summary, {
@@ -69,7 +75,7 @@ function create(context: HostContext, state: Creating, provider: CloudProvider, 
     return step.kind === "act" ? awaitJoining(context, "Pending", () => step) : step;
   }
   const until = Math.min(...placements.map((placement) => soldOut.get(placement) ?? now));
-  const message = `There is no stock of ${placements.join(" or ")}. Asking again at ${isoTime(until)}.`;
+  const message = `There is no stock of ${placements.join(" or ")}. Asking again at ${isoTime(wallTime(context, until))}.`;
   return wait(
     { ...working("Pending", "Capacity", message), severity: record.failure ? "working" : "stalled" },
     { until },
@@ -82,7 +88,7 @@ function arrived(context: ServerContext, state: Creating): Settled {
   const { system, wasEmpty, sent } = state;
   const binding = { ...state.binding, serverId: server.id };
   if (wanted.provider.kind === "cloud") {
-    const since = sent?.at ?? now;
+    const since = sent ? waitStart(context, sent.at) : now;
     const installed = mark?.hash ? { hash: mark.hash } : undefined;
     const kubernetes = decodeInstallation(mark);
     const hostname = likelyHostname(context);
