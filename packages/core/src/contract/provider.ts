@@ -153,6 +153,8 @@ export interface Assessment {
   readonly mark?: Mark;
   /** The mark's `aside`, which the vendor keeps even where nothing else of the mark is left. */
   readonly aside?: string;
+  /** The token of the last wipe or install, where the vendor keeps that apart from the mark. A release removes it. */
+  readonly stamp?: string;
   /** The system that the Host asks for cannot keep a mark on its disk, so the server's name is all there can be. */
   readonly nameSuffices?: boolean;
   /** The vendor says that this unmarked machine runs no system, though nothing vouches for its disks. */

@@ -66,7 +66,7 @@ export interface HostInput {
 }
 
 /** The host's server, and what is on it. */
-export interface Found extends Pick<Assessment, "firmware" | "unserviced" | "vacant"> {
+export interface Found extends Pick<Assessment, "firmware" | "unserviced" | "stamp" | "vacant"> {
   readonly server: Server;
   readonly readAt: number;
   readonly content: Content;

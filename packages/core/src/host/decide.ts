@@ -16,6 +16,7 @@ import { availabilityOf } from "./readiness.ts";
 import { amend, type HostRecord, withEntry } from "./record.ts";
 import { outliveFault, withLastFault } from "./retry.ts";
 import { type Diff, diffServer } from "./server-diff.ts";
+import { followStamp } from "./stamp.ts";
 import { onlySpares, spare, standStill, standstillOf } from "./standstill.ts";
 import { bindingOf, firmBinding, hasServed } from "./state.ts";
 import { learnState, purposeOf, stepTowards } from "./states/index.ts";
@@ -60,9 +61,9 @@ function assess(input: HostInput, wanted: Wanted, { item: server, readAt }: Sigh
   const machine = { host: subject, server, memory, secretsDigest, retriedAt };
   const assessed: Assessment = provider.kind === "physical" ? provider.assess(machine) : { content: "installed" };
   const mark = server.mark ?? assessed.mark;
-  const { content, hardware, firmware, unserviced, nameSuffices, vacant, aside } = assessed;
+  const { content, hardware, firmware, unserviced, nameSuffices, vacant, aside, stamp } = assessed;
   const own = isMarkOf(mark, wanted, input.fleet) ? mark : undefined;
-  return { server, readAt, content, hardware, firmware, unserviced, nameSuffices, vacant, aside, mark: own };
+  return { server, readAt, content, hardware, firmware, unserviced, nameSuffices, vacant, aside, stamp, mark: own };
 }
 
 function contextOf(input: HostInput, wanted: Wanted, view: AccountView, seen: Observation): HostContext {
@@ -105,7 +106,7 @@ function stopForConflict(context: HostContext, purpose?: Purpose): Step | undefi
 }
 
 function chooseFor(context: HostContext): Choice {
-  const early = stopForConflict(context) ?? learn(context);
+  const early = stopForConflict(context) ?? followStamp(context) ?? learn(context);
   if (early) return { step: early };
   const diff = hasServer(context) ? diffServer(context) : undefined;
   const learnt = learnState(context, diff);

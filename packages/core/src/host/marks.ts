@@ -133,13 +133,14 @@ export function freshMark(context: HostContext): Mark {
   };
 }
 
-export function newToken({ record, now, entropy }: HostContext): string {
+export function newToken({ record, found, now, entropy }: HostContext): string {
   const state = settledState(record.state);
-  return mintToken(now, entropy, state.kind === "Unbound" ? state.lastToken : state.binding.token);
+  const recorded = state.kind === "Unbound" ? state.lastToken : state.binding.token;
+  return mintToken(now, entropy, (found?.stamp ?? "") > (recorded ?? "") ? found?.stamp : recorded);
 }
 
-export function newBinding({ wanted }: HostContext, more: Partial<Binding>): Binding {
-  return { provider: wanted.spec.provider, identity: identityFields(wanted), ...more };
+export function newBinding({ wanted, found }: HostContext, more: Partial<Binding>): Binding {
+  return { provider: wanted.spec.provider, identity: identityFields(wanted), stamp: found?.stamp, ...more };
 }
 
 export function markServer(context: ServerContext, phase: HostPhase, mark = presentMark(context)): Step {

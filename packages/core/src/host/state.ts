@@ -11,6 +11,8 @@ export interface Binding {
   readonly serverId?: string;
   /** The newest token that was stored for this machine. A mark with a later one overrules the record. */
   readonly token?: string;
+  /** The server's stamp when it was last seen, at a provider that keeps one. */
+  readonly stamp?: string;
   /** The provider's own notes. */
   readonly memory?: unknown;
   readonly inspection?: "done" | "due";

@@ -105,9 +105,14 @@ export class RobotApi {
     return keys;
   }
 
-  /** Leaves the server with this one note, or none. The new one comes first, so that there is never a gap. */
-  async keepNote(server: RobotServer, name: string | undefined): Promise<Result<RobotServer>> {
-    const before = server.details.notes ?? [];
+  /** Replaces the server's notes of one kind with this one, or none. The new one comes first, so that there is never a gap. */
+  async keepNote(
+    server: RobotServer,
+    name: string | undefined,
+    replaces: (note: Note) => boolean,
+  ): Promise<Result<RobotServer>> {
+    const { notes = [] } = server.details;
+    const before = notes.filter(replaces);
     const wanted = name === undefined ? [] : [{ name, fingerprint: robotFingerprint(noteKey(name)) }];
     if (name !== undefined && !before.some((note) => note.name === name)) {
       const added = await this.#addKey(name, `ssh-ed25519 ${noteKey(name).toString("base64")}`);
@@ -122,7 +127,7 @@ export class RobotApi {
       );
       if (!deleted.ok) return deleted;
     }
-    this.#notes.set(server.id, wanted);
+    this.#notes.set(server.id, [...notes.filter((note) => !replaces(note)), ...wanted]);
     return ok(this.#withNotes(server));
   }
 

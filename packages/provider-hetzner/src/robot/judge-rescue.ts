@@ -132,14 +132,12 @@ function strangerOn({ host, memory }: Situation, sighting: Sighting): Progress |
 /** The way into the rescue system and through its job. */
 export function judgeRescue(at: Situation, sighting: Sighting): Progress {
   const { run, mark } = at.memory;
-  const named = run.goal === "wipe" && (hasOurName(at) || hasBootingName(at));
-  // A memory that says clean is a backup's, where both the name and the disk say that this host was installed since.
-  const own = named && installOn(at, sighting) !== undefined;
-  const finished = finishedInstall(at, sighting) ?? (own ? undefined : strangerOn(at, sighting));
+  const finished = finishedInstall(at, sighting) ?? strangerOn(at, sighting);
   if (finished) return finished;
-  if (named) {
-    const name = hasOurName(at) ? at.server.name : at.host.hostname;
-    return { memory: { ...at.memory, mark: mark ?? at.mark, name, ...(own && { content: "installed" }) } };
+  if (run.goal === "wipe" && (hasOurName(at) || hasBootingName(at))) {
+    return {
+      memory: { ...at.memory, mark: mark ?? at.mark, name: hasOurName(at) ? at.server.name : at.host.hostname },
+    };
   }
   if (sighting.kind === "rescue") return atRescue(at, sighting);
   if (run.phase === "entering") return awaitRescue(at, sighting);

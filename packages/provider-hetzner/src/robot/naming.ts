@@ -2,7 +2,7 @@ import { sameMark, setsAside } from "@hostwright/core";
 import { failed } from "@hostwright/provider-kit";
 import { conclude } from "./conclude.ts";
 import { laterInstall } from "./judge-rescue.ts";
-import { noteName } from "./notes.ts";
+import { isStamp, noteName, stampName } from "./notes.ts";
 import { assess, freeName, hasBootingName, hasOurName } from "./ownership.ts";
 import { type Progress, situationOf } from "./progress.ts";
 import type { Remote } from "./remote.ts";
@@ -29,10 +29,15 @@ function keepsItsName(task: RobotTask): boolean {
 export async function mark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   const { aside } = task.mark;
   const note = setsAside(aside) ? noteName(task.server.id, task.host, aside) : undefined;
-  const server = await remote.api.keepNote(task.server, note);
+  const server = await remote.api.keepNote(task.server, note, (it) => !isStamp(it));
   if (!server.ok) return failed(server.fault);
   const progress = keepsItsName(task) ? { memory: { ...task.memory, mark: task.mark } } : named(task);
   return conclude(remote, { ...task, server: server.value }, progress);
+}
+
+export async function stamp(remote: Remote, { server }: RobotTask, token: string): Promise<RobotOutcome> {
+  const stamped = await remote.api.keepNote(server, stampName(server.id, token), isStamp);
+  return stamped.ok ? { kind: "accepted", server: stamped.value } : failed(stamped.fault);
 }
 
 export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
@@ -43,7 +48,7 @@ export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
 /** Anybody may use the machine from now on, so what it holds is forgotten too. */
 export async function unmark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   const { hardware, rescueKey } = task.memory ?? {};
-  const server = await remote.api.keepNote(task.server, undefined);
+  const server = await remote.api.keepNote(task.server, undefined, () => true);
   if (!server.ok) return failed(server.fault);
   const progress = { memory: { hardware, rescueKey }, rename: withoutOurName(task) };
   return conclude(remote, { ...task, server: server.value }, progress);

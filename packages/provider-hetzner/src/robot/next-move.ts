@@ -1,6 +1,7 @@
 import { type Move, type Pursuit, sameMark } from "@hostwright/core";
 import { fault } from "@hostwright/errors";
 import { whyNotOffered } from "./disks.ts";
+import { stampOf } from "./notes.ts";
 import { assess, hasBootingName, hasOurName } from "./ownership.ts";
 import { hasAddress } from "./server.ts";
 import type { RescueGoal, RobotShape, RobotStep, Run } from "./shape.ts";
@@ -96,7 +97,17 @@ function verify(pursuit: RobotPursuit): RobotMove {
   return harmless({ kind: "readMark", startedAt }, "reading the mark on the disk");
 }
 
-const goals = { install, wipe, inspect, adopt, release, abandon: release };
+/** The token is stamped before anything is changed, so that every backup from before shows as one. */
+function stampingFirst(overwrite: (pursuit: RobotPursuit) => RobotMove): typeof overwrite {
+  return (pursuit) => {
+    const { token = "" } = pursuit.mark;
+    const move = overwrite(pursuit);
+    const due = move.kind === "step" && move.destructive && token > (stampOf(pursuit.server.details.notes) ?? "");
+    return due ? harmless({ kind: "stamp", token }, move.summary) : move;
+  };
+}
+
+const goals = { install: stampingFirst(install), wipe: stampingFirst(wipe), inspect, adopt, release, abandon: release };
 
 export function nextMove(pursuit: RobotPursuit): RobotMove {
   const { host, server, goal } = pursuit;

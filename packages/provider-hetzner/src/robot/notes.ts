@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { dateOf, digest, type Subject } from "@hostwright/core";
 
 /**
- * Says that a person has set a host aside. A server's name cannot, since the cloud controller deletes a Node whose
- * server is renamed, and its disk cannot while it is off. So the note is the name of an entry among the account's SSH keys.
+ * Says that a person has set a host aside, or stamps a server with the token of its last wipe or install. A server's name
+ * cannot, since the cloud controller deletes a Node whose server is renamed, and its disk cannot while it is off. So the
+ * note is the name of an entry among the account's SSH keys.
  */
 export interface Note {
   readonly name: string;
@@ -11,6 +12,7 @@ export interface Note {
 }
 
 const notePattern = /^hostwright-note-(\d+)-([0-9a-z]{8})-(.+)$/;
+const stampPattern = /^hostwright-stamp-(\d+)-([0-9a-z]+)$/;
 
 function ownerOf(fleet: string, host: string | undefined): string {
   return digest(fleet, host ?? "").slice(0, 8);
@@ -20,9 +22,25 @@ export function noteName(serverId: string, { fleet, name }: Subject, aside: stri
   return `hostwright-note-${serverId}-${ownerOf(fleet, name)}-${aside}`;
 }
 
+export function stampName(serverId: string, token: string): string {
+  return `hostwright-stamp-${serverId}-${token}`;
+}
+
+export function isStamp({ name }: Note): boolean {
+  return stampPattern.test(name);
+}
+
+/** While one stamp is replacing another, the later counts. */
+export function stampOf(notes: readonly Note[] = []): string | undefined {
+  return notes
+    .flatMap(({ name }) => stampPattern.exec(name)?.[2] ?? [])
+    .sort()
+    .at(-1);
+}
+
 /** Undefined for a key that is not a note. */
 export function serverOfNote({ name }: Note): string | undefined {
-  return notePattern.exec(name)?.[1];
+  return (notePattern.exec(name) ?? stampPattern.exec(name))?.[1];
 }
 
 /** The mark's `aside`, as this host's notes give it. While one note is replacing another, the later counts. */

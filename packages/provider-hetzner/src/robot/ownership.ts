@@ -9,7 +9,7 @@ import {
   setsAside,
 } from "@hostwright/core";
 import { contentAfterWipe } from "./disks.ts";
-import { notedAside } from "./notes.ts";
+import { notedAside, stampOf } from "./notes.ts";
 import type { RobotShape } from "./shape.ts";
 
 type Named = Pick<Machine<RobotShape>, "host" | "server" | "memory">;
@@ -45,6 +45,11 @@ function markByName({ host, server, memory }: Named): Mark {
   return { ...rest, format: markFormat, fleet: host.fleet, host: owner, ...(hash && current && { hash }) };
 }
 
+/** For a named server that lets nobody in. Its stamp shows that Hostwright installed it, though not with what. */
+export function stampedMark(machine: Named): Mark {
+  return { ...markByName(machine), token: stampOf(machine.server.details.notes) };
+}
+
 /** A manager can stop just after the reboot, and the system then serves for as long as no other starts. */
 function mayHaveBooted({ memory }: Named): boolean {
   return memory?.content !== "dirty" || memory.run?.phase !== "written";
@@ -74,8 +79,10 @@ export function assess(machine: Machine<RobotShape>): Assessment {
   const hardware = machine.memory?.hardware;
   const { content, mark } = contentOf(machine);
   const aside = notedAside(machine.server.details.notes ?? [], machine.host);
+  const stamp = stampOf(machine.server.details.notes);
   return {
     content,
+    ...(stamp && { stamp }),
     ...(aside && { aside }),
     ...(mark && { mark: withAside(aside, mark) }),
     ...(machine.host.spec.image?.format === "raw" && { nameSuffices: true }),

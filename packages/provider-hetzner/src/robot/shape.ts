@@ -71,6 +71,7 @@ export type RobotStep =
   | { readonly kind: "enterRescue"; readonly goal: RescueGoal }
   | { readonly kind: "start"; readonly goal: "install" | "wipe" }
   | { readonly kind: "leaveRescue"; readonly nodeReady: boolean }
+  | { readonly kind: "stamp"; readonly token: string }
   /** Takes our name off the server before a wipe. */
   | { readonly kind: "unname" }
   | { readonly kind: "readMark"; readonly startedAt: number }

@@ -6,8 +6,8 @@ import { refreshed } from "./hardware.ts";
 import { jobFor } from "./jobs.ts";
 import { judgeFirstBoot, judgeLeaving } from "./judge-boot.ts";
 import { judgeRescue } from "./judge-rescue.ts";
-import { adopt, release, unname } from "./naming.ts";
-import { belongsTo, hasBootingName, hasOurName } from "./ownership.ts";
+import { adopt, release, stamp, unname } from "./naming.ts";
+import { belongsTo, hasBootingName, hasOurName, stampedMark } from "./ownership.ts";
 import { inPhase, type Progress, situationOf, stillIn } from "./progress.ts";
 import { enterRescue, leaveRescue } from "./reboots.ts";
 import { type Contact, type Remote, sharesRescuePort } from "./remote.ts";
@@ -62,7 +62,8 @@ async function readMark(remote: Remote, task: RobotTask, checkedFor: number): Pr
     return conclude(remote, task, { memory: { ...memory, checkedFor }, rename });
   }
   const { sighting } = await remote.contact(task.host.spec);
-  const { mark, root, inventory } = sighting.kind === "system" ? sighting : {};
+  const { mark: onDisk, root, inventory } = sighting.kind === "system" ? sighting : {};
+  const mark = sighting.kind === "rejected" && !task.memory?.mark ? stampedMark(task) : onDisk;
   const newer = belongsTo(task.host, mark) && (mark.token ?? "") > (task.memory?.mark?.token ?? "");
   const known = newer ? ({ mark, root, content: "installed", name: task.server.name } as const) : task.memory;
   return conclude(remote, task, { memory: { ...known, ...refreshed(task.memory, inventory), checkedFor } });
@@ -79,6 +80,8 @@ export function perform(remote: Remote, task: RobotTask, step: RobotStep): Promi
       return start(remote, task, step.goal);
     case "leaveRescue":
       return leaveRescue(remote, task, step.nodeReady);
+    case "stamp":
+      return stamp(remote, task, step.token);
     case "unname":
       return unname(remote, task);
     case "readMark":

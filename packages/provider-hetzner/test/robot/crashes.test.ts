@@ -78,7 +78,7 @@ test("a kill after any step of a wipe ends with one wipe, and nothing is called 
 
 test("an install that was begun for an earlier Host is finished, and keeps that Host's hash", async () => {
   const { rig, host, simulator, count, assess } = await world();
-  await rig.pursue(host, "install", { stopAfter: 4 });
+  await rig.pursue(host, "install", { stopAfter: 5 });
   const { hash } = host.mark;
   host.block = simulator.hostBlock(1, "second");
   await rig.reach(host, "install");

@@ -22,7 +22,7 @@ describe("failures name their cause", () => {
 
   test("a rescue system with a changed host key gets no user data until a person accepts the key", async () => {
     const { rig, host, machine, failure, count } = await world();
-    await rig.pursue(host, "install", { stopAfter: 3 });
+    await rig.pursue(host, "install", { stopAfter: 4 });
     machine.rescue.hostKey = machine.newHostKey();
     const { message, class: faultClass } = await failure("install");
     expect([faultClass, count("install")]).toEqual(["Conflict", 0]);
@@ -33,7 +33,7 @@ describe("failures name their cause", () => {
 
   test("an installed system with a changed host key is reported", async () => {
     const { rig, host, machine, failure } = await world();
-    await rig.pursue(host, "install", { stopAfter: 6 });
+    await rig.pursue(host, "install", { stopAfter: 7 });
     machine.installed.hostKey = machine.newHostKey();
     expect((await failure("install")).message).toMatch(/host key of the installed system has changed/);
   });
@@ -93,7 +93,7 @@ describe("failures name their cause", () => {
 
   test("a power cut during an install is reported and recovered from", async () => {
     const { rig, host, simulator, machine } = await world();
-    await rig.pursue(host, "install", { stopAfter: 4 });
+    await rig.pursue(host, "install", { stopAfter: 5 });
     simulator.powerByHand(`${machine.number}`, false);
     const { faults } = await rig.reach(host, "install", { tolerate: 1 });
     expect(faults[0].message).toMatch(/rescue system was out of reach for 30m/);

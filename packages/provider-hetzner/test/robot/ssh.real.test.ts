@@ -205,7 +205,7 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
     const { machine, rig, host, login, installs } = await rack();
     host.bootData = {};
     machine.write("hold", "");
-    await rig.pursue(host, "install", { stopAfter: 4 });
+    await rig.pursue(host, "install", { stopAfter: 5 });
     const { hostKey, job, disks } = await sshShell.survey(login);
     expect(job).toMatchObject({ kind: "install", state: "running", mark: { host: "web-1" } });
 
@@ -237,7 +237,7 @@ describe.skipIf(!sshdAvailable())("behind a real OpenSSH server", () => {
     const { machine, rig, host, login } = await rack({ image, rootDevices: [{ wwn: "eui.aa" }] });
     machine.write("system's.raw.gz", gzipSync("a whole disk"));
     host.bootData = { userData: hostile };
-    await rig.pursue(host, "install", { stopAfter: 5 });
+    await rig.pursue(host, "install", { stopAfter: 6 });
     expect(host.memory.run.phase).toBe("written");
     expect(machine.read("dev/nvme0n1").slice(0, 12)).toBe("a whole disk");
     expect(machine.read(file)).toBe(hostile);

@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
-import { expect, test } from "vitest";
-import { approveAll, converge, loseState, pooled, running } from "../system/support.ts";
+import { describe, expect, test } from "vitest";
+import { converge, fleet, loseState, pooled, running } from "../system/support.ts";
 import { emptyWorld, fatal, holdReasons, lapse, run, watch } from "./support.ts";
 
 test("a backup of a failed install does not give up a machine whose rebuild by hand fails weeks later", async () => {
@@ -21,7 +21,7 @@ test("a backup of a failed install does not give up a machine whose rebuild by h
   expect([done(...fatal), holdReasons(world)]).toEqual([[], ["UnknownMachine"]]);
 });
 
-test("one approval wipes a Robot server that a backup knows as clean, and that a pool has installed since", async () => {
+test("a Robot server that a backup knows as clean stays with the removed pool that has installed it since", async () => {
   const { world, account, write } = await pooled("hetznerRobot", 0, { spare: 1, nodes: false });
   const backup = world.store.snapshot();
   write({ replicas: 1 });
@@ -29,8 +29,48 @@ test("one approval wipes a Robot server that a backup knows as clean, and that a
   world.erase("HostPool", "workers");
   await loseState(world, backup);
   await run(world, 30 * minute);
-  expect([running(account).length, holdReasons(world)]).toEqual([1, ["UnknownMachine"]]);
-  await approveAll(world);
-  await converge(world, 6 * hour);
-  expect(account.simulator.servers().map(({ disks }) => disks)).toEqual(["clean"]);
+  const { phase, pool } = world.host("metal-1").status;
+  expect([running(account).length, phase, pool]).toEqual([1, "Provisioned", "workers"]);
+});
+
+describe("a backup from before a Robot server was last overwritten", () => {
+  const stamps = ({ simulator }) => simulator.keyNames().filter((name) => name.includes("stamp"));
+
+  test("does not offer disks on which an install has failed since", async () => {
+    const { world, account } = await fleet("hetznerRobot", 1, { host: { state: "Available" } });
+    const backup = world.store.snapshot();
+    world.writeHost(account, "web-1", {}, { image: "broken" });
+    await run(world, 10 * minute);
+    world.writeHost(account, "web-1", { state: "Available" });
+    await loseState(world, backup);
+    await run(world, 10 * minute);
+    expect([world.condition("Host", "web-1").status, holdReasons(world)]).toEqual(["False", ["UnknownMachine"]]);
+  });
+
+  test.each([
+    ["second", undefined],
+    ["first", "True"],
+  ])("tells the drift of what runs now from the %s image", async (image, drifted) => {
+    const { world, account } = await fleet("hetznerRobot", 1);
+    const backup = world.store.snapshot();
+    world.writeHost(account, "web-1", { updatePolicy: "Replace" }, { image: "second" });
+    await converge(world, 6 * hour);
+    const done = watch(account);
+    world.writeHost(account, "web-1", {}, { image });
+    await loseState(world, backup);
+    await converge(world);
+    expect([world.condition("Host", "web-1", "Drifted")?.status, done()]).toEqual([drifted, []]);
+    expect(stamps(account)).toHaveLength(1);
+  });
+
+  test("needs no person once the server is released, which leaves no stamp", async () => {
+    const { world, account } = await fleet("hetznerRobot", 1);
+    const backup = world.store.snapshot();
+    world.edit("Host", "web-1", { state: "Absent" });
+    await converge(world, 6 * hour);
+    const done = watch(account);
+    await loseState(world, backup);
+    await converge(world);
+    expect([world.host("web-1").status.phase, done(), stamps(account)]).toEqual(["Absent", [], []]);
+  });
 });

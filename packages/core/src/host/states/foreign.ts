@@ -3,7 +3,7 @@ import { nextMove, pursue } from "../../disruption/send.ts";
 import { minute } from "../../duration.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
 import { markServer, newToken } from "../marks.ts";
-import { recoveredSystem, reenrol, withoutChoice } from "../recover.ts";
+import { recoveredSystem, reenrol } from "../recover.ts";
 import { type Foreign, withBinding } from "../state.ts";
 import { command, milestone, note, type Step, wait } from "../step.ts";
 import { syncInPlace, upkeep } from "../sync-in-place.ts";
@@ -59,7 +59,7 @@ export const foreign: Handler<Foreign> = {
     // Nobody asked for a system here, so a person may have installed it under the old mark.
     const unasked = wanted.state !== "Provisioned" && !marksByName(wanted);
     const system = { ...recoveredSystem(context), ...(unasked && { unconfirmedSince: now }) };
-    return note({ ...withoutChoice(record), state: { kind: "InService", binding, system }, staleNode: undefined });
+    return note({ state: { kind: "InService", binding, system }, staleNode: undefined });
   },
 
   purpose(context, { binding, since, wasEmpty }, diff) {

@@ -13,7 +13,7 @@ import { endTurn, learnAge, learnLineEnded } from "../learn-rolls.ts";
 import { deleteStaleNode, learnNode, revokeJoinToken } from "../node.ts";
 import { awaitReady, learnBack, uncordon } from "../readiness.ts";
 import { maintenanceOf, type RecordPatch } from "../record.ts";
-import { confirmationTime, isAdoptee, learnLaterSystem, reenrol } from "../recover.ts";
+import { confirmationTime, isAdoptee, reenrol } from "../recover.ts";
 import { allowsReplacement, type Diff, runningName, wantedPower } from "../server-diff.ts";
 import { learnServicing, reportService, reportStranded, survey } from "../servicing.ts";
 import { type InService, type System, withSystem } from "../state.ts";
@@ -182,7 +182,6 @@ export const inService: Handler<InService> = {
     if (system.outage) return note({ state: withSystem({ ...state, outage: system.outage }, { outage: undefined }) });
     if (needsAdopting(context)) return note({ state: { kind: "Adopting", binding, system, since: context.now } });
     return (
-      learnLaterSystem(context, state) ??
       learnNode(context, system) ??
       learnAge(context, state) ??
       learnLineEnded(context, state) ??

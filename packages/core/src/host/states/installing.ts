@@ -10,7 +10,7 @@ import { pollTime } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
 import { markServer } from "../marks.ts";
 import { deleteStaleNode, learnNode, leaveNode } from "../node.ts";
-import { learnLaterSystem, likelyHostname, reenrol } from "../recover.ts";
+import { likelyHostname, reenrol } from "../recover.ts";
 import { noteFailure } from "../retry.ts";
 import { blockDigest, type Diff } from "../server-diff.ts";
 import type { Installing, System } from "../state.ts";
@@ -141,7 +141,6 @@ export const installing: Handler<Installing> = {
     // A server can join before it is seen to run.
     const mayHaveJoined = context.found?.content === "installed" && !state.awaitsRebuild;
     return (
-      learnLaterSystem(context, state) ??
       (mayHaveJoined ? learnNode(context, state.system) : undefined) ??
       (context.wanted.provider.kind === "cloud" ? learnAtCloud(context, state, diff) : learnOnMachine(context, state))
     );
