@@ -1,3 +1,4 @@
+import type { HostRecord } from "@hostwright/core";
 import type { HostController } from "../controllers/host.ts";
 
 /** Whether a host, as it was last decided, has a slot or waits for one. */
@@ -5,6 +6,16 @@ type Claim = (entry: HostController) => "has" | "asks" | undefined;
 
 const claimInFlight: Claim = ({ summary, decided }) =>
   summary?.inFlight ? "has" : decided.needsSlot ? "asks" : undefined;
+
+/** Whether an earlier manager left work under way that takes one of the provider's `maxInFlight`. */
+export function isInFlight({ state, failure }: HostRecord): boolean {
+  if (failure?.retryAt !== undefined) return false;
+  if (state.kind === "Disrupting")
+    return state.disruption.startedAt !== undefined && state.disruption.sentAt !== undefined;
+  return (
+    state.kind === "Installing" || state.kind === "Wiping" || (state.kind === "Creating" && state.sent !== undefined)
+  );
+}
 
 /** A provider's `maxInFlight`, or another such limit, first come first served. */
 export class Slots {
