@@ -1,16 +1,18 @@
-import type {
-  Allowance,
-  CloudObject,
-  Difference,
-  Host,
-  HostProvider,
-  HostSummary,
-  ObjectPurpose,
-  ObjectResource,
-  Purpose,
-  Resource,
-  Server,
-  Summary,
+import {
+  type Allowance,
+  type CloudObject,
+  type Difference,
+  type Host,
+  type HostProvider,
+  type HostSummary,
+  momentOf,
+  type ObjectPurpose,
+  type ObjectResource,
+  type Purpose,
+  type Resource,
+  type Server,
+  type Summary,
+  wallTime,
 } from "@hostwright/core";
 import { type Context, objectControllers } from "./context.ts";
 import type { HostController } from "./controllers/host.ts";
@@ -115,12 +117,12 @@ export class Overview {
   }
 
   accounts(): AccountState[] {
-    const now = this.#context.clock.now();
+    const moment = momentOf(this.#context.clock);
     return [...this.#context.controllers.HostProvider.values()].map(({ current, leads, link, slots, queue }) => ({
       hostProvider: current,
       leads,
-      listedAt: link && link.account.index.listedAt > 0 ? link.account.index.listedAt : undefined,
-      allowances: link?.account.budget.allowances(now) ?? [],
+      listedAt: link && link.account.index.listedAt > 0 ? wallTime(moment, link.account.index.listedAt) : undefined,
+      allowances: link?.account.budget.allowances(moment.now) ?? [],
       inFlight: slots.inFlight,
       queued: queue.waiting,
     }));

@@ -13,6 +13,9 @@ export function explainComplaint(complaint: string, hidden: readonly string[], c
   if (/could not read (Username|Password)/.test(complaint)) {
     return "the server wants a login: the token is missing or was refused";
   }
+  // Git and curl would quote the URL, with its password.
+  if (/Invalid proxy URL|Unsupported proxy (syntax|scheme)/.test(complaint))
+    return "the proxy in HTTPS_PROXY, HTTP_PROXY or http.proxy is not a URL that git can use";
   if (complaint.includes("Load key ")) return "sshPrivateKey is not a private key that ssh can read";
   if (/returned error: 30\d/.test(complaint)) {
     return "the server redirects, and a token follows no redirect; give the final URL, which often ends in .git";
