@@ -1,4 +1,5 @@
 import { decodeAddresses } from "../addresses/ranges.ts";
+import type { ClockStep } from "../contract/clock.ts";
 import type { NodeFacts, NodeObservation } from "../contract/cluster.ts";
 import type { Assessment, Content } from "../contract/provider.ts";
 import type { Gone, Hardware, Server } from "../contract/server.ts";
@@ -61,6 +62,7 @@ export interface HostInput {
   /** When this manager took over, where its predecessor may have run on another machine, by another clock. */
   readonly tookOverAt?: number;
   readonly now: number;
+  readonly clockStep?: ClockStep;
   /** At least 16 hex digits, new for each decision. */
   readonly entropy: string;
 }
