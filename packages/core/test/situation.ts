@@ -21,7 +21,7 @@ export const laterToken = mintToken(ago(hour), entropy);
 const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 function overlay(under, over) {
-  if (!isObject(under) || !isObject(over)) return over;
+  if (!isObject(under) || !isObject(over) || over === cloud || over === metal) return over;
   return { ...under, ...Object.fromEntries(Object.entries(over).map(([key, it]) => [key, overlay(under[key], it)])) };
 }
 

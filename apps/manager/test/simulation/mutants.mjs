@@ -110,7 +110,7 @@ const clauses = [
   },
   {
     name: "overwriteUntil never ends",
-    edits: [[disruption("approval"), "until !== undefined && now <=", "until !== undefined && 0 <="]],
+    edits: [[disruption("approval"), "until !== undefined && date <=", "until !== undefined && 0 <="]],
     in: among("type=ironic", "away=1814400000.*(add hosts|add a Host|scale)"),
     by: "data",
   },

@@ -100,7 +100,7 @@ const repeatWithinMs = 5 * minute;
 function mayHoldNewData(review: Review): Question | undefined {
   const { context, from, risk, disruption } = review;
   const { operation, cause, sentAt } = disruption;
-  const unanswered = operation === "rebuild" && sentAt !== undefined && context.now > sentAt + repeatWithinMs;
+  const unanswered = operation === "rebuild" && context.now > (sentAt ?? Infinity) + repeatWithinMs;
   const rebuilt = unanswered || (cause === "Outdated" && systemOf(from)?.installed?.hash === rebuildingHash);
   if (!rebuilt && !(cause === "FailedInstall" && risk !== "none")) return undefined;
   const doubt = rebuilt ? "An earlier rebuild may have gone through" : "It failed a while ago";

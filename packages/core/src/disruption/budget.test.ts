@@ -18,6 +18,8 @@ test.each([
   ["maxDestroy 0 holds even one", { limit: 0, requests: asking(1) }, false],
   ["those of the last hour count", { spent: three, requests: asking(1) }, false],
   ["earlier ones do not", { spent: [batch(ago(62 * minute), 3)], requests: asking(3) }, true],
+  ["a count ends after 61 minutes", { spent: [batch(ago(61 * minute), 3)], requests: asking(3) }, true],
+  ["an unused permit takes its place then", { unused: [ago(61 * minute)], requests: asking(3) }, false],
   ["those that are held count, so none slips past them", { held: 4, requests: asking(1) }, false],
   ["an old permit that is yet to be used counts", { unused: [ago(2 * hour)], requests: asking(3) }, false],
   ["a recent one counts once", { spent: [batch(ago(minute), 1)], unused: [ago(minute)], requests: asking(2) }, true],
@@ -42,6 +44,9 @@ test.each([
   ["a delayed one moves to now",
     { spent: three, requests: asking(1, { countedAt: ago(30 * minute) }) },
     [batch(ago(30 * minute), 2), batch(now, 1)]],
+  ["it does so beyond the limit too",
+    { limit: 0, spent: three, requests: asking(1, { countedAt: ago(30 * minute) }) },
+    [batch(ago(30 * minute), 2), batch(now, 1)]],
   ["old ones are dropped", { spent: [batch(ago(2 * hour), 3)], requests: [] }, []],
 ])("the counts: %s", (_words, facts, spent) => {
   expect(judge(facts).spent).toEqual(spent);
@@ -59,7 +64,9 @@ test.each([
   ["a provider that had servers before has none", { hasServers: true }, [0], []],
   ["objects that are applied one at a time are in it", fresh, [0, 30], [0, 30]],
   ["it lasts while they keep coming", begun, [0, 9, 18, 27], [0, 9, 18, 27]],
-  ["their order does not matter", begun, [18, 9, 0], [18, 9, 0]],
+  ["their order does not matter", begun, [27, 18, 9, 0], [27, 18, 9, 0]],
+  ["one that comes at its very end prolongs it", begun, [10, 19], [10, 19]],
+  ["a commit has all that is stored until now in it", { ...fresh, atomicApply: true, storedAt: [] }, [60, 61], [60]],
   ["it ends once ten minutes pass with no new object", begun, [0, 9, 20, 21], [0, 9]],
 ])("the first revision: %s", (_words, facts, stored, first) => {
   const until = firstRevisionUntil({ atomicApply: false, storedAt: stored.map(at), now, ...facts });
@@ -68,4 +75,8 @@ test.each([
 
 test("the first revision stays open for ten minutes after its newest object", () => {
   expect(firstRevisionUntil({ ...fresh, atomicApply: false, storedAt: [at(0), at(5)], now })).toBe(at(15));
+});
+
+test("a provider that had servers before has no first revision", () => {
+  expect(firstRevisionUntil({ hasServers: true, atomicApply: true, storedAt: [at(0)], now })).toBeUndefined();
 });

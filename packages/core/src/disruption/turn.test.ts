@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { clusterTurns, poolTurns } from "./turn.ts";
+import { approved, deletion, gateTable, passes, sofar, waits } from "../../test/gate.ts";
+import { now } from "../../test/situation.ts";
+import { clusterTurns, poolTurns, turn } from "./turn.ts";
 
 // biome-ignore format: a table
 test.each([
@@ -10,6 +12,7 @@ test.each([
   ["a Node that is down by itself takes the room", { down: ["a"], asking: ["b"] }, []],
   ["that host may go, since it takes no further room", { down: ["a"], asking: ["b", "a"] }, ["a"]],
   ["hosts that are down still go one at a time", { down: ["a", "b"], asking: ["a", "b"] }, ["a"]],
+  ["those that are out come in the order of their names", { maxUnavailable: 2, asking: ["b", "a"] }, ["a", "b"]],
   ["a host that is out and down counts once",
     { maxUnavailable: 2, out: ["a"], down: ["a"], asking: ["b"] }, ["a", "b"]],
 ])("in a cluster, %s", (_words, { down, ...facts }, granted) => {
@@ -30,8 +33,36 @@ test.each([
   ["that member may go, since it takes no further room", { ...well, c: "out" }, ["a", "c"], 2, ["c"]],
   ["a member that is off is not counted on, and may go", { ...well, c: "off" }, ["a", "c"], 2, ["c"]],
   ["a serving member does not count on one that cannot be seen", { ...well, c: "unknown" }, ["a"], 2, []],
+  ["one that cannot be seen counts on no member that is out", { ...unseen, c: "out" }, ["a"], 2, []],
   ["members that cannot be seen go one at a time", unseen, ["a", "b", "c"], 2, ["a"]],
 ])("in a pool, %s", (_words, members, names, floor, granted) => {
   const asking = names.map((name) => ({ name, availability: members[name], floor }));
   expect(poolTurns(Object.values(members), asking)).toEqual(granted);
 });
+
+const noRoom = (message) => waits("WaitingForOthers", { message });
+const member = { pool: {}, grants: { poolTurn: false } };
+const installing = { from: { kind: "Installing" } };
+const lost = { controlPlane: { etcd: { kind: "lost" } }, node: { controlPlane: true } };
+
+// biome-ignore format: a table
+gateTable("a host's turn", turn, [deletion, { node: {} }], [
+  ["is waited for in its cluster", {}, noRoom(/cluster main, which counts/)],
+  ["also before that has a status", { clusterStatus: undefined }, noRoom(/cluster main/)],
+  ["comes after those that are out", { outOfCluster: ["web-2"] }, noRoom(/web-2 must be back/)],
+  ["is in the cluster's status", { outOfCluster: ["web-1"] }, passes],
+  ["is waited for while the cluster cannot be seen", { node: "unknown" }, noRoom(/cluster main/)],
+  ["is not needed without a Node", { node: "absent" }, passes],
+  ["nor where the Node is another's", { node: { providerID: "stub://8" } }, passes],
+  ["nor outside a cluster", { node: undefined }, passes],
+  ["nor where the HostCluster is gone", { noCluster: true }, passes],
+  ["is a member's pool's to give", [member, { outOfCluster: ["web-1"] }], noRoom(/pool web/)],
+  ["is not the cluster's then", { pool: {} }, passes],
+  ["is the cluster's once the pool is gone", { pool: {}, wanted: { poolRemoved: true } }, noRoom(/cluster main/)],
+  ["is waited for by a member that is no Node", [member, { node: undefined }], noRoom(/pool web/)],
+  ["but not before it has served", [member, { node: undefined }, installing], passes],
+  ["unless it has joined", [member, installing], noRoom(/pool web/)],
+  ["is not asked for once the request is sent", sofar({ sentAt: now }), passes],
+  ["nor once it has left etcd", sofar({ leftEtcd: true }), passes],
+  ["nor once a person has given up its cluster", [lost, approved("EtcdMember")], passes],
+]);

@@ -49,8 +49,7 @@ export function windowForOrder(
   const state = windowAt(windows, date);
   if (state.kind === "open" || makesRoom) return state;
   const comingUpMs = provisioningTimeoutMs({ spec: template.spec, provider }) + minReadySeconds * second;
-  const longer = windowAt(windows, date, comingUpMs);
-  return longer.kind === "open" ? longer : state;
+  return windowAt(windows, date, comingUpMs);
 }
 
 /** Undefined unless this has to wait for a window. A member follows its pool's windows. */
