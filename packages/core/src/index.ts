@@ -83,6 +83,7 @@ export {
   type ProviderAction,
   type Purpose,
 } from "./host/step.ts";
+export * from "./host/transitions.ts";
 export * from "./host/wanted.ts";
 export * from "./ip.ts";
 export * from "./kubeadm/endpoint.ts";

@@ -11,6 +11,7 @@ import type {
   Secret,
   Secrets,
   Store,
+  Transition,
   Transport,
 } from "@hostwright/core";
 import type { Result } from "@hostwright/errors";
@@ -27,6 +28,8 @@ export type Report =
       readonly reason: string;
       readonly message: string;
     }
+  /** A host has passed from one state into another. */
+  | { readonly kind: "transition"; readonly about: Ref; readonly transition: Transition }
   /** These entries have been stored. */
   | { readonly kind: "history"; readonly items: readonly HistoryItem[] }
   | { readonly kind: "request"; readonly provider: string; readonly write: boolean }

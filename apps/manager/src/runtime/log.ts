@@ -1,3 +1,4 @@
+import { describeTransition } from "@hostwright/core";
 import type { Report } from "@hostwright/engine";
 import { type Logger, pino } from "pino";
 import type { Output, Terminal } from "../cli/app.ts";
@@ -42,6 +43,7 @@ export function logReport(log: Logger, report: Report): void {
   }
   const about = { kind: report.about.kind, name: report.about.metadata.name };
   if (report.kind === "defect") log.error({ ...about, err: report.error }, "internal error");
+  else if (report.kind === "transition") log.debug(about, describeTransition(report.transition));
   else if (report.kind === "state") {
     const level = report.alarming ? "warn" : report.reason === "Connecting" ? "debug" : "info";
     log[level]({ ...about, reason: report.reason }, report.message);

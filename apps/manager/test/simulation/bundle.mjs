@@ -26,6 +26,7 @@ export async function bundleSimulation(name, edits = []) {
     bundle: true,
     format: "esm",
     platform: "node",
+    loader: { ".br": "base64" },
     external: ["libsql", "cpu-features", "*.node"],
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

@@ -34,6 +34,6 @@ describe.concurrent("the simulation finds no fault", () => {
   });
 
   test("but fails where a state or a transition is never reached", async () => {
-    expect(await runSimulation(program, "--explore", "0")).toMatch(/^FAILED coverage\n.* is never reached$/m);
+    expect(await runSimulation(program, "--explore", "0")).toMatch(/^FAILED coverage\n.*never reached: Released,/m);
   });
 });

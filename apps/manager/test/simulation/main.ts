@@ -5,6 +5,7 @@ import { simulate } from "@hostwright/simulation/faults";
 import { planLive } from "../../src/commands/plan/live.ts";
 import { planOffline } from "../../src/commands/plan/offline.ts";
 import { brokenPromises, scenarios } from "../../src/demo/scenarios.ts";
+import { release } from "./release.ts";
 
 /** Plans beside the running manager, on the world's virtual clock. */
 async function planner(world, base, revision) {
@@ -37,4 +38,4 @@ async function playScenarios(seed) {
 }
 
 const args = process.argv.slice(2);
-process.exitCode = (await simulate(args, { planner, scenarios: playScenarios, print: console.log })) ? 0 : 1;
+process.exitCode = (await simulate(args, { planner, release, scenarios: playScenarios, print: console.log })) ? 0 : 1;

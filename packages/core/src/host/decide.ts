@@ -35,6 +35,7 @@ import {
   type Step,
   wait,
 } from "./step.ts";
+import { type Transition, transitionBetween } from "./transitions.ts";
 import { isObserving, provisioningTimeoutMs, standsBy, type Wanted, want } from "./wanted.ts";
 
 /** The next record, at most one action, and when to look again. */
@@ -43,6 +44,8 @@ export interface Decision extends Awaiting {
   readonly summary: HostSummary;
   readonly availability: Availability;
   readonly events: readonly HostEvent[];
+  /** The changes of state that led to this record, in order. */
+  readonly transitions: readonly Transition[];
   readonly attempt?: Attempt;
   readonly wanted?: Wanted;
   /** Set when the server is known to be present or absent. */
@@ -197,6 +200,7 @@ export function decideHost(input: HostInput): Decision {
   const { host, fleet, now } = input;
   let { record } = input;
   const events: HostEvent[] = [];
+  const transitions: Transition[] = [];
   let wanted = want(host, record, fleet);
   for (let notes = 0; notes < mostNotes; notes++) {
     const { step: chosen, context, purpose, diff, standstill } = choose({ ...input, record }, wanted);
@@ -209,6 +213,7 @@ export function decideHost(input: HostInput): Decision {
         summary,
         availability: availabilityOf(record, context),
         events,
+        transitions,
         attempt: step.kind === "act" ? step.attempt : undefined,
         until: wakeTime(record, step, now),
         listingAt,
@@ -225,7 +230,10 @@ export function decideHost(input: HostInput): Decision {
       };
       return withDeadline(decision, input);
     }
+    const before = record;
     record = withNote(record, step, now);
+    const transition = transitionBetween(before, record, step.leap);
+    if (transition) transitions.push(transition);
     if (step.event) events.push(step.event);
     // The spec that is checked changes only with the host's pool.
     const findings = "member" in step.patch ? undefined : wanted?.findings;

@@ -10,7 +10,7 @@ import { released } from "./requests.ts";
 import { noteChangedInputs } from "./retry.ts";
 import { cancel } from "./roll.ts";
 import { bindingOf, firmBinding, rollVerbs, settledState, withBinding } from "./state.ts";
-import { type Note, note, warning } from "./step.ts";
+import { leap, type Note, note, warning } from "./step.ts";
 import { marksByName } from "./wanted.ts";
 
 /** Where the mark is a name, a server that is named as a pool would name it is that pool's member. */
@@ -94,7 +94,7 @@ function learnOtherServer(context: ServerContext): Note | undefined {
   const binding = bindingOf(record.state);
   if (wanted.provider.kind !== "cloud" || found.mark || [undefined, found.server.id].includes(binding?.serverId))
     return undefined;
-  return note({ state: { kind: "Unbound", lastToken: binding?.token }, failure: undefined });
+  return leap("stale record", { state: { kind: "Unbound", lastToken: binding?.token }, failure: undefined });
 }
 
 /** An `adopt` that is removed and written again asks anew. */

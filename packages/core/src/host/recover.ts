@@ -4,13 +4,11 @@ import { decodeInstallation } from "../kubeadm/mark.ts";
 import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { newBinding, newToken } from "./marks.ts";
-import { dated, type HostRecord, type Membership, type RecordPatch } from "./record.ts";
+import { dated, type Membership } from "./record.ts";
 import {
   type Binding,
   bindingOf,
   firmBinding,
-  type InService,
-  type Installing,
   type Settled,
   type System,
   settledState,
@@ -18,7 +16,7 @@ import {
   withBinding,
   withSystem,
 } from "./state.ts";
-import { blocked, command, milestone, type Note, note, restingPhase, type Step, warning } from "./step.ts";
+import { blocked, command, leap, milestone, type Note, note, restingPhase, type Step, warning } from "./step.ts";
 import { adopteeOf, marksByName } from "./wanted.ts";
 
 /** The name that the running system most likely has. */
@@ -92,27 +90,11 @@ export function recover(context: ServerContext, mark: Mark): Note {
   const binding = newBinding(context, { serverId: server.id, token: mark.token, memory, formerName: old?.formerName });
   const member = recoveredMembership(context, mark);
   const state = recoveredState(context, binding, member?.claim);
-  return note(
+  return leap(
+    "stale record",
     { state, member, staleNode: undefined, failure: undefined, transientError: undefined },
     milestone("Bound", `Found server ${server.id} by its mark.`),
   );
-}
-
-/** The autoscaler chose a system, not a machine. No commit could take its order back, and no guard counts it. */
-export function withoutChoice({ member }: HostRecord): RecordPatch {
-  return member?.leave?.cause === "Autoscaler" ? { member: { ...member, leave: undefined } } : {};
-}
-
-/** Where the mark is on a disk that may not be readable, only another Node shows that the record is a restored backup. */
-export function learnLaterSystem(context: HostContext, { binding, system }: InService | Installing): Note | undefined {
-  const { wanted, record, node, found, fleet, host, now } = context;
-  const another = found?.content === "installed" && node.kind === "present" && node.node.uid !== system.node?.uid;
-  if (!another || !marksByName(wanted)) return undefined;
-  const { removing = [] } = fleet.pools.get(wanted.pool ?? "")?.status?.autoscaling ?? {};
-  // The pool itself compares the Node of a system that was recovered.
-  const asked = system.origin !== "recovered" && removing.some(({ uid }) => uid === host.metadata.uid);
-  const chosen = asked || record.member?.leave?.cause === "Autoscaler";
-  return chosen ? note({ state: { kind: "Foreign", binding, since: now } }) : undefined;
 }
 
 /** A mark that is newer than the record wins: the record is missing, or is a restored backup. */
@@ -146,7 +128,8 @@ interface Remains {
 export function reenrol(context: HostContext, binding: Binding, { system, dirty, wasEmpty }: Remains): Step {
   const { wanted, record, now } = context;
   const { provider, state } = wanted;
-  if (state === "Absent" && !system && !dirty) return note({ state: { kind: "Unbound", lastToken: binding.token } });
+  if (state === "Absent" && !system && !dirty)
+    return leap("lost machine", { state: { kind: "Unbound", lastToken: binding.token } });
   if (provider.kind === "physical" && !provider.enrols) return notListed(context, binding.serverId);
   // A machine in service keeps its token, so that its mark is the same again.
   const token = system ? binding.token : newToken(context);
@@ -157,7 +140,8 @@ export function reenrol(context: HostContext, binding: Binding, { system, dirty,
   // The person who had put it aside there may be working on it still.
   const maintenance = system?.setAside && { aside: dated("maintenance", now, record.aside) };
   const when = maintenance ? "It was set aside there, so it is in maintenance. After that it" : "It";
-  return note(
+  return leap(
+    "lost machine",
     { state: { kind: "Creating", binding: unlisted, system: remembered, wasEmpty }, ...maintenance },
     warning(
       "NodeLost",

@@ -15,6 +15,7 @@ import type { ReadinessCheck } from "../schema/host-pool.ts";
 import type { HostInput } from "./context.ts";
 import type { RecordPatch } from "./record.ts";
 import { hasServed } from "./state.ts";
+import type { Leap } from "./transitions.ts";
 
 /** Requests that change nothing. `plan` sends them too. */
 export type ReadAction =
@@ -134,6 +135,8 @@ export interface Note {
   readonly kind: "note";
   readonly patch: RecordPatch;
   readonly event?: HostEvent;
+  /** Set where the state changes by a rule that holds in every state. */
+  readonly leap?: Leap;
 }
 
 /** A note changes the record, after which the host is decided again. The other two end the decision. */
@@ -170,6 +173,10 @@ export const asWanted: Purpose = { verb: "none", cause: "AsWanted" };
 
 export function note(patch: RecordPatch, event?: HostEvent): Note {
   return { kind: "note", patch, event };
+}
+
+export function leap(by: Leap, patch: RecordPatch, event?: HostEvent): Note {
+  return { kind: "note", patch, event, leap: by };
 }
 
 export function wait(summary: HostSummary, awaiting?: Awaiting): Step {

@@ -13,6 +13,7 @@ import {
   recordOf,
   second,
   secretNamesOf,
+  type Transition,
   withNote,
 } from "@hostwright/core";
 import { connecting } from "../accounts/sight.ts";
@@ -72,6 +73,10 @@ export function takeEvents(context: Context, host: HostController, events: reado
   return events.some(({ soldOut, restock }) => soldOut || restock);
 }
 
+export function reportTransition(context: Context, host: HostController, transition: Transition | undefined): void {
+  if (transition) context.report?.({ kind: "transition", about: host.stored, transition });
+}
+
 /** Being out of sight for a moment leaves no trace in the conditions. */
 function shown({ stored, status, summary, current }: HostController): Host {
   const passing = summary?.severity === "unknown" && conditionOf(stored.status, "Ready")?.status !== "Unknown";
@@ -111,7 +116,14 @@ function decideSafely(context: Context, host: HostController, input: HostInput):
       reason: "InternalError",
       message,
     } as const;
-    return { record: input.record, summary, availability: "unknown", events: [], until: input.now + minute };
+    return {
+      record: input.record,
+      summary,
+      availability: "unknown",
+      events: [],
+      transitions: [],
+      until: input.now + minute,
+    };
   }
 }
 
@@ -168,6 +180,7 @@ export function decide(context: Context, host: HostController): Decision | undef
   if (host.carriedOver && !firmBinding(host.record.state)) host.report(host.carriedOver, 0);
   const input = inputOf(context, host);
   const decision = decideSafely(context, host, input);
+  for (const transition of decision.transitions) reportTransition(context, host, transition);
   // What this very decision learnt of the stock changes where a create may go.
   if (takeEvents(context, host, decision.events)) {
     reportStatus(context, host, decision, decision.record);

@@ -9,11 +9,12 @@ import {
   type Performed,
   sameData,
   second,
+  transitionBetween,
 } from "@hostwright/core";
 import type { Context } from "../context.ts";
 import { specChanged } from "../controllers/controller.ts";
 import type { HostController } from "../controllers/host.ts";
-import { decide, inputOf, progressDelayMs, reportStatus, takeEvents } from "./decider.ts";
+import { decide, inputOf, progressDelayMs, reportStatus, reportTransition, takeEvents } from "./decider.ts";
 import { waiting } from "./outcomes.ts";
 import { afterWrite, nameOf, perform } from "./perform.ts";
 
@@ -87,6 +88,8 @@ async function carryOut(context: Context, host: HostController, decision: Acting
   if (refusal || host.closed || host.epoch !== epoch) return outcome;
 
   const concluded = conclude(inputOf(context, host), decision, attempt, performed);
+  reportTransition(context, host, transitionBetween(decision.record, host.record));
+  reportTransition(context, host, transitionBetween(host.record, concluded.record));
   takeEvents(context, host, concluded.event ? [concluded.event] : []);
   host.keep(concluded.record, isUrgent(attempt, performed) ? 0 : progressDelayMs);
   return outcome;

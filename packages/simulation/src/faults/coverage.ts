@@ -1,44 +1,29 @@
-import { type HostState, recordOf, type Store } from "@hostwright/core";
+import { describeTransition, hostLeaps, hostTransitions, isDeclared } from "@hostwright/core";
+import type { Report } from "@hostwright/engine";
 
-type Kind = HostState["kind"];
+const states = Object.keys(hostTransitions);
+const steps = Object.entries(hostTransitions).flatMap(([from, next]) => next.map((to) => `${from} > ${to}`));
+const leaps = Object.keys(hostLeaps).map((leap) => `the leap "${leap}"`);
 
-/** Every state of a host, and the states that it has to be seen to pass into. One write may span several steps. */
-const machine: Readonly<Record<Kind, readonly Kind[]>> = {
-  Unbound: ["Creating", "Foreign", "Adopting", "InService"],
-  Creating: ["Installing", "Foreign", "Adopting"],
-  Foreign: ["Disrupting", "InService"],
-  Adopting: ["InService"],
-  Clean: ["Installing"],
-  Installing: ["InService"],
-  InService: ["Disrupting", "Vanished", "Released"],
-  Disrupting: ["InService", "Installing", "Wiping", "Deleting"],
-  Wiping: ["Clean", "Installing", "Deleting"],
-  Deleting: ["Unbound", "Creating"],
-  Vanished: ["Creating"],
-  Released: ["InService"],
-};
-
-/** Which states and transitions hosts have been stored in. Only this reads a record, and it judges nothing by it. */
+/** Which of the states and transitions that core declares have been reached. */
 export class Coverage {
   readonly #seen = new Set<string>();
 
-  watch(store: Store): void {
-    const last = new Map<string | undefined, Kind>();
-    void store.subscribe(({ resource }) => {
-      if (resource.kind !== "Host") return;
-      const { kind } = recordOf(resource).state;
-      const before = last.get(resource.metadata.uid) ?? kind;
-      last.set(resource.metadata.uid, kind);
-      this.#seen.add(before === kind ? kind : `${before} > ${kind}`).add(kind);
-    });
-  }
-
-  get transitions(): string[] {
-    return [...this.#seen].filter((each) => each.includes(">")).sort();
+  /** Takes in what the managers of one run have reported, and gives the transitions that are not declared. */
+  take(reports: readonly Report[]): string[] {
+    const taken = reports.flatMap((report) => (report.kind === "transition" ? [report.transition] : []));
+    for (const { from, to, leap } of taken) {
+      for (const reached of [from, to, leap ? `the leap "${leap}"` : `${from} > ${to}`]) this.#seen.add(reached);
+    }
+    return [...new Set(taken.filter((each) => !isDeclared(each)).map(describeTransition))];
   }
 
   get missing(): string[] {
-    const all = Object.entries(machine).flatMap(([from, next]) => [from, ...next.map((to) => `${from} > ${to}`)]);
-    return all.filter((each) => !this.#seen.has(each));
+    return [...states, ...steps, ...leaps].filter((each) => !this.#seen.has(each));
+  }
+
+  get summary(): string {
+    const share = (all: string[]): string => `${all.filter((each) => this.#seen.has(each)).length} of ${all.length}`;
+    return `Hosts have reached ${share(states)} states, ${share(steps)} transitions and ${share(leaps)} leaps.`;
   }
 }

@@ -1,6 +1,5 @@
 import { conditionOf, second } from "@hostwright/core";
 import { vendorTypes } from "../vendors.ts";
-import type { Coverage } from "./coverage.ts";
 import { type History, type Step, takeStep } from "./histories.ts";
 import { Play } from "./play.ts";
 import { plainSetting, type Setting } from "./setting.ts";
@@ -35,18 +34,23 @@ export interface SmallWorld {
   readonly moves: readonly Move[];
 }
 
-const base = { ...plainSetting, nodes: true, deletionPolicy: "Delete", updatePolicy: "Replace" } as const;
+export const smallSetting = {
+  ...plainSetting,
+  nodes: true,
+  deletionPolicy: "Delete",
+  updatePolicy: "Replace",
+} as const;
 
 /** One host at each provider, and a pool of two of each kind. */
 export const smallWorlds: readonly SmallWorld[] = [
   ...vendorTypes.map((type) => ({
     name: `${type}/host`,
-    setting: { ...base, type, hosts: 1 as const },
+    setting: { ...smallSetting, type, hosts: 1 as const },
     moves: forHosts,
   })),
   ...(["hetznerCloud", "ironic"] as const).map((type) => ({
     name: `${type}/pool`,
-    setting: { ...base, type, members: 2, pool: "repair" } as const,
+    setting: { ...smallSetting, type, members: 2, pool: "repair" } as const,
     moves: forPools,
   })),
 ];
@@ -76,7 +80,6 @@ function fingerprint({ world, account, judge, revisions }: Play): string {
 export async function explore(
   { setting, moves }: SmallWorld,
   depth: number,
-  coverage: Coverage,
   played: (history: History, play: Play) => void,
 ): Promise<number> {
   const steps = moves.flatMap(([verb, args]) =>
@@ -87,7 +90,6 @@ export async function explore(
   const seen = new Set<string>();
   const leadsOn = async (path: readonly Step[]): Promise<boolean> => {
     const play = new Play(setting, 1);
-    coverage.watch(play.world.store);
     await play.settle();
     for (const step of path) await takeStep(play, step);
     const isNew = seen.size < seen.add(fingerprint(play)).size;

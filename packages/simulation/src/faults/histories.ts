@@ -1,8 +1,9 @@
 import { minute, second } from "@hostwright/core";
-import { chooserOf, diceOf, draw, pick } from "./choices.ts";
+import { chooserOf, type Dice, diceOf, draw, pick } from "./choices.ts";
 import { dialects } from "./dialects.ts";
 import { type Planner, Play } from "./play.ts";
-import { allChoices, plainSetting, type Setting, settingChoices } from "./setting.ts";
+import type { Release } from "./release.ts";
+import { allChoices, plainSetting, releasedFleets, type Setting, settingChoices, upgradeChoices } from "./setting.ts";
 import type { Grammar } from "./shrink.ts";
 import { autoscalerThemes, surroundingThemes, themes } from "./themes.ts";
 import { autoscalerVerbs } from "./verbs/autoscaler.ts";
@@ -68,6 +69,12 @@ function sized(setting: Setting): Setting {
   return { ...setting, hosts: Math.min(hosts, 2), members: Math.min(members, 2) } as Setting;
 }
 
+/** The fleet is a recorded one, with a pool if the setting has one. */
+function upgraded(setting: Setting, dice: Dice): Setting {
+  const upgradeFrom = releasedFleets[setting.members > 0 ? "members" : "hosts"];
+  return { ...setting, ...draw({ ...upgradeChoices, upgradeFrom }, dice) };
+}
+
 const anyTheme = chooserOf(themes);
 const surroundingTheme = chooserOf(surroundingThemes);
 const autoscalerTheme = chooserOf(autoscalerThemes);
@@ -82,7 +89,9 @@ export function historyOf(seed: number): History {
         anyTheme((name) => dice(`${at} ${name}`)),
       );
   const drawn = draw(Object.assign({}, settingChoices, ...chosen.map(({ needs }) => needs)), dice) as Setting;
-  const setting = sized({ ...plainSetting, ...drawn });
+  const fresh = sized({ ...plainSetting, ...drawn });
+  // Every twentieth begins with a store and marks of format 1.
+  const setting = !apart && seed % 20 === 18 ? upgraded(fresh, dice) : fresh;
   const menu = chosen.flatMap((theme) => theme.verbs);
   const steps = Array.from({ length: pick([4, 6, 8, 12], dice("steps")) }, (_, at): Step => {
     const verb = pick(menu, dice(`${at} verb`));
@@ -106,14 +115,25 @@ export async function takeStep(play: Play, { verb, args, sequel }: Step): Promis
   else await play.lookOn();
 }
 
-export async function playHistory({ setting, steps }: History, seed: number, planner?: Planner): Promise<Play> {
-  const play = new Play(setting, seed, planner);
+async function build(play: Play, seed: number): Promise<void> {
+  // Every history begins with much the same first build, so three in four have it without the vendor's delays.
+  play.account.simulator.setInstant?.(seed % 4 !== 0);
+  await play.settle();
+  play.account.simulator.setInstant?.(false);
+  play.backup = play.world.store.snapshot();
+}
+
+export async function playHistory(
+  { setting, steps }: History,
+  seed: number,
+  planner: Planner,
+  release: Release,
+): Promise<Play> {
+  const { type, upgradeFrom, upgradeAt, upgradeMs, atomicApply } = setting;
+  const left = upgradeFrom === "nothing" ? undefined : await release(type, upgradeFrom, upgradeAt, { atomicApply });
+  const play = new Play(setting, seed, planner, left);
   try {
-    // Every history begins with much the same first build, so three in four have it without the vendor's delays.
-    play.account.simulator.setInstant?.(seed % 4 !== 0);
-    await play.settle();
-    play.account.simulator.setInstant?.(false);
-    play.backup = play.world.store.snapshot();
+    await (left ? play.pass(upgradeMs) : build(play, seed));
     for (const step of steps) if (!play.failed) await takeStep(play, step);
     await play.finish();
   } catch (error) {

@@ -1,3 +1,4 @@
+import { describeTransition } from "@hostwright/core";
 import type { Report } from "@hostwright/engine";
 import type { World } from "../world.ts";
 
@@ -15,6 +16,7 @@ export function clockTime(at: number): string {
 function lineOf(report: Report): string[] {
   if (report.kind === "event")
     return [`${report.about.metadata.name} ! ${report.event.reason}: ${report.event.message}`];
+  if (report.kind === "transition") return [`${report.about.metadata.name} ${describeTransition(report.transition)}`];
   return report.kind === "state" ? [`${report.about.metadata.name} ${report.reason}: ${report.message}`] : [];
 }
 

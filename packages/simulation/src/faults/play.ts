@@ -5,7 +5,8 @@ import { judgeQuiet, leaks, shortfalls, untruths } from "./judge/ending.ts";
 import { Judge } from "./judge/judge.ts";
 import type { Plans } from "./judge/plans.ts";
 import { approveAll, followAdvice, troubles } from "./person.ts";
-import { Repository, today } from "./repository.ts";
+import { type Site, takeOver } from "./release.ts";
+import { guardsOf, Repository, today } from "./repository.ts";
 import type { Setting } from "./setting.ts";
 import { updateWaitMs } from "./waits.ts";
 
@@ -43,21 +44,21 @@ export class Play {
   readonly #planner: Planner | undefined;
   #troubleEndsAt = 0;
 
-  constructor(setting: Setting, seed: number, planner?: Planner) {
+  /** @param left What an earlier release has left. Without it, the fleet is yet to be built. */
+  constructor(setting: Setting, seed: number, planner?: Planner, left?: Site) {
     this.setting = setting;
     this.#planner = planner;
-    this.world = new World({ seed, atomicApply: setting.atomicApply });
+    this.world = left?.world ?? new World({ seed, atomicApply: setting.atomicApply });
     this.world.clock.turnsEventLoop = false;
-    this.account = this.world.addAccount(
-      setting.type,
-      setting.guards === "tight" ? { maxDestroy: 1, maxCreate: 2 } : {},
-    );
+    this.account = left?.account ?? this.world.addAccount(setting.type, guardsOf(setting));
     this.git = new Repository(this.world, this.account, setting);
-    if (setting.nodes) this.world.addCluster();
+    if (setting.nodes && !this.git.hasCluster) this.world.addCluster();
     this.judge = new Judge(this.world, this.account);
     this.world.mishapAt = ({ request }) => void this.judge.check(request);
     this.world.probe = (address) => this.#probe(address);
-    this.#populate();
+    this.#furnish();
+    if (left) takeOver(this);
+    else this.#populate();
   }
 
   get failed(): boolean {
@@ -225,7 +226,7 @@ export class Play {
     return system && this.judge.systems.isUp(system) && !system.broken ? undefined : "connect ECONNREFUSED";
   }
 
-  #populate(): void {
+  #furnish(): void {
     const { git, setting, account, world } = this;
     account.simulator.lagListings(setting.lagMs);
     account.simulator.limitPages(3);
@@ -233,6 +234,10 @@ export class Play {
     if (git.physical && setting.overwrite === "HostProvider") {
       world.edit("HostProvider", account.name, { overwriteUntil: today });
     }
+  }
+
+  #populate(): void {
+    const { git, setting, account, world } = this;
     if (account.simulator.objects && (setting.objects !== "none" || setting.spread))
       this.judge.objects.watch(account.simulator.objects);
     if (setting.objects !== "none" && !setting.empty) git.addObjects();

@@ -3,6 +3,7 @@ import {
   type Host,
   type HostPool,
   type HostPoolSpec,
+  type HostProviderSpec,
   type HostSpec,
   keyOf,
   type ObjectKind,
@@ -48,6 +49,10 @@ const poolOptions: Readonly<Record<Setting["pool"], Partial<HostPoolSpec>>> = {
   reuse: { reuseHosts: true },
   OnDelete: { strategy: "OnDelete" },
 };
+
+export function guardsOf({ guards }: Setting): Partial<HostProviderSpec> {
+  return guards === "tight" ? { maxDestroy: 1, maxCreate: 2 } : {};
+}
 
 export function chosen<T>(things: readonly T[], which: Which): T[] {
   return which === "all" ? [...things] : things.slice(which % things.length).slice(0, 1);
@@ -122,11 +127,28 @@ export class Repository {
   }
 
   addPool(replicas: number): void {
+    this.#world.writePool(this.#account, "workers", { replicas, ...this.#poolPolicies }, { template: this.#install });
+  }
+
+  /** Gives an inventory that was written elsewhere the setting's policies, and a pool's machines their label. */
+  applySetting(): void {
+    const { deletionPolicy, updatePolicy } = this.#setting;
+    const { pool } = this;
+    this.#world.edit("HostProvider", this.#account.name, guardsOf(this.#setting));
+    if (pool) this.edit(pool, this.#poolPolicies);
+    for (const host of this.hosts) {
+      const { name } = host.metadata;
+      const machine = { ...host.spec, deletionPolicy, addresses: [`192.0.2.${this.#world.machineOf(name)}`] };
+      if (pool) this.#world.write("Host", name, machine, { role: "worker" });
+      else this.edit(host, { deletionPolicy, updatePolicy });
+    }
+  }
+
+  get #poolPolicies(): Partial<HostPoolSpec> {
     const { deletionPolicy, pool, spread } = this.#setting;
     const options = pool === "reuse" && !this.physical ? {} : poolOptions[pool];
     const selector = this.physical && { hostSelector: { matchLabels: { role: "worker" } } };
-    const spec = { replicas, deletionPolicy, ...options, ...selector, ...(spread && { spread: { hosts: true } }) };
-    this.#world.writePool(this.#account, "workers", spec, { template: this.#install });
+    return { deletionPolicy, ...options, ...selector, ...(spread && { spread: { hosts: true } }) };
   }
 
   /** Writes the network, the firewall and the load balancer, where the inventory lacks them. */

@@ -3,10 +3,12 @@ import * as clusters from "../kubeadm/histories/histories.ts";
 import * as clusterFaults from "../kubeadm/histories/single-faults.ts";
 import { type VendorType, vendorTypes } from "../vendors.ts";
 import { Coverage } from "./coverage.ts";
+import { detours, takeDetour } from "./detours.ts";
 import { explore, smallWorlds } from "./explore.ts";
 import { grammar, historyOf, playHistory } from "./histories.ts";
 import { clockTime, logOf, type Played } from "./log.ts";
-import type { Planner } from "./play.ts";
+import type { Planner, Play } from "./play.ts";
+import type { Release } from "./release.ts";
 import { type AnyHistory, describeHistory, type Grammar, shrink } from "./shrink.ts";
 import { faultsOf, playStory, storiesFor } from "./single-faults.ts";
 
@@ -41,6 +43,7 @@ const options = {
 /** What the simulation needs of the manager, which it may not import. */
 export interface Wiring {
   readonly planner: Planner;
+  readonly release: Release;
   /** Plays the named scenarios, and gives the promises that each broke. */
   scenarios(seed: number): Promise<Readonly<Record<string, readonly string[]>>>;
   print(line: string): void;
@@ -50,7 +53,7 @@ export interface Wiring {
 interface Histories<H> {
   readonly grammar: Grammar;
   historyOf(seed: number): H;
-  playHistory(history: H, seed: number, planner: Planner): Promise<Played>;
+  playHistory(history: H, seed: number, planner: Planner, release: Release): Promise<Played>;
 }
 
 function seedsIn(ranges: string): number[] {
@@ -87,7 +90,7 @@ class Run {
       let history = historyOf(seed);
       if (this.#hasEnded()) return;
       if (!pattern.test(describeHistory(history, grammar)) || !this.#isOurs()) continue;
-      const playOut = (each: H): Promise<Played> => playHistory(each, seed, this.#wiring.planner);
+      const playOut = (each: H): Promise<Played> => playHistory(each, seed, this.#wiring.planner, this.#wiring.release);
       let play = await playOut(history);
       const check = play.judge.findings[0]?.check;
       if (check && !this.flags["no-shrink"]) {
@@ -135,20 +138,23 @@ class Run {
 
   async explore(depth: number): Promise<void> {
     const coverage = new Coverage();
-    for (const small of smallWorlds.filter(({ name }) => new RegExp(this.flags.matching).test(name))) {
-      if (!this.#isOurs()) continue;
-      const states = await explore(small, depth, coverage, (history, play) =>
-        this.#tell(describeHistory(history, grammar), play),
-      );
+    const tell = (what: string, play: Play, alone?: boolean): void => {
+      for (const text of coverage.take(play.world.reports)) play.judge.find("defect", `${text} is not declared`);
+      this.#tell(what, play, alone);
+    };
+    const isChosen = ({ name }: { name: string }): boolean =>
+      new RegExp(this.flags.matching).test(name) && this.#isOurs();
+    for (const small of smallWorlds) {
+      if (!isChosen(small)) continue;
+      const states = await explore(small, depth, (history, play) => tell(describeHistory(history, grammar), play));
       this.#wiring.print(`${small.name}: ${states} states`);
     }
-    this.#wiring.print(`Transitions of a host: ${coverage.transitions.join(", ")}`);
-    const whole = this.flags.matching === "" && this.flags.part === "1/1";
+    const chosen = detours.filter(isChosen);
+    for (const detour of chosen) tell(`the detour "${detour.name}"`, await takeDetour(detour), chosen.length === 1);
+    this.#wiring.print(coverage.summary);
+    const whole = this.flags.matching === "" && this.flags.part === "1/1" && !this.#hasEnded();
     if (whole)
-      this.#count(
-        "coverage",
-        coverage.missing.map((what) => `${what} is never reached`),
-      );
+      this.#count("coverage", coverage.missing.length > 0 ? [`never reached: ${coverage.missing.join(", ")}`] : []);
   }
 
   async scenarios(seeds: number): Promise<void> {

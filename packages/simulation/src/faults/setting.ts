@@ -30,7 +30,32 @@ const surroundingChoices = {
   addressPool: [false, true],
 } as const;
 
-export const allChoices = { ...settingChoices, ...surroundingChoices };
+/** Scenarios that the release of format 1 was recorded in. The inventory of each says nearly all that people did. */
+export const releasedFleets = {
+  hosts: [
+    "a first install",
+    "marks without a store",
+    "drift",
+    "a pause",
+    "a new image",
+    "state Absent",
+    "a rename",
+    "maintenance",
+    "a forgotten host",
+    "defaults that are written out",
+  ],
+  members: ["a new pool", "a roll", "a scale-down", "a pool's marks without a store", "a pool's rename"],
+} as const;
+
+export const upgradeChoices = {
+  upgradeFrom: ["nothing", ...releasedFleets.hosts, ...releasedFleets.members],
+  /** How far the release had come. */
+  upgradeAt: [1, 1, 0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
+  /** How long the new manager has before the first step. */
+  upgradeMs: [1800 * second, 20 * second, 0],
+} as const;
+
+export const allChoices = { ...settingChoices, ...surroundingChoices, ...upgradeChoices };
 
 export type Setting = Chosen<typeof allChoices>;
 

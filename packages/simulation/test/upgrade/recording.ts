@@ -3,11 +3,11 @@ import { brotliDecompressSync } from "node:zlib";
 import { World } from "../../src/world.ts";
 import { replay, withIds } from "./calls.ts";
 
+export const unpack = (bytes) => JSON.parse(brotliDecompressSync(bytes).toString());
+
 /** The moments at which commit 2855e2b's manager was killed, by scenario. `record.ts` makes the files. */
 export function recordingsOf(type) {
-  return JSON.parse(
-    brotliDecompressSync(readFileSync(new URL(`recorded/${type}.json.br`, import.meta.url))).toString(),
-  );
+  return unpack(readFileSync(new URL(`recorded/${type}.json.br`, import.meta.url)));
 }
 
 function restoreCluster(world, simulator, { nodes, tokens, blocked, unwell }) {
@@ -23,8 +23,8 @@ function restoreCluster(world, simulator, { nodes, tokens, blocked, unwell }) {
 }
 
 /** A world of today's simulators, as the released manager left it. */
-export async function restore(type, recording) {
-  const world = new World({ atomicApply: recording.atomicApply });
+export async function restore(type, recording, options) {
+  const world = new World({ atomicApply: recording.atomicApply, ...options });
   const account = world.addAccount(type);
   const { simulator } = account;
   const ids = await replay(simulator, recording.calls, (at) => world.pass(at - world.clock.now()));

@@ -5,7 +5,7 @@ import { type HostContext, hasServer, isEmptied, type ServerContext } from "../c
 import { markServer, newToken } from "../marks.ts";
 import { recoveredSystem, reenrol } from "../recover.ts";
 import { type Foreign, withBinding } from "../state.ts";
-import { command, milestone, note, type Step, wait } from "../step.ts";
+import { command, leap, milestone, note, type Step, wait } from "../step.ts";
 import { syncInPlace, upkeep } from "../sync-in-place.ts";
 import { adopteeOf, asksToAdopt, marksByName } from "../wanted.ts";
 import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, inspection, unseen } from "./handler.ts";
@@ -39,7 +39,9 @@ export const foreign: Handler<Foreign> = {
     const { binding } = state;
     if (wanted.provider.kind === "cloud") {
       // A record of format 1 does not say which kind of provider it is from.
-      return note({ state: { kind: "Installing", binding, system: { origin: "recovered" }, since: now } });
+      return leap("stale record", {
+        state: { kind: "Installing", binding, system: { origin: "recovered" }, since: now },
+      });
     }
     if (!hasServer(context)) return reenrol(context, binding, { wasEmpty: state.wasEmpty && context.confirmed });
     const { mark, content, nameSuffices, vacant, server } = context.found;

@@ -49,6 +49,7 @@ export class Judge implements Case {
     this.account = account;
     this.systems = new Systems(world, account, this.wishes);
     this.outputs = new Outputs(this);
+    this.#deedsRead = account.simulator.deeds.length;
     world.afterRequest = (request) => this.check(request);
     world.everyBeat(() => this.look());
   }
@@ -95,6 +96,23 @@ export class Judge implements Case {
     this.autoscaling.follow();
     if (!this.wishes.current.provider) this.#guards.restart();
     if (!this.wishes.current.provider) this.objects.setMayBeUnknown();
+  }
+
+  /** Takes stock of what an earlier release has made, under this inventory. Its deeds are not on trial. */
+  inherit(resources: readonly Resource[]): void {
+    this.committed(resources);
+    for (const deed of this.account.simulator.deeds) {
+      const kind = this.#kindOf(deed);
+      const system = this.systems.on(deed.serverId);
+      if (system && (kind === "delete" || kind === "wipe" || kind === "install")) this.systems.end(system);
+      if (kind === "create" || kind === "install") this.systems.begin(deed, system);
+    }
+    this.look();
+    for (const system of this.systems.all) {
+      if (system.host) this.#guards.create(system);
+      if (system.server?.bootsRescue || this.world.cluster.node(system.node ?? "")?.cordonedByUs)
+        system.takenOutAt = this.world.clock.now();
+    }
   }
 
   /** From now on, all that is destroyed has to be in these plans. */

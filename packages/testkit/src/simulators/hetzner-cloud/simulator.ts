@@ -243,6 +243,12 @@ export class HetznerCloudSimulator implements Simulator {
     this.#cloud.matchLater(this.#cloud.projects.ours);
   }
 
+  removeLabelsByHand(id: string): void {
+    const { labels } = this.#machine(id);
+    for (const key of Object.keys(labels)) delete labels[key];
+    this.#cloud.matchLater(this.#cloud.projects.ours);
+  }
+
   ignoreShutdown(id: string): void {
     this.#machine(id).ignoresShutdown = true;
   }

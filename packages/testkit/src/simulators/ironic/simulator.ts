@@ -150,6 +150,10 @@ export class IronicSimulator implements Simulator {
     this.#conductor.provision(this.#node(id), { target: "rebuild" });
   }
 
+  undeployByHand(id: string): void {
+    this.#conductor.provision(this.#node(id), { target: "deleted" });
+  }
+
   setStatus(id: string, status: string | undefined): void {
     this.#node(id).shownState = status;
   }
