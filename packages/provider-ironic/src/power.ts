@@ -30,8 +30,8 @@ function softReboot({ status, details }: IronicServer): string | undefined {
 export class Power {
   readonly #api: Api;
   readonly #clock: Clock;
-  /** The nodes that are being rebooted, and until when that may take. */
-  readonly #bouncing = new Map<string, number>();
+  /** The nodes that are being rebooted: in which provision state, and until when that may take. */
+  readonly #bouncing = new Map<string, { readonly status: string; readonly until: number }>();
 
   constructor(api: Api, clock: Clock) {
     this.#api = api;
@@ -40,7 +40,8 @@ export class Power {
 
   /** A machine is not called off in the middle of its reboot, since that would cancel the rest of it. */
   show(server: IronicServer): IronicServer {
-    const bouncing = server.power === "off" && this.#clock.now() < (this.#bouncing.get(server.id) ?? 0);
+    const reboot = this.#bouncing.get(server.id);
+    const bouncing = server.power === "off" && reboot?.status === server.status && this.#clock.now() < reboot.until;
     return bouncing ? { ...server, power: "unknown" } : server;
   }
 
@@ -94,7 +95,7 @@ export class Power {
     const [result, target] = await this.#change(task.server.id, soft, hard);
     if (!result.ok) return outcomeOf(result);
     const at = this.#clock.now();
-    this.#bouncing.set(task.server.id, at + (shutdownSeconds + 60) * 1000);
+    this.#bouncing.set(task.server.id, { status: task.server.status, until: at + (shutdownSeconds + 60) * 1000 });
     return { ...rebooting, memory: { ...task.memory, reboot: { at, target } } };
   }
 

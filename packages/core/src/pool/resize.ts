@@ -179,7 +179,9 @@ export function resize(census: Census): Resize {
   }
   // One that is being scaled down counts too, though it keeps no missing member from being made.
   const shrinking = leaving.filter(
-    ({ leave, served }) => (leave?.cause === "ScaleDown" || leave?.cause === "Autoscaler") && served,
+    ({ leave, served, record }) =>
+      (leave?.cause === "ScaleDown" || leave?.cause === "Autoscaler") &&
+      (served || (cloud && firmBinding(record.state))),
   );
   const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));

@@ -212,6 +212,18 @@ table("a reboot", { on: cloud, state: reboot, server: {} }, [
     { next: "InService", reason: "Provisioned", event: "RequestIgnored" }],
 ]);
 
+const metalReboot = merge(reboot, { from: { binding: onMetal.binding } });
+
+// biome-ignore format: a table
+table("a machine that its provider forgets in its reboot", { on: metal, state: metalReboot }, [
+  ["is not rebooted a second time",
+    { state: sent(second) },
+    { next: "Creating", action: "create", reason: "Enrolling", system: { reboot: undefined } }],
+  ["is still to be rebooted if nothing was sent",
+    {},
+    { next: "Creating", action: "create", reason: "Enrolling", system: { reboot: "Request" } }],
+]);
+
 const wipe = { on: metal, state: disrupting(onMetal, "wipe", "wipe", "WantedAvailable"), spec: { state: "Available" } };
 
 // biome-ignore format: a table

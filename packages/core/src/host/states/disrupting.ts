@@ -98,7 +98,7 @@ function awaitSent(context: ServerContext, { operation, sentAt }: Disruption): S
 }
 
 /** The state after a disruption that is done without a change of state, or that is not wanted any more. */
-function stateAfter({ now }: HostContext, { from, disruption }: Disrupting): Settled {
+export function stateAfter({ now }: HostContext, { from, disruption }: Disrupting): Settled {
   const { operation, cause, sentAt, bootID } = disruption;
   if (sentAt === undefined || from.kind !== "InService") return from;
   if (operation === "rebuild") return withSystem(from, { installed: { hash: rebuildingHash } });

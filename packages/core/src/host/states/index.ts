@@ -1,16 +1,28 @@
 import { destroysData } from "../../disruption/disruption.ts";
+import { pollTime, usualPowerMs } from "../act.ts";
 import { type HostContext, hasServer } from "../context.ts";
 import { marksTooLittle, safeguard, safeguardedMark } from "../marks.ts";
 import { amend, maintenanceOf, type RecordPatch } from "../record.ts";
 import type { Diff } from "../server-diff.ts";
 import { type Disruptable, type Disrupting, type Settled, settledState, systemOf } from "../state.ts";
-import { asWanted, blocked, command, note, type Purpose, ready, type Step } from "../step.ts";
+import {
+  asWanted,
+  blocked,
+  command,
+  note,
+  type Purpose,
+  ready,
+  restingPhase,
+  type Step,
+  wait,
+  working,
+} from "../step.ts";
 import { isObserving } from "../wanted.ts";
 import { adopting } from "./adopting.ts";
 import { clean } from "./clean.ts";
 import { creating } from "./creating.ts";
 import { deleting } from "./deleting.ts";
-import { disrupt, learnEffect } from "./disrupting.ts";
+import { disrupt, learnEffect, stateAfter } from "./disrupting.ts";
 import { foreign } from "./foreign.ts";
 import { beginDisruption, type Handler } from "./handler.ts";
 import { inService } from "./in-service.ts";
@@ -39,7 +51,9 @@ function handlerOf(state: Settled): Handler<Settled> {
 
 /** The state that a disruption began in goes on learning. If it turns into another, the disruption is over. */
 function learnBeneath(context: HostContext, state: Disrupting, diff: Diff | undefined): Step | undefined {
-  const { from, disruption } = state;
+  const { disruption } = state;
+  // A machine that its provider forgets has had what was sent to it all the same.
+  const from = context.found ? state.from : stateAfter(context, state);
   const step = handlerOf(from).learn({ ...context, record: amend(context.record, { state: from }) }, from, diff);
   const stays = (patch: RecordPatch): boolean => (patch.state ?? from).kind === from.kind;
   const within = (patch: RecordPatch): RecordPatch => ({
@@ -83,6 +97,18 @@ export function purposeOf(context: HostContext, diff: Diff | undefined): Purpose
   return handlerOf(settled).purpose(context, settled, diff);
 }
 
+/** An install or a wipe that the provider has taken cannot be called off, so the machine is not yet a person's. */
+function awaitProvider(context: HostContext, state: Settled): Step | undefined {
+  const { found, host, now } = context;
+  if ((state.kind !== "Installing" && state.kind !== "Wiping") || host.status?.phase === "Maintenance")
+    return undefined;
+  const unseen = state.kind === "Installing" && state.awaitsRebuild;
+  if (!found || !(unseen || found.server.state === "busy" || found.server.state === "building")) return undefined;
+  const message = `Its maintenance begins once the provider has finished what it began. The server is ${found.server.status}.`;
+  const listingAt = pollTime(now, state.since, usualPowerMs(context));
+  return wait(working(restingPhase(context), "Busy", message), { listingAt });
+}
+
 function maintain(context: HostContext, state: Settled, purpose: Purpose): Step {
   const end = command(context, "maintain", "--end");
   if (state.kind === "Vanished")
@@ -91,7 +117,11 @@ function maintain(context: HostContext, state: Settled, purpose: Purpose): Step 
     state.kind === "InService" || state.kind === "Clean" ? beginDisruption(context, state, purpose) : undefined;
   const { reboot, replace } = systemOf(state) ?? {};
   const later = replace ? " Then it is replaced." : reboot ? " Then it is rebooted." : "";
-  return disruption ?? ready("Maintenance", `A person is working on it. Run ${end} afterwards.${later}`);
+  return (
+    disruption ??
+    awaitProvider(context, state) ??
+    ready("Maintenance", `A person is working on it. Run ${end} afterwards.${later}`)
+  );
 }
 
 /** What spares a server reaches its mark before anything else is done. */

@@ -21,10 +21,17 @@ const usual = {
   server: holding("dirty"),
 };
 const cleaning = { move: { kind: "wait", message: "cleaning", pollMs: second, on: "listing" } };
+const inMaintenance = { aside: { value: "maintenance", at: 1 } };
 const wiped = { ...holding("clean"), power: "off" };
 
 // biome-ignore format: a table
 table("a machine that is being wiped", usual, [
+  ["is not called a person's while its provider still wipes it",
+    { record: inMaintenance, server: { state: "busy" } },
+    { next: "Wiping", reason: "Busy", severity: "working" }],
+  ["is in maintenance once the provider has done",
+    { record: inMaintenance, server: { mark: { aside: "maintenance.1" } } },
+    { next: "Wiping", reason: "Maintenance" }],
   ["takes its provider's next step",
     {},
     { next: "Wiping", request: "step to wipe", reason: "Wiping" }],
