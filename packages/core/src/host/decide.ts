@@ -1,4 +1,5 @@
 import { sentence } from "@hostwright/errors";
+import { wallTime } from "../contract/clock.ts";
 import type { Assessment } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
 import { serviceTurnOf } from "../disruption/service-turn.ts";
@@ -231,7 +232,7 @@ export function decideHost(input: HostInput): Decision {
       return withDeadline(decision, input);
     }
     const before = record;
-    record = withNote(record, step, now);
+    record = withNote(record, step, wallTime(input));
     const transition = transitionBetween(before, record, step.leap);
     if (transition) transitions.push(transition);
     if (step.event) events.push(step.event);

@@ -14,6 +14,7 @@ import {
   second,
   secretNamesOf,
   type Transition,
+  wallNow,
   withNote,
 } from "@hostwright/core";
 import { connecting } from "../accounts/sight.ts";
@@ -58,6 +59,7 @@ export function inputOf(context: Context, host: HostController): HostInput {
     atomicApply: store.atomicApply,
     tookOverAt: provider?.tookOverAt,
     now: clock.now(),
+    clockStep: clock.step,
     entropy: entropy(),
   };
 }
@@ -92,7 +94,7 @@ function delayOf(stored: Host, { summary, events }: Decision): number {
 }
 
 export function reportStatus(context: Context, host: HostController, decision: Decision, record: HostRecord): void {
-  host.report(hostStatus(shown(host), decision, record, context.clock.now()), delayOf(host.stored, decision));
+  host.report(hostStatus(shown(host), decision, record, wallNow(context.clock)), delayOf(host.stored, decision));
   context.catalog.refile(host);
 }
 
@@ -134,7 +136,7 @@ function takeIn(context: Context, host: HostController, decision: Decision, now:
   let { record } = decision;
   if (summary.severity === "ready" && host.status?.phase !== summary.phase && summary.reason === summary.phase) {
     const event: HostEvent = { type: "Normal", reason: summary.phase, message: summary.message };
-    record = withNote(record, { kind: "note", patch: {}, event }, now);
+    record = withNote(record, { kind: "note", patch: {}, event }, wallNow(clock));
     store.emit(host.stored, event);
   }
   reportStatus(context, host, decision, record);

@@ -14,6 +14,7 @@ import {
 import type { Context } from "../context.ts";
 import { specChanged } from "../controllers/controller.ts";
 import type { HostController } from "../controllers/host.ts";
+import { decisionFence } from "../fences.ts";
 import { decide, inputOf, progressDelayMs, reportStatus, reportTransition, takeEvents } from "./decider.ts";
 import { waiting } from "./outcomes.ts";
 import { afterWrite, nameOf, perform } from "./perform.ts";
@@ -45,6 +46,7 @@ async function begin(context: Context, host: HostController, decision: Acting): 
   const { before, writeFirst, happening } = decision.attempt;
   const { record, epoch, stored } = host;
   if (writeFirst && !context.store.isCurrent()) return waiting("The view of the store is out of date.", second);
+  const fence = decisionFence(context.clock, () => host.mayAct());
   const told = happening && (await host.announce(happening));
   if (told && (told.kind !== "saved" || host.epoch !== epoch))
     return afterWrite(told.kind === "saved" ? { kind: "stale" } : told);
@@ -53,7 +55,7 @@ async function begin(context: Context, host: HostController, decision: Acting): 
     !writeFirst || sameData(essentials(host.record), essentials(host.stored.status?.record)) || (await host.save());
   // What was decided for one version of the Host is not done to another.
   const unchanged = host.epoch === epoch && !specChanged(stored, host.stored);
-  if (saved && unchanged && host.mayAct()) return undefined;
+  if (saved && unchanged && !fence()) return undefined;
   if (before && host.epoch === epoch) reportStatus(context, host, decision, record);
   const { problem } = context.writer;
   return afterWrite(problem === undefined ? { kind: "stale" } : { kind: "failed", message: problem });
