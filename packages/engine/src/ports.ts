@@ -14,7 +14,7 @@ import type {
   Transition,
   Transport,
 } from "@hostwright/core";
-import type { Result } from "@hostwright/errors";
+import type { Fault, Result } from "@hostwright/errors";
 
 /** What the engine tells of its work, for logs and metrics. */
 export type Report =
@@ -25,6 +25,7 @@ export type Report =
       readonly about: Ref;
       /** It needs a person, and neither an event nor its account's state has said so. */
       readonly alarming: boolean;
+      readonly was?: string;
       readonly reason: string;
       readonly message: string;
     }
@@ -33,6 +34,8 @@ export type Report =
   /** These entries have been stored. */
   | { readonly kind: "history"; readonly items: readonly HistoryItem[] }
   | { readonly kind: "request"; readonly provider: string; readonly write: boolean }
+  /** A request has ended. It has a fault only if the vendor is down or throttles. */
+  | { readonly kind: "reply"; readonly provider: string; readonly fault?: Fault }
   | { readonly kind: "action"; readonly provider: string; readonly action: string; readonly outcome: string }
   /** A fault in Hostwright or in a provider's code. */
   | { readonly kind: "defect"; readonly about: Ref; readonly error: unknown };

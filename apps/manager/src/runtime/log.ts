@@ -34,9 +34,9 @@ export function createLog(output: Output, env: Terminal["env"], level: string): 
   return pino({ level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters }, { write });
 }
 
-/** Expected waits are info. Only a failure, or something that needs a person, is a warning. */
-export function logReport(log: Logger, report: Report): void {
-  if (report.kind === "request" || report.kind === "history") return;
+/** Expected waits are info. Only a failure, or something that needs a person, is a warning. An `echo` of what has been said already is debug. */
+export function logReport(log: Logger, report: Report, echo = false): void {
+  if (report.kind === "request" || report.kind === "reply" || report.kind === "history") return;
   if (report.kind === "action") {
     log.debug({ provider: report.provider, outcome: report.outcome }, report.action);
     return;
@@ -45,10 +45,10 @@ export function logReport(log: Logger, report: Report): void {
   if (report.kind === "defect") log.error({ ...about, err: report.error }, "internal error");
   else if (report.kind === "transition") log.debug(about, describeTransition(report.transition));
   else if (report.kind === "state") {
-    const level = report.alarming ? "warn" : report.reason === "Connecting" ? "debug" : "info";
+    const level = report.alarming ? "warn" : echo || report.reason === "Connecting" ? "debug" : "info";
     log[level]({ ...about, reason: report.reason }, report.message);
   } else {
     const { type, minor, reason, message } = report.event;
-    log[type === "Warning" && !minor ? "warn" : "info"]({ ...about, reason }, message);
+    log[type === "Warning" && !minor ? "warn" : echo ? "debug" : "info"]({ ...about, reason }, message);
   }
 }

@@ -61,4 +61,6 @@ export interface Gate {
   readonly fence?: Fence;
   /** Passes on what the vendor's headers say is left. */
   report(allowance: Allowance): void;
+  /** Tells how each request ended: with a fault if the service is down or throttles, and with none if it works. */
+  heard?(fault: Fault | undefined): void;
 }
