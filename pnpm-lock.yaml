@@ -322,6 +322,9 @@ importers:
       '@hostwright/provider-kit':
         specifier: workspace:^
         version: link:../../packages/provider-kit
+      typebox:
+        specifier: ^1.4.9
+        version: 1.4.9
     devDependencies:
       '@hostwright/testkit':
         specifier: workspace:^
@@ -441,6 +444,9 @@ importers:
       '@hostwright/provider-kit':
         specifier: workspace:^
         version: link:../provider-kit
+      typebox:
+        specifier: ^1.4.9
+        version: 1.4.9
       yaml:
         specifier: ^2.9.1
         version: 2.9.1
@@ -610,6 +616,9 @@ importers:
       '@hostwright/errors':
         specifier: workspace:^
         version: link:../errors
+      typebox:
+        specifier: ^1.4.9
+        version: 1.4.9
       undici:
         specifier: ^7.30.5
         version: 7.30.5

@@ -1,6 +1,7 @@
 import { decodeMark, type Server, type ServerState, type Shape } from "@hostwright/core";
 import { type FaultClass, fault } from "@hostwright/errors";
-import { type Call, type Reply, serverFaultClass, type Verdict } from "@hostwright/provider-kit";
+import { type Call, checked, mapOf, type Reply, serverFaultClass, type Verdict } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 
 export interface AcmeSpec {
   readonly size: string;
@@ -14,13 +15,22 @@ export interface AcmeShape extends Shape {
   readonly details: Required<AcmeSpec>;
 }
 
-export interface AcmeMachine extends Required<AcmeSpec> {
-  readonly id: string;
-  readonly name: string;
-  readonly status: string;
-  readonly ip: string;
-  readonly tags: Readonly<Record<string, string>>;
-}
+/** Only the fields that are read. The status is any text, so that Acme may add one. */
+const AcmeMachine = Type.Object({
+  id: Type.String(),
+  name: Type.String(),
+  status: Type.String(),
+  ip: Type.String(),
+  tags: mapOf(Type.String()),
+  size: Type.String(),
+  image: Type.String(),
+  region: Type.String(),
+  backups: Type.Boolean(),
+});
+export type AcmeMachine = Type.Static<typeof AcmeMachine>;
+
+/** Acme leaves `next` out of the last page. */
+export const AcmePage = Type.Object({ project: Type.String(), next: Type.Optional(Type.String()) });
 
 export const tagPrefix = "hostwright-";
 
@@ -31,9 +41,9 @@ const states = new Map<string, [ServerState, Server["power"]]>([
   ["broken", ["failed", "unknown"]],
 ]);
 
-/** It throws on anything that is not a machine, which `http.send` takes for a stranger's reply. */
-export function toServer(machine: AcmeMachine): Server<AcmeShape["details"]> {
-  const { id, name, status, ip, tags, size, image, region, backups } = machine;
+/** It throws on anything that is not a machine, and `http.send` makes a fault of that. */
+export function toServer(json: unknown, place?: string): Server<AcmeShape["details"]> {
+  const { id, name, status, ip, tags, size, image, region, backups } = checked(AcmeMachine, json, place);
   const [state, power] = states.get(status) ?? ["busy", "unknown"];
   return {
     id,

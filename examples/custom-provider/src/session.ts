@@ -14,15 +14,17 @@ import {
   accepted,
   acceptedWith,
   type Call,
+  checked,
   createHttp,
   endpointOf,
   failed,
   type Http,
+  itemsOf,
   path,
   readAllPages,
   requiredLine,
 } from "@hostwright/provider-kit";
-import { type AcmeMachine, type AcmeShape, classify, tagPrefix, toServer } from "./api.ts";
+import { AcmePage, type AcmeShape, classify, tagPrefix, toServer } from "./api.ts";
 
 type AcmeServer = Server<AcmeShape["details"]>;
 type Done = Promise<Outcome<AcmeShape>>;
@@ -42,17 +44,16 @@ async function list(http: Http): Promise<Result<Listing<AcmeShape["details"]>>> 
   let accountId: string | undefined;
   const servers = await readAllPages<AcmeServer, string>(operation, (after) =>
     http.send({ operation, method: "GET", path: "/machines", query: { after } }, ({ json }) => {
-      const { project, machines, next } = json as { project: string; machines: AcmeMachine[]; next?: string };
+      const { project, next } = checked(AcmePage, json);
       accountId = project;
-      return { items: machines.map(toServer), next };
+      return { items: itemsOf(json, "machines", toServer), next };
     }),
   );
   return servers.ok ? ok({ servers: servers.value, accountId }) : servers;
 }
 
 function openSession(http: Http): CloudSession<AcmeShape> {
-  const send = (call: Call): Promise<Result<AcmeServer>> =>
-    http.send(call, ({ json }) => toServer(json as AcmeMachine));
+  const send = (call: Call): Promise<Result<AcmeServer>> => http.send(call, ({ json }) => toServer(json));
 
   async function edit({ server }: ServerTask<AcmeShape>, operation: string, json: object): Done {
     return acceptedWith<AcmeShape>(

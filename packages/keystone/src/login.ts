@@ -1,6 +1,15 @@
 import type { Connection } from "@hostwright/core";
 import { fail, ok, type Result } from "@hostwright/errors";
-import { type Call, createHttp, type Reply, type Verdict } from "@hostwright/provider-kit";
+import {
+  type Call,
+  checked,
+  createHttp,
+  maybe,
+  type Reply,
+  UnreadableReply,
+  type Verdict,
+} from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { CatalogEntry } from "./catalog.ts";
 import type { CloudConfig } from "./clouds-yaml.ts";
 import { isMapping } from "./document.ts";
@@ -21,17 +30,22 @@ export interface Login {
   close(): Promise<void>;
 }
 
-interface TokenBody {
-  readonly token: {
-    readonly issued_at?: string;
-    readonly expires_at: string;
-    readonly project?: { readonly id: string };
-    readonly catalog?: readonly {
-      readonly type: string;
-      readonly endpoints?: readonly { interface: string; region_id?: string; region?: string; url: string }[];
-    }[];
-  };
-}
+const Endpoint = Type.Object({
+  interface: Type.String(),
+  region_id: maybe(Type.String()),
+  region: maybe(Type.String()),
+  url: Type.String(),
+});
+
+const TokenReply = Type.Object({
+  token: Type.Object({
+    issued_at: maybe(Type.String()),
+    expires_at: Type.String(),
+    /** A login without a project has neither of these. */
+    project: maybe(Type.Object({ id: Type.String() })),
+    catalog: maybe(Type.Array(Type.Object({ type: maybe(Type.String()), endpoints: maybe(Type.Array(Endpoint)) }))),
+  }),
+});
 
 const renewAtShareOfLife = 0.8;
 const renewAgainMs = 30_000;
@@ -54,14 +68,15 @@ function classify(_call: Call, reply: Reply): Verdict | undefined {
 }
 
 function decodeToken(reply: Reply, sentAt: number): Token | undefined {
-  const { token } = reply.json as TokenBody;
+  const { token } = checked(TokenReply, reply.json);
   const id = reply.headers["x-subject-token"];
   // Both times are Keystone's, so it does not matter how far its clock is from ours.
   const lifeMs = Date.parse(token.expires_at) - (token.issued_at ? Date.parse(token.issued_at) : sentAt);
-  if (!id || Number.isNaN(lifeMs)) return undefined;
-  const catalog = (token.catalog ?? []).flatMap(({ type, endpoints = [] }) =>
-    endpoints.map((entry) => ({
-      type,
+  if (!id) throw new UnreadableReply("the header X-Subject-Token is missing");
+  if (Number.isNaN(lifeMs)) throw new UnreadableReply("token.expires_at or token.issued_at is not a date");
+  const catalog = (token.catalog ?? []).flatMap(({ type, endpoints }) =>
+    (endpoints ?? []).map((entry) => ({
+      type: type ?? "",
       interface: entry.interface,
       region: entry.region_id ?? entry.region ?? undefined,
       url: entry.url,

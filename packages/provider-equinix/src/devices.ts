@@ -1,5 +1,7 @@
 import type { Address, Server, ServerState, ServerTask } from "@hostwright/core";
 import { fault } from "@hostwright/errors";
+import { checked, maybe, orStranger } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { EquinixSpec } from "./schema.ts";
 import { markIn, type Tags, withoutMark } from "./tags.ts";
 
@@ -27,33 +29,34 @@ export type Device = Server<EquinixDetails>;
 export type DeviceTask = ServerTask<EquinixShape>;
 
 /** A related object may arrive whole, or as just its link. */
-interface Related {
-  readonly id?: string;
-  readonly href?: string;
-}
+const Related = maybe(Type.Object({ id: maybe(Type.String()), href: maybe(Type.String()) }));
+
+const Slugged = maybe(Type.Object({ slug: maybe(Type.String()) }));
+
+/** Enough to tell whose a device is. */
+const Identity = Type.Object({ id: Type.String(), hostname: Type.String(), tags: Type.Array(Type.String()) });
 
 /** The part that is read. The whole also holds the user data and a root password, so it is never kept. */
-export interface DeviceBody {
-  readonly id: string;
-  readonly hostname: string;
-  readonly state: string;
-  readonly tags: Tags;
-  readonly locked?: boolean;
-  readonly always_pxe?: boolean;
-  readonly billing_cycle?: string;
-  readonly description?: string | null;
-  readonly termination_time?: string | null;
-  readonly project?: Related;
-  readonly hardware_reservation?: Related | null;
-  readonly plan?: { readonly slug?: string };
-  readonly metro?: { readonly code?: string };
-  readonly operating_system?: { readonly slug?: string };
-  readonly ip_addresses?: readonly {
-    readonly address?: string;
-    readonly public?: boolean;
-    readonly management?: boolean;
-  }[];
-}
+const DeviceBody = Type.Object({
+  ...Identity.properties,
+  state: Type.String(),
+  locked: Type.Boolean(),
+  always_pxe: maybe(Type.Boolean()),
+  billing_cycle: maybe(Type.String()),
+  description: maybe(Type.String()),
+  termination_time: maybe(Type.String()),
+  project: Related,
+  hardware_reservation: Related,
+  plan: Slugged,
+  metro: maybe(Type.Object({ code: maybe(Type.String()) })),
+  operating_system: Slugged,
+  ip_addresses: maybe(
+    Type.Array(
+      Type.Object({ address: maybe(Type.String()), public: Type.Boolean(), management: maybe(Type.Boolean()) }),
+    ),
+  ),
+});
+type DeviceBody = Type.Static<typeof DeviceBody>;
 
 const states = new Map<string, readonly [ServerState, Server["power"]]>([
   ["queued", ["building", "unknown"]],
@@ -68,7 +71,7 @@ const states = new Map<string, readonly [ServerState, Server["power"]]>([
   ["deleted", ["deleting", "unknown"]],
 ]);
 
-function idOf(related: Related | null | undefined): string | undefined {
+function idOf(related: DeviceBody["project"]): string | undefined {
   return related?.id ?? related?.href?.split("/").at(-1);
 }
 
@@ -79,10 +82,8 @@ function addressesOf(body: DeviceBody): Address[] {
   );
 }
 
-/** Throws on a body that is not a device's. */
-export function toDevice(body: DeviceBody): Device {
-  if ([body.id, body.hostname, body.state].some((value) => typeof value !== "string"))
-    throw new TypeError("not a device");
+export function toDevice(value: unknown, place?: string): Device {
+  const body = checked(DeviceBody, value, place);
   const [state, power] = states.get(body.state) ?? ["busy", "unknown"];
   const mark = markIn(body.tags);
   return {
@@ -97,19 +98,24 @@ export function toDevice(body: DeviceBody): Device {
     }),
     addresses: addressesOf(body),
     providerID: `equinixmetal://${body.id}`,
-    location: body.metro?.code,
+    location: body.metro?.code ?? undefined,
     ...(body.locked && { protection: "the device is locked" }),
     ...(body.state === "queued" && { neverBooted: true }),
     ...(body.termination_time && { notice: `Equinix deletes this device at ${body.termination_time}` }),
     details: {
       projectId: idOf(body.project),
-      plan: body.plan?.slug,
-      operatingSystem: body.operating_system?.slug,
+      plan: body.plan?.slug ?? undefined,
+      operatingSystem: body.operating_system?.slug ?? undefined,
       reservation: idOf(body.hardware_reservation),
       alwaysPxe: body.always_pxe ?? false,
-      billingCycle: body.billing_cycle,
+      billingCycle: body.billing_cycle ?? undefined,
       description: body.description ?? "",
       tags: withoutMark(body.tags),
     },
   };
 }
+
+export const listedDevice = orStranger(toDevice, (value, place) => {
+  const { id, hostname, tags } = checked(Identity, value, place);
+  return { id, name: hostname, mark: markIn(tags) };
+});

@@ -145,12 +145,12 @@ test("a delete waits for provisioning to end, and a deleted device that is still
   expect([await rig.list(), await rig.read(server.id)]).toEqual([[], { kind: "gone" }]);
 });
 
-test("a listing costs one request for 100 devices, and rate-limit headers reach the gate", async () => {
+test("a listing costs one request for 100 devices and one to find the last page, and rate-limit headers reach the gate", async () => {
   const reports = [];
   const { simulator, rig } = await setUp({ gate: { admit: () => undefined, report: (left) => reports.push(left) } });
   for (let n = 0; n < 250; n++) simulator.addStranger(`web-${n}`);
   expect(await rig.list()).toHaveLength(250);
-  expect([simulator.requests, reports]).toEqual([3, []]);
+  expect([simulator.requests, reports]).toEqual([4, []]);
   rig.faults.inject({
     kind: "fail",
     status: 429,

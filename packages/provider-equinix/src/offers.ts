@@ -1,17 +1,18 @@
 import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
-import { path } from "@hostwright/provider-kit";
+import { fieldOf, fitting, mapOf, maybe, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Device } from "./devices.ts";
 import type { Project } from "./project.ts";
 import { type EquinixSpec, isReservationId, onDemand, type Placement, placementsOf } from "./schema.ts";
 
 /** The plans of each metro, in stock or not. */
-type Offers = Readonly<Record<string, Readonly<Record<string, { readonly level?: string } | undefined>>>>;
+const Offers = mapOf(mapOf(Type.Object({ level: maybe(Type.String()) })));
+type Offers = Type.Static<typeof Offers>;
 
-interface Reservation {
-  readonly id: string;
-  readonly provisionable?: boolean;
-  readonly plan?: { readonly slug?: string };
-}
+const Reservation = Type.Object({ id: Type.String(), plan: maybe(Type.Object({ slug: maybe(Type.String()) })) });
+const Systems = Type.Array(
+  Type.Object({ slug: maybe(Type.String()), provisionable_on: maybe(Type.Array(Type.String())) }),
+);
 
 const operation = "find plan";
 
@@ -32,14 +33,14 @@ async function reservationObstacle(project: Project, at: Placement, replaced: De
   const named = isReservationId(at.reservation);
   const sameKind = own !== undefined && plan === at.plan && [replaced.location, "any"].includes(at.metro);
   if (named ? own === at.reservation : sameKind) return undefined;
-  const free = await project.http.send(
+  const free = await project.listAll(
     {
       operation: "list reservations",
-      method: "GET",
       path: path`/projects/${project.id}/hardware-reservations`,
-      query: { provisionable: "only", include: "plan", per_page: 1000 },
+      query: { provisionable: "only", include: "plan" },
     },
-    ({ json }) => [...(json as { hardware_reservations: Reservation[] }).hardware_reservations],
+    "hardware_reservations",
+    fitting(Reservation),
   );
   if (!free.ok) return free.fault;
   if (free.value.some(({ id, plan }) => (named ? id === at.reservation : plan?.slug === at.plan))) return undefined;
@@ -51,9 +52,8 @@ async function reservationObstacle(project: Project, at: Placement, replaced: De
 export async function verifyPlacements(project: Project, spec: EquinixSpec, replaced?: Device): Promise<Result<void>> {
   const placements = placementsOf(spec);
   const offers = placements.some(({ reservation }) => reservation === onDemand)
-    ? await project.http.send(
-        { operation, method: "GET", path: "/capacity/metros" },
-        ({ json }) => (json as { capacity?: Offers }).capacity,
+    ? await project.http.send({ operation, method: "GET", path: "/capacity/metros" }, ({ json }) =>
+        fieldOf(json, "capacity", Offers),
       )
     : ok({});
   if (!offers.ok) return offers;
@@ -73,13 +73,13 @@ export async function verifyPlacements(project: Project, spec: EquinixSpec, repl
 
 export async function verifySystem({ http }: Project, slug: string, plan: string | undefined): Promise<Result<void>> {
   const operation = "find operating system";
-  const systems = await http.send({ operation, method: "GET", path: "/operating-systems" }, ({ json }) => [
-    ...(json as { operating_systems: { slug: string; provisionable_on?: string[] }[] }).operating_systems,
-  ]);
+  const systems = await http.send({ operation, method: "GET", path: "/operating-systems" }, ({ json }) =>
+    fieldOf(json, "operating_systems", Systems),
+  );
   if (!systems.ok) return systems;
   const system = systems.value.find((each) => each.slug === slug);
   if (!system) return fail(fault("InvalidSpec", operation, `Equinix offers no operating system "${slug}"`));
-  const { provisionable_on: plans = [] } = system;
+  const plans = system.provisionable_on ?? [];
   if (plan === undefined || plans.length === 0 || plans.includes(plan)) return ok(undefined);
   return fail(fault("InvalidSpec", operation, `${slug} cannot be installed on ${plan}`));
 }

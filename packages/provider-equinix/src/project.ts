@@ -1,23 +1,32 @@
-import type { Allowance, Connection, Reading } from "@hostwright/core";
+import type { Allowance, Connection, Listing, Reading } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
 import {
   type Call,
   createHttp,
   endpointOf,
+  fieldOf,
   type Http,
+  type ItemReader,
+  itemsOf,
   path,
   type Reply,
-  readAllPages,
+  readNumberedPages,
   requiredLine,
+  sortOut,
+  UnreadableReply,
 } from "@hostwright/provider-kit";
-import { type Device, type DeviceBody, type EquinixDetails, toDevice } from "./devices.ts";
+import * as Type from "typebox";
+import { type Device, type EquinixDetails, listedDevice, toDevice } from "./devices.ts";
 import { classify, codes, listDevices } from "./errors.ts";
 import { uuidPattern } from "./schema.ts";
 
-interface PageBody {
-  readonly devices: readonly DeviceBody[];
-  readonly meta: { readonly current_page: number; readonly last_page: number; readonly total?: number };
-}
+type Devices = Listing<EquinixDetails>;
+
+const Meta = Type.Object({
+  current_page: Type.Integer(),
+  last_page: Type.Integer(),
+  total: Type.Optional(Type.Integer()),
+});
 
 const standardEndpoint = "https://api.equinix.com/metal/v1";
 const largestPage = 100;
@@ -35,7 +44,7 @@ export class Project {
   readonly id: string;
   readonly http: Http;
   #listing: Promise<unknown> = Promise.resolve();
-  #nextListing: Promise<Result<Device[]>> | undefined;
+  #nextListing: Promise<Result<Devices>> | undefined;
 
   private constructor(id: string, http: Http) {
     this.id = id;
@@ -60,26 +69,36 @@ export class Project {
 
   /** A call whose reply is a device. */
   device(call: Call): Promise<Result<Device>> {
-    return this.http.send({ ...call, query: expanded }, ({ json }) => toDevice(json as DeviceBody));
+    return this.http.send({ ...call, query: expanded }, ({ json }) => toDevice(json));
   }
 
-  async list(): Promise<Result<Device[]>> {
-    const devices = await readAllPages<Device, number>(listDevices, (page = 1) => {
-      const query = { ...expanded, page, per_page: largestPage };
-      return this.http.send(
-        { operation: listDevices, method: "GET", path: path`/projects/${this.id}/devices`, query },
-        ({ json }) => {
-          const { devices, meta } = json as PageBody;
-          if (meta.current_page !== page || !Number.isInteger(meta.last_page)) return undefined;
-          return {
-            items: devices.map(toDevice),
-            next: page < meta.last_page ? page + 1 : undefined,
-            total: meta.total,
-          };
-        },
-      );
+  /** Every page of the list that replies hold under `key`. */
+  listAll<Item extends { readonly id: string }>(
+    call: Pick<Call, "operation" | "path" | "query">,
+    key: string,
+    read: ItemReader<Item>,
+  ): Promise<Result<Item[]>> {
+    return readNumberedPages({
+      operation: call.operation,
+      readPage: (page) =>
+        this.http.send(
+          { ...call, method: "GET", query: { ...call.query, page, per_page: largestPage } },
+          ({ json }) => {
+            const items = itemsOf(json, key, read);
+            const { current_page, last_page: last, total } = fieldOf(json, "meta", Meta);
+            if (current_page !== page) throw new UnreadableReply(`meta.current_page is not ${page}`);
+            return { items, last, total };
+          },
+        ),
     });
-    return devices.ok ? ok(devices.value.filter(({ status }) => status !== "deleted")) : devices;
+  }
+
+  async list(): Promise<Result<Devices>> {
+    const call = { operation: listDevices, path: path`/projects/${this.id}/devices`, query: expanded };
+    const entries = await this.listAll(call, "devices", listedDevice);
+    if (!entries.ok) return entries;
+    const [devices, strangers] = sortOut(entries.value);
+    return ok({ servers: devices.filter(({ status }) => status !== "deleted"), ...strangers, accountId: this.id });
   }
 
   async read(id: string): Promise<Result<Reading<EquinixDetails>>> {
@@ -102,14 +121,16 @@ export class Project {
   async askProjectAbout(id: string): Promise<Result<Reading<EquinixDetails>>> {
     const devices = await this.#laterListing();
     if (!devices.ok) return devices;
-    const server = devices.value.find((device) => device.id === id);
+    const server = devices.value.servers.find((device) => device.id === id);
     if (server) return ok({ kind: "present", server });
+    const unreadable = devices.value.unreadable?.find((device) => device.id === id);
+    if (unreadable) return fail(fault("Transient", listDevices, `device ${id} cannot be read: ${unreadable.problem}`));
     const why = "the device has left the project, as it does when its provisioning fails";
     return ok({ kind: "gone", fault: { ...fault("OperationFailed", "provision device", why), status: 403 } });
   }
 
   /** A listing that begins after this call. All who ask before it begins share it. */
-  #laterListing(): Promise<Result<Device[]>> {
+  #laterListing(): Promise<Result<Devices>> {
     this.#nextListing ??= this.#listing.then(() => {
       this.#nextListing = undefined;
       return this.list();

@@ -58,8 +58,8 @@ class EquinixSession implements CloudSession<EquinixShape> {
     const devices = await this.#project.list();
     if (!devices.ok) return devices;
     return ok({
-      servers: devices.value.map((device) => this.#transitions.qualify(device)),
-      accountId: this.#project.id,
+      ...devices.value,
+      servers: devices.value.servers.map((device) => this.#transitions.qualify(device)),
     });
   }
 

@@ -1,15 +1,14 @@
 import type { MachineSize } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { fieldOf, maybe } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Project } from "./project.ts";
 
-interface Plan {
-  readonly id?: string;
-  readonly slug?: string;
-  readonly specs?: {
-    readonly memory?: { readonly total?: string };
-    readonly drives?: readonly { readonly size?: string }[];
-  };
-}
+const Specs = Type.Object({
+  memory: maybe(Type.Object({ total: maybe(Type.String()) })),
+  drives: maybe(Type.Array(Type.Object({ size: maybe(Type.String()) }))),
+});
+const Plans = Type.Array(Type.Object({ id: maybe(Type.String()), slug: maybe(Type.String()), specs: maybe(Specs) }));
 
 /** The API counts a plan's sockets, and not its cores. A Node reports at least this many CPUs. */
 const cores = new Map([
@@ -30,20 +29,20 @@ const cores = new Map([
 ]);
 
 /** Sizes are written like "32GB" and "3.84TB". A kilo is 1024 for memory, and 1000 for a drive. */
-function mebibytes(text: string | undefined, kilo: number): number | undefined {
+function mebibytes(text: string | null | undefined, kilo: number): number | undefined {
   const [, number, unit] = /^([\d.]+) ?([GT])B$/.exec(text ?? "") ?? [];
   return unit ? Math.floor((Number(number) * kilo ** (unit === "G" ? 3 : 4)) / 2 ** 20) : undefined;
 }
 
 export async function sizeOfPlan({ http }: Project, name: string): Promise<Result<MachineSize>> {
   const operation = "find plan";
-  const plans = await http.send({ operation, method: "GET", path: "/plans" }, ({ json }) => [
-    ...(json as { plans: Plan[] }).plans,
-  ]);
+  const plans = await http.send({ operation, method: "GET", path: "/plans" }, ({ json }) =>
+    fieldOf(json, "plans", Plans),
+  );
   if (!plans.ok) return plans;
   const plan = plans.value.find(({ id, slug }) => slug === name || id === name);
   if (!plan) return fail(fault("InvalidSpec", operation, `Equinix offers no plan "${name}"`));
-  const { slug = name, specs } = plan;
+  const [slug, specs] = [plan.slug ?? name, plan.specs];
   const drives = (specs?.drives ?? []).flatMap(({ size }) => mebibytes(size, 1000) ?? []);
   return ok({
     cpus: cores.get(slug),

@@ -1,12 +1,11 @@
 import { type Aliases, type Clock, minute } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
-import { bothWays, path } from "@hostwright/provider-kit";
+import { bothWays, fitting, itemsOf, maybe, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Project } from "./project.ts";
 
-interface Key {
-  readonly id: string;
-  readonly label?: string;
-}
+const Key = Type.Object({ id: Type.String(), label: maybe(Type.String()) });
+type Key = Type.Static<typeof Key>;
 
 const lifeMs = minute;
 
@@ -54,7 +53,7 @@ export class SshKeys {
     if (!this.#cached || now - this.#cached.at >= lifeMs) {
       const keys = this.#project.http.send(
         { operation: "list SSH keys", method: "GET", path: path`/projects/${this.#project.id}/ssh-keys` },
-        ({ json }) => (json as { ssh_keys: Key[] }).ssh_keys.map(({ id, label }) => ({ id, label })),
+        ({ json }) => itemsOf(json, "ssh_keys", fitting(Key)).map(({ id, label }) => ({ id, label })),
       );
       this.#cached = { at: now, keys };
     }

@@ -1,11 +1,23 @@
 import type { Reading } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
-import { type Call, path, type Query, type Reply, readAllPages } from "@hostwright/provider-kit";
+import {
+  type Call,
+  checked,
+  fieldOf,
+  type ItemReader,
+  itemsOf,
+  markerPage,
+  path,
+  type Query,
+  type Reply,
+  readAllPages,
+  type Stranger,
+} from "@hostwright/provider-kit";
+import { BiosSettings, DriverBody, EventBody, Firmware, Inventory, Paged, PortBody } from "./bodies.ts";
 import { type Client, firstVersion } from "./client.ts";
 import { hasCode } from "./errors.ts";
-import type { Inventory } from "./hardware.ts";
 import type { Patch } from "./json-patch.ts";
-import { type IronicServer, nodeFields, serverOf, words } from "./node.ts";
+import { type IronicServer, listedNode, nodeFields, serverOf, words } from "./node.ts";
 import type { Port } from "./schema.ts";
 import type { Details } from "./shape.ts";
 
@@ -18,15 +30,6 @@ export interface ListedPort {
   readonly createdAt: number;
 }
 
-interface RawPort {
-  readonly uuid: string;
-  readonly address: string;
-  readonly node_uuid: string;
-  readonly pxe_enabled: boolean;
-  readonly physical_network: string | null;
-  readonly created_at: string;
-}
-
 export interface HistoryEvent {
   readonly id: string;
   readonly at: number;
@@ -37,15 +40,15 @@ export interface HistoryEvent {
 /** The implementations of a kind of interface that a driver has enabled. Undefined where this login may not ask. */
 export type Driver = (kind: string) => readonly string[] | undefined;
 
-function eventOf(json: unknown): HistoryEvent {
-  const { uuid, created_at, severity, event } = json as Record<"uuid" | "created_at" | "severity" | "event", string>;
+function eventOf(json: unknown, place: string): HistoryEvent {
+  const { uuid, created_at, severity, event } = checked(EventBody, json, place);
   return { id: uuid, at: Date.parse(created_at), isError: severity === "ERROR", words: words(event) };
 }
 
 type Extras = Pick<Call, "sensitive" | "deadline" | "query">;
 
-function portOf(json: unknown): ListedPort {
-  const { uuid, address, node_uuid, pxe_enabled, physical_network, created_at } = json as RawPort;
+function portOf(json: unknown, place?: string): ListedPort {
+  const { uuid, address, node_uuid, pxe_enabled, physical_network, created_at } = checked(PortBody, json, place);
   const physicalNetwork = physical_network ?? undefined;
   return {
     id: uuid,
@@ -71,11 +74,11 @@ export class Api {
   }
 
   /** Unless it is asked, Ironic leaves out every node that has a parent. */
-  async listNodes(): Promise<Result<IronicServer[]>> {
+  async listNodes(): Promise<Result<(IronicServer | Stranger)[]>> {
     const version = await this.#client.version();
     if (!version.ok) return version;
     const children = version.value >= firstVersion.parents || undefined;
-    return this.#list("nodes", "/nodes", { fields: nodeFields(version.value), include_children: children }, serverOf);
+    return this.#list("nodes", "/nodes", { fields: nodeFields(version.value), include_children: children }, listedNode);
   }
 
   async readNode(id: string): Promise<Result<Reading<Details>>> {
@@ -137,8 +140,8 @@ export class Api {
   async readDriver(name: string): Promise<Result<Driver>> {
     const call = { operation: "read driver", method: "GET", path: path`/drivers/${name}` } as const;
     const read = await this.#client.send(call, ({ json }) => {
-      const fields = json as Readonly<Record<string, readonly string[] | undefined>>;
-      return fields.name === undefined ? undefined : (kind: string) => fields[`enabled_${kind}_interfaces`];
+      const fields = checked(DriverBody, json);
+      return (kind: string) => fields[`enabled_${kind}_interfaces`] ?? undefined;
     });
     return !read.ok && read.fault.status === 403 ? ok(() => undefined) : read;
   }
@@ -148,10 +151,7 @@ export class Api {
     const kept = await this.speaks("inventory");
     if (!kept.ok || !kept.value) return kept.ok ? ok({}) : kept;
     const call = { operation: "read inventory", method: "GET", path: path`/nodes/${id}/inventory` } as const;
-    const read = await this.#client.send(
-      call,
-      ({ json }) => (json as { inventory?: Inventory }).inventory ?? undefined,
-    );
+    const read = await this.#client.send(call, ({ json }) => fieldOf(json, "inventory", Inventory));
     return !read.ok && hasCode(read.fault, "NodeInventoryNotFound") ? ok({}) : read;
   }
 
@@ -159,7 +159,7 @@ export class Api {
   async readFirmware(id: string): Promise<Result<Record<string, string>>> {
     const call = { operation: "read firmware", method: "GET", path: path`/nodes/${id}/firmware` } as const;
     const read = await this.#client.send(call, ({ json }) => {
-      const { firmware } = json as { firmware: { component: string; current_version: string | null }[] };
+      const firmware = fieldOf(json, "firmware", Firmware);
       // The API's documents spell `bios` and `bmc` in capitals.
       const named = (component: string): string => component.replace(/^\w+/, (kind) => kind.toLowerCase());
       return Object.fromEntries(
@@ -175,19 +175,14 @@ export class Api {
   async readBios(id: string): Promise<Result<Map<string, string | null>>> {
     const call = { operation: "read BIOS settings", method: "GET", path: path`/nodes/${id}/bios` } as const;
     const read = await this.#client.send(call, ({ json }) => {
-      const { bios } = json as { bios: { name: string; value: string | null }[] };
+      const bios = fieldOf(json, "bios", BiosSettings);
       return new Map(bios.map(({ name, value }) => [name, value]));
     });
     return !read.ok && read.fault.status === 403 ? ok(new Map()) : read;
   }
 
   listPorts(filter: { readonly node_uuid?: string; readonly address?: string }): Promise<Result<ListedPort[]>> {
-    return this.#list(
-      "ports",
-      "/ports",
-      { ...filter, fields: "uuid,address,node_uuid,pxe_enabled,physical_network,created_at" },
-      portOf,
-    );
+    return this.#list("ports", "/ports", { ...filter, fields: PortBody.required.join(",") }, portOf);
   }
 
   createPort(nodeId: string, { mac, pxe = false, physicalNetwork }: Port): Promise<Result<ListedPort>> {
@@ -214,15 +209,13 @@ export class Api {
     collection: "nodes" | "ports" | "history",
     target: string,
     query: Query,
-    decode: (json: unknown) => Item,
+    read: ItemReader<Item>,
   ): Promise<Result<Item[]>> {
     const operation = `list ${collection}`;
     return readAllPages<Item, string>(operation, (marker) =>
-      this.#client.send({ operation, method: "GET", path: target, query: { ...query, marker } }, (reply) => {
-        const page = reply.json as Record<typeof collection, unknown[]> & { next?: string };
-        const items = page[collection].map(decode);
-        return { items, next: page.next ? items.at(-1)?.id : undefined };
-      }),
+      this.#client.send({ operation, method: "GET", path: target, query: { ...query, marker } }, ({ json }) =>
+        markerPage(itemsOf(json, collection, read), Boolean(checked(Paged, json).next)),
+      ),
     );
   }
 }

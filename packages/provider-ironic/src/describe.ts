@@ -1,13 +1,14 @@
 import { ok, type Result } from "@hostwright/errors";
+import { checked } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Api } from "./api.ts";
+import { Loose } from "./bodies.ts";
 import { driverInfoProblem } from "./check.ts";
 import type { IronicServer } from "./node.ts";
 import type { IronicSpec } from "./schema.ts";
 
-interface Configuration {
-  readonly driver_info: Readonly<Record<string, unknown>>;
-  readonly instance_info: Readonly<Record<string, unknown>>;
-}
+const Configuration = Type.Object({ driver_info: Loose, instance_info: Loose });
+type Configuration = Type.Static<typeof Configuration>;
 
 function imageOf({ instance_info: info }: Configuration): IronicSpec["image"] {
   const url = info.image_source;
@@ -20,10 +21,7 @@ function imageOf({ instance_info: info }: Configuration): IronicSpec["image"] {
 
 /** The BMC's login is left out: Ironic does not show it, and an adopted node keeps the one it has. */
 export async function describe(api: Api, { id, details }: IronicServer): Promise<Result<Partial<IronicSpec>>> {
-  const node = await api.readFields(id, "driver_info,instance_info", (json) => {
-    const { driver_info, instance_info } = json as Partial<Configuration>;
-    return driver_info && instance_info && { driver_info, instance_info };
-  });
+  const node = await api.readFields(id, "driver_info,instance_info", (json) => checked(Configuration, json));
   if (!node.ok) return node;
   const listed = await api.listPorts({ node_uuid: id });
   if (!listed.ok) return listed;

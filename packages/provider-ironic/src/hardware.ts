@@ -1,16 +1,5 @@
 import type { Disk, Hardware } from "@hostwright/core";
-
-type Loose = Readonly<Record<string, unknown>>;
-
-/** What Ironic's agent reports. Any of it may be missing or null. */
-export interface Inventory {
-  readonly cpu?: Loose;
-  readonly memory?: Loose;
-  readonly boot?: Loose;
-  readonly system_vendor?: Loose;
-  readonly disks?: unknown;
-  readonly interfaces?: unknown;
-}
+import type { Inventory, Loose } from "./bodies.ts";
 
 function textOf(value: unknown): string | undefined {
   return typeof value === "string" ? value.trim() || undefined : undefined;
@@ -20,8 +9,8 @@ function numberOf(value: unknown): number | undefined {
   return Number(value) || undefined;
 }
 
-function listOf(value: unknown): Loose[] | undefined {
-  return Array.isArray(value) && value.length > 0 ? value.filter(Boolean) : undefined;
+function listOf(value: Inventory["disks"]): Loose[] | undefined {
+  return value?.length ? value.filter((item) => item !== null) : undefined;
 }
 
 function diskOf(disk: Loose): Disk {

@@ -1,10 +1,11 @@
 import type { Goal } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
 import { contentOf } from "./assess.ts";
+import { Node } from "./bodies.ts";
 import { configurationDigest } from "./configuration.ts";
 import type { IronicPursuit } from "./moves.ts";
 import { nextMove } from "./next-move.ts";
-import { type Node, serverOf } from "./node.ts";
+import { serverOf } from "./node.ts";
 import { extraOf } from "./notes.ts";
 import { preflight } from "./preflight.ts";
 import type { IronicSpec } from "./schema.ts";
@@ -20,6 +21,9 @@ const notes = { access: accessDigest(plain), setup: setupDigest(plain), cleans: 
 
 function pursuit(goal: Goal, state: string, node: Partial<Node> = {}, spec: Partial<IronicSpec> = {}): IronicPursuit {
   const server = serverOf({
+    ...Object.fromEntries(Node.required.map((field) => [field, null])),
+    maintenance: false,
+    protected: false,
     uuid: "n1",
     driver: "redfish",
     inspect_interface: "agent",

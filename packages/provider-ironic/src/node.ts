@@ -1,6 +1,7 @@
 import type { Server, ServerState } from "@hostwright/core";
 import { type Fault, fault } from "@hostwright/errors";
-import { redact } from "@hostwright/provider-kit";
+import { checked, orStranger, redact } from "@hostwright/provider-kit";
+import { Node, NodeIdentity } from "./bodies.ts";
 import { firstVersion } from "./client.ts";
 import { type Ledger, momentOf, reportOf } from "./ledger.ts";
 import { describeMaintenance, personsMaintenance } from "./maintenance.ts";
@@ -10,78 +11,12 @@ import { isMoving, isRescuedOrServiced, stageOf } from "./states.ts";
 
 export type IronicServer = Server<Details>;
 
-export interface Node {
-  readonly uuid: string;
-  readonly name: string | null;
-  readonly driver: string;
-  readonly instance_uuid: string | null;
-  readonly owner: string | null;
-  readonly inspect_interface: string | null;
-  readonly raid_interface: string | null;
-  readonly bios_interface: string | null;
-  readonly firmware_interface?: string | null;
-  readonly service_step?: object | null;
-  readonly raid_config: { readonly logical_disks?: readonly { readonly controller?: string }[] } | null;
-  readonly parent_node?: string | null;
-  readonly disable_power_off?: boolean | null;
-  readonly provision_state: string;
-  readonly target_provision_state: string | null;
-  readonly provision_updated_at: string | null;
-  readonly power_state: string | null;
-  readonly target_power_state: string | null;
-  readonly last_error: string | null;
-  readonly reservation: string | null;
-  readonly maintenance: boolean;
-  readonly maintenance_reason: string | null;
-  readonly fault: string | null;
-  readonly protected: boolean;
-  readonly protected_reason: string | null;
-  readonly retired: boolean;
-  readonly automated_clean: boolean | null;
-  readonly inspection_started_at: string | null;
-  readonly inspection_finished_at: string | null;
-  readonly extra: Readonly<Record<string, unknown>> | null;
-  readonly properties: Readonly<Record<string, unknown>> | null;
-}
-
-/** Plain columns only. Others cost Ironic a query or a search for passwords for each node, or hold user data. */
-const plainFields: readonly (keyof Node)[] = [
-  "uuid",
-  "name",
-  "driver",
-  // Ironic hides a node's lock and error from its own project unless the owner is asked for as well.
-  "owner",
-  "instance_uuid",
-  "inspect_interface",
-  "raid_interface",
-  "bios_interface",
-  "raid_config",
-  "provision_state",
-  "target_provision_state",
-  "provision_updated_at",
-  "power_state",
-  "target_power_state",
-  "last_error",
-  "reservation",
-  "maintenance",
-  "maintenance_reason",
-  "fault",
-  "protected",
-  "protected_reason",
-  "retired",
-  "automated_clean",
-  "inspection_started_at",
-  "inspection_finished_at",
-  "extra",
-  "properties",
-];
-
 export function nodeFields(version: number): string {
   const parents = version >= firstVersion.parents ? ["parent_node"] : [];
   const power = version >= firstVersion.disablePowerOff ? ["disable_power_off"] : [];
   const firmware = version >= firstVersion.firmware ? ["firmware_interface"] : [];
   const service = version >= firstVersion.service ? ["service_step"] : [];
-  return [...plainFields, ...parents, ...firmware, ...service, ...power].join(",");
+  return [...Node.required, ...parents, ...firmware, ...service, ...power].join(",");
 }
 
 export const ownParent =
@@ -113,7 +48,7 @@ function flagsOf(node: Node): Partial<Details> {
     ...(node.retired && { retired: true }),
     ...(node.disable_power_off && { staysOn: true }),
     ...(node.parent_node === node.uuid && { ownParent: true }),
-    ...(node.raid_config?.logical_disks?.some?.(({ controller }) => controller === "software") && {
+    ...(node.raid_config?.logical_disks?.some(({ controller }) => controller === "software") && {
       softwareRaid: true,
     }),
   };
@@ -195,12 +130,8 @@ export function powerFailure({ lastError }: Details): Fault | undefined {
     : undefined;
 }
 
-/** Throws on anything that is not a node, so that such a reply is not taken for Ironic's. */
-export function serverOf(json: unknown): IronicServer {
-  const node = json as Node;
-  if (typeof node.uuid !== "string" || typeof node.provision_state !== "string" || node.extra === undefined) {
-    throw new TypeError("not a node");
-  }
+export function serverOf(json: unknown, place?: string): IronicServer {
+  const node = checked(Node, json, place);
   const { mark, notes, ledger } = readExtra(node.extra ?? {});
   const details = detailsOf(node, notes, ledger);
   const service = reportOf(ledger, momentOf(node.provision_state, details.since));
@@ -226,3 +157,8 @@ export function serverOf(json: unknown): IronicServer {
     }),
   };
 }
+
+export const listedNode = orStranger(serverOf, (value, place) => {
+  const { uuid, name, extra } = checked(NodeIdentity, value, place);
+  return { id: uuid, name: name ?? uuid, mark: readExtra(extra ?? {}).mark };
+});

@@ -1,9 +1,10 @@
 import type { Hardware } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
+import { fieldOf } from "@hostwright/provider-kit";
+import { Loose } from "./bodies.ts";
 import { type Context, type IronicOutcome, type IronicTask, outcomeOf, remembering } from "./context.ts";
 import { hardwareOf } from "./hardware.ts";
 import { foreignMacs, inspectionRecord } from "./inspection.ts";
-import type { Node } from "./node.ts";
 import type { Step } from "./shape.ts";
 
 /** An error is recorded before the agent's logs are collected and the state changes. */
@@ -37,7 +38,7 @@ export async function readInventory(context: Context, task: IronicTask, step: St
   if (!inventory.ok) return outcomeOf(inventory);
   const properties = inventory.value.cpu
     ? ok({})
-    : await api.readFields(server.id, "properties", (json) => (json as Node).properties ?? undefined);
+    : await api.readFields(server.id, "properties", (json) => fieldOf(json, "properties", Loose));
   if (!properties.ok) return outcomeOf(properties);
   const hardware = hardwareOf(inventory.value, properties.value);
   const dropped = await dropForeignPorts(context, task, hardware);

@@ -1,5 +1,6 @@
 import type { Change, Connection, PhysicalSession } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
+import { sortOut } from "@hostwright/provider-kit";
 import { Api } from "./api.ts";
 import { openClient } from "./client.ts";
 import { type Context, type IronicOutcome, outcomeOf, type IronicTask as Task } from "./context.ts";
@@ -35,8 +36,10 @@ export async function connect(connection: Connection): Promise<Result<PhysicalSe
   const power = new Power(api, connection.clock);
   return ok({
     async list() {
-      const servers = await api.listNodes();
-      return servers.ok ? ok({ servers: servers.value.map((server) => power.show(server)) }) : servers;
+      const entries = await api.listNodes();
+      if (!entries.ok) return entries;
+      const [servers, strangers] = sortOut(entries.value);
+      return ok({ servers: servers.map((server) => power.show(server)), ...strangers });
     },
     async read(id) {
       const read = await api.readNode(id);

@@ -1,7 +1,9 @@
 import { fault } from "@hostwright/errors";
+import * as Type from "typebox";
 import { expect, onTestFinished, test } from "vitest";
 import { listen, selfSigned } from "../test/servers.ts";
 import { createHttp, path } from "./http.ts";
+import { fieldOf, mapOf } from "./replies.ts";
 
 const now = Date.UTC(2027, 0, 1);
 const read = { operation: "list", method: "GET", path: "/servers" };
@@ -23,7 +25,7 @@ async function client(respond, { tls, gate, ...options } = {}) {
   const classify = (_call, { json }) => json?.error && { class: "InvalidSpec", ...json.error };
   const http = createHttp(connection, { baseUrl: `${server.origin}/v1/`, sensitive: ["s3cret"], classify, ...options });
   onTestFinished(() => http.close());
-  return { ...server, send: (call) => http.send(call, servers) };
+  return { ...server, send: (call, decode = servers) => http.send(call, decode) };
 }
 
 test("values stay text in the path, the query and a form", async () => {
@@ -102,4 +104,15 @@ test.each([
   const { send } = await client(answer(429, "", { "retry-after": header }));
   const { fault: throttled } = await send(read);
   expect([throttled.class, throttled.retryAfterMs]).toEqual(["RateLimited", wait]);
+});
+
+test("a reply of another shape names the field and no secret, and leaves a write's outcome unknown", async () => {
+  const { send } = await client(answer(200, { labels: { s3cret: ["root-password"] } }));
+  const labels = ({ json }) => fieldOf(json, "labels", mapOf(Type.String()));
+  const message =
+    "the reply cannot be read: labels.[redacted] must be string; check the endpoint and any proxy before it";
+  expect([(await send(read, labels)).fault, (await send(write, labels)).fault]).toMatchObject([
+    { class: "Transient", operation: "list", message },
+    { class: "OutcomeUnknown", operation: "create", message },
+  ]);
 });

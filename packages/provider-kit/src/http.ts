@@ -9,6 +9,7 @@ import {
 import { type Fault, type FaultClass, fail, fault, ok, type Result } from "@hostwright/errors";
 import { openNetwork, type Tls } from "./network.ts";
 import { redact } from "./redact.ts";
+import { UnreadableReply } from "./replies.ts";
 
 export type Query = Readonly<Record<string, string | number | boolean | readonly (string | number)[] | undefined>>;
 
@@ -53,8 +54,8 @@ export interface HttpOptions {
 
 export interface Http {
   /**
-   * One request. `decode` sees only 2xx replies. If it throws or returns undefined, the reply is not taken for the
-   * vendor's, so a proxy's HTML page can never pass for an empty list.
+   * One request. `decode` sees only 2xx replies, and passes them through `checked`. If it throws or returns
+   * undefined, the reply is not taken for the vendor's, so a proxy's HTML page can never pass for an empty list.
    */
   send<T>(call: Call, decode: (reply: Reply) => T | undefined): Promise<Result<T>>;
   close(): Promise<void>;
@@ -92,10 +93,20 @@ function unlessThrown<T>(read: () => T | undefined): T | undefined {
   }
 }
 
+/** What a 2xx reply says, or why it cannot be read, where that is known. */
+function decoded<T>(reply: Reply, decode: (reply: Reply) => T | undefined): { value?: T; problem?: string } {
+  try {
+    return { value: decode(reply) };
+  } catch (error) {
+    return error instanceof UnreadableReply && reply.json !== undefined ? { problem: error.message } : {};
+  }
+}
+
 /** A stranger's reply says nothing about any server or credential. Its body is left out: it could hold anything. */
-function strangersVerdict(call: Call, reply: Reply): Verdict {
+function strangersVerdict(call: Call, reply: Reply, problem?: string): Verdict {
   const type = reply.headers["content-type"]?.split(";")[0] ?? "no content type";
-  const message = `the reply (${type}) is not the API's own; check the endpoint and any proxy before it`;
+  const what = problem ? `the reply cannot be read: ${problem}` : `the reply (${type}) is not the API's own`;
+  const message = `${what}; check the endpoint and any proxy before it`;
   if (reply.status === 429) return { class: "RateLimited", message: "too many requests" };
   return { class: serverFaultClass(call), message };
 }
@@ -161,13 +172,13 @@ export function createHttp(connection: Connection<unknown>, options: HttpOptions
     if (allowance) gate.report(allowance);
 
     const succeeded = reply.status >= 200 && reply.status < 300;
-    const value = succeeded ? unlessThrown(() => decode(reply)) : undefined;
+    const { value, problem } = succeeded ? decoded(reply, decode) : {};
     if (value !== undefined) return ok(value);
     const classified = unlessThrown(() => {
       const verdict = succeeded ? undefined : options.classify(call, reply);
       return verdict && faultOf(call, reply, verdict);
     });
-    return fail(classified ?? faultOf(call, reply, strangersVerdict(call, reply)));
+    return fail(classified ?? faultOf(call, reply, strangersVerdict(call, reply, problem)));
   }
 
   return { send, close: network.close };

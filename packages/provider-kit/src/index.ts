@@ -1,7 +1,10 @@
 export * from "./http.ts";
 export * from "./network.ts";
+export * from "./numbered-pages.ts";
 export * from "./outcome.ts";
-export * from "./paging.ts";
+export { markerPage, type Page, readAllPages } from "./paging.ts";
 export * from "./redact.ts";
+export * from "./replies.ts";
 export * from "./secret.ts";
 export * from "./spelling.ts";
+export * from "./strangers.ts";

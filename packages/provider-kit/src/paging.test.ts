@@ -1,6 +1,6 @@
 import { fail, fault, ok } from "@hostwright/errors";
 import { expect, test } from "vitest";
-import { readAllPages } from "./paging.ts";
+import { markerPage, readAllPages } from "./paging.ts";
 
 /** Reads numbered pages of two, and calls `between` after the first. */
 async function numbered(ids, between = () => {}) {
@@ -40,4 +40,39 @@ test.each([
 ])("pages that %s are given up", async (_what, next) => {
   const result = await readAllPages("list", async (page) => ok({ items: [], next: next(page) }));
   expect(result.fault.message).toBe("the pages do not come to an end");
+});
+
+/** Pages of three that go on from a marker. `missing` is the vendor's answer when that marker is gone. */
+async function byMarker(ids: string[], between: (marker: string) => void, missing: "refuses" | "starts again") {
+  const result = await readAllPages("list", async (marker?: string) => {
+    if (marker) between(marker);
+    const start = ids.indexOf(marker) + 1;
+    if (marker && start === 0 && missing === "refuses") {
+      return fail({ ...fault("Transient", "list", `Node ${marker} could not be found.`), status: 404 });
+    }
+    const items = ids.slice(start, start + 3).map((id) => ({ id }));
+    return ok(markerPage(items, start + 3 < ids.length));
+  });
+  return result.value.map(({ id }) => id);
+}
+
+test.each([
+  ["refuses", "f"],
+  ["refuses", "def"],
+  ["refuses", "abcdef"],
+  ["starts again", "f"],
+] as const)("a vendor that %s once %s is deleted under the marker is read to the end", async (missing, doomed) => {
+  const ids = [..."abcdefghijk"];
+  const remove = (marker) => marker === "f" && ids.includes("f") && ids.splice(ids.indexOf(doomed[0]), doomed.length);
+  expect(await byMarker(ids, remove, missing)).toEqual([..."abcdefghijk"]);
+});
+
+test("a 404 that does not name the marker fails the listing", async () => {
+  const failure = fail({ ...fault("Transient", "list", "no such path"), status: 404 });
+  const first = ok(markerPage([{ id: "n1" }], true));
+  expect(await readAllPages("list", async (marker) => (marker ? failure : first))).toBe(failure);
+});
+
+test("an empty page with a link to the next is not the end", () => {
+  expect(() => markerPage([], true)).toThrow("an empty page has a link to the next");
 });

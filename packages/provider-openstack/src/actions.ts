@@ -1,9 +1,9 @@
 import type { Outcome } from "@hostwright/core";
 import { fault, type Result } from "@hostwright/errors";
 import { accepted, type Call, failed, path } from "@hostwright/provider-kit";
-import { type Client, empty } from "./client.ts";
+import { type Client, empty, one } from "./client.ts";
 import { codes } from "./errors.ts";
-import type { Metadata } from "./metadata.ts";
+import { Metadata } from "./metadata.ts";
 import type { OpenStackServer, OpenStackShape } from "./servers.ts";
 
 export type Done = Outcome<OpenStackShape>;
@@ -57,7 +57,7 @@ function sendMetadata(
   const operation = `${method === "GET" ? "read" : "set"} metadata`;
   return nova.send(
     { operation, method, path: path`/v2.1/servers/${id}/metadata`, json: metadata && { metadata } },
-    ({ json }) => (json as { metadata?: Metadata | null }).metadata ?? undefined,
+    one("metadata", Metadata),
   );
 }
 

@@ -1,30 +1,44 @@
 import type { Clock } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
-import { path, redact } from "@hostwright/provider-kit";
+import { checked, fitting, maybe, nullable, path, redact } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { type Ages, Cache } from "./cache.ts";
-import { type Client, listAll, listServerGroups } from "./client.ts";
+import { type Client, listAll, Named } from "./client.ts";
+import { listServerGroups } from "./server-groups.ts";
 
-export interface Named {
-  readonly id: string;
-  readonly name: string;
+const Flavor = Type.Object({
+  ...Named.properties,
+  vcpus: Type.Integer(),
+  ram: Type.Integer(),
+  disk: Type.Integer(),
+  "OS-FLV-DISABLED:disabled": maybe(Type.Boolean()),
+});
+export type Flavor = Type.Static<typeof Flavor>;
+
+const ImageBody = Type.Object({
+  id: Type.String(),
+  name: nullable(Type.String()),
+  status: Type.String(),
+  architecture: maybe(Type.String()),
+  hw_architecture: maybe(Type.String()),
+  min_disk: maybe(Type.Integer()),
+  min_ram: maybe(Type.Integer()),
+  size: maybe(Type.Integer()),
+  virtual_size: maybe(Type.Integer()),
+});
+export type Image = Type.Static<typeof ImageBody> & Named;
+
+function imageOf(value: unknown, place?: string): Image {
+  const image = checked(ImageBody, value, place);
+  return { ...image, name: image.name ?? "" };
 }
 
-export interface Flavor extends Named {
-  readonly vcpus: number;
-  readonly ram: number;
-  readonly disk: number;
-  readonly "OS-FLV-DISABLED:disabled"?: boolean;
-}
-
-export interface Image extends Named {
-  readonly status: string;
-  readonly architecture?: string;
-  readonly hw_architecture?: string;
-  readonly min_disk?: number;
-  readonly min_ram?: number;
-  readonly size?: number | null;
-  readonly virtual_size?: number | null;
-}
+const Network = Type.Object({ ...Named.properties, "router:external": Type.Optional(Type.Boolean()) });
+const GroupBody = Type.Object({
+  ...Named.properties,
+  project_id: Type.String(),
+  shared: Type.Optional(Type.Boolean()),
+});
 
 interface SecurityGroup extends Named {
   /** It belongs to another project, which shares it. */
@@ -34,7 +48,7 @@ interface SecurityGroup extends Named {
 interface Kinds {
   readonly flavor: Flavor;
   readonly image: Image;
-  readonly network: Named & { readonly "router:external"?: boolean };
+  readonly network: Type.Static<typeof Network>;
   readonly "security group": SecurityGroup;
   readonly "server group": Named;
 }
@@ -77,16 +91,17 @@ function pick(kind: Kind, reference: string, items: readonly SecurityGroup[]): R
 async function loadImages({ glance }: Client, reference: string): Promise<Result<Named[]>> {
   const operation = "find image";
   if (isUuid(reference)) {
-    return glance.send({ operation, method: "GET", path: path`/v2/images/${reference}` }, ({ json }) =>
-      (json as Image).id === reference ? [json as Image].filter(({ status }) => status === "active") : undefined,
-    );
+    return glance.send({ operation, method: "GET", path: path`/v2/images/${reference}` }, ({ json }) => {
+      const image = imageOf(json);
+      return image.id === reference ? [image].filter(({ status }) => status === "active") : undefined;
+    });
   }
   // Without an operator, Glance would take the "a" of the name "a:b" for one.
   const query = { name: `eq:${reference}`, status: "active" };
-  const listed = await listAll<Image>(glance, "images", { operation, path: "/v2/images", query });
+  const listed = await listAll(glance, "images", imageOf, { operation, path: "/v2/images", query });
   if (!listed.ok || listed.value.length > 0) return listed;
   // Anybody may publish a community image, so one never takes the place of an image that the project has.
-  return listAll<Image>(glance, "images", {
+  return listAll(glance, "images", imageOf, {
     operation,
     path: "/v2/images",
     query: { ...query, visibility: "community" },
@@ -96,10 +111,10 @@ async function loadImages({ glance }: Client, reference: string): Promise<Result
 async function loadSecurityGroups({ neutron }: Client): Promise<Result<SecurityGroup[]>> {
   const scope = await neutron.scope();
   if (!scope.ok) return scope;
-  const groups = await listAll<Named & { project_id: string; shared?: boolean }>(neutron, "security_groups", {
+  const groups = await listAll(neutron, "security_groups", fitting(GroupBody), {
     operation: "list security groups",
     path: "/v2.0/security-groups",
-    query: { fields: ["id", "name", "project_id", "shared"] },
+    query: { fields: Object.keys(GroupBody.properties) },
   });
   if (!groups.ok) return groups;
   // An administrator also sees the groups that other projects keep to themselves.
@@ -112,14 +127,18 @@ async function loadSecurityGroups({ neutron }: Client): Promise<Result<SecurityG
 async function load(client: Client, kind: Exclude<Kind, "image">): Promise<Result<Named[]>> {
   const { nova, neutron } = client;
   const operation = `list ${kind}s`;
-  const fields = ["id", "name", "router:external"];
+  const fields = Object.keys(Network.properties);
   switch (kind) {
     case "flavor":
-      return listAll(nova, "flavors", { operation, path: "/v2.1/flavors/detail", query: { is_public: "none" } });
+      return listAll(nova, "flavors", fitting(Flavor), {
+        operation,
+        path: "/v2.1/flavors/detail",
+        query: { is_public: "none" },
+      });
     case "server group":
       return listServerGroups(client);
     case "network":
-      return listAll(neutron, "networks", { operation, path: "/v2.0/networks", query: { fields } });
+      return listAll(neutron, "networks", fitting(Network), { operation, path: "/v2.0/networks", query: { fields } });
     case "security group":
       return loadSecurityGroups(client);
   }

@@ -1,7 +1,21 @@
 import type { Connection } from "@hostwright/core";
 import { fail, ok, type Result } from "@hostwright/errors";
 import type { Service } from "@hostwright/keystone";
-import { type Call, type Http, type Page, type Reply, readAllPages } from "@hostwright/provider-kit";
+import {
+  type Call,
+  checked,
+  fieldOf,
+  type Http,
+  type ItemReader,
+  itemOf,
+  itemsOf,
+  markerPage,
+  maybe,
+  nullable,
+  type Reply,
+  readAllPages,
+} from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { classifyGlance, classifyNeutron, classifyNova, classifyOctavia, codes } from "./errors.ts";
 
 interface Nova extends Service {
@@ -56,12 +70,13 @@ export async function openClient(connection: Connection<unknown>): Promise<Resul
   });
 }
 
-/** Decodes `{[key]: {id, …}}`. */
-export function one<Item extends { readonly id: string }>(key: string): (reply: Reply) => Item | undefined {
-  return ({ json }) => {
-    const item = (json as Record<string, Item>)[key];
-    return typeof item?.id === "string" ? item : undefined;
-  };
+export const Identified = Type.Object({ id: Type.String() });
+export const Named = Type.Object({ ...Identified.properties, name: Type.String() });
+export type Named = Type.Static<typeof Named>;
+
+/** Decodes `{[key]: {…}}`. */
+export function one<Schema extends Type.TSchema>(key: string, schema: Schema): (reply: Reply) => Type.Static<Schema> {
+  return ({ json }) => fieldOf(json, key, schema);
 }
 
 /** Decodes a reply with no body. A proxy's page that says 200 is not one. */
@@ -69,44 +84,25 @@ export function empty({ status, body }: Reply): true | undefined {
   return status !== 200 && body.trim() === "" ? true : undefined;
 }
 
-function pageOf<Item extends { readonly id: string }>(key: string, { json }: Reply): Page<Item, string> | undefined {
-  const body = json as Record<string, unknown>;
-  const items = body[key] as Item[];
-  if (!Array.isArray(items) || !items.every(({ id }) => typeof id === "string")) return undefined;
-  const links = (body[`${key}_links`] ?? []) as { readonly rel: string }[];
-  const more = typeof body.next === "string" || links.some(({ rel }) => rel === "next");
-  return { items, next: more ? items.at(-1)?.id : undefined };
+/** The services leave these out of the last page. Glance has `next`, and the others have links. */
+const GlancePage = Type.Object({ next: maybe(Type.String()) });
+const Links = nullable(Type.Array(Type.Object({ rel: Type.String() })));
+
+function hasMore(json: unknown, key: string): boolean {
+  const links = itemOf(json, `${key}_links`, (value, place) => checked(Links, value ?? null, place));
+  return Boolean(checked(GlancePage, json).next) || (links ?? []).some(({ rel }) => rel === "next");
 }
 
 /** Every item of a collection. The services page by the last id seen, so nothing slips between pages. */
 export function listAll<Item extends { readonly id: string }>(
   http: Http,
   key: string,
+  read: ItemReader<Item>,
   call: Pick<Call, "operation" | "path" | "query">,
 ): Promise<Result<Item[]>> {
   return readAllPages<Item, string>(call.operation, (marker) =>
-    http.send({ ...call, method: "GET", query: { ...call.query, marker } }, (reply) => pageOf<Item>(key, reply)),
-  );
-}
-
-export interface ServerGroup {
-  readonly id: string;
-  readonly name: string;
-  readonly members: readonly string[];
-}
-
-/** Nova cuts this list at its page size without a word, so only an empty page ends it, or `isAll` the first. */
-export function listServerGroups(
-  { nova }: Client,
-  isAll?: (first: readonly ServerGroup[]) => boolean,
-): Promise<Result<ServerGroup[]>> {
-  const call = { operation: "list server groups", method: "GET", path: "/v2.1/os-server-groups" } as const;
-  return readAllPages<ServerGroup, number>(call.operation, (offset) =>
-    nova.send({ ...call, query: { offset } }, (reply) => {
-      const items = pageOf<ServerGroup>("server_groups", reply)?.items;
-      if (items === undefined) return undefined;
-      const last = items.length === 0 || (offset === undefined && isAll?.(items));
-      return { items, next: last ? undefined : (offset ?? 0) + items.length };
-    }),
+    http.send({ ...call, method: "GET", query: { ...call.query, marker } }, ({ json }) =>
+      markerPage(itemsOf(json, key, read), hasMore(json, key)),
+    ),
   );
 }

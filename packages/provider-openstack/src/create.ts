@@ -3,7 +3,7 @@ import { fault, ok, type Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
 import type { Catalog, Flavor, Image } from "./catalog.ts";
 import { userDataProblem } from "./check.ts";
-import { one } from "./client.ts";
+import { Identified, one } from "./client.ts";
 import { createServer } from "./errors.ts";
 import { notes, prefix, withHostKeys } from "./metadata.ts";
 import { type Context, projectOf } from "./observe.ts";
@@ -117,13 +117,15 @@ export async function create(context: Context, task: CreateTask<OpenStackShape>)
       deadline: task.deadline,
       sensitive: [userData, encoded],
     },
-    one("server"),
+    one("server", Identified),
   );
   if (!made.ok) {
     if (made.fault.class === "InvalidSpec") context.catalog.forget();
     return failed(made.fault);
   }
   // The reply has little but the id.
-  const raw = { id: made.value.id, name, metadata, status: "BUILD", "OS-EXT-AZ:availability_zone": placement.zone };
+  const unknown = { flavor: {}, image: {}, addresses: {}, locked: false };
+  const known = { name, metadata, tenant_id: project.value.projectId, "OS-EXT-AZ:availability_zone": placement.zone };
+  const raw = { id: made.value.id, status: "BUILD", ...known, ...unknown };
   return { kind: "accepted", server: toServer(raw, project.value) };
 }

@@ -1,18 +1,20 @@
 import type { Mark } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
-import { path, type Query } from "@hostwright/provider-kit";
+import { fitting, nullable, path, type Query } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { empty, listAll, one } from "./client.ts";
 import { type Context, projectOf, readRaw } from "./observe.ts";
-import type { Port } from "./ports.ts";
+import { Port } from "./ports.ts";
 import { isDeleted, type OpenStackServer } from "./servers.ts";
 
-export interface FloatingIp {
-  readonly id: string;
-  readonly floating_ip_address: string;
-  readonly floating_network_id: string;
-  readonly port_id: string | null;
-  readonly description?: string;
-}
+const FloatingIp = Type.Object({
+  id: Type.String(),
+  floating_ip_address: Type.String(),
+  floating_network_id: Type.String(),
+  port_id: nullable(Type.String()),
+  description: nullable(Type.String()),
+});
+export type FloatingIp = Type.Static<typeof FloatingIp>;
 
 export type Owner = Pick<Mark, "fleet" | "host">;
 
@@ -27,7 +29,11 @@ export async function find(context: Context, filter: Query): Promise<Result<Floa
   const project = await projectOf(context);
   if (!project.ok) return project;
   const query = { ...filter, project_id: project.value.projectId };
-  return listAll(context.neutron, "floatingips", { operation: "list floating IPs", path: "/v2.0/floatingips", query });
+  return listAll(context.neutron, "floatingips", fitting(FloatingIp), {
+    operation: "list floating IPs",
+    path: "/v2.0/floatingips",
+    query,
+  });
 }
 
 export async function ownedBy(context: Context, owner: Owner): Promise<Result<FloatingIp[]>> {
@@ -46,13 +52,13 @@ export function edit(
   const json = { floatingip };
   return neutron.send(
     { operation, method: "PUT", path: path`/v2.0/floatingips/${id}`, json },
-    one<FloatingIp>("floatingip"),
+    one("floatingip", FloatingIp),
   );
 }
 
 export function allocate({ neutron }: Context, floatingip: object): Promise<Result<FloatingIp>> {
   const call = { operation: "allocate floating IP", method: "POST", path: "/v2.0/floatingips" } as const;
-  return neutron.send({ ...call, json: { floatingip } }, one<FloatingIp>("floatingip"));
+  return neutron.send({ ...call, json: { floatingip } }, one("floatingip", FloatingIp));
 }
 
 export async function release({ neutron }: Context, { id }: FloatingIp): Promise<Result<unknown>> {
@@ -65,7 +71,7 @@ export async function release({ neutron }: Context, { id }: FloatingIp): Promise
 export async function isFree(context: Context, ip: FloatingIp): Promise<Result<boolean>> {
   if (!ip.port_id) return ok(true);
   const call = { operation: "read port", method: "GET", path: path`/v2.0/ports/${ip.port_id}` } as const;
-  const port = await context.neutron.send(call, one<Port>("port"));
+  const port = await context.neutron.send(call, one("port", Port));
   if (!port.ok) return port;
   if (!port.value.device_id) return ok(false);
   const server = await readRaw(context, port.value.device_id);
@@ -77,8 +83,11 @@ export async function straysOf(context: Context, fleet: string): Promise<Result<
   const found = await find(context, { status: "DOWN" });
   if (!found.ok) return found;
   const start = descriptionFor({ fleet, host: "" });
-  const isStray = ({ port_id, description = "" }: FloatingIp): boolean =>
-    !port_id && description.startsWith(start) && context.strays.hasNoServer(fleet, description.slice(start.length));
+  const isStray = ({ port_id, description }: FloatingIp): boolean =>
+    !port_id &&
+    description !== null &&
+    description.startsWith(start) &&
+    context.strays.hasNoServer(fleet, description.slice(start.length));
   return ok(found.value.filter(isStray));
 }
 

@@ -1,5 +1,8 @@
 import { digest, encodeMark, type Mark, markKeys } from "@hostwright/core";
+import { mapOf } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 
+export const Metadata = mapOf(Type.String());
 export type Metadata = Readonly<Record<string, string>>;
 
 /** The mark is metadata, since tags are too short for a host's name. Keys may not hold a slash. */

@@ -1,20 +1,28 @@
 import { fault, type Result } from "@hostwright/errors";
-import { failed, path } from "@hostwright/provider-kit";
+import { failed, fitting, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { type Done, waiting } from "./actions.ts";
 import { type Client, listAll, one } from "./client.ts";
 import type { Context } from "./observe.ts";
 
-export interface Port {
-  readonly id: string;
-  readonly network_id: string;
-  readonly device_id: string;
-  readonly fixed_ips?: readonly { readonly ip_address: string }[];
-  readonly security_groups?: readonly string[];
-  readonly port_security_enabled?: boolean;
-}
+export const Port = Type.Object({
+  id: Type.String(),
+  network_id: Type.String(),
+  device_id: Type.String(),
+  device_owner: Type.String(),
+  fixed_ips: Type.Array(Type.Object({ subnet_id: Type.String(), ip_address: Type.String() })),
+  /** Each of these two comes with an extension of Neutron's. */
+  security_groups: Type.Optional(Type.Array(Type.String())),
+  port_security_enabled: Type.Optional(Type.Boolean()),
+});
+export type Port = Type.Static<typeof Port>;
 
 export function portsOf({ neutron }: Client, serverId: string): Promise<Result<Port[]>> {
-  return listAll(neutron, "ports", { operation: "list ports", path: "/v2.0/ports", query: { device_id: serverId } });
+  return listAll(neutron, "ports", fitting(Port), {
+    operation: "list ports",
+    path: "/v2.0/ports",
+    query: { device_id: serverId },
+  });
 }
 
 /** OpenStack's cloud controller adds such groups to Nodes for its load balancers, and would add them back. */
@@ -44,7 +52,10 @@ export async function setSecurityGroups(context: Context, serverId: string, name
     const groups = new Set([...wanted.value, ...present.filter((group) => kept.has(group))]);
     if (groups.size === present.length && present.every((group) => groups.has(group))) continue;
     const json = { port: { security_groups: [...groups] } };
-    const set = await neutron.send({ operation, method: "PUT", path: path`/v2.0/ports/${id}`, json }, one("port"));
+    const set = await neutron.send(
+      { operation, method: "PUT", path: path`/v2.0/ports/${id}`, json },
+      one("port", Port),
+    );
     if (!set.ok) return failed(set.fault);
     changed = true;
   }

@@ -1,6 +1,6 @@
 import type { Result } from "@hostwright/errors";
 import { hasMark } from "./metadata.ts";
-import type { NovaServer } from "./servers.ts";
+import type { NovaServer } from "./server-body.ts";
 
 type Read = (id: string) => Promise<Result<NovaServer | undefined>>;
 

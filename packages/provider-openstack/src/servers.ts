@@ -1,8 +1,9 @@
 import { type Address, decodeMark, type Server, type ServerState, type Shape } from "@hostwright/core";
-import type { Named } from "./catalog.ts";
+import type { Named } from "./client.ts";
 import { serverFault } from "./errors.ts";
 import { claimsIn, type Metadata, notes, prefix, withoutOurs } from "./metadata.ts";
 import type { OpenStackSettings, OpenStackSpec } from "./schema.ts";
+import type { NovaServer } from "./server-body.ts";
 
 export interface OpenStackDetails {
   readonly flavor?: string;
@@ -32,27 +33,6 @@ export interface OpenStackShape extends Shape {
 }
 
 export type OpenStackServer = Server<OpenStackDetails>;
-
-/** As Nova sends it. A server in a cell that is down has little but `id` and `status`. */
-export interface NovaServer {
-  readonly id: string;
-  readonly name?: string;
-  readonly status: string;
-  readonly updated?: string;
-  readonly tenant_id?: string;
-  readonly metadata?: Metadata;
-  readonly flavor?: { readonly original_name?: string; readonly vcpus?: number; readonly ram?: number };
-  /** Empty text for a server that boots from a volume. */
-  readonly image?: { readonly id?: string } | "";
-  readonly addresses?: Readonly<Record<string, readonly { addr: string; "OS-EXT-IPS:type"?: string }[]>>;
-  readonly security_groups?: readonly { readonly name: string }[];
-  readonly key_name?: string | null;
-  readonly locked?: boolean;
-  readonly fault?: { readonly message?: string };
-  readonly "OS-EXT-AZ:availability_zone"?: string;
-  readonly "OS-EXT-STS:task_state"?: string | null;
-  readonly "OS-SRV-USG:launched_at"?: string | null;
-}
 
 /** What is known beyond Nova's reply. */
 export interface Surroundings {
@@ -89,18 +69,13 @@ export function isDeleted({ status }: NovaServer): boolean {
   return status === "SOFT_DELETED" || status === "DELETED";
 }
 
-/** Such a record has no metadata, so there is no telling whose server it is. */
-export function isInDownCell({ name, metadata }: NovaServer): boolean {
-  return name === undefined || metadata === undefined;
-}
-
 function stateOf({ status, "OS-EXT-STS:task_state": task }: NovaServer): ServerState {
   if (task === "deleting" || task === "soft-deleting") return "deleting";
   const state = states.get(status) ?? "busy";
   return state === "settled" && task ? "busy" : state;
 }
 
-function addressesOf({ addresses = {} }: NovaServer): Address[] {
+function addressesOf({ addresses }: NovaServer): Address[] {
   return Object.values(addresses)
     .flat()
     .map((entry) => ({
@@ -110,18 +85,18 @@ function addressesOf({ addresses = {} }: NovaServer): Address[] {
 }
 
 function detailsOf(raw: NovaServer, { currentImageIds, securityGroups }: Surroundings): OpenStackDetails {
-  const metadata = raw.metadata ?? {};
+  const metadata = raw.metadata;
   const imageName = metadata[notes.image];
   const groupNames = [...new Set(raw.security_groups?.map(({ name }) => name))].sort();
   return {
-    flavor: raw.flavor?.original_name,
-    vcpus: raw.flavor?.vcpus,
-    memoryMiB: raw.flavor?.ram,
+    flavor: raw.flavor.original_name,
+    vcpus: raw.flavor.vcpus,
+    memoryMiB: raw.flavor.ram,
     bootsFromVolume: raw.image === "",
     imageId: (raw.image ? raw.image.id : undefined) ?? metadata[notes.imageId],
     imageName,
     currentImageId: imageName === undefined ? undefined : currentImageIds?.get(imageName),
-    networks: Object.keys(raw.addresses ?? {}),
+    networks: Object.keys(raw.addresses),
     securityGroups: groupNames.map((name) => ({
       name,
       ids: securityGroups?.filter((group) => group.name === name).map(({ id }) => id),
@@ -143,12 +118,14 @@ export function toServer(raw: NovaServer, surroundings: Surroundings): OpenStack
   const neverBooted = raw["OS-SRV-USG:launched_at"] === null && (status === "BUILD" || status === "ERROR");
   return {
     id,
-    name: raw.name ?? "",
-    mark: decodeMark(raw.metadata ?? {}, prefix),
+    name: raw.name,
+    mark: decodeMark(raw.metadata, prefix),
     state,
     status: task && state !== "building" ? `${status} (${task})` : status,
     power: powers.get(status) ?? "unknown",
-    ...(state === "failed" && { fault: serverFault(raw.fault?.message, Boolean(raw["OS-SRV-USG:launched_at"])) }),
+    ...(state === "failed" && {
+      fault: serverFault(raw.fault?.message ?? undefined, Boolean(raw["OS-SRV-USG:launched_at"])),
+    }),
     addresses: addressesOf(raw),
     providerID: `openstack://${surroundings.region}/${id}`,
     location: raw["OS-EXT-AZ:availability_zone"] || undefined,

@@ -15,6 +15,6 @@ export async function sizeOf(catalog: Catalog, spec: OpenStackSpec): Promise<Res
     memoryMiB: ram,
     // A flavor's disk of 0 takes the size of the image.
     diskMiB: (spec.bootVolume?.sizeGiB ?? disk) * 1024 || undefined,
-    architecture: image.value.hw_architecture ?? image.value.architecture,
+    architecture: image.value.hw_architecture ?? image.value.architecture ?? undefined,
   });
 }

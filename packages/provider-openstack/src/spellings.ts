@@ -1,7 +1,7 @@
 import type { Aliases, ObjectIds, ServerTask } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { bothWays, withoutDefaults } from "@hostwright/provider-kit";
-import type { Named } from "./catalog.ts";
+import type { Named } from "./client.ts";
 import type { Context } from "./observe.ts";
 import { idOrName } from "./references.ts";
 import type { OpenStackSpec } from "./schema.ts";

@@ -1,7 +1,10 @@
 import type { Replacing, Subject } from "@hostwright/core";
 import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
-import { path } from "@hostwright/provider-kit";
-import type { Flavor, Image, Named } from "./catalog.ts";
+import { path, type Reply } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import type { Flavor, Image } from "./catalog.ts";
+import type { Named } from "./client.ts";
+import { one } from "./client.ts";
 import { type Placement, placementsOf, resolveIds } from "./create.ts";
 import { createServer } from "./errors.ts";
 import { verifyAddress } from "./floating-ips.ts";
@@ -10,12 +13,25 @@ import { withIds } from "./references.ts";
 import type { OpenStackSpec } from "./schema.ts";
 import type { OpenStackServer, OpenStackShape } from "./servers.ts";
 
-type Limits = Readonly<Record<string, number | undefined>>;
+const Zones = Type.Array(
+  Type.Object({ zoneName: Type.String(), zoneState: Type.Object({ available: Type.Boolean() }) }),
+);
+const Limits = Type.Object({
+  absolute: Type.Object({
+    maxTotalInstances: Type.Integer(),
+    maxTotalCores: Type.Integer(),
+    maxTotalRAMSize: Type.Integer(),
+    totalInstancesUsed: Type.Integer(),
+    totalCoresUsed: Type.Integer(),
+    totalRAMUsed: Type.Integer(),
+  }),
+});
+const KeyPair = Type.Object({ name: Type.String() });
 
 /** What holds for every placement of one Host. A cloud's policy may hide either, and then only the create can tell. */
 interface Known {
-  readonly zones?: readonly { readonly zoneName: string; readonly zoneState?: { readonly available: boolean } }[];
-  readonly limits?: Limits;
+  readonly zones?: Type.Static<typeof Zones>;
+  readonly limits?: Partial<Type.Static<typeof Limits>["absolute"]>;
   readonly replaced?: OpenStackServer;
 }
 
@@ -27,20 +43,14 @@ async function unlessHidden<T>(asked: Promise<Result<T>>): Promise<Result<T | un
 }
 
 async function learn({ nova }: Context, spec: OpenStackSpec, replaced?: OpenStackServer): Promise<Result<Known>> {
-  const get = <T>(operation: string, path: string, pick: (json: never) => T): Promise<Result<T | undefined>> =>
-    unlessHidden(nova.send({ operation, method: "GET", path }, ({ json }) => pick(json as never)));
+  const get = <T>(operation: string, path: string, decode: (reply: Reply) => T): Promise<Result<T | undefined>> =>
+    unlessHidden(nova.send({ operation, method: "GET", path }, decode));
   const zones = placementsOf(spec).some(({ zone }) => zone)
-    ? await get(
-        "find availability zone",
-        "/v2.1/os-availability-zone",
-        (json: { availabilityZoneInfo: Known["zones"] }) => json.availabilityZoneInfo,
-      )
+    ? await get("find availability zone", "/v2.1/os-availability-zone", one("availabilityZoneInfo", Zones))
     : ok(undefined);
   if (!zones.ok) return zones;
-  const limits = replaced
-    ? await get("read quota", "/v2.1/limits", (json: { limits: { absolute: Limits } }) => json.limits.absolute)
-    : ok(undefined);
-  return limits.ok ? ok({ zones: zones.value, limits: limits.value, replaced }) : limits;
+  const limits = replaced ? await get("read quota", "/v2.1/limits", one("limits", Limits)) : ok(undefined);
+  return limits.ok ? ok({ zones: zones.value, limits: limits.value?.absolute, replaced }) : limits;
 }
 
 function zoneObstacle({ zones }: Known, written: string | undefined): Fault | undefined {
@@ -49,7 +59,7 @@ function zoneObstacle({ zones }: Known, written: string | undefined): Fault | un
   const name = written?.split(":")[0];
   if (!name || !zones) return undefined;
   const zone = zones.find(({ zoneName }) => zoneName === name);
-  if (zone) return zone.zoneState?.available === false ? fault("Capacity", operation, `${name} is down`) : undefined;
+  if (zone) return zone.zoneState.available ? undefined : fault("Capacity", operation, `${name} is down`);
   const names = zones.map(({ zoneName }) => zoneName).join(", ");
   return fault("InvalidSpec", operation, `no zone is named "${name}"; there are ${names}`);
 }
@@ -118,7 +128,7 @@ async function verifyPlacements(
 
 async function verifyKeyPair({ nova }: Context, name: string): Promise<Result<unknown>> {
   const call = { operation: "find key pair", method: "GET", path: path`/v2.1/os-keypairs/${name}` } as const;
-  const found = await nova.send(call, ({ json }) => (json as { keypair?: object }).keypair);
+  const found = await nova.send(call, one("keypair", KeyPair));
   const missing = !found.ok && found.fault.status === 404 && /^Keypair /.test(found.fault.message);
   return missing ? fail({ ...found.fault, class: "InvalidSpec" }) : found;
 }

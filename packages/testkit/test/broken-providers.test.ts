@@ -64,7 +64,9 @@ const cloud = [
   [
     "ends a listing at a failed page",
     exchanges((exchange, { url }) =>
-      url.includes("after=") && exchange.response?.status !== 200 ? answered({ machines: [] }) : exchange,
+      url.includes("after=") && exchange.response?.status !== 200
+        ? answered({ project: "ours", machines: [] })
+        : exchange,
     ),
     "a page that fails",
     "the listing is short",
@@ -72,7 +74,7 @@ const cloud = [
   [
     "loses a second server when one is removed",
     listing((all) => ({ ...all, servers: all.servers.length === 4 ? all.servers.slice(1) : all.servers })),
-    "pages that shift",
+    "deleted during a listing",
     "the listing is short",
   ],
   ["calls a lost create harmless", reclassed("create", "OutcomeUnknown", "Transient"), "reply is lost", "Transient"],

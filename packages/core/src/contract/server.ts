@@ -89,9 +89,17 @@ export interface Server<Details = unknown> {
   readonly details: Details;
 }
 
+/** A server without a mark, of which little but the id and the name could be read. */
+export interface UnreadableServer extends Pick<Server, "id" | "name"> {
+  /** Such as "protection is missing". */
+  readonly problem: string;
+}
+
 export interface Listing<Details = unknown> {
   /** Every server of the account, marked or not. A listing that may be short is a fault instead. */
   readonly servers: readonly Server<Details>[];
+  /** Those that `servers` leaves out. They stand in the way only of a host that has their name or adopts them. */
+  readonly unreadable?: readonly UnreadableServer[];
   /** The vendor's id of the project, where it has one. */
   readonly accountId?: string;
 }

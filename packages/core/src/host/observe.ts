@@ -1,4 +1,4 @@
-import type { Gone, Server } from "../contract/server.ts";
+import type { Gone, Server, UnreadableServer } from "../contract/server.ts";
 import { isOurs, type Mark } from "../mark.ts";
 import type { Reason } from "../reasons.ts";
 import type { HostRecord } from "./record.ts";
@@ -24,6 +24,8 @@ export interface AccountView<Item = Server> {
   readonly named: ReadonlyMap<string, readonly string[]>;
   /** What a read by id has found gone. */
   readonly gone: ReadonlyMap<string, Gone>;
+  /** Unmarked servers that the listing showed and `items` lacks. */
+  readonly unreadable?: readonly UnreadableServer[];
 }
 
 export interface Unknown {
@@ -110,6 +112,15 @@ function observeWithoutMark(wanted: Wanted, record: HostRecord, view: AccountVie
   const takingOver = state.kind === "Creating" || state.kind === "Foreign" || state.kind === "Adopting";
   const enrolled = adopt && takingOver ? recorded?.item.id : undefined;
   const adoptee = adopt?.serverId?.toString() ?? enrolled;
+  const unreadable = view.unreadable?.find(
+    ({ id, name }) => id === adoptee || (name === wanted.subject.hostname && wanted.state !== "Absent"),
+  );
+  if (unreadable) {
+    const { id, name, problem } = unreadable;
+    return conflict(
+      `Server ${id} is named ${name} and has no mark, and the provider's record of it cannot be read: ${problem}.`,
+    );
+  }
   if (adoptee !== undefined && (asksToAdopt(wanted, record) || recorded?.item.id === adoptee)) {
     return observeAdoptee(wanted, adoptee, view, fleet);
   }

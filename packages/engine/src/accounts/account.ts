@@ -187,6 +187,7 @@ export class Account {
     if (result.ok) {
       const run = { number, startedAt, consistent: this.#provider.consistentListing, lagMs: tenant.listingLagMs };
       changed = this.index.takeListing(result.value.servers, run);
+      this.index.unreadable = result.value.unreadable ?? [];
       this.listingsTaken = number;
       this.accountId = result.value.accountId;
       this.#succeeded(startedAt);

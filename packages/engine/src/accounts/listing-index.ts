@@ -6,6 +6,7 @@ import {
   type Server,
   type Sighting,
   sameData,
+  type UnreadableServer,
 } from "@hostwright/core";
 
 type Listed = Pick<Server, "id" | "name" | "mark">;
@@ -39,6 +40,7 @@ function unlink(index: Map<string, string[]>, key: string, id: string): void {
 /** An account's servers, or its objects of one kind: the newest listing, and what replies have shown since. */
 export class ListingIndex<Item extends Listed = Server> implements AccountView<Item> {
   listedAt = -Infinity;
+  unreadable: readonly UnreadableServer[] = [];
   readonly items = new Map<string, Entry<Item>>();
   readonly marked = new Map<string, string[]>();
   readonly named = new Map<string, string[]>();

@@ -1,11 +1,13 @@
 import { type Clock, type Outcome, sameMark, second } from "@hostwright/core";
 import { type Fault, fail, fault, type Result } from "@hostwright/errors";
-import { type Call, failed, path } from "@hostwright/provider-kit";
-import { type ActionBody, type Actions, shutDownServer, shutdownGraceMs, toAction } from "./actions.ts";
+import { type Call, checked, failed, fieldOf, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import { ActionBodies, ActionBody } from "./action-body.ts";
+import { type Actions, shutDownServer, shutdownGraceMs } from "./actions.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Client } from "./client.ts";
 import { type Labels, withMark } from "./labels.ts";
-import { type CloudServer, type CloudTask, type HetznerCloudShape, type ServerBody, toServer } from "./servers.ts";
+import { type CloudServer, type CloudTask, type HetznerCloudShape, serverIn } from "./servers.ts";
 
 export type CloudOutcome = Outcome<HetznerCloudShape>;
 
@@ -24,12 +26,15 @@ function refused(refusal: Fault, what = "server"): CloudOutcome {
   return { kind: "waiting", message: `another action is running on the ${what}`, retryMs: lockRetryMs };
 }
 
-function decodeServer(body: { server: ServerBody }): CloudServer {
-  return toServer(body.server);
+const ManyActions = Type.Object({ actions: Type.Optional(ActionBodies) });
+
+/** A firewall's requests start several actions, and all others one. */
+function actionsIn(json: unknown): ActionBody[] {
+  return checked(ManyActions, json).actions ?? [fieldOf(json, "action", ActionBody)];
 }
 
 export function readServer({ client }: Account, id: string): Promise<Result<CloudServer>> {
-  return client.send({ operation: "read server", method: "GET", path: path`/servers/${id}` }, decodeServer);
+  return client.send({ operation: "read server", method: "GET", path: path`/servers/${id}` }, serverIn);
 }
 
 /** Sends a request that starts actions on a server or another object, unless the same one has just failed late. */
@@ -41,9 +46,7 @@ export async function act(
 ): Promise<CloudOutcome> {
   const late = actions.takeFault(key, call.operation);
   if (late) return failed(late);
-  const started = await client.send(call, (body: { action: ActionBody; actions?: ActionBody[] }) =>
-    (body.actions ?? [body.action]).map(toAction),
-  );
+  const started = await client.send(call, actionsIn);
   if (!started.ok) {
     if (started.fault.class === "InvalidSpec") catalog.expire();
     return refused(started.fault, what);
@@ -87,7 +90,7 @@ export async function relabel(
   const labels = edit(present ? withMark(read.value.details.labels, present) : read.value.details.labels);
   return account.client.send(
     { operation, method: "PUT", path: path`/servers/${server.id}`, json: { labels } },
-    (body: { server: ServerBody }) => account.actions.qualify(decodeServer(body)),
+    (json) => account.actions.qualify(serverIn(json)),
   );
 }
 

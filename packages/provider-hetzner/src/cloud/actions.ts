@@ -1,21 +1,11 @@
 import { type Clock, type Gone, hour, minute } from "@hostwright/core";
 import { describeFault, type Fault, fault, ok, type Result } from "@hostwright/errors";
+import { fieldOf } from "@hostwright/provider-kit";
+import { ActionBodies, type ActionBody } from "./action-body.ts";
 import { type Client, isNotFound } from "./client.ts";
 import { actionFaultClass, createServer } from "./errors.ts";
 import { History } from "./history.ts";
 import type { CloudServer } from "./servers.ts";
-
-export interface ActionBody {
-  readonly id: number;
-  readonly command: string;
-  readonly status: string;
-  readonly error: { readonly code: string; readonly message: string } | null;
-}
-
-/** Throws on a reply that lacks the action. */
-export function toAction({ id, command, status, error }: ActionBody): ActionBody {
-  return { id, command, status, error };
-}
 
 export const rebuildServer = "rebuild server";
 export const shutDownServer = "shut down server";
@@ -201,7 +191,7 @@ export class Actions {
       const batch = ids.slice(start, start + batchSize);
       const reply = await this.#client.send(
         { operation: "read actions", method: "GET", path: "/actions", query: { id: batch } },
-        (body: { actions: ActionBody[] }) => body.actions.filter(({ id }) => owners.has(id)),
+        (json) => fieldOf(json, "actions", ActionBodies).filter(({ id }) => owners.has(id)),
       );
       // The servers stay busy and the next poll asks again. A lasting fault shows in the listing that follows.
       if (!reply.ok && !isNotFound(reply.fault)) return;

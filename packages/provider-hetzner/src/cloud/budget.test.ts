@@ -17,10 +17,10 @@ test("500 new hosts cost under 1.2 requests each, and a listing at rest costs it
 
   await rig.wait(2 * hour);
   const restarted = await connect();
-  // A new session also looks once for installs that failed unseen.
+  // A new session also finds the last page, and looks once for installs that failed unseen.
   for (const [session, cost] of [
     [rig, 10],
-    [restarted, 11],
+    [restarted, 12],
     [restarted, 10],
   ]) {
     const before = simulator.requests;

@@ -1,67 +1,14 @@
 import { type Clock, hour, type ObjectIds, second } from "@hostwright/core";
 import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
-import { type Client, isNotFound } from "./client.ts";
+import { fieldOf, fitting } from "@hostwright/provider-kit";
+import { type Collections, entrySchemas } from "./catalog-entries.ts";
+import { type Client, isNotFound, type Named } from "./client.ts";
 import { boundId } from "./inventory.ts";
 import type { Reference } from "./schema.ts";
 
-interface Entry {
-  readonly id: number;
-  readonly name: string;
-}
-
-export interface ServerType extends Entry {
-  readonly architecture: string;
-  readonly cores: number;
-  /** In GB, as is the disk. */
-  readonly memory: number;
-  readonly disk: number;
-  readonly locations: readonly (Entry & {
-    readonly available?: boolean;
-    readonly deprecation?: { readonly unavailable_after: string } | null;
-  })[];
-}
-
-/** A snapshot's or a backup's name is null. */
-export interface Image extends Entry {
-  readonly architecture: string;
-  readonly status: string;
-  readonly disk_size: number;
-  /** The server whose backup it is. */
-  readonly bound_to: number | null;
-}
-
-export interface Location extends Entry {
-  readonly network_zone: string;
-}
-
-export interface Network extends Entry {
-  readonly subnets: readonly Readonly<Record<"type" | "ip_range" | "network_zone" | "gateway", string>>[];
-  readonly servers: readonly number[];
-  readonly load_balancers?: readonly number[];
-}
-
-export interface Volume extends Entry {
-  readonly location: Location;
-  readonly server: number | null;
-}
-
-export interface PlacementGroup extends Entry {
-  readonly servers: readonly number[];
-}
-
-interface Collections {
-  readonly ssh_keys: Entry;
-  readonly networks: Network;
-  readonly firewalls: Entry;
-  readonly volumes: Volume;
-  readonly placement_groups: PlacementGroup;
-  readonly server_types: ServerType;
-  readonly locations: Location;
-  readonly images: Image;
-}
-
 type Collection = keyof Collections;
-export type Resolved<Item = Entry> = Item & { readonly reference: Reference };
+type Entry = Collections[Collection];
+export type Resolved<Item = Named> = Item & { readonly reference: Reference };
 
 const lifeMs = hour;
 /** How soon a name that was missing is looked for again. */
@@ -75,7 +22,7 @@ function indexed(entries: Result<Entry[]>): Result<Index> {
   const index = new Map<string, Entry[]>();
   for (const entry of entries.value) {
     // A snapshot has no name.
-    for (const key of [String(entry.id), entry.name].filter(Boolean))
+    for (const key of [String(entry.id), ...(entry.name ? [entry.name] : [])])
       index.set(key, [...(index.get(key) ?? []), entry]);
   }
   return ok(index);
@@ -166,15 +113,14 @@ export class Catalog {
 
   #list(collection: Collection): Promise<Result<Entry[]>> {
     const query = collection === "images" ? { include_deprecated: true } : {};
-    return this.#client.list(collection, (entry: Entry) => entry, query);
+    return this.#client.list(collection, fitting(entrySchemas[collection]), query);
   }
 
   /** What has only just been made may be missing from a listing. */
   async #one(collection: Collection, id: number, name: Reference): Promise<Result<Entry[]>> {
     const operation = `find ${nounOf(collection)}`;
-    const read = await this.#client.send(
-      { operation, method: "GET", path: `/${collection}/${id}` },
-      (reply: Record<string, Entry>) => reply[collection.slice(0, -1)],
+    const read = await this.#client.send({ operation, method: "GET", path: `/${collection}/${id}` }, (json) =>
+      fieldOf(json, collection.slice(0, -1), entrySchemas[collection]),
     );
     if (read.ok) return ok([read.value]);
     return isNotFound(read.fault) ? fail(fault("Transient", operation, `"${name}" has just been deleted`)) : read;

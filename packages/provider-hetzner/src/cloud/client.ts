@@ -4,28 +4,44 @@ import {
   type Call,
   createHttp,
   endpointOf,
+  fieldOf,
+  type ItemReader,
+  itemsOf,
+  maybe,
+  nullable,
   type Query,
   type Reply,
-  readAllPages,
+  readNumberedPages,
   redact,
   requiredLine,
 } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { classify } from "./errors.ts";
 
 const standardEndpoint = "https://api.hetzner.cloud/v1";
 const largestPage = 50;
 
-type PageBody<Body> = Readonly<Record<string, readonly Body[]>> & {
-  readonly meta: { readonly pagination: { readonly next_page: number | null; readonly total_entries: number | null } };
-};
+export const Id = Type.Integer({ maximum: Number.MAX_SAFE_INTEGER });
+export const Named = Type.Object({ id: Id, name: Type.String() });
+export type Named = Type.Static<typeof Named>;
+
+const Meta = Type.Object({
+  pagination: Type.Object({
+    next_page: nullable(Type.Integer()),
+    last_page: maybe(Type.Integer()),
+    total_entries: maybe(Type.Integer()),
+  }),
+});
 
 export interface Client {
-  /** `decode` may assume the documented body: where that makes it throw, the reply is not taken for Hetzner's. */
-  send<Body, T>(call: Call, decode: (body: Body) => T | undefined): Promise<Result<T>>;
+  /** `decode` gets the parsed body, and has to check it. */
+  send<T>(call: Call, decode: (json: unknown) => T | undefined): Promise<Result<T>>;
+  /** A request that Hetzner answers with no body. */
+  sendBodiless(call: Call): Promise<Result<true>>;
   /** Every page of a collection, such as "ssh_keys" or "servers/actions". */
-  list<Body, T extends { readonly id: string | number }>(
+  list<T extends { readonly id: string | number }>(
     collection: string,
-    decode: (body: Body) => T,
+    read: ItemReader<T>,
     query?: Query,
   ): Promise<Result<T[]>>;
   /** For Hetzner's words in a successful reply. */
@@ -57,28 +73,40 @@ export function openClient(connection: Connection): Result<Client> {
     allowance,
   });
 
-  function send<Body, T>(call: Call, decode: (body: Body) => T | undefined): Promise<Result<T>> {
-    return http.send(call, ({ json }) => decode(json as Body));
+  /** The number of each collection's last page, when it was last read. */
+  const lastPages = new Map<string, number>();
+
+  function send<T>(call: Call, decode: (json: unknown) => T | undefined): Promise<Result<T>> {
+    return http.send(call, ({ json }) => decode(json));
   }
 
-  function list<Body, T extends { readonly id: string | number }>(
+  function sendBodiless(call: Call): Promise<Result<true>> {
+    return http.send(call, ({ status }) => status === 204 || undefined);
+  }
+
+  function list<T extends { readonly id: string | number }>(
     collection: string,
-    decode: (body: Body) => T,
+    read: ItemReader<T>,
     query?: Query,
   ): Promise<Result<T[]>> {
     const operation = `list ${collection.replaceAll(/[_/]/g, " ")}`;
     const key = collection.slice(collection.indexOf("/") + 1);
-    return readAllPages<T, number>(operation, (page = 1) =>
-      send(
-        { operation, method: "GET", path: `/${collection}`, query: { ...query, page, per_page: largestPage } },
-        (body: PageBody<Body>) => {
-          const { next_page: next, total_entries: total } = body.meta.pagination;
-          const items = body[key]?.map(decode);
-          return items && { items, next: next ?? undefined, total: total ?? undefined };
-        },
-      ),
-    );
+    return readNumberedPages({
+      operation,
+      newestLast: query?.sort === "id:asc",
+      lastTime: lastPages.get(collection),
+      readPage: (page) =>
+        send(
+          { operation, method: "GET", path: `/${collection}`, query: { ...query, page, per_page: largestPage } },
+          (json) => {
+            const items = itemsOf(json, key, read);
+            const { next_page: next, last_page: last, total_entries: total } = fieldOf(json, "meta", Meta).pagination;
+            lastPages.set(collection, last ?? 1);
+            return { items, last: Math.max(last ?? 0, next === null ? 0 : page + 1), total: total ?? undefined };
+          },
+        ),
+    });
   }
 
-  return ok({ send, list, redact: (text) => redact(text, [token.value]), close: http.close });
+  return ok({ send, sendBodiless, list, redact: (text) => redact(text, [token.value]), close: http.close });
 }

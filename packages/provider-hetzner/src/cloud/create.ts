@@ -1,8 +1,8 @@
 import type { CreateTask, Task } from "@hostwright/core";
 import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
-import { failed } from "@hostwright/provider-kit";
+import { failed, fieldOf } from "@hostwright/provider-kit";
 import type { Account, CloudOutcome } from "./account.ts";
-import { type ActionBody, toAction } from "./actions.ts";
+import { ActionBodies, ActionBody } from "./action-body.ts";
 import { userDataProblem, userDataText } from "./check.ts";
 import { createServer } from "./errors.ts";
 import type { Handover } from "./handover.ts";
@@ -10,7 +10,7 @@ import { claims, withHostLabels, withMark } from "./labels.ts";
 import { addressObstacle, type Parts, resolveParts } from "./parts.ts";
 import { keepBeforeCreate } from "./primary-ips.ts";
 import { type Placement, placementsOf } from "./schema.ts";
-import { type HetznerCloudShape, type ServerBody, toServer } from "./servers.ts";
+import { type HetznerCloudShape, serverIn } from "./servers.ts";
 import { standInLabels } from "./spellings.ts";
 import { placementObstacles } from "./verify.ts";
 
@@ -114,9 +114,9 @@ export async function create(account: Account, task: Order): Promise<CloudOutcom
       deadline: task.deadline,
       sensitive: [userData.value],
     },
-    (body: { server: ServerBody; action: ActionBody; next_actions: ActionBody[] }) => ({
-      server: toServer(body.server),
-      actions: [body.action, ...body.next_actions].map(toAction),
+    (json) => ({
+      server: serverIn(json),
+      actions: [fieldOf(json, "action", ActionBody), ...fieldOf(json, "next_actions", ActionBodies)],
     }),
   );
   if (!created.ok) {

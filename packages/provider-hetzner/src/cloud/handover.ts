@@ -1,14 +1,15 @@
 import { decodeMark } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
-import { type Call, failed, path } from "@hostwright/provider-kit";
+import { type Call, failed, fitting, maybe, nullable, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { type Account, act, type CloudOutcome, readServer, relabel, relabelled, serverAction } from "./account.ts";
 import { type CarryOver, carryOverLabels, carryOversIn } from "./carry-overs.ts";
-import { isNotFound } from "./client.ts";
+import { Id, isNotFound } from "./client.ts";
 import {
   claimKey,
   cloudControllerLabel,
   isReservedLabel,
-  type Labels,
+  Labels,
   markPrefix,
   withHostLabels,
   without,
@@ -23,17 +24,18 @@ export interface Handover {
   readonly firewalls: readonly number[];
 }
 
-interface Target {
-  readonly type: string;
-  readonly server?: { readonly id: number };
-  readonly use_private_ip?: boolean;
-}
+const Target = Type.Object({
+  type: Type.String(),
+  server: maybe(Type.Object({ id: Id })),
+  use_private_ip: maybe(Type.Boolean()),
+});
+type Target = Type.Static<typeof Target>;
 
-interface Balancer {
-  readonly id: number;
-  readonly labels: Labels;
-  readonly targets: readonly Target[];
-}
+const Balancer = Type.Object({ id: Id, labels: Labels, targets: Type.Array(Target) });
+type Balancer = Type.Static<typeof Balancer>;
+
+const Firewall = Type.Object({ id: Id, applied_to: Type.Array(Target) });
+const FloatingIp = Type.Object({ id: Id, server: nullable(Id) });
 
 function targetIn(targets: readonly Target[], serverId: string): Target | undefined {
   return targets.find(({ type, server }) => type === "server" && String(server?.id) === serverId);
@@ -47,7 +49,7 @@ function keepsOwnTargets({ labels }: Balancer, fleet: string | undefined): boole
 
 async function balancerPlaces({ client }: Account, { id, mark, details }: CloudServer): Promise<Result<CarryOver[]>> {
   if (details.loadBalancers.length === 0) return ok([]);
-  const balancers = await client.list("load_balancers", (body: Balancer) => body);
+  const balancers = await client.list("load_balancers", fitting(Balancer));
   if (!balancers.ok) return balancers;
   const others = balancers.value.filter((balancer) => !keepsOwnTargets(balancer, mark?.fleet));
   return ok(
@@ -64,7 +66,7 @@ async function othersFirewalls({ client }: Account, { id, details }: CloudServer
     .map(({ id }) => id)
     .filter((id) => !(claimKey("firewalls", id) in details.labels));
   if (unclaimed.length === 0) return ok([]);
-  const all = await client.list("firewalls", (body: { id: number; applied_to: Target[] }) => body);
+  const all = await client.list("firewalls", fitting(Firewall));
   if (!all.ok) return all;
   return ok(all.value.filter((it) => unclaimed.includes(it.id) && targetIn(it.applied_to, id)).map(({ id }) => id));
 }
@@ -100,7 +102,7 @@ function pointerCall({ id, addresses, details }: CloudServer, suffix: string, na
 }
 
 async function floatingIpCall({ client }: Account, server: CloudServer, id: number): Promise<Result<Call | undefined>> {
-  const ips = await client.list("floating_ips", (body: { id: number; server: number | null }) => body);
+  const ips = await client.list("floating_ips", fitting(FloatingIp));
   if (!ips.ok) return ips;
   // One that has been given to another server meanwhile stays there.
   if (!ips.value.some((ip) => ip.id === id && ip.server === null)) return ok(undefined);

@@ -1,12 +1,14 @@
 import { ok, type Result } from "@hostwright/errors";
-import { path } from "@hostwright/provider-kit";
-import type { ActionBody } from "./actions.ts";
-import { type Client, isNotFound } from "./client.ts";
+import { fieldOf, fitting, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import { ActionBodies, ActionBody } from "./action-body.ts";
+import { type Client, Id, isNotFound } from "./client.ts";
 import type { CloudServer } from "./servers.ts";
 
-interface PastAction extends ActionBody {
-  readonly resources: readonly { readonly id: number; readonly type: string }[];
-}
+const PastAction = Type.Object({
+  ...ActionBody.properties,
+  resources: Type.Array(Type.Object({ id: Id, type: Type.String() })),
+});
 
 const installs = ["create_server", "rebuild_server"];
 /** A resize ends by starting the server. */
@@ -17,7 +19,7 @@ async function standingFailure(client: Client, id: string): Promise<Result<Actio
   const query = { sort: "id:desc", per_page: 50 };
   const actions = await client.send(
     { operation: "read actions", method: "GET", path: path`/servers/${id}/actions`, query },
-    (body: { actions: ActionBody[] }) => [...body.actions],
+    (json) => fieldOf(json, "actions", ActionBodies),
   );
   if (!actions.ok) return isNotFound(actions.fault) ? ok(undefined) : actions;
   const last = actions.value.find(
@@ -58,7 +60,7 @@ export class History {
 
   async #failuresAmong(doubtful: ReadonlySet<string>): Promise<Result<Map<string, ActionBody>>> {
     const query = { status: "error", sort: "id:asc" };
-    const errors = await this.#client.list("servers/actions", (action: PastAction) => action, query);
+    const errors = await this.#client.list("servers/actions", fitting(PastAction), query);
     if (!errors.ok) return errors;
     const struck = errors.value
       .filter(({ command }) => installs.includes(command))

@@ -1,4 +1,6 @@
 import { digest, encodeMark, group, type Mark, markKeys } from "@hostwright/core";
+import { mapOf } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Reference } from "./schema.ts";
 
 /*
@@ -6,6 +8,7 @@ import type { Reference } from "./schema.ts";
  * after the state is lost, and a listing is compared with a Host's names without reading any catalog.
  */
 
+export const Labels = mapOf(Type.String());
 export type Labels = Readonly<Record<string, string>>;
 
 export const markPrefix = `${group}/`;

@@ -1,6 +1,6 @@
 import { type Fault, fault } from "@hostwright/errors";
 import { Address4 } from "ip-address";
-import type { Image, Location, Network, PlacementGroup, ServerType } from "./catalog.ts";
+import type { Image, Location, Network, PlacementGroup, ServerType } from "./catalog-entries.ts";
 import type { CloudServer } from "./servers.ts";
 
 /* Each function says why Hetzner would refuse something, so that no server is stopped or deleted to find that out. */

@@ -1,9 +1,14 @@
 import { type Fault, fault, ok, type Result } from "@hostwright/errors";
+import { fitting } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Account } from "./account.ts";
-import type { Network, PlacementGroup, Resolved, Volume } from "./catalog.ts";
+import type { Resolved } from "./catalog.ts";
+import type { Network, PlacementGroup, Volume } from "./catalog-entries.ts";
+import { Named } from "./client.ts";
 import { subnetObstacle } from "./obstacles.ts";
 import { namedPrimaryIps, type PrimaryIp } from "./primary-ips.ts";
 import type { HetznerCloudSpec } from "./schema.ts";
+import { PrivateNet } from "./server-body.ts";
 
 /** What a Host names in the project. */
 export interface Parts {
@@ -34,11 +39,8 @@ export async function resolveParts({ catalog, client }: Account, spec: HetznerCl
   return ok(parts);
 }
 
-interface Tenant {
-  readonly id: number;
-  readonly name: string;
-  readonly private_net: readonly { readonly network: number; readonly ip: string; readonly alias_ips?: string[] }[];
-}
+const Tenant = Type.Object({ ...Named.properties, private_net: PrivateNet });
+type Tenant = Type.Static<typeof Tenant>;
 
 /** @param serverId The server that is to have the address, or that gives it up first. */
 export async function addressObstacle(
@@ -50,15 +52,17 @@ export async function addressObstacle(
   const outside = subnetObstacle(network, wanted);
   if (outside) return outside;
   const has = ({ private_net }: Tenant): boolean =>
-    private_net.some(({ network: id, ip, alias_ips = [] }) => id === network.id && [ip, ...alias_ips].includes(wanted));
+    private_net.some(
+      ({ network: id, ip, alias_ips }) => id === network.id && [ip, ...(alias_ips ?? [])].includes(wanted),
+    );
   for (const [collection, what] of [
     ["servers", "server"],
     ["load_balancers", "load balancer"],
   ] as const) {
     if (!network[collection]?.some((id) => String(id) !== serverId)) continue;
-    const tenants = await client.list(collection, (tenant: Tenant) => ({ ...tenant, has: has(tenant) }));
+    const tenants = await client.list(collection, fitting(Tenant), { sort: "id:asc" });
     if (!tenants.ok) return tenants.fault;
-    const holder = tenants.value.find((tenant) => tenant.has && String(tenant.id) !== serverId);
+    const holder = tenants.value.find((tenant) => has(tenant) && String(tenant.id) !== serverId);
     if (holder) return fault("Conflict", "change private IP", `${what} ${holder.name} has ${wanted}`);
   }
   return undefined;

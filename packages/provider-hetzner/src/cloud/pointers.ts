@@ -1,4 +1,5 @@
 import { Address6 } from "ip-address";
+import type { ServerBody } from "./server-body.ts";
 
 /** A reverse DNS entry that somebody has set, in a form that fits another server's addresses. */
 export interface Pointer {
@@ -7,16 +8,11 @@ export interface Pointer {
   readonly name: string;
 }
 
-export interface PointerBodies {
-  readonly ipv4: { readonly dns_ptr?: string | null } | null;
-  readonly ipv6: { readonly dns_ptr?: readonly { readonly ip: string; readonly dns_ptr: string }[] | null } | null;
-}
-
 function groupsOf(ipv6: string): string[] {
   return new Address6(ipv6).parsedAddress.map((group) => Number.parseInt(group, 16).toString(16));
 }
 
-export function pointersOf({ ipv4, ipv6 }: PointerBodies): Pointer[] {
+export function pointersOf({ ipv4, ipv6 }: ServerBody["public_net"]): Pointer[] {
   const all = [
     ...(ipv4?.dns_ptr ? [{ suffix: "", name: ipv4.dns_ptr }] : []),
     ...(ipv6?.dns_ptr ?? []).map(({ ip, dns_ptr }) => ({ suffix: groupsOf(ip).slice(4).join("-"), name: dns_ptr })),

@@ -1,6 +1,7 @@
 import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
-import { path } from "@hostwright/provider-kit";
-import { type Client, isNotFound } from "./client.ts";
+import { fieldOf, fitting, nullable, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import { type Client, Id, isNotFound, Named } from "./client.ts";
 import { claimKey } from "./labels.ts";
 import { type HetznerCloudSpec, idIn, type Reference } from "./schema.ts";
 import type { CloudTask } from "./servers.ts";
@@ -10,14 +11,14 @@ import type { CloudTask } from "./servers.ts";
  * setting is turned off on the IPs that a Host names. They are never cached, since it can change at any time.
  */
 
-interface PrimaryIpBody {
-  readonly id: number;
-  readonly name: string;
-  readonly type: string;
-  readonly location: { readonly name: string };
-  readonly auto_delete: boolean;
-  readonly assignee_id: number | null;
-}
+const PrimaryIpBody = Type.Object({
+  ...Named.properties,
+  type: Type.String(),
+  location: Type.Object({ name: Type.String() }),
+  auto_delete: Type.Boolean(),
+  assignee_id: nullable(Id),
+});
+type PrimaryIpBody = Type.Static<typeof PrimaryIpBody>;
 
 export interface PrimaryIp extends PrimaryIpBody {
   readonly reference: Reference;
@@ -27,11 +28,10 @@ const operation = "find primary IP";
 
 async function lookUp(client: Client, reference: Reference): Promise<Result<PrimaryIpBody[]>> {
   const id = idIn(reference);
-  if (id === undefined) return client.list("primary_ips", (body: PrimaryIpBody) => body, { name: reference });
-  const read = await client.send(
-    { operation, method: "GET", path: path`/primary_ips/${id}` },
-    (body: { primary_ip?: PrimaryIpBody }) => body.primary_ip && [body.primary_ip],
-  );
+  if (id === undefined) return client.list("primary_ips", fitting(PrimaryIpBody), { name: reference });
+  const read = await client.send({ operation, method: "GET", path: path`/primary_ips/${id}` }, (json) => [
+    fieldOf(json, "primary_ip", PrimaryIpBody),
+  ]);
   return !read.ok && isNotFound(read.fault) ? ok([]) : read;
 }
 
@@ -53,7 +53,7 @@ async function keep(client: Client, ids: readonly number[]): Promise<Result<void
   for (const id of ids) {
     const kept = await client.send(
       { operation: "keep primary IP", method: "PUT", path: path`/primary_ips/${id}`, json: { auto_delete: false } },
-      (body: { primary_ip: PrimaryIpBody }) => (body.primary_ip.auto_delete ? undefined : true),
+      (json) => (fieldOf(json, "primary_ip", PrimaryIpBody).auto_delete ? undefined : true),
     );
     if (!kept.ok && !isNotFound(kept.fault)) return kept;
   }

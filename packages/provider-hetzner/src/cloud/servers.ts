@@ -1,8 +1,10 @@
 import { type Address, decodeMark, type Server, type ServerState, type ServerTask } from "@hostwright/core";
 import type { Fault } from "@hostwright/errors";
+import { checked, fieldOf, orStranger } from "@hostwright/provider-kit";
 import { type Labels, markPrefix, withoutMark } from "./labels.ts";
-import { type Pointer, type PointerBodies, pointersOf } from "./pointers.ts";
+import { type Pointer, pointersOf } from "./pointers.ts";
 import type { HetznerCloudSpec } from "./schema.ts";
+import { ServerBody, ServerIdentity } from "./server-body.ts";
 
 export interface HetznerCloudDetails {
   readonly serverType: string;
@@ -59,37 +61,6 @@ export interface HetznerCloudShape {
 export type CloudServer = Server<HetznerCloudDetails>;
 export type CloudTask = ServerTask<HetznerCloudShape>;
 
-interface PublicAddress {
-  readonly id?: number;
-  readonly ip: string;
-  readonly blocked: boolean;
-}
-
-export interface ServerBody {
-  readonly id: number;
-  readonly name: string;
-  readonly status: string;
-  readonly locked: boolean;
-  readonly rescue_enabled: boolean;
-  readonly backup_window: string | null;
-  readonly load_balancers?: readonly number[];
-  readonly labels: Labels;
-  readonly location: { readonly name: string };
-  readonly server_type: { readonly id: number; readonly name: string; readonly architecture: string };
-  readonly primary_disk_size: number;
-  readonly image: { readonly id: number; readonly name: string | null } | null;
-  readonly protection: { readonly delete: boolean; readonly rebuild: boolean };
-  readonly placement_group?: { readonly id: number; readonly name: string } | null;
-  readonly volumes?: readonly number[];
-  readonly private_net: readonly { readonly network: number; readonly ip: string }[];
-  readonly public_net: PointerBodies & {
-    readonly floating_ips: readonly number[];
-    readonly ipv4: PublicAddress | null;
-    readonly ipv6: PublicAddress | null;
-    readonly firewalls?: readonly { readonly id: number }[];
-  };
-}
-
 const states = new Map<string, readonly [ServerState, Server["power"]]>([
   ["initializing", ["building", "unknown"]],
   ["starting", ["busy", "unknown"]],
@@ -132,9 +103,7 @@ function detailsOf(body: ServerBody): HetznerCloudDetails {
   };
 }
 
-/** Throws on a body that is not a server's. */
-export function toServer(body: ServerBody): CloudServer {
-  if (!Number.isSafeInteger(body.id) || typeof body.name !== "string") throw new TypeError("not a server");
+function toServer(body: ServerBody): CloudServer {
   const [state, power] = states.get(body.status) ?? ["busy", "unknown"];
   const mark = decodeMark(body.labels, markPrefix);
   const blocked = [body.public_net.ipv4, body.public_net.ipv6].find((address) => address?.blocked);
@@ -155,3 +124,16 @@ export function toServer(body: ServerBody): CloudServer {
     details: detailsOf(body),
   };
 }
+
+/** The server that a reply holds. */
+export function serverIn(json: unknown): CloudServer {
+  return toServer(fieldOf(json, "server", ServerBody));
+}
+
+export const listedServer = orStranger(
+  (value, place) => toServer(checked(ServerBody, value, place)),
+  (value, place) => {
+    const { id, name, labels } = checked(ServerIdentity, value, place);
+    return { id: String(id), name, mark: decodeMark(labels, markPrefix) };
+  },
+);

@@ -1,6 +1,6 @@
 import type { CloudSession, Connection, Listing, MachineSize, Reading, Subject } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
-import { failed, path } from "@hostwright/provider-kit";
+import { failed, path, sortOut } from "@hostwright/provider-kit";
 import {
   type Account,
   act,
@@ -27,7 +27,7 @@ import {
   type CloudTask,
   type HetznerCloudDetails,
   type HetznerCloudShape,
-  toServer,
+  listedServer,
 } from "./servers.ts";
 import { aliases, standInLabels } from "./spellings.ts";
 import { update } from "./update.ts";
@@ -36,11 +36,12 @@ import { verify } from "./verify.ts";
 async function list({ client, actions }: Account): Promise<Result<Listing<HetznerCloudDetails>>> {
   await actions.poll();
   // In order of id, a new server goes on the last page and shifts no other.
-  const servers = await client.list("servers", toServer, { sort: "id:asc" });
-  if (!servers.ok) return servers;
-  const noted = await actions.noteListing(servers.value);
+  const entries = await client.list("servers", listedServer, { sort: "id:asc" });
+  if (!entries.ok) return entries;
+  const [servers, strangers] = sortOut(entries.value);
+  const noted = await actions.noteListing(servers);
   if (!noted.ok) return noted;
-  return ok({ servers: servers.value.map((server) => actions.qualify(server)) });
+  return ok({ servers: servers.map((server) => actions.qualify(server)), ...strangers });
 }
 
 async function read(account: Account, id: string): Promise<Result<Reading<HetznerCloudDetails>>> {

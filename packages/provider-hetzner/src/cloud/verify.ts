@@ -1,7 +1,7 @@
 import { isOurs, type Replacing, type Subject } from "@hostwright/core";
 import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
 import { type Account, readServer } from "./account.ts";
-import type { Image, Location } from "./catalog.ts";
+import type { Image, Location } from "./catalog-entries.ts";
 import { rebootChanges } from "./diff.ts";
 import { groupObstacle, imageObstacle, offerObstacle, zoneObstacle } from "./obstacles.ts";
 import { addressObstacle, type Parts, resolveParts } from "./parts.ts";

@@ -1,6 +1,7 @@
 import type { Connection, Listing, Reading, Server } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
-import { type Call, createHttp, type Http, path, type Reply } from "@hostwright/provider-kit";
+import { type Call, checked, createHttp, type Http, maybe, path, type Reply } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { classify } from "./errors.ts";
 import { type Note, noteKey, serverOfNote } from "./notes.ts";
 import type { RobotSettings } from "./schema.ts";
@@ -46,8 +47,21 @@ function unless<T>(code: string, value: T, result: Result<T>): Result<T> {
   return !result.ok && result.fault.code === code ? ok(value) : result;
 }
 
-function holds(key: string): (reply: Reply) => true | undefined {
-  return ({ json }) => (key in (json as object) ? true : undefined);
+const Servers = Type.Array(Type.Unknown());
+const KeyReply = Type.Object({ key: Type.Object({ name: Type.String(), fingerprint: Type.String() }) });
+const Keys = Type.Array(KeyReply);
+const RescueReply = Type.Object({ rescue: Type.Object({}) });
+const ResetReply = Type.Object({ reset: Type.Object({}) });
+const ResetOptionsReply = Type.Object({
+  reset: Type.Object({ type: Type.Array(Type.String()), operating_status: maybe(Type.String()) }),
+});
+
+/** The reply itself is dropped, because that of the rescue system holds a password. */
+function fits(schema: Type.TSchema): (reply: Reply) => true {
+  return ({ json }) => {
+    checked(schema, json);
+    return true;
+  };
 }
 
 /** The calls that Hostwright makes. Cancelling a contract is not among them. */
@@ -94,7 +108,7 @@ export class RobotApi {
     const keys = unless(
       "NOT_FOUND",
       [],
-      await this.#send(call, ({ json }) => (json as { key: Note }[]).map(({ key }) => key)),
+      await this.#send(call, ({ json }) => checked(Keys, json).map(({ key }) => key)),
     );
     if (!keys.ok) return keys;
     this.#notes = new Map();
@@ -123,7 +137,7 @@ export class RobotApi {
       const deleted = unless(
         "NOT_FOUND",
         true,
-        await this.#send({ ...call, path: path`/key/${fingerprint}` }, () => true),
+        await this.#send({ ...call, path: path`/key/${fingerprint}` }, ({ body }) => body.trim() === "" || undefined),
       );
       if (!deleted.ok) return deleted;
     }
@@ -134,7 +148,7 @@ export class RobotApi {
   async list(): Promise<Result<Listing<RobotDetails>>> {
     const result = await this.#send(
       { operation: "list servers", method: "GET", path: "/server", bucket: "server" },
-      ({ json }) => (json as unknown[]).map((item) => toServer(item, this.#settings)),
+      ({ json }) => checked(Servers, json).map((item, index) => toServer(item, this.#settings, `[${index}]`)),
     );
     const servers = unless("SERVER_NOT_FOUND", [], result);
     if (!servers.ok) return servers;
@@ -160,14 +174,14 @@ export class RobotApi {
 
   async #addKey(name: string, data: string): Promise<Result<unknown>> {
     const call = { operation: "upload SSH key", method: "POST", path: "/key", bucket: "key-upload" } as const;
-    return unless("KEY_ALREADY_EXISTS", true, await this.#send({ ...call, form: { name, data } }, holds("key")));
+    return unless("KEY_ALREADY_EXISTS", true, await this.#send({ ...call, form: { name, data } }, fits(KeyReply)));
   }
 
   /** By fingerprint, since the key may be there under any name. */
   async #upload({ fingerprint, publicKey }: SshKey): Promise<Result<unknown>> {
     const found = await this.#send(
       { operation: "read SSH key", method: "GET", path: `/key/${fingerprint}`, bucket: "key" },
-      holds("key"),
+      fits(KeyReply),
     );
     if (found.ok || found.fault.code !== "NOT_FOUND") return found;
     return this.#addKey(`hostwright-${fingerprint.replaceAll(":", "").slice(0, 8)}`, publicKey);
@@ -176,7 +190,7 @@ export class RobotApi {
   disarmRescue(id: string): Promise<Result<unknown>> {
     return this.#send(
       { operation: "deactivate rescue system", method: "DELETE", path: path`/boot/${id}/rescue`, bucket: "rescue-off" },
-      holds("rescue"),
+      fits(RescueReply),
     );
   }
 
@@ -197,7 +211,7 @@ export class RobotApi {
         form,
         bucket: "rescue-on",
       },
-      holds("rescue"),
+      fits(RescueReply),
     );
   }
 
@@ -205,9 +219,9 @@ export class RobotApi {
     const result = await this.#send<ResetOptions>(
       { operation: "read reset options", method: "GET", path: path`/reset/${id}`, bucket: "reset-options" },
       ({ json }) => {
-        const { reset } = json as { reset: { type: string[]; operating_status?: string } };
+        const { reset } = checked(ResetOptionsReply, json);
         const power = reset.type.includes("power") ? powerStates.get(reset.operating_status ?? "") : undefined;
-        return { types: [...reset.type], power: power ?? "unknown" };
+        return { types: reset.type, power: power ?? "unknown" };
       },
     );
     return unless("RESET_NOT_AVAILABLE", { types: [], power: "unknown" }, result);
@@ -216,7 +230,7 @@ export class RobotApi {
   reset(id: string, type: Exclude<Reboot, "ssh"> | "power_long"): Promise<Result<unknown>> {
     return this.#send(
       { operation: "reset server", method: "POST", path: path`/reset/${id}`, form: { type }, bucket: "reset" },
-      holds("reset"),
+      fits(ResetReply),
     );
   }
 

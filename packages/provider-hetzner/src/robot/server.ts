@@ -1,33 +1,36 @@
 import { BlockList, isIP } from "node:net";
 import type { Address, Server } from "@hostwright/core";
+import { checked, maybe, nullable } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { RobotSettings } from "./schema.ts";
 import type { RobotDetails } from "./shape.ts";
 
 export type RobotServer = Server<RobotDetails>;
 
-export interface WireServer {
-  readonly server_number: number;
-  readonly server_name: string | null;
-  readonly server_ip?: string | null;
-  readonly server_ipv6_net?: string | null;
-  readonly product: string;
-  readonly dc: string;
-  readonly status: string;
-  readonly cancelled: boolean;
-  readonly paid_until?: string;
-}
+const ServerReply = Type.Object({
+  server: Type.Object({
+    server_number: Type.Integer(),
+    server_name: nullable(Type.String()),
+    server_ip: maybe(Type.String()),
+    server_ipv6_net: maybe(Type.String()),
+    product: Type.String(),
+    dc: nullable(Type.String()),
+    status: Type.String(),
+    cancelled: Type.Boolean(),
+    paid_until: maybe(Type.String()),
+  }),
+});
+type ServerReply = Type.Static<typeof ServerReply>;
 
-function addressesOf({ server_ip: ip, server_ipv6_net: net }: WireServer): Address[] {
+function addressesOf({ server_ip: ip, server_ipv6_net: net }: ServerReply["server"]): Address[] {
   const addresses: Address[] = ip ? [{ type: "ExternalIP", address: ip }] : [];
   // The rescue system and installimage both take the network's second address.
   if (net) addresses.push({ type: "ExternalIP", address: `${net}2`, prefix: `${net}/64` });
   return addresses;
 }
 
-/** Throws unless the reply holds a server. */
-export function toServer(wrapped: unknown, settings: RobotSettings | undefined): RobotServer {
-  const wire = (wrapped as { server: WireServer }).server;
-  if (!Number.isInteger(wire.server_number)) throw new Error("not a server");
+export function toServer(json: unknown, settings: RobotSettings | undefined, place?: string): RobotServer {
+  const wire = checked(ServerReply, json, place).server;
   const id = String(wire.server_number);
   const paid = wire.paid_until ? `; it is paid until ${wire.paid_until}` : "";
   return {
@@ -38,7 +41,7 @@ export function toServer(wrapped: unknown, settings: RobotSettings | undefined):
     power: "unknown",
     addresses: addressesOf(wire),
     providerID: settings?.providerIDFormat === "legacy" ? `hcloud://bm-${id}` : `hrobot://${id}`,
-    location: wire.dc,
+    location: wire.dc ?? undefined,
     ...(wire.cancelled && { notice: `The server's contract is cancelled${paid}.` }),
     details: { product: wire.product },
   };

@@ -1,5 +1,7 @@
 import type { Mark, SeenTarget } from "@hostwright/core";
 import { fault, ok, type Result } from "@hostwright/errors";
+import { fitting, maybe, nullable } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { type FloatingIp, find } from "../floating-ips.ts";
 import type { Context } from "../observe.ts";
 import {
@@ -9,34 +11,30 @@ import {
   hasFailed,
   isOurMember,
   isSigned,
-  type Listener,
+  Listener,
   listenersOf,
-  type Member,
-  type Monitor,
+  Member,
+  Monitor,
   type Pool,
+  RawPool,
 } from "./balancer-parts.ts";
 import { api, ifRouting, networkRef, readAll, readOne, saysMissing } from "./calls.ts";
-import { basics, type Raw } from "./kind.ts";
+import { basics, Raw } from "./kind.ts";
 import { markIn, partMark } from "./marks.ts";
 
-export interface RawBalancer extends Raw {
-  readonly provisioning_status: string;
-  readonly vip_address: string;
-  readonly vip_port_id: string;
-  readonly vip_subnet_id: string;
-  readonly vip_network_id: string;
-  readonly provider: string;
-  readonly flavor_id?: string | null;
-  readonly availability_zone?: string | null;
-}
-
-interface Child {
-  readonly loadbalancers: readonly { readonly id: string }[];
-}
-
-interface RawPool extends Omit<Pool, "monitor" | "members">, Child {
-  readonly healthmonitor_id?: string | null;
-}
+export const RawBalancer = Type.Object({
+  ...Raw.properties,
+  provisioning_status: Type.String(),
+  /** A balancer whose driver has failed may have no address. */
+  vip_address: nullable(Type.String()),
+  vip_port_id: nullable(Type.String()),
+  vip_subnet_id: nullable(Type.String()),
+  vip_network_id: Type.String(),
+  provider: Type.String(),
+  flavor_id: maybe(Type.String()),
+  availability_zone: maybe(Type.String()),
+});
+export type RawBalancer = Type.Static<typeof RawBalancer>;
 
 type Parts = Pick<Balancer["details"], "network" | "listeners" | "pools" | "floatingIps">;
 
@@ -77,9 +75,9 @@ export function toBalancer(raw: RawBalancer, parts?: Parts): Balancer {
   const state = states.get(raw.provisioning_status) ?? "busy";
   const details = {
     description: raw.description ?? "",
-    subnetId: raw.vip_subnet_id,
-    portId: raw.vip_port_id,
-    address: raw.vip_address,
+    subnetId: raw.vip_subnet_id ?? "",
+    portId: raw.vip_port_id ?? "",
+    address: raw.vip_address ?? "",
     driver: raw.provider,
     flavorID: raw.flavor_id ?? undefined,
     availabilityZone: raw.availability_zone ?? undefined,
@@ -97,7 +95,7 @@ export function toBalancer(raw: RawBalancer, parts?: Parts): Balancer {
       .map(({ id }) => ({ what: `the members of pool ${id}, which Hostwright did not add` })),
     addresses: [
       ...(floating ? [{ type: "ExternalIP", address: floating } as const] : []),
-      { type: "InternalIP", address: raw.vip_address },
+      ...(raw.vip_address ? [{ type: "InternalIP", address: raw.vip_address } as const] : []),
     ],
     ports: [...new Set(details.listeners.map(({ protocol_port }) => protocol_port))].sort((a, b) => a - b),
     targets: targetsOf(details.pools.filter((pool) => followed(pool) && listenersOf(details, pool).length > 0)),
@@ -108,12 +106,12 @@ export function toBalancer(raw: RawBalancer, parts?: Parts): Balancer {
 async function withMembers(context: Context, raw: RawPool): Promise<Result<Pool>> {
   const { id, name, protocol, description, provisioning_status, healthmonitor_id } = raw;
   const [members, monitor] = await Promise.all([
-    readAll<Member>(context, api.members(id)),
-    healthmonitor_id ? readOne<Monitor>(context, api.monitors, healthmonitor_id) : ok(undefined),
+    readAll(context, api.members(id), fitting(Member)),
+    healthmonitor_id ? readOne(context, api.monitors, fitting(Monitor), healthmonitor_id) : ok(undefined),
   ]);
   if (!members.ok) return members;
   if (!monitor.ok) return monitor;
-  const pool = { id, name, protocol, description: description ?? "", provisioning_status };
+  const pool = { id, name, protocol, description, provisioning_status };
   return ok({ ...pool, monitor: monitor.value, members: members.value });
 }
 
@@ -137,11 +135,11 @@ export async function floatingIpsOf(
 
 export async function inspect(context: Context, raw: RawBalancer): Promise<Result<Balancer>> {
   const query = { loadbalancer_id: raw.id };
-  const isHere = ({ loadbalancers }: Child): boolean => loadbalancers.some(({ id }) => id === raw.id);
+  const isHere = ({ loadbalancers }: Listener | RawPool): boolean => loadbalancers.some(({ id }) => id === raw.id);
   const [listeners, rawPools, floatingIps, network] = await Promise.all([
-    readAll<Listener & Child>(context, api.listeners, query),
-    readAll<RawPool>(context, api.pools, query),
-    floatingIpsOf(context, markIn(raw.description), raw.vip_port_id),
+    readAll(context, api.listeners, fitting(Listener), query),
+    readAll(context, api.pools, fitting(RawPool), query),
+    floatingIpsOf(context, markIn(raw.description), raw.vip_port_id ?? undefined),
     networkRef(context, raw.vip_network_id),
   ]);
   if (!listeners.ok) return listeners;

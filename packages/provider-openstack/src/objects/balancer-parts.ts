@@ -1,42 +1,59 @@
 import type { CloudObject, ObjectSubject } from "@hostwright/core";
+import { maybe, nullable } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { FloatingIp } from "../floating-ips.ts";
 import type { NetworkRef } from "./calls.ts";
 import type { BalancerBlock } from "./schema.ts";
 
-interface Part {
-  readonly id: string;
-  readonly provisioning_status: string;
-}
+const Part = Type.Object({ id: Type.String(), provisioning_status: Type.String() });
+type Part = Type.Static<typeof Part>;
 
-export interface Member extends Part {
-  readonly name: string;
-  readonly address: string;
-  readonly protocol_port: number;
-  readonly monitor_port: number | null;
-  readonly subnet_id: string | null;
-  readonly operating_status: string;
-}
+/** A listener or a pool says whose it is. */
+const child = { loadbalancers: Type.Array(Type.Object({ id: Type.String() })) };
 
-export interface Monitor extends Part {
-  readonly name: string;
-  readonly type: string;
-  readonly url_path: string | null;
-}
+export const Member = Type.Object({
+  ...Part.properties,
+  name: Type.String(),
+  address: Type.String(),
+  protocol_port: Type.Integer(),
+  monitor_port: nullable(Type.Integer()),
+  subnet_id: nullable(Type.String()),
+  operating_status: Type.String(),
+});
+export type Member = Type.Static<typeof Member>;
 
-export interface Pool extends Part {
-  readonly name: string;
-  readonly protocol: string;
-  readonly description: string;
+export const Monitor = Type.Object({
+  ...Part.properties,
+  name: Type.String(),
+  type: Type.String(),
+  url_path: nullable(Type.String()),
+});
+export type Monitor = Type.Static<typeof Monitor>;
+
+export const RawPool = Type.Object({
+  ...Part.properties,
+  ...child,
+  name: Type.String(),
+  protocol: Type.String(),
+  description: Type.String(),
+  healthmonitor_id: maybe(Type.String()),
+});
+export type RawPool = Type.Static<typeof RawPool>;
+
+export interface Pool extends Omit<RawPool, "loadbalancers" | "healthmonitor_id"> {
   readonly monitor?: Monitor;
   readonly members: readonly Member[];
 }
 
-export interface Listener extends Part {
-  readonly protocol: string;
-  readonly protocol_port: number;
-  readonly description: string;
-  readonly default_pool_id: string | null;
-}
+export const Listener = Type.Object({
+  ...Part.properties,
+  ...child,
+  protocol: Type.String(),
+  protocol_port: Type.Integer(),
+  description: Type.String(),
+  default_pool_id: nullable(Type.String()),
+});
+export type Listener = Type.Static<typeof Listener>;
 
 export interface BalancerIp extends FloatingIp {
   readonly network: NetworkRef;

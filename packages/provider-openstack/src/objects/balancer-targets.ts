@@ -1,5 +1,6 @@
 import { type BalancerPort, contains, parseAddress, parseCidr, type SeenTarget, type Target } from "@hostwright/core";
 import { fail, fault, ok, type Result } from "@hostwright/errors";
+import { fitting } from "@hostwright/provider-kit";
 import type { Context } from "../observe.ts";
 import {
   type Balancer,
@@ -13,7 +14,7 @@ import {
 } from "./balancer-parts.ts";
 import { asWanted, memberPorts, memberWrite, type WantedMember } from "./balancer-ports.ts";
 import { api, readOne, remove, type Write } from "./calls.ts";
-import type { Subnet } from "./network-needs.ts";
+import { Subnet } from "./network-needs.ts";
 
 type Place = Pick<WantedMember, "name" | "address" | "subnet_id">;
 
@@ -60,7 +61,7 @@ export async function addTargets(
   targets: readonly Target[],
 ): Promise<Result<Write[]>> {
   const { details } = balancer;
-  const subnet = await readOne<Subnet>(context, api.subnets, details.subnetId);
+  const subnet = await readOne(context, api.subnets, fitting(Subnet), details.subnetId);
   if (!subnet.ok) return subnet;
   const places = targets.map((target) => placeOf(target, balancer, subnet.value));
   const writes = spec.ports.flatMap((port) => {

@@ -1,5 +1,6 @@
 import type { BalancerPort, Edit, ExistingObjectTask } from "@hostwright/core";
 import { fail, ok, type Result } from "@hostwright/errors";
+import { fitting } from "@hostwright/provider-kit";
 import type { Context } from "../observe.ts";
 import { addressNeeds, networkOf, releases } from "./balancer-address.ts";
 import {
@@ -7,7 +8,7 @@ import {
   floatingIpsOf,
   inspect,
   isCloudControllers,
-  type RawBalancer,
+  RawBalancer,
   toBalancer,
 } from "./balancer-observe.ts";
 import {
@@ -62,6 +63,7 @@ function portOf({ details }: Balancer, listener: Listener): BalancerPort {
 
 export const balancers: Kind<BalancerShape, RawBalancer> = {
   collection: api.balancers,
+  read: fitting(RawBalancer),
   fromListing: (raw) => (isCloudControllers(raw) ? toBalancer(raw) : undefined),
   inspect,
   update,

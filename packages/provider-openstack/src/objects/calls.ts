@@ -1,7 +1,8 @@
 import type { ObjectChange, ObjectOutcome } from "@hostwright/core";
 import { type Fault, ok, type Result } from "@hostwright/errors";
-import { type Call, failed, type Query } from "@hostwright/provider-kit";
-import { empty, listAll, one } from "../client.ts";
+import { type Call, failed, fieldOf, type ItemReader, itemOf, type Query, type Reply } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import { empty, Identified, listAll, one } from "../client.ts";
 import { codes } from "../errors.ts";
 import type { Context } from "../observe.ts";
 
@@ -16,6 +17,8 @@ export interface Collection {
 
 export interface Write extends Call {
   readonly service: Collection["service"];
+  /** Tells the service's own reply from any other. By default that has no body. */
+  readonly answer?: (reply: Reply) => unknown;
   /** The id whose absence means that there is nothing left to do. */
   readonly removes?: string;
 }
@@ -54,12 +57,26 @@ export function pathOf({ root }: Collection, id: string): string {
 }
 
 export function post({ service, key, noun, root }: Collection, fields: object): Write {
-  return { service, operation: `create ${noun}`, method: "POST", path: root, json: { [key]: fields } };
+  return {
+    service,
+    operation: `create ${noun}`,
+    method: "POST",
+    path: root,
+    json: { [key]: fields },
+    answer: one(key, Identified),
+  };
 }
 
 export function put(collection: Collection, id: string, fields: object): Write {
   const { service, key, noun } = collection;
-  return { service, operation: `update ${noun}`, method: "PUT", path: pathOf(collection, id), json: { [key]: fields } };
+  return {
+    service,
+    operation: `update ${noun}`,
+    method: "PUT",
+    path: pathOf(collection, id),
+    json: { [key]: fields },
+    answer: one(key, Identified),
+  };
 }
 
 export function remove(collection: Collection, id: string): Write {
@@ -72,13 +89,14 @@ export function saysMissing({ status, code, message }: Fault, id: string): boole
   return status === 404 && /NotFound/.test(code ?? "") && code !== "HTTPNotFound" && message.includes(id);
 }
 
-export async function readOne<Item extends { readonly id: string }>(
+export async function readOne<Item>(
   context: Context,
   collection: Collection,
+  read: ItemReader<Item>,
   id: string,
 ): Promise<Result<Item | undefined>> {
   const call = { operation: `read ${collection.noun}`, method: "GET", path: pathOf(collection, id) } as const;
-  const item = await context[collection.service].send(call, one<Item>(collection.key));
+  const item = await context[collection.service].send(call, ({ json }) => itemOf(json, collection.key, read));
   return !item.ok && saysMissing(item.fault, id) ? ok(undefined) : item;
 }
 
@@ -86,23 +104,23 @@ export async function readOne<Item extends { readonly id: string }>(
 export async function readAll<Item extends { readonly id: string }>(
   context: Context,
   { service, key, noun, root }: Collection,
+  read: ItemReader<Item>,
   query: Query = {},
 ): Promise<Result<Item[]>> {
-  const items = await listAll<Item>(context[service], `${key}s`, { operation: `list ${noun}s`, path: root, query });
+  const items = await listAll(context[service], `${key}s`, read, { operation: `list ${noun}s`, path: root, query });
   const matches = (item: Readonly<Record<string, unknown>>): boolean =>
     Object.entries(query).every(([name, value]) => !(name in item) || [item[name]].flat().includes(value));
   return items.ok ? ok(items.value.filter(matches)) : items;
 }
+
+const Extensions = Type.Array(Type.Object({ alias: Type.String() }));
 
 /** A cloud may have neither routers nor floating IPs. Only its list of extensions tells that from a fault. */
 export async function ifRouting<Item>({ neutron }: Context, listed: Result<Item[]>): Promise<Result<Item[]>> {
   if (listed.ok || listed.fault.code !== "HTTPNotFound") return listed;
   const offered = await neutron.send(
     { operation: "list extensions", method: "GET", path: "/v2.0/extensions" },
-    ({ json }) =>
-      (json as { extensions: readonly { readonly alias: string }[] }).extensions.some(
-        ({ alias }) => alias === "router",
-      ),
+    ({ json }) => fieldOf(json, "extensions", Extensions).some(({ alias }) => alias === "router"),
   );
   return offered.ok && !offered.value ? ok([]) : listed;
 }
@@ -112,9 +130,7 @@ export function busy(message: string): ObjectOutcome {
 }
 
 async function send(context: Context, write: Write): Promise<ObjectOutcome> {
-  const result = await context[write.service].send(write, (reply) =>
-    typeof reply.json === "object" && reply.json !== null ? true : empty(reply),
-  );
+  const result = await context[write.service].send(write, write.answer ?? empty);
   if (result.ok) return { kind: "accepted" };
   const { fault } = result;
   if (fault.code === codes.immutable) return busy(fault.message);
@@ -137,7 +153,10 @@ export async function make(
   fields: object,
   deadline: number,
 ): Promise<ObjectOutcome> {
-  const made = await context[collection.service].send({ ...post(collection, fields), deadline }, one(collection.key));
+  const made = await context[collection.service].send(
+    { ...post(collection, fields), deadline },
+    one(collection.key, Identified),
+  );
   // Names may now mean something else.
   context.catalog.forget();
   return made.ok ? { kind: "accepted", id: made.value.id } : failed(made.fault);

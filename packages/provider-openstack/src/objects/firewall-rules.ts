@@ -1,19 +1,22 @@
 import { allPorts, canonicalCidr, type Rule } from "@hostwright/core";
+import { maybe, nullable } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 
-export interface RawRule {
-  readonly id: string;
-  readonly security_group_id: string;
-  readonly direction: "ingress" | "egress";
-  readonly ethertype: "IPv4" | "IPv6";
-  readonly protocol: string | null;
-  readonly port_range_min: number | null;
-  readonly port_range_max: number | null;
-  readonly remote_ip_prefix: string | null;
-  readonly normalized_cidr?: string | null;
-  readonly remote_group_id: string | null;
-  readonly remote_address_group_id?: string | null;
-  readonly description?: string | null;
-}
+export const RawRule = Type.Object({
+  id: Type.String(),
+  security_group_id: Type.String(),
+  direction: Type.Enum(["ingress", "egress"]),
+  ethertype: Type.Enum(["IPv4", "IPv6"]),
+  protocol: nullable(Type.String()),
+  port_range_min: nullable(Type.Integer()),
+  port_range_max: nullable(Type.Integer()),
+  remote_ip_prefix: nullable(Type.String()),
+  normalized_cidr: maybe(Type.String()),
+  remote_group_id: nullable(Type.String()),
+  remote_address_group_id: maybe(Type.String()),
+  description: maybe(Type.String()),
+});
+export type RawRule = Type.Static<typeof RawRule>;
 
 const anywhere = { IPv4: "0.0.0.0/0", IPv6: "::/0" };
 const anyProtocol = "any";

@@ -1,14 +1,15 @@
 import { type CloudObject, describeRule, type ObjectChange, type ObjectSubject, type Rule } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
-import { isLoadBalancersGroup } from "../ports.ts";
+import { fitting } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import { isLoadBalancersGroup, Port } from "../ports.ts";
 import { api, post, readAll, remove } from "./calls.ts";
-import { allOutgoing, fromNeutron, isAllOutgoing, type RawRule, toNeutron } from "./firewall-rules.ts";
-import { basics, type Kind, type Raw } from "./kind.ts";
-import { type OwnedPort, portFields, userOf } from "./users.ts";
+import { allOutgoing, fromNeutron, isAllOutgoing, RawRule, toNeutron } from "./firewall-rules.ts";
+import { basics, type Kind, Raw } from "./kind.ts";
+import { portFields, userOf } from "./users.ts";
 
-interface RawGroup extends Raw {
-  readonly security_group_rules: readonly RawRule[];
-}
+const RawGroup = Type.Object({ ...Raw.properties, security_group_rules: Type.Array(RawRule) });
+type RawGroup = Type.Static<typeof RawGroup>;
 
 export interface FirewallShape {
   readonly kind: "HostFirewall";
@@ -59,12 +60,13 @@ export function firewallDiff(subject: Subject, firewall: Firewall): ObjectChange
 
 export const firewalls: Kind<FirewallShape, RawGroup> = {
   collection: api.groups,
+  read: fitting(RawGroup),
   fromListing: toFirewall,
 
   async inspect(context, raw) {
     const [ports, naming] = await Promise.all([
-      readAll<OwnedPort>(context, api.ports, { security_groups: raw.id, fields: portFields }),
-      readAll<RawRule>(context, api.rules, { remote_group_id: raw.id }),
+      readAll(context, api.ports, fitting(Port), { security_groups: raw.id, fields: portFields }),
+      readAll(context, api.rules, fitting(RawRule), { remote_group_id: raw.id }),
     ]);
     if (!ports.ok) return ports;
     if (!naming.ok) return naming;

@@ -1,16 +1,24 @@
 import type { CloudObject, Edit, ExistingObjectTask, Mark, ObjectShape, ObjectTask } from "@hostwright/core";
 import type { Result } from "@hostwright/errors";
+import { type ItemReader, maybe, nullable } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import { Named } from "../client.ts";
 import type { Context } from "../observe.ts";
 import type { Collection, Write } from "./calls.ts";
 import { markIn } from "./marks.ts";
 
 /** What a network, a security group and a balancer have in common as their service sends them. */
-export interface Raw {
-  readonly id: string;
-  readonly name: string;
-  readonly description?: string | null;
-  readonly project_id: string;
-}
+export const Raw = Type.Object({
+  ...Named.properties,
+  description: nullable(Type.String()),
+  project_id: Type.String(),
+  /** Neutron counts the changes to a network's subnets, and Octavia dates those to a balancer's parts. */
+  revision_number: maybe(Type.Integer()),
+  updated_at: maybe(Type.String()),
+  provisioning_status: Type.Optional(Type.String()),
+  operating_status: Type.Optional(Type.String()),
+});
+export type Raw = Type.Static<typeof Raw>;
 
 export interface Described {
   readonly description: string;
@@ -22,6 +30,7 @@ export type Seen<S extends Shape> = CloudObject<S["details"]>;
 /** What differs between those three. The tasks that it gets hold an object that has just been read. */
 export interface Kind<S extends Shape, R extends Raw> {
   readonly collection: Collection;
+  readonly read: ItemReader<R>;
   /** The object, if its entry in the listing says all but who uses it. */
   fromListing?(raw: R): Seen<S> | undefined;
   /** Reads the object's parts and users. */

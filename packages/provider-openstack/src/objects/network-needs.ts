@@ -1,16 +1,22 @@
 import { type CloudObject, type ObjectSubject, overlaps, parseCidr, sameData } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
+import { fieldOf } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Context } from "../observe.ts";
 import { externalNetwork } from "../verify.ts";
 import { api, isNetwork, type Need, type NetworkRef, nameOf, pathOf, post, put, remove, type Write } from "./calls.ts";
 import { partMark } from "./marks.ts";
 import type { NetworkBlock } from "./schema.ts";
 
-export interface Subnet {
-  readonly id: string;
-  readonly cidr: string;
-  readonly dns_nameservers: readonly string[];
-}
+export const Subnet = Type.Object({
+  id: Type.String(),
+  network_id: Type.String(),
+  cidr: Type.String(),
+  dns_nameservers: Type.Array(Type.String()),
+});
+export type Subnet = Type.Static<typeof Subnet>;
+
+const PortId = Type.String();
 
 export interface Router {
   readonly id: string;
@@ -44,6 +50,7 @@ function plug(verb: "add" | "remove", router: Router, subnet_id: string): Write 
     method: "PUT",
     path: `${pathOf(api.routers, router.id)}/${verb}_router_interface`,
     json: { subnet_id },
+    answer: ({ json }) => fieldOf(json, "port_id", PortId),
     removes: verb === "remove" ? subnet_id : undefined,
   };
 }

@@ -1,27 +1,31 @@
 import type { Mark, ObjectUser } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
+import { fitting, maybe, nullable } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Context } from "../observe.ts";
+import { Port } from "../ports.ts";
 import { api, firstWrite, ifRouting, nameOf, networkRef, put, readAll, remove } from "./calls.ts";
-import { basics, type Kind, type Raw } from "./kind.ts";
+import { basics, type Kind, Raw } from "./kind.ts";
 import { partMark } from "./marks.ts";
-import { dismantle, type NetworkShape, networkNeeds, type Router, type Subnet } from "./network-needs.ts";
-import { isRouterInterface, type OwnedPort, portFields, userOf } from "./users.ts";
+import { dismantle, type NetworkShape, networkNeeds, type Router, Subnet } from "./network-needs.ts";
+import { isRouterInterface, portFields, userOf } from "./users.ts";
 
-interface RawNetwork extends Raw {
-  readonly mtu?: number;
-}
+const RawNetwork = Type.Object({ ...Raw.properties, mtu: maybe(Type.Integer()) });
+type RawNetwork = Type.Static<typeof RawNetwork>;
 
-interface RawRouter extends Raw {
-  readonly external_gateway_info: { readonly network_id: string } | null;
-  readonly routes?: readonly { readonly destination: string }[];
-}
+const RawRouter = Type.Object({
+  ...Raw.properties,
+  external_gateway_info: nullable(Type.Object({ network_id: Type.String() })),
+  routes: Type.Optional(Type.Array(Type.Object({ destination: Type.String() }))),
+});
+type RawRouter = Type.Static<typeof RawRouter>;
 
 /** Neutron removes these with their network or their router. */
 const ownPorts = ["network:dhcp", "network:distributed", "network:router_centralized_snat"];
 
 /** `network` is the id of the network that the router serves. Whatever else it does is somebody's use of it. */
 async function routerOf(context: Context, raw: RawRouter, ours: boolean, network?: string): Promise<Result<Router>> {
-  const ports = await readAll<OwnedPort>(context, api.ports, { device_id: raw.id, fields: portFields });
+  const ports = await readAll(context, api.ports, fitting(Port), { device_id: raw.id, fields: portFields });
   if (!ports.ok) return ports;
   const outside = raw.external_gateway_info?.network_id;
   const gateway = outside === undefined ? ok(undefined) : await networkRef(context, outside);
@@ -40,13 +44,13 @@ async function routerOf(context: Context, raw: RawRouter, ours: boolean, network
 async function routersOf(
   context: Context,
   mark: Mark | undefined,
-  network?: { readonly id: string; readonly interfaces: readonly OwnedPort[] },
+  network?: { readonly id: string; readonly interfaces: readonly Port[] },
 ): Promise<Result<Router[]>> {
   const project = await context.neutron.scope();
   if (!project.ok) return project;
   const raws = await ifRouting(
     context,
-    await readAll<RawRouter>(context, api.routers, { project_id: project.value.projectId }),
+    await readAll(context, api.routers, fitting(RawRouter), { project_id: project.value.projectId }),
   );
   if (!raws.ok) return raws;
   const routers: Router[] = [];
@@ -60,7 +64,7 @@ async function routersOf(
   return ok(routers);
 }
 
-function usersOf(ports: readonly OwnedPort[], routers: readonly Router[]): ObjectUser[] {
+function usersOf(ports: readonly Port[], routers: readonly Router[]): ObjectUser[] {
   const own = routers.filter(({ ours }) => ours);
   const others = ports.filter(
     ({ device_id, device_owner }) => !ownPorts.includes(device_owner) && !own.some(({ id }) => id === device_id),
@@ -70,12 +74,13 @@ function usersOf(ports: readonly OwnedPort[], routers: readonly Router[]): Objec
 
 export const networks: Kind<NetworkShape, RawNetwork> = {
   collection: api.networks,
+  read: fitting(RawNetwork),
 
   async inspect(context, raw) {
     const { id: network_id, mtu, description } = raw;
     const [subnets, ports] = await Promise.all([
-      readAll<Subnet>(context, api.subnets, { network_id, fields: ["id", "network_id", "cidr", "dns_nameservers"] }),
-      readAll<OwnedPort>(context, api.ports, { network_id, fields: portFields }),
+      readAll(context, api.subnets, fitting(Subnet), { network_id, fields: Subnet.required }),
+      readAll(context, api.ports, fitting(Port), { network_id, fields: portFields }),
     ]);
     if (!subnets.ok) return subnets;
     if (!ports.ok) return ports;
@@ -84,7 +89,13 @@ export const networks: Kind<NetworkShape, RawNetwork> = {
     const routers = await routersOf(context, object.mark, { id: network_id, interfaces });
     if (!routers.ok) return routers;
     const routed = interfaces.flatMap((port) => port.fixed_ips.map(({ subnet_id }) => subnet_id));
-    const details = { description: description ?? "", mtu, subnets: subnets.value, routers: routers.value, routed };
+    const details = {
+      description: description ?? "",
+      mtu: mtu ?? undefined,
+      subnets: subnets.value,
+      routers: routers.value,
+      routed,
+    };
     return ok({ ...object, state: "settled", usedBy: usersOf(ports.value, routers.value), details });
   },
 

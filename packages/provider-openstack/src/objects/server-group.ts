@@ -1,8 +1,8 @@
 import { type CloudObject, type ObjectSession, sameMark } from "@hostwright/core";
 import { fault, ok, type Result } from "@hostwright/errors";
-import { failed } from "@hostwright/provider-kit";
-import { listServerGroups, type ServerGroup } from "../client.ts";
+import { failed, fitting } from "@hostwright/provider-kit";
 import type { Context } from "../observe.ts";
+import { listServerGroups, ServerGroup } from "../server-groups.ts";
 import { api, make, perform, readOne, remove } from "./calls.ts";
 import { markIn, withMark } from "./marks.ts";
 import { refusedWhileInUse } from "./session.ts";
@@ -27,7 +27,7 @@ export function serverGroups(context: Context): ObjectSession {
   const idsOf = (groups: readonly ServerGroup[]): string => groups.map(({ id }) => id).join();
 
   async function read(id: string): Promise<Result<CloudObject | undefined>> {
-    const group = await readOne<ServerGroup>(context, api.serverGroups, id);
+    const group = await readOne(context, api.serverGroups, fitting(ServerGroup), id);
     return group.ok ? ok(group.value && toObject(group.value)) : group;
   }
 

@@ -1,19 +1,14 @@
 import type { ObjectUser } from "@hostwright/core";
 import type { Port } from "../ports.ts";
 
-export interface OwnedPort extends Port {
-  readonly device_owner: string;
-  readonly fixed_ips: readonly { readonly subnet_id: string; readonly ip_address: string }[];
-}
-
 export const portFields = ["id", "network_id", "device_id", "device_owner", "fixed_ips", "security_groups"];
 
 /** Plain, distributed and highly available routers each have their own word for it. */
-export function isRouterInterface({ device_owner }: OwnedPort): boolean {
+export function isRouterInterface({ device_owner }: Port): boolean {
   return /^network:(router_interface(_distributed)?|ha_router_replicated_interface)$/.test(device_owner);
 }
 
-export function userOf(port: OwnedPort): ObjectUser {
+export function userOf(port: Port): ObjectUser {
   const { id, device_id: device, device_owner: owner } = port;
   if (owner.startsWith("compute:")) return { what: `server ${device}`, serverId: device };
   if (owner === "Octavia") return { what: `load balancer ${device.replace(/^lb-/, "")}` };

@@ -63,7 +63,9 @@ export class Watcher<S extends Shape, R extends Raw> {
   async list(): Promise<Result<Seen<S>[]>> {
     const project = await projectOf(this.#context);
     if (!project.ok) return project;
-    const raws = await readAll<R>(this.#context, this.#kind.collection, { project_id: project.value.projectId });
+    const raws = await readAll(this.#context, this.#kind.collection, this.#kind.read, {
+      project_id: project.value.projectId,
+    });
     if (!raws.ok) return raws;
     const listed = new Set(raws.value.map(({ id }) => id));
     for (const id of this.#readings.keys()) if (!listed.has(id)) this.forget(id);
@@ -81,7 +83,7 @@ export class Watcher<S extends Shape, R extends Raw> {
   async read(id: string): Promise<Result<Seen<S> | undefined>> {
     const project = await projectOf(this.#context);
     if (!project.ok) return project;
-    const raw = await readOne<R>(this.#context, this.#kind.collection, id);
+    const raw = await readOne(this.#context, this.#kind.collection, this.#kind.read, id);
     if (!raw.ok || raw.value === undefined) return raw as Result<undefined>;
     const object = await this.#inspect(raw.value);
     const foreign = object.ok && raw.value.project_id !== project.value.projectId;
@@ -89,9 +91,8 @@ export class Watcher<S extends Shape, R extends Raw> {
   }
 }
 
-/** Neutron counts the changes to a network's subnets, and Octavia dates those to a balancer's parts. */
 function entryOf(raw: Raw): string {
-  const { revision_number, updated_at, provisioning_status, operating_status } = raw as Raw & Record<string, unknown>;
+  const { revision_number, updated_at, provisioning_status, operating_status } = raw;
   return JSON.stringify([
     raw.name,
     raw.description,

@@ -10,6 +10,7 @@ import { hostCases } from "./objects/hosts.ts";
 import { observationCases } from "./observation.ts";
 import { ownershipCases } from "./ownership.ts";
 import { replacementCases } from "./replacement.ts";
+import { replyCases } from "./replies.ts";
 import { type Candidate, type Case, World } from "./world.ts";
 import { writeCases } from "./writes.ts";
 
@@ -36,6 +37,7 @@ export function conformance<Sim extends Simulator>(candidate: Candidate<Sim>): C
     ownershipCases,
     replacementCases,
     observationCases,
+    replyCases,
     writeCases,
     commonCases,
     hostCases,

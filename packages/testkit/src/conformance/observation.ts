@@ -58,11 +58,11 @@ export const observationCases: readonly Case[] = [
     },
   },
   {
-    name: "pages that shift never give a short listing",
+    name: "a server that is deleted during a listing neither fails it nor hides another",
     async run(world, another) {
       const { requests } = await paged(world);
-      // Both ends, since a vendor may list the oldest first or the newest.
-      for (const position of [0, -1]) {
+      // A vendor may list the oldest first or the newest, and may go on from the last server of a page.
+      for (const position of [0, 1, 3, 4]) {
         for (let call = 1; call <= requests; call++) {
           const shifting = await another();
           const { ids } = await paged(shifting);
@@ -72,7 +72,9 @@ export const observationCases: readonly Case[] = [
             return pass(request);
           };
           shifting.rig.faults.inject({ kind: "custom", send }, { call });
-          assertWholeOrFault(await shifting.rig.session.list(), ids, `after a removal at request ${call}`);
+          const listing = await shifting.rig.session.list();
+          assert.ok(listing.ok, `the listing fails after a removal at request ${call}: ${JSON.stringify(listing)}`);
+          assertWholeOrFault(listing, ids, `after a removal at request ${call}`);
         }
       }
     },

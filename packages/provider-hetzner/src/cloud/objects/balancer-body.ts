@@ -1,36 +1,38 @@
 import { type Address, type CloudObject, minute, type SeenTarget } from "@hostwright/core";
 import { fault } from "@hostwright/errors";
+import { maybe } from "@hostwright/provider-kit";
+import * as Type from "typebox";
+import { Id, Named } from "../client.ts";
 import { cloudControllerLabel, type Labels, withoutMark } from "../labels.ts";
+import { PrivateNet } from "../server-body.ts";
 import type { BalancerBlock } from "./balancer-schema.ts";
-import { commonOf, type ObjectBody } from "./calls.ts";
-import type { Service } from "./services.ts";
+import { commonOf, protectedFields } from "./calls.ts";
+import { Service } from "./services.ts";
 
-interface Named {
-  readonly id: number;
-  readonly name: string;
-}
+const TargetBody = Type.Object({
+  type: Type.String(),
+  server: maybe(Type.Object({ id: Id })),
+  ip: maybe(Type.Object({ ip: Type.String() })),
+  label_selector: maybe(Type.Object({ selector: Type.String() })),
+  use_private_ip: maybe(Type.Boolean()),
+  health_status: maybe(Type.Array(Type.Object({ status: Type.Optional(Type.String()) }))),
+});
+type TargetBody = Type.Static<typeof TargetBody>;
 
-interface TargetBody {
-  readonly type: string;
-  readonly server?: { readonly id: number };
-  readonly ip?: { readonly ip: string };
-  readonly label_selector?: { readonly selector: string };
-  readonly use_private_ip?: boolean;
-  readonly health_status?: readonly { readonly status: string }[];
-}
+const PublicAddress = Type.Object({ ip: maybe(Type.String()) });
 
-export interface BalancerBody extends ObjectBody {
-  readonly created: string;
-  readonly load_balancer_type: Named;
-  readonly location: Named;
-  readonly algorithm: { readonly type: NonNullable<BalancerBlock["algorithm"]> };
-  readonly public_net: { readonly enabled: boolean } & Readonly<
-    Record<"ipv4" | "ipv6", { readonly ip: string | null }>
-  >;
-  readonly private_net: readonly { readonly network: number; readonly ip: string }[];
-  readonly services: readonly Service[];
-  readonly targets: readonly TargetBody[];
-}
+export const BalancerBody = Type.Object({
+  ...protectedFields,
+  created: Type.String(),
+  load_balancer_type: Named,
+  location: Named,
+  algorithm: Type.Object({ type: Type.String() }),
+  public_net: Type.Object({ enabled: Type.Boolean(), ipv4: PublicAddress, ipv6: PublicAddress }),
+  private_net: PrivateNet,
+  services: Type.Array(Service),
+  targets: Type.Array(TargetBody),
+});
+export type BalancerBody = Type.Static<typeof BalancerBody>;
 
 export interface BalancerDetails {
   readonly type: Named;
@@ -53,8 +55,8 @@ export type Balancer = CloudObject<BalancerDetails>;
 
 const longestBuildMs = 10 * minute;
 
-function healthOf({ health_status = [] }: TargetBody): SeenTarget["health"] {
-  const statuses = health_status.map(({ status }) => status);
+function healthOf({ health_status }: TargetBody): SeenTarget["health"] {
+  const statuses = (health_status ?? []).map(({ status }) => status);
   if (statuses.includes("unhealthy")) return "unhealthy";
   return statuses.length > 0 && statuses.every((status) => status === "healthy") ? "healthy" : "unknown";
 }
@@ -87,7 +89,7 @@ function stateOf({ public_net, created }: BalancerBody, now: number): Pick<Balan
 export function toBalancer(body: BalancerBody, now: number): Balancer {
   const common = commonOf(body);
   const {
-    labels = {},
+    labels,
     load_balancer_type: type,
     location,
     private_net: [attachment],

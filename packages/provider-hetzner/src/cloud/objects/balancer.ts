@@ -9,16 +9,16 @@ import {
   type Target,
 } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
-import { failed } from "@hostwright/provider-kit";
+import { failed, fitting } from "@hostwright/provider-kit";
 import type { Account } from "../account.ts";
 import type { Resolved } from "../catalog.ts";
 import { usesOf } from "../inventory.ts";
 import { claimedId, claims, without } from "../labels.ts";
-import { type BalancerBody, type BalancerDetails, type BalancerShape, toBalancer } from "./balancer-body.ts";
+import { BalancerBody, type BalancerDetails, type BalancerShape, toBalancer } from "./balancer-body.ts";
 import { balancerSteps, knownNetwork } from "./balancer-diff.ts";
 import { type BalancerBlock, balancerProblems, balancerSchema, standardType } from "./balancer-schema.ts";
 import { Calls } from "./calls.ts";
-import { toNetwork } from "./network.ts";
+import { NetworkBody, toNetwork } from "./network.ts";
 import { portOf, wantedService } from "./services.ts";
 import { changesIn, nextStep } from "./steps.ts";
 import { nextTargetMove, targetBody } from "./targets.ts";
@@ -80,7 +80,7 @@ function removeTarget({ calls }: Context, { object }: Task, target: SeenTarget):
 async function addTarget(context: Context, task: Task, wanted: readonly Target[]): Promise<ObjectOutcome> {
   const { subject, object } = task;
   const { attachment } = object.details;
-  const networks = new Calls(context.account, "networks", toNetwork);
+  const networks = new Calls(context.account, "networks", fitting(NetworkBody), toNetwork);
   const network = attachment ? await networks.read(String(attachment.network)) : ok(undefined);
   if (!network.ok) return failed(network.fault);
   const move = nextTargetMove(wanted, object, network.value, subject.adopted);
@@ -140,13 +140,15 @@ async function describe(
     location: details.location.name,
     ...(networks.value[0] && { network: networks.value[0].name }),
     ...(!details.public && { public: false }),
-    ...(details.algorithm !== "round_robin" && { algorithm: details.algorithm }),
+    ...(details.algorithm === "least_connections" && { algorithm: "least_connections" as const }),
   };
   return ok({ spec: { ports: details.services.map(portOf) }, block });
 }
 
 export function balancerSession(account: Account): Session {
-  const calls = new Calls(account, "load_balancers", (body: BalancerBody) => toBalancer(body, account.clock.now()));
+  const calls = new Calls(account, "load_balancers", fitting(BalancerBody), (body) =>
+    toBalancer(body, account.clock.now()),
+  );
   return {
     ...calls.common,
     create: (task) => create({ account, calls }, task),

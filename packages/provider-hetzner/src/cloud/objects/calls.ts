@@ -8,24 +8,26 @@ import {
   second,
 } from "@hostwright/core";
 import { type Fault, fail, fault, ok, type Result } from "@hostwright/errors";
-import { failed, path } from "@hostwright/provider-kit";
+import { checked, failed, fieldOf, type ItemReader, itemOf, maybe, path } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import { type Account, act } from "../account.ts";
-import { type ActionBody, toAction } from "../actions.ts";
-import { isNotFound } from "../client.ts";
-import { type Labels, markPrefix, withMark } from "../labels.ts";
+import { ActionBodies, ActionBody } from "../action-body.ts";
+import { isNotFound, Named } from "../client.ts";
+import { Labels, markPrefix, withMark } from "../labels.ts";
 
-export interface ObjectBody {
-  readonly id: number;
-  readonly name: string;
-  readonly labels?: Labels;
+export const objectFields = { ...Named.properties, labels: Labels };
+/** Only networks and load balancers can be protected. */
+export const protectedFields = { ...objectFields, protection: Type.Object({ delete: Type.Boolean() }) };
+type ObjectBody = Type.Static<Type.TObject<typeof objectFields>> & {
   readonly protection?: { readonly delete: boolean };
-}
+};
 
-/** What the four kinds show alike. Throws on a body that is not one of theirs. */
+/** A create starts several actions, one, or none. */
+const Started = Type.Object({ action: maybe(ActionBody), actions: maybe(ActionBodies) });
+
+/** What the four kinds show alike. */
 export function commonOf(body: ObjectBody): Pick<CloudObject, "id" | "name" | "mark" | "state" | "protection"> {
-  if (!Number.isSafeInteger(body.id) || typeof body.name !== "string")
-    throw new TypeError("not an object of Hetzner's");
-  const mark = decodeMark(body.labels ?? {}, markPrefix);
+  const mark = decodeMark(body.labels, markPrefix);
   return {
     id: String(body.id),
     name: body.name,
@@ -57,6 +59,7 @@ type Collection = "networks" | "firewalls" | "placement_groups" | "load_balancer
 export class Calls<Body extends ObjectBody, Details> {
   readonly #account: Account;
   readonly #collection: Collection;
+  readonly #body: ItemReader<Body>;
   readonly #decode: (body: Body) => CloudObject<Details>;
   /** The key of one in a reply, and how messages call it. */
   readonly #key: string;
@@ -64,9 +67,15 @@ export class Calls<Body extends ObjectBody, Details> {
   /** The id that the last create of each name gave. */
   readonly #created = new Map<string, string>();
 
-  constructor(account: Account, collection: Collection, decode: (body: Body) => CloudObject<Details>) {
+  constructor(
+    account: Account,
+    collection: Collection,
+    body: ItemReader<Body>,
+    decode: (body: Body) => CloudObject<Details>,
+  ) {
     this.#account = account;
     this.#collection = collection;
+    this.#body = body;
     this.#decode = decode;
     this.#key = collection.slice(0, -1);
     this.#noun = this.#key.replace("_", " ");
@@ -81,7 +90,7 @@ export class Calls<Body extends ObjectBody, Details> {
 
   async #list(): Promise<Result<CloudObject<Details>[]>> {
     await this.#account.actions.poll();
-    return this.#account.client.list(this.#collection, (body: Body) => this.#qualified(body));
+    return this.#account.client.list(this.#collection, (value, place) => this.#qualified(this.#body(value, place)));
   }
 
   async read(id: string): Promise<Result<CloudObject<Details> | undefined>> {
@@ -92,7 +101,7 @@ export class Calls<Body extends ObjectBody, Details> {
 
   async #delete(id: string): Promise<ObjectOutcome> {
     const call = { operation: `delete ${this.#noun}`, method: "DELETE", path: this.#path(id) } as const;
-    const deleted = await this.#account.client.send(call, () => true);
+    const deleted = await this.#account.client.sendBodiless(call);
     return !deleted.ok && isNotFound(deleted.fault) ? { kind: "accepted" } : outcomeOf(deleted);
   }
 
@@ -109,10 +118,10 @@ export class Calls<Body extends ObjectBody, Details> {
     const json = { ...fields, name, labels: withMark(labels, mark) };
     const created = await client.send(
       { operation, method: "POST", path: `/${this.#collection}`, json, deadline },
-      (reply: Record<string, Body> & { action?: ActionBody | null; actions?: ActionBody[] }) => ({
-        id: commonOf(reply[this.#key] as Body).id,
-        started: (reply.actions ?? (reply.action ? [reply.action] : [])).map(toAction),
-      }),
+      (reply) => {
+        const { action, actions } = checked(Started, reply);
+        return { id: String(fieldOf(reply, this.#key, Named).id), started: actions ?? (action ? [action] : []) };
+      },
     );
     if (!created.ok) {
       catalog.expire();
@@ -132,7 +141,7 @@ export class Calls<Body extends ObjectBody, Details> {
 
   async put({ id }: CloudObject, json: object): Promise<ObjectOutcome> {
     const call = { operation: `update ${this.#noun}`, method: "PUT", path: this.#path(id), json } as const;
-    return outcomeOf(await this.#account.client.send(call, (reply: Record<string, Body>) => reply[this.#key]));
+    return outcomeOf(await this.#account.client.send(call, (reply) => fieldOf(reply, this.#key, Named)));
   }
 
   /** For a request that replaces a whole set: what is there at this moment, unless somebody else has marked it. */
@@ -147,7 +156,7 @@ export class Calls<Body extends ObjectBody, Details> {
 
   async relabel(task: ExistingObjectTask, edit: (labels: Labels) => Labels): Promise<ObjectOutcome> {
     const body = await this.fresh(task);
-    return body.ok ? this.put(task.object, { labels: edit(body.value.labels ?? {}) }) : failed(body.fault);
+    return body.ok ? this.put(task.object, { labels: edit(body.value.labels) }) : failed(body.fault);
   }
 
   #path(id: string): string {
@@ -157,7 +166,7 @@ export class Calls<Body extends ObjectBody, Details> {
   #get<T>(id: string, decode: (body: Body) => T): Promise<Result<T>> {
     return this.#account.client.send(
       { operation: `read ${this.#noun}`, method: "GET", path: this.#path(id) },
-      (reply: Record<string, Body>) => decode(reply[this.#key] as Body),
+      (reply) => decode(itemOf(reply, this.#key, this.#body)),
     );
   }
 

@@ -1,9 +1,11 @@
 import { type CloudObject, type ObjectProvider, type ObjectSession, type Problem, rulesOf } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
-import { failed } from "@hostwright/provider-kit";
+import { failed, fitting, maybe } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Account } from "../account.ts";
-import { Calls, commonOf, type ObjectBody, serverUser } from "./calls.ts";
-import { editedRules, type RuleBody, ruleBodies, rulesIn } from "./rules.ts";
+import { Id } from "../client.ts";
+import { Calls, commonOf, objectFields, serverUser } from "./calls.ts";
+import { editedRules, RuleBody, ruleBodies, rulesIn } from "./rules.ts";
 
 interface FirewallShape {
   readonly kind: "HostFirewall";
@@ -11,13 +13,17 @@ interface FirewallShape {
   readonly details: undefined;
 }
 
-interface FirewallBody extends ObjectBody {
-  readonly rules: readonly RuleBody[];
-  readonly applied_to: readonly {
-    readonly server?: { readonly id: number };
-    readonly label_selector?: { readonly selector: string };
-  }[];
-}
+const FirewallBody = Type.Object({
+  ...objectFields,
+  rules: Type.Array(RuleBody),
+  applied_to: Type.Array(
+    Type.Object({
+      server: maybe(Type.Object({ id: Id })),
+      label_selector: maybe(Type.Object({ selector: Type.String() })),
+    }),
+  ),
+});
+type FirewallBody = Type.Static<typeof FirewallBody>;
 
 const [mostRules, mostRanges] = [50, 500];
 
@@ -44,7 +50,7 @@ export const firewall: ObjectProvider<FirewallShape> = {
 };
 
 export function firewallSession(account: Account): ObjectSession<FirewallShape> {
-  const calls = new Calls(account, "firewalls", toFirewall);
+  const calls = new Calls(account, "firewalls", fitting(FirewallBody), toFirewall);
   return {
     ...calls.common,
     create: (task) => calls.create(task, { rules: ruleBodies(rulesOf(task.subject.spec.rules)) }),

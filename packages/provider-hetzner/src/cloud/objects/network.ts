@@ -1,21 +1,24 @@
 import type { CloudObject, ObjectProvider, ObjectSession } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
+import { fitting, maybe } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Account } from "../account.ts";
-import { Calls, commonOf, type ObjectBody, serverUser } from "./calls.ts";
+import { subnetFields } from "../catalog-entries.ts";
+import { Id } from "../client.ts";
+import { Calls, commonOf, protectedFields, serverUser } from "./calls.ts";
 import { type NetworkDetails, type NetworkShape, networkSteps, type Subnet, wantedSubnets } from "./network-diff.ts";
 import { type NetworkBlock, networkProblems, networkSchema, spanOf } from "./network-schema.ts";
 import { changesIn, nextStep } from "./steps.ts";
 
-interface NetworkBody extends ObjectBody {
-  readonly ip_range: string;
-  readonly subnets: readonly (Pick<Subnet, "ip_range" | "network_zone"> & {
-    type: string;
-    vswitch_id?: number | null;
-  })[];
-  readonly servers: readonly number[];
-  readonly load_balancers?: readonly number[];
-  readonly expose_routes_to_vswitch: boolean;
-}
+export const NetworkBody = Type.Object({
+  ...protectedFields,
+  ip_range: Type.String(),
+  subnets: Type.Array(Type.Object({ ...subnetFields, vswitch_id: maybe(Id) })),
+  servers: Type.Array(Id),
+  load_balancers: maybe(Type.Array(Id)),
+  expose_routes_to_vswitch: Type.Boolean(),
+});
+type NetworkBody = Type.Static<typeof NetworkBody>;
 
 /** Routes are left out: the cloud controller and others keep theirs in the same network. */
 export function toNetwork(body: NetworkBody): CloudObject<NetworkDetails> {
@@ -55,7 +58,7 @@ export const network: ObjectProvider<NetworkShape> = {
 };
 
 export function networkSession(account: Account): ObjectSession<NetworkShape> {
-  const calls = new Calls(account, "networks", toNetwork);
+  const calls = new Calls(account, "networks", fitting(NetworkBody), toNetwork);
   return {
     ...calls.common,
     create(task) {

@@ -1,10 +1,12 @@
 import type { CloudObject, ObjectProvider, ObjectSession } from "@hostwright/core";
+import { fitting } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 import type { Account } from "../account.ts";
-import { Calls, commonOf, type ObjectBody, serverUser } from "./calls.ts";
+import { Id } from "../client.ts";
+import { Calls, commonOf, objectFields, serverUser } from "./calls.ts";
 
-interface GroupBody extends ObjectBody {
-  readonly servers: readonly number[];
-}
+const GroupBody = Type.Object({ ...objectFields, servers: Type.Array(Id) });
+type GroupBody = Type.Static<typeof GroupBody>;
 
 function toGroup(body: GroupBody): CloudObject<undefined> {
   return { ...commonOf(body), usedBy: body.servers.map(serverUser), details: undefined };
@@ -14,6 +16,6 @@ function toGroup(body: GroupBody): CloudObject<undefined> {
 export const placementGroup: ObjectProvider = { diff: () => [] };
 
 export function placementGroupSession(account: Account): ObjectSession {
-  const calls = new Calls(account, "placement_groups", toGroup);
+  const calls = new Calls(account, "placement_groups", fitting(GroupBody), toGroup);
   return { ...calls.common, create: (task) => calls.create(task, { type: "spread" }) };
 }

@@ -1,17 +1,22 @@
 import { allPorts, describeRule, type Edit, groupRules, type Rule } from "@hostwright/core";
+import { maybe } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 
-export interface RuleBody {
-  readonly direction: Rule["direction"];
-  readonly protocol: string;
-  readonly port?: string | null;
-  readonly source_ips?: readonly string[];
-  readonly destination_ips?: readonly string[];
-  readonly description?: string | null;
-}
+export const RuleBody = Type.Object({
+  direction: Type.Enum(["in", "out"]),
+  protocol: Type.String(),
+  port: maybe(Type.String()),
+  source_ips: Type.Array(Type.String()),
+  destination_ips: Type.Array(Type.String()),
+  description: maybe(Type.String()),
+});
+/** A request leaves out the side that does not apply. */
+type Side = "source_ips" | "destination_ips";
+export type RuleBody = Omit<Type.Static<typeof RuleBody>, Side> & Partial<Record<Side, string[]>>;
 
 const mostRangesInRule = 100;
 
-function side(direction: Rule["direction"]): "source_ips" | "destination_ips" {
+function side(direction: Rule["direction"]): Side {
   return direction === "in" ? "source_ips" : "destination_ips";
 }
 

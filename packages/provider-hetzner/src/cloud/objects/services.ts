@@ -1,21 +1,25 @@
 import type { BalancerPort } from "@hostwright/core";
+import { maybe, nullable } from "@hostwright/provider-kit";
+import * as Type from "typebox";
 
-interface HealthCheck {
-  readonly protocol: string;
-  readonly port: number;
-  readonly interval: number;
-  readonly timeout: number;
-  readonly retries: number;
-  readonly http?: { readonly domain: string | null; readonly path: string } | null;
-}
+const HealthCheck = Type.Object({
+  protocol: Type.String(),
+  port: Type.Integer(),
+  interval: Type.Integer(),
+  timeout: Type.Integer(),
+  retries: Type.Integer(),
+  http: maybe(Type.Object({ domain: nullable(Type.String()), path: Type.String() })),
+});
+type HealthCheck = Type.Static<typeof HealthCheck>;
 
-export interface Service {
-  readonly protocol: string;
-  readonly listen_port: number;
-  readonly destination_port: number;
-  readonly proxyprotocol: boolean;
-  readonly health_check: HealthCheck;
-}
+export const Service = Type.Object({
+  protocol: Type.String(),
+  listen_port: Type.Integer(),
+  destination_port: Type.Integer(),
+  proxyprotocol: Type.Boolean(),
+  health_check: HealthCheck,
+});
+export type Service = Type.Static<typeof Service>;
 
 /** A dead target gets traffic for about 15 seconds. With Hetzner's defaults it would be 45. */
 const timing = { interval: 5, timeout: 3, retries: 3 };

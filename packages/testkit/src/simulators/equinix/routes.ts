@@ -60,19 +60,21 @@ function begin(metal: Metal, device: Device, state: string): void {
   metal.later(lagSeconds, () => Object.assign(device, { state, starting: undefined }));
 }
 
+function pageOf<Item>(visit: Visit, all: readonly Item[], path: string): { items: Item[]; meta: object } {
+  const size = Math.min(Number(visit.query.get("per_page") ?? standardPage), visit.largestPage);
+  const page = Number(visit.query.get("page") ?? 1);
+  const last = Math.max(1, Math.ceil(all.length / size));
+  const link = (to: number): object => ({ href: `${basePath}${path}?page=${to}` });
+  const links = { first: link(1), last: link(last), self: link(page), ...(page < last && { next: link(page + 1) }) };
+  const meta = { ...links, total: all.length, current_page: page, last_page: last };
+  return { items: all.slice((page - 1) * size, page * size), meta };
+}
+
 const listDevices: Route = (visit) => {
   const project = projectOf(visit);
   project.listing ??= [...project.devices.values()].filter(({ listed }) => listed);
-  const size = Math.min(Number(visit.query.get("per_page") ?? standardPage), visit.largestPage);
-  const page = Number(visit.query.get("page") ?? 1);
-  const total = project.listing.length;
-  const last = Math.max(1, Math.ceil(total / size));
-  const link = (to: number): object => ({ href: `${basePath}/projects/${project.id}/devices?page=${to}` });
-  const links = { first: link(1), last: link(last), self: link(page), ...(page < last && { next: link(page + 1) }) };
-  const devices = project.listing
-    .slice((page - 1) * size, page * size)
-    .map((device) => deviceBody(visit.metal, device));
-  return [200, { devices, meta: { ...links, total, current_page: page, last_page: last } }];
+  const { items, meta } = pageOf(visit, project.listing, `/projects/${project.id}/devices`);
+  return [200, { devices: items.map((device) => deviceBody(visit.metal, device)), meta }];
 };
 
 const createDevice: Route = (visit) => {
@@ -162,7 +164,8 @@ const listReservations: Route = (visit) => {
   const reservations = projectOf(visit)
     .reservations.filter(({ provisionable }) => provisionable || visit.query.get("provisionable") !== "only")
     .map(({ id, provisionable, plan }) => ({ id, provisionable, plan: { slug: plan } }));
-  return [200, { hardware_reservations: reservations }];
+  const { items, meta } = pageOf(visit, reservations, `/projects/${projectOf(visit).id}/hardware-reservations`);
+  return [200, { hardware_reservations: items, meta }];
 };
 
 export const routes = new Map<string, Route>([

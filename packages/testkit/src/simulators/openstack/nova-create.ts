@@ -86,6 +86,8 @@ export function limits(cloud: Cloud, project: string): HttpResponse {
     maxTotalCores: most(cloud.quota.cores),
     maxServerGroupMembers: most(cloud.quota.serverGroupMembers),
     totalCoresUsed: coresUsed(cloud, project),
+    maxTotalRAMSize: -1,
+    totalRAMUsed: cloud.live(project).reduce((sum, { flavor }) => sum + flavor.ram, 0),
   };
   return answer(200, { limits: { rate: [], absolute } });
 }
