@@ -129,7 +129,7 @@ function decideSafely(context: Context, host: HostController, input: HostInput):
   }
 }
 
-function takeIn(context: Context, host: HostController, decision: Decision, now: number): void {
+function takeIn(context: Context, host: HostController, decision: Decision): void {
   const { catalog, controllers, clock, store, wake } = context;
   const { summary, until, listingAt, attempt, wanted, availability, purpose, needsPermit, needsSlot, needsTurn } =
     decision;
@@ -188,6 +188,6 @@ export function decide(context: Context, host: HostController): Decision | undef
     reportStatus(context, host, decision, decision.record);
     return decide(context, host);
   }
-  takeIn(context, host, decision, input.now);
+  takeIn(context, host, decision);
   return decision;
 }
