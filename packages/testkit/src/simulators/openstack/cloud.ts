@@ -55,6 +55,7 @@ export interface Instance extends Blueprint {
   fault?: string;
   locked?: boolean;
   shownStatus?: string;
+  rescued?: boolean;
   cellDown?: boolean;
   ports: Port[];
 }

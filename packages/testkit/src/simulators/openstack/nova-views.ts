@@ -31,7 +31,10 @@ export function view(server: Instance, minor: number): object {
   return {
     id,
     name: server.name,
-    status: server.shownStatus ?? (vmState === "active" ? taskStatuses[task ?? ""] : undefined) ?? statuses[vmState],
+    status:
+      (server.rescued ? "RESCUE" : server.shownStatus) ??
+      (vmState === "active" ? taskStatuses[task ?? ""] : undefined) ??
+      statuses[vmState],
     tenant_id: project,
     metadata: server.metadata,
     flavor: { original_name: server.flavor.name, vcpus: server.flavor.vcpus, ram: server.flavor.ram },

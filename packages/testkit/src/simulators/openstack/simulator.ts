@@ -211,7 +211,7 @@ export class OpenStackSimulator implements Simulator {
   }
 
   putAside(id: string, on: boolean): void {
-    this.setStatus(id, on ? "RESCUE" : undefined);
+    this.#server(id).rescued = on;
   }
 
   /** Whether the cell that holds this server is out of Nova's reach. */
