@@ -9,6 +9,7 @@ import {
 import { type Kube, startKube } from "@hostwright/lab/kube";
 import { eventually } from "@hostwright/lab/process";
 import { anyPorts, hostwright, type Measured } from "./command.ts";
+import type { Account } from "./fleet.ts";
 import { inParallel, seconds } from "./row.ts";
 
 export interface Cluster {
@@ -51,7 +52,8 @@ export class Namespace {
     return `/apis/${apiVersion}/namespaces/${this.#name}`;
   }
 
-  async startManager(provider: HostProvider, secret: Secret): Promise<Measured> {
+  /** Makes the namespace with the accounts' secrets, and gives the manager's kubeconfig. */
+  async prepare(accounts: readonly Pick<Account, "provider" | "secret">[]): Promise<string> {
     const { kube, api } = this.#cluster;
     const name = this.#name;
     const login = await kube.serviceAccount(name, "manager");
@@ -62,13 +64,18 @@ export class Namespace {
       "--clusterrole=cluster-admin",
       `--serviceaccount=${name}:manager`,
     ]);
-    await send(api, {
-      method: "POST",
-      path: `/api/v1/namespaces/${name}/secrets`,
-      body: { metadata: provider.metadata, stringData: secret },
-    });
+    for (const { provider, secret } of accounts) {
+      const body = { metadata: provider.metadata, stringData: secret };
+      await send(api, { method: "POST", path: `/api/v1/namespaces/${name}/secrets`, body });
+    }
+    return login.kubeconfig;
+  }
+
+  async startManager(provider: HostProvider, secret: Secret): Promise<Measured> {
+    const { api } = this.#cluster;
+    const kubeconfig = await this.prepare([{ provider, secret }]);
     await send(api, { method: "POST", path: `${this.#path}/hostproviders`, body: provider });
-    const manager = hostwright(["run", "--kubernetes", "-n", name, ...anyPorts], login.kubeconfig);
+    const manager = hostwright(["run", "--kubernetes", "-n", this.#name, ...anyPorts], kubeconfig);
     await eventually("the provider", () => manager.output.includes('"Listed"'));
     const watch = watchCollection<Host & KubeObject>(api, {
       path: `${this.#path}/hosts`,

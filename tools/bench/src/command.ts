@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const bundle = fileURLToPath(new URL("../../../dist/hostwright.js", import.meta.url));
@@ -33,6 +33,10 @@ export class Measured {
 
   get megabytes(): number {
     return this.#status("VmRSS");
+  }
+
+  get descriptors(): number {
+    return readdirSync(`/proc/${this.#child.pid}/fd`).length;
   }
 
   get cpuSeconds(): number {

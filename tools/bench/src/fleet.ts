@@ -1,14 +1,16 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { apiVersion, type Host, type HostProvider, hour, isoTime, type Resource, type Secret } from "@hostwright/core";
 import { systemClock } from "@hostwright/engine";
 import {
   EquinixSimulator,
+  FaultInjector,
   HetznerCloudSimulator,
   IronicSimulator,
   OpenStackSimulator,
   type Simulator,
-  serve,
+  serveTransport,
 } from "@hostwright/testkit";
 import { stringify } from "yaml";
 import { count } from "./row.ts";
@@ -47,6 +49,7 @@ export interface Account {
   readonly secret: Secret;
   readonly simulator: Simulator;
   readonly requests: { readonly method: string; readonly status: number; readonly at: number }[];
+  readonly faults: FaultInjector;
   hosts(size: number): Host[];
   close(): Promise<void>;
 }
@@ -54,17 +57,18 @@ export interface Account {
 export async function openAccount(name: string, type: keyof typeof simulators, instant = true): Promise<Account> {
   const simulator: Simulator = new simulators[type]({ clock: systemClock, instant });
   const requests: Account["requests"] = [];
-  const { origin, close } = await serve({
-    handle(request) {
-      const response = simulator.handle(request);
-      requests.push({ method: request.method, status: response.status, at: performance.now() });
-      return response;
-    },
+  const faults = new FaultInjector(async (request) => {
+    const response = simulator.handle(request);
+    requests.push({ method: request.method, status: response.status, at: performance.now() });
+    // Its own record would keep every body.
+    faults.requests.length = 0;
+    return { kind: "answered", response };
   });
+  const { origin, close } = await serveTransport(faults.send);
   const provider = providerOf(name, type, type === "ironic" ? { maxInFlight: 500 } : {});
   const hosts = (size: number): Host[] =>
     count(size).map((number) => hostOf(provider, number, simulator.hostBlock(number)));
-  return { provider, secret: simulator.secret(origin), simulator, requests, hosts, close };
+  return { provider, secret: simulator.secret(origin), simulator, requests, faults, hosts, close };
 }
 
 function write(path: string, text: string): void {
@@ -79,6 +83,18 @@ export function writeInventory(dir: string, resources: readonly Resource[], perF
     write(join(dir, `group-${Math.floor(file / 100)}`, `${file}.yaml`), documents.join("---\n"));
   }
   return dir;
+}
+
+export function commit(dir: string): void {
+  const git = (...args: string[]): unknown =>
+    execFileSync(
+      "git",
+      ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false", ...args],
+      { cwd: dir, stdio: "ignore" },
+    );
+  git("init");
+  git("add", "-A");
+  git("commit", "-m", "change");
 }
 
 /** Writes the accounts' secrets, and gives the flags of an embedded store beside them. */

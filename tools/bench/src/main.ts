@@ -5,6 +5,7 @@ import { historyRows } from "./history.ts";
 import { ironicRows } from "./ironic.ts";
 import { type Benchmark, round } from "./row.ts";
 import { embeddedRows, kubernetesRows } from "./scale.ts";
+import { soakRows } from "./soak/soak.ts";
 
 const benchmarks: Readonly<Record<string, Benchmark>> = {
   ironic: ironicRows,
@@ -15,9 +16,11 @@ const benchmarks: Readonly<Record<string, Benchmark>> = {
   commands: commandRows,
   history: historyRows,
   csr: csrRows,
+  soak: soakRows,
 };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+// The soak takes an hour, so it runs only when it is named.
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks).filter((it) => it !== "soak");
 const chosen = names.map((name) => {
   const benchmark = benchmarks[name];
   if (!benchmark) throw new Error(`there is no benchmark "${name}"; there are ${Object.keys(benchmarks).join(", ")}`);

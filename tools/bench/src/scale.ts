@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,7 +5,7 @@ import { eventually, Sandbox } from "@hostwright/lab/process";
 import { stringify } from "yaml";
 import { Namespace, startCluster } from "./cluster.ts";
 import { anyPorts, hostwright } from "./command.ts";
-import { type Account, embedded, openAccount, writeInventory } from "./fleet.ts";
+import { type Account, commit, embedded, openAccount, writeInventory } from "./fleet.ts";
 import { count, median, type Row } from "./row.ts";
 
 export async function* kubernetesRows(): AsyncIterable<Row> {
@@ -46,18 +45,6 @@ export async function* kubernetesRows(): AsyncIterable<Row> {
   } finally {
     await cluster.stop();
   }
-}
-
-function commit(dir: string): void {
-  const git = (...args: string[]): unknown =>
-    execFileSync(
-      "git",
-      ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false", ...args],
-      { cwd: dir, stdio: "ignore" },
-    );
-  git("init");
-  git("add", "-A");
-  git("commit", "-m", "change");
 }
 
 async function* oneFileCommit(repository: string, flags: string[], account: Account): AsyncIterable<Row> {
