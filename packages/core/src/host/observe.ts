@@ -1,6 +1,7 @@
 import type { Gone, Server, UnreadableServer } from "../contract/server.ts";
 import { isOurs, type Mark } from "../mark.ts";
 import type { Reason } from "../reasons.ts";
+import { isRemoved } from "../resources.ts";
 import type { HostRecord } from "./record.ts";
 import { bindingOf, firmBinding, settledState } from "./state.ts";
 import { asksToAdopt, type Fleet, type Wanted } from "./wanted.ts";
@@ -60,7 +61,8 @@ export function isMarkOf(mark: Mark | undefined, { subject, spec }: Wanted, flee
   const isOwn = (name: string | undefined): boolean =>
     name !== undefined && [subject.name, spec.previousName].includes(name);
   // The former name ties it to a rename that is reverted, or that is followed by a second.
-  return isOwn(mark.host) || (isOwn(mark.formerHost) && !fleet.hosts.has(mark.host));
+  const renamed = fleet.hosts.get(mark.host);
+  return isOwn(mark.host) || (isOwn(mark.formerHost) && (!renamed || isRemoved(renamed)));
 }
 
 function conflict(message: string): Observation {

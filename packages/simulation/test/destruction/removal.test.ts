@@ -83,6 +83,20 @@ describe.each(underBothStores())("$type (atomic: $atomicApply)", ({ type, atomic
   });
 });
 
+test("a Host whose rename is reverted while the new mark is on its way is never a Conflict", async () => {
+  const { world } = await fleet("openstack", 1, { host: deleting });
+  const original = world.inventory.get("Host/web-1");
+  const reasons = [];
+  await world.store.subscribe(({ resource }) => reasons.push(resource.status?.conditions?.[0].reason));
+  world.erase("Host", "web-1");
+  world.write("Host", "renamed", { ...original.spec, previousName: "web-1" });
+  await run(world, 30);
+  world.erase("Host", "renamed");
+  world.inventory.set("Host/web-1", original);
+  await converge(world);
+  expect(reasons).not.toContain("Conflict");
+});
+
 describe.each(types)("%s", (type) => {
   test.each(["first", "last"])("a prune that takes the HostProvider %s keeps every server", async (place) => {
     const { world, account } = await fleet(type, 2, { host: deleting, atomicApply: false });
