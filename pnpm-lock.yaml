@@ -457,6 +457,9 @@ importers:
 
   packages/kube-watch:
     dependencies:
+      '@hostwright/proxy':
+        specifier: workspace:^
+        version: link:../proxy
       '@kubernetes/client-node':
         specifier: ^1.4.0
         version: 1.4.0(bare-buffer@3.7.4)
@@ -616,6 +619,9 @@ importers:
       '@hostwright/errors':
         specifier: workspace:^
         version: link:../errors
+      '@hostwright/proxy':
+        specifier: workspace:^
+        version: link:../proxy
       typebox:
         specifier: ^1.4.9
         version: 1.4.9
@@ -647,6 +653,8 @@ importers:
       '@hostwright/testkit':
         specifier: workspace:^
         version: link:../testkit
+
+  packages/proxy: {}
 
   packages/simulation:
     dependencies:

@@ -34,7 +34,7 @@ export type Report =
   /** These entries have been stored. */
   | { readonly kind: "history"; readonly items: readonly HistoryItem[] }
   | { readonly kind: "request"; readonly provider: string; readonly write: boolean }
-  /** A request has ended. It has a fault only if the vendor is down or throttles. */
+  /** The vendor is down or throttles, or, without a fault, has begun to answer. */
   | { readonly kind: "reply"; readonly provider: string; readonly fault?: Fault }
   | { readonly kind: "action"; readonly provider: string; readonly action: string; readonly outcome: string }
   /** A fault in Hostwright or in a provider's code. */

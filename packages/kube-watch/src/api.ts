@@ -3,6 +3,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { TLSSocket } from "node:tls";
 import { urlToHttpOptions } from "node:url";
+import { through } from "@hostwright/proxy";
 import { type Cluster, type Credential, Credentials, closeIdleConnections, type KubeConfig } from "./credentials.ts";
 import { hasStatus, type KubeResult, resultOf, unanswered } from "./result.ts";
 import { Slots } from "./slots.ts";
@@ -148,7 +149,7 @@ export class KubeApi {
       const same = renewed.tls === credential.tls && renewed.headers.Authorization === credential.headers.Authorization;
       return same ? result : await this.#send(request, renewed, read);
     } catch (error) {
-      return unanswered(error);
+      return unanswered(through(URL.parse(this.#cluster.proxyUrl ?? "") ?? undefined, unanswered(error).message));
     }
   }
 

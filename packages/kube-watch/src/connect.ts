@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { proxyFor } from "@hostwright/proxy";
 import { KubeApi, type KubeApiOptions } from "./api.ts";
 import {
   type Fields,
@@ -11,11 +12,12 @@ import {
   selectTarget,
   type Target,
 } from "./kubeconfig.ts";
+import type { KubeConfig as Library } from "./libraries.ts";
 
 export interface ConnectOptions extends KubeApiOptions {
   /** Default: the kubeconfig's current context. */
   readonly context?: string;
-  /** Where KUBECONFIG, HOME and KUBERNETES_SERVICE_HOST are read. Default `process.env`. */
+  /** Where KUBECONFIG, HOME, KUBERNETES_SERVICE_HOST and the proxy variables are read. Default `process.env`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
 
@@ -29,7 +31,13 @@ const forbidden: Readonly<Record<string, string>> = {
   ...Object.fromEntries(fileFields.map((field) => [field, "names a local file"])),
 };
 
-async function connect({ cluster, user, namespace }: Target, options: KubeApiOptions): Promise<KubeApi> {
+/** As in client-go, the environment's proxy applies unless the kubeconfig names one, and in a pod as well. */
+function open(config: Library, { env, ...options }: ConnectOptions): KubeApi {
+  config.clusters = config.clusters.map((it) => ({ ...it, proxyUrl: it.proxyUrl || proxyFor(it.server, env)?.href }));
+  return new KubeApi(config, options);
+}
+
+async function connect({ cluster, user, namespace }: Target, options: ConnectOptions): Promise<KubeApi> {
   const { KubeConfig } = await import("./libraries.ts");
   // KubeConfig knows `tokenFile` only as an auth provider, and takes plain HTTP only with verification off.
   const tokenFile = user.tokenFile ? { "auth-provider": { config: { tokenFile: user.tokenFile } } } : {};
@@ -44,7 +52,7 @@ async function connect({ cluster, user, namespace }: Target, options: KubeApiOpt
       "current-context": name,
     }),
   );
-  return new KubeApi(config, options);
+  return open(config, options);
 }
 
 function withAbsolutePaths(fields: Fields, folder: string): Fields {
@@ -65,11 +73,8 @@ async function readKubeconfig(file: string): Promise<Kubeconfig> {
  * Finds the cluster as kubectl does: the files in KUBECONFIG, or else ~/.kube/config, or else the pod's service
  * account. With none of them it rejects, where kubectl would try localhost:8080.
  */
-export async function connectDefault({
-  context,
-  env = process.env,
-  ...options
-}: ConnectOptions = {}): Promise<KubeApi> {
+export async function connectDefault(options: ConnectOptions = {}): Promise<KubeApi> {
+  const { context, env = process.env } = options;
   const home = env.HOME ?? env.USERPROFILE;
   const files = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : home ? [join(home, ".kube", "config")] : [];
   const config = mergeKubeconfigs(await Promise.all(files.filter((file) => existsSync(file)).map(readKubeconfig)));
@@ -82,7 +87,7 @@ export async function connectDefault({
   const { KubeConfig } = await import("./libraries.ts");
   const inCluster = new KubeConfig();
   inCluster.loadFromCluster();
-  return new KubeApi(inCluster, options);
+  return open(inCluster, options);
 }
 
 /** For a kubeconfig that somebody else wrote, such as one from a Secret. It rejects without quoting the text. */

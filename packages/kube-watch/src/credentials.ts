@@ -4,6 +4,7 @@ export interface Cluster {
   readonly server: string;
   readonly caFile?: string;
   readonly caData?: string;
+  readonly proxyUrl?: string;
 }
 
 /** What is used of client-node's KubeConfig. Its own declarations do not compile under `strict`, so none is exposed. */

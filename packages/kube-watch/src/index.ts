@@ -1,6 +1,7 @@
 export * from "./api.ts";
 export * from "./connect.ts";
 export * from "./list.ts";
+export * from "./proxy.ts";
 export {
   classOf,
   hasStatus,

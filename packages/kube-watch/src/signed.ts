@@ -1,6 +1,8 @@
 import { Agent, type RequestOptions } from "node:https";
+import { proxyFor } from "@hostwright/proxy";
 import { KubeApi, type KubeApiOptions } from "./api.ts";
 import type { Cluster, KubeConfig } from "./credentials.ts";
+import { proxyAgentFor } from "./proxy.ts";
 
 export interface SignedLogin {
   readonly server: string;
@@ -15,7 +17,8 @@ class SignedConfig implements KubeConfig {
   login!: SignedLogin;
 
   getCurrentCluster(): Cluster {
-    return { server: this.login.server, caData: Buffer.from(this.login.ca).toString("base64") };
+    const { server, ca } = this.login;
+    return { server, caData: Buffer.from(ca).toString("base64"), proxyUrl: proxyFor(server)?.href };
   }
 
   getContextObject(): null {
@@ -25,7 +28,7 @@ class SignedConfig implements KubeConfig {
   async applyToHTTPSOptions(options: RequestOptions): Promise<void> {
     const { cert, key } = await this.login.certificate();
     const tls = { ca: this.login.ca, cert, key };
-    Object.assign(options, tls, { agent: new Agent(tls) });
+    Object.assign(options, tls, { agent: (await proxyAgentFor(this.login.server, tls)) ?? new Agent(tls) });
   }
 
   loadFromOptions({ login }: { readonly login: SignedLogin }): void {

@@ -163,22 +163,33 @@ export function createHttp(connection: Connection<unknown>, options: HttpOptions
     if (refusal) return fail(refusal);
 
     const exchange = await transport({ ...toRequest(call, options, timeoutMs), fence });
-    if (exchange.kind !== "answered") {
-      const faultClass = exchange.kind === "unsent" ? "Transient" : serverFaultClass(call);
-      return fail(fault(faultClass, call.operation, clean(call, exchange.reason)));
-    }
-    const reply = { ...exchange.response, json: unlessThrown<unknown>(() => JSON.parse(exchange.response.body)) };
+    if (exchange.kind === "answered") return read(call, exchange.response, decode);
+    const unsent = exchange.kind === "unsent";
+    const cause = fault(unsent ? "Transient" : serverFaultClass(call), call.operation, clean(call, exchange.reason));
+    // What we held back ourselves says nothing of the service.
+    if (!(unsent && fence?.())) gate.heard?.(cause);
+    return fail(cause);
+  }
+
+  function read<T>(call: Call, response: HttpResponse, decode: (reply: Reply) => T | undefined): Result<T> {
+    const reply = { ...response, json: unlessThrown<unknown>(() => JSON.parse(response.body)) };
     const allowance = unlessThrown(() => options.allowance?.(reply));
     if (allowance) gate.report(allowance);
 
     const succeeded = reply.status >= 200 && reply.status < 300;
     const { value, problem } = succeeded ? decoded(reply, decode) : {};
-    if (value !== undefined) return ok(value);
+    if (value !== undefined) {
+      gate.heard?.(undefined);
+      return ok(value);
+    }
     const classified = unlessThrown(() => {
       const verdict = succeeded ? undefined : options.classify(call, reply);
       return verdict && faultOf(call, reply, verdict);
     });
-    return fail(classified ?? faultOf(call, reply, strangersVerdict(call, reply, problem)));
+    const cause = classified ?? faultOf(call, reply, strangersVerdict(call, reply, problem));
+    // A service that refuses one request in its own words is working.
+    gate.heard?.(classified && reply.status < 500 && cause.class !== "RateLimited" ? undefined : cause);
+    return fail(cause);
   }
 
   return { send, close: network.close };

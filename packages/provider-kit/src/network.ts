@@ -1,6 +1,7 @@
 import type { Exchange, HttpRequest, HttpResponse, Transport } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
-import type { Agent, Dispatcher } from "undici";
+import { proxyFor, through } from "@hostwright/proxy";
+import type { Dispatcher } from "undici";
 
 export interface Tls {
   /** PEM. It replaces the system's authorities. */
@@ -16,14 +17,22 @@ export interface Network {
 
 const largestReplyBytes = 64 * 1024 * 1024;
 
-async function createAgent(tls: Tls): Promise<Agent> {
+async function createAgent(tls: Tls, proxy: URL | undefined): Promise<Dispatcher> {
   // Loaded late, so that commands which make no request start faster. A bundle keeps only its default export.
   const { default: undici } = await import("undici");
-  return new undici.Agent({ maxResponseSize: largestReplyBytes, connect: tls });
+  const limits = { maxResponseSize: largestReplyBytes };
+  if (!proxy) return new undici.Agent({ ...limits, connect: tls });
+  return new undici.ProxyAgent({
+    uri: proxy.href,
+    requestTls: tls,
+    // Plain HTTP is forwarded, since most proxies open a tunnel only to port 443.
+    proxyTunnel: false,
+    factory: (origin, options) => new undici.Pool(origin, { ...options, ...limits }),
+  });
 }
 
 /** Dispatches by hand, since only a handler learns the moment from which a request may have had an effect. */
-function exchange(agent: Agent, { method, url, headers, body, timeoutMs, fence }: HttpRequest): Promise<Exchange> {
+function exchange(agent: Dispatcher, { method, url, headers, body, timeoutMs, fence }: HttpRequest): Promise<Exchange> {
   const { origin, pathname, search } = new URL(url);
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
@@ -67,16 +76,24 @@ function reasonOf(error: unknown): string {
   return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }
 
-/** The real network: pooled connections, verified TLS, and no redirects. */
+/** The real network: pooled connections, verified TLS, the environment's proxy, and no redirects. */
 export function openNetwork(tls: Tls): Network {
-  let agent: Promise<Agent> | undefined;
-  let closed: Promise<void> | undefined;
+  /** By proxy. */
+  const agents = new Map<string | undefined, Promise<Dispatcher>>();
+  let closed = false;
 
   async function send(request: HttpRequest): Promise<Exchange> {
     const start = performance.now();
-    agent ??= createAgent(tls);
     try {
-      return await exchange(await agent, { ...request, timeoutMs: request.timeoutMs - (performance.now() - start) });
+      if (closed) throw new Error("the connection has been closed");
+      const proxy = proxyFor(request.url);
+      const agent = agents.get(proxy?.href) ?? createAgent(tls, proxy);
+      agents.set(proxy?.href, agent);
+      const ended = await exchange(await agent, {
+        ...request,
+        timeoutMs: request.timeoutMs - (performance.now() - start),
+      });
+      return ended.kind === "answered" ? ended : { ...ended, reason: through(proxy, ended.reason) };
     } catch (error) {
       return { kind: "unsent", reason: reasonOf(error) };
     }
@@ -84,8 +101,8 @@ export function openNetwork(tls: Tls): Network {
 
   /** Cuts what is under way, so that a silent provider does not hold up an exit. */
   async function close(): Promise<void> {
-    closed ??= agent?.then((pool) => pool.destroy());
-    await closed;
+    closed = true;
+    await Promise.allSettled([...agents.values()].map(async (agent) => (await agent).destroy()));
   }
 
   return { send, close };

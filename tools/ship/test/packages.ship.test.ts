@@ -81,8 +81,8 @@ describe.each(packages)("$name", (manifest) => {
 });
 
 test.each([
-  ["provider-equinix", "equinix", ["core", "errors", "provider-equinix", "provider-kit"]],
-  ["csr-approver", "startApprover", ["csr-approver", "kube-watch"]],
+  ["provider-equinix", "equinix", ["core", "errors", "provider-equinix", "provider-kit", "proxy"]],
+  ["csr-approver", "startApprover", ["csr-approver", "kube-watch", "proxy"]],
 ])("npm installs %s alone", async (name, entry, expected) => {
   const dir = writeProject(folder(name), [`@hostwright/${name}`]);
   await run("npm", ["install"], { cwd: dir, env });

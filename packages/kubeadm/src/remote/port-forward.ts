@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
-import { resultOf } from "@hostwright/kube-watch";
+import { proxyAgentFor, resultOf } from "@hostwright/kube-watch";
 import { WebSocket } from "ws";
 import { systemPath } from "./kube.ts";
 import type { Login } from "./login.ts";
@@ -35,9 +35,10 @@ function streamOver(socket: WebSocket): Duplex {
 export function portForwarder(server: string, login: Login): Dial {
   return async (pod, port, signal) => {
     const { ca, cert, key } = await login();
+    const agent = (await proxyAgentFor(server, { ca, cert, key })) ?? false;
     signal.throwIfAborted();
     const url = `${server}${systemPath}/pods/${encodeURIComponent(pod)}/portforward?ports=${port}`;
-    const socket = new WebSocket(url, "v4.channel.k8s.io", { ca, cert, key, perMessageDeflate: false, agent: false });
+    const socket = new WebSocket(url, "v4.channel.k8s.io", { ca, cert, key, perMessageDeflate: false, agent });
     const stream = streamOver(socket);
     signal.addEventListener("abort", () => stream.destroy());
     socket.on("unexpected-response", async (_request, response) => {

@@ -7,6 +7,7 @@ import {
   type SeenTarget,
   second,
   type Target,
+  wallNow,
 } from "@hostwright/core";
 import { ok, type Result } from "@hostwright/errors";
 import { failed, fitting } from "@hostwright/provider-kit";
@@ -147,7 +148,7 @@ async function describe(
 
 export function balancerSession(account: Account): Session {
   const calls = new Calls(account, "load_balancers", fitting(BalancerBody), (body) =>
-    toBalancer(body, account.clock.now()),
+    toBalancer(body, wallNow(account.clock)),
   );
   return {
     ...calls.common,
