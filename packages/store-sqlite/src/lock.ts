@@ -2,7 +2,7 @@ import { accessSync, constants, mkdirSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Leases } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
-import { type Connect, createPrivateFile, type Database, inodeOf, isBusy, loadSqlite } from "./sqlite.ts";
+import { type Connect, createPrivateFile, type Database, inodeOf, isBusy, loadSqlite, takeLock } from "./sqlite.ts";
 import { StoreError } from "./store-error.ts";
 
 interface Lock {
@@ -10,16 +10,12 @@ interface Lock {
   readonly inode: bigint | undefined;
 }
 
-/** Node has no file locks, so this borrows SQLite's: a transaction on an empty database that never ends. */
 function tryLock(file: string, connect: Connect): Lock | undefined {
   createPrivateFile(file);
   const inode = inodeOf(file);
-  const db = connect(file, "mode=rw");
   try {
-    db.exec("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
-    return { db, inode };
+    return { db: takeLock(file, connect), inode };
   } catch (error) {
-    db.close();
     if (isBusy(error)) return undefined;
     throw error;
   }

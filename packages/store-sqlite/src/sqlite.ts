@@ -45,6 +45,22 @@ export function createPrivateFile(file: string): void {
   }
 }
 
+/**
+ * Node has no file locks, so this borrows SQLite's: a transaction on an empty database, which lasts until that is
+ * closed. It throws SQLite's "busy" if the lock is taken.
+ */
+export function takeLock(file: string, connect: Connect): Database {
+  createPrivateFile(file);
+  const db = connect(file, "mode=rw");
+  try {
+    db.exec("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
 /** It changes when the file is removed or replaced. */
 export function inodeOf(file: string): bigint | undefined {
   return statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;

@@ -148,6 +148,13 @@ describe("opening", () => {
     ["another program's database", "damaged", (dir) => sql(dir, "PRAGMA application_id = 7")],
     ["a record that is not JSON", "damaged", (dir) => sql(dir, "UPDATE objects SET entry = '{'")],
     ["a missing table", "damaged", (dir) => sql(dir, "DROP TABLE specs")],
+    ["an empty file", "damaged", rewrite(() => "")],
+    [
+      "a database without tables",
+      "damaged",
+      (dir) => sql(dir, "DROP TABLE specs; DROP TABLE objects; DROP TABLE facts"),
+    ],
+    ["a file of one byte", "damaged", rewrite((bytes) => bytes.subarray(0, 1))],
     ["a text file", "damaged", rewrite(() => "hello\n".repeat(100))],
     ["a truncated file", "damaged", rewrite((bytes) => bytes.subarray(0, bytes.length / 2))],
     ["an overwritten page", "damaged", rewrite((bytes) => bytes.fill(0xab, bytes.length - 4096))],
@@ -159,6 +166,17 @@ describe("opening", () => {
       await expect(open(dir, { mode })).rejects.toMatchObject({ reason, message: expect.stringContaining(dir) });
     }
     expect(readFileSync(join(dir, "state.db")).equals(before)).toBe(true);
+  });
+
+  test("what a crash left of a creation, or a deletion of a log, is no part of a new store", async () => {
+    const [old, dir] = [scratch(), scratch()];
+    await (await open(old)).apply([host("a")]);
+    copyFileSync(join(old, "state.db-wal"), join(dir, "state.db-wal"));
+    writeFileSync(join(dir, "state.db.new"), "SQLite form");
+    writeFileSync(join(dir, "state.db.lock"), "");
+    expect(await open(dir, { mode: "readOnly" })).toBeUndefined();
+    expect(await (await open(dir)).list()).toEqual([]);
+    expect(readdirSync(dir)).toEqual(["state.db", "state.db-shm", "state.db-wal"]);
   });
 
   test("a file in the folder's place is refused", async () => {
@@ -188,4 +206,16 @@ test("a store whose folder was removed does not pretend to save", async () => {
   rmSync(dir, { recursive: true });
   expect((await store.putMember(host("a"))).message).toContain("removed or replaced");
   await eventually("the store to notice", () => !store.isCurrent());
+});
+
+test("another handle's writes, and its folding of the log, are not taken for a replacement", async () => {
+  const dir = scratch();
+  const store = await open(dir);
+  for (const name of ["a", "b"]) {
+    const other = await open(dir);
+    await other.putMember(host(name));
+    await other.close();
+    expect(await store.putMember(host(`own-${name}`))).toEqual({ kind: "saved" });
+  }
+  expect([(await store.list()).length, store.lost.aborted]).toEqual([4, false]);
 });

@@ -11,11 +11,13 @@ import {
   type Written,
 } from "@hostwright/core";
 import { messageOf } from "@hostwright/errors";
-import { type Database, inodeOf, isBusy, whenFree } from "./sqlite.ts";
+import { type DiskListener, GuardedFile } from "./guarded-file.ts";
+import { type Database, isBusy, whenFree } from "./sqlite.ts";
 import { StoreError } from "./store-error.ts";
 import { Tables } from "./tables.ts";
 
 const pollMs = 250;
+const quietPollsBeforeFolding = 2;
 
 interface Queued {
   /** Returns what tells the caller, once the transaction is durable. */
@@ -31,13 +33,17 @@ interface News {
   readonly retired: string | undefined;
 }
 
+function retirement(file: string, reason: string): StoreError {
+  return new StoreError("retired", `${file} is no longer in use: ${reason}`);
+}
+
 /** Every object is held in memory, and brought up to date at the start of each transaction. */
 export class SqliteStore extends LocalStore {
   readonly atomicApply = true;
   readonly #file: string;
-  readonly #inode: bigint | undefined;
   readonly #db: Database;
   readonly #tables: Tables;
+  readonly #guarded: GuardedFile;
   readonly #readOnly: boolean;
   #version = 0;
   #source: SourceStatus | undefined;
@@ -46,25 +52,34 @@ export class SqliteStore extends LocalStore {
   #flushed = Promise.resolve();
   #poll: NodeJS.Timeout | undefined;
   #polledVersion: unknown;
+  /** How many polls have passed since the last write, until the log has been folded in. */
+  #quietPolls: number | undefined;
   #current = true;
   #closed = false;
 
-  constructor(file: string, db: Database, readOnly: boolean) {
+  constructor(file: string, db: Database, readOnly: boolean, onDisk?: DiskListener) {
     super();
     this.#file = file;
-    this.#inode = inodeOf(file);
     this.#db = db;
     this.#tables = new Tables(db);
+    this.#guarded = new GuardedFile(file, db, this.#tables, onDisk);
     this.#readOnly = readOnly;
     this.#take(this.#tables.transaction("read", () => this.#readNews()));
     this.#refuseIfRetired();
   }
 
+  /** Aborts, with a `StoreError`, once the store has been removed, replaced, damaged or retired. */
+  get lost(): AbortSignal {
+    return this.#guarded.lost;
+  }
+
+  #transaction<T>(access: "read" | "write", work: () => T): T {
+    return this.#readOnly
+      ? this.#tables.transaction(access, work)
+      : this.#guarded.transaction(access, this.#version, work);
+  }
+
   #readNews(): News {
-    // Writes to a file that was unlinked would succeed, and be lost.
-    if (inodeOf(this.#file) !== this.#inode) {
-      throw new StoreError("unusable", `${this.#file} was removed or replaced while in use. Restart Hostwright.`);
-    }
     const version = this.#tables.fact<number>("version") ?? 0;
     const changes = version === this.#version ? [] : this.#tables.changesSince(this.#version, this.entries);
     return { version, changes, source: this.#tables.fact("source"), retired: this.#tables.fact("retired") };
@@ -74,27 +89,33 @@ export class SqliteStore extends LocalStore {
     this.#version = version;
     this.#source = source;
     this.#retired = retired;
+    if (retired !== undefined) this.#guarded.lose(retirement(this.#file, retired));
     this.publish(changes);
   }
 
   #refuseIfRetired(): void {
     if (this.#retired === undefined) return;
-    throw new StoreError("retired", `${this.#file} is no longer in use: ${this.#retired}`);
+    throw retirement(this.#file, this.#retired);
   }
 
   async #catchUp(): Promise<void> {
-    if (this.#readOnly) return;
+    if (this.#readOnly || this.#retired !== undefined) return;
     await whenFree(() => {
-      if (!this.#closed) this.#take(this.#tables.transaction("read", () => this.#readNews()));
+      if (!this.#closed) this.#take(this.#transaction("read", () => this.#readNews()));
     });
   }
 
   #pollOnce(): void {
     let news: News | undefined;
     try {
+      this.#guarded.check(this.#version);
+      if (this.#quietPolls !== undefined && ++this.#quietPolls >= quietPollsBeforeFolding) {
+        this.#quietPolls = undefined;
+        this.#guarded.foldLog();
+      }
       const dataVersion = this.#tables.dataVersion();
-      if (this.#current && dataVersion === this.#polledVersion && inodeOf(this.#file) === this.#inode) return;
-      news = this.#tables.transaction("read", () => this.#readNews());
+      if (this.#current && dataVersion === this.#polledVersion) return;
+      news = this.#transaction("read", () => this.#readNews());
       this.#polledVersion = dataVersion;
       this.#current = true;
     } catch (error) {
@@ -127,7 +148,7 @@ export class SqliteStore extends LocalStore {
   }
 
   #commit(batch: readonly Queued[]): void {
-    const { draft, answers } = this.#tables.transaction("write", () => {
+    const { draft, answers } = this.#transaction("write", () => {
       this.#take(this.#readNews());
       this.#refuseIfRetired();
       const draft = new Draft(this.entries, this.#version, { now: Date.now(), uid: randomUUID });
@@ -137,6 +158,7 @@ export class SqliteStore extends LocalStore {
       return { draft, answers };
     });
     this.#version = draft.version;
+    this.#quietPolls = 0;
     this.publish(draft.changes);
     for (const answer of answers) answer();
   }
@@ -153,7 +175,7 @@ export class SqliteStore extends LocalStore {
   }
 
   isCurrent(): boolean {
-    return this.#current && !this.#closed && this.#retired === undefined;
+    return this.#current && !this.#closed && !this.lost.aborted && this.#retired === undefined;
   }
 
   async isTerminating(): Promise<boolean> {
@@ -181,11 +203,11 @@ export class SqliteStore extends LocalStore {
   }
 
   readHistory(since = 0): Promise<HistoryItem[]> {
-    return whenFree(() => this.#tables.transaction("read", () => this.#tables.history(since)));
+    return whenFree(() => this.#transaction("read", () => this.#tables.history(since)));
   }
 
   readNotified(): Promise<unknown> {
-    return whenFree(() => this.#tables.transaction("read", () => this.#tables.fact("notified")));
+    return whenFree(() => this.#transaction("read", () => this.#tables.fact("notified")));
   }
 
   saveNotified(notified: unknown): Promise<void> {
@@ -203,13 +225,21 @@ export class SqliteStore extends LocalStore {
     this.#retired = reason;
   }
 
+  /** What it finds shows in `lost`. */
+  async #lookOnce(): Promise<void> {
+    await whenFree(() => this.#guarded.check(this.#version)).catch(() => undefined);
+  }
+
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
     clearInterval(this.#poll);
     await this.#flushed;
     // libsql really closes only when its statements are collected, so the log is folded in here.
-    if (!this.#readOnly && this.#current) this.#db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    if (!this.#readOnly) {
+      await this.#lookOnce();
+      this.#guarded.foldLog();
+    }
     this.#db.close();
   }
 }

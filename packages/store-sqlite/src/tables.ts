@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { type Entry, type EntryChange, type HistoryItem, keyOf } from "@hostwright/core";
 import type { Database } from "./sqlite.ts";
 import { StoreError } from "./store-error.ts";
+import { damaged } from "./trouble.ts";
 
 /** "Host" in ASCII. */
 const applicationId = 0x486f7374;
@@ -17,13 +19,8 @@ const schema = `
   PRAGMA user_version = ${format};
 `;
 
-/** `version` counts the changes to objects. `retired` says where the state went. */
-type Fact = "version" | "source" | "retired" | "notified";
-
-export function damaged(file: string, cause: string): StoreError {
-  const advice = "Restore it from a backup, or move the folder aside: bindings are rebuilt from the servers' marks.";
-  return new StoreError("damaged", `${file} is damaged or is no Hostwright store (${cause}). ${advice}`);
-}
+/** `id` tells one store from another. `version` counts the changes to objects. `retired` says where the state went. */
+type Fact = "id" | "version" | "source" | "retired" | "notified";
 
 /** The SQL. Callers put each use inside `transaction`. */
 export class Tables {
@@ -64,9 +61,14 @@ export class Tables {
     return this.#value("PRAGMA data_version");
   }
 
-  /** Whether the file holds a store, or nothing yet. It throws for anything else. */
-  exist(file: string): boolean {
-    if (this.#value("SELECT count(*) FROM sqlite_schema") === 0) return false;
+  /** It grows with every row that this connection writes. */
+  rowsChanged(): unknown {
+    return this.#value("SELECT total_changes()");
+  }
+
+  /** Throws unless the file holds a sound store. */
+  check(file: string): void {
+    if (this.#value("SELECT count(*) FROM sqlite_schema") === 0) throw damaged(file, "it is empty");
     if (this.#value("PRAGMA application_id") !== applicationId) throw damaged(file, "another program made it");
     const found = Number(this.#value("PRAGMA user_version"));
     if (found > format) {
@@ -74,11 +76,11 @@ export class Tables {
     }
     const verdict = String(this.#value("PRAGMA quick_check(1)"));
     if (verdict !== "ok") throw damaged(file, verdict.replaceAll("\n", " "));
-    return true;
   }
 
+  /** It prepares no statement, since one would keep the file open after `close`. */
   create(): void {
-    this.#db.exec(schema);
+    this.#db.exec(`BEGIN; ${schema} INSERT INTO facts VALUES ('id', '"${randomUUID()}"'); COMMIT`);
   }
 
   fact<T>(name: Fact): T | undefined {
