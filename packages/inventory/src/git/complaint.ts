@@ -16,12 +16,16 @@ export function explainComplaint(complaint: string, hidden: readonly string[], c
   // Git and curl would quote the URL, with its password.
   if (/Invalid proxy URL|Unsupported proxy (syntax|scheme)/.test(complaint))
     return "the proxy in HTTPS_PROXY, HTTP_PROXY or http.proxy is not a URL that git can use";
+  if (/no space left on device|quota exceeded/i.test(complaint.replace(/^remote:.*/gm, "")))
+    return `${cacheDir} cannot be written: the disk is full`;
   if (complaint.includes("Load key ")) return "sshPrivateKey is not a private key that ssh can read";
   if (/returned error: 30\d/.test(complaint)) {
     return "the server redirects, and a token follows no redirect; give the final URL, which often ends in .git";
   }
   const words = hidden
     .reduce((text, secret) => (secret === "" ? text : text.replaceAll(secret, "[redacted]")), complaint)
+    // A name that differs at each try would make one cause look like many.
+    .replace(/(-draft|tmp_[a-z]+)[-_][\w-]+/g, "$1")
     .split(/[\r\n]+/)
     .filter((line) => line.trim() !== "" && !noise.test(line))
     .map((line) => line.replace(/^(fatal|error): /, ""))

@@ -10,8 +10,11 @@ const inherited = /^(?!GIT_)|^GIT_(EXEC_PATH|SSL_CAINFO|SSL_CAPATH|CONFIG_(GLOBA
 
 const fixedConfig = {
   "core.hooksPath": "/dev/null",
-  "gc.autoDetach": "false",
-  "maintenance.autoDetach": "false",
+  // What is fetched stays one pack, however small.
+  "fetch.unpackLimit": "1",
+  // If the manager is killed, nothing else would end a fetch from a server that hangs.
+  "http.lowSpeedLimit": "1",
+  "http.lowSpeedTime": "300",
   "http.sslVerify": "true",
 };
 

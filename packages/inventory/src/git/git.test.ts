@@ -1,8 +1,29 @@
-import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { commit, env, git, repository } from "../../test/git.ts";
-import { accounts, folder, host, hostNames, load, loaded, problems, whyUnreadable } from "../../test/inventory.ts";
+import {
+  accounts,
+  folder,
+  host,
+  hostNames,
+  load,
+  loaded,
+  problems,
+  whyUnreadable,
+  write,
+} from "../../test/inventory.ts";
 import { providers } from "../../test/providers.ts";
 import { createLoader, openSource } from "../index.ts";
 import { parseRemote } from "./remote.ts";
@@ -46,14 +67,87 @@ it("follows commits, an outage, a rewritten history and a deleted cache", async 
   expect(hostNames(await createLoader(providers).load(source))).toEqual(["a"]);
 });
 
-it("shares a cache between readers, even after one was killed", async () => {
+it("shares a cache between readers", async () => {
   const { dir, options } = fleet();
   const together = async () => (await Promise.all([1, 2, 3, 4].map(() => load(options)))).map(hostNames).join(" ");
   expect(await together()).toBe("a a a a");
-  const refs = join(options.cacheDir, readdirSync(options.cacheDir).join(), "refs/fetched");
-  writeFileSync(join(refs, `${readdirSync(refs)[0]}.lock`), "");
   commit(dir, { "a.yaml": host("b") });
   expect(await together()).toBe("b b b b");
+});
+
+const packsOf = (repository: string, ending: string) =>
+  readdirSync(join(repository, "objects/pack"))
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(repository, "objects/pack", name));
+const rewrite = (file: string, change: (bytes: Buffer) => Buffer | string) => {
+  const bytes = change(readFileSync(file));
+  rmSync(file);
+  writeFileSync(file, bytes);
+};
+
+it.each<[string, (repository: string) => void]>([
+  ["an overwritten object", (at) => rewrite(packsOf(at, ".pack")[0], (bytes) => bytes.fill(7, 300, 330))],
+  ["an empty pack", (at) => rewrite(packsOf(at, ".pack")[0], () => "")],
+  ["a truncated index", (at) => rewrite(packsOf(at, ".idx")[0], (bytes) => bytes.subarray(0, 1100))],
+  ["a lost pack", (at) => rmSync(packsOf(at, ".pack")[0])],
+  ["a damaged HEAD", (at) => rewrite(join(at, "HEAD"), () => "\0\0")],
+  ["a damaged ref", (at) => write(at, { "refs/heads/main": "nonsense", "packed-refs": "\0" })],
+  ["a damaged configuration", (at) => rewrite(join(at, "config"), () => "[")],
+  ["a damaged end of history", (at) => rewrite(join(at, "shallow"), () => "x")],
+  ["stale locks", (at) => write(at, { "shallow.lock": "", "config.lock": "", "packed-refs.lock": "" })],
+])("reads the same commit, or the next, from a cache with %s", async (_what, spoil) => {
+  const { dir, options } = fleet();
+  const cached = () => join(options.cacheDir, readdirSync(options.cacheDir).join());
+  await load(options);
+  spoil(cached());
+  expect(hostNames(await load(options))).toEqual(["a"]);
+  spoil(cached());
+  commit(dir, { "b.yaml": host("b") });
+  expect(hostNames(await load(options))).toEqual(["a", "b"]);
+});
+
+it("fetches anew what is damaged while it is in use", async () => {
+  const { options } = fleet();
+  const source = openSource(options);
+  await source.snapshot();
+  rewrite(packsOf(join(options.cacheDir, readdirSync(options.cacheDir).join()), ".pack")[0], () => "");
+  const loader = createLoader(providers);
+  expect(whyUnreadable(await loader.load(source))).toContain("will be fetched anew");
+  expect(hostNames(await loader.load(source))).toEqual(["a"]);
+});
+
+it("fetches no history and nothing twice, and keeps little however many commits pass", async () => {
+  const { dir, options } = fleet();
+  const noise = () => randomBytes(50_000).toString("base64");
+  for (const _ of [1, 2, 3]) commit(dir, { "large.txt": noise() });
+  const source = openSource(options);
+  const packSizes = async () => {
+    const { revision } = await source.snapshot();
+    const name = readdirSync(options.cacheDir).find((it) => it.includes(revision)) ?? "";
+    return packsOf(join(options.cacheDir, name), ".pack").map((pack) => Math.round(statSync(pack).size / 50_000));
+  };
+  expect(await packSizes()).toEqual([1]);
+  commit(dir, { "b.yaml": host("b") });
+  expect((await packSizes()).sort()).toEqual([0, 1]);
+  for (let count = 0; count < 10; count++) {
+    commit(dir, { "large.txt": noise() });
+    expect((await packSizes()).length).toBeLessThanOrEqual(10);
+  }
+  expect(readdirSync(options.cacheDir)).toHaveLength(2);
+});
+
+it("sweeps what no process is fetching, and a remote that has long been out of use", async () => {
+  const { dir, options } = fleet();
+  await load(options);
+  const remote = readdirSync(options.cacheDir).join().slice(0, 24);
+  const [ended, old] = [spawnSync("true").pid, `${"0".repeat(24)}.git`];
+  const gone = [`${remote}-draft-${ended}-1-a`, `${remote}-draft-${process.pid}-1-a`, `${remote}.git`, old];
+  const kept = [`${remote}-draft-${process.ppid}-1-a`, `${"1".repeat(24)}.git`, "known_hosts"];
+  for (const name of [...gone, ...kept]) write(options.cacheDir, { [`${name}/file`]: "" });
+  utimesSync(join(options.cacheDir, old), 0, 0);
+  commit(dir, {});
+  await load(options);
+  expect([...gone, ...kept].filter((name) => existsSync(join(options.cacheDir, name)))).toEqual(kept);
 });
 
 it("reports a submodule, and an empty repository", async () => {

@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
-import { dirname } from "node:path";
+import { constants, existsSync } from "node:fs";
+import { copyFile, readdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { messageOf } from "@hostwright/errors";
 import { mebibyte } from "../limits.ts";
 import { quote } from "../problem.ts";
 import { type Limits, run, type Variables } from "../programs.ts";
-import { fingerprint } from "../sources/source.ts";
 import { gitEnvironment, type Settings } from "./environment.ts";
 
 export interface Blob {
@@ -13,8 +13,15 @@ export interface Blob {
   readonly size: number;
 }
 
+export interface Earlier {
+  readonly dir: string;
+  readonly id: string;
+}
+
 const commitId = /^[0-9a-f]{40}$/i;
 const sha256 = "this repository has SHA-256 object ids, and only SHA-1 is read; give a checkout of it as a folder";
+/** Each fetch adds a pack. With this many, the next one starts from nothing, which drops what old commits needed. */
+const mostPacks = 10;
 const batchBytes = 8 * mebibyte;
 
 function* batchesOf<B extends Blob>(blobs: readonly B[]): Iterable<B[]> {
@@ -31,10 +38,7 @@ function* batchesOf<B extends Blob>(blobs: readonly B[]): Iterable<B[]> {
   if (batch.length > 0) yield batch;
 }
 
-/**
- * A bare copy of a remote. Processes can share it without a lock, because everything is asked for by object id,
- * and git writes objects atomically. For the same reason a process that is killed leaves nothing in the way.
- */
+/** A bare repository that is filled once, with one commit and no history. It needs no refs, and so no locks. */
 export class Repository {
   readonly #dir: string;
   readonly #env: Variables;
@@ -55,20 +59,14 @@ export class Repository {
     return (await this.run("git", args, settings)).toString();
   }
 
-  exists(): boolean {
-    return existsSync(this.#dir);
-  }
-
-  /** It appears whole or not at all. */
-  async create(): Promise<void> {
-    await mkdir(dirname(this.#dir), { recursive: true, mode: 0o700 });
-    const draft = await mkdtemp(`${this.#dir}.`);
+  /** Whether all that `id` needs is here, and has the content that its name promises. */
+  async isSound(id: string): Promise<boolean> {
     try {
-      await this.git(["init", "--quiet", "--bare", "--template=", "--object-format=sha1"], { env: { GIT_DIR: draft } });
-      await rename(draft, this.#dir);
+      await this.git(["fsck", "--no-dangling", "--no-progress", id]);
+      return true;
     } catch (error) {
-      await rm(draft, { recursive: true, force: true });
-      if (!this.exists()) throw error;
+      if (this.#limits.signal?.aborted) throw error;
+      return false;
     }
   }
 
@@ -91,14 +89,24 @@ export class Repository {
     throw new Error(`there is no branch or tag named ${quote(ref)}${advice}`);
   }
 
-  /** Gives the id of the commit. */
-  async fetch(url: string, ref: string, id: string, access: Settings): Promise<string> {
-    const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-    await this.git(["fetch", ...flags, "--", url, id], access);
-    const commit = (await this.git(["rev-parse", "--verify", `${id}^{commit}`])).trim();
-    // The ref only makes the next fetch smaller. If another process holds its lock, that one sets it.
-    await this.git(["update-ref", `refs/fetched/${fingerprint(ref)}`, id]).catch(() => {});
-    return commit;
+  /** @param earlier A sound repository of the same remote. What it has is not downloaded again. */
+  async fill(url: string, id: string, access: Settings, earlier?: Earlier): Promise<void> {
+    await this.git(["init", "--quiet", "--bare", "--template=", "--object-format=sha1"]);
+    const known = earlier && (await this.#copyPacks(earlier.dir)) ? [`--negotiation-tip=${earlier.id}`] : [];
+    const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+    const fetch = (...more: string[]): Promise<string> => this.git(["fetch", ...flags, ...more, "--", url, id], access);
+    await fetch("--depth=1", ...known).catch((error: unknown) =>
+      // A plain web server can only give the whole history.
+      /does not support shallow/.test(messageOf(error)) ? fetch() : Promise.reject(error),
+    );
+  }
+
+  async #copyPacks(from: string): Promise<boolean> {
+    const packs = (await readdir(join(from, "objects/pack"))).filter((name) => /^pack-.*\.(pack|idx)$/.test(name));
+    if (packs.length >= 2 * mostPacks || !existsSync(join(from, "shallow"))) return false;
+    for (const path of ["shallow", ...packs.map((name) => `objects/pack/${name}`)])
+      await copyFile(join(from, path), join(this.#dir, path), constants.COPYFILE_FICLONE);
+    return true;
   }
 
   async *read<B extends Blob>(blobs: readonly B[]): AsyncIterable<readonly [B, Buffer]> {
@@ -109,7 +117,8 @@ export class Repository {
       for (const blob of batch) {
         const header = `${blob.version} blob ${blob.size}\n`;
         const start = offset + header.length;
-        if (output.toString("latin1", offset, start) !== header) throw new Error(`${this.#dir} is damaged; delete it`);
+        if (output.toString("latin1", offset, start) !== header)
+          throw new Error(`${this.#dir} is damaged, and will be fetched anew`);
         yield [blob, output.subarray(start, start + blob.size)];
         offset = start + blob.size + 1;
       }
