@@ -7,6 +7,7 @@ import type { Historian } from "./history.ts";
 import type { Catalog } from "./hosts/catalog.ts";
 import type { Rolls } from "./hosts/rolls.ts";
 import type { Ports } from "./ports.ts";
+import type { SecretData } from "./secrecy/secret-data.ts";
 import type { StatusWriter } from "./tracked.ts";
 import type { WorkQueue } from "./work-queue.ts";
 
@@ -17,6 +18,7 @@ export interface Reviewed {
 
 /** What the parts of the engine share. */
 export interface Context extends Ports {
+  readonly secrets: SecretData;
   readonly controllers: Registry;
   readonly catalog: Catalog;
   readonly accounts: Accounts;
@@ -36,6 +38,8 @@ export interface Context extends Ports {
   removal(): Grants["removal"];
   /** False while a revision is being applied, and once the engine is stopping. */
   acting(): boolean;
+  /** Why nothing may be drained, stopped or destroyed just now, if that is so. */
+  disruptionsWait(): string | undefined;
   /** Tells the engine's listeners of a host's new status. */
   announce(host: HostController): void;
 }

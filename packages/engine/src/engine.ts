@@ -1,5 +1,6 @@
 import {
   type Host,
+  hostSpecOf,
   inventoryLease,
   isRemoved,
   type NodeGroups,
@@ -23,6 +24,7 @@ import { work } from "./hosts/worker.ts";
 import { Overview } from "./overview.ts";
 import type { Ports } from "./ports.ts";
 import { Removals } from "./removals.ts";
+import { SecretData } from "./secrecy/secret-data.ts";
 import { StatusWriter } from "./tracked.ts";
 import { WorkQueue } from "./work-queue.ts";
 
@@ -44,6 +46,7 @@ export class Engine {
   /** How many reasons there are not to act. */
   #pauses = 1;
   #reconnect = true;
+  #awaitsSource = false;
 
   constructor(ports: Ports) {
     const { store, clock } = ports;
@@ -53,6 +56,7 @@ export class Engine {
     this.#removals = new Removals(store, clock, () => this.#wakeAll());
     const context: Context = {
       ...ports,
+      secrets: new SecretData(ports.secrets),
       controllers,
       catalog: new Catalog(ports, controllers.Host),
       accounts: new Accounts(clock),
@@ -75,6 +79,8 @@ export class Engine {
       },
       removal: () => this.#removals.state,
       acting,
+      disruptionsWait: () =>
+        this.#awaitsSource ? "The inventory's source has not answered since the start." : undefined,
       announce: ({ current, closed }) => {
         for (const listener of this.#listeners) listener(current, closed);
       },
@@ -110,6 +116,16 @@ export class Engine {
       return await work();
     } finally {
       this.#resume();
+    }
+  }
+
+  /** Drains, stops and destroys nothing until `reading` has brought the newest revision, or has failed to. */
+  async withoutDisrupting(reading: () => Promise<void>): Promise<void> {
+    this.#awaitsSource = true;
+    try {
+      await reading();
+    } finally {
+      this.#awaitsSource = false;
     }
   }
 
@@ -160,6 +176,9 @@ export class Engine {
       this.#pauses++;
     }
     const gone = kind === "removed";
+    const spec = hostSpecOf(resource);
+    if (spec && !this.#context.controllers[resource.kind].has(resource.metadata.name))
+      this.#context.secrets.learnFrom(spec);
     const was = takeIn(this.#context, resource, gone);
     const retiredMember = gone && resource.metadata.labels?.[poolLabel] !== undefined;
     if ((gone || isRemoved(resource)) && !(was && isRemoved(was)) && !retiredMember) this.#removals.noteRemoval();

@@ -8,8 +8,10 @@ import {
   type Secret,
   timingOf,
 } from "@hostwright/core";
-import { fail, fault, messageOf, type Result } from "@hostwright/errors";
+import { fail, fault, messageOf, ok, type Result } from "@hostwright/errors";
 import type { Ports } from "../ports.ts";
+import { discreet } from "../secrecy/discreet.ts";
+import type { SecretData } from "../secrecy/secret-data.ts";
 
 export type Session = CloudSession | PhysicalSession;
 
@@ -26,12 +28,13 @@ export async function connect(
   { clock, transport }: Pick<Ports, "clock" | "transport">,
   provider: Provider,
   hostProvider: HostProvider,
-  { secret, gate }: { secret: Secret; gate: Gate },
+  { secret, gate, secretData }: { secret: Secret; gate: Gate; secretData?: SecretData },
 ): Promise<Result<Session>> {
   const settings = hostProvider.spec[provider.type] as object | undefined;
   const { requestTimeoutMs } = timingOf(hostProvider, provider);
   try {
-    return await provider.connect({ secret, settings, clock, gate, requestTimeoutMs, transport });
+    const session = await provider.connect({ secret, settings, clock, gate, requestTimeoutMs, transport });
+    return session.ok && secretData ? ok(discreet(session.value, secretData)) : session;
   } catch (error) {
     return fail(fault("Credentials", "connect", messageOf(error)));
   }

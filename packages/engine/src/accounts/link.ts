@@ -14,7 +14,7 @@ import {
   timingOf,
 } from "@hostwright/core";
 import { type Fault, fail, fault, messageOf, ok, type Result } from "@hostwright/errors";
-import type { Ports } from "../ports.ts";
+import type { Context } from "../context.ts";
 import type { Account, Tenant } from "./account.ts";
 import type { Accounts } from "./accounts.ts";
 import { connect, credentialOf, type Session } from "./connection.ts";
@@ -46,7 +46,7 @@ export class Link implements Tenant {
   readonly #clock: Clock;
 
   constructor(
-    ports: Ports,
+    ports: Context,
     accounts: Accounts,
     hostProvider: HostProvider,
     parts: { provider: Provider; secret: Secret; owner: LinkOwner },
@@ -75,7 +75,7 @@ export class Link implements Tenant {
       fence: owner.fence,
       report: (allowance) => account.budget.report(allowance, ports.clock.now()),
     };
-    this.session = connect(ports, provider, hostProvider, { secret, gate });
+    this.session = connect(ports, provider, hostProvider, { secret, gate, secretData: ports.secrets });
     account.tenants.add(this);
     account.wantListing(ports.clock.now());
   }

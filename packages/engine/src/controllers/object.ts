@@ -254,6 +254,8 @@ export class ObjectController extends Controller<ObjectResource> {
     if (!context.store.isCurrent())
       return { kind: "waiting", message: "The view of the store is out of date.", retryMs: second };
     const fence = decisionFence(context.clock, () => this.mayAct());
+    const withheld = action.kind === "delete" && context.disruptionsWait();
+    if (withheld) return { kind: "waiting", message: withheld, retryMs: second };
     const told = happening && (await this.announce(happening));
     if (told && (told.kind !== "saved" || this.epoch !== epoch))
       return afterWrite(told.kind === "saved" ? { kind: "stale" } : told);

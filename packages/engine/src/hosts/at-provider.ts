@@ -128,7 +128,12 @@ async function request(
   // Whatever the cluster said, it says nothing of the provider's account.
   if (joinable?.ok === false)
     return { outcome: { kind: "failed", fault: fault("Transient", "prepare the join", joinable.fault.message) } };
-  const answer = await call(session.value, action, taskOf(seen, attempt, host.record, cluster), decision);
+  const answer = await call(
+    session.value,
+    action,
+    taskOf(seen, attempt, host.record, cluster, context.secrets),
+    decision,
+  );
   const outcome = answer ?? {
     kind: "failed",
     fault: fault("InvalidSpec", action.kind, "this provider cannot do that"),

@@ -19,6 +19,7 @@ import {
 } from "@hostwright/core";
 import { type Failure, fail, fault, ok, type Result } from "@hostwright/errors";
 import type { ClusterController } from "../controllers/cluster.ts";
+import type { SecretData } from "../secrecy/secret-data.ts";
 
 /** A join token outlives the provisioning deadline by this much. */
 const tokenMarginMs = 30 * minute;
@@ -64,6 +65,7 @@ async function bootData(
   seen: HostContext,
   record: HostRecord,
   owner: ClusterController | undefined,
+  secrets: SecretData,
 ): Promise<Result<BootData>> {
   const { wanted, supplies } = seen;
   const { version, founder } = nextInstallation(seen) ?? {};
@@ -72,6 +74,8 @@ async function bootData(
     founder && version ? toFound(seen, owner, version) : toJoin(seen, record, owner?.cluster);
   const admission = supplies.needsJoinToken ? await admit() : undefined;
   if (admission?.ok === false) return admission;
+  if (admission?.value.kind === "join")
+    for (const issued of [admission.value.token, admission.value.certificateKey]) if (issued) secrets.learn(issued);
   const rendered = renderBootData(wanted, supplies, { admission: admission?.value, version });
   return rendered.kind === "rendered"
     ? ok(rendered.data)
@@ -84,11 +88,12 @@ export function taskOf(
   attempt: Attempt,
   record: HostRecord,
   cluster: ClusterController | undefined,
+  secrets: SecretData,
 ): Task {
   return {
     host: seen.wanted.subject,
     mark: attempt.mark ?? presentMark(seen),
     secrets: seen.supplies.secrets,
-    bootData: () => bootData(seen, record, cluster),
+    bootData: () => bootData(seen, record, cluster, secrets),
   };
 }

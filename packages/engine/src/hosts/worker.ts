@@ -28,6 +28,10 @@ function isInStore({ kind }: Action): boolean {
   return kind === "finalizer" || kind === "clearRequests";
 }
 
+function isDisruptive({ kind }: Action): boolean {
+  return kind === "cleared" || kind === "drain" || kind === "removeMember";
+}
+
 /** Where the decision's action is carried out, if it is. A dry run stops at the first that would change anything. */
 export function laneOf({ dryRun }: Context, decision: Decision | undefined): Lane | undefined {
   if (!decision?.attempt) return undefined;
@@ -47,6 +51,8 @@ async function begin(context: Context, host: HostController, decision: Acting): 
   const { record, epoch, stored } = host;
   if (writeFirst && !context.store.isCurrent()) return waiting("The view of the store is out of date.", second);
   const fence = decisionFence(context.clock, () => host.mayAct());
+  const withheld = isDisruptive(decision.attempt.action) && context.disruptionsWait();
+  if (withheld) return waiting(withheld, second);
   const told = happening && (await host.announce(happening));
   if (told && (told.kind !== "saved" || host.epoch !== epoch))
     return afterWrite(told.kind === "saved" ? { kind: "stale" } : told);
