@@ -1,6 +1,7 @@
 import type { Provider } from "@hostwright/core";
 import type { Terminal } from "./cli/app.ts";
 import { runProgram } from "./cli/program.ts";
+import { processTerminal } from "./cli/terminal.ts";
 
 export interface ManagerOptions {
   /** A function is called only by commands that need the providers, which keeps `--help` fast. */
@@ -17,7 +18,7 @@ export interface Manager {
 export type { Terminal };
 
 /** The `hostwright` command, with these providers. */
-export function createManager({ providers, terminal = process }: ManagerOptions): Manager {
+export function createManager({ providers, terminal = processTerminal() }: ManagerOptions): Manager {
   const load = async (): Promise<readonly Provider[]> => (typeof providers === "function" ? providers() : providers);
   return {
     run: (args) =>

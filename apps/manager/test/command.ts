@@ -38,9 +38,10 @@ export function bundle() {
   return bundled;
 }
 
-/** Starts the bundled command as a process of its own. `ended` resolves to its exit status. */
-export function launch(args, { env = {}, command = bundle() } = {}) {
-  const child = spawn(process.execPath, [command, ...args], { env: { ...cleanEnv, ...env } });
+/** Starts the bundled command as a process of its own, or as the last words of `through`. `ended` resolves to its exit status. */
+export function launch(args, { env = {}, command = bundle(), through = [] } = {}) {
+  const [program, ...words] = [...through, process.execPath, command, ...args];
+  const child = spawn(program, words, { env: { ...cleanEnv, ...env } });
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
   const running = { child, stdout: "", stderr: "", ended: once(child, "close").then(([status]) => status) };

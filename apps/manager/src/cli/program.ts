@@ -8,14 +8,10 @@ import { withExamples } from "./flags.ts";
 import { defineInspectCommands } from "./inspect-commands.ts";
 import { defineRequestCommands } from "./request-commands.ts";
 import { defineSetupCommands } from "./setup-commands.ts";
-import { printable } from "./style.ts";
+import { errorText, guardTerminal } from "./terminal.ts";
 
-export async function runProgram(args: readonly string[], app: App): Promise<number> {
+async function runCommand(args: readonly string[], app: App): Promise<number> {
   const { stdout, stderr, env } = app.terminal;
-  // A reader such as `head` may close the pipe early.
-  stdout.on?.("error", (error) => {
-    if (error.code !== "EPIPE") throw error;
-  });
   let status = 0;
   const bind: Bind = (command, load) => {
     command.action(async () => {
@@ -41,8 +37,13 @@ export async function runProgram(args: readonly string[], app: App): Promise<num
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode;
-    const shown = error instanceof Error ? (env.HOSTWRIGHT_DEBUG ? error.stack : error.message) : undefined;
-    stderr.write(`error: ${(shown ?? String(error)).split("\n").map(printable).join("\n")}\n`);
+    stderr.write(errorText(error, env));
     return 1;
   }
+}
+
+export async function runProgram(args: readonly string[], app: App): Promise<number> {
+  const { terminal, wasCutShort } = guardTerminal(app.terminal);
+  const status = await runCommand(args, { ...app, terminal });
+  return (await wasCutShort()) ? 1 : status;
 }

@@ -21,6 +21,13 @@ export const run: Handler<RunFlags, [string | undefined]> = async (app, flags, l
     throw new Error("--age-secret needs a source to decrypt; with Flux or Argo CD, give the key to them");
   checkServeFlags(flags, location !== undefined);
   const log = createLog(app.terminal.stdout, app.terminal.env, flags.logLevel);
+  // The fleet matters more than its log, so the manager goes on. Any other failure to write is told for every command.
+  let unread = false;
+  app.terminal.stdout.on?.("error", ({ code }) => {
+    if (code !== "EPIPE" || unread) return;
+    unread = true;
+    app.terminal.stderr.write("warning: standard output is closed, so the manager goes on without a log.\n");
+  });
   const usualMs = location !== undefined && existsSync(location) ? 2 * second : 30 * second;
   const served = new Served(flags, log);
   try {
@@ -40,13 +47,13 @@ export const run: Handler<RunFlags, [string | undefined]> = async (app, flags, l
 
 async function manage(assembly: Assembly, served: Served, log: Logger, intervalMs: number): Promise<void> {
   const { engine, follower, leases, state } = assembly;
-  const { signal, release } = untilSignal();
+  const { signal, release } = untilSignal(state.lost);
   try {
     const poller = follower && new Poller(assembly, follower, log);
     await served.attach(assembly, poller);
     await assembly.notifier?.start();
     await engine.start(async () => {
-      await poller?.pollOnce(signal);
+      await poller?.start(signal);
       await served.openAutoscaler(assembly);
       return true;
     });
@@ -61,7 +68,6 @@ async function manage(assembly: Assembly, served: Served, log: Logger, intervalM
   } finally {
     served.stage = "stopping";
     await served.closeAutoscaler();
-    await assembly.stop();
-    release();
+    await assembly.stop().finally(release);
   }
 }

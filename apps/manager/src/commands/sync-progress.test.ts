@@ -40,7 +40,8 @@ test("a terminal gets lines that fit, and loses exactly those to a warning or to
   progress.clear();
   expect(writes).toEqual([
     "\x1b[?7l1s  1 Provisioned,…\n  d: Capacity: No …\n  b and 1 more: Bu…\n\x1b[?7h",
-    "\r\x1b[3A\x1b[Jwarning\n",
+    "\r\x1b[3A\x1b[J",
+    "warning\n",
     "\x1b[?7l2s  No hosts\n\x1b[?7h",
     "\r\x1b[1A\x1b[J",
   ]);

@@ -65,12 +65,18 @@ export class SyncProgress {
 
   /** Writes text that stays, where the progress was. That is drawn again below it. */
   write(text: string): void {
-    const all = this.#erased() + text;
-    if (all !== "") this.#output.write(all);
+    this.#control(this.#erased());
+    if (text !== "") this.#output.write(text);
   }
 
   clear(): void {
     this.write("");
+  }
+
+  #control(text: string): void {
+    if (text === "") return;
+    if (this.#output.writeControls) this.#output.writeControls(text);
+    else this.#output.write(text);
   }
 
   #erased(): string {
@@ -83,7 +89,7 @@ export class SyncProgress {
     const width = (this.#output.columns || 80) - 1;
     const fitted = lines.map((line) => (line.length > width ? `${line.slice(0, width - 1)}…` : line));
     // Wrapping is off meanwhile, since a wide character could still make a line into two.
-    this.write(`\x1b[?7l${fitted.join("\n")}\n\x1b[?7h`);
+    this.#control(`${this.#erased()}\x1b[?7l${fitted.join("\n")}\n\x1b[?7h`);
     this.#drawn = lines.length;
   }
 }

@@ -116,6 +116,7 @@ async function syncWith(
     actor: whoAsks(env),
   });
   live.clear();
+  assembly.state.lost.throwIfAborted();
   const { storeProblem } = engine.overview;
   if (storeProblem) throw new Error(`the store cannot be written: ${storeProblem}`);
 
@@ -146,11 +147,10 @@ export const sync: Handler<SyncFlags, [string]> = async (app, flags, location) =
     if (news.kind === "history") for (const item of news.items) done.push(item);
   };
   const assembly = await assemble(app, flags, { location, log, report });
-  const { signal, release } = untilSignal();
+  const { signal, release } = untilSignal(assembly.state.lost);
   try {
     return await syncWith(app, flags, assembly, { done, live }, signal);
   } finally {
-    await assembly.stop(true);
-    release();
+    await assembly.stop(true).finally(release);
   }
 };

@@ -28,6 +28,14 @@ test("a vendor's words can neither mention anybody nor carry markup in Slack", a
   );
 });
 
+test("nor can they make a link or an image where Markdown is read, or turn text round in any field", async () => {
+  const { url, bodies } = await receiver();
+  const hostile = { ...notice, names: ["a\u202eb"], detail: "![x](https://x.example)\u2028\x9b2J" };
+  for (const format of ["slack", "json"]) await post({ url, format }, hostile);
+  expect(bodies[0].text).toContain("![x]\u200b(https://x.example)  2J");
+  expect(bodies[1]).toMatchObject({ names: ["a b"], detail: "![x](https://x.example)  2J" });
+});
+
 test("JSON that is sent to a chat service by mistake has nothing for it to show", async () => {
   const { url, bodies } = await receiver();
   await post({ url }, notice);

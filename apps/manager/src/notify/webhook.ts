@@ -1,4 +1,5 @@
 import { type Secret, second } from "@hostwright/core";
+import { printable } from "../cli/style.ts";
 import type { Notice } from "./notices.ts";
 
 const patienceMs = 10 * second;
@@ -6,17 +7,24 @@ const patienceMs = 10 * second;
 function textOf({ title, detail, command, count, names }: Notice): string {
   const more = count > names.length ? `, and ${count - names.length} more` : "";
   const lines = [`Hostwright: ${title}.`, count > 1 && names.join(", ") + more, detail, command && `Run: ${command}`];
-  return lines.flatMap((line) => (line ? line.replace(/[\p{Cc}\p{Cf}]/gu, " ") : [])).join("\n");
+  return lines.flatMap((line) => (line ? printable(line) : [])).join("\n");
 }
 
-/** Slack reads links and mentions only between angle brackets. Services that copy its format also read a bare @. */
+/** Slack reads links and mentions only between angle brackets. Services that copy its format also read a bare @, and Markdown's links and images. */
 function forSlack(notice: Notice): object {
   const text = textOf(notice)
     .replaceAll("&", "&amp;")
     .replaceAll("<", "&lt;")
     .replaceAll(">", "&gt;")
-    .replace(/(?<![\w.])@/g, "@\u200b");
+    .replace(/(?<![\w.])@/g, "@\u200b")
+    .replace(/\](?=[(:])/g, "]\u200b");
   return { text, mrkdwn: false, parse: "none", unfurl_links: false, unfurl_media: false };
+}
+
+/** Whatever receives it will show its fields somewhere. A chat service would read one named `text` as markup. */
+function asData(notice: Notice): object {
+  const plain = JSON.stringify(notice, (_field, value) => (typeof value === "string" ? printable(value) : value));
+  return { ...JSON.parse(plain), summary: textOf(notice) };
 }
 
 /** Posts one notice, and gives why that failed, if it did. The URL is a secret, so it is never part of that. */
@@ -29,8 +37,7 @@ export async function post(secret: Secret | undefined, notice: Notice): Promise<
     const response = await fetch(url, {
       method: "POST",
       headers: { "content-type": "application/json" },
-      // A chat service would read a field named `text` as markup.
-      body: JSON.stringify(format === "slack" ? forSlack(notice) : { ...notice, summary: textOf(notice) }),
+      body: JSON.stringify(format === "slack" ? forSlack(notice) : asData(notice)),
       redirect: "manual",
       signal: AbortSignal.timeout(patienceMs),
     });

@@ -66,6 +66,13 @@ export class Follower {
     return Math.max(0, this.#seen.stillAt - now);
   }
 
+  /** Prepares to act on the stored revision before a Git server has answered, and says whether there is one. */
+  async resume(): Promise<boolean> {
+    const revision = this.#source.mutable ? undefined : (await this.#store.readSource())?.revision;
+    if (revision !== undefined) await this.#secrets?.restore(revision);
+    return revision !== undefined;
+  }
+
   /** A manager that does not apply the inventory may still work on a provider, and needs its Secrets. */
   async standBy(signal: AbortSignal): Promise<void> {
     if (this.#secrets?.decrypts) await this.#catchUp(await this.load(signal), await this.#store.readSource());

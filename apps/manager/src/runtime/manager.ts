@@ -23,7 +23,12 @@ export interface Assembly {
   readonly certificates: Pick<Certificates, "waiting" | "onVerdict">;
   readonly follower?: Follower;
   readonly notifier?: Notifier;
-  /** Lets actions under way finish, stores what is known, and hands the leases over. With `lastWord` it notifies first. */
+  /** Why the embedded store's disk refuses writes, while it does. The log has told of it. */
+  diskProblem(): string | undefined;
+  /**
+   * Lets actions under way finish, stores what is known, and hands the leases over. With `lastWord` it notifies first.
+   * It rejects if the store was lost.
+   */
   stop(lastWord?: boolean): Promise<void>;
 }
 
@@ -54,9 +59,15 @@ export async function assemble(
 ): Promise<Assembly> {
   // On a large machine V8 lets the heap reach four times what is live. This nearly halves the peak, at no measurable cost.
   setFlagsFromString("--heap-growing-percent=30");
+  let diskProblem: string | undefined;
+  function onDisk(problem: string | undefined): void {
+    diskProblem = problem;
+    if (problem === undefined) log.info({ reason: "StoreWritable" }, "The store can be written again.");
+    else log.warn({ reason: "StoreUnwritable" }, `${problem}. Nothing is made or destroyed until that is mended.`);
+  }
   const [providers, state] = await Promise.all([
     app.providers(),
-    openState(app, flags, { onProblem: (message) => log.info(message) }),
+    openState(app, flags, { onProblem: (message) => log.info(message), onDisk }),
   ]);
   try {
     const [outer, leases] = await openSecretsAndLeases(state);
@@ -100,8 +111,9 @@ export async function assemble(
         .finish()
         .then(() => engine.stop())
         .then(() => notifier?.stop(lastWord))
-        .finally(state.close);
-    return { engine, state, secrets, leases, certificates, follower, notifier, stop };
+        .finally(state.close)
+        .finally(() => state.lost.throwIfAborted());
+    return { engine, state, secrets, leases, certificates, follower, notifier, diskProblem: () => diskProblem, stop };
   } catch (error) {
     await state.close();
     throw error;

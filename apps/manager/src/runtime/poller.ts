@@ -6,6 +6,9 @@ import type { Logger } from "./log.ts";
 import type { Assembly } from "./manager.ts";
 import { pause } from "./signals.ts";
 
+/** How long a manager that has a stored revision waits at its start for a newer one. */
+const headStartMs = 2 * second;
+
 /** Follows the source for as long as the manager runs. Only the holder of the inventory's lease applies it. */
 export class Poller {
   /** The outcome of the last round. */
@@ -14,6 +17,8 @@ export class Poller {
   readonly #follower: Follower;
   readonly #log: Logger;
   #nudged = new AbortController();
+  #firstRound: Promise<void> | undefined;
+  #refusal: string | undefined;
 
   constructor(assembly: Assembly, follower: Follower, log: Logger) {
     this.#assembly = assembly;
@@ -26,6 +31,21 @@ export class Poller {
     this.#nudged.abort();
   }
 
+  /** Begins the first round, and resolves when the engine should act: after it, or soon if a revision is stored. */
+  async start(signal: AbortSignal): Promise<void> {
+    const resumed = await this.#follower.resume().catch(() => false);
+    const answered = new AbortController();
+    // The store may be an old backup, so what its revision would destroy waits for the source's answer.
+    this.#firstRound = this.#assembly.engine
+      .withoutDisrupting(() => this.pollOnce(signal))
+      .finally(() => answered.abort());
+    await (resumed ? pause(headStartMs, answered.signal) : this.#firstRound);
+    if (answered.signal.aborted) return;
+    const message =
+      "The source has not answered yet. The stored revision is in force, but stops and destroys nothing until it does, or fails.";
+    this.#log.info({ reason: "WaitingForSource" }, message);
+  }
+
   async pollOnce(signal: AbortSignal): Promise<void> {
     const { leases, engine } = this.#assembly;
     if (signal.aborted) return;
@@ -34,14 +54,20 @@ export class Poller {
       const inventory = await this.#loadStill(signal);
       if (signal.aborted || !leases.holds(inventoryLease)) return;
       this.#tell(await this.#follower.apply(inventory, engine));
+      this.#refusal = undefined;
     } catch (error) {
-      this.#log.warn({ reason: "StoreRefused" }, `The inventory could not be applied: ${messageOf(error)}`);
+      const refusal = messageOf(error);
+      const told = refusal === this.#refusal || refusal === this.#assembly.diskProblem();
+      if (!told && !signal.aborted)
+        this.#log.warn({ reason: "StoreRefused" }, `The inventory could not be applied: ${refusal}`);
+      this.#refusal = refusal;
     }
   }
 
   async poll(intervalMs: number, signal: AbortSignal): Promise<void> {
     const unsubscribe = this.#assembly.leases.subscribe((name) => name === inventoryLease && this.nudge());
     signal.addEventListener("abort", () => this.nudge());
+    await this.#firstRound;
     if (!this.last) this.nudge();
     while (!signal.aborted) {
       await pause(intervalMs, this.#nudged.signal);
@@ -67,7 +93,8 @@ export class Poller {
 
   #tell(followed: Followed): void {
     const { revision, problems, changes } = followed;
-    if (problems && !sameData(problems, this.last?.problems)) {
+    const told = sameData(problems, this.last?.problems) || sameData(problems, [this.#assembly.diskProblem()]);
+    if (problems && !told) {
       const kept = revision ? `Revision ${revision} stays in force` : "Nothing is in force yet";
       this.#log.warn(
         { reason: followed.held ? "FirstBuild" : "BadRevision", revision },

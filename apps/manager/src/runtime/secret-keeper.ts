@@ -60,11 +60,16 @@ export class SecretKeeper {
     this.#copy = copy;
   }
 
+  /** Takes the Secrets of the revision in force from the copy, if that has them, without asking the source. */
+  async restore(revision: string): Promise<void> {
+    const copy = await this.#readCopy();
+    if (copy.revision === revision) await this.use(await this.#options.secrets.open(copy.encrypted), revision);
+  }
+
   /** For a revision that another manager applied, or this one before it was restarted. */
   async catchUp(revision: string | undefined, newest: Inventory, list: () => Promise<Resource[]>): Promise<void> {
     if (!this.decrypts || revision === undefined || revision === this.#revision) return;
-    const copy = await this.#readCopy();
-    if (copy.revision === revision) return this.use(await this.#options.secrets.open(copy.encrypted), revision);
+    if ((await this.#readCopy()).revision === revision) return this.restore(revision);
     const isNewest = newest.kind === "loaded" && newest.revision === revision;
     const inForce = isNewest ? newest : await this.#options.loadRevision(revision);
     if (inForce.kind === "loaded") await this.use(await this.open(inForce, await list()), revision);

@@ -12,6 +12,8 @@ export interface State {
   readonly store: Store;
   /** The cluster that the state is in, if it is in one. */
   readonly api?: KubeApi;
+  /** Aborts, with the cause, once the store can never be used again by this process. */
+  readonly lost: AbortSignal;
   openSecrets(): Promise<Secrets>;
   openLeases(clock: Clock): Promise<Leases>;
   /** Closes the secrets and the leases too. */
@@ -22,6 +24,8 @@ export interface StateOptions {
   /** `existing` and `readOnly` give undefined where there is no embedded store yet. */
   readonly mode?: "create" | "existing" | "readOnly";
   readonly onProblem?: (message: string) => void;
+  /** Hears once why the embedded store's disk refuses writes, and then undefined once it takes them again. */
+  readonly onDisk?: (problem: string | undefined) => void;
 }
 
 type Closer = () => void | Promise<void>;
@@ -47,14 +51,15 @@ function closing(): { keep: <T extends { close: Closer }>(opened: T) => T; close
   };
 }
 
-async function openEmbedded(flags: StateFlags, { mode }: StateOptions): Promise<State | undefined> {
+async function openEmbedded(flags: StateFlags, { mode, onDisk }: StateOptions): Promise<State | undefined> {
   const { lockManager, openSqliteStore } = await import("@hostwright/store-sqlite");
-  const store = await openSqliteStore(flags.state, { mode });
+  const store = await openSqliteStore(flags.state, { mode, onDisk });
   if (!store) return undefined;
   const { keep, close } = closing();
   return {
     description: flags.state,
     store: keep(store),
+    lost: store.lost,
     openSecrets: async () => keep(await fileSecrets(flags)),
     openLeases: async () => keep(await lockManager(flags.state)),
     close,
@@ -87,6 +92,7 @@ async function openInCluster(
     description: `namespace ${api.namespace} at ${api.server}`,
     store,
     api,
+    lost: new AbortController().signal,
     openSecrets: async () =>
       keep(flags.secrets ? await fileSecrets(flags) : await openKubernetesSecrets(api, { onProblem })),
     openLeases: async (clock) => keep(await openKubernetesLeases(api, { identity: hostname(), clock, onProblem })),

@@ -1,5 +1,5 @@
 import { apiVersion, type Kind, type Provider, type Resource } from "@hostwright/core";
-import { stringify } from "yaml";
+import { yamlOf } from "../../cli/yaml.ts";
 
 /** What `init` calls a HostProvider of this type, and its secret. */
 export function usualName({ type }: Pick<Provider, "type">): string {
@@ -15,7 +15,7 @@ export function resourceOf<K extends Kind>(
   return JSON.parse(JSON.stringify({ apiVersion, kind, metadata, spec }));
 }
 
-/** Each begins with `---`, so that it can be added to a file. kubectl reads YAML 1.1, where a bare `no` is a boolean. */
+/** Each begins with `---`, so that it can be added to a file. */
 export function documentOf(resource: Resource): string {
-  return `---\n${stringify(resource, { aliasDuplicateObjects: false, lineWidth: 0, compat: "yaml-1.1" })}`;
+  return `---\n${yamlOf(resource)}`;
 }

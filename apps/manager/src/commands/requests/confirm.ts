@@ -7,10 +7,6 @@ export interface ConfirmFlags {
   readonly digest?: string;
 }
 
-interface Interactive extends Terminal {
-  readonly stdin?: NodeJS.ReadableStream & { readonly isTTY?: boolean };
-}
-
 async function firstLine(input: NodeJS.ReadableStream): Promise<string> {
   const lines = createInterface({ input, terminal: false });
   const { value = "" } = await lines[Symbol.asyncIterator]().next();
@@ -23,7 +19,7 @@ async function firstLine(input: NodeJS.ReadableStream): Promise<string> {
  * @param shown What identifies it. A digest given for anything else is refused.
  */
 export async function confirm(
-  { stdin, stderr }: Interactive,
+  { stdin, stderr }: Terminal,
   flags: ConfirmFlags,
   question: string,
   shown: unknown,

@@ -17,6 +17,5 @@ export function fitToShow(resource: Resource): Resource {
 }
 
 export async function toYaml(value: unknown): Promise<string> {
-  const { default: yaml } = await import("yaml");
-  return yaml.stringify(value, { aliasDuplicateObjects: false, lineWidth: 0, compat: "yaml-1.1" });
+  return (await import("../../cli/yaml.ts")).yamlOf(value);
 }

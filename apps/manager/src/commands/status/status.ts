@@ -39,7 +39,10 @@ async function keepShowing(app: App, flags: StatusFlags, watching: Watching): Pr
     let state = await open();
     if (!state) onProblem(noState(flags));
     while (!state && !stop.signal.aborted) state = await pause(second / 2, stop.signal).then(open);
-    if (state) await watch(state.store, watching, stop.signal).finally(state.close);
+    if (!state) return;
+    state.lost.addEventListener("abort", () => stop.abort());
+    await watch(state.store, watching, stop.signal).finally(state.close);
+    state.lost.throwIfAborted();
   } finally {
     signals.release();
   }
