@@ -2,6 +2,7 @@ import { minute } from "@hostwright/core";
 import { type Case, inForce } from "./case.ts";
 import { type Cause, isApproved, keptMembers } from "./consent.ts";
 import type { System } from "./systems.ts";
+import type { Revision } from "./wishes.ts";
 
 /** An hour, less the time between allowing an operation and the vendor's seeing it. */
 const windowMs = 55 * minute;
@@ -13,8 +14,8 @@ export class Guards {
   #added: number[] = [];
   /** The most servers that each pool or named host has had. */
   readonly #peaks = new Map<string, number>();
-  /** The new members that an old one has been exchanged for. */
-  readonly #exchanged = new WeakSet<System>();
+  /** The members that another has been exchanged for, and under which revision. A later roll may be back to them. */
+  readonly #exchanged = new WeakMap<System, Revision>();
   /** The provider is getting its first servers. */
   #founding = true;
 
@@ -69,14 +70,14 @@ export class Guards {
 
   /** A roll does not count where a member that has passed a check takes the old one's place. */
   #isExchanged(system: System): boolean {
-    const { systems } = this.#c;
+    const { systems, wishes } = this.#c;
     return inForce(this.#c).some(({ pools }) => {
       const spec = pools.get(system.pool ?? "")?.spec;
       if (!system.pool || !spec || !(spec.template.spec.node || spec.readiness)) return false;
       const others = keptMembers(this.#c, system.pool).filter((member) => member !== system && member.hasServed);
       const proven = others.filter((member) => systems.isUpToDate(member, spec.template.spec));
-      const successor = proven.find((member) => !this.#exchanged.has(member));
-      if (successor) this.#exchanged.add(successor);
+      const successor = proven.find((member) => this.#exchanged.get(member) !== wishes.current);
+      if (successor) this.#exchanged.set(successor, wishes.current);
       return successor !== undefined || (proven.length > 0 && others.length < (spec.replicas ?? 0));
     });
   }
