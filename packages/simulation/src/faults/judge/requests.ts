@@ -1,3 +1,4 @@
+import { conditionOf } from "@hostwright/core";
 import type { Case } from "./case.ts";
 
 /** A reboot or a replacement that a person asks for has to happen, or Hostwright has to say why not. */
@@ -33,6 +34,8 @@ export class OwedRequests {
   rest(): void {
     const { world, wishes, systems, find } = this.#c;
     for (const [host, { request, reports }] of this.#owed) {
+      const queued = /waits for its turn/.test(conditionOf(systems.statusOf(host), "Ready")?.message ?? "");
+      if (queued && wishes.waitsInRoll(host)) continue;
       const answered = world.reports.slice(reports).some((report) => {
         const refusal = report.kind === "event" && /ignored|refused|cannot|dropped/i.test(JSON.stringify(report.event));
         return refusal && wishes.firstName(report.about.metadata.name) === host;

@@ -41,6 +41,8 @@ export interface Requests {
   powerOff?: boolean;
   /** It was asked to be replaced with its whole pool, which makes that a roll. */
   withPool?: boolean;
+  /** The roll that it was last asked to be part of. */
+  roll?: string;
   forgotten?: number;
   /** A `retry` has ended a `forget`. */
   recalled?: number;
@@ -125,14 +127,23 @@ export class Wishes {
     }
   }
 
+  /** A roll stops at a host that is not back, and one that a person takes into maintenance meanwhile is not. */
+  waitsInRoll(host: string): boolean {
+    const { roll } = this.of(host);
+    return (
+      roll !== undefined && [...this.#requests.values()].some((it) => it.roll === roll && it.maintenance !== undefined)
+    );
+  }
+
   /** Every one-off request and approval has had its effect, unless it waits for its host to be managed again. */
   rest(): void {
     this.#revisions = [this.current];
-    for (const requests of this.#requests.values()) {
+    for (const [host, requests] of this.#requests) {
       requests.approvals = [];
       requests.withPool &&= requests.maintenance !== undefined;
       const waits = requests.maintenance ?? requests.forgotten;
-      if (waits === undefined) Object.assign(requests, { replace: undefined, reboots: 0 });
+      if (waits === undefined && !this.waitsInRoll(host))
+        Object.assign(requests, { replace: undefined, reboots: 0, roll: undefined });
     }
   }
 

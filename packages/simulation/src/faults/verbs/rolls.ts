@@ -16,11 +16,13 @@ async function ask(
   const hosts = pool
     ? world.hosts().filter(({ metadata, status }) => status?.pool ?? metadata.labels?.[poolLabel])
     : hostsOf(play, { among: "hosts", which: "all" });
+  const value = `${word}:${play.diary.length}`;
   for (const { metadata } of hosts) {
+    // A host that has a place in one roll takes none in another.
+    if (!pool && request !== "cancel") judge.wishes.of(judge.wishes.firstName(metadata.name)).roll ??= value;
     judge.requested(metadata.name, request, word);
     if (pool && request === "replace") judge.wishes.of(judge.wishes.firstName(metadata.name)).withPool = true;
   }
-  const value = `${word}:${play.diary.length}`;
   for (const resource of pool ? [pool] : hosts)
     await world.store.annotate(resource, { [requestPrefix + request]: value });
 }
