@@ -77,6 +77,8 @@ export class World {
   probe: (address: string) => string | undefined = () => undefined;
   /** How far ahead the clocks of managers that start from now on are. */
   skewMs = 0;
+  /** How far ahead the clock of the manager that started last is. */
+  lastSkewMs = 0;
   readonly #options: WorldOptions;
   readonly #random: () => number;
   readonly #leases = new MemoryLeases(this.clock);
@@ -216,6 +218,7 @@ export class World {
    */
   async start(dryRun = false, skewMs = this.skewMs, competesFor = (_lease: string) => true): Promise<ManagerProcess> {
     const { clock, store, secrets, cluster } = this;
+    this.lastSkewMs = skewMs;
     const leases = this.#leases.join();
     const want = leases.want.bind(leases);
     leases.want = (names) => want(names.filter(competesFor));

@@ -70,6 +70,7 @@ export class Systems {
   readonly #rack = new Map<string, string>();
   /** Ironic's nodes come and go, and their machines stay. */
   readonly #places = new Map<string, string>();
+  #skewMs = 0;
 
   constructor(world: World, account: Account, wishes: Wishes) {
     this.#world = world;
@@ -176,7 +177,11 @@ export class Systems {
     const now = this.#world.clock.now();
     const { simulator, provider } = this.#account;
     const servers = new Map(simulator.servers().map((server) => [this.#placeOf(server.id), server]));
+    // `repair.after` is time on the managers' clock, so a jump forward makes an illness as much longer.
+    const jumpMs = Math.max(0, this.#world.lastSkewMs - this.#skewMs);
+    this.#skewMs = this.#world.lastSkewMs;
     for (const system of this.#byPlace.values()) {
+      if (jumpMs > 0) system.illness &&= { ...system.illness, from: system.illness.from - jumpMs };
       system.server = servers.get(system.place) ?? system.server;
       system.vanished = provider.kind === "cloud" && !servers.has(system.place);
       this.#followLosses(system);
