@@ -147,6 +147,7 @@ export function inputOf(situation) {
     secrets,
     findNode: () => nodeOf(situation),
     identityConflict,
+    obstacle: situation.obstacle,
     superseded: false,
     grants: { slot: true, poolTurn: true, removal: "proceed", ...grants },
     soldOut: new Map(soldOut.map((placement) => [placement, now + minute])),
