@@ -1,4 +1,5 @@
 import { locateNode, presentNode } from "../host/node.ts";
+import { availabilityOf } from "../host/readiness.ts";
 import { type Step, wait, working } from "../host/step.ts";
 import type { Review } from "./disruption.ts";
 import { isOverruled } from "./quorum.ts";
@@ -12,7 +13,8 @@ export function turn(review: Review): Step | undefined {
   const waitFor = (limits: string): Step =>
     wait(working(phase, "WaitingForOthers", `Waiting for room under ${limits}.`));
   if (wanted.pool !== undefined && !wanted.poolRemoved) {
-    return grants.poolTurn
+    const lapsed = grants.poolTurn === "whileOut" && availabilityOf(context.record, context) === "serving";
+    return grants.poolTurn && !lapsed
       ? undefined
       : waitFor(
           `the limits of pool ${wanted.pool}, which count members that are missing or not Ready. Mend those, lower replicas or raise maxUnavailable`,

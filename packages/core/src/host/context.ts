@@ -21,8 +21,8 @@ export interface Grants {
   readonly slot: boolean;
   /** Whether no other host has the provider's turn for a service. */
   readonly serviceTurn?: boolean;
-  /** Whether its pool lets it go down now. */
-  readonly poolTurn: boolean;
+  /** Whether its pool lets it go down now. A turn that it got while it did not serve ends once it does. */
+  readonly poolTurn: boolean | "whileOut";
   /** Removed objects wait until removals have stopped, and are let go if the namespace or a CRD is going. */
   readonly removal: "settling" | "proceed" | "retain";
 }

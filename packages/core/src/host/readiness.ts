@@ -179,5 +179,8 @@ export function availabilityOf({ state, staleNode }: HostRecord, context: HostCo
   const settled = settledState(state);
   if (!context) return ["Creating", "Installing", "Wiping", "Deleting"].includes(settled.kind) ? "out" : "unknown";
   if (settled.kind === "InService") return servingNow(context, settled);
+  // Pods come to a Node as soon as it is Ready, so from then on it needs room to go.
+  const node = state.kind === "Disrupting" && settled.kind === "Installing" ? presentNode(context) : undefined;
+  if (node?.ready && !node.cordonedByUs) return "serving";
   return context.wanted.state === "Provisioned" || staleNode ? "out" : "off";
 }

@@ -5,6 +5,7 @@ import { wallTime } from "../contract/clock.ts";
 import type { Provider } from "../contract/provider.ts";
 import { installDrift } from "../diff.ts";
 import { isoTime } from "../duration.ts";
+import type { Grants } from "../host/context.ts";
 import { bindingOf } from "../host/state.ts";
 import { isForgottenPool, want } from "../host/wanted.ts";
 import { providerOf } from "../objects/uses.ts";
@@ -31,7 +32,7 @@ export interface PoolPlan {
   readonly status: HostPoolStatus;
   readonly needsFinalizer: boolean;
   /** The members that may go down now. */
-  readonly turns: readonly string[];
+  readonly turns: ReadonlyMap<string, Grants["poolTurn"]>;
   readonly until?: number;
   readonly wakeAt?: number;
 }
@@ -237,7 +238,7 @@ export function planPool(input: PoolInput): PoolPlan {
   // The size is the other pool's now, and would be out of date if the rename were reverted.
   const unsized = isRenamed(input) && { assumedReplicas: undefined, size: undefined, autoscaling: undefined };
   // An order may be about to be taken back, so nobody gets a turn on a plan that still has orders to give.
-  const turns = moves.actions.some(mayRecall) ? [] : turnsOf(census, input.turns);
+  const turns = moves.actions.some(mayRecall) ? new Map() : turnsOf(census, input.turns);
   const until = arriving ? arrivingUntil(pool, input) : moves.until;
   return {
     actions: moves.actions,

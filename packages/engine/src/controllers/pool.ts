@@ -1,5 +1,6 @@
 import {
   type DecidedHost,
+  type Grants,
   type HostPool,
   type HostPoolStatus,
   hasFinalizer,
@@ -42,7 +43,7 @@ export class PoolController extends Controller<HostPool> {
   readonly #alarm = new Alarm(this.context.clock, () => this.context.reviewSoon(this));
   readonly #typeSize = new TypeSize(this.context.clock, () => this.context.reviewSoon(this));
   /** The members that may go down. A new manager, or a new spec, gives none until it has planned. */
-  #turns: ReadonlySet<string> = new Set();
+  #turns: ReadonlyMap<string, Grants["poolTurn"]> = new Map();
   /** Whether it will act again by itself, later. */
   #scheduled = false;
   #notBefore = 0;
@@ -68,14 +69,14 @@ export class PoolController extends Controller<HostPool> {
     return leases.holds(providerLease(this.providerName)) || !catalog.hostProviders.has(this.providerName) || lettingGo;
   }
 
-  hasTurn(name: string): boolean {
-    return this.#turns.has(name);
+  hasTurn(name: string): Grants["poolTurn"] {
+    return this.#turns.get(name) ?? false;
   }
 
   changed(was: HostPool | undefined): void {
     const respecified =
       specChanged(was, this.stored) || !sameData(was?.metadata.annotations, this.stored.metadata.annotations);
-    if (respecified) this.#turns = new Set();
+    if (respecified) this.#turns = new Map();
     this.#refile(
       was,
       respecified,
@@ -118,7 +119,7 @@ export class PoolController extends Controller<HostPool> {
     if (this.#state === "acting" || this.closed) return;
     this.#state = "idle";
     if (!this.mayAct()) {
-      this.#turns = new Set();
+      this.#turns = new Map();
       this.#typeSize.forget();
       return;
     }
@@ -140,8 +141,10 @@ export class PoolController extends Controller<HostPool> {
     this.#notBefore = now + Math.floor((input.members.length + input.unclaimed.length) / 10);
     this.#alarm.set(Math.min(until ?? Infinity, wakeAt ?? Infinity));
     this.#scheduled = until !== undefined;
-    const granted = turns.filter((name) => !this.#turns.has(name));
-    this.#turns = new Set(turns);
+    const granted = [...turns.keys()].filter(
+      (name) => this.#turns.get(name) !== true && this.#turns.get(name) !== turns.get(name),
+    );
+    this.#turns = turns;
     if (granted.length > 0) wake(granted.flatMap((name) => controllers.Host.get(name) ?? []));
     if (summary.severity === "stalled" && this.summary?.reason !== summary.reason) {
       emit(this.context, this.stored, { type: "Warning", reason: summary.reason, message: summary.message });
@@ -171,7 +174,7 @@ export class PoolController extends Controller<HostPool> {
       unclaimed: hosts
         .filter(({ stored, filed }) => stored.spec.state === "Available" && !filed?.pool)
         .map((host) => decidedHost(this.context, host)),
-      turns: this.#turns,
+      turns: new Set(this.#turns.keys()),
       account: provider?.sight ?? connecting,
       groups: pool.spec.spread?.hosts ? (provider?.objects.sightOf("HostPlacementGroup") ?? connecting) : undefined,
       soldOut: provider?.stock.soldOut ?? new Map(),

@@ -208,3 +208,30 @@ test("a new Host that cannot be made keeps no other from its turn, long after th
   await run(world, 5 * minute);
   expect(done()).toEqual(["reset web-1"]);
 });
+
+describe("a member that was given up before it served, and joins before it is gone", () => {
+  test("waits for its successor at a vendor that deletes no server while it is built", async () => {
+    const { world, account, members, write } = await pooled("equinix", 0);
+    write({ replicas: 1 });
+    await run(world, minute);
+    const [{ metadata }] = members();
+    await world.request("Host", metadata.name, "replace");
+    await world.until(() => world.cluster.nodes().length > 0, hour);
+    const [done, least] = [watch(account), watchServing(world)];
+    await converge(world);
+    expect([least(), done("create", "delete").at(-1)]).toEqual([1, `delete ${metadata.name}`]);
+  });
+
+  test.each(physicals)("waits for its successor at %s", async (type) => {
+    const { world, account, members, write } = await pooled(type, 0, { spare: 2 });
+    write({ replicas: 1 });
+    await world.commit();
+    await world.until(() => members()[0]?.status.record.state.kind === "Installing", hour);
+    const [{ metadata }] = members();
+    await world.request("Host", metadata.name, "replace");
+    await world.until(() => serving(world).length > 0, 2 * hour);
+    const least = watchServing(world);
+    await converge(world, 6 * hour);
+    expect([least(), running(account).length]).toEqual([1, 1]);
+  });
+});

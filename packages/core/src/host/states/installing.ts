@@ -4,8 +4,8 @@ import { installDrift } from "../../diff.ts";
 import { isFailedEmpty, isGivenUp } from "../../disruption/data-risk.ts";
 import { closeStaleNode } from "../../disruption/drain.ts";
 import { nextMove, pursue } from "../../disruption/send.ts";
+import { isUnderWay } from "../../disruption/window.ts";
 import { minute } from "../../duration.ts";
-import { isMeantAsMember } from "../../kubeadm/installation.ts";
 import { pollTime } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
 import { markServer } from "../marks.ts";
@@ -18,10 +18,11 @@ import { type Note, note, type Purpose, type Step, wait, working } from "../step
 import { provisioningTimeoutMs } from "../wanted.ts";
 import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen, vanish } from "./handler.ts";
 
-/** A member that has joined etcd meanwhile has to be exchanged by its pool, which would otherwise never have room for that. */
-function orderInService(context: HostContext, { replace }: System): System["replace"] {
-  const pooled = context.wanted.pool !== undefined && isMeantAsMember(context);
-  return replace?.cause === "Request" && pooled ? { ...replace, unscheduled: true } : replace;
+/** A member that has come into service meanwhile has to be exchanged by its pool, which may otherwise never have room for that. */
+function orderInService({ wanted }: HostContext, { replace }: System): System["replace"] {
+  if (wanted.provider.kind === "physical" && (wanted.state !== "Provisioned" || replace?.cause !== "Request"))
+    return undefined;
+  return replace?.cause === "Request" && wanted.pool !== undefined ? { ...replace, unscheduled: true } : replace;
 }
 
 function enterService(context: ServerContext, { binding, system, created }: Installing, diff?: Diff): Note {
@@ -34,7 +35,7 @@ function enterService(context: ServerContext, { binding, system, created }: Inst
     hostname: system.hostname ?? (wanted.provider.kind === "cloud" ? likelyHostname(context) : wanted.subject.hostname),
     installed: system.installed ?? (hash ? { hash } : undefined),
     bornOutdated: differsAtBirth && created?.blockDigest === blockDigest(context) ? created.blockDigest : undefined,
-    replace: wanted.provider.kind === "cloud" ? orderInService(context, system) : undefined,
+    replace: orderInService(context, system),
   };
   const failure = found.server.state === "failed" ? record.failure : undefined;
   return note({ state: { kind: "InService", binding, system: serving }, failure });
@@ -112,7 +113,9 @@ function purposeOnMachine(context: HostContext, { system, since }: Installing): 
   const { wanted, found } = context;
   const hash = found?.content === "installed" && isFailing(context, since) ? found.mark?.hash : undefined;
   const changes = installDrift(wanted, hash ? { hash } : undefined, wanted.nodeName);
-  if (found?.content === "installed" && system.replace)
+  // An install whose Node has joined is finished first, so that it is replaced as a system in service.
+  const finishes = system.node?.joined && !isFailing(context, since) && !isUnderWay(context.record.state);
+  if (found?.content === "installed" && system.replace && !finishes)
     return { verb: "replace", cause: system.replace.cause, operation: "wipe" };
   if (changes.length > 0) return { verb: "replace", cause: "FailedInstall", changes, operation: "wipe" };
   return { verb: "create", cause: "NothingInstalled" };
