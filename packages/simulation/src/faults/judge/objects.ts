@@ -1,4 +1,12 @@
-import { minute, type ObjectKind, type ObjectResource, objectKinds, type Resource, second } from "@hostwright/core";
+import {
+  minute,
+  type ObjectKind,
+  type ObjectResource,
+  objectKinds,
+  type Resource,
+  type StoreChange,
+  second,
+} from "@hostwright/core";
 import type { ObjectControls } from "@hostwright/testkit";
 import { blockOf } from "../dialects.ts";
 import { objectNames } from "../repository.ts";
@@ -32,6 +40,7 @@ export class Objects {
   readonly #made = new Map<string, Made>();
   /** What the account had from the start. */
   readonly #others = new Set<string>();
+  readonly #unreported = new Set<string>();
   readonly #booted = new WeakSet<System>();
   readonly #deleted: (kind: ObjectKind) => void;
   #vendor: ObjectControls | undefined;
@@ -45,6 +54,7 @@ export class Objects {
   /** Histories without such objects are spared the cost of looking. */
   watch(vendor: ObjectControls): void {
     this.#vendor = vendor;
+    void this.#c.world.store.subscribe((change) => this.#stored(change));
     for (const kind of objectKinds) for (const id of vendor.ids(kind)) this.#others.add(id);
   }
 
@@ -103,6 +113,14 @@ export class Objects {
       .since(0)
       .every((revision) => appliedOf("HostLoadBalancer", revision)?.removed === false);
     if (managed && this.#targeted.includes(place)) this.#c.find("traffic", `${host} goes down while it is a target`);
+  }
+
+  /** A version that left the store before any manager had reported on it might as well never have been applied. */
+  #stored({ kind: change, resource: { kind, metadata, status } }: StoreChange): void {
+    const unreported = this.#unreported.delete(kind);
+    if (!metadata.deletionTimestamp && status?.observedGeneration !== metadata.generation) this.#unreported.add(kind);
+    if (change === "removed" && unreported)
+      for (const made of this.#made.values()) made.mayBeUnknown ||= made.kind === kind;
   }
 
   #names(spec: Parameters<typeof blockOf>[1] | undefined, kind: ObjectKind): boolean {
