@@ -47,7 +47,7 @@ test("a redirect is not followed, and no failure shows the URL", async () => {
   const { url, close } = await receiver(307, { location: elsewhere.url });
   expect([await post({ url }, notice), elsewhere.bodies]).toEqual(["the receiver answered 307", []]);
   await close();
-  expect(await post({ url }, notice)).toMatch(/^the receiver could not be reached \(\w+\)$/);
+  expect(await post({ url }, notice)).toMatch(/^the receiver could not be reached: connect ECONNREFUSED \*\*\*:\d+$/);
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import { type Secret, second } from "@hostwright/core";
+import { openNetwork } from "@hostwright/provider-kit";
 import { printable } from "../cli/style.ts";
 import type { Notice } from "./notices.ts";
 
@@ -33,18 +34,17 @@ export async function post(secret: Secret | undefined, notice: Notice): Promise<
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
     return 'the secret is missing, or its "url" is no http or https URL';
   if (format !== "json" && format !== "slack") return 'the secret\'s "format" is neither json nor slack';
-  try {
-    const response = await fetch(url, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify(format === "slack" ? forSlack(notice) : asData(notice)),
-      redirect: "manual",
-      signal: AbortSignal.timeout(patienceMs),
-    });
-    await response.body?.cancel();
-    return response.ok ? undefined : `the receiver answered ${response.status}`;
-  } catch (error) {
-    const { name, cause } = error as Error & { cause?: { code?: string } };
-    return `the receiver could not be reached (${cause?.code ?? name})`;
-  }
+  const network = openNetwork({});
+  const exchange = await network.send({
+    method: "POST",
+    url,
+    headers: { "content-type": "application/json", "user-agent": "hostwright" },
+    body: JSON.stringify(format === "slack" ? forSlack(notice) : asData(notice)),
+    timeoutMs: patienceMs,
+  });
+  await network.close();
+  if (exchange.kind !== "answered")
+    return `the receiver could not be reached: ${exchange.reason.replaceAll(new URL(url).hostname, "***")}`;
+  const { status } = exchange.response;
+  return status < 300 ? undefined : `the receiver answered ${status}`;
 }

@@ -29,6 +29,8 @@ export function explainComplaint(complaint: string, hidden: readonly string[], c
     .split(/[\r\n]+/)
     .filter((line) => line.trim() !== "" && !noise.test(line))
     .map((line) => line.replace(/^(fatal|error): /, ""))
+    // How long curl tried would make each complaint of one outage a new one.
+    .map((line) => line.replace(/ after \d+ m(s|illiseconds)\b/, ""))
     .join("; ");
   return words.length > longest ? `${words.slice(0, longest)}…` : words || "the connection was closed";
 }

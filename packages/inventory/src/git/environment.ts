@@ -33,6 +33,8 @@ export function gitEnvironment(base: Variables, { config, env }: Settings): Vari
   const entries = Object.entries({ ...fixedConfig, ...config });
   return {
     ...Object.fromEntries(Object.entries(base).filter(([name]) => inherited.test(name))),
+    // Git reads this one variable only in lower case.
+    ...(base.HTTP_PROXY && !base.http_proxy && { http_proxy: base.HTTP_PROXY }),
     ...fixedEnv,
     ...env,
     GIT_CONFIG_COUNT: String(entries.length),
