@@ -64,5 +64,6 @@ export function reportState(
 ): void {
   const { severity, reason, message, unseen = false } = now;
   if (was?.reason === reason && was.severity === severity) return;
-  context.report?.({ kind: "state", about, reason, message, alarming: severity === "blocked" && !unseen && !told });
+  const alarming = severity === "blocked" && !unseen && !told;
+  context.report?.({ kind: "state", about, was: was?.reason, reason, message, alarming });
 }

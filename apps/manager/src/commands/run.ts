@@ -58,6 +58,7 @@ async function manage(assembly: Assembly, served: Served, log: Logger, intervalM
       return true;
     });
     served.stage = "running";
+    assembly.outages.follow(state.store);
     const standingBy = !state.api && !leases.holds(inventoryLease);
     log.info(
       { reason: "Started" },

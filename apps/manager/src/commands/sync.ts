@@ -1,5 +1,5 @@
 import { durationMs, type HistoryItem, inventoryLease, second } from "@hostwright/core";
-import { type Progress, type Report, systemClock } from "@hostwright/engine";
+import { leaseFence, type Progress, type Report, systemClock } from "@hostwright/engine";
 import type { App, Handler } from "../cli/app.ts";
 import type { RecordFlags, SourceFlags, StateFlags } from "../cli/flags.ts";
 import { painter, plural } from "../cli/style.ts";
@@ -95,20 +95,22 @@ async function syncWith(
   signal: AbortSignal,
 ): Promise<number> {
   const { stdout, stderr, env } = terminal;
-  const { engine, follower } = assembly;
+  const { engine, follower, leases, outages, state } = assembly;
+  const fence = leaseFence(() => leases.holds(inventoryLease));
   const startedAt = systemClock.now();
   const [inventory] = await Promise.all([follower?.load(signal), takeLease(assembly, signal)]);
   await assembly.notifier?.start();
   let problems: readonly string[] | undefined;
   let held: boolean | undefined;
   await engine.start(async () => {
-    ({ problems, held } = (inventory && (await follower?.apply(inventory, engine))) ?? {});
+    ({ problems, held } = (inventory && (await follower?.apply(inventory, engine, fence))) ?? {});
     return problems === undefined;
   });
   if (problems) {
     stderr.write(`${problems.join("\n")}\nThe inventory was not applied, and no server was touched.\n`);
     return held ? 2 : 1;
   }
+  outages.follow(state.store);
 
   const progress = await converge(assembly, systemClock.now() + durationMs(flags.timeout, 0), signal, {
     live,

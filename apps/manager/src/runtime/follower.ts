@@ -3,6 +3,7 @@ import {
   type Commit,
   changeAnnotation,
   changeOf,
+  type Fence,
   type Resource,
   removedBy,
   type SourceStatus,
@@ -78,11 +79,11 @@ export class Follower {
     if (this.#secrets?.decrypts) await this.#catchUp(await this.load(signal), await this.#store.readSource());
   }
 
-  async apply(inventory: Inventory, engine: Engine | undefined): Promise<Followed> {
+  async apply(inventory: Inventory, engine: Engine | undefined, fence?: Fence): Promise<Followed> {
     const store = this.#store;
     const { problems, changed, pruned, held }: Outcome =
       inventory.kind === "loaded"
-        ? await this.#put(inventory, engine)
+        ? await this.#put(inventory, engine, fence)
         : { ...unchanged, problems: problemsOf(inventory) };
     const { description } = this.#source;
     if (inventory.kind === "loaded" && problems.length === 0) {
@@ -101,11 +102,11 @@ export class Follower {
     await this.#secrets?.catchUp(inForce?.revision, newest, () => this.#store.list());
   }
 
-  async #put(inventory: Loaded, engine: Engine | undefined): Promise<Outcome> {
+  async #put(inventory: Loaded, engine: Engine | undefined, fence: Fence | undefined): Promise<Outcome> {
     const store = this.#store;
     const apply = async (then?: () => Promise<void>): Promise<Applied> => {
       const work = async (): Promise<Applied> => {
-        const applied = await store.apply(this.#resources);
+        const applied = await store.apply(this.#resources, fence);
         if (applied.problems.length === 0) await then?.();
         this.#applied = applied.problems.length === 0 ? inventory : undefined;
         return applied;

@@ -10,7 +10,8 @@ import { clusterOpener } from "./clusters.ts";
 import type { Follower } from "./follower.ts";
 import { followerOf } from "./following.ts";
 import { InventorySecrets } from "./inventory-secrets.ts";
-import { type Logger, logReport } from "./log.ts";
+import type { Logger } from "./log.ts";
+import { OutageLog } from "./outage-log.ts";
 import { probe } from "./readiness.ts";
 import { openState, type State } from "./state.ts";
 
@@ -23,6 +24,7 @@ export interface Assembly {
   readonly certificates: Pick<Certificates, "waiting" | "onVerdict">;
   readonly follower?: Follower;
   readonly notifier?: Notifier;
+  readonly outages: Pick<OutageLog, "follow">;
   /** Why the embedded store's disk refuses writes, while it does. The log has told of it. */
   diskProblem(): string | undefined;
   /**
@@ -65,9 +67,10 @@ export async function assemble(
     if (problem === undefined) log.info({ reason: "StoreWritable" }, "The store can be written again.");
     else log.warn({ reason: "StoreUnwritable" }, `${problem}. Nothing is made or destroyed until that is mended.`);
   }
+  const outages = new OutageLog(log, systemClock);
   const [providers, state] = await Promise.all([
     app.providers(),
-    openState(app, flags, { onProblem: (message) => log.info(message), onDisk }),
+    openState(app, flags, { onProblem: (message) => outages.storeFailed(message), onDisk }),
   ]);
   try {
     const [outer, leases] = await openSecretsAndLeases(state);
@@ -83,8 +86,7 @@ export async function assemble(
             clock: systemClock,
             send: (notice) => post(secrets.get(notifySecret), notice),
             attempted(problem) {
-              if (problem !== undefined)
-                log.warn({ reason: "NotNotified" }, `A notification was not delivered: ${problem}.`);
+              outages.notified(problem);
               notified?.(problem === undefined);
             },
           });
@@ -99,7 +101,7 @@ export async function assemble(
       historyMs: flags.keepHistory === undefined ? undefined : durationMs(flags.keepHistory, 0),
       openCluster: clusterOpener(app, flags, { certificates, storeApi: state.api }),
       report(news) {
-        logReport(log, news);
+        outages.take(news);
         report?.(news);
         if (news.kind === "history") notifier?.wake();
       },
@@ -112,8 +114,20 @@ export async function assemble(
         .then(() => engine.stop())
         .then(() => notifier?.stop(lastWord))
         .finally(state.close)
+        .finally(() => outages.stop())
         .finally(() => state.lost.throwIfAborted());
-    return { engine, state, secrets, leases, certificates, follower, notifier, diskProblem: () => diskProblem, stop };
+    return {
+      engine,
+      state,
+      secrets,
+      leases,
+      certificates,
+      follower,
+      notifier,
+      outages,
+      diskProblem: () => diskProblem,
+      stop,
+    };
   } catch (error) {
     await state.close();
     throw error;

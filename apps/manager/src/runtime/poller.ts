@@ -1,4 +1,5 @@
 import { inventoryLease, sameData, second } from "@hostwright/core";
+import { leaseFence } from "@hostwright/engine";
 import { messageOf } from "@hostwright/errors";
 import type { Inventory } from "@hostwright/inventory";
 import type { Followed, Follower } from "./follower.ts";
@@ -53,7 +54,13 @@ export class Poller {
       if (!leases.holds(inventoryLease)) return await this.#follower.standBy(signal);
       const inventory = await this.#loadStill(signal);
       if (signal.aborted || !leases.holds(inventoryLease)) return;
-      this.#tell(await this.#follower.apply(inventory, engine));
+      this.#tell(
+        await this.#follower.apply(
+          inventory,
+          engine,
+          leaseFence(() => leases.holds(inventoryLease)),
+        ),
+      );
       this.#refusal = undefined;
     } catch (error) {
       const refusal = messageOf(error);

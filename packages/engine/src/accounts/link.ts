@@ -66,6 +66,7 @@ export class Link implements Tenant {
     this.listingIntervalMs = listingInterval === undefined ? undefined : durationMs(listingInterval, 0);
     this.listingLagMs = timingOf(hostProvider, provider).listingLagMs;
 
+    let working = false;
     const gate: Gate = {
       admit(spend) {
         const refusal = (spend.write ? owner.refusal(spend) : undefined) ?? account.admit(spend);
@@ -73,6 +74,12 @@ export class Link implements Tenant {
         return refusal;
       },
       fence: owner.fence,
+      heard: (cause) => {
+        // What a closed session has cut short says nothing of the vendor.
+        if (!account.tenants.has(this) || (working && !cause)) return;
+        working = !cause;
+        ports.report?.({ kind: "reply", provider: name, fault: cause });
+      },
       report: (allowance) => account.budget.report(allowance, ports.clock.now()),
     };
     this.session = connect(ports, provider, hostProvider, { secret, gate, secretData: ports.secrets });

@@ -42,6 +42,14 @@ describe.skipIf(!kubeAvailable())("the store, under the shipped RBAC rules", () 
   const contract = storeContract(async () => openKubernetesStore(await lab.newNamespace()), { providerType: "toy" });
   for (const { name, run } of contract) test(name, run);
 
+  test("a manager that has lost its lease neither applies nor prunes", async () => {
+    const { store } = await open();
+    await store.apply([host("a")]);
+    for (const revision of [[host("a"), host("b")], []])
+      expect((await store.apply(revision, () => "the lease is lost")).problems.join()).toContain("the lease is lost");
+    expect((await store.list()).map(({ metadata }) => metadata.name)).toEqual(["a"]);
+  });
+
   test("each write is one request and one notice, and a restart writes nothing", async () => {
     const { api, store, heard, subscribe, edit } = await open();
     const revision = [host("a", { toy: { image: "x" } }, { labels: { rack: "1" } })];
