@@ -5,7 +5,8 @@ const shortestProse = 16;
 const shortestLine = 8;
 /** Hiding anything shorter would hide ordinary words and tell what the secret is. */
 const shortestValue = 4;
-const answersKept = 500;
+/** Enough for a listing in which every server of a large fleet has a fault of its own. */
+const answersKept = 20_000;
 
 /** What a message may drop or add when it quotes: it folds lines, escapes, and writes a space as a plus. */
 const ignored = /[\s\p{Cc}\\+]/gu;
@@ -14,6 +15,8 @@ const spelledCharacter =
   /\\+(?:[nrt]|u([\da-f]{4})|x([\da-f]{2}))|(%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f])+)|&(?:#x([\da-f]{1,4})|#(\d{1,4})|(quot|apos|amp|lt|gt));|./gis;
 const entities: Readonly<Record<string, string>> = { quot: '"', apos: "'", amp: "&", lt: "<", gt: ">" };
 const base64Run = /[\w+/-]{6,}=*/g;
+/** Most of what looks like base64 is a word or an id, and decodes to nothing of the kind. */
+const readable = /(?:[^\p{Cc}\uFFFD]|\s){4,}/gu;
 /** The value of a key such as `password:` or `TOKEN=`, which is secret however much it looks like a word. */
 const namedValue = /(?:pass(?:w(?:or)?d|phrase)?|secret|token|key)["']?\s*[:=]\s*["']?([^\s"',]+)/gi;
 /** What mixes letters and digits is seldom a word. */
@@ -100,7 +103,7 @@ export class Quotes {
     });
     for (const { 0: run, index } of layers > 0 ? text.matchAll(base64Run) : []) {
       // A part can begin at any of four places. Gzip begins with "H4sI", and cannot be looked into once it is cut.
-      const decoded = [0, 1, 2, 3].map((skipped) => Buffer.from(run.slice(skipped), "base64").toString());
+      const decoded = [0, 1, 2, 3].flatMap((skipped) => Buffer.from(run.slice(skipped), "base64").toString().match(readable) ?? []);
       if (run.includes("H4sI") || decoded.some((inner) => this.#find(inner, layers - 1).length > 0))
         spans.push([index, index + run.length]);
     }
