@@ -103,7 +103,9 @@ export class Quotes {
     });
     for (const { 0: run, index } of layers > 0 ? text.matchAll(base64Run) : []) {
       // A part can begin at any of four places. Gzip begins with "H4sI", and cannot be looked into once it is cut.
-      const decoded = [0, 1, 2, 3].flatMap((skipped) => Buffer.from(run.slice(skipped), "base64").toString().match(readable) ?? []);
+      const decoded = [0, 1, 2, 3].flatMap(
+        (skipped) => Buffer.from(run.slice(skipped), "base64").toString().match(readable) ?? [],
+      );
       if (run.includes("H4sI") || decoded.some((inner) => this.#find(inner, layers - 1).length > 0))
         spans.push([index, index + run.length]);
     }

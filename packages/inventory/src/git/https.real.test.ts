@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
 import type { AddressInfo } from "node:net";
@@ -8,7 +9,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { eventually, Sandbox } from "@hostwright/lab/process";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { env, repository } from "../../test/git.ts";
+import { env, git, repository } from "../../test/git.ts";
 import { accounts, folder, host, hostNames, load, whyUnreadable } from "../../test/inventory.ts";
 import { providers } from "../../test/providers.ts";
 import { createLoader, openSource } from "../index.ts";
@@ -45,11 +46,18 @@ async function backend(request: IncomingMessage, response: ServerResponse) {
     .end(output.subarray(end + 4));
 }
 
+/** As a web server that knows nothing of Git. */
+async function serveFile({ url = "" }: IncomingMessage, response: ServerResponse) {
+  const bytes = await readFile(join(sandbox.dir, "fleet/.git", url.replace(/^\/plain|\?.*/g, ""))).catch(() => {});
+  response.writeHead(bytes ? 200 : 404).end(bytes);
+}
+
 function serve(request: IncomingMessage, response: ServerResponse) {
   const name = request.url?.split("/")[1];
   if (name === "hangs") hanging.add(response.on("close", () => hanging.delete(response)));
   else if (name === "moved") response.writeHead(302, { location: request.url?.replace("moved", "fleet") }).end();
   else if (name === "page") response.writeHead(200, { "content-type": "text/html" }).end("<h1>Back soon</h1>\n");
+  else if (name === "plain") void serveFile(request, response);
   else if (name === "echoes") response.writeHead(403, { "content-type": "text/plain" }).end(`${token} ${basic}`);
   else if (request.headers.authorization === `Basic ${basic}`) void backend(request, response);
   else response.writeHead(401, { "www-authenticate": 'Basic realm="git"' }).end();
@@ -97,6 +105,11 @@ it("takes a login out of the URL", async () => {
   };
   expect(openSource(options).description).toBe(`${origin}/fleet`);
   expect(hostNames(await load(options))).toEqual(["a"]);
+});
+
+it("reads from a server that cannot leave the history out", async () => {
+  git(join(sandbox.dir, "fleet"), ["update-server-info"]);
+  expect(hostNames(await load(at("plain")))).toEqual(["a"]);
 });
 
 it("verifies the certificate, whatever the environment says", async () => {
