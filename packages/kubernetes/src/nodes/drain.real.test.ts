@@ -58,9 +58,7 @@ describe.skipIf(!kubeAvailable())("a drain on a real API server", () => {
     const refused = (operation) => ({ ok: false, fault: { class: "Transient", operation, message: fence() } });
     expect(await lab.cluster.drain(node, { fence })).toEqual(refused("cordon Node fenced"));
     await lab.call("PATCH", "/api/v1/nodes/fenced", { spec: { unschedulable: true } });
-    const verdicts = [undefined];
-    const later = () => (verdicts.length > 0 ? verdicts.pop() : fence());
-    expect(await lab.cluster.drain(node, { fence: later })).toEqual(refused("evict pod default/fenced-0"));
+    expect(await lab.cluster.drain(node, { fence })).toEqual(refused("evict pod default/fenced-0"));
     expect(await lab.cluster.deleteNode(node, fence)).toEqual(refused("delete Node fenced"));
     expect([await evicted(node), (await metadataOf(node)).name]).toEqual([[], "fenced"]);
   });
