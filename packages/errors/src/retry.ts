@@ -54,7 +54,7 @@ export const retryPolicies: Readonly<Record<FaultClass, RetryPolicy>> = {
     firstMs: 30 * second,
     longestMs: 60 * minute,
     passes: false,
-    advice: "Correct the Host. A changed Host is tried at once.",
+    advice: "Correct the spec. A changed spec is tried at once.",
   },
   Conflict: {
     firstMs: 30 * second,

@@ -104,6 +104,8 @@ export function withLastFault<S extends Summary & Pick<HostSummary, "inFlight">>
   const { passes, advice } = retryPolicies[fault.class];
   const retryAt = retryTime(record);
   const waiting = retryAt > now;
+  // Nothing is tried before the host has its turn, so the fault's advice would lead nowhere.
+  if (!waiting && summary.reason === "WaitingForOthers") return summary;
   const next = waiting ? `Next attempt at ${isoTime(retryAt)}.` : `Now: ${sentence(summary.message)}`;
   // Its waits grow to hours, and nothing that the manager can see tells it that the cause is gone.
   const shortcut = fault.class === "OperationFailed" ? ` Then run ${retryCommand} to skip the wait.` : "";

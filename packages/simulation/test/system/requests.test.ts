@@ -1,7 +1,7 @@
-import { minute, second } from "@hostwright/core";
+import { hookPrefix, minute, second } from "@hostwright/core";
 import { expect, test } from "vitest";
 import { approve, run, watch } from "../destruction/support.ts";
-import { converge, fleet, pooled, running } from "./support.ts";
+import { asNode, converge, fleet, pooled, running } from "./support.ts";
 
 const ignored = (world) =>
   world.store.events.filter(({ reason }) => reason === "RequestIgnored").map(({ message }) => message);
@@ -64,15 +64,26 @@ test.each(["hetznerCloud", "hetznerRobot"])("a forget under the old name follows
 });
 
 test("a fault that has passed stops hiding what the host waits for", async () => {
-  const { world, members } = await pooled("hetznerCloud", 2);
+  const { world } = await fleet("hetznerCloud", 1, { host: asNode, cluster: {} });
+  world.cluster.editNode("web-1", { hooks: { [`${hookPrefix}ceph`]: "" } });
+  strikeOnce(world, "lose reply", ({ request }) => request?.method === "PUT");
+  await world.request("Host", "web-1", "maintain", "on");
+  await run(world, minute);
+  expect(world.condition("Host", "web-1").reason).toBe("OutcomeUnknown");
+  await run(world, 6 * minute);
+  expect(world.condition("Host", "web-1").reason).toBe("WaitingForHook");
+});
+
+test("a login that works again does not hide that the host waits for its turn", async () => {
+  const { world, account, simulator, members } = await pooled("hetznerCloud", 2);
   const [first, last] = members().map(({ metadata }) => metadata.name);
   await world.request("Host", first, "maintain", "on");
   await run(world, minute);
-  strikeOnce(world, "lose reply", ({ request }) => request?.method === "PUT");
+  simulator.revoke();
   await world.request("Host", last, "maintain", "on");
+  await run(world, second);
+  world.secrets.set(account.name, simulator.secret(account.origin));
   await run(world, minute);
-  expect(world.condition("Host", last).reason).toBe("OutcomeUnknown");
-  await run(world, 6 * minute);
   expect(world.condition("Host", last).reason).toBe("WaitingForOthers");
 });
 

@@ -81,6 +81,15 @@ describe("a load balancer", () => {
     await expect(balancer.converge()).rejects.toThrow(/Quota.*set hetznerCloud.type to a larger one than lb11/);
   });
 
+  test("that is too full for a smaller type says so", async () => {
+    const { balancer } = await planned();
+    balancer.block = { ...balancer.block, type: "lb21" };
+    balancer.spec = ports(6443, 1, 2, 3, 4, 5);
+    await balancer.converge();
+    balancer.block = { ...balancer.block, type: "lb11" };
+    await expect(balancer.converge()).rejects.toThrow(/set hetznerCloud.type to a larger one, such as lb21/);
+  });
+
   test("joins a network that is not in the inventory by its name", async () => {
     const { simulator, balancer, show, drift } = await planned();
     await balancer.converge();

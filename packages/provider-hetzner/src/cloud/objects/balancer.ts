@@ -94,9 +94,13 @@ async function addTarget(context: Context, task: Task, wanted: readonly Target[]
 
 /** A limit on a load balancer's ports or targets is its type's, and not the project's. */
 function withTypeAdvice(outcome: ObjectOutcome, { type }: BalancerDetails): ObjectOutcome {
-  if (outcome.kind !== "failed" || outcome.fault.code !== "resource_limit_exceeded") return outcome;
-  const advice = `set hetznerCloud.type to a larger one than ${type.name}`;
-  return failed({ ...outcome.fault, message: `${outcome.fault.message}; ${advice}` });
+  if (outcome.kind !== "failed") return outcome;
+  const { code, message } = outcome.fault;
+  const advised = (advice: string): ObjectOutcome => failed({ ...outcome.fault, message: `${message}; ${advice}` });
+  if (code === "resource_limit_exceeded") return advised(`set hetznerCloud.type to a larger one than ${type.name}`);
+  return code === "invalid_load_balancer_type"
+    ? advised(`set hetznerCloud.type to a larger one, such as ${type.name}, or give it fewer ports and targets`)
+    : outcome;
 }
 
 async function update(context: Context, task: Task, edits: readonly Edit[]): Promise<ObjectOutcome> {
