@@ -55,7 +55,6 @@ async function account(type, onTestFinished, onPage) {
     rmSync(dir, { recursive: true, force: true });
   });
   writeFiles(join(dir, "secrets", "vendor"), simulator.secret(served.origin));
-  const flags = ["--state", join(dir, "state"), "--secrets", join(dir, "secrets")];
 
   function start(verb, hosts, ...more) {
     const provider = resource("HostProvider", "vendor", { type, fleet: "prod", secretRef: { name: "vendor" } });
@@ -63,6 +62,7 @@ async function account(type, onTestFinished, onPage) {
     writeFiles(dir, {
       "inventory/fleet.yaml": documents([provider, ...(clouds.includes(type) ? hosts.map(host) : [])]),
     });
+    const flags = ["--secrets", join(dir, "secrets"), ...(verb === "import" ? [] : ["--state", join(dir, "state")])];
     const running = launch([verb, join(dir, "inventory"), ...flags, ...more]);
     onTestFinished(() => void running.child.kill("SIGKILL"));
     return running;
@@ -106,6 +106,9 @@ describe.concurrent("the built command", () => {
         `the provider's record of it cannot be read: ${lock} is missing`,
       );
       expect(made()).toEqual(["web"]);
+      const importing = start("import", []);
+      expect(await importing.ended, said(importing)).toBe(2);
+      expect(importing.stderr).toMatch(/db \(.+\): the provider's record of it cannot be read/);
     },
   );
 

@@ -1,4 +1,4 @@
-import type { Gate, HostProvider, Provider, Secrets, Server } from "@hostwright/core";
+import type { Gate, HostProvider, Listing, Provider, Secrets, Server } from "@hostwright/core";
 import { connect, type Session, systemClock } from "@hostwright/engine";
 import { describeFault, fault, type Result, retryPolicies } from "@hostwright/errors";
 
@@ -42,7 +42,7 @@ interface AccountOf {
 export async function withSession<T>(
   { provider, hostProvider }: AccountOf,
   secrets: Secrets,
-  work: (session: Session, servers: readonly Server[]) => Promise<T>,
+  work: (session: Session, listing: Listing) => Promise<T>,
 ): Promise<T> {
   const { name } = hostProvider.spec.secretRef;
   const secret = secrets.get(name);
@@ -52,12 +52,12 @@ export async function withSession<T>(
   }
   const session = unwrap(await connect({ clock: systemClock }, provider, hostProvider, { secret, gate: readOnly }));
   try {
-    return await work(session, unwrap(await session.list()).servers);
+    return await work(session, unwrap(await session.list()));
   } finally {
     await session.close();
   }
 }
 
 export function listAccount(account: AccountOf, secrets: Secrets): Promise<readonly Server[]> {
-  return withSession(account, secrets, async (_session, servers) => servers);
+  return withSession(account, secrets, async (_session, { servers }) => servers);
 }

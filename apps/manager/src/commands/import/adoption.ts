@@ -7,6 +7,7 @@ import {
   identitiesOf,
   isHostname,
   isOurs,
+  type Listing,
   type Provider,
   type References,
   type Resource,
@@ -30,7 +31,9 @@ export type Adoptee = Candidate & Described;
 
 const mostNamed = 10;
 
-function labelOf({ id, name }: Server): string {
+type Named = Pick<Server, "id" | "name">;
+
+function labelOf({ id, name }: Named): string {
   return name ? `${name} (${id})` : `server ${id}`;
 }
 
@@ -66,18 +69,19 @@ function claimedIds(setting: Setting): Set<string> {
   return new Set([...byHosts, ...byPools].flatMap((id) => id?.toString() ?? []));
 }
 
-function matcher(pattern: string): (server: Server) => boolean {
+function matcher(pattern: string): (server: Named) => boolean {
   const literals = pattern.split(/\*+/).map((text) => text.replace(/\W/g, "\\$&"));
   const shape = new RegExp(`^${literals.join(".*")}$`);
   return ({ id, name }) => id === pattern || shape.test(name);
 }
 
-function matching(servers: readonly Server[], patterns: readonly string[]): readonly Server[] {
+function matching({ servers, unreadable = [] }: Listing, patterns: readonly string[]): Listing {
   const matchers = patterns.map(matcher);
-  const unused = patterns.find((_, index) => !servers.some((server) => matchers[index]?.(server)));
+  const unused = patterns.find((_, index) => ![...servers, ...unreadable].some((server) => matchers[index]?.(server)));
   if (unused !== undefined)
     throw new Error(`no server's name or id matches "${unused}". Leave --match out to see them all.`);
-  return patterns.length === 0 ? servers : servers.filter((server) => matchers.some((matches) => matches(server)));
+  const isWanted = (server: Named): boolean => patterns.length === 0 || matchers.some((matches) => matches(server));
+  return { servers: servers.filter(isWanted), unreadable: unreadable.filter(isWanted) };
 }
 
 /** Why a Host could not leave this server as it is. */
@@ -94,15 +98,12 @@ function noteLeftOut({ notes }: Harvest, labels: readonly string[], why: string)
 }
 
 /** The servers of a listing that nobody manages, in the order of their names. */
-export function unmanaged(
-  listed: readonly Server[],
-  patterns: readonly string[],
-  setting: Setting,
-  harvest: Harvest,
-): Server[] {
+export function unmanaged(listing: Listing, patterns: readonly string[], setting: Setting, harvest: Harvest): Server[] {
   const { provider, hostProvider } = setting;
   const claimed = claimedIds(setting);
-  const bound = new Set(listed.flatMap(({ mark }) => (isOurs(mark, hostProvider.spec.fleet) ? mark.host : [])));
+  const bound = new Set(
+    listing.servers.flatMap(({ mark }) => (isOurs(mark, hostProvider.spec.fleet) ? mark.host : [])),
+  );
   // Such a Host is in Conflict with the server. A second Host for it would end that, and the first would make another.
   const serverless = new Map(
     hostsOf(setting)
@@ -112,7 +113,9 @@ export function unmanaged(
       )
       .map((host) => [hostnameIn(host, provider), host.metadata.name]),
   );
-  const servers = matching(listed, patterns);
+  const { servers, unreadable = [] } = matching(listing, patterns);
+  for (const server of unreadable)
+    harvest.failures.push(`${labelOf(server)}: the provider's record of it cannot be read: ${server.problem}.`);
   const unmarked = servers.filter(({ mark }) => !mark);
   noteLeftOut(harvest, servers.filter(({ mark }) => mark).map(labelOf), "with a fleet's mark");
   noteLeftOut(harvest, unmarked.filter(({ id }) => claimed.has(id)).map(labelOf), "that the inventory has");

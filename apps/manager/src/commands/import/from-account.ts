@@ -67,8 +67,8 @@ export async function fromAccount(app: App, flags: AccountFlags, location: strin
 
   const harvest = emptyHarvest();
   const { match = [], serversOnly } = flags;
-  const { described, objects } = await withSession(setting, all, async (session, listed): Promise<ObjectImport> => {
-    const servers = await describeAll(session, unmanaged(listed, match, setting, harvest));
+  const { described, objects } = await withSession(setting, all, async (session, listing): Promise<ObjectImport> => {
+    const servers = await describeAll(session, unmanaged(listing, match, setting, harvest));
     if (serversOnly) return { described: servers, objects: [] };
     return importObjects(session, servers, { setting, harvest, onlyTheirs: match.length > 0 });
   });
