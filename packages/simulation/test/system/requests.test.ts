@@ -95,8 +95,12 @@ test("a node that Ironic has cleaned is not adopted as a running system", async 
   await run(world, minute);
   world.writeHost(account, "web-1", { adopt: {} });
   await run(world, 10 * minute);
-  expect(world.host("web-1").status.hold.reason).toBe("UnknownMachine");
+  expect(world.condition("Host", "web-1").message).toContain("set `state: Available` first");
+  world.edit("Host", "web-1", { state: "Available" });
+  await run(world, 10 * minute);
   await approve(world, "web-1");
+  await converge(world);
+  world.edit("Host", "web-1", { state: "Provisioned" });
   await converge(world);
   expect(running(account)).toHaveLength(1);
 });

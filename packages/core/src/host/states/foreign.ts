@@ -5,9 +5,9 @@ import { type HostContext, hasServer, isEmptied, type ServerContext } from "../c
 import { markServer, newToken } from "../marks.ts";
 import { recoveredSystem, reenrol } from "../recover.ts";
 import { type Foreign, withBinding } from "../state.ts";
-import { command, leap, milestone, note, type Step, wait } from "../step.ts";
+import { blocked, command, leap, milestone, note, type Step, wait } from "../step.ts";
 import { syncInPlace, upkeep } from "../sync-in-place.ts";
-import { adopteeOf, asksToAdopt, marksByName } from "../wanted.ts";
+import { asksToAdopt, marksByName } from "../wanted.ts";
 import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, inspection, unseen } from "./handler.ts";
 
 /** A system that is still booting does not answer, so its disk is asked again for a while. */
@@ -44,12 +44,8 @@ export const foreign: Handler<Foreign> = {
       });
     }
     if (!hasServer(context)) return reenrol(context, binding, { wasEmpty: state.wasEmpty && context.confirmed });
-    const { mark, content, nameSuffices, vacant, server } = context.found;
+    const { mark, content, nameSuffices } = context.found;
     const adopts = asksToAdopt(wanted, record);
-    if (adopts && vacant) {
-      const message = `Server ${server.id} runs no system, so only the machine is taken over.`;
-      return note({ adopted: adopteeOf(wanted) }, milestone("Adopting", message));
-    }
     if (!mark) {
       const untouched = wanted.state === "Absent" && !adopts && binding.token === undefined;
       return untouched ? note({ state: { kind: "Unbound" } }) : undefined;
@@ -87,6 +83,11 @@ export const foreign: Handler<Foreign> = {
     const missing = purpose.operation === "unenrol" || purpose.verb === "none" ? undefined : awaitSecrets(context);
     if (missing) return missing;
     if (purpose.verb === "adopt") {
+      const { state: wantedState, spec } = context.wanted;
+      if (found.vacant && wantedState === "Provisioned" && spec.powered !== false) {
+        const message = `Server ${found.server.id} has been cleaned, and runs no system. To take it over empty, set \`state: Available\` first.`;
+        return blocked("Pending", "Conflict", message);
+      }
       const binding = state.tokenUnspent ? state.binding : { ...state.binding, token: newToken(context) };
       return note(
         { state: { kind: "Adopting", binding, since: now } },
