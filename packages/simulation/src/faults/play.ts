@@ -133,6 +133,7 @@ export class Play {
   /** Waits for the fleet, and does what its messages advise until it has converged. */
   async settle(): Promise<void> {
     let before: unknown;
+    let leastOutdated = Infinity;
     for (let visit = 0, idle = 0; visit < mostVisits && idle < mostIdleVisits && !this.failed; visit++) {
       const progress = await this.#wait();
       await this.#judgeStatuses();
@@ -140,6 +141,9 @@ export class Play {
       const now = troubles(this).map((text) => text.split(":")[0]);
       idle = sameData(now, before) ? idle + 1 : 0;
       before = now;
+      // A large pool with short windows takes a visit for each member.
+      const outdated = this.#outdatedMembers();
+      if (outdated < leastOutdated) [visit, idle, leastOutdated] = [0, 0, outdated];
       await followAdvice(this);
       await this.commit();
       const waitMs = updateWaitMs(this.world);
@@ -172,6 +176,12 @@ export class Play {
 
   get isEdited(): boolean {
     return !sameData(Object.fromEntries(this.world.inventory), Object.fromEntries(this.revisions.at(-1) ?? []));
+  }
+
+  #outdatedMembers(): number {
+    const { replicas = 0, updatedReplicas = 0 } =
+      this.world.store.get("HostPool", this.git.pool?.metadata.name ?? "")?.status ?? {};
+    return replicas - updatedReplicas;
   }
 
   async #wait(): Promise<string> {
