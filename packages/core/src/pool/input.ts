@@ -19,6 +19,8 @@ export interface DecidedHost {
   readonly host: Host;
   readonly availability: Availability;
   readonly needsTurn?: boolean;
+  /** Its Node is Ready, and Hostwright has it cordoned. */
+  readonly cordoned?: boolean;
   /** What its Node says of being scaled down. */
   readonly scaleDown?: NodeFacts["scaleDown"];
 }

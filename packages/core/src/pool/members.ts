@@ -6,7 +6,7 @@ import { hasBegun, isIrrevocable } from "../disruption/disruption.ts";
 import { second } from "../duration.ts";
 import { recordOf } from "../host/migrate.ts";
 import { type HostRecord, type Membership, maintenanceOf } from "../host/record.ts";
-import { type HostState, hasServed, type Order, type System, systemOf } from "../host/state.ts";
+import { type HostState, hasServed, type Order, type System, settledState, systemOf } from "../host/state.ts";
 import { matchesSelector } from "../labels.ts";
 import {
   autoscaledAnnotation,
@@ -48,6 +48,8 @@ export interface Member extends DecidedHost {
   readonly leave?: Order;
   readonly leaving: boolean;
   readonly stalled: boolean;
+  /** Hostwright has stopped it, or is about to, and nothing says that it will not be back. */
+  readonly returning: boolean;
   /** A person has it: pools neither count on it nor touch it. */
   readonly handsOff: boolean;
   /** Whether the pool's `hostSelector`, if it has one, matches it. */
@@ -65,6 +67,13 @@ export function locationOf(host: Host, provider: CloudProvider): string | undefi
 function isTakenOut(state: HostState): boolean {
   const restarting = state.kind === "InService" && state.outage !== undefined && state.outage.cause !== "InPlaceChange";
   return restarting || (state.kind === "Disrupting" && hasBegun(state.disruption));
+}
+
+/** A member that is under repair was unwell before it was stopped. */
+function isReturning(state: HostState, { host, cordoned = false }: DecidedHost): boolean {
+  const { reboot, repairBeganAt } = systemOf(state) ?? {};
+  if (repairBeganAt !== undefined || conditionOf(host.status, "Stalled")) return false;
+  return isTakenOut(state) || reboot !== undefined || cordoned;
 }
 
 /** @param system Undefined for one that is being replaced already. */
@@ -118,6 +127,7 @@ export function memberOf(
     leave: record.member?.leave,
     leaving: record.member?.leave !== undefined || isRemoved(host) || spec.state === "Absent",
     stalled: conditionOf(status, "Stalled") !== undefined,
+    returning: isReturning(record.state, decided),
     handsOff: maintenanceOf(record) !== undefined || spec.paused === true || ready?.reason === "SetAside",
     selected: !hostSelector || matchesSelector(hostSelector, metadata.labels),
     domain: (provider ? locationOf(host, provider) : spread?.label && metadata.labels?.[spread.label]) ?? "",
@@ -127,6 +137,13 @@ export function memberOf(
 /** Whether it has a system that no request has been sent against, so that an order can still be taken back. */
 export function isRecallable({ served, record: { state } }: Member): boolean {
   return served && (state.kind !== "Disrupting" || !isIrrevocable(state.disruption));
+}
+
+/** Whether its cloud server is being built, and no request has been sent against that. */
+export function isStillBuilt({ record: { state } }: Member): boolean {
+  if (state.kind === "Disrupting" && isIrrevocable(state.disruption)) return false;
+  const settled = settledState(state);
+  return settled.kind === "Installing" && settled.created !== undefined;
 }
 
 /** Whether the autoscaler asked for its present system. */

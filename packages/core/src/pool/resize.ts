@@ -3,7 +3,7 @@ import { bindingOf, firmBinding, type Order } from "../host/state.ts";
 import { timeOfToken } from "../mark.ts";
 import { isRemoved } from "../resources.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
-import { isRecallable, type Member } from "./members.ts";
+import { isRecallable, isStillBuilt, type Member } from "./members.ts";
 import { Spread } from "./spread.ts";
 
 export interface Census {
@@ -93,8 +93,9 @@ function rollable(census: Census, due: readonly Member[], unavailable: number): 
   // A new member that does not come up uses the room, so a bad image stops at the first.
   const comingUp = active.filter((member) => !isDue(spec, member) && !isAvailable(member, now)).length;
   let surplus = active.filter((member) => isAvailable(member, now)).length - floor;
-  return leastNeeded(due, active, active.length - floor - comingUp).filter(
-    (member) => !isAvailable(member, now) || surplus-- > 0,
+  // A reboot may take a member out below the floor, so that one goes only if the others are enough.
+  return leastNeeded(due, active, active.length - floor - comingUp).filter((member) =>
+    isAvailable(member, now) ? surplus-- > 0 : !member.returning || surplus >= 0,
   );
 }
 
@@ -112,10 +113,9 @@ function rollOrders(census: Census, rolled: readonly Member[]): Resize["remove"]
 
 /** A roll leaves gaps too, so a scale-down is taken back only as far as `replicas` has been raised again. */
 function callBack({ spec, leaving, active, replicas, size }: Census): Member[] {
-  const recallable = leaving.filter(isRecallable);
-  const current = recallable.filter(({ leave, outdated }) => leave?.cause === "Roll" && !outdated);
-  const scaledDown = recallable
-    .filter(({ leave }) => leave?.cause === "ScaleDown")
+  const current = leaving.filter((it) => it.leave?.cause === "Roll" && !it.outdated && isRecallable(it));
+  const scaledDown = leaving
+    .filter((it) => it.leave?.cause === "ScaleDown" && (isRecallable(it) || isStillBuilt(it)))
     .sort((a, b) => Number(a.outdated) - Number(b.outdated));
   const staying = active.filter((member) => !isDue(spec, member)).length;
   const kept = current.slice(0, Math.max(0, replicas - staying));

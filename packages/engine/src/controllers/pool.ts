@@ -35,7 +35,8 @@ function decidedHost({ controllers }: Context, { current, decided, record }: Hos
   const node = systemOf(record.state)?.node;
   const seen = node && controllers.HostCluster.get(node.cluster)?.observe(node.name, undefined);
   const scaleDown = seen?.kind === "present" ? seen.node.scaleDown : undefined;
-  return { host: current, availability: decided.availability, needsTurn: decided.needsTurn, scaleDown };
+  const cordoned = seen?.kind === "present" && seen.node.ready && seen.node.cordonedByUs;
+  return { host: current, availability: decided.availability, needsTurn: decided.needsTurn, cordoned, scaleDown };
 }
 
 /** A HostPool at work: it asks the planner, and carries the plan out in the store. */

@@ -235,3 +235,26 @@ describe("a member that was given up before it served, and joins before it is go
     expect([least(), running(account).length]).toEqual([1, 1]);
   });
 });
+
+test("a member that is being rebooted is not destroyed for being out", async () => {
+  const { world, account, members, write } = await pooled("hetznerCloud", 1);
+  const [{ metadata }] = members();
+  await world.request("Host", metadata.name, "reboot");
+  await world.request("Host", metadata.name, "replace");
+  await run(world, 1000);
+  write({}, "second");
+  await world.commit();
+  await world.until(() => !running(account).some(({ name }) => name === metadata.name), hour);
+  expect(serving(world)).toHaveLength(1);
+});
+
+test("a scale-down that is reverted keeps the members that are still being built", async () => {
+  const { world, account, write } = await pooled("equinix", 0, { nodes: false });
+  const done = watch(account);
+  for (const replicas of [2, 0, 2]) {
+    write({ replicas });
+    await run(world, minute);
+  }
+  await converge(world);
+  expect([done("create").length, done("delete")]).toEqual([2, []]);
+});
