@@ -21,6 +21,10 @@ describe.concurrent("the simulation finds no fault", () => {
     expect(await runSimulation(program, "--faults", "all", "--part", part, "--matching", stories)).toMatch(allPassed);
   });
 
+  test("in upgrades from format 1 that have shown faults", async () => {
+    expect(await runSimulation(program, "--seeds", "2278,2418,5278,10938,11638", "--no-shrink")).toMatch(allPassed);
+  });
+
   test("in the histories of clusters", async () => {
     expect(await runSimulation(program, "--clusters", "1-8", "--no-shrink")).toMatch(allPassed);
   });

@@ -52,6 +52,7 @@ const installed = (ms, system) => ({
 // biome-ignore format: a table
 gateTable("whether disks were given up", ({ context }) => isGivenUp(context), [wipe, holds("unknown"), state("Wiping", { binding: onMetal.binding })], [
   ["a wipe under its own token", {}, true],
+  ["a wipe that format 1 began unasked", { state: { unvouched: true } }, false],
   ["a wipe under another token", { server: { mark: { token: laterToken } } }, false],
   ["a wipe of a machine without a mark", { server: unmarked }, false],
   ["a wipe where neither has a token", { server: { mark: { token: undefined } }, state: { binding: { token: undefined } } }, false],

@@ -32,6 +32,7 @@ export function isGivenUp(context: ServerContext): boolean {
   const { state } = record;
   if (found.content !== "unknown") return isEmptied(found);
   if (found.mark?.token === undefined || found.mark.token !== bindingOf(state)?.token) return false;
+  if ("unvouched" in state) return false;
   if (state.kind !== "Installing")
     return state.kind === "Wiping" || (state.kind === "Deleting" && state.unwiped === true);
   // An old failure may be a backup's, from before a retry that succeeded.

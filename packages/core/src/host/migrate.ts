@@ -109,6 +109,7 @@ function systemOf(old: RecordV1, isMember: boolean): System {
     installed,
     startedAt: began?.at,
     node,
+    predatesCheck: (isMember && old.ran) || undefined,
     unclaimed: old.unexplained,
     replace: replace && { ...replace, unscheduled },
     reboot: old.reboot ? reboot : undefined,
@@ -163,6 +164,12 @@ function inService(old: RecordV1, binding: Binding, system: System): HostState {
   return disrupting(old, from);
 }
 
+/** Whether the wipe or install that is under way is the first since the machine was enrolled. */
+function isFirstOverwrite({ history = [] }: RecordV1): true | undefined {
+  const steps = history.filter(({ reason }) => ["Enrolled", "Provisioning", "Wiping"].includes(reason));
+  return steps.at(-2)?.reason === "Enrolled" || undefined;
+}
+
 function stateOf(old: RecordV1, isMember: boolean): HostState {
   const { bound, intent, ran, began, serverId, memory, inspection, formerName } = old;
   const token = intent?.token || old.token;
@@ -182,7 +189,13 @@ function stateOf(old: RecordV1, isMember: boolean): HostState {
     case "adopt":
       return { kind: "Adopting", binding, since, system: ran ? system : undefined };
     case "install":
-      return { kind: "Installing", binding, system: { ...system, installed: undefined }, since };
+      return {
+        kind: "Installing",
+        binding,
+        system: { ...system, installed: undefined },
+        since,
+        unvouched: isFirstOverwrite(old),
+      };
     case "release":
     case "abandon":
       return { kind: "Deleting", binding, since, accepted: intent.accepted, unwiped: intent.kind === "abandon" };
@@ -202,7 +215,7 @@ function stateOf(old: RecordV1, isMember: boolean): HostState {
   if (intent?.kind === "rebuild" && intent.accepted)
     return { kind: "Installing", binding, system, since, awaitsRebuild: true };
   if (ran) return serverId === undefined ? { kind: "Creating", binding, system } : inService(old, binding, system);
-  if (intent?.kind === "wipe") return { kind: "Wiping", binding, since };
+  if (intent?.kind === "wipe") return { kind: "Wiping", binding, since, unvouched: isFirstOverwrite(old) };
   if (serverId === undefined) return { kind: "Creating", binding };
   if (began?.placement === undefined) return foreign;
   return disrupting(old, {

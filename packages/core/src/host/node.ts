@@ -112,7 +112,10 @@ export function leaveNode(context: HostContext): RecordPatch {
 }
 
 /** A system may still join after it was given up, for as long as it runs and its token is not revoked. */
-export function learnLateNode({ record, wanted, findNode }: HostContext, { serverId }: Binding): Note | undefined {
+export function learnLateNode(
+  { record, wanted, findNode }: HostContext,
+  { serverId }: Pick<Binding, "serverId">,
+): Note | undefined {
   const { joinToken, staleNode } = record;
   if (!joinToken || staleNode) return undefined;
   const { cluster } = joinToken;

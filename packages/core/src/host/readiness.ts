@@ -109,7 +109,7 @@ function awaitCheck(context: ServerContext, state: InService): Step | undefined 
   }
   return act(context, working("Provisioned", "WaitingForReadiness", `Checking port ${check.port}.`), {
     action: { kind: "probe", addresses, check },
-    accepted: { state: withSystem(state, { passedCheck: true }) },
+    accepted: { state: withSystem(state, { passedCheck: true, predatesCheck: undefined }) },
   });
 }
 
@@ -145,10 +145,10 @@ export function awaitReady(context: ServerContext, state: InService, diff: Diff)
   });
 }
 
-/** A system that was found running has not failed its check just because this manager has yet to make it. */
+/** A system that was running already has not failed its check just because this manager has yet to make it. */
 function isUntried({ record, now }: HostContext, { system }: InService): boolean {
   const since = record.wait?.reason === "WaitingForReadiness" ? record.wait.since : now;
-  return system.origin !== "installed" && now < since + minute / 2;
+  return (system.origin !== "installed" || system.predatesCheck === true) && now < since + minute / 2;
 }
 
 function asMember(context: HostContext): Availability {

@@ -79,6 +79,8 @@ export interface System {
   readonly kubernetes?: Installation;
   /** It has passed its pool's readiness check since it last started. */
   readonly passedCheck?: boolean;
+  /** It came into service before its pool had a readiness check, so it has not failed one. */
+  readonly predatesCheck?: boolean;
   /** The digest of a block that this server was made from and yet differs from. Another would differ too. */
   readonly bornOutdated?: string;
   /** It was found running while its Host is Available, so it may be a pool's member. */
@@ -161,6 +163,8 @@ export interface Installing {
   readonly awaitsRebuild?: boolean;
   /** It failed in a way that proves that it holds no data. */
   readonly failedEmpty?: boolean;
+  /** As for `Wiping`. */
+  readonly unvouched?: boolean;
 }
 
 export interface InService {
@@ -198,6 +202,8 @@ export interface Wiping {
   readonly since: number;
   /** It was clean already, and is cleaned again only to be serviced. */
   readonly forService?: boolean;
+  /** Format 1 began it on a new machine, and took one that is off for empty. */
+  readonly unvouched?: boolean;
 }
 
 /** A cloud server is going, or a physical machine is being handed back. */

@@ -3,6 +3,7 @@ import { fault } from "@hostwright/errors";
 import { redact } from "@hostwright/provider-kit";
 import { chooseDisks, pinOf, wipeMethod } from "./disks.ts";
 import { remembered } from "./hardware.ts";
+import { stampOf } from "./notes.ts";
 import { belongsTo, bootingName, hasBootingName, hasOurName } from "./ownership.ts";
 import { changedHostKey, inPhase, isLater, type Progress, type Situation, takenOver, trusts } from "./progress.ts";
 import type { Phase } from "./shape.ts";
@@ -121,6 +122,14 @@ function finishedInstall(at: Situation, sighting: Sighting): Progress | undefine
   return { memory: { ...memory, content: "dirty" }, rename: bootingName(at.host) };
 }
 
+/** A backup from the start of an install still calls the disks clean. The name and a later stamp say that it finished. */
+function installedSince(at: Situation): Progress | undefined {
+  const { memory, server } = at;
+  const stamped = (stampOf(server.details.notes) ?? "") > (memory.mark?.token ?? "");
+  if (memory.content !== "clean" || memory.run.goal !== "wipe" || !hasOurName(at) || !stamped) return undefined;
+  return { memory: { ...memory, content: "installed", name: server.name } };
+}
+
 /** A wiped machine has nothing to boot, so a system that answers on it is somebody's new one. */
 function strangerOn({ host, memory }: Situation, sighting: Sighting): Progress | undefined {
   const key = sighting.kind === "system" ? sighting.hostKey : sighting.kind === "rejected" && sighting.offeredKey;
@@ -132,7 +141,7 @@ function strangerOn({ host, memory }: Situation, sighting: Sighting): Progress |
 /** The way into the rescue system and through its job. */
 export function judgeRescue(at: Situation, sighting: Sighting): Progress {
   const { run, mark } = at.memory;
-  const finished = finishedInstall(at, sighting) ?? strangerOn(at, sighting);
+  const finished = finishedInstall(at, sighting) ?? installedSince(at) ?? strangerOn(at, sighting);
   if (finished) return finished;
   if (run.goal === "wipe" && (hasOurName(at) || hasBootingName(at))) {
     return {

@@ -1,5 +1,5 @@
 import { type HostContext, hasServer } from "../context.ts";
-import { deleteStaleNode, revokeJoinToken } from "../node.ts";
+import { deleteStaleNode, learnLateNode, revokeJoinToken } from "../node.ts";
 import { dated, isQuarantined } from "../record.ts";
 import { reenrol } from "../recover.ts";
 import { reportService, survey } from "../servicing.ts";
@@ -24,7 +24,7 @@ function leavePool({ record, wanted, now }: HostContext): Note | undefined {
 export const clean: Handler<Clean> = {
   learn(context, { binding }) {
     if (!hasServer(context)) return reenrol(context, binding, { wasEmpty: context.confirmed });
-    if (context.found.content === "clean") return leavePool(context);
+    if (context.found.content === "clean") return learnLateNode(context, binding) ?? leavePool(context);
     return note({ state: { kind: "Foreign", binding, since: context.now } });
   },
 

@@ -34,6 +34,7 @@ function enterService(context: ServerContext, { binding, system, created }: Inst
     ...system,
     hostname: system.hostname ?? (wanted.provider.kind === "cloud" ? likelyHostname(context) : wanted.subject.hostname),
     installed: system.installed ?? (hash ? { hash } : undefined),
+    predatesCheck: (wanted.pool !== undefined && !wanted.readiness) || undefined,
     bornOutdated: differsAtBirth && created?.blockDigest === blockDigest(context) ? created.blockDigest : undefined,
     replace: orderInService(context, system),
   };

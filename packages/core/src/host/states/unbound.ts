@@ -3,7 +3,7 @@ import { awaitLeaveToFound } from "../../kubeadm/joining.ts";
 import { autoscaledAnnotation, successorAnnotation } from "../../resources.ts";
 import { type HostContext, hasServer } from "../context.ts";
 import { newBinding, newToken } from "../marks.ts";
-import { deleteStaleNode, revokeJoinToken } from "../node.ts";
+import { deleteStaleNode, learnLateNode, revokeJoinToken } from "../node.ts";
 import { notListed } from "../recover.ts";
 import type { Unbound } from "../state.ts";
 import { asWanted, milestone, note, ready, type Step } from "../step.ts";
@@ -12,7 +12,10 @@ import { awaitSecrets, type Handler } from "./handler.ts";
 
 function remainAbsent(context: HostContext, { replacing, consent, lastToken }: Unbound): Step {
   const { record } = context;
-  const tidying = deleteStaleNode(context, "Deleting") ?? revokeJoinToken(context, "Deleting");
+  const serverId = record.retired?.at(-1);
+  // A cluster that could not be seen while the server went may have its Node.
+  const late = serverId === undefined ? undefined : learnLateNode(context, { serverId });
+  const tidying = late ?? deleteStaleNode(context, "Deleting") ?? revokeJoinToken(context, "Deleting");
   if (tidying) return tidying;
   if (replacing || consent || record.failure || record.member?.claim) {
     const member = record.member?.claim ? undefined : record.member;

@@ -105,7 +105,10 @@ export class Wishes {
     // Changing a forgotten Host, or putting it back, asks for it to be managed.
     for (const [name, { removed, spec }] of revision.hosts) {
       const was = before.hosts.get(name);
-      if (!removed && (was?.removed || !sameData(was?.spec, spec))) this.of(name).forgotten = undefined;
+      const requests = this.of(name);
+      // The manual says that a forget ends a maintenance.
+      if (!removed && (was?.removed || !sameData(was?.spec, spec)) && requests.forgotten !== undefined)
+        Object.assign(requests, { forgotten: undefined, maintenance: undefined });
     }
     for (const [name, { removed }] of revision.objects) if (!removed) this.of(name).forgotten = undefined;
   }
