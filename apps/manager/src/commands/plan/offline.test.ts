@@ -83,6 +83,12 @@ test.each([
     [pool({ replicas: 2, strategy: "OnDelete" }, newImage)],
     ["drift x2 image"],
   ],
+  [
+    "the shrinking of a pool that is larger than maxCreate, beside an adopted server",
+    [host({ adopt: { serverId: 7 } }), pool({ replicas: 22 })],
+    [host({ adopt: { serverId: 7 } }), pool({ replicas: 20 })],
+    ["delete x2"],
+  ],
   ["a pool's removal", [pool({ replicas: 2 })], [], ["orphan x2"]],
   [
     "a default that is written out",

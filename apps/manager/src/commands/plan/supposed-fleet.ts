@@ -96,7 +96,8 @@ function unhindered(resource: Resource, { hostProviders }: Fleet): Resource {
     return { ...resource, spec: { ...resource.spec, paused: undefined, autoscaling } };
   }
   if (resource.kind === "HostProvider") {
-    const spec = { ...resource.spec, mode: undefined, maxInFlight: undefined, overwriteUntil: "9999-01-01" };
+    const unlimited = { maxInFlight: undefined, maxCreate: Number.MAX_SAFE_INTEGER };
+    const spec = { ...resource.spec, ...unlimited, mode: undefined, overwriteUntil: "9999-01-01" };
     return { ...resource, spec };
   }
   const { paused, provider, state } = resource.spec;
