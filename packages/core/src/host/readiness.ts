@@ -41,7 +41,7 @@ function doubtOfReboot(context: HostContext, { bootID, unanswered }: Outage): st
     const unmoved = presentNode(context)?.bootID === bootID;
     return unmoved ? "The request to reboot did nothing: the system never went down." : undefined;
   }
-  return unanswered
+  return unanswered && !context.record.failure
     ? "The request to reboot may have done nothing: no answer to it is on record. Look at the system's uptime, and ask again if need be."
     : undefined;
 }

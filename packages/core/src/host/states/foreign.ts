@@ -33,6 +33,18 @@ export function isUnreachable(context: HostContext, since: number): boolean {
   return tried && nextMove(context, wanted.provider, "verify", since).kind !== "done";
 }
 
+function beginAdoption(context: ServerContext, state: Foreign): Step {
+  const { found, wanted, now } = context;
+  const { id } = found.server;
+  // A Host that keeps its machine off, as an import writes for an idle one, claims no running system.
+  if (found.vacant && wanted.state === "Provisioned" && wanted.spec.powered !== false) {
+    const advice = "To take it over empty, set `state: Available` first.";
+    return blocked("Pending", "Conflict", `Server ${id} has been cleaned, and runs no system. ${advice}`);
+  }
+  const binding = state.tokenUnspent ? state.binding : { ...state.binding, token: newToken(context) };
+  return note({ state: { kind: "Adopting", binding, since: now } }, milestone("Adopting", `Server ${id}.`));
+}
+
 export const foreign: Handler<Foreign> = {
   learn(context, state) {
     const { wanted, record, now } = context;
@@ -79,21 +91,10 @@ export const foreign: Handler<Foreign> = {
   step(context, state, purpose, diff) {
     const { provider } = context.wanted;
     if (!hasServer(context) || !diff || provider.kind === "cloud") return unseen(context);
-    const { found, record, now } = context;
+    const { found, record } = context;
     const missing = purpose.operation === "unenrol" || purpose.verb === "none" ? undefined : awaitSecrets(context);
     if (missing) return missing;
-    if (purpose.verb === "adopt") {
-      const { state: wantedState, spec } = context.wanted;
-      if (found.vacant && wantedState === "Provisioned" && spec.powered !== false) {
-        const message = `Server ${found.server.id} has been cleaned, and runs no system. To take it over empty, set \`state: Available\` first.`;
-        return blocked("Pending", "Conflict", message);
-      }
-      const binding = state.tokenUnspent ? state.binding : { ...state.binding, token: newToken(context) };
-      return note(
-        { state: { kind: "Adopting", binding, since: now } },
-        milestone("Adopting", `Server ${found.server.id}.`),
-      );
-    }
+    if (purpose.verb === "adopt") return beginAdoption(context, state);
     if (provider.enrols && !found.mark) {
       return state.binding.token
         ? markServer(context, "Adopting")
