@@ -8,7 +8,7 @@ import { serve, serveTransport } from "@hostwright/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { writeFiles } from "../command.ts";
 import { type ClusterLab, readiness, startClusterLab } from "./cluster-lab.ts";
-import { withMishaps } from "./running.ts";
+import { withMishaps, withoutKeepAlive } from "./running.ts";
 
 const names = Array.from({ length: 50 }, (_, index) => `web-${index + 1}`);
 const strikeAt = 20;
@@ -99,7 +99,7 @@ describe.skipIf(!kubeAvailable()).concurrent("two managers in the middle of crea
   test("and when it is frozen between making a request and writing it", async (context) => {
     const fleet = await lab.namespace(context, "mid-request");
     const { simulator } = vendors.equinix({ clock: Date, instant: true });
-    const served = await serve(simulator);
+    const served = await serve(withoutKeepAlive(simulator));
     context.onTestFinished(() => served.close());
     writeFiles(join(fleet.dir, "cloud"), simulator.secret(served.origin));
     const marker = join(fleet.dir, "frozen");

@@ -6,20 +6,21 @@ import os from "node:os";
 
 const { FREEZE_FILE, CLOCK_FILE } = process.env;
 
-// The first process to reach its fifth create stops itself there, after the request is made and before it is written.
+// The first process to get a connection for a create stops itself there, and so wakes up ahead of its timers.
 if (FREEZE_FILE) {
-  let creates = 0;
-  let caught;
-  subscribe("undici:request:create", ({ request }) => {
-    if (request.method !== "POST" || ++creates !== 5 || existsSync(FREEZE_FILE)) return;
-    caught = request;
-    writeFileSync(FREEZE_FILE, String(process.pid));
+  const unwritten = new Set();
+  let caught = new Set();
+  subscribe("undici:request:create", ({ request }) => request.method === "POST" && unwritten.add(request));
+  subscribe("undici:client:connected", () => {
+    if (unwritten.size === 0 || existsSync(FREEZE_FILE)) return;
+    caught = new Set(unwritten);
+    writeFileSync(FREEZE_FILE, "");
     process.kill(process.pid, "SIGSTOP");
   });
-  subscribe(
-    "undici:client:sendHeaders",
-    ({ request }) => request === caught && writeSync(2, "sent after the freeze\n"),
-  );
+  subscribe("undici:client:sendHeaders", ({ request }) => {
+    unwritten.delete(request);
+    if (caught.has(request)) writeSync(2, "sent after the freeze\n");
+  });
 }
 
 // On SIGUSR2 the clocks are moved as the file says. A suspend moves the uptime too, and neither moves the timers.

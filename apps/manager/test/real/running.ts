@@ -10,11 +10,21 @@ import { documents, launch, writeFiles } from "../command.ts";
 /** For NODE_OPTIONS. */
 export const withMishaps = `--import=${new URL("mishaps.mjs", import.meta.url)}`;
 
+/** Keeps no connection open, so that each request has to wait for one. */
+export function withoutKeepAlive(simulator) {
+  return {
+    handle(request) {
+      const response = simulator.handle(request);
+      return { ...response, headers: { ...response.headers, connection: "close" } };
+    },
+  };
+}
+
 /** A simulated vendor on loopback, and a folder from which the built command manages it. It suits concurrent tests. */
 export async function runningSite({ onTestFinished, onTestFailed }, type = "equinix", provider = {}) {
   const dir = mkdtempSync(join(tmpdir(), "hostwright-running-"));
   const { simulator } = vendors[type]({ clock: Date, instant: true });
-  const network = new FaultInjector(transportTo(simulator));
+  const network = new FaultInjector(transportTo(withoutKeepAlive(simulator)));
   const served = await serveTransport(network.send);
   onTestFinished(async () => {
     await served.close();
