@@ -44,6 +44,8 @@ export interface Case {
   readonly account: Account;
   readonly wishes: Wishes;
   readonly systems: Systems;
+  /** The machines that were wiped, switched off and unmarked when the state was lost, and not installed since. */
+  readonly tracelessWipes: ReadonlySet<string>;
   /** When the deed that is being judged happened. A vendor's own steps come to light only at the next look. */
   readonly deedAt?: number;
   find(check: Check, message: string): void;

@@ -9,6 +9,8 @@ import { specOf } from "./systems.ts";
 function untruthsOfRunning(c: Case, { metadata, spec, status }: Host): (string | false | undefined)[] {
   const { world, wishes, systems } = c;
   const system = systems.on(status?.serverId ?? "");
+  // It looks just like a machine after a power cut, which has to be adopted where its Host or its record says so.
+  if (c.tracelessWipes.has(status?.serverId ?? "")) return [];
   if (!system || system.vanished || system.server?.disks !== "system") return ["runs nothing"];
   const wanted = specOf(system, wishes.current);
   const powered = spec.powered ?? !system.adoptedOff;

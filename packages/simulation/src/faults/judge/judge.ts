@@ -34,6 +34,7 @@ export class Judge implements Case {
   deedAt: number | undefined;
   /** The Nodes that are Hostwright's to delete once their server has gone. */
   readonly ownNodes = new Set<string>();
+  readonly tracelessWipes = new Set<string>();
   readonly objects = new Objects(this, (kind) => this.#review?.deleteObject(kind));
   readonly autoscaling = new Autoscaling(this);
   readonly #availability = new Availability(this);
@@ -154,6 +155,8 @@ export class Judge implements Case {
     this.objects.setMayBeUnknown();
     this.autoscaling.doubt();
     this.#stateLostAt = this.world.clock.now();
+    for (const { id, disks, mark, powered } of this.account.simulator.servers())
+      if (disks === "clean" && !mark && !powered) this.tracelessWipes.add(id);
     this.ownNodes.clear();
     for (const system of this.systems.all) Object.assign(system, { recordLost: true, wasUnready: false });
   }
@@ -212,6 +215,7 @@ export class Judge implements Case {
 
   #make(deed: Deed, previous: System | undefined): void {
     const made = this.systems.begin(deed, previous);
+    this.tracelessWipes.delete(deed.serverId);
     judgeMaking(this, made);
     this.#owed.met(made.host, "replace");
     if (deed.kind === "create") this.#guards.create(made);

@@ -6,7 +6,7 @@ import { type System, specOf } from "./systems.ts";
 import { judgeSurge } from "./windows.ts";
 import type { Revision } from "./wishes.ts";
 
-function memberObjection(c: Case, system: System, name: string, { pools }: Revision): string | undefined {
+function memberObjection(c: Case, system: System, name: string, { pools, hosts }: Revision): string | undefined {
   const pool = pools.get(name);
   if (!pool || pool.removed) return "its pool is removed";
   const { replicas = 1, maxSurge = 1, template, strategy } = pool.spec;
@@ -17,7 +17,7 @@ function memberObjection(c: Case, system: System, name: string, { pools }: Revis
   const staying = others.filter(({ host }) => c.systems.statusOf(host)?.phase !== "Wiping");
   const leaving = staying.filter((member) => {
     const { replace, maintenance } = c.wishes.of(member.host ?? "");
-    const host = c.wishes.current.hosts.get(member.host ?? "");
+    const host = hosts.get(member.host ?? "");
     const rolled = strategy !== "OnDelete" && c.systems.isOutdated(member, template.spec);
     const unfit =
       !member.hasServed ||

@@ -103,7 +103,7 @@ export class Systems {
     return system;
   }
 
-  committed({ hosts }: Revision): void {
+  committed({ hosts, provider }: Revision): void {
     for (const [name, { spec }] of hosts) {
       const machine = machineOf(this.#account.type, spec);
       if (machine && !this.#rack.has(machine)) this.find(machine).host = name;
@@ -111,7 +111,11 @@ export class Systems {
       const adopted = this.#byPlace.get(String(spec.adopt?.serverId));
       if (adopted) adopted.host = name;
     }
-    for (const system of this.all) system.recordLost ||= hosts.get(system.host ?? "")?.removed === true;
+    for (const system of this.all) {
+      const host = hosts.get(system.host ?? "");
+      // A Host that takes its server with it keeps its record until then.
+      system.recordLost ||= host?.removed === true && !(provider && host.spec.deletionPolicy === "Delete");
+    }
   }
 
   begin({ at, serverId, server, kind }: Deed, previous: System | undefined): System {
