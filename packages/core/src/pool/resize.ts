@@ -86,7 +86,7 @@ function leastNeeded(
 
 /** The members that are due and can go now without the pool falling below its floor. */
 function rollable(census: Census, due: readonly Member[], unavailable: number): Member[] {
-  const { spec, active, replicas, proven, now } = census;
+  const { spec, active, leaving, replicas, proven, now } = census;
   if (active.some(({ health }) => health === "unknown")) return [];
   // Until the template has given one member that works, one is all that is risked on it.
   const floor = replicas - (proven ? unavailable : Math.min(unavailable, 1));
@@ -94,7 +94,9 @@ function rollable(census: Census, due: readonly Member[], unavailable: number): 
   const comingUp = active.filter((member) => !isDue(spec, member) && !isAvailable(member, now)).length;
   let surplus = active.filter((member) => isAvailable(member, now)).length - floor;
   // A reboot may take a member out below the floor, so that one goes only if the others are enough.
-  return leastNeeded(due, active, active.length - floor - comingUp).filter((member) =>
+  // One that still serves and waits for its turn would wait for ever on a successor that is down and due itself.
+  const waiting = leaving.filter(({ needsTurn, availability }) => needsTurn && availability === "serving").length;
+  return leastNeeded(due, active, active.length + waiting - floor - comingUp).filter((member) =>
     isAvailable(member, now) ? surplus-- > 0 : !member.returning || surplus >= 0,
   );
 }
