@@ -3,7 +3,7 @@ import { type ClockStep, wallTime } from "../contract/clock.ts";
 import type { NodeObservation } from "../contract/cluster.ts";
 import { type Availability, clusterTurns } from "../disruption/turn.ts";
 import { recordOf } from "../host/migrate.ts";
-import { systemOf } from "../host/state.ts";
+import { settledState, systemOf } from "../host/state.ts";
 import { arrivingUntil, type Host, type HostCluster } from "../resources.ts";
 import { type ControlPlaneStatus, type HostClusterStatus, recordFormat } from "../status.ts";
 
@@ -35,9 +35,9 @@ export interface ClusterInput {
 /**
  * Which of a cluster's named hosts are missed while they have no Ready Node. A new Host is not, until it has joined.
  * Lost state makes a host that is between two systems look new, so none counts as new that was stored by the time that
- * a running server was found.
+ * a running server was found. Nor does an unknown machine that is a Node already.
  */
-export function expectedAmong(hosts: readonly Host[]): (host: Host) => boolean {
+export function expectedAmong(hosts: readonly Host[], isNode: (host: Host) => boolean): (host: Host) => boolean {
   const foundUntil = hosts
     .filter((host) => (systemOf(recordOf(host).state)?.origin ?? "installed") !== "installed")
     .reduce((last, host) => Math.max(last, arrivingUntil(host)), -Infinity);
@@ -47,7 +47,8 @@ export function expectedAmong(hosts: readonly Host[]): (host: Host) => boolean {
     const system = systemOf(state);
     if (system?.node?.joined) return true;
     const wanted = spec.node !== undefined && (spec.state ?? "Provisioned") === "Provisioned" && !system?.adoptedOff;
-    return wanted && (wasNode === true || Date.parse(metadata.creationTimestamp ?? "") <= foundUntil);
+    const joined = wasNode === true || (settledState(state).kind === "Foreign" && isNode(host));
+    return wanted && (joined || Date.parse(metadata.creationTimestamp ?? "") <= foundUntil);
   };
 }
 

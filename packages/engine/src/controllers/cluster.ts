@@ -3,6 +3,7 @@ import {
   type Cluster,
   endpointOf,
   expectedAmong,
+  type Host,
   type HostCluster,
   type HostClusterStatus,
   hasFinalizer,
@@ -170,7 +171,10 @@ export class ClusterController extends Controller<HostCluster> {
     this.keepFinalizer(pools.some(hasFinalizer) || [...this.#hosts].some(({ stored }) => hasFinalizer(stored)), leads);
 
     const named = [...this.#hosts].filter((host) => !host.pool);
-    const isExpected = expectedAmong(named.map(({ current }) => current));
+    const isExpected = expectedAmong(
+      named.map(({ current }) => current),
+      (host) => this.#isNode(host),
+    );
     const hosts = named.map((host) => this.#named(host, isExpected(host.current) && this.#isDown(host)));
     this.#asked = hosts.some(({ needsTurn }) => needsTurn);
     const cluster = this.stored;
@@ -203,6 +207,11 @@ export class ClusterController extends Controller<HostCluster> {
     return !pool && (decided.needsTurn || this.#asked || (this.stored.status?.unavailable?.includes(name) ?? false));
   }
 
+  #isNode({ status, metadata }: Host): boolean {
+    const seen = this.observe(status?.hostname ?? metadata.name, status?.providerID);
+    return seen.kind === "present" && seen.node.providerID === status?.providerID;
+  }
+
   /** A host that is meant to be off, or that a person has let go of, is not missed. */
   #isDown({ status, stored, record }: HostController): boolean {
     const system = systemOf(record.state);
@@ -212,13 +221,8 @@ export class ClusterController extends Controller<HostCluster> {
     if (settled.kind === "InService" && settled.outage?.cause === "Service") return true;
     if (stored.spec.powered === false && status?.power === "off") return false;
     const seen = this.observe(system?.node?.name ?? status?.hostname ?? stored.metadata.name, status?.providerID);
-    // A Node is still closed for a moment after a turn that was lost, and from one service to the next.
-    const serviced = record.state.kind === "Disrupting" && record.state.disruption.operation === "service";
-    return (
-      seen.kind !== "present" ||
-      !seen.node.ready ||
-      ((serviced || system?.origin === "recovered") && seen.node.cordonedByUs)
-    );
+    // A Node is still closed for a moment after a turn that was lost or forgotten, and from one service to the next.
+    return seen.kind !== "present" || !seen.node.ready || seen.node.cordonedByUs;
   }
 
   #named(host: HostController, down: boolean): NamedHost {

@@ -258,3 +258,35 @@ test("a scale-down that is reverted keeps the members that are still being built
   await converge(world);
   expect([done("create").length, done("delete")]).toEqual([2, []]);
 });
+
+test("a host that is recalled with its Node still cordoned keeps another from its turn", async () => {
+  const { world } = await fleet("hetznerRobot", 2, { host: asNode, cluster: {} });
+  for (const [request, word] of [
+    ["maintain", "on"],
+    ["forget", "keep"],
+  ]) {
+    await world.request("Host", "web-2", request, word);
+    await run(world, minute);
+  }
+  await world.request("Host", "web-1", "reboot");
+  await world.request("Host", "web-2", "retry");
+  let most = 0;
+  await world.until(() => {
+    most = Math.max(most, world.cluster.nodes().filter(({ cordonedByUs }) => cordonedByUs).length);
+    return false;
+  }, 10 * minute);
+  expect(most).toBe(1);
+});
+
+test("an unknown machine whose Node is down keeps another from its turn", async () => {
+  const { world, account, simulator } = await fleet("ironic", 2, { host: asNode, cluster: {} });
+  for (const name of ["web-1", "web-2"]) world.edit("Host", name, { overwriteUntil: undefined });
+  simulator.powerByHand(world.host("web-2").status.serverId, false);
+  await loseState(world);
+  simulator.dropDatabase();
+  await run(world, 10 * minute);
+  const done = watch(account);
+  await approveAll(world);
+  await converge(world, 6 * hour);
+  expect(done("wipe")).toEqual(["wipe web-2", "wipe web-1"]);
+});
