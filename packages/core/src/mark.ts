@@ -21,7 +21,10 @@ export interface Mark {
   readonly addresses?: string;
   /** The size that its pool was to have, if it joined during an update. Lost state can then tell the surge apart. */
   readonly poolSize?: string;
-  /** `adopted` on a network, firewall or load balancer that Hostwright did not make. */
+  /**
+   * `adopted` on a network, firewall or load balancer that Hostwright did not make. `used` on a machine that was
+   * enrolled after its Host's `adopt` was used up, so that lost state does not take it for a running one.
+   */
   readonly origin?: string;
   /** The cluster that Hostwright builds and that this server is a Node of, so that it is never founded again. */
   readonly cluster?: string;

@@ -12,13 +12,7 @@ export const oldFaults = [
   },
   {
     name: "a Robot server has no note of a forget",
-    edits: [
-      [
-        "packages/provider-hetzner/src/robot/ownership.ts",
-        "notedAside(machine.server.details.notes ?? [], machine.host)",
-        "machine.memory?.mark?.aside",
-      ],
-    ],
+    edits: [["packages/provider-hetzner/src/robot/ownership.ts", "notedAside(machine)", "machine.memory?.mark?.aside"]],
     in: among("type=hetznerRobot", "; (forget|maintain)[^;]*(look on|settle).*; lose state"),
     by: "data|downtime|pods|status",
   },

@@ -17,7 +17,6 @@ import { availabilityOf } from "./readiness.ts";
 import { amend, type HostRecord, withEntry } from "./record.ts";
 import { outliveFault, withLastFault } from "./retry.ts";
 import { type Diff, diffServer } from "./server-diff.ts";
-import { followStamp } from "./stamp.ts";
 import { onlySpares, spare, standStill, standstillOf } from "./standstill.ts";
 import { bindingOf, firmBinding, hasServed } from "./state.ts";
 import { learnState, purposeOf, stepTowards } from "./states/index.ts";
@@ -110,7 +109,7 @@ function stopForConflict(context: HostContext, purpose?: Purpose): Step | undefi
 }
 
 function chooseFor(context: HostContext): Choice {
-  const early = stopForConflict(context) ?? followStamp(context) ?? learn(context);
+  const early = stopForConflict(context) ?? learn(context);
   if (early) return { step: early };
   const diff = hasServer(context) ? diffServer(context) : undefined;
   const learnt = learnState(context, diff);

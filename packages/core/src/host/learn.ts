@@ -8,9 +8,9 @@ import { dated, type Hook, unlifted } from "./record.ts";
 import { followMark } from "./recover.ts";
 import { released } from "./requests.ts";
 import { noteChangedInputs } from "./retry.ts";
-import { cancel } from "./roll.ts";
+import { cancel, droppedRequest } from "./roll.ts";
 import { bindingOf, firmBinding, rollVerbs, settledState, withBinding } from "./state.ts";
-import { leap, type Note, note, warning } from "./step.ts";
+import { leap, type Note, note } from "./step.ts";
 import { marksByName } from "./wanted.ts";
 
 /** Where the mark is a name, a server that is named as a pool would name it is that pool's member. */
@@ -37,13 +37,8 @@ function learnAside(context: HostContext): Note | undefined {
     return gone ? note({ aside: dated("none", 0, aside) }) : undefined;
   }
   if (aside?.value === "forgotten") return note({ aside, ...released(context, undefined) });
-  // The record is a backup, and what it asks for may have been done or cancelled since.
   const ended = cancel(record, rollVerbs);
-  const message = "A request to reboot or replace it is dropped, since its mark is newer than the record. Ask again.";
-  return note(
-    { state: state.kind === "Released" ? state.from : state, ...ended, aside },
-    ended && warning("RequestIgnored", message),
-  );
+  return note({ state: state.kind === "Released" ? state.from : state, ...ended, aside }, droppedRequest(record));
 }
 
 function hasHook({ host }: HostContext): boolean {

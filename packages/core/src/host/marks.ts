@@ -68,11 +68,12 @@ function encodeAside(context: HostContext): string | undefined {
 function safeguards(context: HostContext): Pick<Mark, "formerHost" | "formerPool" | "removal" | "aside"> {
   const { wanted, host, record } = context;
   const aside = encodeAside(context);
+  const formerPool = record.member?.formerPool;
   // Without labels, a provider keeps only what is rare enough to be noted elsewhere.
-  if (marksByName(wanted)) return { aside };
+  if (marksByName(wanted)) return { formerPool, aside };
   return {
     formerHost: host.spec.previousName,
-    formerPool: record.member?.formerPool,
+    formerPool,
     removal: encodeDated(newestRemoval(context)),
     aside,
   };

@@ -5,6 +5,7 @@ import type { Mark } from "../mark.ts";
 import type { HostContext, ServerContext } from "./context.ts";
 import { newBinding, newToken } from "./marks.ts";
 import { dated, type Membership } from "./record.ts";
+import { droppedRequest } from "./roll.ts";
 import {
   type Binding,
   bindingOf,
@@ -80,6 +81,8 @@ function recoveredMembership({ host, record, found, wanted }: ServerContext, mar
     : undefined;
 }
 
+const withoutPast = { staleNode: undefined, failure: undefined, transientError: undefined };
+
 /** Rebuilds the record from the mark. Nothing that the old record asked for or allowed is kept. */
 export function recover(context: ServerContext, mark: Mark): Note {
   const { record, found } = context;
@@ -90,10 +93,30 @@ export function recover(context: ServerContext, mark: Mark): Note {
   const binding = newBinding(context, { serverId: server.id, token: mark.token, memory, formerName: old?.formerName });
   const member = recoveredMembership(context, mark);
   const state = recoveredState(context, binding, member?.claim);
+  const adopted = mark.origin === "used" ? adopteeOf(context.wanted) : record.adopted;
   return leap(
     "stale record",
-    { state, member, staleNode: undefined, failure: undefined, transientError: undefined },
-    milestone("Bound", `Found server ${server.id} by its mark.`),
+    { state, member, adopted, ...withoutPast },
+    droppedRequest(record) ?? milestone("Bound", `Found server ${server.id} by its mark.`),
+  );
+}
+
+/**
+ * Where most of the mark is in the record, only the stamp shows that the record is a restored backup. What it says of
+ * the machine is then dropped, as if the state were lost.
+ */
+function followStamp(context: ServerContext): Note | undefined {
+  const { state } = context.record;
+  const { stamp, server } = context.found;
+  const old = bindingOf(state);
+  if (!old || stamp === old.stamp) return undefined;
+  const own = stamp === undefined ? state.kind === "Deleting" : stamp <= (old.token ?? "");
+  if (own) return note({ state: withBinding(state, { stamp }) });
+  return leap(
+    "stale record",
+    { state: { kind: "Unbound" }, member: undefined, ...withoutPast },
+    droppedRequest(context.record) ??
+      milestone("Bound", `The record does not match the stamp of server ${server.id}, so it is made anew.`),
   );
 }
 
@@ -101,7 +124,8 @@ export function recover(context: ServerContext, mark: Mark): Note {
 export function followMark(context: ServerContext): Note | undefined {
   const { record, found, wanted } = context;
   const { mark, server } = found;
-  if (!mark) return undefined;
+  const stamped = followStamp(context);
+  if (stamped || !mark) return stamped;
   const binding = bindingOf(record.state);
   const newer = mark.token !== undefined && (binding?.token === undefined || mark.token > binding.token);
   if (newer) return recover(context, mark);

@@ -4,6 +4,7 @@ import { isRemoved, requestPrefix } from "../resources.ts";
 import { recordOf } from "./migrate.ts";
 import { type Aside, type Dated, dated, type HostRecord, maintenanceOf, type RecordPatch } from "./record.ts";
 import { type RollRequest, rollVerbs, settledState, systemOf, withSystem } from "./state.ts";
+import { type HostEvent, warning } from "./step.ts";
 
 /** The word of a request that makes its host one of a roll. Hosts that get the same value are in the same roll. */
 export const rollWord = "roll";
@@ -59,6 +60,13 @@ export function cancel(record: HostRecord, verbs: readonly RollRequest["verb"][]
     if (more) patch = { ...patch, ...more };
   }
   return patch;
+}
+
+/** For a record that its mark overrules. What it asks for may have been done or cancelled since, or be new. */
+export function droppedRequest(record: HostRecord): HostEvent | undefined {
+  const message =
+    "A request to reboot or replace it is dropped, since its mark is newer than the record. Ask again if need be.";
+  return cancel(record, rollVerbs) && warning("RequestIgnored", message);
 }
 
 function cancelOne(record: HostRecord, verb: RollRequest["verb"]): RecordPatch | undefined {

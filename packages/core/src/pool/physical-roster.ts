@@ -28,12 +28,16 @@ export function isSoonFree({ record, handsOff, stalled }: Member): boolean {
   return record.state.kind !== "Released" && !handsOff && !stalled && !isQuarantined(record);
 }
 
+/** Its name says that it is installed, and its disk has yet to say with what. */
+function isBeingRead({ record: { state }, stalled }: Member): boolean {
+  return !stalled && state.kind === "Foreign" && state.lookedAt !== undefined;
+}
+
 /** It is still being looked at, and may turn out to be a member. One that is stuck is not waited for. */
 function isUndecided({ host, record, stalled, availability }: Member): boolean {
   const { state } = record;
   if (stalled) return false;
   if (state.kind === "Adopting" || (state.kind === "Unbound" && availability === "unknown")) return true;
-  if (state.kind === "Foreign" && state.lookedAt !== undefined) return true;
   const asks = host.spec.adopt !== undefined && record.adopted === undefined;
   return asks && ["Unbound", "Creating", "Foreign"].includes(state.kind);
 }
@@ -58,7 +62,7 @@ export function physicalRoster(
     ...members.filter(unsuited).map((it) => tell(it, { kind: "leave", order: { cause: "ScaleDown" } })),
   ];
   if (actions.length > 0) return { actions };
-  const undecided = candidates.find(isUndecided);
+  const undecided = candidates.find(isUndecided) ?? [...candidates, ...members].find(isBeingRead);
   const message = `Waiting to see what runs on ${undecided?.name}.`;
   return undecided && { actions, summary: { severity: "working", reason: "Adopting", message } };
 }

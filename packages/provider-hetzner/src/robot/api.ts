@@ -3,7 +3,7 @@ import { ok, type Result } from "@hostwright/errors";
 import { type Call, checked, createHttp, type Http, maybe, path, type Reply } from "@hostwright/provider-kit";
 import * as Type from "typebox";
 import { classify } from "./errors.ts";
-import { type Note, noteKey, serverOfNote } from "./notes.ts";
+import { kindOfNote, type Note, type NoteKind, noteKey, serverOfNote } from "./notes.ts";
 import type { RobotSettings } from "./schema.ts";
 import { type RobotServer, toServer } from "./server.ts";
 import type { Reboot, RobotDetails } from "./shape.ts";
@@ -119,14 +119,14 @@ export class RobotApi {
     return keys;
   }
 
-  /** Replaces the server's notes of one kind with this one, or none. The new one comes first, so that there is never a gap. */
+  /** Replaces the server's notes of these kinds with this one, or none. The new one comes first, so that there is never a gap. */
   async keepNote(
     server: RobotServer,
     name: string | undefined,
-    replaces: (note: Note) => boolean,
+    kinds: readonly NoteKind[],
   ): Promise<Result<RobotServer>> {
     const { notes = [] } = server.details;
-    const before = notes.filter(replaces);
+    const before = notes.filter((note) => kinds.some((kind) => kind === kindOfNote(note)));
     const wanted = name === undefined ? [] : [{ name, fingerprint: robotFingerprint(noteKey(name)) }];
     if (name !== undefined && !before.some((note) => note.name === name)) {
       const added = await this.#addKey(name, `ssh-ed25519 ${noteKey(name).toString("base64")}`);
@@ -141,7 +141,7 @@ export class RobotApi {
       );
       if (!deleted.ok) return deleted;
     }
-    this.#notes.set(server.id, [...notes.filter((note) => !replaces(note)), ...wanted]);
+    this.#notes.set(server.id, [...notes.filter((note) => !before.includes(note)), ...wanted]);
     return ok(this.#withNotes(server));
   }
 

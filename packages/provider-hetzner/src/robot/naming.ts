@@ -1,11 +1,13 @@
 import { sameMark, setsAside } from "@hostwright/core";
+import { fault, ok, type Result } from "@hostwright/errors";
 import { failed } from "@hostwright/provider-kit";
 import { conclude } from "./conclude.ts";
 import { laterInstall } from "./judge-rescue.ts";
-import { isStamp, noteName, stampName } from "./notes.ts";
-import { assess, freeName, hasBootingName, hasOurName } from "./ownership.ts";
+import { noteName, stampOf, stampText } from "./notes.ts";
+import { assess, freeName, hasBootingName, hasOurName, isStampedUnnamed } from "./ownership.ts";
 import { type Progress, situationOf } from "./progress.ts";
 import type { Remote } from "./remote.ts";
+import type { RobotServer } from "./server.ts";
 import type { RobotOutcome, RobotTask } from "./shape.ts";
 
 function withoutOurName(task: RobotTask): string | undefined {
@@ -23,20 +25,34 @@ function keepsItsName(task: RobotTask): boolean {
   const { content } = task.memory ?? {};
   const present = assess({ ...task, secretsDigest: "" }).mark;
   if (present && sameMark({ ...present, aside: task.mark.aside }, task.mark)) return true;
-  return !hasOurName(task) && (hasBootingName(task) || content === "dirty" || content === "clean");
+  return (
+    !hasOurName(task) && (hasBootingName(task) || isStampedUnnamed(task) || content === "dirty" || content === "clean")
+  );
+}
+
+function keepStamp({ api }: Remote, { server, host, mark }: RobotTask, token: string): Promise<Result<RobotServer>> {
+  return api.keepNote(server, noteName("stamp", server.id, host, stampText({ ...mark, token })), ["stamp"]);
+}
+
+async function followPool(remote: Remote, task: RobotTask): Promise<Result<RobotServer>> {
+  const { mark, memory } = task;
+  const { token = mark.token } = stampOf(task);
+  const renamed = mark.pool !== memory?.mark?.pool || mark.formerPool !== memory?.mark?.formerPool;
+  return token && mark.pool && renamed ? keepStamp(remote, task, token) : ok(task.server);
 }
 
 export async function mark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   const { aside } = task.mark;
-  const note = setsAside(aside) ? noteName(task.server.id, task.host, aside) : undefined;
-  const server = await remote.api.keepNote(task.server, note, (it) => !isStamp(it));
+  const note = setsAside(aside) ? noteName("note", task.server.id, task.host, aside) : undefined;
+  const spared = await remote.api.keepNote(task.server, note, ["note"]);
+  const server = spared.ok ? await followPool(remote, { ...task, server: spared.value }) : spared;
   if (!server.ok) return failed(server.fault);
   const progress = keepsItsName(task) ? { memory: { ...task.memory, mark: task.mark } } : named(task);
   return conclude(remote, { ...task, server: server.value }, progress);
 }
 
-export async function stamp(remote: Remote, { server }: RobotTask, token: string): Promise<RobotOutcome> {
-  const stamped = await remote.api.keepNote(server, stampName(server.id, token), isStamp);
+export async function stamp(remote: Remote, task: RobotTask, token: string): Promise<RobotOutcome> {
+  const stamped = await keepStamp(remote, task, token);
   return stamped.ok ? { kind: "accepted", server: stamped.value } : failed(stamped.fault);
 }
 
@@ -48,7 +64,7 @@ export function rename(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
 /** Anybody may use the machine from now on, so what it holds is forgotten too. */
 export async function unmark(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   const { hardware, rescueKey } = task.memory ?? {};
-  const server = await remote.api.keepNote(task.server, undefined, () => true);
+  const server = await remote.api.keepNote(task.server, undefined, ["note", "stamp"]);
   if (!server.ok) return failed(server.fault);
   const progress = { memory: { hardware, rescueKey }, rename: withoutOurName(task) };
   return conclude(remote, { ...task, server: server.value }, progress);
@@ -62,7 +78,12 @@ export async function release(remote: Remote, task: RobotTask): Promise<RobotOut
   return off.ok ? unmark(remote, task) : failed(off.fault);
 }
 
-export function adopt(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+/** Lost state does not know that an `adopt` was used up before a wipe. */
+export async function adopt(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  if (isStampedUnnamed(task) && (await remote.contact(task.host.spec)).sighting.kind === "rescue") {
+    const message = "the server waits in the rescue system after a wipe, with no system to adopt; remove adopt";
+    return failed(fault("Conflict", "adopt server", message));
+  }
   return conclude(remote, task, named({ ...task, memory: { hardware: task.memory?.hardware } }));
 }
 

@@ -102,7 +102,7 @@ function stampingFirst(overwrite: (pursuit: RobotPursuit) => RobotMove): typeof 
   return (pursuit) => {
     const { token = "" } = pursuit.mark;
     const move = overwrite(pursuit);
-    const due = move.kind === "step" && move.destructive && token > (stampOf(pursuit.server.details.notes) ?? "");
+    const due = move.kind === "step" && move.destructive && token > (stampOf(pursuit).token ?? "");
     return due ? harmless({ kind: "stamp", token }, move.summary) : move;
   };
 }

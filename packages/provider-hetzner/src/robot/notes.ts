@@ -1,56 +1,67 @@
 import { createHash } from "node:crypto";
-import { dateOf, digest, type Subject } from "@hostwright/core";
+import { dateOf, digest, type Mark, type Subject } from "@hostwright/core";
 
 /**
- * Says that a person has set a host aside, or stamps a server with the token of its last wipe or install. A server's name
- * cannot, since the cloud controller deletes a Node whose server is renamed, and its disk cannot while it is off. So the
- * note is the name of an entry among the account's SSH keys.
+ * Keeps a part of a server's mark. Its name cannot, since the cloud controller deletes a Node whose server is renamed,
+ * and its disk cannot while it is off. So the note is the name of an entry among the account's SSH keys.
  */
 export interface Note {
   readonly name: string;
   readonly fingerprint: string;
 }
 
-const notePattern = /^hostwright-note-(\d+)-([0-9a-z]{8})-(.+)$/;
-const stampPattern = /^hostwright-stamp-(\d+)-([0-9a-z]+)$/;
+/** A plain `note` says that a person has set the host aside. A `stamp` tells of the last wipe or install. */
+export type NoteKind = "note" | "stamp";
 
-function ownerOf(fleet: string, host: string | undefined): string {
-  return digest(fleet, host ?? "").slice(0, 8);
+/** The pool is there because the mark on the disk is written late, and keeps the name that the pool had then. */
+export type Stamp = Pick<Mark, "token" | "pool" | "formerPool">;
+
+interface Noted {
+  readonly host: Subject;
+  readonly server: { readonly details: { readonly notes?: readonly Note[] } };
 }
 
-export function noteName(serverId: string, { fleet, name }: Subject, aside: string): string {
-  return `hostwright-note-${serverId}-${ownerOf(fleet, name)}-${aside}`;
+const notePattern = /^hostwright-(note|stamp)-(\d+)-([0-9a-z]{8})-(.+)$/;
+
+/** What says nothing of a Host is the whole fleet's, so that it outlives a rename. */
+function ownerOf(kind: NoteKind, fleet: string, host: string | undefined): string {
+  return digest(fleet, (kind === "note" && host) || "").slice(0, 8);
 }
 
-export function stampName(serverId: string, token: string): string {
-  return `hostwright-stamp-${serverId}-${token}`;
+export function noteName(kind: NoteKind, serverId: string, { fleet, name }: Subject, text: string): string {
+  return `hostwright-${kind}-${serverId}-${ownerOf(kind, fleet, name)}-${text}`;
 }
 
-export function isStamp({ name }: Note): boolean {
-  return stampPattern.test(name);
-}
-
-/** While one stamp is replacing another, the later counts. */
-export function stampOf(notes: readonly Note[] = []): string | undefined {
-  return notes
-    .flatMap(({ name }) => stampPattern.exec(name)?.[2] ?? [])
-    .sort()
-    .at(-1);
+export function kindOfNote({ name }: Note): string | undefined {
+  return notePattern.exec(name)?.[1];
 }
 
 /** Undefined for a key that is not a note. */
 export function serverOfNote({ name }: Note): string | undefined {
-  return (notePattern.exec(name) ?? stampPattern.exec(name))?.[1];
+  return notePattern.exec(name)?.[2];
 }
 
-/** The mark's `aside`, as this host's notes give it. While one note is replacing another, the later counts. */
-export function notedAside(notes: readonly Note[], { fleet, name, common }: Subject): string | undefined {
-  const owners = [name, common.previousName].map((host) => ownerOf(fleet, host));
-  const asides = notes.flatMap((note) => {
-    const [, , owner = "", aside = ""] = notePattern.exec(note.name) ?? [];
-    return owners.includes(owner) ? [aside] : [];
+function noted(kind: NoteKind, { host: { fleet, name, common }, server }: Noted): string[] {
+  const { notes = [] } = server.details;
+  return notes.flatMap((note) => {
+    const [, itsKind, , owner, text = ""] = notePattern.exec(note.name) ?? [];
+    const own = itsKind === kind && [name, common.previousName].some((host) => ownerOf(kind, fleet, host) === owner);
+    return own ? [text] : [];
   });
-  return asides.sort((a, b) => dateOf(b) - dateOf(a))[0];
+}
+
+/** While one note is replacing another, the later counts. */
+export function notedAside(machine: Noted): string | undefined {
+  return noted("note", machine).sort((a, b) => dateOf(b) - dateOf(a))[0];
+}
+
+export function stampText({ token, pool, formerPool }: Stamp): string {
+  return [token, pool, pool && formerPool].filter(Boolean).join("_");
+}
+
+export function stampOf(machine: Noted): Stamp {
+  const [token, pool, formerPool] = noted("stamp", machine).sort().at(-1)?.split("_") ?? [];
+  return { token, ...(pool && { pool, formerPool }) };
 }
 
 /** The key is a hash of the note's name, so nobody has its private half, and a repeated upload adds nothing. */

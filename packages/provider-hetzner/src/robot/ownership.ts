@@ -11,6 +11,7 @@ import {
 import { contentAfterWipe } from "./disks.ts";
 import { notedAside, stampOf } from "./notes.ts";
 import type { RobotShape } from "./shape.ts";
+import type { Sighting } from "./shell.ts";
 
 type Named = Pick<Machine<RobotShape>, "host" | "server" | "memory">;
 
@@ -39,15 +40,29 @@ export function belongsTo(host: Subject, mark: Mark | undefined): mark is Mark {
 function markByName({ host, server, memory }: Named): Mark {
   const { previousName } = host.common;
   const owner = server.name === previousName && server.name !== host.hostname ? previousName : host.name;
-  const { hash, ...rest } = memory?.mark ?? {};
+  const { token: _, ...membership } = stampOf({ host, server });
+  const { hash, ...rest }: Partial<Mark> = memory?.mark ?? membership;
   // A memory from before the server was named knows nothing of what is installed now.
   const current = memory?.content === "installed";
   return { ...rest, format: markFormat, fleet: host.fleet, host: owner, ...(hash && current && { hash }) };
 }
 
-/** For a named server that lets nobody in. Its stamp shows that Hostwright installed it, though not with what. */
-export function stampedMark(machine: Named): Mark {
-  return { ...markByName(machine), token: stampOf(machine.server.details.notes) };
+/**
+ * The mark of a named server that has no record. The stamp vouches for a mark on the disk whose Host has had another
+ * name since, and stands in for one that cannot be read.
+ */
+export function markSeen(machine: Named, sighting: Sighting): Mark | undefined {
+  const { host, memory } = machine;
+  const { token, ...membership } = stampOf(machine);
+  const standIn = sighting.kind === "rejected" && !memory?.mark ? { ...markByName(machine), token } : undefined;
+  const mark = sighting.kind === "system" ? sighting.mark : standIn;
+  const stamped = token !== undefined && isOurs(mark, host.fleet) && mark.token === token;
+  return mark && (stamped || belongsTo(host, mark)) ? { ...mark, ...membership } : undefined;
+}
+
+/** This fleet has begun to overwrite it, and has neither named nor released it since. */
+export function isStampedUnnamed(machine: Named): boolean {
+  return [freeName, ""].includes(machine.server.name) && stampOf(machine).token !== undefined;
 }
 
 /** A manager can stop just after the reboot, and the system then serves for as long as no other starts. */
@@ -66,7 +81,9 @@ function contentOf(machine: Named): Omit<Assessment, "hardware"> {
   if (untouched && content === "clean") return { content: contentAfterWipe({ host, memory }), mark };
   // Otherwise a person has renamed the server, and with that taken it away.
   const unnamedForWipe = run?.goal === "wipe" && server.name === freeName && mark !== undefined;
-  return unnamedForWipe ? { content: "dirty", mark } : { content: "unknown" };
+  if (unnamedForWipe) return { content: "dirty", mark };
+  // Without a record, such a server is still this host's to wipe and release, whatever is on it by now.
+  return { content: "unknown", mark: !mark?.token && isStampedUnnamed(machine) ? markByName(machine) : undefined };
 }
 
 /** That a host is set aside no longer needs no note, so only the memory says when that was. */
@@ -78,8 +95,8 @@ function withAside(noted: string | undefined, { aside: remembered, ...mark }: Ma
 export function assess(machine: Machine<RobotShape>): Assessment {
   const hardware = machine.memory?.hardware;
   const { content, mark } = contentOf(machine);
-  const aside = notedAside(machine.server.details.notes ?? [], machine.host);
-  const stamp = stampOf(machine.server.details.notes);
+  const aside = notedAside(machine);
+  const stamp = stampOf(machine).token;
   return {
     content,
     ...(stamp && { stamp }),

@@ -7,7 +7,7 @@ import { jobFor } from "./jobs.ts";
 import { judgeFirstBoot, judgeLeaving } from "./judge-boot.ts";
 import { judgeRescue } from "./judge-rescue.ts";
 import { adopt, release, stamp, unname } from "./naming.ts";
-import { belongsTo, hasBootingName, hasOurName, stampedMark } from "./ownership.ts";
+import { belongsTo, hasBootingName, hasOurName, markSeen } from "./ownership.ts";
 import { inPhase, type Progress, situationOf, stillIn } from "./progress.ts";
 import { enterRescue, leaveRescue } from "./reboots.ts";
 import { type Contact, type Remote, sharesRescuePort } from "./remote.ts";
@@ -62,9 +62,9 @@ async function readMark(remote: Remote, task: RobotTask, checkedFor: number): Pr
     return conclude(remote, task, { memory: { ...memory, checkedFor }, rename });
   }
   const { sighting } = await remote.contact(task.host.spec);
-  const { mark: onDisk, root, inventory } = sighting.kind === "system" ? sighting : {};
-  const mark = sighting.kind === "rejected" && !task.memory?.mark ? stampedMark(task) : onDisk;
-  const newer = belongsTo(task.host, mark) && (mark.token ?? "") > (task.memory?.mark?.token ?? "");
+  const { root, inventory } = sighting.kind === "system" ? sighting : {};
+  const mark = markSeen(task, sighting);
+  const newer = mark && (mark.token ?? "") > (task.memory?.mark?.token ?? "");
   const known = newer ? ({ mark, root, content: "installed", name: task.server.name } as const) : task.memory;
   return conclude(remote, task, { memory: { ...known, ...refreshed(task.memory, inventory), checkedFor } });
 }

@@ -133,6 +133,10 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
     ({ git }) => git.hosts.filter(({ metadata }) => /^twin/.test(metadata.name)).map((host) => git.erase(host)),
   ],
   [
+    /no system to adopt; remove adopt/,
+    (play, { resource }) => inGit(play, resource) && play.git.edit(resource, { adopt: undefined }),
+  ],
+  [
     /^Conflict.*\badopt\b/,
     (play, { resource, message }) => {
       const host = inGit(play, resource);

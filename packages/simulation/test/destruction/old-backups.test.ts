@@ -74,3 +74,14 @@ describe("a backup from before a Robot server was last overwritten", () => {
     expect([world.host("web-1").status.phase, done(), stamps(account)]).toEqual(["Absent", [], []]);
   });
 });
+
+test.each(["hetznerRobot", "ironic"])("a request that meets an outdated record at %s says so", async (type) => {
+  const { world } = await fleet(type, 1);
+  const backup = world.store.snapshot();
+  await world.request("Host", "web-1", "replace");
+  await converge(world, 6 * hour);
+  await loseState(world, backup);
+  await world.request("Host", "web-1", "replace");
+  await converge(world);
+  expect(world.store.events.filter(({ reason }) => reason === "RequestIgnored")).toHaveLength(1);
+});

@@ -171,3 +171,14 @@ test("a node that was enrolled by hand just after the ports were listed is adopt
   await converge(world);
   expect(world.host("web-2").status.serverId).toBe(id);
 });
+
+test("lost state does not adopt a machine again that was released and enrolled anew", async () => {
+  const { world, write } = scene();
+  for (const state of ["Provisioned", "Absent", "Provisioned"]) {
+    write({}, { adopt: {}, state });
+    await world.sync();
+  }
+  await loseState(world);
+  await world.sync();
+  expect(world.host("web-1").status.hold?.reason).toBe("UnknownMachine");
+});

@@ -4,6 +4,7 @@ import { isoTime } from "../../duration.ts";
 import { recorded } from "../../history/happenings.ts";
 import { awaitJoining, doubtAboutFounding } from "../../kubeadm/joining.ts";
 import { decodeInstallation } from "../../kubeadm/mark.ts";
+import type { Mark } from "../../mark.ts";
 import { isRemoved } from "../../resources.ts";
 import { act, awaitSlot } from "../act.ts";
 import { type HostContext, hasServer, type ServerContext } from "../context.ts";
@@ -14,7 +15,7 @@ import { blockDigest } from "../server-diff.ts";
 import type { Creating, Settled } from "../state.ts";
 import { type HostSummary, milestone, note, type Step, wait, working } from "../step.ts";
 import { awaitSupplies, planJoinToken } from "../supplies.ts";
-import { createCertainAt, timingOf } from "../wanted.ts";
+import { asksToAdopt, createCertainAt, timingOf } from "../wanted.ts";
 import { awaitSecrets, causeOfEnd, type Handler } from "./handler.ts";
 import { unbound } from "./unbound.ts";
 
@@ -28,6 +29,13 @@ function awaitEarlierRequest(context: HostContext, { sent }: Creating, summary: 
   const message = `A create request may have gone through. Looking for its server until ${isoTime(wallTime(context, certainAt))}.`;
   const listingAt = Math.min(now + Math.max(1000, now - Math.max(sentAt, tookOverAt ?? 0)), certainAt + 1);
   return wait({ ...summary, reason: "LookingForServer", message }, { listingAt });
+}
+
+function markOfRequest(context: HostContext, { system }: Creating): Mark {
+  const { wanted, record } = context;
+  if (system) return presentMark(context);
+  const used = wanted.provider.kind === "physical" && wanted.spec.adopt && !asksToAdopt(wanted, record);
+  return { ...freshMark(context), ...(used && { origin: "used" }) };
 }
 
 /** A repeated request keeps its token, so that a late server is known for ours. */
@@ -48,7 +56,7 @@ function request(
     awaitSlot(context, "Pending") ??
     act(context, summary, {
       action: { kind: "create", placement: placement?.index ?? 0, deadline, handover: state.handover },
-      mark: state.system ? presentMark(context) : freshMark(context),
+      mark: markOfRequest(context, state),
       before: { state: { ...state, sent }, ...(placement && planJoinToken(context)) },
       writeFirst: true,
       refused: { state: { ...state, sent: undefined } },
