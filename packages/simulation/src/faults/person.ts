@@ -129,6 +129,13 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
     },
   ],
   [
+    /set `state: Available` first/,
+    (play, { resource }) => {
+      const host = inGit(play, resource);
+      if (host) play.git.edit(host, { state: "Available", powered: undefined });
+    },
+  ],
+  [
     /^Conflict.*BMC/,
     ({ git }) => git.hosts.filter(({ metadata }) => /^twin/.test(metadata.name)).map((host) => git.erase(host)),
   ],

@@ -96,11 +96,16 @@ export function leaks(c: Case & { readonly objects: Objects }, ownNodes: Readonl
   ];
 }
 
-export async function judgeQuiet({ world, account, find }: Case): Promise<void> {
+export async function judgeQuiet(c: Case): Promise<void> {
+  const { world, account, find } = c;
   const writes = (): string =>
     `${world.store.writes} to the store, ${account.simulator.deeds.length} at the vendor, ${world.cluster.calls.length} to Nodes`;
+  const count = (): number => account.simulator.servers().length;
+  const servers = count();
   await world.pass(minute);
   const before = writes();
   await world.pass(6 * minute);
+  // An orphan whose install fails may leave the account by itself, which is news.
+  if (count() < servers) return judgeQuiet(c);
   if (writes() !== before) find("rest", `writes go on at rest: ${before}, then ${writes()}`);
 }

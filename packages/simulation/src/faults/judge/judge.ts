@@ -1,4 +1,12 @@
-import { conditionOf, type Hold, type HttpRequest, minute, type RequestName, type Resource } from "@hostwright/core";
+import {
+  conditionOf,
+  type Hold,
+  type HttpRequest,
+  minute,
+  poolLabel,
+  type RequestName,
+  type Resource,
+} from "@hostwright/core";
 import type { Deed } from "@hostwright/testkit";
 import type { Account, World } from "../../world.ts";
 import { Autoscaling } from "./autoscaling.ts";
@@ -53,6 +61,7 @@ export class Judge implements Case {
     this.#deedsRead = account.simulator.deeds.length;
     world.afterRequest = (request) => this.check(request);
     world.everyBeat(() => this.look());
+    void world.store.subscribe(({ kind, resource }) => kind === "removed" && this.#left(resource));
   }
 
   readonly find = (check: Check, message: string): void => {
@@ -182,6 +191,12 @@ export class Judge implements Case {
     this.#availability.rest();
     this.wishes.rest();
     for (const requests of this.wishes.requests.values()) requests.powerOff &&= requests.maintenance !== undefined;
+  }
+
+  /** A pool may give the name of a member that left with no server to another, of which nothing was asked. */
+  #left({ kind, metadata: { name, labels } }: Resource): void {
+    if (kind === "Host" && labels?.[poolLabel] && !this.systems.all.some(({ host }) => host === name))
+      this.wishes.of(name).forgotten = undefined;
   }
 
   #refresh(): void {
