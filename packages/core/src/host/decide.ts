@@ -207,7 +207,7 @@ export function decideHost(input: HostInput): Decision {
     const step = outliveFault(chosen, record, now);
     if (step.kind !== "note") {
       const { listingAt, needsPermit, needsSlot, needsTurn, needsMemberTurn } = step;
-      const summary = withLastFault(step.summary, record, now, command(input, "retry"));
+      const summary = withLastFault(step.summary, record, input, command(input, "retry"));
       const decision: Decision = {
         record,
         summary,

@@ -1,5 +1,6 @@
 import { describeFault, type Fault, retryDelay, retryPolicies, sentence } from "@hostwright/errors";
 import type { Summary } from "../conditions.ts";
+import { type Moment, wallTime } from "../contract/clock.ts";
 import { digest } from "../digest.ts";
 import { isoTime, minute } from "../duration.ts";
 import { secretNamesOf } from "./boot-data.ts";
@@ -95,7 +96,7 @@ const needPerson: readonly Fault["class"][] = ["InvalidSpec", "Credentials", "Co
 export function withLastFault<S extends Summary & Pick<HostSummary, "inFlight">>(
   summary: S,
   record: Retries,
-  now: number,
+  moment: Moment,
   retryCommand: string,
 ): S {
   const retry = record.failure ?? record.transientError;
@@ -103,10 +104,10 @@ export function withLastFault<S extends Summary & Pick<HostSummary, "inFlight">>
   const { fault, attempts } = retry;
   const { passes, advice } = retryPolicies[fault.class];
   const retryAt = retryTime(record);
-  const waiting = retryAt > now;
+  const waiting = retryAt > moment.now;
   // Nothing is tried before the host has its turn, so the fault's advice would lead nowhere.
   if (!waiting && summary.reason === "WaitingForOthers") return summary;
-  const next = waiting ? `Next attempt at ${isoTime(retryAt)}.` : `Now: ${sentence(summary.message)}`;
+  const next = waiting ? `Next attempt at ${isoTime(wallTime(moment, retryAt))}.` : `Now: ${sentence(summary.message)}`;
   // Its waits grow to hours, and nothing that the manager can see tells it that the cause is gone.
   const shortcut = fault.class === "OperationFailed" ? ` Then run ${retryCommand} to skip the wait.` : "";
   const stalled = waiting && needPerson.includes(fault.class) ? "blocked" : "stalled";

@@ -252,7 +252,7 @@ export function decideObject(first: ObjectInput): ObjectDecision {
     const failure = record.failure ?? record.urgentFailure;
     const summary = withOverdue(
       input,
-      withLastFault(rest.summary, { failure }, input.now, command(input, "retry")),
+      withLastFault(rest.summary, { failure }, input, command(input, "retry")),
       record,
     );
     const status = statusOf({ ...input, record }, choice, summary);
