@@ -155,6 +155,7 @@ export function inputOf(situation) {
     confirmed,
     atomicApply: true,
     now,
+    clockStep: situation.clockStep,
     entropy,
   };
 }

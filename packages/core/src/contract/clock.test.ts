@@ -20,6 +20,11 @@ test.each([hour, -hour])("a wait that began after a step of %i ms is exact", (ah
   expect(waitStart(moment, began + minute + aheadMs)).toBe(began + minute);
 });
 
+test.each([hour, -hour])("after a step of %i ms, a date from a clock that is ahead shortens no wait", (aheadMs) => {
+  const moment = { now: began + hour, clockStep: { aheadMs, at: began } };
+  expect(waitStart(moment, moment.now + aheadMs + minute)).toBe(moment.now + minute);
+});
+
 test.each([
   [0, 0, true],
   [minute, 0, false],

@@ -1,3 +1,8 @@
+import { minute } from "../duration.ts";
+
+/** How far the clocks of two managers may disagree. */
+export const widestSkewMs = 15 * minute;
+
 /** What has been done to the wall clock since the start. */
 export interface ClockStep {
   /** All steps together. It is negative if the clock has been set back. */
@@ -48,12 +53,13 @@ export function timeAt({ clockStep }: Moment, date: number): number {
 
 /**
  * The time from which to count a wait that began at this date. One that may be from before a step counts from the
- * step, so that a step forward does not cut the wait short and a step back does not draw it out.
+ * step, so that a step forward does not cut the wait short and a step back does not draw it out. One that is only a
+ * little in the future may be another manager's, and is taken at its word.
  */
 export function waitStart({ now, clockStep: step }: Moment, date: number): number {
   if (!step) return date;
   const time = date - step.aheadMs;
-  return time > now || time < step.at ? step.at : time;
+  return time > now + widestSkewMs || time < step.at ? step.at : time;
 }
 
 /**

@@ -95,6 +95,7 @@ answerTable("an object", ask, usual, [
 answerTable("whether an object has failed at birth", failedAtBirth, [usual, ...stillborn], [
   ["within twenty minutes of its create", state({ madeAt: ago(20 * minute - 1) }), true],
   ["not later", state({ madeAt: ago(20 * minute) }), false],
+  ["nor because the clock has just been set", [state({ madeAt: ago(20 * minute) }), { clockStep: { aheadMs: 5 * second, at: now } }], false],
   ["not once it has been usable", state({ madeAt: undefined }), false],
   ["not while it works", object({ state: "settled" }), false],
 ]);

@@ -1,4 +1,4 @@
-import { waitStart } from "../contract/clock.ts";
+import { timeAt } from "../contract/clock.ts";
 import { minute, second } from "../duration.ts";
 import { deletionHappening } from "../history/happenings.ts";
 import { isOurs, type Mark } from "../mark.ts";
@@ -119,7 +119,7 @@ export function failedAtBirth(context: FoundContext): boolean {
   const { record, found, now } = context;
   const { state } = record;
   const madeAt = "madeAt" in state ? state.madeAt : undefined;
-  return found.object.state === "failed" && madeAt !== undefined && now < waitStart(context, madeAt) + 20 * minute;
+  return found.object.state === "failed" && madeAt !== undefined && now < timeAt(context, madeAt) + 20 * minute;
 }
 
 /** The next step towards deleting an object. Every gate is asked again before each request, on a fresh read. */

@@ -1,4 +1,4 @@
-import { waitStart, wallTime } from "../../contract/clock.ts";
+import { timeAt, waitStart, wallTime } from "../../contract/clock.ts";
 import type { CloudProvider } from "../../contract/provider.ts";
 import { isoTime } from "../../duration.ts";
 import { recorded } from "../../history/happenings.ts";
@@ -101,7 +101,9 @@ function arrived(context: ServerContext, state: Creating): Settled {
     const kubernetes = decodeInstallation(mark);
     const hostname = likelyHostname(context);
     const made = { origin: "installed", hostname, installed, kubernetes, startedAt: since } as const;
-    const created = { placement: sent?.placement, blockDigest: sent?.blockDigest };
+    // After a step of the clock the server may be older than `since` says, so its youth proves nothing.
+    const ageUnknown = sent && since > timeAt(context, sent.at);
+    const created = ageUnknown ? undefined : { placement: sent?.placement, blockDigest: sent?.blockDigest };
     return { kind: "Installing", binding, system: made, since, created };
   }
   if (system) return { kind: "Adopting", binding, system, since: now };
