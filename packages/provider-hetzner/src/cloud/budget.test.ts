@@ -41,3 +41,17 @@ test("what the headers say is left reaches the gate, also when nothing is", asyn
   await rig.wait(second);
   expect((await rig.session.list()).ok).toBe(true);
 });
+
+test.each([{}, { total_entries: null }])("every page is read if the last has no last_page, with %j", async (more) => {
+  const { simulator, rig } = await setUp();
+  for (let n = 0; n < 160; n++) simulator.addStranger(`other-${n}`);
+  async function send(request, pass) {
+    const { response } = await pass(request);
+    const json = JSON.parse(response.body);
+    const { pagination } = json.meta;
+    Object.assign(pagination, more, pagination.next_page === null && { last_page: null });
+    return { kind: "answered", response: { ...response, body: JSON.stringify(json) } };
+  }
+  rig.faults.inject({ kind: "custom", send }, { times: Infinity });
+  for (const _listing of ["first", "next"]) expect(await rig.list()).toHaveLength(160);
+});

@@ -100,9 +100,11 @@ export function openClient(connection: Connection): Result<Client> {
           { operation, method: "GET", path: `/${collection}`, query: { ...query, page, per_page: largestPage } },
           (json) => {
             const items = itemsOf(json, key, read);
-            const { next_page: next, last_page: last, total_entries: total } = fieldOf(json, "meta", Meta).pagination;
-            lastPages.set(collection, last ?? 1);
-            return { items, last: Math.max(last ?? 0, next === null ? 0 : page + 1), total: total ?? undefined };
+            const { next_page, last_page, total_entries } = fieldOf(json, "meta", Meta).pagination;
+            // The last page need not say that it is.
+            const last = Math.max(last_page ?? page, next_page === null ? 0 : page + 1);
+            lastPages.set(collection, last);
+            return { items, last, total: total_entries ?? undefined };
           },
         ),
     });
