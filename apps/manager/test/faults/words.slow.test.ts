@@ -5,6 +5,7 @@ import { eventually } from "@hostwright/lab/process";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { bundle, writeFiles } from "../command.ts";
+import { runningSite } from "../real/running.ts";
 import { site } from "./site.ts";
 
 beforeAll(() => void bundle());
@@ -74,6 +75,24 @@ test.concurrent("what a vendor quotes of secret user data is shown and stored no
   const all = [running.stdout, fleet, ...notices, ...stored, ...(await outputs(at))].join("\n");
   for (const said of ["Bad line", "Invalid input"]) expect(all).toContain(`${said} [redacted]… or`);
   for (const part of ["lemon", "Xq7", "swordfish", encoded.slice(8, 24)]) expect(all).not.toContain(part);
+});
+
+test.concurrent("nor is a quote in the history of an Ironic node", async (context) => {
+  const at = await runningSite(context, "ironic", { overwriteUntil: "2999-01-01" });
+  writeFiles(at.secrets, { "boot/value": "#cloud-config\npassword: swordfish\n" });
+  at.simulator.failNext("install", Infinity);
+  rewrite(at.network, (body) =>
+    body
+      .replace(/"last_error":"(\\.|[^"])*"/g, '"last_error":null')
+      .replaceAll('"event":"', '"event":"Bad line password: swordfish. '),
+  );
+  at.write(at.host("a", { userData: { secretRef: { name: "boot" } } }));
+  const running = at.run();
+  await eventually("the fault", () => running.stdout.includes("Bad line"));
+  running.child.kill();
+  await running.ended;
+  const stored = readFileSync(join(at.dir, "state", "state.db"), "latin1");
+  for (const text of [running.stdout, stored]) expect(/Bad line (\S+ \S+)/.exec(text)[1]).toMatch(/^\[redacted\]/);
 });
 
 test.concurrent("controls in a mark, a name or a message reach no output", async (context) => {

@@ -13,11 +13,17 @@ function secretData() {
 
 const answering = (value) => async () => value;
 
-test("a vendor's words are cleared at any depth and in any session, and names and ids are not", async () => {
+test("a vendor's words are cleared at any depth and in any session, and names, ids and labels are not", async () => {
   const serverWith = (words) => ({
     id: "swordfish",
     notice: words,
-    details: { lastError: words, maintenance: { reason: words } },
+    details: {
+      lastError: words,
+      maintenance: { reason: words },
+      failure: { words },
+      labels: { reason: "swordfish" },
+      metadata: { message: "swordfish" },
+    },
   });
   const plain = { id: "2", fault: { message: "no room" } };
   const session = discreet(

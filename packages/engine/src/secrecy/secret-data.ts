@@ -12,7 +12,9 @@ import { Quotes } from "./quotes.ts";
 /** What boot data can take from a secret: user data, and the keys of a cluster that a founder is given. */
 const bootKey = new RegExp(`${userDataKeyPattern}|\\.key$`);
 /** The fields of a provider's answers, at any depth, that hold a vendor's own words. */
-const wordFields = new Set(["message", "reason", "lastError", "notice", "protection", "setAside"]);
+const wordFields = new Set(["message", "reason", "lastError", "notice", "protection", "setAside", "words"]);
+/** The keys in these are the user's, and their values are compared with the inventory and written back. */
+const userMaps = new Set(["labels", "metadata"]);
 
 /**
  * The engine's secrets. It remembers all that boot data can take from them, also once they have changed, since a
@@ -60,6 +62,7 @@ export class SecretData implements Secrets {
     if (typeof data !== "object" || data === null || this.#quotes.isEmpty) return data;
     let clean = data;
     for (const field in data) {
+      if (userMaps.has(field)) continue;
       const value = data[field];
       const hidden = typeof value === "string" && wordFields.has(field) ? this.#quotes.hide(value) : this.hideIn(value);
       if (hidden === value) continue;
