@@ -124,3 +124,12 @@ test("closing twice does no harm", async () => {
   await network.close();
   await expect(network.close()).resolves.toBeUndefined();
 });
+
+test("a proxy's login that has no password is sent too", async () => {
+  const { origin, requests } = await listen(hello);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const name of ["NO_PROXY", "no_proxy"]) vi.stubEnv(name, "");
+  vi.stubEnv("HTTP_PROXY", origin.replace("//", "//t%40ken@"));
+  await send("http://vendor.test/");
+  expect(requests).toMatchObject([{ headers: { "proxy-authorization": `Basic ${btoa("t@ken:")}` } }]);
+});

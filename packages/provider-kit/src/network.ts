@@ -24,6 +24,11 @@ async function createAgent(tls: Tls, proxy: URL | undefined): Promise<Dispatcher
   if (!proxy) return new undici.Agent({ ...limits, connect: tls });
   return new undici.ProxyAgent({
     uri: proxy.href,
+    // By itself, undici sends no login that lacks a password, as one with a token for its name does.
+    token:
+      proxy.username && !proxy.password
+        ? `Basic ${Buffer.from(`${decodeURIComponent(proxy.username)}:`).toString("base64")}`
+        : undefined,
     requestTls: tls,
     // Plain HTTP is forwarded, since most proxies open a tunnel only to port 443.
     proxyTunnel: false,

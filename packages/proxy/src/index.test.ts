@@ -32,8 +32,11 @@ test("NO_PROXY=* turns the proxy off, even one that is not valid", () => {
   expect(proxyFor("https://api.test", { HTTPS_PROXY: "::", NO_PROXY: "*" })).toBeUndefined();
 });
 
-test.each(["ftp://me:hunter2@proxy.test", "me:hunter2@proxy.test:port", "http://hunter2:12#3@proxy.test"])(
-  "%s is refused without being quoted",
-  (HTTPS_PROXY) =>
-    expect(() => proxyFor("https://api.test", { HTTPS_PROXY })).toThrow(/^HTTPS_PROXY is not(?!.*hunter2)/),
+test.each([
+  "ftp://me:hunter2@proxy.test",
+  "me:hunter2@proxy.test:port",
+  "http://hunter2:12#3@proxy.test",
+  "me:hunter2%@proxy.test",
+])("%s is refused without being quoted", (HTTPS_PROXY) =>
+  expect(() => proxyFor("https://api.test", { HTTPS_PROXY })).toThrow(/^HTTPS_PROXY is not(?!.*hunter2)/),
 );

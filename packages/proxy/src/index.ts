@@ -30,6 +30,11 @@ function covers(entry: string, host: string, port: string): boolean {
   return name.startsWith(".") ? host.endsWith(name) : host === name || host.endsWith(`.${name}`);
 }
 
+/** An @ after the host belongs to a password with an unescaped / or #, part of which has been taken for the host. */
+function isEscaped({ username, password, pathname, search, hash }: URL): boolean {
+  return !(pathname + search + hash).includes("@") && !/%(?![\da-f]{2})/i.test(`${username}:${password}`);
+}
+
 /** The proxy for this URL, which may hold a password. It throws if the variable is not a proxy's URL. */
 export function proxyFor(target: string, env: Variables = process.env): URL | undefined {
   const { protocol, hostname, port } = new URL(target);
@@ -44,9 +49,7 @@ export function proxyFor(target: string, env: Variables = process.env): URL | un
   ];
   if (direct.some((entry) => covers(entry, hostname.replace(/^\[|\]$/g, ""), port || usualPort))) return undefined;
   const proxy = URL.parse(written.includes("://") ? written : `http://${written}`);
-  // An @ after the host belongs to a password with an unescaped / or #, part of which has been taken for the host.
-  if (proxy && schemes.includes(proxy.protocol) && !(proxy.pathname + proxy.search + proxy.hash).includes("@"))
-    return proxy;
+  if (proxy && schemes.includes(proxy.protocol) && isEscaped(proxy)) return proxy;
   throw new Error(
     `${name} is not an http, https or socks5 URL; special characters in its password need percent-encoding`,
   );
