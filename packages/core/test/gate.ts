@@ -59,21 +59,16 @@ export function reviewOf(situation, checks = {}) {
   for (const name of situation.otherHosts ?? []) fleet.hosts.set(name, { metadata: { name }, spec: {} });
   const wanted = { ...want(host, record, fleet, []), ...situation.wanted };
   const { view } = input.account;
-  const { item: server, readAt } = view.items.get("7");
-  const found = {
-    server,
-    readAt,
-    mark: server.mark,
-    content: server.details.content ?? "installed",
-    ...situation.found,
-  };
+  const { item: server, readAt } = view.items.get("7") ?? {};
+  const content = server?.details.content ?? "installed";
+  const found = server && { server, readAt, mark: server.mark, content, ...situation.found };
   const context = {
     ...{ ...input, wanted, view, found, checks, obstacle, secretsDigest: "", now: situation.now ?? input.now },
     supplies: { ...suppliesOf(wanted, secrets), ...situation.supplies },
     node: seeNode(input, wanted, server),
     findControlPlane: "controlPlane" in situation ? () => controlPlane : undefined,
   };
-  const diff = { ...diffServer(context), ...situation.diff };
+  const diff = found && { ...diffServer(context), ...situation.diff };
   return { context, from, disruption, diff, risk, phase: "Provisioned", atLastMoment };
 }
 
