@@ -42,6 +42,7 @@ test.each([
 
 const noRoom = (message) => waits("WaitingForOthers", { message });
 const member = { pool: {}, grants: { poolTurn: false } };
+const whileOut = { pool: {}, grants: { poolTurn: "whileOut" } };
 const installing = { from: { kind: "Installing" } };
 const lost = { controlPlane: { etcd: { kind: "lost" } }, node: { controlPlane: true } };
 
@@ -58,6 +59,8 @@ gateTable("a host's turn", turn, [deletion, { node: {} }], [
   ["nor where the HostCluster is gone", { noCluster: true }, passes],
   ["is a member's pool's to give", [member, { outOfCluster: ["web-1"] }], noRoom(/pool web/)],
   ["is not the cluster's then", { pool: {} }, passes],
+  ["counts while the member is out, if it was given for that", [whileOut, { node: { ready: false } }], passes],
+  ["lapses once that member serves", whileOut, noRoom(/pool web/)],
   ["is the cluster's once the pool is gone", { pool: {}, wanted: { poolRemoved: true } }, noRoom(/cluster main/)],
   ["is waited for by a member that is no Node", [member, { node: undefined }], noRoom(/pool web/)],
   ["but not before it has served", [member, { node: undefined }, installing], passes],
