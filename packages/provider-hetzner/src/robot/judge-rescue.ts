@@ -125,7 +125,7 @@ function finishedInstall(at: Situation, sighting: Sighting): Progress | undefine
 /** A backup from the start of an install still calls the disks clean. The name and a later stamp say that it finished. */
 function installedSince(at: Situation): Progress | undefined {
   const { memory, server } = at;
-  const stamped = (stampOf(server.details.notes) ?? "") > (memory.mark?.token ?? "");
+  const stamped = (stampOf(at).token ?? "") > (memory.mark?.token ?? "");
   if (memory.content !== "clean" || memory.run.goal !== "wipe" || !hasOurName(at) || !stamped) return undefined;
   return { memory: { ...memory, content: "installed", name: server.name } };
 }

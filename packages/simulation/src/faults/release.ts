@@ -28,6 +28,7 @@ export function takeOver(play: Play): void {
   const { world, git, judge, setting } = play;
   // New Hosts take neither the names nor the machines of the recorded ones.
   for (const number of [1, 2, 3]) world.machineOf(git.newName(`recorded-${number}`));
+  git.labelMachines();
   play.revisions.push(new Map(world.inventory));
   judge.inherit([...world.inventory.values()]);
   pasts[setting.upgradeFrom]?.(play);

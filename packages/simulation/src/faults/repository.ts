@@ -130,18 +130,20 @@ export class Repository {
     this.#world.writePool(this.#account, "workers", { replicas, ...this.#poolPolicies }, { template: this.#install });
   }
 
-  /** Gives an inventory that was written elsewhere the setting's policies, and a pool's machines their label. */
+  /** Where a pool was written elsewhere, its machines get the label that tells them from named Hosts here. */
+  labelMachines(): void {
+    for (const { metadata, spec } of this.pool ? this.hosts : []) {
+      const addresses = [`192.0.2.${this.#world.machineOf(metadata.name)}`];
+      this.#world.write("Host", metadata.name, { ...spec, addresses }, { role: "worker" });
+    }
+  }
+
+  /** Gives an inventory that was written elsewhere the setting's policies. */
   applySetting(): void {
     const { deletionPolicy, updatePolicy } = this.#setting;
-    const { pool } = this;
     this.#world.edit("HostProvider", this.#account.name, guardsOf(this.#setting));
-    if (pool) this.edit(pool, this.#poolPolicies);
-    for (const host of this.hosts) {
-      const { name } = host.metadata;
-      const machine = { ...host.spec, deletionPolicy, addresses: [`192.0.2.${this.#world.machineOf(name)}`] };
-      if (pool) this.#world.write("Host", name, machine, { role: "worker" });
-      else this.edit(host, { deletionPolicy, updatePolicy });
-    }
+    if (this.pool) this.edit(this.pool, this.#poolPolicies);
+    for (const host of this.hosts) this.edit(host, { deletionPolicy, ...(!this.pool && { updatePolicy }) });
   }
 
   get #poolPolicies(): Partial<HostPoolSpec> {

@@ -1,7 +1,7 @@
 import { recorded } from "../../history/happenings.ts";
 import type { HostContext } from "../context.ts";
 import type { Diff } from "../server-diff.ts";
-import type { Binding, Disruptable, HostState, System } from "../state.ts";
+import { type Binding, type Disruptable, type HostState, type System, systemOf, withSystem } from "../state.ts";
 import { blocked, command, milestone, type Note, note, type Purpose, restingPhase, type Step } from "../step.ts";
 
 /** `diff` is there whenever the server is. */
@@ -25,6 +25,13 @@ export function vanish(binding: Binding, system: System): Note {
   const { serverId = "" } = binding;
   const event = milestone("Vanished", `The system of server ${serverId} is gone.`);
   return note({ state: { kind: "Vanished", binding, system } }, recorded(event, "vanish", serverId, binding.token));
+}
+
+/** The provider of a physical machine may forget that a person has put it aside. */
+export function learnSetAside({ wanted, found }: HostContext, state: HostState): Note | undefined {
+  const system = systemOf(state);
+  const setAside = (wanted.provider.kind === "physical" && found?.server.setAside !== undefined) || undefined;
+  return system && setAside !== system.setAside ? note({ state: withSystem(state, { setAside }) }) : undefined;
 }
 
 /** Why a host that is to run nothing is to. */

@@ -24,7 +24,7 @@ import { creating } from "./creating.ts";
 import { deleting } from "./deleting.ts";
 import { disrupt, learnEffect, stateAfter } from "./disrupting.ts";
 import { foreign } from "./foreign.ts";
-import { beginDisruption, type Handler } from "./handler.ts";
+import { beginDisruption, type Handler, learnSetAside } from "./handler.ts";
 import { inService } from "./in-service.ts";
 import { installing } from "./installing.ts";
 import { release } from "./released.ts";
@@ -62,7 +62,7 @@ function learnBeneath(context: HostContext, state: Disrupting, diff: Diff | unde
   });
   if (!step || !context.found || (step.kind === "note" && !stays(step.patch))) return step;
   // What was sent cannot be called off by what is learnt meanwhile.
-  if (disruption.sentAt !== undefined) return undefined;
+  if (disruption.sentAt !== undefined) return from.kind === "InService" ? learnSetAside(context, state) : undefined;
   if (step.kind === "note") return note(within(step.patch), step.event);
   if (step.kind === "wait" || step.attempt.action.kind !== "aliases") return step;
   const { onResult } = step.attempt.action;

@@ -115,7 +115,9 @@ export class Judge implements Case {
       const kind = this.#kindOf(deed);
       const system = this.systems.on(deed.serverId);
       if (system && (kind === "delete" || kind === "wipe" || kind === "install")) this.systems.end(system);
-      if (kind === "create" || kind === "install") this.systems.begin(deed, system);
+      if (kind !== "create" && kind !== "install") continue;
+      // No recorded fleet has both a pool and named hosts, and without a store nothing else names Robot's members.
+      this.systems.begin(deed, system).pool ??= [...this.wishes.current.pools.keys()][0];
     }
     this.look();
     for (const system of this.systems.all) {
