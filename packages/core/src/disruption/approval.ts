@@ -6,7 +6,7 @@ import { newestRemoval } from "../host/marks.ts";
 import { describeWhy } from "../host/orders.ts";
 import { systemOf } from "../host/state.ts";
 import { command, type Step } from "../host/step.ts";
-import { marksByName } from "../host/wanted.ts";
+import { laterPool, marksByName } from "../host/wanted.ts";
 import { poolLabel } from "../resources.ts";
 import { destroysData, type Operation, type Review } from "./disruption.ts";
 import { awaitApproval, type Question, withdrawHold } from "./hold.ts";
@@ -64,6 +64,8 @@ function staleRecordDoubt({ context, from, disruption, risk }: Review): string |
   if (context.record.hook?.value === "lost")
     return "Its mark says that its Host had a hook, which may have been lost with the state.";
   if (disruption.cause === "Request") return undefined;
+  const pool = laterPool(context.found.mark, context.wanted, context.fleet);
+  if (pool) return `Its mark says that it belongs to pool ${pool} by now, so the state may be an old backup.`;
   if ((disruption.cause === "Outdated" || disruption.cause === "Roll") && installed && isAmbiguous(installed))
     return "Its record was lost, and its mark, from an earlier release, cannot tell a change from a default that was written out.";
   const order = context.record.member?.leave ?? systemOf(from)?.replace;

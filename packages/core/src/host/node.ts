@@ -3,6 +3,7 @@ import type { Server } from "../contract/server.ts";
 import { sameData } from "../digest.ts";
 import { roleOf } from "../kubeadm/view.ts";
 import type { HostPhase } from "../reasons.ts";
+import { hostnameOf } from "../subject.ts";
 import { act } from "./act.ts";
 import type { HostContext, HostInput, NodeSight } from "./context.ts";
 import { asStale, type HostRecord, type RecordPatch } from "./record.ts";
@@ -97,6 +98,17 @@ export function learnNode(context: HostContext, system: System): Note | undefine
     hooks: Object.keys(hooks).length > 0 ? hooks : undefined,
   };
   return sameData(known, system.node) ? undefined : note({ state: withSystem(record.state, { node: known }) });
+}
+
+/** The name of an adopted system is a guess until its Node is found, so a `hostname` that finds it corrects the guess. */
+export function learnNodeName({ wanted, record, found, findNode }: HostContext, system: System): Note | undefined {
+  const { spec, subject, provider, nodeName } = wanted;
+  if (system.origin !== "adopted" || system.node || !spec.node || spec.hostname === undefined) return undefined;
+  const name = hostnameOf(subject.name, spec, provider);
+  if (name.kind !== "text" || name.text === nodeName) return undefined;
+  const seen = findNode(spec.node.cluster, name.text, undefined);
+  const own = seen.kind === "present" && isHostsNode(seen.node, found?.server, system);
+  return own ? note({ state: withSystem(record.state, { hostname: name.text }) }) : undefined;
 }
 
 /** For a system that has ended: its Node is left to be deleted, and must not pass for a successor's. */

@@ -62,7 +62,7 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
   const waiting = (reason: Reason, message: string): Step => wait(working("Provisioned", reason, message));
   const advice =
     system.origin === "adopted"
-      ? "If it has joined under another name, set `hostname` to that."
+      ? `If it has joined under another name, set \`hostname\` to that. If it cannot join, ${command(context, "replace")} installs it anew.`
       : `If it cannot, ${command(context, "replace")} installs it anew.`;
   const anew = controlPlaneOf(context) ? ` If the cluster was founded anew, run ${command(context, "replace")}.` : "";
   switch (node.kind) {

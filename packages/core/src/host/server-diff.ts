@@ -9,6 +9,7 @@ import type { HostContext, ServerContext } from "./context.ts";
 import { presentMark } from "./marks.ts";
 import { maintenanceOf } from "./record.ts";
 import { bindingOf, systemOf } from "./state.ts";
+import { laterPool } from "./wanted.ts";
 
 export type InPlaceChange = Change & { readonly effect: "inPlace" };
 
@@ -84,7 +85,7 @@ function nodeDifferences({ wanted, node, found }: ServerContext): Difference[] {
 
 function markDifferences(context: ServerContext): Difference[] {
   const { mark } = context.found;
-  if (!mark) return [];
+  if (!mark || laterPool(mark, context.wanted, context.fleet)) return [];
   const { host, pool, hash, kubernetes } = presentMark(context);
   // A mark that is only a name has no room for the hash, so its lack is nothing to mend.
   const keepsHash = mark.token !== undefined && hash !== undefined;

@@ -139,6 +139,12 @@ export function isForgottenPool({ metadata }: HostPool): boolean {
   return metadata.annotations?.[`${requestPrefix}forget`] !== undefined;
 }
 
+/** The pool that a mark names, if it is in the inventory and the record's pool is not. Then the record is a backup. */
+export function laterPool(mark: Mark | undefined, { pool }: Wanted, { pools }: Fleet): string | undefined {
+  const isListed = (name = ""): boolean => pools.has(name) && !isRemoved(pools.get(name) as HostPool);
+  return pool !== undefined && !isListed(pool) && isListed(mark?.pool) ? mark?.pool : undefined;
+}
+
 function removalOf(host: Host, pool: HostPool | undefined): Removal {
   const withPool = pool?.spec.deletionPolicy === "Delete" && !(isRemoved(pool) && isForgottenPool(pool));
   if (host.spec.deletionPolicy === "Delete") return withPool ? "both" : "host";

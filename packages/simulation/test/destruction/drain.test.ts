@@ -85,6 +85,20 @@ describe.each(types)("%s", (type) => {
     expect([running(account), world.cluster.nodes().length]).toEqual([[], 1]);
   });
 
+  test("an adopted host that is given its Node's name finds it, and is not replaced for that", async () => {
+    const { world, account, simulator } = await unjoined(type, { updatePolicy: "Replace" });
+    const serverId = simulator.addStranger("web-1", world.machineOf("web-1"));
+    world.cluster.addNode("workers-x7k2p");
+    world.edit("Host", "web-1", { adopt: { serverId } });
+    await run(world, 30 * minute);
+    expect(world.condition("Host", "web-1").message).toContain("set `hostname` to that");
+
+    const done = watch(account);
+    world.edit("Host", "web-1", { hostname: "workers-x7k2p" });
+    await converge(world);
+    expect([done(), world.condition("Host", "web-1", "Drifted")]).toEqual([[], undefined]);
+  });
+
   test("a server that we made and that never joined needs no drain, once the cluster can say so", async () => {
     const { world, account } = await unjoined(type);
     await run(world, hour);

@@ -169,6 +169,27 @@ describe.each(types)("%s", (type) => {
   });
 });
 
+test.each(underBothStores())(
+  "$type (atomic: $atomicApply): a backup from before two renames of a pool destroys no member",
+  async ({ type, atomicApply }) => {
+    const { world, account } = await pooled(type, 1, { pool: deleting, nodes: false, atomicApply });
+    const { spec } = world.inventory.get("HostPool/workers");
+    const backup = world.store.snapshot();
+    for (const [from, to] of [
+      ["workers", "second"],
+      ["second", "third"],
+    ]) {
+      world.erase("HostPool", from);
+      world.write("HostPool", to, { ...spec, previousName: from });
+      await converge(world);
+    }
+    const done = watch(account);
+    await loseState(world, backup);
+    await run(world, 30 * minute);
+    expect([done(...harmful), holdReasons(world)]).toEqual([[], ["Retained"]]);
+  },
+);
+
 test("a pool that is renamed again, and still gives its first name, keeps its members", async () => {
   const { world, account } = await pooled("hetznerCloud", 2, { pool: { deletionPolicy: "Delete" }, nodes: false });
   const spec = { ...world.inventory.get("HostPool/workers").spec, previousName: "workers" };

@@ -10,7 +10,7 @@ import { act } from "../act.ts";
 import { secretDataDigest } from "../boot-data.ts";
 import { type HostContext, hasServer, isEmptied, type ServerContext } from "../context.ts";
 import { endTurn, learnAge, learnLineEnded } from "../learn-rolls.ts";
-import { deleteStaleNode, learnNode, revokeJoinToken } from "../node.ts";
+import { deleteStaleNode, learnNode, learnNodeName, revokeJoinToken } from "../node.ts";
 import { awaitReady, learnBack, uncordon } from "../readiness.ts";
 import { maintenanceOf, type RecordPatch } from "../record.ts";
 import { confirmationTime, isAdoptee, reenrol } from "../recover.ts";
@@ -183,6 +183,7 @@ export const inService: Handler<InService> = {
     if (needsAdopting(context)) return note({ state: { kind: "Adopting", binding, system, since: context.now } });
     return (
       learnNode(context, system) ??
+      learnNodeName(context, system) ??
       learnAge(context, state) ??
       learnLineEnded(context, state) ??
       learnInstallation(context, system) ??
