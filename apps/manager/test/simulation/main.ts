@@ -25,8 +25,8 @@ async function planner(world, base, revision) {
   await world.clock.advance(hour, () => done);
   const live = await planned;
   return {
-    // A plan that ends in an error promises nothing.
-    "live plan": live.errors.length === 0 ? live.items : undefined,
+    // A plan that fails because it cannot see some hosts promises nothing.
+    "live plan": live.errors.some((error) => error.startsWith("Nothing is known")) ? undefined : live.items,
     "offline plan": (await planOffline(base, revision, ports.providers, world.clock.now())).items,
   };
 }

@@ -1,6 +1,7 @@
 // Each mutant takes one safeguard out of the source. `in` narrows the search to histories that can meet it, by the line
 // that describes a history, and `by` is the judge's check that has to find it.
 import { always, among, cloud, core, disruption, never } from "./edits.mjs";
+import { harms } from "./harms.mjs";
 import { oldFaults } from "./old-faults.mjs";
 
 const withoutGate = (gate) => [
@@ -423,4 +424,13 @@ const clusters = [
   },
 ];
 
-export const mutants = [...autoscaling, ...gates, ...objectGates, ...clauses, ...oldFaults, ...incidents, ...clusters];
+export const mutants = [
+  ...autoscaling,
+  ...gates,
+  ...objectGates,
+  ...clauses,
+  ...harms,
+  ...oldFaults,
+  ...incidents,
+  ...clusters,
+];

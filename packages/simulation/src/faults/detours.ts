@@ -4,15 +4,18 @@ import type { VendorType } from "../vendors.ts";
 import { smallSetting } from "./explore.ts";
 import { type Step, takeStep } from "./histories.ts";
 import { Play } from "./play.ts";
+import type { Setting } from "./setting.ts";
 
 type Leg = (play: Play) => unknown;
 
-/** A way to transitions that lie too many moves deep for a small world, or need a move at one very moment. */
+/** A way to transitions and checks that lie too many moves deep for a small world, or need a move at one very moment. */
 export interface Detour {
   readonly name: string;
   readonly type: VendorType;
   /** Whether the hosts are Nodes, as they are unless this says otherwise. */
   readonly nodes?: boolean;
+  /** Where it differs from a small world with one host. */
+  readonly setting?: Partial<Setting>;
   readonly legs: readonly Leg[];
 }
 
@@ -60,6 +63,9 @@ const heldUp = [move("stubborn pod"), move("replace", {}, 2 * minute)];
 const adoption = [move("adopt", { image: true, node: "none" }), until("Adopting")];
 const addition = move("add hosts", { count: 1 });
 const available = state("Available", "settle");
+const guardedPair = { hosts: 2, guards: "tight" } as const;
+const both = (to: string, sequel: Step["sequel"]): Leg => move("state", { which: "all", state: to }, sequel);
+const budgetAllows: Leg = ({ world }) => world.cluster.spentBudgets.clear();
 
 // biome-ignore format: a table
 export const detours: readonly Detour[] = [
@@ -90,10 +96,17 @@ export const detours: readonly Detour[] = [
     legs: [available, edit({ powered: true }), pass(5 * minute), edit({ powered: false })] },
   { name: "a system seems gone", type: "ironic", legs: [shows("available"), until("Vanished"), shows(undefined)] },
   { name: "a system is removed by hand", type: "ironic", legs: [isUndeployed] },
+  { name: "an approved delete is called off, and asked for again", type: "hetznerCloud", setting: guardedPair,
+    legs: [move("stubborn pod", { which: "all" }), both("Absent", minute), move("approve", {}, minute),
+      both("Provisioned", "settle"), budgetAllows, both("Absent", "look on")] },
+  { name: "a second delete comes just within the hour", type: "hetznerCloud", setting: guardedPair,
+    legs: [state("Absent"), pass(58 * minute), both("Absent", "look on")] },
+  { name: "a reboot is asked for while another Node is down", type: "hetznerCloud", setting: { hosts: 0, members: 2 },
+    legs: [move("node unwell", { ms: 20 * minute }, 2 * minute), move("reboot", { which: 1 }, "look on")] },
 ];
 
-export async function takeDetour({ type, nodes = true, legs }: Detour): Promise<Play> {
-  const play = new Play({ ...smallSetting, type, nodes, hosts: 1 }, 1);
+export async function takeDetour({ type, nodes = true, setting, legs }: Detour): Promise<Play> {
+  const play = new Play({ ...smallSetting, type, nodes, hosts: 1, ...setting }, 1);
   await play.settle();
   for (const leg of legs) await leg(play);
   await play.finish();

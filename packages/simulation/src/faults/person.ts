@@ -190,12 +190,17 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
     },
   ],
   [
-    /hostwright replace/,
-    (play, { resource }) => resource.kind === "Host" && play.request(resource.metadata.name, "replace"),
+    /joined under another name/,
+    (play, { resource, stalled }) => {
+      const host = inGit(play, resource);
+      const hostname = play.judge.systems.on((resource as Host).status?.serverId ?? "")?.node;
+      if (host && hostname) return play.git.edit(host, { hostname });
+      return stalled && play.request(resource.metadata.name, "replace");
+    },
   ],
   [
-    /^(WaitingForNode|NodeNotReady|NodeMissing|ServerFailed)/,
-    (play, { resource, stalled }) => stalled && play.request(resource.metadata.name, "replace"),
+    /hostwright replace/,
+    (play, { resource }) => resource.kind === "Host" && play.request(resource.metadata.name, "replace"),
   ],
 ];
 

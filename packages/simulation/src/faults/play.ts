@@ -81,7 +81,15 @@ export class Play {
         marksOf(spec) !== marksOf(before.get(key)?.spec ?? spec) || (!before.has(key) && "previousName" in spec),
     );
     // What only the lost state knew of a server that it let go, no backup can know.
-    if (this.unmarked && [...before.keys()].some((key) => !world.inventory.has(key))) this.backup = undefined;
+    const renamed = [...world.inventory.values()].flatMap(({ kind, spec }) =>
+      "previousName" in spec ? `${kind}/${spec.previousName}` : [],
+    );
+    // A pool remembers one earlier name, so a backup from before that one does not know whose its members are.
+    const letsGo = [...before].some(
+      ([key, { kind, spec }]) =>
+        !world.inventory.has(key) && (!renamed.includes(key) || (kind === "HostPool" && spec.previousName)),
+    );
+    if (this.unmarked && letsGo) this.backup = undefined;
     revisions.push(new Map(world.inventory));
     this.atRest = false;
     this.judge.committed([...world.inventory.values()]);

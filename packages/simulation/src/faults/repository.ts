@@ -21,6 +21,7 @@ export type ImageName = "first" | "second" | "broken" | "missing";
 export type Which = number | "all";
 
 export const asNode = { node: { cluster: "main" }, userData: { inline: joiningUserData } };
+export const bmcPassword = "simulated-bmc";
 /** The day on which the virtual clock starts. */
 export const today = "2027-01-01";
 
@@ -116,7 +117,7 @@ export class Repository {
     const own = labels ? {} : { ...this.#install, updatePolicy };
     const bmc = this.#account.type === "ironic" && { ironic: { bmcSecretRef: { name: `${name}-bmc` } } };
     const address = `bmc-${this.#world.machineOf(name)}.invalid`;
-    if (bmc) this.#world.secrets.set(`${name}-bmc`, { address, username: "admin", password: "simulated-bmc" });
+    if (bmc) this.#world.secrets.set(`${name}-bmc`, { address, username: "admin", password: bmcPassword });
     this.#world.writeHost(this.#account, name, { ...usable, ...own, deletionPolicy, ...bmc, ...spec }, { labels });
   }
 

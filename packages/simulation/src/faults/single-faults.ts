@@ -1,3 +1,4 @@
+import { second } from "@hostwright/core";
 import { type Simulator, VirtualClock } from "@hostwright/testkit";
 import type { Boundary, Mishap } from "../process.ts";
 import { type VendorType, vendors } from "../vendors.ts";
@@ -8,16 +9,18 @@ import { mishaps } from "./verbs/managers.ts";
 
 const host = { hosts: 1, updatePolicy: "Replace", deletionPolicy: "Delete" } as const;
 const around = { objects: "balanced", objectPolicy: "Delete", deletionPolicy: "Delete", spread: true } as const;
+/** A create whose answer is lost can be repeated wrongly only while no listing shows its server. */
+const lagging = { lagMs: 50 * second } as const;
 const first = { among: "hosts", which: 0 };
 
 /** Each story is a fleet at rest, and the step whose work is spoilt. */
 const stories: Readonly<Record<string, readonly [Partial<Setting>, Step["verb"], Step["args"]]>> = {
-  create: [{}, "add hosts", { count: 1 }],
+  create: [lagging, "add hosts", { count: 1 }],
   replace: [host, "image", { ...first, image: "second" }],
   reboot: [host, "reboot", first],
   release: [host, "state", { ...first, state: "Available" }],
   delete: [host, "remove", first],
-  roll: [{ members: 1, spares: 1 }, "image", { ...first, image: "second" }],
+  roll: [{ ...lagging, members: 1, spares: 1 }, "image", { ...first, image: "second" }],
   build: [{ ...around, empty: true }, "add everything", {}],
   "roll-behind-balancer": [{ ...around, members: 1 }, "image", { ...first, image: "second" }],
   "tear-down": [{ ...around, members: 1 }, "remove everything", {}],

@@ -59,12 +59,16 @@ export class Availability {
     return this.#c.world.cluster.node(node ?? "")?.cordonedByOthers === true;
   }
 
-  /** A server that fails by itself counts as out once its own status has said so for a minute. */
+  /** A server that fails by itself counts as out once its Node or its own status has said so for a minute. */
   #isOut(system: System): boolean {
     if (system.takenOutAt !== undefined || !system.hasServed) return true;
     if (this.#c.systems.isWell(system)) return false;
+    const { cluster, clock } = this.#c.world;
+    const seen = cluster.observe(system.node ?? "", undefined);
+    if (seen.kind === "present" && !seen.node.ready && clock.now() - (system.illness?.from ?? Infinity) > minute)
+      return true;
     const ready = conditionOf(this.#c.systems.statusOf(system.host), "Ready");
-    return ready?.status === "False" && this.#c.world.clock.now() - Date.parse(ready.lastTransitionTime) > minute;
+    return ready?.status === "False" && clock.now() - Date.parse(ready.lastTransitionTime) > minute;
   }
 
   #check(system: System, act: "stop" | "destroy"): void {

@@ -1,4 +1,4 @@
-import { conditionOf, durationMs, type HostPoolSpec, type HostSpec, hour, minute } from "@hostwright/core";
+import { conditionOf, durationMs, type HostPoolSpec, type HostSpec, hour, minute, second } from "@hostwright/core";
 import { type Case, inForce, isKnown } from "./case.ts";
 import { needsService } from "./firmware.ts";
 import type { System } from "./systems.ts";
@@ -18,6 +18,15 @@ export function isManaged(host: string | undefined, { provider, hosts }: Revisio
 
 export function isApproved({ wishes }: Case, host: string | undefined, ...reasons: string[]): boolean {
   return wishes.of(host ?? "").approvals.some(({ reason }) => reasons.includes(reason));
+}
+
+/** Where removals arrive one by one, the next may be the HostProvider's, which keeps everything. */
+export function isJustRemoved(
+  { world, wishes }: Case,
+  entryIn: (revision: Revision) => { readonly removed: boolean } | undefined,
+): boolean {
+  const lately = wishes.since(world.clock.now() - 25 * second).map((revision) => entryIn(revision)?.removed);
+  return !world.store.atomicApply && lately[0] === false && lately.at(-1) === true;
 }
 
 function isSpared(c: Case, system: System): boolean {
@@ -70,6 +79,17 @@ function needsRepair(c: Case, { illness }: System, { repair }: HostPoolSpec): bo
   return lasted && c.world.clock.now() - illness.to < 2 * minute;
 }
 
+/** Where every member fell ill at once, the fault is unlikely to be in any one of them. */
+function isPoolWide(c: Case, { illness }: System, pool: string): boolean {
+  const members = c.systems.membersOf(pool);
+  const shares = (member: System): boolean => {
+    const { maintenance, forgotten } = c.wishes.of(member.host ?? "");
+    const minded = (maintenance ?? forgotten ?? member.asideAt) === undefined && !member.vanished;
+    return minded && member.illness?.from === illness?.from && !c.systems.isWell(member);
+  };
+  return members.length > 1 && members.every(shares);
+}
+
 function poolCauses(c: Case, system: System, pool: string, revision: Revision): Cause[] {
   const applied = revision.pools.get(pool);
   if (!applied) return [];
@@ -81,7 +101,7 @@ function poolCauses(c: Case, system: System, pool: string, revision: Revision): 
     ...when(system.chosen || others.length >= (spec.replicas ?? Infinity), "surplus"),
     ...when(spec.strategy !== "OnDelete" && c.systems.isOutdated(system, spec.template.spec), "outdated"),
     ...when(isAged(c, system, spec), "outdated"),
-    ...when(needsRepair(c, system, spec), "ill"),
+    ...when(needsRepair(c, system, spec) && !isPoolWide(c, system, pool), "ill"),
   ];
 }
 
@@ -127,6 +147,15 @@ export function mayStop(c: Case, system: System, forService = true): boolean {
     return (reboots > 0 && !system.maintained) || powerOff === true || spec?.powered === false;
   };
   return inForce(c).some((revision) => isManaged(system.host, revision) && asked(revision));
+}
+
+/** Whether somebody has asked for something that needs this system's pods to leave. */
+export function mayDrain(c: Case, system: System): boolean {
+  const maintained = c.wishes.of(system.host ?? "").maintenance !== undefined;
+  if (maintained && inForce(c).some((revision) => isManaged(system.host, revision))) return true;
+  return (
+    system.going !== undefined || causesToDestroy(c, system).length > 0 || mayStop(c, system) || mayResize(c, system)
+  );
 }
 
 /** Whether a named host is to be stopped for another size. */

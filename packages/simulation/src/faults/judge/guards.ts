@@ -1,10 +1,12 @@
-import { minute } from "@hostwright/core";
+import { hour, minute } from "@hostwright/core";
 import { type Case, inForce } from "./case.ts";
 import { type Cause, isApproved, keptMembers } from "./consent.ts";
 import type { System } from "./systems.ts";
-import type { Revision } from "./wishes.ts";
+import { inFlightMs, type Revision } from "./wishes.ts";
 
-/** An hour, less the time between allowing an operation and the vendor's seeing it. */
+/** The time between allowing a destruction and the vendor's beginning it, which the hour is shortened by. */
+const slackMs = { cloud: inFlightMs, physical: 5 * minute };
+/** A create may have to wait for a slot, or for stock, after it was allowed. */
 const windowMs = 55 * minute;
 
 /** `maxDestroy` and `maxCreate`, for named hosts and pools alike. */
@@ -40,7 +42,18 @@ export class Guards {
     if (isApproved(this.#c, system.host, "MassChange")) return;
     const withPool = causes.includes("requested") && this.#c.wishes.of(system.host ?? "").withPool;
     if ((causes.includes("outdated") || withPool) && this.#isExchanged(system)) return;
-    this.#destroyed = [...this.#destroyed.filter((each) => each.at > at - windowMs), { at, host: system.host }];
+    this.#count(system, at, at);
+  }
+
+  /** A server that has vanished is made anew. It was found gone at some time between the two. */
+  remake(system: System, at: number): void {
+    if (!system.wasShown || system.recordLost || isApproved(this.#c, system.host, "MassChange", "Vanished")) return;
+    this.#count(system, system.seenAt ?? at, at);
+  }
+
+  #count({ host }: System, earliest: number, latest: number): void {
+    const since = latest - hour + slackMs[this.#c.account.provider.kind];
+    this.#destroyed = [...this.#destroyed, { at: earliest, host }].filter(({ at }) => at > since);
     const byDefault = Math.max(3, Math.floor((this.#c.systems.all.length + this.#destroyed.length) / 10));
     const limit = Math.max(...this.#c.wishes.since(0).map(({ provider }) => provider?.maxDestroy ?? byDefault));
     if (this.#destroyed.length <= limit) return;

@@ -6,13 +6,14 @@ import {
   poolLabel,
   type RequestName,
   type Resource,
+  sameData,
 } from "@hostwright/core";
 import type { Deed } from "@hostwright/testkit";
 import type { Account, World } from "../../world.ts";
 import { Autoscaling } from "./autoscaling.ts";
 import { Availability } from "./availability.ts";
 import { type Case, type Check, type Finding, inForce, isKnown } from "./case.ts";
-import { causesToDestroy, isManaged, mayResize, mayStop } from "./consent.ts";
+import { causesToDestroy, isJustRemoved, isManaged, mayResize, mayStop } from "./consent.ts";
 import { judgeFirmware } from "./firmware.ts";
 import { Guards } from "./guards.ts";
 import { judgeHostHook } from "./host-hooks.ts";
@@ -101,7 +102,7 @@ export class Judge implements Case {
     const before = this.wishes.current;
     this.wishes.commit(resources, this.world.clock.now());
     if (letsGo(before, this.wishes.current)) this.ownNodes.clear();
-    this.#owed.overtaken();
+    this.#owed.committed(before);
     this.systems.committed(this.wishes.current);
     this.autoscaling.follow();
     if (!this.wishes.current.provider) this.#guards.restart();
@@ -236,7 +237,10 @@ export class Judge implements Case {
     judgeMaking(this, made);
     this.#owed.met(made.host, "replace");
     if (deed.kind === "create") this.#guards.create(made);
-    for (const other of this.systems.all) if (other.vanished && other.host === made.host) this.systems.end(other);
+    for (const lost of this.systems.all.filter(({ vanished, host }) => vanished && host === made.host)) {
+      this.#guards.remake(lost, deed.at);
+      this.systems.end(lost);
+    }
   }
 
   #judgeStop(system: System, { kind, at, server }: Deed): void {
@@ -249,6 +253,7 @@ export class Judge implements Case {
     const repairs = causes.includes("ill") && !this.systems.isWell(system) && kind === "reset";
     if (this.systems.isUp(system) && !repairs) this.#goDown(system);
     judgeHostHook(this, system, overwrites ? "destroy" : "stop");
+    if (!overwrites && !causes.includes("ill")) this.#review?.stop(system);
     if (!overwrites) return;
     judgeSuccessor(this, system, causes, false);
     system.going = { at, causes };
@@ -270,9 +275,15 @@ export class Judge implements Case {
   }
 
   #destroy(system: System, { kind, at }: Deed): void {
+    const causes = [...causesToDestroy(this, system), ...(system.going?.causes ?? [])];
+    // A system that works may hold data, whatever its status says.
+    if (causes.length === 0 && (system.holdsData || this.systems.isWell(system)))
+      this.find("data", `${kind} of ${system.host} loses data that nobody gave up`);
     if (system.holdsData) {
-      const causes = [...causesToDestroy(this, system), ...(system.going?.causes ?? [])];
-      if (causes.length === 0) this.find("data", `${kind} of ${system.host} loses data that nobody gave up`);
+      const { host = "", pool } = system;
+      const early = isJustRemoved(this, ({ hosts, pools }) => hosts.get(host) ?? pools.get(pool ?? ""));
+      if (early && sameData(causes, ["removed"]))
+        this.find("data", `${host} is destroyed before removals have stopped`);
       const soldOut = kind === "delete" && at - (this.soldOutAt ?? at) > 6 * minute;
       if (causes.length > 0 && !system.going) judgeSuccessor(this, system, causes, soldOut);
       judgeHostHook(this, system, "destroy");

@@ -1,9 +1,10 @@
-import { hookPrefix, type NodeFacts } from "@hostwright/core";
+import { hookPrefix, minute, type NodeFacts } from "@hostwright/core";
 import type { Pod } from "@hostwright/testkit";
 import type { Availability } from "./availability.ts";
 import { type Case, inForce, isKnown } from "./case.ts";
-import { causesToDestroy, isApproved } from "./consent.ts";
+import { causesToDestroy, isApproved, mayDrain } from "./consent.ts";
 import { type System, specOf } from "./systems.ts";
+import { inFlightMs } from "./wishes.ts";
 
 export const foreignProviderID = "aws:///eu-west-1a/i-0abc";
 const etcdHook = `${hookPrefix}etcd`;
@@ -18,6 +19,7 @@ export class Nodes {
   /** When each pod, hook or label of it was first seen. */
   #seenAt = new Map<string, number>();
   #callsRead = 0;
+  #unreachableAt = -Infinity;
   /** The Nodes, by uid, whose etcd hook has been lifted. */
   readonly #leftEtcd = new Set<string>();
 
@@ -44,6 +46,7 @@ export class Nodes {
     this.#pods = [...cluster.pods.values()];
     // A hook or a label that is set while the cluster cannot be reached is news only once it can.
     const reachable = cluster.observe("", undefined).kind !== "unknown";
+    if (!reachable) this.#unreachableAt = clock.now();
     const seen = [...cluster.pods.keys(), ...present.filter((key) => reachable || this.#seenAt.has(key))];
     this.#seenAt = new Map(seen.map((key) => [key, this.#seenAt.get(key) ?? clock.now()]));
   }
@@ -56,7 +59,8 @@ export class Nodes {
     const hook = Object.keys(node.hooks).find((name) => this.#knows(`${node.name} ${name}`));
     if (hook) c.find("hooks", `${system.host} goes down while its Node has ${hook}`);
     const pod = this.#pods.find((each) => each.node === node.name && this.#knows(each.name));
-    if (pod && !this.#isForced(system)) c.find("pods", `${system.host} goes down under pod ${pod.name}`);
+    if (pod && !(this.#isForced(system) && this.#hasWaited(system)))
+      c.find("pods", `${system.host} goes down under pod ${pod.name}`);
   }
 
   destroy({ node: name = "", host }: System): void {
@@ -70,11 +74,20 @@ export class Nodes {
     return inForce(this.#c).some((revision) => specOf(system, revision)?.node?.drain?.force);
   }
 
+  /** A forced drain gives pods ten minutes, in part of which the cluster may not have answered. */
+  #hasWaited({ takenOutAt = Infinity }: System): boolean {
+    const { clock, lastSkewMs } = this.#c.world;
+    const beganBy = clock.now() + Math.abs(lastSkewMs) - 10 * minute + inFlightMs;
+    return takenOutAt <= beganBy || this.#unreachableAt > clock.now() - 10 * minute;
+  }
+
   #knows(key: string): boolean {
     return isKnown(this.#c, this.#seenAt.get(key));
   }
 
   #drain(system: System, name: string): void {
+    if (system.takenOutAt === undefined && !mayDrain(this.#c, system))
+      this.#c.find("pods", `Node ${name} is drained, which nobody asked for`);
     const hooks = Object.entries(this.#nodes.get(name)?.hooks ?? {});
     const [hook] = hooks.find(([key, value]) => value !== "destroy" && this.#knows(`${name} ${key}`)) ?? [];
     if (hook && !system.going) this.#c.find("hooks", `Node ${name} is drained while it has ${hook}`);

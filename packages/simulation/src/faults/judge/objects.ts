@@ -5,13 +5,12 @@ import {
   objectKinds,
   type Resource,
   type StoreChange,
-  second,
 } from "@hostwright/core";
 import type { ObjectControls } from "@hostwright/testkit";
 import { blockOf } from "../dialects.ts";
 import { objectNames } from "../repository.ts";
 import { type Case, inForce, isKnown } from "./case.ts";
-import { isApproved, isManaged } from "./consent.ts";
+import { isApproved, isJustRemoved, isManaged } from "./consent.ts";
 import { type System, specOf } from "./systems.ts";
 import type { Applied, Revision } from "./wishes.ts";
 
@@ -27,8 +26,6 @@ export interface Made {
 
 /** A vendor may take this long from a delete request until the object is gone. */
 const deleteMs = minute;
-/** Where removals arrive one by one, the next may be the HostProvider's, which keeps everything. */
-const settleMs = 25 * second;
 
 export function appliedOf(kind: ObjectKind, { objects }: Revision): Applied<ObjectResource> | undefined {
   return objects.get(objectNames[kind]);
@@ -174,8 +171,7 @@ export class Objects {
     };
     if (!revisions.some(givenUp)) c.find("data", `the ${kind} is deleted, and nobody gave it up`);
     if (revisions.every((it) => this.#isNamed(kind, it))) c.find("in use", `the ${kind} is deleted while it is named`);
-    const lately = c.wishes.since(now - settleMs).map((revision) => appliedOf(kind, revision)?.removed);
-    if (!c.world.store.atomicApply && lately[0] === false && lately.at(-1)) {
+    if (isJustRemoved(c, (revision) => appliedOf(kind, revision))) {
       c.find("data", `the ${kind} is deleted before removals have stopped`);
     }
   }

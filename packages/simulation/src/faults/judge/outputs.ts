@@ -1,4 +1,5 @@
 import { conditionOf, type Resource } from "@hostwright/core";
+import { bmcPassword } from "../repository.ts";
 import type { Case } from "./case.ts";
 
 /** What Hostwright says and sends: statuses, events, logs and requests. */
@@ -7,7 +8,7 @@ export class Outputs {
   throttled = false;
   readonly #c: Case;
   readonly #statuses = new Set<unknown>();
-  readonly #secrets = new Set<string>();
+  readonly #secrets = new Set([bmcPassword]);
 
   constructor(c: Case) {
     this.#c = c;

@@ -17,7 +17,7 @@ export type Plans = Partial<Record<"live plan" | "offline plan", readonly Planne
 
 const destroying = ["delete", "wipe", "replace"];
 
-/** Holds what a commit destroys against the plans that were shown for it. */
+/** Holds what a commit destroys or stops against the plans that were shown for it. */
 export class Review {
   readonly #c: Case;
   readonly #plans: Plans;
@@ -39,6 +39,14 @@ export class Review {
     }
   }
 
+  stop(system: System): void {
+    const changes = (item: PlannedItem): boolean => item.action === "update" && this.#isAbout(item, system);
+    for (const check of ["live plan", "offline plan"] as const) {
+      const shown = this.#plans[check]?.some((item) => changes(item) || this.#shows(item, system));
+      if (shown === false) this.#c.find(check, `${system.host} is stopped, and the plan did not show it`);
+    }
+  }
+
   deleteObject(kind: ObjectKind): void {
     for (const check of ["live plan", "offline plan"] as const) {
       const shown = this.#plans[check]?.some((item) => item.kind === kind && item.action === "delete");
@@ -47,11 +55,14 @@ export class Review {
   }
 
   /** Which members a pool gives up may differ from the plan, and their number may not. */
-  #shows(item: PlannedItem, { host, pool }: System): boolean {
+  #shows(item: PlannedItem, system: System): boolean {
     const warns = item.reason.includes("may destroy");
     const count = warns ? undefined : item.count;
     if ((this.#used.get(item) ?? 0) >= (count ?? (item.kind === "HostPool" ? Infinity : 1))) return false;
-    if (!destroying.includes(item.action) && item.disks === undefined && !warns) return false;
+    return (destroying.includes(item.action) || item.disks !== undefined || warns) && this.#isAbout(item, system);
+  }
+
+  #isAbout(item: PlannedItem, { host, pool }: System): boolean {
     const { wishes, systems } = this.#c;
     const name = wishes.firstName(item.name);
     const itemPool = item.kind === "HostPool" ? name : (item.pool ?? systems.statusOf(name)?.pool);

@@ -1,7 +1,8 @@
 import { conditionOf } from "@hostwright/core";
 import type { Case } from "./case.ts";
+import type { Revision } from "./wishes.ts";
 
-/** A reboot or a replacement that a person asks for has to happen, or Hostwright has to say why not. */
+/** A reboot, a replacement or a removal that a person asks for has to happen, or Hostwright has to say why not. */
 export class OwedRequests {
   readonly #c: Case;
   /** By host, with the number of reports that there were when it was made. */
@@ -24,6 +25,18 @@ export class OwedRequests {
 
   met(host: string | undefined, by: "reboot" | "replace"): void {
     if (by === "replace" || this.#owed.get(host ?? "")?.request === by) this.#owed.delete(host ?? "");
+  }
+
+  /** Removing a Host that has said Delete since the fleet last rested asks for its server to go. */
+  committed(before: Revision): void {
+    const { world, wishes, systems } = this.#c;
+    this.overtaken();
+    for (const { host = "", wasShown, recordLost } of wishes.current.provider ? systems.all : []) {
+      const removed = wishes.current.hosts.get(host)?.removed && !before.hosts.get(host)?.removed;
+      const deletes = wishes.since(0).every(({ hosts }) => hosts.get(host)?.spec.deletionPolicy === "Delete");
+      if (removed && deletes && wasShown && !recordLost && wishes.of(host).forgotten === undefined)
+        this.#owed.set(host, { request: "delete", reports: world.reports.length });
+    }
   }
 
   /** A commit, or the loss of the store that held them, can make requests pointless. */

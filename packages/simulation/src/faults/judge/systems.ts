@@ -29,6 +29,8 @@ export interface System {
   /** Its Host has said Ready. */
   wasShown?: boolean;
   vanished?: boolean;
+  /** When its server was last there. */
+  seenAt?: number;
   /** Whether the vendor has no mark for it, and whether the store may have no record of it. */
   markLost: boolean;
   recordLost: boolean;
@@ -188,6 +190,7 @@ export class Systems {
       if (jumpMs > 0) system.illness &&= { ...system.illness, from: system.illness.from - jumpMs };
       system.server = servers.get(system.place) ?? system.server;
       system.vanished = provider.kind === "cloud" && !servers.has(system.place);
+      if (!system.vanished) system.seenAt = now;
       this.#followLosses(system);
       this.#followWishes(system);
       this.#follow(system, now);

@@ -1,4 +1,4 @@
-import { hour, minute } from "@hostwright/core";
+import { conditionOf, type Host, hour, minute } from "@hostwright/core";
 import { HetznerCloudSimulator, IronicSimulator } from "@hostwright/testkit";
 import { dialects } from "../dialects.ts";
 import type { Play } from "../play.ts";
@@ -27,7 +27,9 @@ export const vendorVerbs = {
   }),
   // With no server on record, another project's credential cannot be told from a move.
   "wrong credentials": verb({ ms: spans }, async (play, { ms }) => {
-    if (!play.atRest || !play.world.hosts().some(({ status }) => status?.phase === "Provisioned")) return;
+    const isOnRecord = ({ metadata, status }: Host): boolean =>
+      !metadata.deletionTimestamp && conditionOf(status, "Ready")?.reason === "Provisioned";
+    if (!play.world.hosts().some(isOnRecord)) return;
     setSecret(play, "other");
     await play.pass(ms);
     setSecret(play, "ours");
@@ -72,11 +74,11 @@ export const vendorVerbs = {
       play.lasting(3 * minute, () => isThere() && !system.broken && simulator.setStatus(server.id, undefined));
     }
   }),
-  // A failure within `provisioningTimeout` of the create is one of the proofs that a server holds no data.
+  // A failure within `provisioningTimeout` of the create proves that a server holds no data, unless it was seen running.
   "hardware breaks": verb({ among, which }, (play, args) => {
     const { failed } = dialects[play.account.type];
     for (const system of failed ? systemsOf(play, args) : []) {
-      if (play.world.clock.now() < system.bornAt + hour / 2) continue;
+      if (!system.wasShown && play.world.clock.now() < system.bornAt + hour / 2) continue;
       play.account.simulator.setStatus(system.server.id, failed);
       system.broken = true;
     }
