@@ -22,9 +22,7 @@ describe.concurrent("the simulation finds no fault", () => {
   });
 
   test("in upgrades from format 1 that have shown faults", async () => {
-    expect(await runSimulation(program, "--seeds", "2278,2418,5278,10938,11638", "--no-shrink")).toMatch(
-      allPassed,
-    );
+    expect(await runSimulation(program, "--seeds", "2278,2418,5278,10938,11638", "--no-shrink")).toMatch(allPassed);
   });
 
   test("in the histories of clusters", async () => {
