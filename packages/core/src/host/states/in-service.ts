@@ -32,7 +32,7 @@ import {
 } from "../step.ts";
 import { atRest, syncServer, upkeep } from "../sync-in-place.ts";
 import { adopteeOf, asksToAdopt, marksByName } from "../wanted.ts";
-import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, unseen, vanish } from "./handler.ts";
+import { awaitSecrets, beginDisruption, causeOfEnd, type Handler, learnSetAside, unseen, vanish } from "./handler.ts";
 
 /** Remembers what the hash covers while the spec still matches it. Without a hash, the spec as it is now counts. */
 function learnBaseline(context: ServerContext, state: InService, diff: Diff): Step | undefined {
@@ -105,8 +105,8 @@ function learnWishes(context: ServerContext, state: InService): Note | undefined
     return note({ state: withSystem(state, { unclaimed: undefined }) });
   if (system.adoptedOff && found.server.power === "on")
     return note({ state: withSystem(state, { adoptedOff: undefined }) });
-  const setAside = (wanted.provider.kind === "physical" && found.server.setAside !== undefined) || undefined;
-  if (setAside !== system.setAside) return note({ state: withSystem(state, { setAside }) });
+  const setAside = learnSetAside(context, state);
+  if (setAside) return setAside;
   // A host that goes from its maintenance into a reboot never serves in between, so no other may go down in its place.
   if (state.drained && !maintenanceOf(record) && !system.reboot)
     return note({ state: { ...state, drained: undefined } });
