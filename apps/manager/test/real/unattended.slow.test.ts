@@ -1,8 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { hour, second } from "@hostwright/core";
+import { hour, second, timeOfToken } from "@hostwright/core";
 import { eventually } from "@hostwright/lab/process";
 import { beforeAll, describe, test } from "vitest";
+import { resource } from "../cloud-site.ts";
 import { bundle } from "../command.ts";
 import { runningSite } from "./running.ts";
 
@@ -45,6 +46,20 @@ describe.concurrent("when the clock jumps", () => {
     await history.ended;
     const { at } = JSON.parse(history.stdout).items.find(({ action }) => action === "create");
     context.expect(Math.abs(Date.parse(at) - (Date.now() + stepMs))).toBeLessThan(hour);
+  });
+
+  test("a server's mark has the true date, from which maxAge counts", async (context) => {
+    const site = await runningSite(context, "equinix", { listingInterval: "1s" });
+    site.write();
+    const manager = site.run();
+    await manager.says("Listed");
+    await manager.moveClock({ stepMs: 48 * hour });
+    site.write(resource("HostPool", "web", { replicas: 1, maxAge: "1d", template: { spec: site.host("any").spec } }));
+    await manager.says("Provisioned");
+    const [{ id, mark }] = site.simulator.servers();
+    context.expect(Math.abs(timeOfToken(mark.token) - (Date.now() + 48 * hour))).toBeLessThan(hour);
+    await manager.moveClock({ stepMs: 96 * hour });
+    await eventually("its successor", () => site.simulator.servers().some((server) => server.id !== id));
   });
 
   test.for(["stepMs", "suspendMs"])("by %s, overwriteUntil lapses", async (how, context) => {

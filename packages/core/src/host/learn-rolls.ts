@@ -1,3 +1,4 @@
+import { wallTime } from "../contract/clock.ts";
 import { timeOfToken } from "../mark.ts";
 import type { HostContext } from "./context.ts";
 import { afterRequest } from "./roll.ts";
@@ -8,10 +9,12 @@ import { type Note, note, warning } from "./step.ts";
  * A system's age counts from the token in its mark, so lost state neither restarts it nor brings it forward. It is
  * noted once, since a disruption stores a new token before the system is gone.
  */
-export function learnAge({ wanted, fleet, now }: HostContext, state: InService): Note | undefined {
+export function learnAge(context: HostContext, state: InService): Note | undefined {
+  const { wanted, fleet } = context;
   if (state.system.since !== undefined || fleet.pools.get(wanted.pool ?? "")?.spec.maxAge === undefined)
     return undefined;
-  return note({ state: withSystem(state, { since: Math.min(timeOfToken(state.binding.token) ?? now, now) }) });
+  const today = wallTime(context);
+  return note({ state: withSystem(state, { since: Math.min(timeOfToken(state.binding.token) ?? today, today) }) });
 }
 
 /** Kept, a place in line would destroy the system whenever somebody next puts its pool or its state back. */

@@ -1,4 +1,5 @@
 import { decodeAddresses, encodeAddresses } from "../addresses/ranges.ts";
+import { wallTime } from "../contract/clock.ts";
 import { identityFields, installHash, saltFrom } from "../diff.ts";
 import { second } from "../duration.ts";
 import { begunInstallation, nextInstallation } from "../kubeadm/installation.ts";
@@ -134,10 +135,12 @@ export function freshMark(context: HostContext): Mark {
   };
 }
 
-export function newToken({ record, found, now, entropy }: HostContext): string {
+/** Its time is a date, since a server's age is read from it long after this manager has ended. */
+export function newToken(context: HostContext): string {
+  const { record, found, entropy } = context;
   const state = settledState(record.state);
   const recorded = state.kind === "Unbound" ? state.lastToken : state.binding.token;
-  return mintToken(now, entropy, (found?.stamp ?? "") > (recorded ?? "") ? found?.stamp : recorded);
+  return mintToken(wallTime(context), entropy, (found?.stamp ?? "") > (recorded ?? "") ? found?.stamp : recorded);
 }
 
 export function newBinding({ wanted, found }: HostContext, more: Partial<Binding>): Binding {

@@ -1,3 +1,4 @@
+import { timeAt, wallTime } from "../contract/clock.ts";
 import { countLifeMs } from "../disruption/budget.ts";
 import { durationMs, minute } from "../duration.ts";
 import type { System } from "../host/state.ts";
@@ -6,7 +7,7 @@ import type { Brake } from "./brakes.ts";
 import type { Member } from "./members.ts";
 import type { Census, Resize } from "./resize.ts";
 
-/** When the pool is to renew a member that runs this system. */
+/** The date on which the pool is to renew a member that runs this system. */
 export function expiryOf({ maxAge }: HostPoolSpec, system: System | undefined): number {
   return (system?.since ?? Infinity) + durationMs(maxAge, Infinity);
 }
@@ -32,15 +33,14 @@ const countedForMs = countLifeMs + 5 * minute;
  * Members that were made together come of age together. Where their renewal counts against `maxDestroy`, it is spread
  * out so that it needs no approval and leaves one place in the count for other causes.
  */
-export function renewalOf(
-  { spec, active, replicas, now }: Census,
-  maxDestroy = 3,
-): { readonly brake?: Brake; readonly changesAt: number } {
+export function renewalOf(census: Census, maxDestroy = 3): { readonly brake?: Brake; readonly changesAt: number } {
+  const { spec, active, replicas } = census;
   if (spec.maxAge === undefined) return { changesAt: Infinity };
+  const now = wallTime(census);
   const soonest = (times: number[]): number => times.reduce((a, b) => (b > now ? Math.min(a, b) : a), Infinity);
   const nextExpiry = soonest(active.map(({ system }) => expiryOf(spec, system)));
   const checked = spec.template.spec.node !== undefined || spec.readiness !== undefined;
-  if (checked || !active.some(({ aged }) => aged)) return { changesAt: nextExpiry };
+  if (checked || !active.some(({ aged }) => aged)) return { changesAt: timeAt(census, nextExpiry) };
 
   const hourly = Math.max(1, maxDestroy - 1);
   const countedUntil = active
@@ -57,5 +57,5 @@ export function renewalOf(
     mayFinish: true,
     restful: true,
   };
-  return { brake, changesAt: Math.min(nextExpiry, freedAt) };
+  return { brake, changesAt: timeAt(census, Math.min(nextExpiry, freedAt)) };
 }

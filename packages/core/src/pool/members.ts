@@ -1,5 +1,5 @@
 import { conditionOf } from "../conditions.ts";
-import { type Moment, waitStart } from "../contract/clock.ts";
+import { type Moment, waitStart, wallTime } from "../contract/clock.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import { digest } from "../digest.ts";
 import { hasBegun, isIrrevocable } from "../disruption/disruption.ts";
@@ -121,7 +121,7 @@ export function memberOf(
     ...duesOf(
       replacing ? undefined : system,
       drift === "Outdated" && !replacing,
-      expiryOf(pool.spec, system) <= moment.now,
+      expiryOf(pool.spec, system) <= wallTime(moment),
     ),
     bornOutdated: drift === "BornOutdated",
     leave: record.member?.leave,
