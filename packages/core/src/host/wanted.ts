@@ -1,6 +1,7 @@
 import { allocationOf } from "../addresses/given.ts";
 import { checkHost, type Finding, type References } from "../checks.ts";
 import { unreadConfigMaps } from "../config-maps.ts";
+import { widestSkewMs } from "../contract/clock.ts";
 import type { Provider, Subject } from "../contract/provider.ts";
 import { durationMs, hour, minute, second } from "../duration.ts";
 import type { Mark } from "../mark.ts";
@@ -91,10 +92,10 @@ export function timingOf({ spec }: HostProvider, provider: Provider): Timing {
   };
 }
 
-/** How far the clocks of two managers may disagree. A request older than this is taken at its word. */
-const widestSkewMs = 15 * minute;
-
-/** A listing that begins after this time shows whatever a create request made. */
+/**
+ * A listing that begins after this time shows whatever a create request made. A request older than `widestSkewMs` is
+ * taken at its word.
+ */
 export function createCertainAt(sentAt: number, tookOverAt: number | undefined, timing: Timing): number {
   const sentBy = Math.max(sentAt, Math.min(tookOverAt ?? sentAt, sentAt + widestSkewMs));
   return sentBy + timing.requestTimeoutMs + timing.listingLagMs;
