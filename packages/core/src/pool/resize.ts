@@ -91,7 +91,7 @@ function rollable(census: Census, due: readonly Member[], unavailable: number): 
   // Until the template has given one member that works, one is all that is risked on it.
   const floor = replicas - (proven ? unavailable : Math.min(unavailable, 1));
   // A new member that does not come up uses the room, so a bad image stops at the first.
-  const comingUp = active.filter((member) => !isDue(spec, member) && !isAvailable(member, now)).length;
+  const comingUp = active.filter((it) => !isDue(spec, it) && !isAvailable(it, now) && !it.handsOff).length;
   let surplus = active.filter((member) => isAvailable(member, now)).length - floor;
   // A reboot may take a member out below the floor, so that one goes only if the others are enough.
   // One that still serves and waits for its turn would wait for ever on a successor that is down and due itself.
