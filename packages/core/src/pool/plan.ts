@@ -45,7 +45,9 @@ function dissolve({ pool, removal }: PoolInput, members: readonly Member[]): Mov
     return { summary, actions: recalled.map((member) => tell(member, { kind: "stay" })) };
   }
   if (pool.spec.paused) return stop("Paused", "The pool is paused. It would destroy its members.");
-  const staying = removal === "proceed" ? members.filter(({ leave }) => !leave) : [];
+  // One that was to make room would wait until a successor can be made, and none is wanted now.
+  const lacksOrder = (member: Member): boolean => !member.leave || (!!member.leave.makesRoom && isRecallable(member));
+  const staying = removal === "proceed" ? members.filter(lacksOrder) : [];
   return {
     summary,
     actions: staying.map((member) => tell(member, { kind: "leave", order: { cause: "PoolRemoved" } })),

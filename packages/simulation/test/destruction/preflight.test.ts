@@ -123,3 +123,14 @@ describe.each([
     expect([done(...harmful), world.condition("Host", "db-1").reason]).toEqual([[], "Conflict"]);
   });
 });
+
+test("a pool that is removed takes along a member that was kept because its successor has no image", async () => {
+  const pool = { maxSurge: 0, deletionPolicy: "Delete" };
+  const { world, account, write } = await pooled("hetznerCloud", 1, { pool, nodes: false });
+  write({}, "first", { hetznerCloud: { ...account.simulator.hostBlock(1), image: "no-such-image" } });
+  await run(world, hour);
+  expect(running(account)).toHaveLength(1);
+  world.erase("HostPool", "workers");
+  await run(world, hour);
+  expect(running(account)).toEqual([]);
+});
