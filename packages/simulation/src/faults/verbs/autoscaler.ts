@@ -63,7 +63,10 @@ export const autoscalerVerbs = {
     const ids = listed?.kind === "ok" ? listed.value.flatMap(({ id, state }) => (state === "creating" ? id : [])) : [];
     if (how === "decrease" || ids.length === 0) return ask(play, { kind: "decrease", delta: -1 }, -1);
     const { systems } = play.judge;
-    const meant = systems.all.filter(({ host }) => ids.includes(systems.statusOf(host)?.providerID ?? ""));
+    // A status is stored later than the autoscaler is told of a server, so the ids are matched to the servers themselves.
+    const meant = systems.all.filter(({ host, server }) =>
+      ids.some((id) => id === systems.statusOf(host)?.providerID || id.endsWith(`/${server?.id}`)),
+    );
     await ask(play, { kind: "delete", nodes: ids.map((id) => ({ name: id, providerID: id })) }, -ids.length, meant);
   }),
 };
