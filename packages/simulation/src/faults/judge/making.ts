@@ -12,7 +12,8 @@ function memberObjection(c: Case, system: System, name: string, { pools, hosts }
   const { replicas = 1, maxSurge = 1, template, strategy } = pool.spec;
   const others = keptMembers(c, name).filter((member) => {
     const { forgotten, recalled = 0 } = c.wishes.of(member.host ?? "");
-    return member !== system && !member.vanished && !forgotten && isKnown(c, recalled);
+    // No commit takes back a removal that the autoscaler asked for.
+    return member !== system && !member.vanished && !member.chosen && !forgotten && isKnown(c, recalled);
   });
   const staying = others.filter(({ host }) => c.systems.statusOf(host)?.phase !== "Wiping");
   const leaving = staying.filter((member) => {
