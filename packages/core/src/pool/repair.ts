@@ -20,7 +20,7 @@ interface RepairCase extends Census {
 }
 
 /** Only the server or its Node can be unhealthy: a typo in the template, or a drain that waits, is not mended by repair. */
-function isUnhealthy({ health, system, served, stalled, handsOff, host, record }: Member): boolean {
+function isUnhealthy({ health, system, served, stalled, handsOff, outdated, host, record }: Member): boolean {
   if (health !== "notReady" || handsOff || record.state.kind === "Vanished") return false;
   // A repair would erase its disks for a setting, and make room for the same change on the next member.
   const settled = settledState(record.state);
@@ -28,6 +28,8 @@ function isUnhealthy({ health, system, served, stalled, handsOff, host, record }
   const reason = conditionOf(host.status, "Ready")?.reason;
   if (!served) return stalled && (reason === "OperationFailed" || reason === "Provisioning");
   if (reason === "ServerFailed" || reason === "NodeMissing" || system?.repairBeganAt !== undefined) return true;
+  // The template that it was made from may have asked for no Node, so it is left to the update.
+  if (reason === "WaitingForNode" && outdated && !system?.node) return false;
   // One that is still coming up, or coming back, has until its deadline.
   const restarting = record.state.kind === "InService" && record.state.outage !== undefined;
   const overdue = stalled || (system?.node?.joined === true && !restarting);

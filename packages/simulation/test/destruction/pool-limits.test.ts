@@ -270,3 +270,13 @@ test("a roll does not surge while a member that is scaled down still runs", asyn
   await converge(world);
   expect(running(account).map(({ image }) => image)).toEqual(["debian-12"]);
 });
+
+test("repair leaves a member that was made before its template asked for a Node", async () => {
+  const pool = { strategy: "OnDelete", repair: { after: "5m" } };
+  const { world, account, write } = await pooled(cloud, 1, { pool, nodes: false });
+  world.addCluster();
+  write({ replicas: 2 }, "first", asNode);
+  const done = watch(account);
+  await run(world, hour);
+  expect([done("reset", "delete"), serving(world).length]).toEqual([[], 1]);
+});
