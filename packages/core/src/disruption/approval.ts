@@ -51,8 +51,15 @@ function unknownMachine(review: Review): Question | undefined {
       : "It no longer shows this host's mark.";
     return destroysData(disruption.operation) ? { reason: "UnknownMachine", message: `${what} ${doubt}` } : undefined;
   }
-  if (overwriteAllowed(context)) return undefined;
+  const { stamp, mark } = context.found;
+  // The date is for machines with no mark. This one may run the system of a Host whose name has changed since.
+  const stamped = !mark && stamp !== undefined && stamp !== from.binding.token;
+  if (!stamped && overwriteAllowed(context)) return undefined;
   const keep = context.wanted.spec.adopt ? "remove `adopt` from its Host and add it again" : "set `adopt` on its Host";
+  if (stamped) {
+    const doubt = "Its stamp says that this fleet has used it, perhaps under another name.";
+    return { reason: "UnknownMachine", message: `${what} ${doubt} To keep what is on it, ${keep}.` };
+  }
   const advice = `To keep what is on it, ${keep}. For new machines, set \`overwriteUntil\` to a date on the Host or its HostProvider.`;
   return { reason: "UnknownMachine", message: `${what} Nothing says what it holds. ${advice}` };
 }

@@ -107,8 +107,19 @@ export function assess(machine: Machine<RobotShape>): Assessment {
   };
 }
 
+/**
+ * The token to stamp on a renamed Host's server that has no stamp, as an adopted one has not. The server keeps its
+ * name, so after one more rename nothing else at Robot would say that it is in use.
+ */
+export function missingStamp(machine: Named): string | undefined {
+  const due = machine.host.common.previousName !== undefined && hasOurName(machine) && !stampOf(machine).token;
+  return due && machine.memory?.content === "installed" ? machine.memory.mark?.token : undefined;
+}
+
 export function diff(machine: Machine<RobotShape>): Change[] {
   const { host, server } = machine;
+  const token = missingStamp(machine);
+  if (token) return [{ field: "stamp", from: undefined, to: token, effect: "inPlace" }];
   const ours = hasOurName(machine) || (hasBootingName(machine) && mayHaveBooted(machine));
   if (server.name === host.hostname || !ours) return [];
   return [{ field: "hostname", from: server.name, to: host.hostname, effect: "inPlace" }];

@@ -3,8 +3,8 @@ import { fault, ok, type Result } from "@hostwright/errors";
 import { accepted, endpointOf, failed, requiredLine } from "@hostwright/provider-kit";
 import { type Account, RobotApi } from "./api.ts";
 import { conclude } from "./conclude.ts";
-import { mark, rename, unmark } from "./naming.ts";
-import { hasBootingName } from "./ownership.ts";
+import { mark, rename, stamp, unmark } from "./naming.ts";
+import { hasBootingName, missingStamp } from "./ownership.ts";
 import { asSeen, nextReboot, Remote } from "./remote.ts";
 import type { RobotSettings } from "./schema.ts";
 import type { RobotOutcome, RobotShape, RobotTask } from "./shape.ts";
@@ -32,6 +32,12 @@ async function reboot(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
   return sent.ok ? { kind: "accepted", server: task.server } : failed(sent.fault);
 }
 
+async function update(remote: Remote, task: RobotTask): Promise<RobotOutcome> {
+  const token = missingStamp(task);
+  if (token) return stamp(remote, task, token);
+  return hasBootingName(task) ? conclude(remote, task, await settleBootingName(remote, task)) : rename(remote, task);
+}
+
 /** The button toggles, so it is pressed only where Robot tells that the machine is in the other state. */
 async function power(api: RobotApi, { server }: RobotTask, on: boolean): Promise<RobotOutcome> {
   const options = await api.resetOptions(server.id);
@@ -56,8 +62,7 @@ export async function connect(
     read: (id) => api.read(id),
     mark: (task) => mark(remote, task),
     unmark: (task) => unmark(remote, task),
-    update: async (task) =>
-      hasBootingName(task) ? conclude(remote, task, await settleBootingName(remote, task)) : rename(remote, task),
+    update: (task) => update(remote, task),
     perform: (task, step) => perform(remote, task, step),
     power: (task, on) => power(api, task, on),
     reboot: (task) => reboot(remote, task),
