@@ -78,11 +78,15 @@ function markedFor(wanted: Wanted, record: HostRecord, view: AccountView, fleet:
   const under = (name: string | undefined): readonly string[] =>
     (name !== undefined && view.marked.get(markKey(subject.fleet, name))) || [];
   const binding = firmBinding(record.state);
+  // A backup may know only of a server that was replaced by a later one.
+  const outdatedBy = ({ token = "" }: Mark): boolean =>
+    !binding || (view.gone.has(binding.serverId ?? "") && token > (binding.token ?? ""));
   return sightings(view, [...new Set([...under(subject.name), ...under(spec.previousName)])], record).filter(
     ({ item: { id, mark } }) =>
       // A server under a former name is somebody else's once the host has its own, or another Host has that name.
       mark?.host === subject.name ||
-      (isMarkOf(mark, wanted, fleet) && (binding ? id === binding.serverId : !fleet.hosts.has(mark.host))),
+      (isMarkOf(mark, wanted, fleet) &&
+        (id === binding?.serverId || (outdatedBy(mark) && !fleet.hosts.has(mark.host)))),
   );
 }
 

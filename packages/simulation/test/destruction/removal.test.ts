@@ -97,6 +97,22 @@ test("a Host whose rename is reverted while the new mark is on its way is never 
   expect(reasons).not.toContain("Conflict");
 });
 
+test("a backup from before a replacement finds the new server under a rename that is reverted", async () => {
+  const { world, account } = await fleet("openstack");
+  const [original, backup] = [world.inventory.get("Host/web-1"), world.store.snapshot()];
+  await world.request("Host", "web-1", "replace");
+  await converge(world);
+  world.erase("Host", "web-1");
+  world.write("Host", "renamed", { ...original.spec, previousName: "web-1" });
+  await converge(world);
+  const [done, { serverId }] = [watch(account), world.host("renamed").status];
+  await loseState(world, backup);
+  world.erase("Host", "renamed");
+  world.inventory.set("Host/web-1", original);
+  await converge(world);
+  expect([done(), world.host("web-1").status.serverId]).toEqual([[], serverId]);
+});
+
 describe.each(types)("%s", (type) => {
   test.each(["first", "last"])("a prune that takes the HostProvider %s keeps every server", async (place) => {
     const { world, account } = await fleet(type, 2, { host: deleting, atomicApply: false });

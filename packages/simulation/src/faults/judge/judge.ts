@@ -103,6 +103,11 @@ export class Judge implements Case {
     this.wishes.commit(resources, this.world.clock.now());
     if (letsGo(before, this.wishes.current)) this.ownNodes.clear();
     this.#owed.committed(before);
+    // Putting a pool back asks for the members that it had let go of to be managed, as it does for a Host.
+    for (const { host = "", pool = "" } of this.systems.all) {
+      const back = before.pools.get(pool)?.removed && !this.wishes.current.pools.get(pool)?.removed;
+      if (back && !this.systems.hostOf(host)) this.wishes.of(host).forgotten = undefined;
+    }
     this.systems.committed(this.wishes.current);
     this.autoscaling.follow();
     if (!this.wishes.current.provider) this.#guards.restart();
@@ -178,7 +183,8 @@ export class Judge implements Case {
     const shownAside = conditionOf(this.systems.statusOf(system.host), "Ready")?.reason === "SetAside";
     if (shownAside && system.asideAt) {
       this.wishes.of(system.host ?? "").maintenance ??= system.asideAt;
-      system.maintained = true;
+      // That it was shown so means that a manager has a record of it again.
+      Object.assign(system, { maintained: true, recordLost: false });
     }
     Object.assign(system, { markLost: true, wasUnready: false, asideAt: undefined });
   }
