@@ -11,6 +11,8 @@ import {
 import type { HostView } from "@hostwright/engine";
 import { type Paint, plural, printable } from "../cli/style.ts";
 import type { Assembly } from "../runtime/manager.ts";
+import { groupBy } from "../view/groups.ts";
+import { byName } from "../view/names.ts";
 
 /** More names than this with one and the same message are only counted. */
 const namesShown = 5;
@@ -26,9 +28,8 @@ export function phaseCounts(hosts: readonly HostView[]): string {
 }
 
 function grouped(entries: readonly (readonly [name: string, text: string])[], paint: Paint): string[] {
-  const groups = new Map<string, string[]>();
-  for (const [name, text] of entries) if (!groups.get(text)?.push(name)) groups.set(text, [name]);
-  return [...groups].map(([text, names]) => {
+  return [...groupBy(entries, ([, text]) => text)].map(([text, group]) => {
+    const names = group.map(([name]) => name).sort(byName);
     const more = names.length > namesShown ? ` and ${names.length - namesShown} more` : "";
     return `  ${paint("bold", names.slice(0, namesShown).join(", ") + more)}: ${printable(text)}`;
   });
