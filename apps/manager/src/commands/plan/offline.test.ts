@@ -235,3 +235,8 @@ test("a physical machine is a Node only once it is installed", async () => {
     { action: "delete" },
   ]);
 });
+
+test("a machine that is restarted for inspection is shown", async () => {
+  const items = await plan([], [metal({ state: "Inspected", ...overwriting })]);
+  expect(items).toMatchObject([{ action: "inspect", name: "m" }]);
+});

@@ -25,6 +25,7 @@ interface Details {
   readonly block?: object;
   readonly content: Content;
   readonly node?: NodeSpec;
+  readonly inspected?: boolean;
 }
 
 export type Supposed = Server<Details>;
@@ -34,6 +35,13 @@ const results: Readonly<Partial<Record<Goal, Content>>> = { adopt: "installed", 
 
 function detailsOf({ server }: Pick<Machine, "server">): Details {
   return server.details as Details;
+}
+
+function hasReached(goal: Goal, machine: Pick<Machine, "server">): boolean {
+  const { content, inspected = false } = detailsOf(machine);
+  if (goal === "release" || goal === "abandon") return !machine.server.mark;
+  if (goal === "inspect") return inspected || content === "installed";
+  return (results[goal] ?? content) === content;
 }
 
 function runsSystem(server: Supposed | undefined): boolean {
@@ -116,10 +124,7 @@ export class SupposedAccounts {
       locate: (spec) => machineId(pure, spec),
       assess: (machine) => ({ content: detailsOf(machine).content }),
       nextMove({ goal, ...machine }) {
-        const result = results[goal];
-        const handsBack = goal === "release" || goal === "abandon";
-        const done = handsBack ? !machine.server.mark : result === undefined || result === detailsOf(machine).content;
-        if (done && !(goal === "wipe" && isServiceDue(real, machine))) return { kind: "done" };
+        if (hasReached(goal, machine) && !(goal === "wipe" && isServiceDue(real, machine))) return { kind: "done" };
         return { kind: "step", step: goal, summary: goal, destructive: goal !== "adopt" };
       },
       nextServiceMove: ({ goal }) =>
@@ -164,6 +169,7 @@ export class SupposedAccounts {
       reboot: (task) => change(task, {}),
       update: (task) => change(task, {}),
       perform(task, goal) {
+        if (goal === "inspect") return put({ ...task.server, details: { ...detailsOf(task), inspected: true } });
         const content = results[goal as Goal];
         return change(task, { mark: content && task.mark, name: task.host.hostname }, content ?? "unknown");
       },

@@ -40,7 +40,8 @@ export class Review {
   }
 
   stop(system: System): void {
-    const changes = (item: PlannedItem): boolean => item.action === "update" && this.#isAbout(item, system);
+    const changes = (item: PlannedItem): boolean =>
+      ["update", "inspect"].includes(item.action) && this.#isAbout(item, system);
     for (const check of ["live plan", "offline plan"] as const) {
       const shown = this.#plans[check]?.some((item) => changes(item) || this.#shows(item, system));
       if (shown === false) this.#c.find(check, `${system.host} is stopped, and the plan did not show it`);
