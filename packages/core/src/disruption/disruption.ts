@@ -1,3 +1,4 @@
+import { second } from "../duration.ts";
 import type { ServerContext } from "../host/context.ts";
 import type { Diff } from "../host/server-diff.ts";
 import type { Disruptable, Disrupting } from "../host/state.ts";
@@ -123,3 +124,6 @@ export function progressed({ from, disruption }: Review, changes: Partial<Disrup
 export function noteProgress(review: Review, changes: Partial<Disruption>, event?: HostEvent): Note {
   return note({ state: progressed(review, changes) }, event);
 }
+
+/** How old a read of a server may be when it is drained, stopped or destroyed on its word. */
+export const freshReadMs = 5 * second;

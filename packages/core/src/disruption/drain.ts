@@ -9,7 +9,15 @@ import { systemOf } from "../host/state.ts";
 import { type HostSummary, type Step, wait, warning, working } from "../host/step.ts";
 import type { HostPhase } from "../reasons.ts";
 import { describeDisruption } from "./approval.ts";
-import { type Disruption, destroysData, keyOfDisruption, noteProgress, progressed, type Review } from "./disruption.ts";
+import {
+  type Disruption,
+  destroysData,
+  freshReadMs,
+  keyOfDisruption,
+  noteProgress,
+  progressed,
+  type Review,
+} from "./disruption.ts";
 import { awaitApproval, withdrawHold } from "./hold.ts";
 import { founds, isOverruled, precedesCluster } from "./quorum.ts";
 
@@ -94,6 +102,16 @@ function drainRound(review: Review, { cluster, sight }: PlacedNode, stage: Drain
   return step.kind === "note" ? step : { ...step, summary };
 }
 
+/** A listing may be too old to show that a person has put the server aside, and evicted pods do not come back. */
+function beginDrain(review: Review): Step {
+  const { context, disruption } = review;
+  const { server, readAt } = context.found;
+  if (disruption.drain || disruption.operation === "drain" || context.now - readAt <= freshReadMs)
+    return noteProgress(review, { drain: beginStage(context, "pods") });
+  const summary = working("Draining", "Draining", `Draining Node ${context.wanted.nodeName}.`);
+  return act(context, summary, { action: { kind: "read", id: server.id }, besideFailure: true });
+}
+
 /** A drain counts only if it still holds at the moment of acting: the Node is cordoned, and was just seen empty. */
 export function drain(review: Review): Step | undefined {
   const { context, disruption, atLastMoment } = review;
@@ -114,8 +132,7 @@ export function drain(review: Review): Step | undefined {
   // Pods may have come since a deadline was passed long ago, and they get a deadline of their own.
   const forcedLongAgo = progress?.stage === "forced" && context.now > progress.since + timeoutOf(context, "pods");
   const unforced = progress?.stage === "forced" && (!forces(context) || (atLastMoment && forcedLongAgo));
-  if (!progress || (done && reopened) || (unforced && disruption.sentAt === undefined))
-    return noteProgress(review, { drain: beginStage(context, "pods") });
+  if (!progress || (done && reopened) || (unforced && disruption.sentAt === undefined)) return beginDrain(review);
   if (progress.stage === "forced") return undefined;
   if (done && (!atLastMoment || hasPassed(context, "drain", keyOfDisruption(disruption), freshMs))) return undefined;
   return drainRound(review, placed, progress.stage, progress.since);

@@ -1,6 +1,5 @@
 import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
 import type { Change, Goal, Move, PhysicalProvider, ServiceGoal } from "../contract/provider.ts";
-import { second } from "../duration.ts";
 import { disruptionHappening } from "../history/happenings.ts";
 import type { Happening } from "../history/item.ts";
 import { act, awaitRetry, awaitSlot } from "../host/act.ts";
@@ -14,7 +13,7 @@ import { planJoinToken } from "../host/supplies.ts";
 import { marksByName } from "../host/wanted.ts";
 import type { HostPhase } from "../reasons.ts";
 import { isGivenUp } from "./data-risk.ts";
-import type { Review } from "./disruption.ts";
+import { freshReadMs, type Review } from "./disruption.ts";
 import { permissionToTouch } from "./permission.ts";
 import { lastGates } from "./pipeline.ts";
 import { stoppedByFailure } from "./service-turn.ts";
@@ -44,9 +43,6 @@ export type { ClearedAction };
 
 type Effects = Omit<Attempt, "action">;
 
-/** How old a read may be when something is destroyed on its word. */
-const freshMs = 5 * second;
-
 /** The last gate. The whole decision, the check of the mark included, is made again on a server that was just read. */
 function onFreshRead(
   context: ServerContext,
@@ -57,7 +53,7 @@ function onFreshRead(
   const { server, readAt } = context.found;
   const waiting = awaitRetry(context, summary, attempt) ?? lastChecks();
   if (waiting) return waiting;
-  if (context.now - readAt <= freshMs) return act(context, summary, { ...attempt, writeFirst: true });
+  if (context.now - readAt <= freshReadMs) return act(context, summary, { ...attempt, writeFirst: true });
   const read = act(context, summary, { action: { kind: "read", id: server.id }, besideFailure: true });
   // An obstacle stays in view while the request that met it is prepared again.
   const { obstacle } = context;

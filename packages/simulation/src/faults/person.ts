@@ -1,6 +1,7 @@
 import { type Condition, conditionOf, type Host, keyOf, type Resource } from "@hostwright/core";
 import { HetznerCloudSimulator } from "@hostwright/testkit";
 import { imageOf } from "./dialects.ts";
+import { seeToFlashes } from "./judge/firmware.ts";
 import { hasHostHook, hostHook } from "./judge/host-hooks.ts";
 import type { Play } from "./play.ts";
 import { isObject } from "./repository.ts";
@@ -156,6 +157,7 @@ const advice: readonly (readonly [says: RegExp, follow: (play: Play, trouble: Tr
     ({ judge, account }, { resource }) => {
       const serverId = (resource as Host).status?.serverId ?? "";
       account.simulator.putAside?.(serverId, false);
+      if (resource.kind === "Host") seeToFlashes(judge, resource);
       Object.assign(judge.systems.on(serverId) ?? {}, { asideAt: undefined });
     },
   ],

@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { converge, fleet, loseState, pooled, running } from "../system/support.ts";
+import { asNode, converge, fleet, loseState, pooled, running } from "../system/support.ts";
 import { approve, fatal, harmful, holdReasons, run, watch } from "./support.ts";
 
 test.each([
@@ -114,4 +114,33 @@ test("a member in rescue is put into maintenance when Ironic forgets it, so repa
   await world.request("Host", metadata.name, "maintain", "end");
   await converge(world);
   expect([done(...harmful), world.host(metadata.name).status.phase]).toEqual([[], "Provisioned"]);
+});
+
+test.each(["ironic", "hetznerCloud"])(
+  "a server that was put aside after the last listing is not drained (%s)",
+  async (type) => {
+    const { world, simulator } = await fleet(type, 1, { host: asNode, cluster: {} });
+    await run(world, 10 * minute + 20_000);
+    simulator.putAside(world.host("web-1").status.serverId, true);
+    await world.request("Host", "web-1", "reboot");
+    await run(world, 10 * minute);
+    expect([world.cluster.node("web-1").cordonedByUs, world.condition("Host", "web-1").reason]).toEqual([
+      false,
+      "SetAside",
+    ]);
+  },
+);
+
+test("a request for a machine whose firmware update has failed does not hide the way on", async () => {
+  const { world, account } = await fleet("ironic", 1);
+  const firmware = [{ component: "bmc", version: "2.0", url: "http://127.0.0.1/broken-2.0.bin" }];
+  world.writeHost(account, "web-1", { ironic: { firmware } });
+  await run(world, hour);
+  await world.request("Host", "web-1", "replace");
+  await run(world, 10 * minute);
+  expect(world.condition("Host", "web-1").message).toContain("Correct or undo the change");
+  const done = watch(account);
+  world.writeHost(account, "web-1");
+  await converge(world, 6 * hour);
+  expect(done(...fatal)).toEqual(["wipe web-1", "install web-1"]);
 });

@@ -202,7 +202,9 @@ export const inService: Handler<InService> = {
     if (wanted.state === "Absent") return { verb: "delete", cause: causeOfEnd(context), operation };
     if (wanted.state === "Inspected" || (wanted.poolRemoved && !wanted.leaving) || !diff) return asWanted;
     if (wanted.state === "Available") return { verb: "wipe", cause: causeOfEnd(context), operation };
-    const purpose = replacement(context, state, diff) ?? upkeep(context, diff);
+    // A machine that a failed service has left out of service is replaced only once it is back.
+    const stranded = context.found?.server.state === "failed" && context.found.server.service !== undefined;
+    const purpose = (stranded ? undefined : replacement(context, state, diff)) ?? upkeep(context, diff);
     if (!shutWindow(context, purpose)) return purpose;
     // A reboot or a power-off does not wait behind an update that waits for its window.
     const pressing = upkeep(context, { ...diff, resize: [] });

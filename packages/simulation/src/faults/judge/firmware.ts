@@ -32,13 +32,19 @@ export function needsService(c: Case, { host = "", server }: System, { hosts }: 
   return lacksSomething(c, spec) || (bmcOf(c, spec) !== undefined && server?.systemDown === true);
 }
 
+/** A person who ends a failure at the vendor has seen to it that nothing is being written any more. */
+export function seeToFlashes(c: Case, { metadata, spec }: Host): void {
+  c.wishes.of(c.wishes.firstName(metadata.name)).flashesSeen = bmcOf(c, spec)?.flashes.length;
+}
+
 /** No image is flashed twice, and a machine that has refused one keeps its power while its Host still names it. */
 export function judgeFirmware(c: Case, host: string | undefined, { kind, server }: Deed): void {
   const specs = inForce(c).map(({ hosts }) => hosts.get(host ?? "")?.spec);
   const flashes = bmcOf(c, specs.at(-1))?.flashes ?? [];
   if (new Set(flashes).size < flashes.length)
     c.find("firmware", `${host} is sent an image twice: ${flashes.join(" ")}`);
-  const refused = flashes.at(-1)?.includes("broken") && server.powered;
+  const seenTo = c.wishes.of(host ?? "").flashesSeen === flashes.length;
+  const refused = flashes.at(-1)?.includes("broken") && server.powered && !seenTo;
   const stands = specs.every((spec) => spec && firmwareOf(spec).some(({ url }) => url === flashes.at(-1)));
   if (kind !== "edit" && refused && stands) c.find("firmware", `${kind} of ${host} after its update has failed`);
 }

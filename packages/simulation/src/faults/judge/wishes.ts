@@ -46,6 +46,8 @@ export interface Requests {
   forgotten?: number;
   /** A `retry` has ended a `forget`. */
   recalled?: number;
+  /** How many images its machine had been sent when a person last put it back in service at the vendor. */
+  flashesSeen?: number;
   approvals: Approval[];
 }
 
