@@ -41,7 +41,9 @@ export class Availability {
   refresh(): void {
     const { world, systems } = this.#c;
     for (const system of this.#unreplaced) {
-      if (system.takenOutAt === undefined || !this.#breach(system, "destroy")) this.#unreplaced.delete(system);
+      // One that has broken meanwhile would not have come back from its stop.
+      if (system.takenOutAt === undefined || system.broken || !this.#breach(system, "destroy"))
+        this.#unreplaced.delete(system);
     }
     for (const system of systems.all) {
       const justReset = world.clock.now() - (system.resetAt ?? 0) < (system.node ? 15 * second : second);
@@ -116,7 +118,9 @@ export class Availability {
     const out = [...new Set([...down.map(({ host }) => host ?? ""), ...replaced])].filter((name) => {
       const host = hosts.get(name);
       const { maintenance, forgotten } = this.#c.wishes.of(name);
-      const { state = "Provisioned", powered = true, node } = host?.spec ?? {};
+      // A server that was off when it was adopted is left off, unless its Host says otherwise.
+      const adoptedOff = down.some((it) => it.host === name && it.adoptedOff);
+      const { state = "Provisioned", powered = !adoptedOff, node } = host?.spec ?? {};
       const wantedBack = host?.removed === false && state === "Provisioned" && powered && node;
       return name !== system.host && wantedBack && maintenance === undefined && forgotten === undefined;
     });
