@@ -169,8 +169,15 @@ export function resize(census: Census): Resize {
   const rolling = leaving.filter(({ leave, served, host }) =>
     leave ? (leave.cause === "Roll" || leave.cause === "Request") && (served || cloud) : cloud && isRemoved(host),
   );
-  // A scale-down may have left a member that is yet to be made in the room that such a one still takes.
-  const over = active.filter(({ handsOff }) => !handsOff).length - replicas - Math.max(0, surge - rolling.length);
+  // One that is being scaled down counts too, though it keeps no missing member from being made.
+  const shrinking = leaving.filter(
+    ({ leave, served, record }) =>
+      (leave?.cause === "ScaleDown" || leave?.cause === "Autoscaler") &&
+      (served || (cloud && firmBinding(record.state))),
+  );
+  // A scale-down may have left members that are yet to be made in room that is taken, or with nobody to succeed.
+  const successors = Math.min(due.length, Math.max(0, surge - rolling.length - shrinking.length));
+  const over = active.filter(({ handsOff }) => !handsOff).length - replicas - successors;
   const unmade = leastNeeded(
     active.filter(({ record }) => cloud && !firmBinding(record.state)),
     active,
@@ -179,12 +186,6 @@ export function resize(census: Census): Resize {
   if (unmade.length > 0) {
     return { add: 0, growth: 0, remove: unmade.map((member) => ({ member, order: { cause: "ScaleDown" } })), keep };
   }
-  // One that is being scaled down counts too, though it keeps no missing member from being made.
-  const shrinking = leaving.filter(
-    ({ leave, served, record }) =>
-      (leave?.cause === "ScaleDown" || leave?.cause === "Autoscaler") &&
-      (served || (cloud && firmBinding(record.state))),
-  );
   const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));
   const growth = Math.max(0, Math.min(add, replicas - size));
