@@ -1,6 +1,7 @@
 import {
   bindingOf,
   type Cluster,
+  conditionOf,
   endpointOf,
   expectedAmong,
   type Host,
@@ -220,6 +221,8 @@ export class ClusterController extends Controller<HostCluster> {
     const settled = settledState(record.state);
     if (settled.kind === "InService" && settled.outage?.cause === "Service") return true;
     if (stored.spec.powered === false && status?.power === "off") return false;
+    // A Node may go on saying Ready on a server that its provider reports as failed.
+    if (conditionOf(status, "Ready")?.reason === "ServerFailed") return true;
     const seen = this.observe(system?.node?.name ?? status?.hostname ?? stored.metadata.name, status?.providerID);
     // A Node is still closed for a moment after a turn that was lost or forgotten, and from one service to the next.
     return seen.kind !== "present" || !seen.node.ready || seen.node.cordonedByUs;

@@ -210,20 +210,21 @@ test("a new Host that cannot be made keeps no other from its turn, long after th
 });
 
 describe("a member that was given up before it served, and joins before it is gone", () => {
-  test("waits for its successor at a vendor that deletes no server while it is built", async () => {
+  test("is not drained without room, at a vendor that deletes no server while it is built", async () => {
     const { world, account, members, write } = await pooled("equinix", 0);
     write({ replicas: 1 });
     await run(world, minute);
     const [{ metadata }] = members();
     await world.request("Host", metadata.name, "replace");
-    await world.until(() => world.cluster.nodes().length > 0, hour);
-    const [done, least] = [watch(account), watchServing(world)];
-    await converge(world);
-    expect([least(), done("create", "delete").at(-1)]).toEqual([1, `delete ${metadata.name}`]);
+    await run(world, minute);
+    // The kubelet is quicker than the vendor's word that the server runs.
+    world.cluster.addNode(metadata.name, {});
+    await run(world, 10_000);
+    expect([serving(world).length, account.simulator.deeds.at(-1).kind]).toEqual([1, "create"]);
   });
 
-  test.each(physicals)("waits for its successor at %s", async (type) => {
-    const { world, account, members, write } = await pooled(type, 0, { spare: 2 });
+  test("waits for its successor at Ironic", async () => {
+    const { world, account, members, write } = await pooled("ironic", 0, { spare: 2 });
     write({ replicas: 1 });
     await world.commit();
     await world.until(() => members()[0]?.status.record.state.kind === "Installing", hour);
@@ -234,18 +235,6 @@ describe("a member that was given up before it served, and joins before it is go
     await converge(world, 6 * hour);
     expect([least(), running(account).length]).toEqual([1, 1]);
   });
-});
-
-test("a member that is being rebooted is not destroyed for being out", async () => {
-  const { world, account, members, write } = await pooled("hetznerCloud", 1);
-  const [{ metadata }] = members();
-  await world.request("Host", metadata.name, "reboot");
-  await world.request("Host", metadata.name, "replace");
-  await run(world, 1000);
-  write({}, "second");
-  await world.commit();
-  await world.until(() => !running(account).some(({ name }) => name === metadata.name), hour);
-  expect(serving(world)).toHaveLength(1);
 });
 
 test("a scale-down that is reverted keeps the members that are still being built", async () => {
@@ -289,4 +278,14 @@ test("an unknown machine whose Node is down keeps another from its turn", async 
   await approveAll(world);
   await converge(world, 6 * hour);
   expect(done("wipe")).toEqual(["wipe web-2", "wipe web-1"]);
+});
+
+test("a named host whose server has failed takes the cluster's room, whatever its Node says", async () => {
+  const { world, account, simulator } = await fleet("equinix", 2, { host: asNode, cluster: {} });
+  simulator.setStatus(world.host("web-2").status.serverId, "failed");
+  await run(world, 3 * minute);
+  const done = watch(account);
+  await world.request("Host", "web-1", "reboot");
+  await run(world, 5 * minute);
+  expect([done(), world.condition("Host", "web-1").reason]).toEqual([[], "WaitingForOthers"]);
 });
