@@ -175,9 +175,10 @@ export function resize(census: Census): Resize {
       (leave?.cause === "ScaleDown" || leave?.cause === "Autoscaler") &&
       (served || (cloud && firmBinding(record.state))),
   );
+  const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   // A scale-down may have left members that are yet to be made in room that is taken, or with nobody to succeed.
-  const successors = Math.min(due.length, Math.max(0, surge - rolling.length - shrinking.length));
-  const over = active.filter(({ handsOff }) => !handsOff).length - replicas - successors;
+  const aside = active.filter(({ handsOff }) => handsOff).length;
+  const over = Math.max(-room, active.length - replicas - due.length) - aside;
   const unmade = leastNeeded(
     active.filter(({ record }) => cloud && !firmBinding(record.state)),
     active,
@@ -186,7 +187,6 @@ export function resize(census: Census): Resize {
   if (unmade.length > 0) {
     return { add: 0, growth: 0, remove: unmade.map((member) => ({ member, order: { cause: "ScaleDown" } })), keep };
   }
-  const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   const add = Math.max(0, Math.min(replicas - (active.length - due.length), room));
   const growth = Math.max(0, Math.min(add, replicas - size));
   const free = due.filter((member) => !census.waits?.(member));
