@@ -214,7 +214,7 @@ export class ClusterController extends Controller<HostCluster> {
   }
 
   /** A host that is meant to be off, or that a person has let go of, is not missed. */
-  #isDown({ status, stored, record }: HostController): boolean {
+  #isDown({ status, stored, record, decided }: HostController): boolean {
     const system = systemOf(record.state);
     if (record.state.kind === "Released") return false;
     // A Node says Ready for a while after a service has begun, and between its restarts.
@@ -222,7 +222,7 @@ export class ClusterController extends Controller<HostCluster> {
     if (settled.kind === "InService" && settled.outage?.cause === "Service") return true;
     if (stored.spec.powered === false && status?.power === "off") return false;
     // A Node may go on saying Ready on a server that its provider reports as failed.
-    if (conditionOf(status, "Ready")?.reason === "ServerFailed") return true;
+    if (decided.serverFailed ?? conditionOf(status, "Ready")?.reason === "ServerFailed") return true;
     const seen = this.observe(system?.node?.name ?? status?.hostname ?? stored.metadata.name, status?.providerID);
     // A Node is still closed for a moment after a turn that was lost or forgotten, and from one service to the next.
     return seen.kind !== "present" || !seen.node.ready || seen.node.cordonedByUs;

@@ -40,7 +40,11 @@ import { type PoolController, reviewPoolsOf } from "./pool.ts";
 export type Decided = Pick<
   Decision,
   "availability" | "purpose" | "needsPermit" | "needsSlot" | "needsTurn" | "needsMemberTurn" | "serviceTurn"
-> & { readonly outdated?: readonly Difference[] };
+> & {
+  readonly outdated?: readonly Difference[];
+  /** As its provider last showed it, whatever the status is about now. */
+  readonly serverFailed?: boolean;
+};
 
 const undecided: Decided = { availability: "unknown" };
 

@@ -157,6 +157,7 @@ function takeIn(context: Context, host: HostController, decision: Decision): voi
     needsTurn,
     needsMemberTurn: decision.needsMemberTurn,
     serviceTurn: decision.serviceTurn,
+    serverFailed: decision.context ? decision.context.found?.server.state === "failed" : host.decided.serverFailed,
     outdated: decision.diff?.outdated.length ? decision.diff.outdated : undefined,
   };
   // A create whose outcome is unknown may yet show a server that has the addresses.
