@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type CreateTask, digest, isOurs, type Subject } from "@hostwright/core";
+import { type CreateTask, digest, isOurs } from "@hostwright/core";
 import { type Fault, fail, ok, type Result } from "@hostwright/errors";
 import { driverInfoOf } from "./bmc.ts";
 import type { Context } from "./context.ts";
@@ -13,8 +13,8 @@ import type { IronicShape } from "./shape.ts";
 import { keptAsWritten, scopeDigest } from "./wipe-scope.ts";
 
 /** The same at every enrolment, so that the Node's providerID outlives Ironic's database. */
-function nodeIdOf({ fleet, spec, common }: Subject<IronicShape>): string {
-  const adopted = String(common.adopt?.serverId).toLowerCase();
+function nodeIdOf({ host: { fleet, spec, common }, handover }: CreateTask<IronicShape>): string {
+  const adopted = String(handover ?? common.adopt?.serverId).toLowerCase();
   if (/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(adopted)) return adopted;
   const hex = createHash("sha256").update(`hostwright\n${fleet}\n${spec.bootMac}`).digest("hex");
   // Version 8 is for UUIDs of one's own making.
@@ -61,7 +61,7 @@ export async function enrol(context: Context, task: CreateTask<IronicShape>): Pr
   if (!taken.ok) return taken;
   if (taken.value) return existing(context, task, taken.value.nodeId, macConflict(taken.value));
 
-  const uuid = nodeIdOf(task.host);
+  const uuid = nodeIdOf(task);
   const instanceInfo = instanceInfoOf(spec, spec.rootDevice && identityOf(spec.rootDevice));
   sent.access.delete(uuid);
   sent.instanceInfo.delete(uuid);

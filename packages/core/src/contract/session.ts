@@ -52,7 +52,7 @@ export interface CreateTask<S extends Shape = Shape> extends Task<S> {
   readonly placement: number;
   /** The create request is not sent, or waited for, after this time. Pass it to the HTTP call. */
   readonly deadline: number;
-  /** What `handover` gave for the server that this one replaces. */
+  /** What `handover` gave for the server that this one replaces. For a machine that is enrolled again, its former id. */
   readonly handover?: unknown;
 }
 

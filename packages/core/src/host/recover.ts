@@ -161,12 +161,14 @@ export function reenrol(context: HostContext, binding: Binding, { system, dirty,
   const doubt = !context.confirmed && { unconfirmedSince: now };
   const remembered = system && { ...system, ...doubt, setAside: undefined };
   const unlisted = { ...binding, serverId: undefined, token };
+  // Its Node names it by its id, so the provider is told which one it had.
+  const handover = system && binding.serverId;
   // The person who had put it aside there may be working on it still.
   const maintenance = system?.setAside && { aside: dated("maintenance", now, record.aside) };
   const when = maintenance ? "It was set aside there, so it is in maintenance. After that it" : "It";
   return leap(
     "lost machine",
-    { state: { kind: "Creating", binding: unlisted, system: remembered, wasEmpty }, ...maintenance },
+    { state: { kind: "Creating", binding: unlisted, system: remembered, wasEmpty, handover }, ...maintenance },
     warning(
       "NodeLost",
       `${provider.title} no longer knows server ${binding.serverId}. ${when} will be enrolled again.`,

@@ -182,3 +182,14 @@ test("lost state does not adopt a machine again that was released and enrolled a
   await world.sync();
   expect(world.host("web-1").status.hold?.reason).toBe("UnknownMachine");
 });
+
+test("a node that was adopted without its id keeps that id when Ironic forgets it", async () => {
+  const { world, simulator, write } = scene();
+  const id = simulator.addStranger("legacy", world.machineOf("web-1"));
+  write({}, { adopt: {} });
+  await converge(world);
+  simulator.dropDatabase();
+  await world.pass(10 * minute);
+  await converge(world);
+  expect(world.host("web-1").status.serverId).toBe(id);
+});
