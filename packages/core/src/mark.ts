@@ -24,6 +24,7 @@ export interface Mark {
   /**
    * `adopted` on a network, firewall or load balancer that Hostwright did not make. `used` on a machine that was
    * enrolled after its Host's `adopt` was used up, so that lost state does not take it for a running one.
+   * `unconfirmed` on a server whose hash comes from a record that may be out of date.
    */
   readonly origin?: string;
   /** The cluster that Hostwright builds and that this server is a Node of, so that it is never founded again. */

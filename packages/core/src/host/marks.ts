@@ -21,7 +21,7 @@ import {
 } from "./record.ts";
 import { type Binding, bindingOf, settledState, systemOf } from "./state.ts";
 import { restingPhase, type Step, working } from "./step.ts";
-import { marksByName } from "./wanted.ts";
+import { marksByName, poolOfMark } from "./wanted.ts";
 
 export function encodeDated(it: Dated<string> | undefined): string | undefined {
   return it && `${it.value}.${it.at.toString(36)}`;
@@ -97,8 +97,9 @@ export function presentMark(context: HostContext): Mark {
     host: name,
     pool,
     token: bindingOf(record.state)?.token,
-    // A hash that is in doubt would come back from the mark as a fact.
-    hash: system?.unconfirmedSince === undefined ? system?.installed?.hash : undefined,
+    hash: system?.installed?.hash,
+    // The doubt goes with the hash, which would otherwise come back from the mark as a fact.
+    origin: system?.unconfirmedSince === undefined ? undefined : "unconfirmed",
     addresses: record.addresses,
     poolSize: pool && poolSizeOf(context.host, record)?.toString(),
     ...encodeInstallation(system?.kubernetes),
@@ -131,6 +132,7 @@ export function freshMark(context: HostContext): Mark {
     ...mark,
     ...encodeInstallation(chosen),
     hash: installHash(wanted, saltFrom(mark.token)),
+    origin: undefined,
     ...(installs && { addresses: freshAddresses(context) }),
   };
 }
@@ -153,16 +155,25 @@ export function markServer(context: ServerContext, phase: HostPhase, mark = pres
   return actOnce(context, summary, request, { action: { kind: "mark" }, mark, writeFirst: true });
 }
 
+/** The mark's pool by its present name. A mark that names another pool than the host's keeps both of its names. */
+function poolNames({ wanted, fleet }: HostContext, mark: Mark): Pick<Mark, "pool" | "formerPool"> {
+  const { pool, formerPool } = mark;
+  if (pool === undefined || pool === wanted.pool) return {};
+  const present = poolOfMark(mark, fleet)?.metadata.name;
+  return present !== undefined && present === wanted.pool ? { pool: present } : { pool, formerPool };
+}
+
 /**
- * The server's mark with its safeguards brought up to date, or undefined if they are. It takes the Host's present
- * name, since the former name in it may be all that ties it to this Host.
+ * The server's mark with its safeguards brought up to date, or undefined if they are. It takes the present names of the
+ * Host and its pool, since the former names in it may be all that ties it to them.
  */
 export function safeguardedMark(context: HostContext): Mark | undefined {
   const mark = context.found?.mark;
   if (!mark) return undefined;
-  const wanted = safeguards(context);
+  const { pool = mark.pool, ...kept } = poolNames(context, mark);
+  const wanted = { ...safeguards(context), ...kept };
   const current = Object.entries(wanted).every(([key, value]) => mark[key as keyof Mark] === value);
-  return current ? undefined : { ...mark, format: markFormat, host: context.wanted.subject.name, ...wanted };
+  return current ? undefined : { ...mark, format: markFormat, host: context.wanted.subject.name, pool, ...wanted };
 }
 
 /** Whether the mark lacks something that would spare its server if the state were lost or restored. */

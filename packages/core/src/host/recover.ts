@@ -43,6 +43,7 @@ export function recoveredSystem(context: ServerContext, claim = context.record.m
   // A new Host that reuses a name looks just like a rename that is reverted.
   const underFormerName =
     mark !== undefined && mark.host !== host.metadata.name && mark.host !== wanted.spec.previousName;
+  const inDoubt = underFormerName || mark?.origin === "unconfirmed";
   // What a hash covers stays true, however old the record that knew it.
   const { hash, fields } = systemOf(context.record.state)?.installed ?? {};
   const covered = hash === mark?.hash && fields ? { fields } : {};
@@ -55,7 +56,7 @@ export function recoveredSystem(context: ServerContext, claim = context.record.m
       (host.spec.state === "Available" && claim === undefined && (marksByName(wanted) || adopted)) || undefined,
     adoptedOff: (adopted && found.server.power !== "on") || undefined,
     // A vendor may take no new mark while it has a server set aside, so a maintenance may be missing from this one.
-    unconfirmedSince: underFormerName || found.server.setAside ? context.now : undefined,
+    unconfirmedSince: inDoubt || found.server.setAside ? context.now : undefined,
   };
 }
 
@@ -129,9 +130,10 @@ export function followMark(context: ServerContext): Note | undefined {
   const binding = bindingOf(record.state);
   const newer = mark.token !== undefined && (binding?.token === undefined || mark.token > binding.token);
   if (newer) return recover(context, mark);
-  // A mark that was made anew from a record in doubt has no hash, and confirms nothing.
+  // A mark that was made anew from a record in doubt confirms nothing.
   const system = systemOf(record.state);
-  const remade = wanted.provider.kind === "physical" && server.mark && !mark.hash && system?.installed;
+  const vouches = mark.hash && mark.origin !== "unconfirmed";
+  const remade = wanted.provider.kind === "physical" && server.mark && !vouches && system?.installed;
   if (remade && !context.confirmed && system.unconfirmedSince === undefined)
     return note({ state: withSystem(record.state, { unconfirmedSince: context.now }) });
   if (binding?.serverId === server.id) return undefined;

@@ -3,6 +3,7 @@ import type { Change, Machine } from "../contract/provider.ts";
 import { type Difference, differences, installDrift, needsAliases, saltOf } from "../diff.ts";
 import { digest } from "../digest.ts";
 import { clusterDrift } from "../kubeadm/installation.ts";
+import type { Mark } from "../mark.ts";
 import type { NodeSpec } from "../schema/host.ts";
 import { secretDataDigest } from "./boot-data.ts";
 import type { HostContext, ServerContext } from "./context.ts";
@@ -86,13 +87,14 @@ function nodeDifferences({ wanted, node, found }: ServerContext): Difference[] {
 function markDifferences(context: ServerContext): Difference[] {
   const { mark } = context.found;
   if (!mark || laterPool(mark, context.wanted, context.fleet)) return [];
-  const { host, pool, hash, kubernetes } = presentMark(context);
+  const present = presentMark(context);
   // A mark that is only a name has no room for the hash, so its lack is nothing to mend.
-  const keepsHash = mark.token !== undefined && hash !== undefined;
-  const described = !keepsHash || (mark.hash === hash && mark.kubernetes === kubernetes);
-  if (mark.host === host && mark.pool === pool && described) return [];
-  const from = { host: mark.host, pool: mark.pool, ...(keepsHash && { hash: mark.hash, kubernetes: mark.kubernetes }) };
-  return inPlace(differences(from, { host, pool, ...(keepsHash && { hash, kubernetes }) }), "mark.");
+  const keepsHash = mark.token !== undefined && present.hash !== undefined && present.origin === undefined;
+  const keys: (keyof Mark)[] = keepsHash ? ["host", "pool", "hash", "kubernetes"] : ["host", "pool"];
+  if (keepsHash && mark.origin === "unconfirmed") keys.push("origin");
+  return keys
+    .filter((key) => mark[key] !== present[key])
+    .map((key) => ({ field: `mark.${key}`, from: mark[key], to: present[key], effect: "inPlace" }));
 }
 
 function secretDrift({ wanted, supplies, record }: HostContext): Difference[] {

@@ -141,7 +141,7 @@ export class Play {
   /** Waits for the fleet, and does what its messages advise until it has converged. */
   async settle(): Promise<void> {
     let before: unknown;
-    let leastOutdated = Infinity;
+    let leastDue = Infinity;
     for (let visit = 0, idle = 0; visit < mostVisits && idle < mostIdleVisits && !this.failed; visit++) {
       const progress = await this.#wait();
       await this.#judgeStatuses();
@@ -149,9 +149,9 @@ export class Play {
       const now = troubles(this).map((text) => text.split(":")[0]);
       idle = sameData(now, before) ? idle + 1 : 0;
       before = now;
-      // A large pool with short windows takes a visit for each member.
-      const outdated = this.#outdatedMembers();
-      if (outdated < leastOutdated) [visit, idle, leastOutdated] = [0, 0, outdated];
+      // A large pool takes a visit for each member if its windows are short, or if each replacement is held.
+      const due = this.#dueForReplacement();
+      if (due < leastDue) [visit, idle, leastDue] = [0, 0, due];
       await followAdvice(this);
       await this.commit();
       const waitMs = updateWaitMs(this.world);
@@ -186,10 +186,11 @@ export class Play {
     return !sameData(Object.fromEntries(this.world.inventory), Object.fromEntries(this.revisions.at(-1) ?? []));
   }
 
-  #outdatedMembers(): number {
+  #dueForReplacement(): number {
     const { replicas = 0, updatedReplicas = 0 } =
       this.world.store.get("HostPool", this.git.pool?.metadata.name ?? "")?.status ?? {};
-    return replicas - updatedReplicas;
+    const requested = [...this.judge.wishes.requests.values()].filter(({ replace }) => replace !== undefined);
+    return replicas - updatedReplicas + requested.length;
   }
 
   async #wait(): Promise<string> {

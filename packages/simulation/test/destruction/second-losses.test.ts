@@ -192,3 +192,46 @@ test.each([0, 1, 2])(
   },
   60000,
 );
+
+test("a mark that was made anew from a record in doubt still tells of drift once the state is lost too", async () => {
+  const host = { updatePolicy: "Replace" };
+  const { world, account, simulator } = await fleet("ironic", 1, { host });
+  await lapse(world, minute);
+  simulator.dropDatabase();
+  await converge(world);
+  const done = watch(account);
+  await loseState(world);
+  world.writeHost(account, "web-1", host, { image: "second" });
+  await run(world, 2 * hour);
+  expect([done(...fatal), holdReasons(world)]).toEqual([[], ["Retained"]]);
+});
+
+test("a mark loses its doubt when the record does", async () => {
+  const { world, simulator } = await fleet("ironic");
+  await lapse(world, minute);
+  simulator.dropDatabase();
+  await converge(world);
+  const origins = () => simulator.servers().map(({ mark }) => mark.origin);
+  expect(origins()).toEqual(["unconfirmed"]);
+  await run(world, 2 * hour);
+  expect(origins()).toEqual([undefined]);
+});
+
+test("a pool keeps its member when the state is lost just as its rename is reverted", async () => {
+  const { world, account, simulator, members } = await pooled("hetznerCloud", 1, { nodes: false });
+  const original = world.inventory.get("HostPool/workers");
+  world.inventory.delete("HostPool/workers");
+  world.write("HostPool", "renamed", { ...original.spec, previousName: "workers" });
+  await converge(world);
+  const done = watch(account);
+  world.inventory.delete("HostPool/renamed");
+  world.inventory.set("HostPool/workers", original);
+  world.mishapAt = ({ request }) => (request?.method === "PUT" ? "fail" : undefined);
+  await run(world, minute);
+  world.mishapAt = () => (simulator.servers()[0].mark.formerPool ? undefined : "crash before");
+  await run(world, 5 * minute);
+  world.mishapAt = () => undefined;
+  await loseState(world);
+  await converge(world);
+  expect([done(), members().length]).toEqual([[], 1]);
+});
