@@ -8,6 +8,7 @@ const old = { ...current, outdated: true };
 const down = { ...current, health: "notReady" };
 const south = { ...current, domain: "south" };
 const told = (cause, member = current) => ({ ...member, leave: { cause } });
+const unfinished = (kind) => ({ ...down, served: false, record: { state: { kind } } });
 const beingDeleted = { ...current, record: { state: { kind: "Disrupting", disruption: { sentAt: now } } } };
 
 /** A cloud pool of Nodes that has reached its 3 replicas. Its members are named a, b, c and so on. */
@@ -87,6 +88,11 @@ table("a roll", [
   ["does not surge while a new server that a scale-down has dropped is still there",
     { members: [old, told("ScaleDown", { ...down, served: false, record: { state: { kind: "Installing", binding: {} } } })], replicas: 1, size: 1 },
     {}],
+  ...["ScaleDown", "Roll"].map((cause) => [`does not surge until the wipe of an install that a ${cause} dropped has begun`,
+    { members: [old, told(cause, unfinished("Foreign"))], replicas: 1, size: 1, spare: 1 }, {}]),
+  ["surges once it has", { members: [old, told("ScaleDown", unfinished("Wiping"))], replicas: 1, size: 1, spare: 1 }, { add: 1 }],
+  ["surges if that machine is stuck",
+    { members: [old, told("ScaleDown", { ...unfinished("Foreign"), stalled: true })], replicas: 1, size: 1, spare: 1 }, { add: 1 }],
   ["drops a member that has no server yet, if old ones that are still there take its room",
     { members: [told("Roll", old), told("Roll", old), { ...down, served: false, record: { state: { kind: "Unbound" } } }], replicas: 1, size: 1 },
     { remove: ["c ScaleDown"] }],

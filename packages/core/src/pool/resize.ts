@@ -1,5 +1,5 @@
 import type { ClockStep } from "../contract/clock.ts";
-import { bindingOf, firmBinding, type Order } from "../host/state.ts";
+import { bindingOf, firmBinding, type Order, settledState } from "../host/state.ts";
 import { timeOfToken } from "../mark.ts";
 import { isRemoved } from "../resources.ts";
 import type { HostPoolSpec } from "../schema/host-pool.ts";
@@ -152,6 +152,12 @@ function lostOutsideRoll({ spec, active, replicas, size }: Census): number {
   return Math.min(sooner, Math.min(size, movable.length) - replicas);
 }
 
+/** Whether a member that leaves still has a server, or a machine whose wipe has yet to begin and is not stuck. */
+function takesRoom({ served, stalled, record: { state } }: Member, cloud: boolean): boolean {
+  if (served || cloud) return served || firmBinding(state) !== undefined;
+  return !stalled && ["Installing", "Foreign"].includes(settledState(state).kind);
+}
+
 /** Scaling and rolling: which members to add and remove now, within the pool's limits. */
 export function resize(census: Census): Resize {
   const { spec, replicas, size, active, leaving } = census;
@@ -166,14 +172,14 @@ export function resize(census: Census): Resize {
   if (lost > 0) return { add: 0, growth: 0, remove: scaleDown(census, lost, due.length > 0), keep };
   // A member that is being replaced counts against the surge until its server is gone.
   const cloud = census.spare === Infinity;
-  const rolling = leaving.filter(({ leave, served, host }) =>
-    leave ? (leave.cause === "Roll" || leave.cause === "Request") && (served || cloud) : cloud && isRemoved(host),
+  const rolling = leaving.filter((it) =>
+    it.leave
+      ? (it.leave.cause === "Roll" || it.leave.cause === "Request") && (cloud || takesRoom(it, cloud))
+      : cloud && isRemoved(it.host),
   );
   // One that is being scaled down counts too, though it keeps no missing member from being made.
   const shrinking = leaving.filter(
-    ({ leave, served, record }) =>
-      (leave?.cause === "ScaleDown" || leave?.cause === "Autoscaler") &&
-      (served || (cloud && firmBinding(record.state))),
+    (it) => (it.leave?.cause === "ScaleDown" || it.leave?.cause === "Autoscaler") && takesRoom(it, cloud),
   );
   const room = replicas + Math.max(0, surge - shrinking.length) - active.length - rolling.length;
   // A scale-down may have left members that are yet to be made in room that is taken, or with nobody to succeed.
