@@ -20,6 +20,8 @@ gateTable("permission", permission, deletion, [
     [`is refused to ${operation} a protected server`, [locked, doing(operation)], waits("Protected")]),
   ["is given to reboot a protected server", [locked, doing("reboot")], passes],
   ["is refused while the provider is being removed", { providerRemoved: true }, waits("ProviderRemoved")],
+  ...["drain", "reboot", "resize", "powerOff", "service"].map((operation) =>
+    [`is refused to ${operation} then as well`, [{ providerRemoved: true }, doing(operation)], waits("ProviderRemoved")]),
   ["is refused while the namespace is going", { grants: { removal: "retain" } }, waits("ProviderRemoved")],
   ["is not taken back from what was sent", [{ providerRemoved: true }, sofar({ sentAt: now })], passes],
   ["waits after a Host's removal until removals have stopped", [settling, because("HostRemoved")], waits("Settling")],

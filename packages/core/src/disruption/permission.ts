@@ -21,19 +21,21 @@ export function permission({ context, disruption, phase }: Review): Step | undef
   const { found, wanted, grants } = context;
   const { id, protection } = found.server;
   const { operation, cause, consent, sentAt } = disruption;
-  if (operation === "drain" || operation === "unenrol") return undefined;
-  const refusal = permissionToTouch(context, phase);
-  if (refusal || (!destroysData(operation) && operation !== "release")) return refusal;
-  if (protection) {
+  if (operation === "unenrol") return undefined;
+  const refusal = operation === "drain" ? undefined : permissionToTouch(context, phase);
+  if (refusal) return refusal;
+  const ends = destroysData(operation) || operation === "release";
+  if (protection && ends) {
     const message = `Server ${id} is protected: ${protection}. Lift that at the provider, or let go of it with ${command(context, "forget")}.`;
     return blocked(phase, "Protected", message);
   }
   if (sentAt !== undefined) return undefined;
+  // The provider may go at any moment, and nothing would then start or uncordon the server again.
   if (isRemoved(wanted.hostProvider) || grants.removal === "retain") {
-    return blocked(phase, "ProviderRemoved", "Its HostProvider is being removed, so its server is kept.");
+    return blocked(phase, "ProviderRemoved", "Its HostProvider is being removed, so its server is kept as it is.");
   }
   // Objects that are pruned one at a time are judged together.
   const settling = (cause === "HostRemoved" || cause === "PoolRemoved") && grants.removal === "settling";
-  if (!settling || consent?.hold) return undefined;
+  if (!ends || !settling || consent?.hold) return undefined;
   return wait(working(phase, "Settling", "Waiting until objects have stopped being removed."));
 }
