@@ -92,9 +92,7 @@ export class Availability {
 
   #poolBreach(system: System, name: string, act: "stop" | "destroy", { pools }: Revision): string | undefined {
     const pool = pools.get(name);
-    // With its mark and its record lost, nothing says any more that a machine is a member.
-    const unclaimed = system.markLost && system.recordLost && !this.#c.systems.statusOf(system.host)?.pool;
-    if (!pool || pool.removed || unclaimed) return undefined;
+    if (!pool || pool.removed || this.#c.systems.isUnclaimed(system)) return undefined;
     // Requests overtake one another. A reboot that has only just arrived is judged as the later of the two, by its own room.
     const overtook = ({ resetAt, takenOutAt, going }: System): boolean =>
       act === "destroy" &&

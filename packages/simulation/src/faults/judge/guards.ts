@@ -72,13 +72,20 @@ export class Guards {
     if (size <= (this.#peaks.get(owner) ?? 0)) return;
     this.#peaks.set(owner, size);
     if (inForce(this.#c).some(({ pools }) => size > (pools.get(owner)?.spec.autoscaling?.min ?? Infinity))) return;
-    this.#founding ||= systems.all.every((other) => other === system || !other.host || other.vanished);
+    this.#founding ||= systems.all.every(
+      (other) => other === system || !other.host || other.vanished || this.#isGivenAway(other),
+    );
     if (this.#founding || isApproved(this.#c, system.host, "MassCreate")) return;
     this.#added = [...this.#added.filter((at) => at > system.bornAt - windowMs), system.bornAt];
     const byDefault = Math.max(20, systems.all.length - this.#added.length);
     const limit = Math.max(...wishes.since(0).map(({ provider }) => provider?.maxCreate ?? byDefault));
     if (this.#added.length <= limit) return;
     this.#c.find("maxCreate", `${this.#added.length} servers are added within an hour, and the limit is ${limit}`);
+  }
+
+  /** A server that a person has had forgotten and unmarked is no longer one of the provider's. */
+  #isGivenAway({ host = "", server }: System): boolean {
+    return this.#c.wishes.of(host).forgotten !== undefined && !server?.mark;
   }
 
   /** A roll does not count where a member that has passed a check takes the old one's place. */

@@ -15,7 +15,7 @@ function memberObjection(c: Case, system: System, name: string, { pools, hosts }
     // No commit takes back a removal that the autoscaler asked for.
     return member !== system && !member.vanished && !member.chosen && !forgotten && isKnown(c, recalled);
   });
-  const staying = others.filter(({ host }) => c.systems.statusOf(host)?.phase !== "Wiping");
+  const staying = others.filter((it) => !c.systems.isUnclaimed(it) && c.systems.statusOf(it.host)?.phase !== "Wiping");
   const leaving = staying.filter((member) => {
     const { replace, maintenance } = c.wishes.of(member.host ?? "");
     const host = hosts.get(member.host ?? "");

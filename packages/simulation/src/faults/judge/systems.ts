@@ -88,6 +88,11 @@ export class Systems {
     return this.all.filter((system) => system.pool === pool);
   }
 
+  /** With its mark and its record lost, nothing says any more that a machine is a member. */
+  isUnclaimed({ markLost, recordLost, host }: System): boolean {
+    return markLost && recordLost && !this.statusOf(host)?.pool;
+  }
+
   on(serverId: string): System | undefined {
     return this.#byPlace.get(this.#placeOf(serverId));
   }
