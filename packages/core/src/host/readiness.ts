@@ -157,13 +157,20 @@ function asMember(context: HostContext): Availability {
   return trouble.reason === "ClusterUnknown" ? "unknown" : "out";
 }
 
+/** With no Node, nothing tells when a host is back. It may serve already, so taking it down again needs room. */
+function mayBeBack(context: HostContext): boolean {
+  const { record, found } = context;
+  return record.state.kind === "Disrupting" && found?.server.state === "settled" && !locateNode(context);
+}
+
 function servingNow(context: HostContext, state: InService): Availability {
   const { found, wanted } = context;
   if (!found) return "out";
   const { server } = found;
   if (state.drained) return "out";
   if (server.power === "off") return wantedPower(context) === false ? "off" : "out";
-  if (state.outage || server.setAside) return "out";
+  if (server.setAside) return "out";
+  if (state.outage) return mayBeBack(context) ? "unknown" : "out";
   const unchecked = wanted.readiness && !state.system.passedCheck;
   if (unchecked && !isUntried(context, state)) return "out";
   if (server.state !== "settled") return server.state === "busy" ? "unknown" : "out";
