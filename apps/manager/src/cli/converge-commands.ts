@@ -38,6 +38,11 @@ function withServeFlags(command: Command): Command {
     .optionsGroup("Options:");
 }
 
+async function asManager<Module>(load: () => Promise<Module>): Promise<Module> {
+  (await import("../runtime/v8.ts")).keepHeapSmall();
+  return load();
+}
+
 export const defineConvergeCommands: Define = (program, bind) => {
   program.commandsGroup("Make the fleet match the inventory:");
 
@@ -69,7 +74,7 @@ export const defineConvergeCommands: Define = (program, bind) => {
     withStateFlags(withRecordFlags(withSourceFlags(sync))),
     "hostwright sync ./inventory --secrets ./secrets --timeout 30m",
   );
-  bind(sync, async () => (await import("../commands/sync.ts")).sync);
+  bind(sync, async () => (await asManager(() => import("../commands/sync.ts"))).sync);
 
   const run = program
     .command("run")
@@ -92,7 +97,7 @@ export const defineConvergeCommands: Define = (program, bind) => {
     "hostwright run https://git.example.com/fleet.git --ref main --secrets ./secrets",
     "hostwright run --kubernetes",
   );
-  bind(run, async () => (await import("../commands/run.ts")).run);
+  bind(run, async () => (await asManager(() => import("../commands/run.ts"))).run);
 
   const crds = program.command("crds").description("print the CustomResourceDefinitions");
   withExamples(crds, "hostwright crds | kubectl apply --server-side -f -");

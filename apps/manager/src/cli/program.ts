@@ -15,6 +15,7 @@ async function runCommand(args: readonly string[], app: App): Promise<number> {
   let status = 0;
   const bind: Bind = (command, load) => {
     command.action(async () => {
+      (await import("../runtime/v8.ts")).leaveWasmUnoptimised();
       const handler = await load();
       status = await handler(app, command.opts() as never, ...(command.processedArgs as never));
     });

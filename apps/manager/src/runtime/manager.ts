@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { durationMs, type Leases, type Secrets } from "@hostwright/core";
 import { Engine, type Report, systemClock, systemEntropy } from "@hostwright/engine";
 import type { App } from "../cli/app.ts";
@@ -59,8 +58,6 @@ export async function assemble(
   flags: StateFlags & SourceFlags & RecordFlags,
   { location, log, report, notified }: AssemblyOptions,
 ): Promise<Assembly> {
-  // On a large machine V8 lets the heap reach four times what is live. This nearly halves the peak, at no measurable cost.
-  setFlagsFromString("--heap-growing-percent=30");
   let diskProblem: string | undefined;
   function onDisk(problem: string | undefined): void {
     diskProblem = problem;
