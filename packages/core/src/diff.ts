@@ -53,13 +53,17 @@ function effectOf(provider: Provider, field: string): Effect | undefined {
 }
 
 function pick(provider: Provider, block: object, effects: readonly Effect[]): Fields {
-  return Object.fromEntries(
-    Object.entries(block).filter(([field]) => effects.includes(effectOf(provider, field) ?? "none")),
-  );
+  const picked: Record<string, unknown> = {};
+  for (const field in block)
+    if (effects.includes(effectOf(provider, field) ?? "none")) picked[field] = (block as Fields)[field];
+  return picked;
 }
 
-function defined(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+/** The fields of both that have a value. Every decision comes here, and V8 is slow to add fields to a spread. */
+function defined(...parts: readonly [Fields, Fields]): Fields {
+  const fields: Record<string, unknown> = {};
+  for (const part of parts) for (const field in part) if (part[field] !== undefined) fields[field] = part[field];
+  return fields;
 }
 
 /** Only the `vars` that boot data can use count. What a secret uses is not written in the inventory, so all do. */
@@ -77,8 +81,7 @@ function writtenFields(host: Described, salt: string): Fields {
     const text = writtenText(source);
     return text === undefined ? source?.secretRef : `inline:${digest(salt, text).slice(0, 12)}`;
   };
-  return defined({
-    ...fieldsWith(host, "rebuild", "replace"),
+  return defined(fieldsWith(host, "rebuild", "replace"), {
     userData: data(spec.userData),
     networkData: data(spec.networkData),
     vars: usedVars(spec),
@@ -97,10 +100,9 @@ function withoutDefaultKey(data: unknown): unknown {
 /** One spelling for fields that give the same system. It drops those that a later release lets change in place. */
 function canonicalFields({ provider, subject }: Described, fields: Fields): Fields {
   const { userData, networkData, vars, addressPools, hostname, "node.join": join, ...own } = fields;
-  const block = { ...pick(provider, subject.spec, ["identity", "inPlace", "reboot", "none"]), ...own };
+  const block = Object.assign(pick(provider, subject.spec, ["identity", "inPlace", "reboot", "none"]), own);
   const renames = provider.kind === "physical" && provider.marksByName;
-  return defined({
-    ...pick(provider, provider.canonical?.(block) ?? block, ["rebuild", "replace"]),
+  return defined(pick(provider, provider.canonical?.(block) ?? block, ["rebuild", "replace"]), {
     userData: withoutDefaultKey(userData),
     networkData: withoutDefaultKey(networkData),
     vars,

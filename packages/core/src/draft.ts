@@ -114,7 +114,7 @@ export class Draft {
   saveStatus(resource: Resource, status: object): Written {
     const entry = this.#matching(resource, "resourceVersion");
     if (!entry) return stale;
-    return this.#record({ ...entry, resource: { ...entry.resource, status: stored(status) } as Resource });
+    return this.#record({ ...entry, resource: Object.assign({}, entry.resource, { status: stored(status) }) });
   }
 
   setFinalizer(resource: Resource, present: boolean): Written {

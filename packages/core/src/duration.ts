@@ -21,5 +21,5 @@ export function formatDuration(ms: number): string {
 }
 
 export function isoTime(ms: number): string {
-  return new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
+  return `${new Date(ms).toISOString().slice(0, -5)}Z`;
 }

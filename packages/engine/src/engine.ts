@@ -8,6 +8,7 @@ import {
   providerLease,
   recordFormat,
   type StoreChange,
+  second,
 } from "@hostwright/core";
 import { Accounts } from "./accounts/accounts.ts";
 import { connecting } from "./accounts/sight.ts";
@@ -30,6 +31,8 @@ import { WorkQueue } from "./work-queue.ts";
 
 /** Hosts decided before the event loop gets a turn, so that leases are renewed however large the fleet. */
 const hostsAtATime = 250;
+/** Before its account's first listing a host can only be told to wait, so a start gives the listings this long. */
+const firstListingsMs = 2 * second;
 
 /** Makes the servers match the store's objects. */
 export class Engine {
@@ -47,6 +50,7 @@ export class Engine {
   #pauses = 1;
   #reconnect = true;
   #awaitsSource = false;
+  #decidesFrom: number | undefined;
 
   constructor(ports: Ports) {
     const { store, clock } = ports;
@@ -207,6 +211,7 @@ export class Engine {
       this.#reconnect = false;
       for (const controller of others) controller.reconnect();
     }
+    if (this.#awaitsFirstListings()) return;
     let budget = hostsAtATime;
     for (const host of this.#awake) {
       if (budget-- === 0) break;
@@ -221,6 +226,17 @@ export class Engine {
     }
     for (const part of [this.#context.strays, ...others]) part.pump();
     if (this.#awake.size > 0 || this.#toReview.size > 0) this.#context.wake([]);
+  }
+
+  #awaitsFirstListings(): boolean {
+    const { clock, controllers } = this.#context;
+    const now = clock.now();
+    this.#decidesFrom ??= now + firstListingsMs;
+    if (now >= this.#decidesFrom) return false;
+    const awaits = [...controllers.HostProvider.values()].some(({ link }) => link?.awaitsFirstListing);
+    if (awaits) this.#alarm.noLaterThan(this.#decidesFrom);
+    else this.#decidesFrom = now;
+    return awaits;
   }
 
   #secretChanged(name: string): void {

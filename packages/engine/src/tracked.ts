@@ -26,23 +26,28 @@ export class StatusWriter {
 
 /** A stored object, and the status that this engine has for it, which may be ahead of the store's. */
 export abstract class Tracked<R extends Resource> {
-  stored: R;
   /** Goes up whenever somebody else's status replaces ours. */
   epoch = 0;
   readonly #writer: StatusWriter;
+  #stored: R;
   #local: R["status"] | undefined;
+  #current: R | undefined;
   #attempted: R["status"] | undefined;
   #saving: Promise<boolean> | undefined;
   #alarm: Alarm | undefined;
   #failures = 0;
 
   constructor(stored: R, writer: StatusWriter) {
-    this.stored = stored;
+    this.#stored = stored;
     this.#writer = writer;
   }
 
   /** Whether this engine may write the object's status, and act on it, just now. */
   abstract mayAct(): boolean;
+
+  get stored(): R {
+    return this.#stored;
+  }
 
   get name(): string {
     return this.stored.metadata.name;
@@ -53,7 +58,10 @@ export abstract class Tracked<R extends Resource> {
   }
 
   get current(): R {
-    return this.#local ? { ...this.stored, status: this.#local } : this.stored;
+    if (!this.#local) return this.stored;
+    // V8 is slow to add a field to a spread, and a new object has no status yet.
+    this.#current ??= Object.assign({}, this.stored, { status: this.#local });
+    return this.#current;
   }
 
   get unsaved(): boolean {
@@ -63,7 +71,8 @@ export abstract class Tracked<R extends Resource> {
   receive(resource: R): void {
     const { status } = resource;
     const foreign = !sameData(status, this.#attempted) && !sameData(status, this.stored.status);
-    this.stored = resource;
+    this.#stored = resource;
+    this.#current = undefined;
     if (foreign) this.discard();
     else if (sameData(status, this.#local)) this.#settle();
   }
@@ -81,6 +90,7 @@ export abstract class Tracked<R extends Resource> {
       return;
     }
     this.#local = status;
+    this.#current = undefined;
     this.#saveWithin(delayMs);
   }
 
@@ -122,6 +132,7 @@ export abstract class Tracked<R extends Resource> {
 
   #settle(): void {
     this.#local = undefined;
+    this.#current = undefined;
     this.stopSaving();
   }
 

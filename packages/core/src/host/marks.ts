@@ -28,7 +28,9 @@ export function encodeDated(it: Dated<string> | undefined): string | undefined {
 }
 
 export function decodeDated<Value extends string>(values: readonly Value[], text = ""): Dated<Value> | undefined {
-  const value = values.find((known) => known === text.split(".")[0]);
+  if (text === "") return undefined;
+  const [written] = text.split(".");
+  const value = values.find((known) => known === written);
   return value && { value, at: dateOf(text) };
 }
 

@@ -87,6 +87,10 @@ export class Link implements Tenant {
     account.wantListing(ports.clock.now());
   }
 
+  get awaitsFirstListing(): boolean {
+    return !this.account.fault && this.account.listingsTaken < this.firstListing;
+  }
+
   async list(): Promise<Result<Listing>> {
     const session = await this.session;
     if (!session.ok) return session;

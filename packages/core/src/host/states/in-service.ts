@@ -50,7 +50,7 @@ function learnBaseline(context: ServerContext, state: InService, diff: Diff): St
     if (unbound) return wait({ ...waitingFor(unbound, "to be adopted"), phase: "Provisioned" });
     return act(context, summary, { action: { kind: "aliases", onResult }, besideFailure: true });
   }
-  if (installDrift(wanted, installed, runningName(context)).length > 0) return undefined;
+  if (diff.outdated.length > 0 && installDrift(wanted, installed, runningName(context)).length > 0) return undefined;
   const current = restated(wanted, installed);
   const secretData = installed.secretData ?? secretDataDigest(wanted, supplies, saltOf(installed.hash));
   return current === installed && secretData === installed.secretData
