@@ -78,7 +78,7 @@ export interface HostRecord {
 
   /** An earlier system of it was a Node that had joined, and no later one is yet. */
   readonly wasNode?: boolean;
-  readonly joinToken?: { readonly cluster: string; readonly id: string };
+  readonly joinToken?: { readonly cluster: string; readonly id: string; readonly withdrawn?: boolean };
   /** The Node of a system that is gone. After a rebuild, another `bootID` means that the new system has taken it over. */
   readonly staleNode?: Pick<KnownNode, "cluster" | "uid" | "name"> & { readonly bootID?: string };
 

@@ -38,7 +38,9 @@ export function awaitSupplies(context: HostContext, phase: HostPhase): Step | un
 export function planJoinToken(context: HostContext): RecordPatch {
   const { wanted, supplies, record, entropy } = context;
   const cluster = wanted.spec.node?.cluster;
-  if (!supplies.needsJoinToken || cluster === undefined || record.joinToken?.cluster === cluster) return {};
+  if (!supplies.needsJoinToken || cluster === undefined) return {};
+  const known = record.joinToken;
+  if (known?.cluster === cluster) return known.withdrawn ? { joinToken: { cluster, id: known.id } } : {};
   if (nextInstallation(context)?.founder) return {};
   const id = Number.parseInt(entropy.slice(0, 12), 16).toString(36).padStart(6, "0").slice(-6);
   return { joinToken: { cluster, id } };

@@ -22,6 +22,7 @@ const usual = {
 };
 const cleaning = { move: { kind: "wait", message: "cleaning", pollMs: second, on: "listing" } };
 const inMaintenance = { aside: { value: "maintenance", at: 1 } };
+const joinToken = { cluster: "main", id: "abcdef" };
 const wiped = { ...holding("clean"), power: "off" };
 
 // biome-ignore format: a table
@@ -53,6 +54,15 @@ table("a machine that is being wiped", usual, [
   ["has that Node drained first if it is still alive",
     { record: { staleNode: knownNode }, node: {} },
     { next: "Wiping", action: "drain", reason: "Draining" }],
+  ["has the join token of its unfinished install revoked first",
+    { record: { joinToken }, node: "absent" },
+    { next: "Wiping", action: "revokeToken", reason: "RevokingToken" }],
+  ["tries that only once",
+    { record: { joinToken: { ...joinToken, withdrawn: true } }, node: "absent" },
+    { next: "Wiping", request: "step to wipe", reason: "Wiping" }],
+  ["does not wait for a cluster that is away to do that",
+    { record: { joinToken }, node: "unknown" },
+    { next: "Wiping", request: "step to wipe", reason: "Wiping" }],
   ["is Available once the wipe has finished",
     { server: wiped },
     { next: "Clean", reason: "Available", event: "Wiped" }],

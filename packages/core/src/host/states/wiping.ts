@@ -1,15 +1,32 @@
 import { isGivenUp } from "../../disruption/data-risk.ts";
 import { closeStaleNode } from "../../disruption/drain.ts";
 import { pursue } from "../../disruption/send.ts";
-import { hasServer } from "../context.ts";
+import { act } from "../act.ts";
+import { type HostContext, hasServer } from "../context.ts";
 import { learnLateNode } from "../node.ts";
 import { reenrol } from "../recover.ts";
 import type { Wiping } from "../state.ts";
-import { milestone, note } from "../step.ts";
+import { milestone, note, type Step, working } from "../step.ts";
 import { awaitSecrets, causeOfEnd, type Handler, unseen } from "./handler.ts";
 
 /** Wipes that may fail before a host that is being removed is let go with its disks as they are. */
 const attemptsBeforeLettingGo = 3;
+
+/**
+ * A system that was given up while it booted must not join and take pods. This is tried once, so that it holds up no
+ * wipe. The token stays on record, since the system may have used it just before.
+ */
+function withdrawJoinToken(context: HostContext): Step | undefined {
+  const { record, wanted, findNode, fleet } = context;
+  const { joinToken } = record;
+  if (!joinToken || joinToken.withdrawn || !fleet.clusters.has(joinToken.cluster)) return undefined;
+  if (findNode(joinToken.cluster, wanted.nodeName, undefined).kind === "unknown") return undefined;
+  return act(context, working("Wiping", "RevokingToken", "Revoking the join token."), {
+    action: { kind: "revokeToken", cluster: joinToken.cluster, id: joinToken.id },
+    before: { joinToken: { ...joinToken, withdrawn: true } },
+    besideFailure: true,
+  });
+}
 
 export const wiping: Handler<Wiping> = {
   learn(context, { binding }) {
@@ -35,6 +52,7 @@ export const wiping: Handler<Wiping> = {
     }
     return (
       closeStaleNode(context, "Wiping") ??
+      withdrawJoinToken(context) ??
       awaitSecrets(context) ??
       pursue(context, wanted.provider, { goal: "wipe", since }) ??
       note({ state: { kind: "Clean", binding }, failure: undefined }, milestone("Wiped", "The disks are clean."))
