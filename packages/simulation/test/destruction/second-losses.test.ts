@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { expect, test } from "vitest";
-import { asNode, converge, fleet, loseState, pooled, running, story } from "../system/support.ts";
+import { asNode, converge, fleet, loseState, pooled, running, serving, story } from "../system/support.ts";
 import { editBlock, fatal, holdReasons, lapse, run, watch } from "./support.ts";
 
 const day = 24 * hour;
@@ -234,4 +234,20 @@ test("a pool keeps its member when the state is lost just as its rename is rever
   await loseState(world);
   await converge(world);
   expect([done(), members().length]).toEqual([[], 1]);
+});
+
+test("a machine that its pool left running is started after a maintenance that a backup does not know of", async () => {
+  const { world, simulator } = await pooled("ironic", 1);
+  world.inventory.delete("HostPool/workers");
+  await converge(world);
+  const backup = world.store.snapshot();
+  await world.request("Host", "metal-1", "maintain", "off");
+  await run(world, 10 * minute);
+  await loseState(world, backup);
+  await run(world, 10 * minute);
+  const powered = () => simulator.servers().map((server) => server.powered);
+  expect(powered()).toEqual([false]);
+  await world.request("Host", "metal-1", "maintain", "end");
+  await run(world, 10 * minute);
+  expect([powered(), serving(world).length]).toEqual([[true], 1]);
 });

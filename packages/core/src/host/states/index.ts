@@ -2,6 +2,7 @@ import { destroysData } from "../../disruption/disruption.ts";
 import { pollTime, usualPowerMs } from "../act.ts";
 import { type HostContext, hasServer } from "../context.ts";
 import { marksTooLittle, safeguard, safeguardedMark } from "../marks.ts";
+import { presentNode } from "../node.ts";
 import { amend, maintenanceOf, type RecordPatch } from "../record.ts";
 import type { Diff } from "../server-diff.ts";
 import { type Disruptable, type Disrupting, type Settled, settledState, systemOf } from "../state.ts";
@@ -109,6 +110,15 @@ function awaitProvider(context: HostContext, state: Settled): Step | undefined {
   return wait(working(restingPhase(context), "Busy", message), { listingAt });
 }
 
+/** A record that was lost or restored does not know that the maintenance stopped the system, and is to start it again. */
+function noteStopped(context: HostContext, state: Settled): Step | undefined {
+  const { record, found, wanted, now } = context;
+  if (state.kind !== "InService" || state.outage || !state.drained || state.system.adoptedOff) return undefined;
+  const stopped = maintenanceOf(record)?.powerOff && found?.server.power === "off" && wanted.spec.powered !== false;
+  const outage = { cause: "Maintenance", since: now, bootID: presentNode(context)?.bootID } as const;
+  return stopped ? note({ state: { ...state, outage } }) : undefined;
+}
+
 function maintain(context: HostContext, state: Settled, purpose: Purpose): Step {
   const end = command(context, "maintain", "--end");
   if (state.kind === "Vanished")
@@ -119,6 +129,7 @@ function maintain(context: HostContext, state: Settled, purpose: Purpose): Step 
   const later = replace ? " Then it is replaced." : reboot ? " Then it is rebooted." : "";
   return (
     disruption ??
+    noteStopped(context, state) ??
     awaitProvider(context, state) ??
     ready("Maintenance", `A person is working on it. Run ${end} afterwards.${later}`)
   );

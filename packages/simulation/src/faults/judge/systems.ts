@@ -196,7 +196,7 @@ export class Systems {
       system.server = servers.get(system.place) ?? system.server;
       system.vanished = provider.kind === "cloud" && !servers.has(system.place);
       if (!system.vanished) system.seenAt = now;
-      this.#followLosses(system);
+      this.#followLosses(system, servers.has(system.place));
       this.#followWishes(system);
       this.#follow(system, now);
     }
@@ -214,7 +214,7 @@ export class Systems {
   }
 
   /** A Host that has become Ready again, on a server with a mark, has both its record and its mark back. */
-  #followLosses(system: System): void {
+  #followLosses(system: System, isThere: boolean): void {
     const { server, host = "" } = system;
     if (system.unmarking && !server?.mark)
       Object.assign(system, { markLost: true, recordLost: true, pool: undefined, unmarking: false });
@@ -225,6 +225,8 @@ export class Systems {
     const listed = this.#wishes.current.hosts.get(host)?.removed !== true;
     if (ready && system.wasUnready && server?.mark && listed)
       Object.assign(system, { markLost: false, recordLost: false });
+    // A record that was never lost puts the mark back, also for a Host that is held and so never says Ready.
+    if (!system.recordLost && isThere && server?.mark && status?.phase === "Provisioned") system.markLost = false;
     system.wasUnready = !ready;
   }
 
