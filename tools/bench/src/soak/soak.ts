@@ -96,7 +96,13 @@ async function soak(store: string, cluster?: Cluster): Promise<Row[]> {
     const urls = [`http://${metrics}/metrics`, `http://${web}/api/fleet`, `http://${web}/api/history`];
     const log = join(keptLogs, `${store.replace(" ", "-")}.log`);
     const samples = await churn(manager, accounts, { dir, log, urls });
-    await eventually("the last commit", () => running(accounts) === wanted, 5 * minute);
+    try {
+      await eventually("the last commit", () => running(accounts) === wanted, 5 * minute);
+    } catch (cause) {
+      writeFileSync(log, `${manager.output}\n${await (await fetch(`http://${web}/api/fleet`)).text()}\n`);
+      const counts = accounts.map((account) => `${account.provider.metadata.name} ${running([account])}`).join(", ");
+      throw new Error(`${wanted} servers should run with the ${store}, and these do: ${counts}. See ${log}`, { cause });
+    }
     await manager.stop();
     const of = (field: keyof Sample): number[] => samples.map((sample) => sample[field]);
     const measure = `Soak, ${store}`;
