@@ -734,6 +734,9 @@ importers:
       '@hostwright/lab':
         specifier: workspace:^
         version: link:../lab
+      '@hostwright/simulation':
+        specifier: workspace:^
+        version: link:../../packages/simulation
       '@hostwright/store-sqlite':
         specifier: workspace:^
         version: link:../../packages/store-sqlite

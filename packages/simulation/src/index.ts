@@ -1,4 +1,5 @@
-export { apiOf } from "./kubeadm/api.ts";
+export { apiOf, podsAfterMs } from "./kubeadm/api.ts";
+export { installingUserData } from "./kubeadm/boot-script.ts";
 export { KubeadmCluster } from "./kubeadm/cluster.ts";
 export { joiningUserData, Kubelets } from "./kubelets.ts";
 export type { Boundary, ManagerProcess, Mishap } from "./process.ts";

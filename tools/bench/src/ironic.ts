@@ -12,7 +12,7 @@ function againstFloor(measure: string, ours: number, floor: number): Row {
     measure,
     value: ours / floor,
     unit: "× floor",
-    limit: 1.4,
+    limit: 1.15,
     detail: `${round(ours)} s against ${round(floor)} s`,
   };
 }
@@ -72,6 +72,7 @@ export async function* ironicRows(sizes: readonly number[] = [1, 50, 200]): Asyn
         };
         yield { measure: `Ironic, ${size} hosts: requests a host`, value: requests / size, unit: "", limit: 7.4 };
         yield { measure: `Ironic, ${size} hosts: Kubernetes writes a host`, value: written / size, unit: "", limit: 8 };
+        yield { measure: `Ironic, ${size} hosts: peak memory`, value: manager.peakMegabytes, unit: "MB", limit: 90 };
       }
     }
   } finally {

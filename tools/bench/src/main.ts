@@ -1,9 +1,11 @@
+import { parseArgs } from "node:util";
 import { commandRows, startUpRows } from "./commands.ts";
+import { criticalPathRows } from "./critical-path.ts";
 import { csrRows } from "./csr.ts";
 import { hetznerRows } from "./hetzner.ts";
 import { historyRows } from "./history.ts";
 import { ironicRows } from "./ironic.ts";
-import { type Benchmark, round } from "./row.ts";
+import { type Benchmark, medianRows, tableLine } from "./row.ts";
 import { embeddedRows, kubernetesRows } from "./scale.ts";
 import { soakRows } from "./soak/soak.ts";
 
@@ -12,6 +14,7 @@ const benchmarks: Readonly<Record<string, Benchmark>> = {
   hetzner: hetznerRows,
   kubernetes: kubernetesRows,
   embedded: embeddedRows,
+  "critical-path": criticalPathRows,
   "start-up": startUpRows,
   commands: commandRows,
   history: historyRows,
@@ -19,18 +22,21 @@ const benchmarks: Readonly<Record<string, Benchmark>> = {
   soak: soakRows,
 };
 
-// The soak takes an hour, so it runs only when it is named.
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks).filter((it) => it !== "soak");
+/** A virtual clock gives the same figures each time, and the soak takes an hour. */
+const runOnce = ["critical-path", "soak"];
+
+const { values, positionals } = parseArgs({ options: { runs: { type: "string" } }, allowPositionals: true });
+const runs = Number(values.runs ?? 3);
+if (!Number.isInteger(runs) || runs < 1) throw new Error(`--runs takes a whole number above 0, not "${values.runs}"`);
+
+const names = positionals.length > 0 ? positionals : Object.keys(benchmarks).filter((it) => it !== "soak");
 const chosen = names.map((name) => {
   const benchmark = benchmarks[name];
   if (!benchmark) throw new Error(`there is no benchmark "${name}"; there are ${Object.keys(benchmarks).join(", ")}`);
-  return benchmark;
+  return { benchmark, times: runOnce.includes(name) ? 1 : runs };
 });
 
 console.log("| Measure | Result | Target |\n|---|---|---|");
-for (const benchmark of chosen) {
-  for await (const { measure, value, unit, limit, detail } of benchmark()) {
-    const target = limit === undefined ? "" : `at most ${round(limit)}${value > limit ? ": **missed**" : ""}`;
-    console.log(`| ${measure} | ${`${round(value)} ${unit}`.trim()}${detail ? ` (${detail})` : ""} | ${target} |`);
-  }
+for (const { benchmark, times } of chosen) {
+  for (const row of await medianRows(benchmark, times)) console.log(tableLine(row));
 }

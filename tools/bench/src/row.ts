@@ -17,6 +17,23 @@ export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 
+/** For each measure, the whole row of the run in the middle, so that a ratio stays with the times it was made of. */
+export async function medianRows(benchmark: Benchmark, runs: number): Promise<Row[]> {
+  const byMeasure = new Map<string, Row[]>();
+  for (let run = 0; run < runs; run++) {
+    for await (const row of benchmark()) byMeasure.set(row.measure, [...(byMeasure.get(row.measure) ?? []), row]);
+  }
+  return [...byMeasure.values()].flatMap((rows) => {
+    const middle = median(rows.map(({ value }) => value));
+    return rows.find(({ value }) => Object.is(value, middle)) ?? [];
+  });
+}
+
+export function tableLine({ measure, value, unit, limit, detail }: Row): string {
+  const target = limit === undefined ? "" : `at most ${round(limit)}${value <= limit ? "" : ": **missed**"}`;
+  return `| ${measure} | ${`${round(value)} ${unit}`.trim()}${detail ? ` (${detail})` : ""} | ${target} |`;
+}
+
 export async function seconds(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();

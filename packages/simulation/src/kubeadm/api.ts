@@ -5,7 +5,7 @@ import type { Member } from "./etcd.ts";
 
 const year = 365 * 24 * hour;
 /** The mirror pods of a new member appear this late, and only through them can it be asked. */
-const podsAfterMs = 15 * second;
+export const podsAfterMs = 15 * second;
 
 /** A question to a dead machine hangs until it is given up. */
 const askingMs = 3 * second;
