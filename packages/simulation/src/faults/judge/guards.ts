@@ -14,6 +14,7 @@ export class Guards {
   readonly #c: Case;
   #destroyed: { readonly at: number; readonly host?: string }[] = [];
   #added: number[] = [];
+  #restartedAt = -Infinity;
   /** The most servers that each pool or named host has had. */
   readonly #peaks = new Map<string, number>();
   /** The members that another has been exchanged for, and under which revision. A later roll may be back to them. */
@@ -29,6 +30,7 @@ export class Guards {
   restart(): void {
     this.#destroyed = [];
     this.#added = [];
+    this.#restartedAt = this.#c.world.clock.now();
   }
 
   rest(): void {
@@ -39,7 +41,8 @@ export class Guards {
 
   destroy(system: System, causes: readonly Cause[], at: number): void {
     if (causes.includes("overwritable") || causes.includes("approved") || system.chosen) return;
-    if (isApproved(this.#c, system.host, "MassChange")) return;
+    // A destruction is counted when it begins, so one that is only finished after a restart was among the old counts.
+    if (at < this.#restartedAt || isApproved(this.#c, system.host, "MassChange")) return;
     const withPool = causes.includes("requested") && this.#c.wishes.of(system.host ?? "").withPool;
     if ((causes.includes("outdated") || withPool) && this.#isExchanged(system)) return;
     this.#count(system, at, at);
