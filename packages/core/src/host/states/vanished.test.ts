@@ -5,6 +5,7 @@ import { table } from "../../../test/table.ts";
 const vanished = ({ binding, system }) => ({ kind: "Vanished", binding, system });
 const recreates = { onVanished: "Recreate" };
 const replaced = { system: { replace: { cause: "Vanished" } } };
+const makingRoom = { member: { leave: { cause: "Request", makesRoom: true } } };
 
 // biome-ignore format: a table
 table("a cloud server that has vanished", { on: cloud, state: vanished(atCloud), guard: "grants" }, [
@@ -38,6 +39,12 @@ table("a cloud server that has vanished", { on: cloud, state: vanished(atCloud),
   ["is held as a member too when too many have vanished",
     { pool: {}, state: replaced, guard: "refuses" },
     { next: "Vanished", reason: "MassChange", hold: "MassChange" }],
+  ["is held as well if it was about to make room for its successor",
+    { pool: {}, record: makingRoom, guard: "refuses" },
+    { next: "Vanished", reason: "MassChange", hold: "MassChange" }],
+  ["makes that room once the guard has counted it",
+    { pool: {}, record: makingRoom },
+    { next: "Deleting", action: "sweep", reason: "Sweeping" }],
   ["is given up with no approval when it is wanted Absent",
     { spec: { state: "Absent" }, guard: "refuses" },
     { next: "Deleting", action: "sweep", reason: "Sweeping" }],

@@ -16,6 +16,11 @@ function giveUp(context: HostContext, { binding, system }: Vanished): Step {
   return note({ ...leaveNode(context), state: { kind, binding, since: context.now }, failure: undefined });
 }
 
+/** A member that was to go before its successor is made is lost and made anew like any other, so the guard counts it. */
+function makesRoom({ host, record, wanted }: HostContext): boolean {
+  return record.member?.leave?.makesRoom === true && !wanted.removing && host.spec.state !== "Absent";
+}
+
 export const vanished: Handler<Vanished> = {
   learn(context, state) {
     const { binding, system } = state;
@@ -23,7 +28,7 @@ export const vanished: Handler<Vanished> = {
       return note({ state: { kind: "InService", binding, system } });
     if (!hasServer(context) && context.wanted.provider.kind === "physical")
       return reenrol(context, binding, { system });
-    return context.wanted.state === "Provisioned" ? undefined : giveUp(context, state);
+    return context.wanted.state === "Provisioned" || makesRoom(context) ? undefined : giveUp(context, state);
   },
 
   purpose: () => ({ verb: "recreate", cause: "Vanished" }),
@@ -43,7 +48,8 @@ export const vanished: Handler<Vanished> = {
         message: `${gone} Waiting to see what comes of that.`,
       });
     }
-    if (wanted.pool !== undefined && !system.replace) {
+    const ordered = system.replace !== undefined || makesRoom(context);
+    if (wanted.pool !== undefined && !ordered) {
       return wait({
         phase: "Vanished",
         severity: "stalled",
@@ -52,8 +58,7 @@ export const vanished: Handler<Vanished> = {
       });
     }
     const what = `${gone} It would be made anew, empty.`;
-    const allowed =
-      wanted.spec.onVanished === "Recreate" || system.replace !== undefined || consent?.approved !== undefined;
+    const allowed = wanted.spec.onVanished === "Recreate" || ordered || consent?.approved !== undefined;
     return (
       awaitPermit(context, { budget: "destroy", key: "vanished", phase: "Vanished", what }) ??
       (allowed ? undefined : awaitApproval(context, "Vanished", { reason: "Vanished", message: what })) ??
