@@ -66,7 +66,7 @@ export async function* csrRows(): AsyncIterable<Row> {
     for (const { know } of burst) know();
     const last = await seconds(() => Promise.all(burst.flatMap(({ file, approved }) => [file(), approved])));
     yield { measure: "CSR alone, median", value: 1000 * median(alone), unit: "ms", limit: 19 };
-    yield { measure: "CSR, the last of a burst of 50", value: last, unit: "s", limit: 1 };
+    yield { measure: "CSR, the last of a burst of 50", value: last, unit: "s", limit: 0.425 };
     yield { measure: "CSR whose host is known late, median", value: 1000 * median(late), unit: "ms", limit: 100 };
   } finally {
     watch.stop();

@@ -89,7 +89,7 @@ export async function* embeddedRows(): AsyncIterable<Row> {
     const measure = "10,000 hosts, five accounts, embedded store";
     const first = hostwright(["sync", inventory, ...flags, "--timeout", "10m"]);
     yield { measure: `${measure}: converge`, value: await first.seconds(), unit: "s", limit: 60 };
-    yield { measure: `${measure}: memory`, value: first.peakMegabytes, unit: "MB", limit: 400 };
+    yield { measure: `${measure}: memory`, value: first.peakMegabytes, unit: "MB", limit: 200 };
     yield {
       measure: `${measure}: restart to fully observed`,
       value: await hostwright(["sync", inventory, ...flags]).seconds(),
