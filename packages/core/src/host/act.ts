@@ -25,10 +25,13 @@ export function act(input: HostInput, summary: HostSummary, attempt: Attempt): S
   );
 }
 
+/** A roll waits this long, at worst, for each of its members after the provider has finished. */
+const slowestUsualPollMs = 15 * second;
+
 /** Polls often just after a request, and less as it takes longer than it usually does. */
 export function pollTime(now: number, since: number, usualMs: number): number {
   const elapsed = now - since;
-  const slowest = elapsed < 2 * usualMs ? Math.max(usualMs / 4, second) : minute;
+  const slowest = elapsed < 2 * usualMs ? Math.min(Math.max(usualMs / 4, second), slowestUsualPollMs) : minute;
   return now + Math.min(Math.max(elapsed / 2, second / 4), slowest);
 }
 
