@@ -196,6 +196,7 @@ export class Systems {
       system.server = servers.get(system.place) ?? system.server;
       system.vanished = provider.kind === "cloud" && !servers.has(system.place);
       if (!system.vanished) system.seenAt = now;
+      system.recordLost ||= system.vanished && this.#isWrittenOff(system);
       this.#followLosses(system, servers.has(system.place));
       this.#followWishes(system);
       this.#follow(system, now);
@@ -211,6 +212,13 @@ export class Systems {
         Object.assign(system, { markLost: false, recordLost: false, going: undefined });
       }
     }
+  }
+
+  /** The inventory asked for the end of this server, and its Host no longer shows it. */
+  #isWrittenOff({ host = "", server }: System): boolean {
+    const wish = this.#wishes.current.hosts.get(host);
+    const unwanted = wish?.removed === true || wish?.spec.state === "Absent";
+    return unwanted && this.statusOf(host)?.serverId !== server?.id;
   }
 
   /** A Host that has become Ready again, on a server with a mark, has both its record and its mark back. */
