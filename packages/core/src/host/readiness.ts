@@ -56,6 +56,15 @@ export function learnBack(context: ServerContext, state: InService): Note | unde
   return note({ state: { ...state, outage: undefined } }, doubt ? warning("RequestIgnored", doubt) : undefined);
 }
 
+/** Why the system may be unable to register again. A backup can put a record on a machine that was wiped since. */
+function adviceOnLostNode(context: ServerContext): string {
+  const { provider } = context.wanted;
+  const replace = command(context, "replace");
+  if (controlPlaneOf(context)) return ` If the cluster was founded anew, run ${replace}.`;
+  const adoptsBlindly = provider.kind === "physical" && provider.enrols;
+  return adoptsBlindly ? ` If the machine has no system any more, ${replace} installs it anew.` : "";
+}
+
 function awaitNode(context: ServerContext, { system }: InService, cluster: string): Step | undefined {
   const { node, wanted } = context;
   const name = wanted.nodeName;
@@ -64,7 +73,6 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
     system.origin === "adopted"
       ? `If it has joined under another name, set \`hostname\` to that. If it cannot join, ${command(context, "replace")} installs it anew.`
       : `If it cannot, ${command(context, "replace")} installs it anew.`;
-  const anew = controlPlaneOf(context) ? ` If the cluster was founded anew, run ${command(context, "replace")}.` : "";
   switch (node.kind) {
     case "unknown":
       return wait({
@@ -79,7 +87,7 @@ function awaitNode(context: ServerContext, { system }: InService, cluster: strin
       return system.node?.cluster === cluster
         ? waiting(
             "NodeMissing",
-            `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.${anew}`,
+            `Node ${name} was deleted from ${cluster}. Restart its kubelet, and look for a controller that deletes Nodes.${adviceOnLostNode(context)}`,
           )
         : waiting("WaitingForNode", `Waiting for Node ${name} to join ${cluster}. ${advice}`);
     case "present":

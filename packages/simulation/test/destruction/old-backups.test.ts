@@ -1,6 +1,6 @@
 import { hour, minute } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { converge, fleet, loseState, pooled, running } from "../system/support.ts";
+import { asNode, converge, fleet, loseState, pooled, running } from "../system/support.ts";
 import { emptyWorld, fatal, holdReasons, lapse, run, watch } from "./support.ts";
 
 test("a backup of a failed install does not give up a machine whose rebuild by hand fails weeks later", async () => {
@@ -19,6 +19,22 @@ test("a backup of a failed install does not give up a machine whose rebuild by h
   await loseState(world, backup);
   await run(world, 2 * hour);
   expect([done(...fatal), holdReasons(world)]).toEqual([[], ["UnknownMachine"]]);
+});
+
+test("a machine that was released since a backup says how it gets a system again", async () => {
+  const { world, account } = await fleet("ironic", 1, { host: asNode, cluster: {} });
+  const backup = world.store.snapshot();
+  world.edit("Host", "web-1", { state: "Absent" });
+  await converge(world, 6 * hour);
+  world.edit("Host", "web-1", { state: "Provisioned" });
+  const done = watch(account);
+  await loseState(world, backup);
+  await run(world, 2 * hour);
+  const { reason, message } = world.condition("Host", "web-1");
+  expect([done(...fatal), reason]).toEqual([[], "NodeMissing"]);
+  expect(message).toContain("hostwright replace web-1");
+  await world.request("Host", "web-1", "replace");
+  await converge(world, 6 * hour);
 });
 
 test("a Robot server that a backup knows as clean stays with the removed pool that has installed it since", async () => {
