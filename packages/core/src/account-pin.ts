@@ -32,9 +32,10 @@ export function checkPin({ hostProvider, accountId, credential, recorded, approv
     const message = `Its hosts are bound under type ${pinned.type} and fleet ${pinned.fleet}. Change it back, or add a new HostProvider.`;
     return { kind: "invalid", message };
   }
-  const id = digest(salt, pin.account).slice(0, 10);
+  // A HostProvider that was put back has no salt until it is accepted, and a hold has to keep its id to be approved.
+  const held = pinned ? digest(salt, pin.account) : digest(hostProvider.metadata.uid ?? "", accountId ?? credential);
+  const id = held.slice(0, 10);
   if (pinned?.account === pin.account || recorded === "seen" || approval === id) return { kind: "accepted", pin };
-  const message =
-    "The credential has changed and sees none of the recorded servers, so it may be another project's. They would be taken for gone.";
+  const message = `The credential ${pinned ? "has changed and " : ""}sees none of the recorded servers, so it may be another project's. They would be taken for gone.`;
   return { kind: "frozen", hold: { id, reason: "AccountChanged", message } };
 }
