@@ -6,6 +6,7 @@ import {
   poolLabel,
   type RequestName,
   type Resource,
+  requestPrefix,
   sameData,
 } from "@hostwright/core";
 import type { Deed } from "@hostwright/testkit";
@@ -147,9 +148,12 @@ export class Judge implements Case {
     this.#owed.made(host, request);
     if (request === "replace") requests.replace = now;
     if (request === "reboot") requests.reboots++;
-    // The manual says that a forget ends a maintenance, and a forgotten host answers that it takes none.
-    if (request === "retry" && requests.forgotten !== undefined)
-      Object.assign(requests, { maintenance: undefined, forgotten: undefined, recalled: now });
+    if (request === "retry" && requests.forgotten !== undefined) {
+      // A forget ends a maintenance, and a forgotten host answers that it takes none. One that it has yet to answer stands.
+      const { annotations } = this.world.hosts().find(({ metadata }) => metadata.name === name)?.metadata ?? {};
+      if (annotations?.[`${requestPrefix}maintain`] === undefined) requests.maintenance = undefined;
+      Object.assign(requests, { forgotten: undefined, recalled: now });
+    }
     if (request === "forget") this.ownNodes.clear();
     if (request === "forget") requests.forgotten ??= now;
     if (request === "maintain") requests.maintenance = word === "end" ? undefined : (requests.maintenance ?? now);
