@@ -58,6 +58,7 @@ export { presentMark } from "./host/marks.ts";
 export * from "./host/migrate.ts";
 export * from "./host/observe.ts";
 export * from "./host/orders.ts";
+export * from "./host/orphans.ts";
 export * from "./host/record.ts";
 export * from "./host/report.ts";
 export { faultEvent, inputsDigest } from "./host/retry.ts";

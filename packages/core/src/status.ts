@@ -105,6 +105,8 @@ export interface Orphan {
   readonly serverId: string;
   readonly host: string;
   readonly pool?: string;
+  /** Its mark still says Delete, and is to say Retain. */
+  readonly markedDelete?: boolean;
 }
 
 /** A batch of permits, with the number of marked servers before it. */

@@ -91,7 +91,10 @@ export type Aliases = Readonly<Record<string, Readonly<Record<string, string | n
 interface CommonSession<S extends Shape> {
   list(): Promise<Result<Listing<S["details"]>>>;
   read(id: string): Promise<Result<Reading<S["details"]>>>;
-  /** Puts `task.mark` on the server in place of the present one, and keeps other people's labels. */
+  /**
+   * Puts `task.mark` on the server in place of the present one, and keeps other people's labels. For an orphan, whose
+   * owner stays the same, `task.host` has an empty block.
+   */
   mark(task: ServerTask<S>): Promise<Outcome<S>>;
   unmark(task: ServerTask<S>): Promise<Outcome<S>>;
   power(task: ServerTask<S>, on: boolean): Promise<Outcome<S>>;

@@ -1,12 +1,15 @@
 import {
   type AccountSight,
+  firmBinding,
   type Hold,
   type HostProvider,
   isOurs,
   type Orphan,
+  orphanMark,
   type PinVerdict,
   poolOfMark,
   type Reason,
+  type Server,
   type Summary,
   type Unknown,
 } from "@hostwright/core";
@@ -54,20 +57,44 @@ export function holdOf(verdict: PinVerdict | undefined): Hold | undefined {
   return verdict?.kind === "frozen" ? verdict.hold : undefined;
 }
 
-/** Orphans come from the listing. They have our mark, and no Host or pool answers to it. */
-export function orphansOf(index: ListingIndex, { spec }: HostProvider, catalog: Catalog): Orphan[] {
+/** Two HostProviders may share an account and a fleet, and so each other's servers. */
+function boundIds({ spec }: HostProvider, catalog: Catalog): Set<string | undefined> {
+  const alike = [...catalog.hostProviders].filter(
+    ([, it]) => it.spec.type === spec.type && it.spec.fleet === spec.fleet,
+  );
+  const hosts = alike.flatMap(([name]) => [...catalog.byProvider.get(name)]);
+  return new Set(hosts.map(({ record }) => firmBinding(record.state)?.serverId));
+}
+
+/**
+ * An orphan has our mark, and no Host or pool answers to it. A Host that was renamed, or that adopts, has its server
+ * before the mark says so. The function that this gives holds for the present moment.
+ */
+export function orphanTest(provider: HostProvider, catalog: Catalog): (server: Server) => boolean {
+  const { spec } = provider;
+  let bound: ReadonlySet<string | undefined> | undefined;
+  return ({ id, mark, state }) => {
+    if (!isOurs(mark, spec.fleet) || state === "deleting") return false;
+    if (catalog.hosts.has(mark.host) || catalog.successorOf(mark.host)) return false;
+    if (poolOfMark(mark, catalog) && catalog.providers.get(spec.type)?.kind === "cloud") return false;
+    bound ??= boundIds(provider, catalog);
+    return !bound.has(id);
+  };
+}
+
+/** Orphans come from the listing. */
+export function orphansOf(index: ListingIndex, provider: HostProvider, catalog: Catalog): Orphan[] {
   const orphans: Orphan[] = [];
+  const isOrphan = orphanTest(provider, catalog);
   for (const { item } of index.items.values()) {
-    const { mark, id, state } = item;
-    if (
-      !isOurs(mark, spec.fleet) ||
-      state === "deleting" ||
-      catalog.hosts.has(mark.host) ||
-      catalog.successorOf(mark.host)
-    )
-      continue;
-    const cloudMember = poolOfMark(mark, catalog) && catalog.providers.get(spec.type)?.kind === "cloud";
-    if (!cloudMember) orphans.push({ serverId: id, host: mark.host, pool: mark.pool });
+    const { mark, id } = item;
+    if (!mark || !isOrphan(item)) continue;
+    orphans.push({
+      serverId: id,
+      host: mark.host,
+      pool: mark.pool,
+      ...(orphanMark(item, 0) && { markedDelete: true }),
+    });
   }
   return orphans.sort((a, b) => (a.host + a.serverId < b.host + b.serverId ? -1 : 1));
 }

@@ -9,6 +9,7 @@ import {
 } from "@hostwright/core";
 import { Link } from "../accounts/link.ts";
 import { approval, Lookout } from "../accounts/lookout.ts";
+import { Orphans } from "../accounts/orphans.ts";
 import { Permits } from "../accounts/permits.ts";
 import { ProviderObjects } from "../accounts/provider-objects.ts";
 import { ProviderStatus } from "../accounts/provider-status.ts";
@@ -46,6 +47,7 @@ export class ProviderController extends Controller<HostProvider> {
   readonly stock = new Stock();
   readonly permits: Permits;
   readonly objects: ProviderObjects;
+  readonly orphans: Orphans;
   readonly #lookout: Lookout;
   readonly #status: ProviderStatus;
   readonly #alarm: Alarm;
@@ -55,6 +57,7 @@ export class ProviderController extends Controller<HostProvider> {
     super(stored, context);
     this.permits = new Permits(context, this);
     this.objects = new ProviderObjects(context, this);
+    this.orphans = new Orphans(context, this, (running) => this.#mayBegin(running));
     this.#status = new ProviderStatus(context, this);
     this.#lookout = new Lookout(context, this);
     this.#alarm = new Alarm(context.clock, () => this.pump());
@@ -86,12 +89,11 @@ export class ProviderController extends Controller<HostProvider> {
 
   override get busy(): boolean {
     const listing = this.leads && (this.sight === connecting || (this.sight.kind === "known" && this.objects.awaited));
-    return (
-      listing ||
-      [this.queue, this.localWork, this.objectWork].some(({ idle }) => !idle) ||
-      this.permits.busy ||
-      super.busy
-    );
+    return listing || this.#queues.some(({ idle }) => !idle) || this.permits.busy || super.busy;
+  }
+
+  get #queues(): Pick<WorkQueue<unknown>, "idle" | "pump" | "drain">[] {
+    return [this.queue, this.localWork, this.objectWork, this.orphans.queue];
   }
 
   get progress(): Controller["progress"] {
@@ -131,13 +133,11 @@ export class ProviderController extends Controller<HostProvider> {
   }
 
   override pump(): void {
-    this.queue.pump();
-    this.localWork.pump();
-    this.objectWork.pump();
+    for (const queue of this.#queues) queue.pump();
   }
 
   override async drain(): Promise<void> {
-    await Promise.all([this.queue.drain(), this.localWork.drain(), this.objectWork.drain()]);
+    await Promise.all(this.#queues.map((queue) => queue.drain()));
   }
 
   override async close(): Promise<void> {
@@ -171,7 +171,7 @@ export class ProviderController extends Controller<HostProvider> {
     this.#lookout.verdict = undefined;
     this.#alarm.set();
     this.permits.stop();
-    await link?.close(Promise.all([this.queue.drain(), this.objectWork.drain()]));
+    await link?.close(Promise.all([this.queue.drain(), this.objectWork.drain(), this.orphans.queue.drain()]));
   }
 
   async saveGuard(guard: GuardRecord): Promise<boolean> {
@@ -205,6 +205,7 @@ export class ProviderController extends Controller<HostProvider> {
     if (!index) return;
     if (this.stored.metadata.annotations?.[approval] !== undefined)
       void store.annotate(this.stored, { [approval]: null });
+    this.orphans.review(index);
     this.permits.judge(index, this.localWork.idle);
   }
 

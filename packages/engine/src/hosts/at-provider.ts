@@ -154,8 +154,11 @@ export async function atProvider(
   decision: Decision,
   attempt: ProviderAttempt,
 ): Promise<Performed> {
-  const link = context.controllers.HostProvider.get(host.providerName)?.link;
+  const provider = context.controllers.HostProvider.get(host.providerName);
+  const link = provider?.link;
   if (!link) return { outcome: waiting("The account is not connected.", second) };
+  if (provider.orphans.isMarking(decision.context?.found?.server.id))
+    return { outcome: waiting("The server is still being marked as an orphan.", second) };
   const performed = await request(context, host, link, decision, attempt);
   const { outcome } = performed;
   if (outcome.kind !== "failed") return performed;

@@ -40,6 +40,24 @@ describe.each(underBothStores())("$type (atomic: $atomicApply)", ({ type, atomic
   test.each([
     ["Host", "web-1", hosts],
     ["HostPool", "workers", pool],
+  ])("nor does it if the %s is removed before its Retain has reached the mark", async (kind, name, make) => {
+    const { world, account } = await make();
+    const done = watch(account);
+    const backup = world.store.snapshot();
+    await world.stop();
+    world.edit(kind, name, { deletionPolicy: "Retain" });
+    await world.commit();
+    world.erase(kind, name);
+    await run(world, 10 * minute);
+
+    await loseState(world, backup);
+    await run(world, 2 * hour);
+    expect([done(), running(account).length]).toEqual([[], 2]);
+  });
+
+  test.each([
+    ["Host", "web-1", hosts],
+    ["HostPool", "workers", pool],
   ])("reverting the rename of a Delete %s destroys nothing", async (kind, name, make) => {
     const { world, account } = await make();
     const bindings = () => world.hosts().map(({ metadata, status }) => [metadata.name, status.serverId, status.pool]);

@@ -197,7 +197,7 @@ test("without state, the policy and the field diff come from the base", async ()
   world.erase("Host", "web-1");
   world.writeHost(account, "web-2", { deletionPolicy: "Delete" }, { image: "second" });
   const alone = await planOf(world, { stateless: true });
-  expect(brief(alone)).toEqual(["drift web-2"]);
+  expect(brief(alone)).toEqual(["update web-1", "drift web-2"]);
   expect(alone.notes).toEqual([expect.stringContaining("web-1")]);
   const based = await planOf(world, { stateless: true, base });
   expect(brief(based)).toEqual(["delete web-1", "drift web-2"]);

@@ -71,6 +71,24 @@ function orphanItems(before: readonly Resource[], after: Fleet): PlanItem[] {
     }));
 }
 
+function orphanMarkItems({ hostProviders }: Fleet): PlanItem[] {
+  const reason = "it is an orphan whose mark still says Delete, which becomes Retain";
+  return [...hostProviders].flatMap(([provider, { spec, status }]) => {
+    const due = spec.mode === "Observe" ? [] : (status?.orphans ?? []).filter(({ markedDelete }) => markedDelete);
+    return due.map(
+      ({ host: name, serverId }): PlanItem => ({
+        action: "update",
+        kind: "Host",
+        name,
+        provider,
+        serverId,
+        reason,
+        changes: [],
+      }),
+    );
+  });
+}
+
 function oldOrphanNotes(after: Fleet, items: readonly PlanItem[]): string[] {
   const fresh = groupBy(
     items.filter(({ action, kind }) => action === "orphan" && kind === "Host"),
@@ -80,7 +98,7 @@ function oldOrphanNotes(after: Fleet, items: readonly PlanItem[]): string[] {
     const planned = new Set(fresh.get(name)?.map(({ serverId }) => serverId));
     const count = (status?.orphanCount ?? 0) - planned.size;
     const names = (status?.orphans ?? []).filter(({ serverId }) => !planned.has(serverId)).map(({ host }) => host);
-    return count > 0 ? [`Orphans at ${name} that stay as they are (${count}): ${someOf(names, 10)}.`] : [];
+    return count > 0 ? [`Orphans at ${name} that keep running (${count}): ${someOf(names, 10)}.`] : [];
   });
 }
 
@@ -210,6 +228,7 @@ export async function rehearsePlan(
     ...addressItems(rehearsal),
     ...clusterItems(rehearsal, before, hosts),
     ...orphanItems(before, after),
+    ...orphanMarkItems(after),
     ...policyItems(before, revision),
     ...relabelItems(before, after),
   ]);
