@@ -11,7 +11,7 @@ import { noteChangedInputs } from "./retry.ts";
 import { cancel, droppedRequest } from "./roll.ts";
 import { bindingOf, firmBinding, rollVerbs, settledState, withBinding } from "./state.ts";
 import { leap, type Note, note } from "./step.ts";
-import { marksByName } from "./wanted.ts";
+import { laterPool, marksByName } from "./wanted.ts";
 
 /** Where the mark is a name, a server that is named as a pool would name it is that pool's member. */
 function learnClaimFromName({ host, record, wanted, found, fleet }: HostContext): Note | undefined {
@@ -78,6 +78,12 @@ function learnFormerPool({ host, record, fleet }: HostContext): Note | undefined
   return note({ member: { ...record.member, formerPool: pool.spec.previousName } });
 }
 
+/** A backup may know a machine's pool only under a name from before two renames. */
+function learnLaterPool({ record, found, wanted, fleet }: HostContext): Note | undefined {
+  const claim = record.member?.claim && laterPool(found?.mark, wanted, fleet);
+  return claim && !marksByName(wanted) ? note({ member: { ...record.member, claim } }) : undefined;
+}
+
 function learnRename({ record, found, host }: HostContext): Note | undefined {
   const marked = bindingOf(record.state)?.formerName && found?.server.mark?.host === host.metadata.name;
   return marked ? note({ state: withBinding(record.state, { formerName: undefined }) }) : undefined;
@@ -118,6 +124,7 @@ export function learn(context: HostContext): Note | undefined {
   return (
     learnClaimFromName(context) ??
     (follows ? (followMark(context) ?? learnOtherServer(context)) : undefined) ??
+    learnLaterPool(context) ??
     learnSafeguards(context) ??
     learnFormerPool(context) ??
     learnRename(context) ??

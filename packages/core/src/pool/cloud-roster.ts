@@ -3,11 +3,12 @@ import type { CloudProvider } from "../contract/provider.ts";
 import type { Server } from "../contract/server.ts";
 import { installDrift } from "../diff.ts";
 import { sameData } from "../digest.ts";
+import { recordOf } from "../host/migrate.ts";
 import type { AccountView } from "../host/observe.ts";
 import { bindingOf } from "../host/state.ts";
-import { poolOfMark } from "../host/wanted.ts";
+import { membership, poolOfMark } from "../host/wanted.ts";
 import { isOurs, type Mark } from "../mark.ts";
-import { type Host, type HostPool, isRemoved } from "../resources.ts";
+import { type Host, type HostPool, isRemoved, poolLabel } from "../resources.ts";
 import { subjectOf } from "../subject.ts";
 import type { Groups } from "./groups.ts";
 import { type Moves, type PoolAction, type PoolInput, stop } from "./input.ts";
@@ -20,16 +21,16 @@ export interface CloudRoster extends PoolInput {
   readonly seating?: Groups;
 }
 
-/** The servers that carry this pool's mark and have no Host, by the name of that Host. */
-function straysOf({ pool, fleet, view, isNameTaken }: CloudRoster): Map<string, { server: Server; mark: Mark }> {
+/** The servers that carry this pool's mark, by the name of their Host. */
+function markedFor({ pool, fleet, view }: CloudRoster): Map<string, { server: Server; mark: Mark }> {
   const fleetName = fleet.hostProviders.get(pool.spec.template.spec.provider)?.spec.fleet ?? "";
-  const strays = new Map<string, { server: Server; mark: Mark }>();
+  const marked = new Map<string, { server: Server; mark: Mark }>();
   for (const { item: server } of view.items.values()) {
     const { mark } = server;
-    if (!mark?.pool || !isOurs(mark, fleetName) || server.state === "deleting" || isNameTaken(mark.host)) continue;
-    if (poolOfMark(mark, fleet)?.metadata.name === pool.metadata.name) strays.set(mark.host, { server, mark });
+    if (!mark?.pool || !isOurs(mark, fleetName) || server.state === "deleting") continue;
+    if (poolOfMark(mark, fleet)?.metadata.name === pool.metadata.name) marked.set(mark.host, { server, mark });
   }
-  return strays;
+  return marked;
 }
 
 /** A server may stand elsewhere than its Host said, as on a fallback. The hash in its mark tells what the Host said. */
@@ -43,6 +44,18 @@ function rebuilt({ pool, provider, seating }: CloudRoster, server: Server, { hos
     memberHost(pool, provider, { name, location, group }),
   );
   return seats.find(asMarked) ?? memberHost(pool, provider, { name, location: server.location, group });
+}
+
+/** A backup may have a member's Host under a name that the pool had before two renames. The mark is the newer. */
+function reclaimed(roster: CloudRoster, server: Server, mark: Mark): PoolAction[] {
+  const { pool, fleet } = roster;
+  const host = fleet.hosts.get(mark.host);
+  if (!host || isRemoved(host) || isRemoved(pool) || host.metadata.labels?.[poolLabel] === undefined) return [];
+  const owner = fleet.pools.get(membership(host, recordOf(host), fleet) ?? "");
+  if (owner && !isRemoved(owner)) return [];
+  const member = rebuilt(roster, server, mark);
+  const metadata = { ...host.metadata, labels: member.metadata.labels };
+  return [{ kind: "put", why: "update", host: { ...member, metadata } }];
 }
 
 /** The entries of `adopt` that have not been taken in. An id that the account lacks was a mistake, or is long gone. */
@@ -81,13 +94,15 @@ function kept({ pool, provider, seating }: CloudRoster, member: Member, movedTo?
 /** Brings the members' Hosts in line with the marks and the template. Undefined once they can be counted. */
 export function cloudRoster(roster: CloudRoster, members: readonly Member[]): Moves | undefined {
   const { pool, provider, view, fleet } = roster;
-  const strays = straysOf(roster);
+  const marked = [...markedFor(roster)];
+  const strays = new Map(marked.filter(([name]) => !roster.isNameTaken(name)));
   const adoptees = awaited(roster, members).filter(({ name }) => !strays.has(name));
   const spilled = spillOver(roster, provider, members);
   const actions = [
     ...[...strays.values()].map(
       ({ server, mark }): PoolAction => ({ kind: "put", why: "rebuild", host: rebuilt(roster, server, mark) }),
     ),
+    ...marked.flatMap(([, { server, mark }]) => reclaimed(roster, server, mark)),
     ...adoptees
       .filter(({ name }) => !fleet.hosts.has(name))
       .map(({ name, serverId }): PoolAction => {

@@ -177,7 +177,10 @@ export class HostController extends Controller<Host> {
     // Generations count for one object, and a forget that came after the rename has seen no change since.
     const unchanged = state.kind === "Released" && state.generation === predecessor.stored.metadata.generation;
     const whole = unchanged ? { ...state, generation: this.stored.metadata.generation ?? 0 } : state;
-    const carried = withBinding(kept ? whole : unapproved, { formerName: predecessor.name });
+    // The mark may not have heard of the predecessor's own rename yet.
+    const first = predecessor.stored.spec.previousName && firmBinding(state)?.formerName;
+    const formerName = first && first !== this.name ? first : predecessor.name;
+    const carried = withBinding(kept ? whole : unapproved, { formerName });
     const record = amend({ ...rest, state: carried }, { requests: undefined, hook: unlifted(rest.hook) });
     this.carriedOver = {
       ...predecessor.status,

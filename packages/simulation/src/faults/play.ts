@@ -6,7 +6,7 @@ import { Judge } from "./judge/judge.ts";
 import type { Plans } from "./judge/plans.ts";
 import { approveAll, followAdvice, troubles } from "./person.ts";
 import { type Site, takeOver } from "./release.ts";
-import { guardsOf, Repository, today } from "./repository.ts";
+import { guardsOf, isObject, Repository, today } from "./repository.ts";
 import type { Setting } from "./setting.ts";
 import { updateWaitMs } from "./waits.ts";
 
@@ -80,14 +80,11 @@ export class Play {
       ([key, { spec }]) =>
         marksOf(spec) !== marksOf(before.get(key)?.spec ?? spec) || (!before.has(key) && "previousName" in spec),
     );
-    // What only the lost state knew of a server that it let go, no backup can know.
-    const renamed = [...world.inventory.values()].flatMap(({ kind, spec }) =>
-      "previousName" in spec ? `${kind}/${spec.previousName}` : [],
-    );
-    // A pool remembers one earlier name, so a backup from before that one does not know whose its members are.
+    // A network or the like is not marked once it is let go, and a Robot server's mark does not name its pool.
     const letsGo = [...before].some(
-      ([key, { kind, spec }]) =>
-        !world.inventory.has(key) && (!renamed.includes(key) || (kind === "HostPool" && spec.previousName)),
+      ([key, it]) =>
+        !world.inventory.has(key) &&
+        (isObject(it) || (this.account.type === "hetznerRobot" && it.kind === "HostPool" && it.spec.previousName)),
     );
     if (this.unmarked && letsGo) this.backup = undefined;
     revisions.push(new Map(world.inventory));

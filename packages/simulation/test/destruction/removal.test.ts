@@ -220,9 +220,32 @@ test.each(underBothStores())(
     const done = watch(account);
     await loseState(world, backup);
     await run(world, 30 * minute);
-    expect([done(...harmful), holdReasons(world)]).toEqual([[], ["Retained"]]);
+    // A Robot server's mark has no room for its pool.
+    const [holds, pool] = type === "hetznerRobot" ? [["Retained"], "workers"] : [[], "third"];
+    expect([done(), holdReasons(world), world.hosts().map(({ status }) => status.pool)]).toEqual([[], holds, [pool]]);
   },
 );
+
+test.each(types)("a Host at %s that is renamed twice before its mark can follow keeps its server", async (type) => {
+  const { world, account } = await fleet(type, 1, { host: deleting });
+  const [done, { spec }, { serverId }] = [
+    watch(account),
+    world.inventory.get("Host/web-1"),
+    world.host("web-1").status,
+  ];
+  world.edit("HostProvider", account.name, { mode: "Observe" });
+  for (const [from, to] of [
+    ["web-1", "second"],
+    ["second", "third"],
+  ]) {
+    world.erase("Host", from);
+    world.write("Host", to, { ...spec, previousName: from });
+    await run(world, minute);
+  }
+  world.edit("HostProvider", account.name, { mode: "Manage" });
+  await converge(world);
+  expect([done(), world.host("third").status.serverId]).toEqual([[], serverId]);
+});
 
 test("a pool that is renamed again, and still gives its first name, keeps its members", async () => {
   const { world, account } = await pooled("hetznerCloud", 2, { pool: { deletionPolicy: "Delete" }, nodes: false });

@@ -101,9 +101,11 @@ export const inventoryVerbs = {
   observe: edit({ mode: ["Observe", "Observe", "Manage"] }, ({ git, world, account }, { mode }) => {
     if (git.hasProvider) world.edit("HostProvider", account.name, { mode });
   }),
-  // `previousName` holds one name, so a second rename has to wait until the first is through.
+  // Only a manager that has met the middle name can tie the first to the last. A pool's members have to have it too.
   rename: edit({ among, which }, (play, args) => {
-    const owners = ownersOf(play, args).filter(({ spec }) => !spec.previousName || (play.atRest && !play.isEdited));
+    const isMet = ({ kind, metadata }: Host | HostPool): boolean =>
+      play.atRest || (kind === "Host" && play.world.store.get(kind, metadata.name)?.status?.serverId !== undefined);
+    const owners = ownersOf(play, args).filter((it) => !it.spec.previousName || (isMet(it) && !play.isEdited));
     for (const owner of owners) play.git.rename(owner);
   }),
   remove: edit({ among, which }, (play, args) => {
