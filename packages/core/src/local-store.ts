@@ -19,6 +19,8 @@ export abstract class LocalStore implements Store {
   abstract readHistory(since?: number): ReturnType<Store["readHistory"]>;
   abstract readNotified(): Promise<unknown>;
   abstract saveNotified(notified: unknown): Promise<void>;
+  abstract readCounts(provider: string): ReturnType<Store["readCounts"]>;
+  abstract saveCounts(...save: Parameters<Store["saveCounts"]>): Promise<void>;
   abstract emit(...event: Parameters<Store["emit"]>): void;
   abstract close(): Promise<void>;
 

@@ -116,11 +116,14 @@ export interface Spent {
   readonly marked: number;
 }
 
-export interface GuardRecord {
+export interface GuardCounts {
   /** The destructions of the last hour. */
   readonly spent?: readonly Spent[];
   /** The creates of the last hour. */
   readonly created?: readonly Spent[];
+}
+
+export interface GuardRecord extends GuardCounts {
   /** Hosts that were stored by this time belong to the revision that gave the provider its first servers. */
   readonly firstRevisionUntil?: number;
 }

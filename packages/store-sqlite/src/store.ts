@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   Draft,
   type EntryChange,
+  type GuardCounts,
   type HistoryItem,
   LocalStore,
   type Resource,
@@ -212,6 +213,14 @@ export class SqliteStore extends LocalStore {
 
   saveNotified(notified: unknown): Promise<void> {
     return this.transact(() => this.#tables.setFact("notified", notified));
+  }
+
+  readCounts(provider: string): Promise<GuardCounts | undefined> {
+    return whenFree(() => this.#transaction("read", () => this.#tables.fact(`counts/${provider}`)));
+  }
+
+  saveCounts(provider: string, counts: GuardCounts): Promise<void> {
+    return this.transact(() => this.#tables.setFact(`counts/${provider}`, counts));
   }
 
   emit(): void {}

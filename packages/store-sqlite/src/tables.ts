@@ -20,7 +20,7 @@ const schema = `
 `;
 
 /** `id` tells one store from another. `version` counts the changes to objects. `retired` says where the state went. */
-type Fact = "id" | "version" | "source" | "retired" | "notified";
+type Fact = "id" | "version" | "source" | "retired" | "notified" | `counts/${string}`;
 
 /** The SQL. Callers put each use inside `transaction`. */
 export class Tables {

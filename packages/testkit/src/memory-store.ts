@@ -3,6 +3,7 @@ import {
   Draft,
   type Entry,
   type EntryChange,
+  type GuardCounts,
   type HistoryItem,
   type Kind,
   keyOf,
@@ -24,6 +25,7 @@ export interface MemoryStoreOptions {
 export interface StoreSnapshot {
   readonly entries: readonly Entry[];
   readonly source?: SourceStatus;
+  readonly counts?: Readonly<Record<string, GuardCounts>>;
 }
 
 /** A `Store` for tests. Several managers can share one, and it outlives `close`, as a cluster would. */
@@ -42,6 +44,7 @@ export class MemoryStore extends LocalStore {
   #source: SourceStatus | undefined;
   readonly #history: HistoryItem[] = [];
   #notified: unknown;
+  #counts: StoreSnapshot["counts"];
   #version = 0;
   #uids = 0;
 
@@ -75,16 +78,17 @@ export class MemoryStore extends LocalStore {
   }
 
   snapshot(): StoreSnapshot {
-    return { entries: [...this.entries.values()], source: this.#source };
+    return { entries: [...this.entries.values()], source: this.#source, counts: this.#counts };
   }
 
   /** Goes back to a backup or, with none, loses everything. Versions still move forwards. */
-  restore({ entries, source }: StoreSnapshot = { entries: [] }): void {
+  restore({ entries, source, counts }: StoreSnapshot = { entries: [] }): void {
     const renewed = (entry: Entry): Entry => {
       const metadata = { ...entry.resource.metadata, resourceVersion: String(++this.#version) };
       return { ...entry, resource: { ...entry.resource, metadata } };
     };
     this.#source = source;
+    this.#counts = counts;
     this.publish([
       ...Array.from(this.entries.values(), (entry): EntryChange => ({ kind: "removed", entry })),
       ...entries.map((entry): EntryChange => ({ kind: "put", entry: renewed(entry) })),
@@ -130,6 +134,15 @@ export class MemoryStore extends LocalStore {
   async saveNotified(notified: unknown): Promise<void> {
     this.writes++;
     this.#notified = notified;
+  }
+
+  async readCounts(provider: string): Promise<GuardCounts | undefined> {
+    return this.#counts?.[provider];
+  }
+
+  async saveCounts(provider: string, counts: GuardCounts): Promise<void> {
+    this.writes++;
+    this.#counts = { ...this.#counts, [provider]: counts };
   }
 
   emit(resource: Resource, event: StoreEvent): void {

@@ -245,6 +245,13 @@ const cases: Readonly<Record<string, (bench: Bench, store: Store) => Promise<voi
     assert.deepEqual([await store.readNotified(), await store.list()], [{ since: 1 }, []]);
   },
 
+  async "the guard's counts are kept for each provider, with no object to hold them"(_bench, store) {
+    const counts = { spent: [{ at: 1, count: 2, marked: 3 }] };
+    await store.saveCounts("one", counts);
+    assert.deepEqual([await store.readCounts("one"), await store.readCounts("two")], [counts, undefined]);
+    assert.deepEqual([await store.list(), await store.readHistory()], [[], []]);
+  },
+
   async "the source's status is kept, and replaced whole"(_bench, store) {
     assert.equal(await store.readSource(), undefined);
     const good = { source: "./fleet", revision: "abc" };

@@ -100,6 +100,8 @@ class ScratchStore extends LocalStore {
   readHistory = async (): Promise<never[]> => [];
   readNotified = async (): Promise<undefined> => undefined;
   async saveNotified(): Promise<void> {}
+  readCounts = async (): Promise<undefined> => undefined;
+  async saveCounts(): Promise<void> {}
   emit(): void {}
   async close(): Promise<void> {}
 }

@@ -1,5 +1,6 @@
 import type { HistoryItem } from "../history/item.ts";
 import type { Host, HostPlacementGroup, Ref, Resource } from "../resources.ts";
+import type { GuardCounts } from "../status.ts";
 import type { Fence } from "./transport.ts";
 
 export type StoreChange = { readonly kind: "put" | "removed"; readonly resource: Resource };
@@ -79,6 +80,9 @@ export interface Store {
   /** JSON that says what people have been told, so that no manager tells them again. */
   readNotified(): Promise<unknown>;
   saveNotified(notified: unknown): Promise<void>;
+  /** A copy of the guard's counts that outlives the HostProvider of this name. Both reject if they fail. */
+  readCounts(provider: string): Promise<GuardCounts | undefined>;
+  saveCounts(provider: string, counts: GuardCounts): Promise<void>;
   /** Best effort. A store that has no events of its own drops it: the Host's history has it too. */
   emit(resource: Resource, event: StoreEvent): void;
   close(): Promise<void>;

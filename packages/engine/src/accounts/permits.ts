@@ -2,6 +2,7 @@ import {
   consentOf,
   firmBinding,
   firstRevisionUntil,
+  type GuardCounts,
   type GuardRecord,
   type HoldReason,
   type HostProvider,
@@ -14,13 +15,15 @@ import {
   second,
   wallNow,
 } from "@hostwright/core";
+import { messageOf } from "@hostwright/errors";
 import { Alarm } from "../alarm.ts";
-import type { Context, Reviewed } from "../context.ts";
+import { type Context, emit, type Reviewed } from "../context.ts";
 import type { HostController } from "../controllers/host.ts";
 import type { ListingIndex } from "./listing-index.ts";
 
 interface Owner extends Reviewed {
   readonly stored: HostProvider;
+  readonly epoch: number;
   /** Says whether the counts were stored. */
   saveGuard(guard: GuardRecord): Promise<boolean>;
 }
@@ -46,7 +49,10 @@ export class Permits {
   readonly #asking = new Map<HostController, PermitRequest>();
   #firstAt = 0;
   #lastAt = 0;
-  #saving = false;
+  #atStore = false;
+  #refused = false;
+  /** The counts of an earlier HostProvider of this name, once they have been read. */
+  #inherited: GuardCounts | undefined;
 
   constructor(context: Context, owner: Owner) {
     this.#context = context;
@@ -55,7 +61,7 @@ export class Permits {
   }
 
   get busy(): boolean {
-    return this.#saving || this.#asking.size > 0;
+    return this.#atStore || this.#asking.size > 0;
   }
 
   track(host: HostController): void {
@@ -74,15 +80,21 @@ export class Permits {
 
   stop(): void {
     this.#asking.clear();
+    this.#inherited = undefined;
     this.#alarm.set();
   }
 
   /** @param settled Whether finalizers and requests have all been dealt with. */
   judge(index: ListingIndex, settled: boolean): void {
-    if (this.#asking.size === 0 || this.#saving) return;
+    if (this.#asking.size === 0 || this.#atStore) return;
     const { clock, store, catalog } = this.#context;
     const now = clock.now();
     const { spec, status, metadata } = this.#owner.stored;
+    const guard: GuardRecord | undefined = status?.guard ?? this.#inherited;
+    if (!guard) {
+      void this.#inherit(metadata.name);
+      return;
+    }
     const hosts = [...catalog.byProvider.get(metadata.name)];
     // A server that a listing lacks may be about to be found vanished.
     const unread = hosts.filter(({ summary }) => summary?.reason === "Unlisted" && summary.unseen).length;
@@ -96,11 +108,10 @@ export class Permits {
     }
 
     const asking = [...this.#asking];
-    const guard = status?.guard;
     const growing = asking.filter(([, { budget }]) => budget === "create").map(([host]) => host);
     const hasServers = marked > 0 || hosts.some(({ record }) => firmBinding(record.state) !== undefined);
     const first = {
-      until: guard?.firstRevisionUntil,
+      until: guard.firstRevisionUntil,
       hasServers,
       storedAt: growing.map(storedAt),
       now: wallNow(clock),
@@ -114,11 +125,11 @@ export class Permits {
     );
     const verdicts = {
       destroy: judgeBudget({
-        ...{ budget: "destroy", spent: guard?.spent, limit: spec.maxDestroy, requests: requestsTo("destroy") },
+        ...{ budget: "destroy", spent: guard.spent, limit: spec.maxDestroy, requests: requestsTo("destroy") },
         ...{ held: unread + heldFor(hosts, "MassChange"), unused, marked, now },
       }),
       create: judgeBudget({
-        ...{ budget: "create", spent: guard?.created, limit: spec.maxCreate, requests: requestsTo("create") },
+        ...{ budget: "create", spent: guard.created, limit: spec.maxCreate, requests: requestsTo("create") },
         ...{ held: heldFor(hosts, "MassCreate"), unused: [], marked, now },
       }),
     };
@@ -129,6 +140,40 @@ export class Permits {
       now,
       (host, request) => free.has(host) || isAssured(request) || verdicts[request.budget].granted,
     );
+  }
+
+  async #inherit(provider: string): Promise<void> {
+    const { store, clock } = this.#context;
+    this.#atStore = true;
+    this.#inherited = await this.#reach(store.readCounts(provider).then((counts) => counts ?? {}));
+    this.#atStore = false;
+    if (!this.#owner.closed) this.#alarm.set(clock.now() + (this.#inherited ? 0 : second));
+  }
+
+  /** The status goes with the HostProvider, and putting that back must not start the hour anew. So a copy is stored first. */
+  async #save(counts: GuardRecord): Promise<boolean> {
+    const { epoch, stored } = this.#owner;
+    if (sameData(counts, stored.status?.guard)) return true;
+    const { spent = [], created = [] } = counts;
+    if (spent.length + created.length > 0) {
+      const copying = this.#context.store.saveCounts(stored.metadata.name, { spent, created });
+      if (!(await this.#reach(copying.then(() => true))) || epoch !== this.#owner.epoch) return false;
+    }
+    return this.#owner.saveGuard(counts);
+  }
+
+  /** Every permit waits for the copy of the counts, so a person is told when it first cannot be read or stored. */
+  async #reach<T>(request: Promise<T>): Promise<T | undefined> {
+    try {
+      const result = await request;
+      this.#refused = false;
+      return result;
+    } catch (error) {
+      const message = `Servers wait to be made or destroyed until the guard's counts can be reached: ${messageOf(error)}`;
+      if (!this.#refused) emit(this.#context, this.#owner.stored, { type: "Warning", reason: "StoreRefused", message });
+      this.#refused = true;
+      return undefined;
+    }
   }
 
   #expectsMore(unsettled: boolean, marked: number, now: number): boolean {
@@ -147,10 +192,9 @@ export class Permits {
     at: number,
     grants: (host: HostController, request: PermitRequest) => boolean,
   ): void {
-    this.#saving = true;
-    const unchanged = sameData(counts, this.#owner.stored.status?.guard);
-    void (unchanged ? Promise.resolve(true) : this.#owner.saveGuard(counts)).then((saved) => {
-      this.#saving = false;
+    this.#atStore = true;
+    void this.#save(counts).then((saved) => {
+      this.#atStore = false;
       this.#alarm.set(at + (saved ? 0 : second));
       if (!saved) return;
       for (const [host, request] of asking) {

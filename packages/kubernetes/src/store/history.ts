@@ -8,7 +8,6 @@ import { fieldManagers } from "./ownership.ts";
 
 /** The day of a page's entries, counted from 1970, so that a selector can compare it. */
 const dayLabel = `${group}/day`;
-const notifiedName = "notified";
 const entriesPerPage = 1000;
 
 interface Stored {
@@ -97,15 +96,16 @@ export class History {
     return pages.flat().filter(({ at }) => at >= from);
   }
 
-  async readNotified(): Promise<unknown> {
-    const result = await this.#place.api.request<Stored>({ path: `${this.#path}/${notifiedName}` });
-    if (result.kind === "ok") return unpack(result.body);
+  /** A note is an object of this kind with no day, so it is neither read as history nor pruned. */
+  async readNote<T>(name: string): Promise<T | undefined> {
+    const result = await this.#place.api.request<Stored>({ path: `${this.#path}/${name}` });
+    if (result.kind === "ok") return unpack(result.body) as T;
     if (hasStatus(result, 404)) return undefined;
-    throw new Error(`cannot read what was notified: ${explain(result)}`);
+    throw new Error(`cannot read ${historyKind} ${name}: ${explain(result)}`);
   }
 
-  async saveNotified(notified: unknown): Promise<void> {
-    const result = await this.#put(notifiedName, notified);
-    if (result.kind !== "ok") throw new Error(`cannot store what was notified: ${explain(result)}`);
+  async saveNote(name: string, note: unknown): Promise<void> {
+    const result = await this.#put(name, note);
+    if (result.kind !== "ok") throw new Error(`cannot store ${historyKind} ${name}: ${explain(result)}`);
   }
 }

@@ -59,8 +59,10 @@ export function openKubernetesStore(api: KubeApi, options: StoreOptions = {}): S
     saveSource: (status) => saveSource(place, status),
     appendHistory: (items, keepFrom) => history.append(items, keepFrom),
     readHistory: (since) => history.read(since),
-    readNotified: () => history.readNotified(),
-    saveNotified: (notified) => history.saveNotified(notified),
+    readNotified: () => history.readNote("notified"),
+    saveNotified: (notified) => history.saveNote("notified", notified),
+    readCounts: (provider) => history.readNote(`counts-${provider}`),
+    saveCounts: (provider, counts) => history.saveNote(`counts-${provider}`, counts),
     emit: (resource, event) => events.add(resource, event),
     async close(): Promise<void> {
       mirror.stop();

@@ -99,3 +99,35 @@ describe.each(underBothStores())("a new image in a pool without node ($type, ato
     });
   });
 });
+
+test.each([true, false])(
+  "a provider that is removed and put back keeps its counts (atomic: %s)",
+  async (atomicApply) => {
+    const { world, account } = await fleet("hetznerCloud", 4, { provider: { maxDestroy: 2 }, atomicApply });
+    for (const name of ["web-1", "web-2"]) world.edit("Host", name, { state: "Absent" });
+    await converge(world);
+    const inventory = new Map(world.inventory);
+    world.inventory.clear();
+    await run(world, 2 * minute);
+    await world.stop();
+
+    const done = watch(account);
+    for (const [key, resource] of inventory) world.inventory.set(key, resource);
+    world.edit("Host", "web-3", { state: "Absent" });
+    await run(world, 5 * minute);
+    expect([done(), holdReasons(world)]).toEqual([[], ["MassChange"]]);
+  },
+);
+
+test("a destruction waits while the copy of the counts cannot be stored, and a warning says so once", async () => {
+  const { world, account } = await fleet("hetznerCloud", 1);
+  const done = watch(account);
+  world.store.saveCounts = () => Promise.reject(new Error("it is forbidden"));
+  world.edit("Host", "web-1", { state: "Absent" });
+  await run(world, 5 * minute);
+  const warnings = world.store.events.filter(({ message }) => message.includes("it is forbidden"));
+  expect([done(), warnings.length]).toEqual([[], 1]);
+  delete world.store.saveCounts;
+  await converge(world);
+  expect(done()).toEqual(["delete web-1"]);
+});

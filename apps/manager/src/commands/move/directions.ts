@@ -47,6 +47,10 @@ async function copy(
   const written = await to.appendHistory(selectHistory(history), 0);
   if (written.kind === "failed") throw new Error(written.message);
   if (notified !== undefined) await to.saveNotified(notified);
+  for (const { kind, metadata } of resources) {
+    const counts = kind === "HostProvider" ? await from.readCounts(metadata.name) : undefined;
+    if (counts) await to.saveCounts(metadata.name, counts);
+  }
   const source = await from.readSource();
   if (source) await to.saveSource(source);
   return count;

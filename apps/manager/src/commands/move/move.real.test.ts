@@ -91,12 +91,16 @@ describe.skipIf(!kubeAvailable())("move-state on a real API server", { timeout: 
   test("there and back, each time with a sync that writes nothing to the provider", async () => {
     const { state, api, cluster, embedded, inventory, run, sync, writes } = await setUp();
     const before = essence(await embedded());
+    const counts = { spent: [{ at: 1, count: 2, marked: 3 }] };
+    const source = await openSqliteStore(state);
+    await source.saveCounts("cloud", counts).finally(() => source.close());
     const moved = await run("move-state", "--to", "kubernetes");
     expect(moved, moved.stderr).toMatchObject({
       status: 0,
       stdout: expect.stringMatching(/^Moved 5 objects.*\nSecret \S+ is missing/),
     });
     expect(essence(await cluster.list())).toEqual(before);
+    expect(await cluster.readCounts("cloud")).toEqual(counts);
     expect((await sync(inventory)).stderr).toContain("its state moved to namespace");
     expect((await run("move-state", "--to", "kubernetes", "--copy-secrets")).stdout).toMatch(/already.*\nCopied/);
     expect(await sync(inventory, "--kubernetes")).toMatchObject({ status: 0 });

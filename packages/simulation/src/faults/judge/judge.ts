@@ -111,7 +111,6 @@ export class Judge implements Case {
     }
     this.systems.committed(this.wishes.current);
     this.autoscaling.follow();
-    if (!this.wishes.current.provider) this.#guards.restart();
     if (!this.wishes.current.provider) this.objects.setMayBeUnknown();
   }
 
