@@ -2,7 +2,7 @@ import { describeFault, retryPolicies, sentence } from "@hostwright/errors";
 import { wallTime } from "../contract/clock.ts";
 import type { CloudProvider, PhysicalProvider } from "../contract/provider.ts";
 import type { Replacing } from "../contract/session.ts";
-import { isoTime, minute } from "../duration.ts";
+import { isoTime, minute, second } from "../duration.ts";
 import { act, hasPassed } from "../host/act.ts";
 import { awaitObjects } from "../host/dependencies.ts";
 import { awaitFreeNodeName, deleteStaleNode } from "../host/node.ts";
@@ -14,6 +14,16 @@ import { keyOfDisruption, progressed, type Review } from "./disruption.ts";
 
 /** How old the provider's word may be when a system is given up on it. */
 const freshMs = 5 * minute;
+
+/**
+ * Stock changes by the minute, so a word that depends on it counts for less. A vendor may be too slow for that, and
+ * would be asked for ever, so the time doubles whenever a word that was asked for anew has expired as well.
+ */
+function lifeOfWord({ context }: Review, by: Replacing["by"]): number {
+  if (by === "rebuild") return freshMs;
+  const expired = Math.max(0, (context.checks.preflight?.repeats ?? 0) - 1);
+  return Math.min(30 * second * 2 ** expired, freshMs);
+}
 
 function makesRoom({ context, disruption }: Review): boolean {
   const { verb, operation } = disruption;
@@ -30,7 +40,7 @@ const checking = "Checking that the new server can be made.";
 function askProvider(review: Review, by: Replacing["by"]): Step | undefined {
   const { context, phase, atLastMoment } = review;
   const key = verificationKey(review);
-  if (hasPassed(context, "preflight", key, atLastMoment ? freshMs : undefined)) return undefined;
+  if (hasPassed(context, "preflight", key, atLastMoment ? lifeOfWord(review, by) : undefined)) return undefined;
   return act(context, working(phase, "Verifying", checking), {
     action: { kind: "verify", by },
     check: { kind: "preflight", key },

@@ -34,7 +34,14 @@ export interface IdentityConflict {
 }
 
 /** When each check last passed, and for what. It is kept in memory, so a new manager checks again. */
-export type Checks = Readonly<Partial<Record<CheckKind, { readonly key: string; readonly at: number }>>>;
+export type Checks = Readonly<Partial<Record<CheckKind, PassedCheck>>>;
+
+interface PassedCheck {
+  readonly key: string;
+  readonly at: number;
+  /** How often in a row it had passed for this key before. */
+  readonly repeats?: number;
+}
 
 /** Everything that one decision about one host depends on. */
 export interface HostInput {

@@ -75,6 +75,12 @@ function isUrgent({ action }: Attempt, { outcome }: Performed): boolean {
   );
 }
 
+function noteCheck(host: HostController, { kind, key }: NonNullable<Attempt["check"]>, at: number | undefined): void {
+  const last = host.checks[kind];
+  const repeats = last?.key === key ? (last.repeats ?? 0) + 1 : 0;
+  host.checks = { ...host.checks, [kind]: at === undefined ? undefined : { key, at, repeats } };
+}
+
 async function carryOut(context: Context, host: HostController, decision: Acting): Promise<Outcome> {
   const { attempt } = decision;
   const { action, check } = attempt;
@@ -86,11 +92,7 @@ async function carryOut(context: Context, host: HostController, decision: Acting
   if (outcome.kind === "waiting") {
     host.obstacle = { action: action.kind, message: outcome.message, until: context.clock.now() + outcome.retryMs };
   } else if (host.obstacle?.action === action.kind) host.obstacle = undefined;
-  if (check)
-    host.checks = {
-      ...host.checks,
-      [check.kind]: outcome.kind === "accepted" ? { key: check.key, at: startedAt } : undefined,
-    };
+  if (check) noteCheck(host, check, outcome.kind === "accepted" ? startedAt : undefined);
   context.report?.({ kind: "action", provider: host.providerName, action: nameOf(action), outcome: outcome.kind });
   if (attempt.happening && !refusal) host.answered(outcome);
   if (refusal || host.closed || host.epoch !== epoch) return outcome;

@@ -1,7 +1,7 @@
-import { hour } from "@hostwright/core";
+import { hour, minute, second } from "@hostwright/core";
 import { describe, expect, test } from "vitest";
-import { converge, fleet, physicals, pooled, running, usable } from "../system/support.ts";
-import { editBlock, emptyWorld, harmful, run, watch } from "./support.ts";
+import { asNode, converge, fleet, physicals, pooled, running, usable } from "../system/support.ts";
+import { editBlock, emptyWorld, fatal, harmful, run, watch } from "./support.ts";
 
 /** All that the manager has said about a Host. */
 function said(world, name) {
@@ -133,4 +133,47 @@ test("a pool that is removed takes along a member that was kept because its succ
   world.erase("HostPool", "workers");
   await run(world, hour);
   expect(running(account)).toEqual([]);
+});
+
+test("stock that runs out during the drain keeps the server", async () => {
+  const { world, account, simulator } = await fleet("hetznerCloud", 1, { cluster: {}, host: asNode });
+  const done = watch(account);
+  world.cluster.spentBudgets.add("db/pg");
+  world.cluster.schedule("web-1", { budget: "db/pg" });
+  await world.request("Host", "web-1", "replace");
+  await run(world, minute);
+  simulator.setStock("cx23", "fsn1", false);
+  await run(world, minute);
+  world.cluster.spentBudgets.clear();
+  await run(world, 10 * minute);
+  expect([done(...fatal), world.condition("Host", "web-1").reason]).toEqual([[], "Capacity"]);
+});
+
+test.each(["hetznerCloud", "openstack"])("a replacement gets through where %s answers slowly", async (type) => {
+  const { world, account } = await fleet(type, 1);
+  const done = watch(account);
+  const send = async (request, pass) => {
+    await new Promise((resolve) => world.clock.after(14 * second, resolve));
+    return pass(request);
+  };
+  world.network.inject({ kind: "custom", send }, { times: Infinity });
+  await world.request("Host", "web-1", "replace");
+  await run(world, hour);
+  expect(done("delete", "create")).toEqual(["delete web-1", "create web-1"]);
+});
+
+test("and where the vendor allows only a few requests a minute", async () => {
+  const { world, account } = await fleet("hetznerCloud", 1);
+  const done = watch(account);
+  const used = new Map();
+  const when = () => {
+    const window = Math.floor(world.clock.now() / minute);
+    used.set(window, (used.get(window) ?? 0) + 1);
+    return used.get(window) > 6;
+  };
+  const refusal = { kind: "fail", status: 429, headers: { "retry-after": "60" } };
+  world.network.inject(refusal, { when, times: Infinity });
+  await world.request("Host", "web-1", "replace");
+  await run(world, 2 * hour);
+  expect(done("delete")).toEqual(["delete web-1"]);
 });

@@ -293,7 +293,7 @@ export class Judge implements Case {
       const early = isJustRemoved(this, ({ hosts, pools }) => hosts.get(host) ?? pools.get(pool ?? ""));
       if (early && sameData(causes, ["removed"]))
         this.find("data", `${host} is destroyed before removals have stopped`);
-      const soldOut = kind === "delete" && at - (this.soldOutAt ?? at) > 6 * minute;
+      const soldOut = kind === "delete" && at - (this.soldOutAt ?? at) > minute;
       if (causes.length > 0 && !system.going) judgeSuccessor(this, system, causes, soldOut);
       judgeHostHook(this, system, "destroy");
       this.#availability.destroy(system);
