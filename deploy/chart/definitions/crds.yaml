@@ -416,6 +416,17 @@ spec:
                   description: The named hosts that may be out of service.
                   items:
                     type: string
+                removed:
+                  type: array
+                  description: Removed hosts that count as out if they are put back.
+                  items:
+                    type: string
+                leftNodes:
+                  type: array
+                  description: Nodes to delete once the cluster can be reached.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                 controlPlane:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true

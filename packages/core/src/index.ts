@@ -19,6 +19,7 @@ export { scalePool } from "./autoscaling/requests.ts";
 export { autoscalerName, wantedSize } from "./autoscaling/target.ts";
 export type { NodeTemplate } from "./autoscaling/template.ts";
 export * from "./checks.ts";
+export { leftNodeOf, mayHaveNode, planLeftNodes } from "./cluster/left-nodes.ts";
 export * from "./cluster/plan.ts";
 export * from "./conditions.ts";
 export * from "./config-maps.ts";

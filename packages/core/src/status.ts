@@ -147,10 +147,21 @@ export interface HostProviderStatus extends CommonStatus {
   readonly orphans?: readonly Orphan[];
 }
 
+/** A Node whose server is gone. One that no manager has seen is known by that server. */
+export interface LeftNode {
+  readonly name: string;
+  readonly uid?: string;
+  readonly serverId?: string;
+}
+
 export interface HostClusterStatus extends CommonStatus {
   readonly format?: number;
   /** The named hosts that have their turn to be out of service. */
   readonly unavailable?: readonly string[];
+  /** The last named hosts whose removal ended their Node. One that is put back is missed until it has joined again. */
+  readonly removed?: readonly string[];
+  /** Of hosts that went while the cluster could not be reached. They are deleted once it can. */
+  readonly leftNodes?: readonly LeftNode[];
   /** Of a cluster with `kubeadm`. */
   readonly controlPlane?: ControlPlaneStatus;
 }

@@ -149,7 +149,7 @@ export function inputOf(situation) {
     identityConflict,
     obstacle: situation.obstacle,
     superseded: false,
-    grants: { slot: true, poolTurn: true, removal: "proceed", ...grants },
+    grants: { slot: true, poolTurn: true, clusterRoom: true, removal: "proceed", ...grants },
     soldOut: new Map(soldOut.map((placement) => [placement, now + minute])),
     checks: {},
     confirmed,

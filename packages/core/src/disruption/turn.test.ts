@@ -43,6 +43,7 @@ test.each([
 const noRoom = (message) => waits("WaitingForOthers", { message });
 const member = { pool: {}, grants: { poolTurn: false } };
 const whileOut = { pool: {}, grants: { poolTurn: "whileOut" } };
+const noClusterRoom = { grants: { clusterRoom: false } };
 const installing = { from: { kind: "Installing" } };
 const lost = { controlPlane: { etcd: { kind: "lost" } }, node: { controlPlane: true } };
 
@@ -52,6 +53,8 @@ gateTable("a host's turn", turn, [deletion, { node: {} }], [
   ["also before that has a status", { clusterStatus: undefined }, noRoom(/cluster main/)],
   ["comes after those that are out", { outOfCluster: ["web-2"] }, noRoom(/web-2 must be back/)],
   ["is in the cluster's status", { outOfCluster: ["web-1"] }, passes],
+  ["is spent once the host is back", [{ outOfCluster: ["web-1"] }, noClusterRoom], noRoom(/cluster main, which counts/)],
+  ["and lasts until then", [{ outOfCluster: ["web-1"], node: { ready: false } }, noClusterRoom], passes],
   ["is waited for while the cluster cannot be seen", { node: "unknown" }, noRoom(/cluster main/)],
   ["is not needed without a Node", { node: "absent" }, passes],
   ["nor where the Node is another's", { node: { providerID: "stub://8" } }, passes],

@@ -23,8 +23,11 @@ export function turn(review: Review): Step | undefined {
   const placed = locateNode(context);
   const cluster = placed && fleet.clusters.get(placed.cluster);
   if (!cluster || placed.sight.kind === "absent" || placed.sight.kind === "foreign") return undefined;
-  const out = cluster.status?.unavailable ?? [];
-  if (out.includes(host.metadata.name)) return undefined;
+  const turns = cluster.status?.unavailable ?? [];
+  const out = turns.filter((name) => name !== host.metadata.name);
+  // The status may still show the turn that the host has just come back from.
+  const spent = !grants.clusterRoom && availabilityOf(context.record, context) === "serving";
+  if (out.length < turns.length && !spent) return undefined;
   const who =
     out.length > 0
       ? `: ${out.join(", ")} must be back first`

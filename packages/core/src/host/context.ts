@@ -23,6 +23,8 @@ export interface Grants {
   readonly serviceTurn?: boolean;
   /** Whether its pool lets it go down now. A turn that it got while it did not serve ends once it does. */
   readonly poolTurn: boolean | "whileOut";
+  /** Whether its cluster has found room for it as it serves now, and not only for an earlier outage. */
+  readonly clusterRoom: boolean;
   /** Removed objects wait until removals have stopped, and are let go if the namespace or a CRD is going. */
   readonly removal: "settling" | "proceed" | "retain";
 }

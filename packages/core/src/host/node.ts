@@ -123,6 +123,11 @@ export function leaveNode(context: HostContext): RecordPatch {
   return node ? { staleNode: asStale(node) } : {};
 }
 
+/** Whether a Node that has the name of a system which is gone, and that was never seen with it, was that system's. */
+export function isLateNodeOf(node: NodeFacts, serverId: string | undefined): boolean {
+  return namesNoMachine(node) || node.providerID?.endsWith(`/${serverId}`) === true;
+}
+
 /** A system may still join after it was given up, for as long as it runs and its token is not revoked. */
 export function learnLateNode(
   { record, wanted, findNode }: HostContext,
@@ -132,7 +137,7 @@ export function learnLateNode(
   if (!joinToken || staleNode) return undefined;
   const { cluster } = joinToken;
   const seen = findNode(cluster, wanted.nodeName, undefined);
-  const own = seen.kind === "present" && (namesNoMachine(seen.node) || seen.node.providerID?.endsWith(`/${serverId}`));
+  const own = seen.kind === "present" && isLateNodeOf(seen.node, serverId);
   return own ? note({ staleNode: asStale({ cluster, ...seen.node }) }) : undefined;
 }
 

@@ -9,11 +9,14 @@ import {
   type HostClusterStatus,
   hasFinalizer,
   inventoryLease,
+  isRemoved,
+  leftNodeOf,
   momentOf,
   type NamedHost,
   type NodeFacts,
   type NodeObservation,
   planCluster,
+  removedFrom,
   roleOf,
   type Secret,
   sameData,
@@ -26,10 +29,11 @@ import { ControlPlaneKeeper } from "../control-plane/keeper.ts";
 import { unseenGraceMs } from "../tracked.ts";
 import { Controller, specChanged } from "./controller.ts";
 import type { HostController } from "./host.ts";
+import { LeftNodes } from "./left-nodes.ts";
 
 /** What hosts act on. It is stored at once, by whichever manager changes it. */
-function promisesOf({ unavailable, controlPlane }: Partial<HostClusterStatus> = {}): object {
-  return { unavailable, turn: controlPlane?.turn, foundedAt: controlPlane?.foundedAt };
+function promisesOf({ unavailable, removed, leftNodes, controlPlane }: Partial<HostClusterStatus> = {}): object {
+  return { unavailable, removed, leftNodes, turn: controlPlane?.turn, foundedAt: controlPlane?.foundedAt };
 }
 
 function isMember({ pool, stored }: HostController): boolean {
@@ -45,6 +49,8 @@ export class ClusterController extends Controller<HostCluster> {
   unopened: string | undefined;
   /** Whether some host is asking for a turn. */
   #asked = false;
+  #room: ReadonlySet<string> = new Set();
+  readonly #leftNodes: LeftNodes = new LeftNodes(this.context, this);
   #problem = "it is not connected yet";
   #opened: { secret: Secret | undefined; generation: number | undefined; endpoint?: string } | undefined;
 
@@ -62,7 +68,7 @@ export class ClusterController extends Controller<HostCluster> {
   }
 
   override get busy(): boolean {
-    return super.busy || (this.controlPlane?.busy ?? false);
+    return super.busy || this.#leftNodes.busy || (this.controlPlane?.busy ?? false);
   }
 
   get #secretName(): string | undefined {
@@ -79,6 +85,10 @@ export class ClusterController extends Controller<HostCluster> {
     const joined = [...this.#hosts].filter(({ record }) => systemOf(record.state)?.node?.joined);
     const down = joined.filter((host) => this.#isDown(host)).length;
     return down > 1 && down > joined.length / 2;
+  }
+
+  hasRoomFor({ name }: HostController): boolean {
+    return this.#room.has(name);
   }
 
   observe(name: string, providerID: string | undefined): NodeObservation {
@@ -99,6 +109,7 @@ export class ClusterController extends Controller<HostCluster> {
     if (!sameData(was?.status?.controlPlane?.turn, this.stored.status?.controlPlane?.turn))
       this.controlPlane?.outdate();
     if (was?.status?.controlPlane?.foundedAt !== this.stored.status?.controlPlane?.foundedAt) wake(this.#hosts);
+    if (!sameData(was?.status?.leftNodes, this.stored.status?.leftNodes)) wake(this.#hosts);
     wake([...this.#hosts].filter(({ decided }) => decided.needsTurn || decided.needsMemberTurn));
   }
 
@@ -155,6 +166,7 @@ export class ClusterController extends Controller<HostCluster> {
 
   override async close(): Promise<void> {
     this.controlPlane?.stop();
+    this.#leftNodes.stop();
     await Promise.all([super.close(), this.#disconnect()]);
   }
 
@@ -166,29 +178,33 @@ export class ClusterController extends Controller<HostCluster> {
   }
 
   review(): void {
-    const { leases, clock, catalog } = this.context;
+    const { leases, clock, catalog, wake } = this.context;
     const leads = leases.holds(inventoryLease);
     const pools = [...catalog.pools.values()].filter(({ spec }) => spec.template.spec.node?.cluster === this.name);
     this.keepFinalizer(pools.some(hasFinalizer) || [...this.#hosts].some(({ stored }) => hasFinalizer(stored)), leads);
 
     const named = [...this.#hosts].filter((host) => !host.pool);
-    const isExpected = expectedAmong(
-      named.map(({ current }) => current),
-      (host) => this.#isNode(host),
-    );
+    const objects = named.map(({ current }) => current);
+    const removed = removedFrom(this.stored, objects);
+    const isExpected = expectedAmong(objects, removed, (host) => this.#isNode(host));
     const hosts = named.map((host) => this.#named(host, isExpected(host.current) && this.#isDown(host)));
     this.#asked = hosts.some(({ needsTurn }) => needsTurn);
     const cluster = this.stored;
     if (this.#opened && this.#opened.endpoint !== endpointOf(cluster, catalog.objects)) this.reconnect();
-    const { summary, status } = planCluster({
+    const { summary, status, room } = planCluster({
       cluster,
       controlPlane: this.controlPlane?.review(),
       hosts,
+      removed,
+      leftNodes: this.#leftNodes.review(),
       sight: this.observe("", undefined),
       leads,
       ...momentOf(clock),
     });
     this.summarize(summary);
+    const admitted = named.filter(({ name }) => room.has(name) && !this.#room.has(name));
+    this.#room = room;
+    if (admitted.length > 0) wake(admitted);
     const moved = !sameData(promisesOf(status), promisesOf(cluster.status));
     const unseenMs = cluster.status?.conditions ? unseenGraceMs : 5000;
     const graceMs = summary.severity === "unknown" ? unseenMs : summary.severity === "working" ? 2 * second : 0;
@@ -196,7 +212,7 @@ export class ClusterController extends Controller<HostCluster> {
     else this.discard();
   }
 
-  /** Whether a decision about this host can change who has a turn. */
+  /** Whether a decision about this host can change who has a turn, or what the cluster remembers of it. */
   concerns(host: HostController): boolean {
     const { decided, name, pool } = host;
     const hasTurn = this.stored.status?.controlPlane?.turn?.host === name;
@@ -205,7 +221,10 @@ export class ClusterController extends Controller<HostCluster> {
       (isMember(host) || hasTurn || decided.needsMemberTurn || this.controlPlane.view.departing.includes(name))
     )
       return true;
-    return !pool && (decided.needsTurn || this.#asked || (this.stored.status?.unavailable?.includes(name) ?? false));
+    if (leftNodeOf(host.current, host.record)) return true;
+    const { unavailable = [], removed = [] } = this.stored.status ?? {};
+    const listed = unavailable.includes(name) || removed.includes(name) || this.#room.has(name);
+    return !pool && (decided.needsTurn || this.#asked || listed || isRemoved(host.stored));
   }
 
   #isNode({ status, metadata }: Host): boolean {
@@ -231,10 +250,10 @@ export class ClusterController extends Controller<HostCluster> {
   #named(host: HostController, down: boolean): NamedHost {
     const { name, decided, record } = host;
     if (record.state.kind === "Released") return { name, down, availability: "off" };
-    const formerName = bindingOf(record.state)?.formerName ?? host.stored.spec.previousName;
+    const formerNames = [bindingOf(record.state)?.formerName, host.stored.spec.previousName].flatMap((it) => it ?? []);
     return host.mayAct()
-      ? { name, formerName, down, availability: decided.availability, needsTurn: decided.needsTurn }
-      : { name, formerName, down };
+      ? { name, formerNames, down, availability: decided.availability, needsTurn: decided.needsTurn }
+      : { name, formerNames, down };
   }
 
   #connected(cluster: Cluster): void {
@@ -255,7 +274,7 @@ export class ClusterController extends Controller<HostCluster> {
     const keys = [node?.name ?? "", node?.providerID ?? ""];
     const hosts = node ? keys.flatMap((key) => [...catalog.byNodeKey.get(key)]) : [...this.#hosts];
     wake(hosts);
-    if (!node || this.#asked) reviewSoon(this);
+    if (!node || this.#asked || this.stored.status?.leftNodes) reviewSoon(this);
     if (!node || node.controlPlane || hosts.some(isMember)) this.controlPlane?.askSoon();
   }
 }

@@ -50,6 +50,7 @@ export function inputOf(context: Context, host: HostController): HostInput {
       slot: provider?.slots.isFreeFor(host) ?? false,
       serviceTurn: provider?.serviceTurns.isFreeFor(host),
       poolTurn: host.pool?.hasTurn(host.name) ?? false,
+      clusterRoom: host.filed?.clusters.some((name) => controllers.HostCluster.get(name)?.hasRoomFor(host)) ?? false,
       removal: removal(),
     },
     soldOut: provider?.stock.soldOut ?? noStock,

@@ -45,6 +45,8 @@ const fields: Readonly<Record<Kind, Schema>> = {
   HostProvider: { orphanCount: field("integer", "Servers that have this fleet's mark and no Host."), hold },
   HostCluster: {
     unavailable: { ...field("array", "The named hosts that may be out of service."), items: { type: "string" } },
+    removed: { ...field("array", "Removed hosts that count as out if they are put back."), items: { type: "string" } },
+    leftNodes: { ...field("array", "Nodes to delete once the cluster can be reached."), items: opaque },
     controlPlane: data("With kubeadm: its versions, members, quorum and the end of its certificates."),
   },
   HostAddressPool: {

@@ -285,3 +285,51 @@ test("a Node stays cordoned through its reboot, though Ironic forgets the machin
   await converge(world);
   expect(world.cluster.node("web-1")).toMatchObject({ ready: true, cordonedByUs: false });
 });
+
+test.each(["hetznerCloud", "ironic"])(
+  "the Node of a host that is forced out during an outage goes after it (%s)",
+  async (type) => {
+    const { world } = await oneNode(type, {
+      deletionPolicy: "Delete",
+      node: { cluster: "main", drain: { force: true } },
+    });
+    world.cluster.setReachable(false);
+    world.erase("Host", "web-1");
+    await run(world, hour);
+    expect([world.hosts(), world.cluster.nodes().length]).toEqual([[], 1]);
+    await world.stop();
+    world.cluster.setReachable(true);
+    await run(world, 5 * minute);
+    expect([world.cluster.nodes(), world.store.get("HostCluster", "main").status.leftNodes]).toEqual([[], undefined]);
+  },
+);
+
+describe("a Node that is left to its cluster", () => {
+  async function leftBehind() {
+    const host = { deletionPolicy: "Delete", node: { cluster: "main", drain: { force: true } } };
+    const { world } = await oneNode("hetznerCloud", host);
+    world.cluster.setReachable(false);
+    world.erase("Host", "web-1");
+    await run(world, hour);
+    return world;
+  }
+
+  test("is not deleted at a later outage once another machine has kept it Ready", async () => {
+    const world = await leftBehind();
+    world.kubelets.taken.add("web-1");
+    world.cluster.setReady("web-1", true);
+    world.cluster.setReachable(true);
+    await run(world, hour);
+    world.cluster.setReady("web-1", false);
+    await run(world, hour);
+    expect(world.cluster.nodes()).toHaveLength(1);
+  });
+
+  test("is asked to go ever more rarely while a finalizer keeps it", async () => {
+    const world = await leftBehind();
+    world.cluster.removeNode = () => {};
+    world.cluster.setReachable(true);
+    await run(world, hour);
+    expect(world.cluster.calls.filter(({ method }) => method === "deleteNode").length).toBeLessThan(15);
+  });
+});

@@ -12,7 +12,7 @@ import {
   running,
   serving,
 } from "../system/support.ts";
-import { fatal, harmful, run, underBothStores, watch } from "./support.ts";
+import { fatal, harmful, lapse, run, underBothStores, watch } from "./support.ts";
 
 /** Gives a function that tells the fewest Nodes that have served at once from now on. */
 function watchServing(world) {
@@ -288,4 +288,40 @@ test("a named host whose server has failed takes the cluster's room, whatever it
   await world.request("Host", "web-1", "reboot");
   await run(world, 5 * minute);
   expect([done(), world.condition("Host", "web-1").reason]).toEqual([[], "WaitingForOthers"]);
+});
+
+test("a host that has just been made anew needs a new turn to be stopped", async () => {
+  const { world } = await fleet("ironic", 2, { host: asNode, cluster: {} });
+  await world.request("Host", "web-1", "replace");
+  await world.until(() => world.host("web-1").status.record.state.kind === "Installing", hour);
+  world.kubelets.unwell.add("web-2");
+  world.edit("Host", "web-1", { powered: false });
+  await run(world, minute);
+  // Its Node is Ready by the time that a manager sees the install finished.
+  await lapse(world, 15 * minute);
+  await run(world, 15 * minute);
+  expect([serving(world).map(({ name }) => name), world.condition("Host", "web-1").reason]).toEqual([
+    ["web-1"],
+    "WaitingForOthers",
+  ]);
+});
+
+test("a Host that is put back after its removal keeps another from its turn until it has joined", async () => {
+  const host = { ...asNode, deletionPolicy: "Delete" };
+  const { world, account, simulator } = await fleet("hetznerCloud", 2, { host, cluster: {} });
+  world.erase("Host", "web-2");
+  await converge(world);
+  await world.stop();
+  simulator.setStock("cx23", "fsn1", false);
+  world.writeHost(account, "web-2", host);
+  await run(world, minute);
+  const done = watch(account);
+  await world.request("Host", "web-1", "reboot");
+  await run(world, 5 * minute);
+  simulator.setStock("cx23", "fsn1", true);
+  await converge(world);
+  expect([done(), world.store.get("HostCluster", "main").status.removed]).toEqual([
+    ["create web-2", "reset web-1"],
+    undefined,
+  ]);
 });

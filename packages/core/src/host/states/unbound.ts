@@ -1,3 +1,4 @@
+import { isLeftTo, leftNodeOf } from "../../cluster/left-nodes.ts";
 import { awaitPermit } from "../../disruption/guard.ts";
 import { awaitLeaveToFound } from "../../kubeadm/joining.ts";
 import { autoscaledAnnotation, successorAnnotation } from "../../resources.ts";
@@ -6,16 +7,26 @@ import { newBinding, newToken } from "../marks.ts";
 import { deleteStaleNode, learnLateNode, revokeJoinToken } from "../node.ts";
 import { notListed } from "../recover.ts";
 import type { Unbound } from "../state.ts";
-import { asWanted, milestone, note, ready, type Step } from "../step.ts";
+import { asWanted, milestone, note, ready, type Step, wait, working } from "../step.ts";
 import { asksToAdopt } from "../wanted.ts";
 import { awaitSecrets, type Handler } from "./handler.ts";
+
+/** The record goes with the Host, so a cluster that cannot be reached first has to note the Node that is left. */
+function awaitNodeNoted({ host, record, fleet, findNode, findControlPlane }: HostContext): Step | undefined {
+  const left = leftNodeOf(host, record);
+  const cluster = left && fleet.clusters.get(left.cluster);
+  if (!cluster || isLeftTo(cluster, left.node) || findControlPlane?.(left.cluster)?.ended) return undefined;
+  if (findNode(left.cluster, left.node.name, undefined).kind !== "unknown") return undefined;
+  return wait(working("Deleting", "DeletingNode", `Leaving Node ${left.node.name} to HostCluster ${left.cluster}.`));
+}
 
 function remainAbsent(context: HostContext, { replacing, consent, lastToken }: Unbound): Step {
   const { record } = context;
   const serverId = record.retired?.at(-1);
   // A cluster that could not be seen while the server went may have its Node.
   const late = serverId === undefined ? undefined : learnLateNode(context, { serverId });
-  const tidying = late ?? deleteStaleNode(context, "Deleting") ?? revokeJoinToken(context, "Deleting");
+  const tidying =
+    late ?? deleteStaleNode(context, "Deleting") ?? revokeJoinToken(context, "Deleting") ?? awaitNodeNoted(context);
   if (tidying) return tidying;
   if (replacing || consent || record.failure || record.member?.claim) {
     const member = record.member?.claim ? undefined : record.member;

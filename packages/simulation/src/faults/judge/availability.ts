@@ -109,10 +109,12 @@ export class Availability {
   #clusterBreach(system: System, { cluster, hosts }: Revision): string | undefined {
     if (!cluster || !system.node) return undefined;
     const down = this.#c.systems.all.filter((other) => other.node && !other.pool && this.#isOut(other));
-    // The inventory that removed a Host asked for a smaller cluster, so putting it back too late adds a new one.
-    const replaced = [...this.#replaced].flatMap(([name, since]) =>
-      this.#c.wishes.since(since - inFlightMs).some((it) => it.hosts.get(name)?.removed) ? [] : name,
-    );
+    // Once a Host is gone, only its cluster's status tells that it was ever a Node. Without that, it is put back as a new one.
+    const replaced = [...this.#replaced].flatMap(([name, since]) => {
+      const revisions = this.#c.wishes.since(since - inFlightMs);
+      const statusLost = this.#c.stateLostAt >= since || revisions.some((it) => !it.cluster);
+      return statusLost && revisions.some((it) => it.hosts.get(name)?.removed) ? [] : name;
+    });
     const out = [...new Set([...down.map(({ host }) => host ?? ""), ...replaced])].filter((name) => {
       const host = hosts.get(name);
       const { maintenance, forgotten } = this.#c.wishes.of(name);

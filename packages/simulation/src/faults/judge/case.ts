@@ -46,6 +46,7 @@ export interface Case {
   readonly systems: Systems;
   /** The machines that were wiped, switched off and unmarked when the state was lost, and not installed since. */
   readonly tracelessWipes: ReadonlySet<string>;
+  readonly stateLostAt: number;
   /** When the deed that is being judged happened. A vendor's own steps come to light only at the next look. */
   readonly deedAt?: number;
   find(check: Check, message: string): void;

@@ -42,6 +42,7 @@ export class Judge implements Case {
   /** Since when the vendor's catalogue has shown that no new server can be had. */
   soldOutAt: number | undefined;
   deedAt: number | undefined;
+  stateLostAt = 0;
   /** The Nodes that are Hostwright's to delete once their server has gone. */
   readonly ownNodes = new Set<string>();
   readonly tracelessWipes = new Set<string>();
@@ -53,7 +54,6 @@ export class Judge implements Case {
   readonly #owed = new OwedRequests(this);
   #review: Review | undefined;
   #deedsRead = 0;
-  #stateLostAt = 0;
 
   constructor(world: World, account: Account) {
     this.world = world;
@@ -94,7 +94,7 @@ export class Judge implements Case {
     this.outputs.rememberSecrets();
     for (const { host = "", markLost, recordLost, node } of this.systems.all) {
       if (node && !recordLost) this.ownNodes.add(node);
-      if (markLost) this.wishes.dropBefore(host, this.#stateLostAt);
+      if (markLost) this.wishes.dropBefore(host, this.stateLostAt);
     }
   }
 
@@ -174,7 +174,7 @@ export class Judge implements Case {
     this.#owed.overtaken();
     this.objects.setMayBeUnknown();
     this.autoscaling.doubt();
-    this.#stateLostAt = this.world.clock.now();
+    this.stateLostAt = this.world.clock.now();
     for (const { id, disks, mark, powered } of this.account.simulator.servers())
       if (disks === "clean" && !mark && !powered) this.tracelessWipes.add(id);
     this.ownNodes.clear();
