@@ -1,5 +1,5 @@
 // The fault simulation as a program. It is bundled before it runs, which makes it several times faster.
-import { byType, hour, minute } from "@hostwright/core";
+import { byType, checkResource, fleetOf, hour, minute } from "@hostwright/core";
 import { ok } from "@hostwright/errors";
 import { simulate } from "@hostwright/simulation/faults";
 import { planLive } from "../../src/commands/plan/live.ts";
@@ -24,10 +24,13 @@ async function planner(world, base, revision) {
   void planned.catch(() => undefined).then(() => (done = true));
   await world.clock.advance(hour, () => done);
   const live = await planned;
+  // Flux applies a revision that refers to a missing object, and `hostwright plan` refuses that as its base.
+  const before = fleetOf(base, ports.providers);
+  const refused = base.some((resource) => checkResource(resource, before).some(({ missing }) => missing));
   return {
     // A plan that fails because it cannot see some hosts promises nothing.
     "live plan": live.errors.some((error) => error.startsWith("Nothing is known")) ? undefined : live.items,
-    "offline plan": (await planOffline(base, revision, ports.providers, world.clock.now())).items,
+    "offline plan": refused ? undefined : (await planOffline(base, revision, ports.providers, world.clock.now())).items,
   };
 }
 
