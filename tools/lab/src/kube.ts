@@ -166,7 +166,9 @@ function describeKube(sandbox: Sandbox, bin: string, address: string, port: numb
       { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } },
     ];
     await kubectl(["apply", "--server-side", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
-    return login((await kubectl(["create", "token", name, "-n", namespace])).trim(), { namespace });
+    // The default of one hour would end before the soak does.
+    const token = await kubectl(["create", "token", name, "-n", namespace, "--duration", "24h"]);
+    return login(token.trim(), { namespace });
   };
   // The last line is empty, or still being written.
   const auditLog = (): AuditEntry[] =>
