@@ -83,6 +83,8 @@ export class GuardedFile {
   foldLog(): void {
     if (this.#overwritten || this.#refusedAt !== undefined) return;
     try {
+      // Emptying an empty log would still touch its file, and nothing is written at rest.
+      if (statSync(`${this.#file}-wal`).size === 0) return;
       this.#db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
       this.#stamp = stampOf(this.#stat());
     } catch {

@@ -219,3 +219,17 @@ test("another handle's writes, and its folding of the log, are not taken for a r
   }
   expect([(await store.list()).length, store.lost.aborted]).toEqual([4, false]);
 });
+
+test("a write that changes nothing touches no file", async () => {
+  const dir = scratch();
+  const store = await open(dir);
+  await store.subscribe(() => {});
+  const source = { source: "here", revision: "1" };
+  await store.saveSource(source);
+  await eventually("the log to be folded in", () => logSize(dir) === 0);
+  const stamps = () => ["state.db", "state.db-wal"].map((name) => statSync(join(dir, name)).mtimeMs);
+  const before = stamps();
+  await store.saveSource(source);
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  expect(stamps()).toEqual(before);
+});
