@@ -25,7 +25,7 @@ export function act(input: HostInput, summary: HostSummary, attempt: Attempt): S
   );
 }
 
-/** A roll waits this long, at worst, for each of its members after the provider has finished. */
+/** Each member of a roll waits up to this long after the provider has finished, unless the step was overdue. */
 const slowestUsualPollMs = 15 * second;
 
 /** Polls often just after a request, and less as it takes longer than it usually does. */
